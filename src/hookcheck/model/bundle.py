@@ -1,0 +1,82 @@
+"""A bundle is one unit of one format: its hooks, when they fire, and what its loader found wrong."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hookcheck.model.finding import Problem
+from hookcheck.model.source import Hop, Span, Text
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    """As the value of a variable: any value that this JSON Schema accepts."""
+
+    document: object
+
+
+@dataclass(frozen=True, slots=True)
+class Playbook:
+    path: Path
+    variables: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class TaskFile:
+    """A list of tasks that some other playbook includes."""
+
+    path: Path
+    variables: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Role:
+    path: Path
+
+
+@dataclass(frozen=True, slots=True)
+class ShellScript:
+    text: Text
+    shell: str | None = None  # The interpreter that the platform imposes. None leaves it to the shebang.
+    arguments: tuple[str, ...] | None = None  # None: not known.
+
+
+Code = Playbook | TaskFile | Role | ShellScript
+
+
+@dataclass(frozen=True, slots=True)
+class Hook:
+    """A piece of the operator's code that the platform runs at some stage."""
+
+    name: str
+    stage: str
+    span: Span
+    code: Code
+    once: bool = False  # The stage normally fires once in a node's or a release's life.
+    via: tuple[Hop, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One firing of a hook."""
+
+    id: str
+    hook: Hook
+    target: str = "node"
+    tie: str = ""  # Steps that share a tie run in an order that the platform leaves undefined.
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    scenario: str
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    path: Path
+    format: str
+    hooks: tuple[Hook, ...] = ()  # Everything that lint analyses.
+    plans: tuple[Plan, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    values_schema: Schema | None = None  # What a case's values must satisfy.

@@ -1,0 +1,38 @@
+"""What lint has to say."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from hookcheck.model.source import Hop, Span
+
+
+class Severity(StrEnum):
+    NOTE = auto()
+    WARNING = auto()
+    ERROR = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A fault, as a loader or a rule sees it. Severity and remedy default to those of the rule."""
+
+    rule: str
+    message: str
+    span: Span
+    via: tuple[Hop, ...] = ()
+    remedy: str = ""
+    severity: Severity | None = None
+    stage: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A problem after the rule's defaults and the project's policy have been applied."""
+
+    rule: str
+    severity: Severity
+    message: str
+    remedy: str
+    span: Span
+    via: tuple[Hop, ...] = ()
+    stage: str = ""

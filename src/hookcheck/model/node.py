@@ -1,0 +1,62 @@
+"""The machines that hooks run on, and the drivers that provide them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Completed:
+    """How a command ended."""
+
+    code: int
+    stdout: bytes
+    stderr: bytes
+    timed_out: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class NodeSpec:
+    """What a run needs of its node."""
+
+    hostname: str = "node"
+    ansible: str | None = None  # The ansible-core series to put on the node's PATH, such as "2.12".
+    release: str | None = None  # The distribution that the node presents itself as, such as "ubuntu/jammy".
+
+
+class Node(Protocol):
+    @property
+    def stand_ins(self) -> Sequence[str]:
+        """What is only simulated on this node, one phrase each, for the report."""
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        timeout: float,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        cwd: str = "/",
+    ) -> Completed:
+        """Run a command as root, with a minimal environment plus `env`."""
+
+    def put(self, source: Path, destination: str) -> None:
+        """Copy a file or a directory tree in. Symbolic links are copied as links."""
+
+    def touched_paths(self) -> Sequence[str]:
+        """Every path outside the node's memory file systems that may differ from the image, deleted ones too."""
+
+    def original(self, path: str) -> Path:
+        """Where the image's own version of `path` is on this machine, if it has one. Only to be read."""
+
+
+class Driver(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def node(self, spec: NodeSpec, progress: Progress) -> AbstractContextManager[Node]:
+        """A fresh node, removed on exit. Raises `RuntimeUnavailableError` if this machine cannot provide one."""

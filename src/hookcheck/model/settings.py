@@ -1,0 +1,47 @@
+"""The project's configuration, once it has been read and found valid."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hookcheck.model.finding import Severity
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One set of values to run a bundle with."""
+
+    path: Path
+    name: str = "default"
+    values: Mapping[str, object] | None = None  # None: derive them.
+    reset: Mapping[str, object] | None = None
+    order: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """A rule that is waived for a stage, for some paths, or for both at once."""
+
+    rule: str
+    reason: str
+    stage: str | None = None
+    path: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Protected:
+    """What a team protects on top of the built-in lists. Each entry is a glob."""
+
+    units: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    client_bundles: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    directory: Path  # What relative paths in the configuration start from.
+    file: Path | None = None
+    cases: tuple[Case, ...] = ()
+    allowances: tuple[Allowance, ...] = ()
+    protected: Protected = Protected()
+    severities: Mapping[str, Severity] = field(default_factory=dict)

@@ -1,0 +1,116 @@
+"""Positions, and strings that remember where they were written.
+
+A `Text` is an ordinary `str` to code that does not care. Derived texts (a YAML scalar, a rendered template, a
+here-document) point at the text they came from, so a position survives any depth of embedding.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple, Self
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    """A place in a file. Lines and columns count from 1; a member of an archive is `archive/member`."""
+
+    path: Path
+    line: int = 1
+    column: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    """One step of the trail by which something is reached."""
+
+    span: Span
+    message: str
+
+
+class Text(str):
+    """A string with a position for each character. String methods return a plain `str`, which has none."""
+
+    __slots__ = ()
+
+    def span(self, offset: int = 0) -> Span:
+        raise NotImplementedError
+
+    def cut(self, start: int, end: int | None = None) -> Text:
+        """A slice that keeps its positions."""
+        return SplicedText([Piece(self[start:end], self, start)])
+
+
+class FileText(Text):
+    """The whole text of a file."""
+
+    __slots__ = ("_line_starts", "path")
+    path: Path
+    _line_starts: list[int] | None
+
+    def __new__(cls, content: str, path: Path) -> Self:
+        self = super().__new__(cls, content)
+        self.path = path
+        self._line_starts = None
+        return self
+
+    def span(self, offset: int = 0) -> Span:
+        if self._line_starts is None:
+            self._line_starts = [0, *accumulate(len(line) + 1 for line in self.split("\n")[:-1])]
+        offset = max(0, min(offset, len(self) - self.endswith("\n")))
+        line = bisect_right(self._line_starts, offset)
+        return Span(self.path, line, offset - self._line_starts[line - 1] + 1)
+
+
+class Piece(NamedTuple):
+    """Part of a spliced text: a copy of `source` from `offset` on, or else something that stands for that place."""
+
+    content: str
+    source: Text
+    offset: int = 0
+    copied: bool = True
+
+
+class SplicedText(Text):
+    """Text put together from parts of other texts."""
+
+    __slots__ = ("_pieces",)
+    _pieces: tuple[Piece, ...]
+
+    def __new__(cls, pieces: Iterable[Piece]) -> Self:
+        parts = tuple(pieces)
+        self = super().__new__(cls, "".join(piece.content for piece in parts))
+        self._pieces = parts
+        return self
+
+    def span(self, offset: int = 0) -> Span:
+        for piece in self._pieces[:-1]:
+            if offset < len(piece.content):
+                break
+            offset -= len(piece.content)
+        else:
+            piece = self._pieces[-1]
+        return piece.source.span(piece.offset + (offset if piece.copied else 0))
+
+
+class PinnedText(Text):
+    """Computed text, all of which is blamed on one place."""
+
+    __slots__ = ("_span",)
+    _span: Span
+
+    def __new__(cls, content: str, span: Span) -> Self:
+        self = super().__new__(cls, content)
+        self._span = span
+        return self
+
+    def span(self, offset: int = 0) -> Span:
+        return self._span
+
+
+def located(content: str, fallback: Span) -> Text:
+    """`content` with its own positions if it has them, else pinned to `fallback`."""
+    return content if isinstance(content, Text) else PinnedText(content, fallback)
