@@ -1,1 +1,44 @@
-"""What shell commands do."""
+"""What shell commands do. The keys of `COMMANDS` are command names, or globs such as `mkfs.*`."""
+
+from hookcheck.effects.commands import (
+    containers,
+    disks,
+    files,
+    firewall,
+    http,
+    iproute,
+    kubectl,
+    network,
+    power,
+    processes,
+    sed,
+    services,
+    shells,
+    system,
+    text,
+    wrappers,
+)
+from hookcheck.model.grammar import CommandGrammar
+
+_MODULES = (
+    containers,
+    disks,
+    files,
+    firewall,
+    http,
+    iproute,
+    kubectl,
+    network,
+    power,
+    processes,
+    sed,
+    services,
+    shells,
+    system,
+    text,
+    wrappers,
+)
+
+COMMANDS: dict[str, CommandGrammar] = {
+    name: grammar for module in _MODULES for name, grammar in module.GRAMMARS.items()
+}

@@ -1,0 +1,51 @@
+"""The outcomes that many grammars share."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+
+from hookcheck.model.effect import Change, Hazard, Resource, Verb
+from hookcheck.model.grammar import Command, CommandGrammar, Outcome
+from hookcheck.model.holes import is_known
+
+Outcomes = Iterator[Outcome]
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def unseen(command: Command) -> Change:
+    """For a command whose deciding word is not known."""
+    return Change(Verb.RUN, Resource.CODE, f"`{command.name}` with arguments that are not known")
+
+
+def exists(what: str, *, certain: bool = True) -> Hazard:
+    return Hazard(f"fails because {what} already exists", fails=True, certain=certain)
+
+
+def gone(what: str, *, certain: bool = True) -> Hazard:
+    return Hazard(f"fails because {what} is already gone", fails=True, certain=certain)
+
+
+def from_verb(operands: Sequence[str], verbs: Container[str]) -> Sequence[str]:
+    """`operands` without the unknown words before one of `verbs`: in `kubectl $flags label`, those are options."""
+    for index, operand in enumerate(operands):
+        if is_known(operand):
+            return operands[index:] if operand in verbs else operands
+    return operands
+
+
+def expand(word: str, choices: str) -> str:
+    """The first of the space-separated `choices` that `word` abbreviates, or an empty string."""
+    return next((choice for choice in choices.split() if word and choice.startswith(word)), "")
+
+
+def unless_help(grammars: dict[str, CommandGrammar]) -> dict[str, CommandGrammar]:
+    """The same grammars, doing nothing when asked for help or for their version."""
+
+    def guarded(grammar: CommandGrammar) -> CommandGrammar:
+        def outcomes(command: Command) -> Iterable[Outcome]:
+            return () if "--help" in command.args or "--version" in command.args else grammar(command)
+
+        return outcomes
+
+    return {name: guarded(grammar) for name, grammar in grammars.items()}
