@@ -17,6 +17,7 @@ class Completed:
     stdout: bytes
     stderr: bytes
     timed_out: bool = False
+    truncated: bool = False  # It printed more than is kept: the middle of a stream is missing.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,10 @@ class Node(Protocol):
     @property
     def stand_ins(self) -> Sequence[str]:
         """What is only simulated on this node, one phrase each, for the report."""
+
+    @property
+    def running(self) -> bool:
+        """False once the node's init has ended, as after a reboot. Every command then fails."""
 
     def run(
         self,

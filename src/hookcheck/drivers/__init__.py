@@ -1,0 +1,1 @@
+"""Drivers: the throwaway machines that hooks run on."""

@@ -1,0 +1,1 @@
+"""What node images are made from, whichever driver boots them."""

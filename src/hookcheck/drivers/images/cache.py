@@ -1,0 +1,101 @@
+"""Things that are slow to build, kept on disk. An entry either is complete or does not exist."""
+
+import hashlib
+import json
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.model.errors import RuntimeUnavailableError
+from hookcheck.model.node import Progress
+
+RELOCATE = "Set HOOKCHECK_CACHE to a writable directory on a local ext4, XFS or Btrfs file system with 2 GB free."
+
+
+@dataclass(frozen=True, slots=True)
+class Cache:
+    root: Path
+
+    @classmethod
+    def locate(cls, environ: Mapping[str, str]) -> "Cache":
+        if chosen := environ.get("HOOKCHECK_CACHE"):
+            return cls(Path(chosen).expanduser().resolve())
+        return cls(Path(environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "hookcheck")
+
+    def directory(self, name: str) -> Path:
+        """A directory that other users cannot enter, as images hold set-uid programs."""
+        path = self.root / name
+        try:
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise RuntimeUnavailableError(f"Cannot create {path}: {error.strerror}.", RELOCATE) from error
+        return path
+
+    def entry(self, name: str, recipe: object, build: Callable[[Path], None], progress: Progress) -> Path:
+        """The directory that `build` fills. `recipe` is JSON data: everything that its content depends on."""
+        digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:12]
+        entry = self.directory("images") / f"{name}-{digest}"
+        if entry.is_dir():
+            return entry
+        try:
+            with _locked(entry.with_name(f".{name}.lock"), name, progress), _sigterm_unwinds():
+                if not entry.is_dir():
+                    _publish(entry, entry.with_name(f".{name}.partial"), build)
+        except OSError as error:
+            raise RuntimeUnavailableError(f"Cannot build {entry}: {error}.", RELOCATE) from error
+        return entry
+
+
+def _publish(entry: Path, partial: Path, build: Callable[[Path], None]) -> None:
+    if partial.exists():  # Left by a build that was killed.
+        shutil.rmtree(partial)
+    try:
+        partial.mkdir()
+        build(partial)
+        os.sync()  # Or a power cut could keep the name and lose the content.
+        partial.rename(entry)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+@contextmanager
+def _locked(path: Path, name: str, progress: Progress) -> Iterator[None]:
+    import fcntl  # Windows has none, and must get as far as being told that it has no sandbox.
+
+    with path.open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            progress(f"Waiting for another hookcheck process to build {name}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+class _Terminated(BaseException):
+    pass
+
+
+@contextmanager
+def _sigterm_unwinds() -> Iterator[None]:
+    """Let `finally` blocks run before SIGTERM ends the process."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+
+    def unwind(*_: object) -> None:
+        raise _Terminated
+
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        yield
+    except _Terminated:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

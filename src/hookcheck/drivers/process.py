@@ -1,0 +1,119 @@
+"""The one place where drivers start programs: an argument list, an explicit environment, a deadline."""
+
+import os
+import select
+import selectors
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hookcheck.model.node import Completed
+
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+OUTPUT_LIMIT = 64 * 2**20
+_CHUNK = 2**20  # No pipe holds more, so one read empties it.
+
+
+def system_env() -> dict[str, str]:
+    return {"PATH": SYSTEM_PATH, "LC_ALL": "C"}
+
+
+def find_program(name: str) -> str | None:
+    return shutil.which(name, path=SYSTEM_PATH)
+
+
+def last_lines(output: bytes, count: int = 8) -> str:
+    return "\n".join(output.decode(errors="replace").strip().splitlines()[-count:])
+
+
+def spawn(argv: Sequence[str | Path], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    """Start a program on pipes, in a session of its own, so that it cannot reach the user's terminal."""
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        argv, env=env, cwd="/", stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
+    )
+
+
+def execute(
+    argv: Sequence[str | Path],
+    *,
+    timeout: float,
+    env: Mapping[str, str],
+    stdin: bytes = b"",
+    limit: int = OUTPUT_LIMIT,
+    on_stderr: Callable[[bytes], None] | None = None,
+) -> Completed:
+    """Run a program to its end. At the deadline, or on an exception, its process group is killed."""
+    stdout, stderr = _Output(limit), _Output(limit, on_stderr)
+    with spawn(argv, env) as process:
+        ended = False
+        try:
+            ended = _exchange(process, stdin, stdout, stderr, time.monotonic() + timeout)
+        finally:
+            if not ended:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+        code = process.wait()
+    return Completed(code, stdout.kept(), stderr.kept(), not ended, stdout.truncated or stderr.truncated)
+
+
+class _Output:
+    """Keeps the start and the end of a stream."""
+
+    def __init__(self, limit: int, listener: Callable[[bytes], None] | None = None) -> None:
+        self._half = limit // 2
+        self._listener = listener
+        self._head = bytearray()
+        self._tail = bytearray()
+        self.truncated = False
+
+    def add(self, chunk: bytes) -> None:
+        if self._listener:
+            self._listener(chunk)
+        room = self._half - len(self._head)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        if len(self._tail) > self._half:
+            del self._tail[: -self._half]
+            self.truncated = True
+
+    def kept(self) -> bytes:
+        return bytes(self._head + self._tail)
+
+
+def _exchange(
+    process: subprocess.Popen[bytes], stdin: bytes, stdout: _Output, stderr: _Output, deadline: float
+) -> bool:
+    """Feed and read the process until it exits, not until its pipes close: a daemon may have inherited them."""
+    feed = process.stdin
+    assert feed and process.stdout and process.stderr  # noqa: PT018
+    unsent = memoryview(stdin)
+    os.set_blocking(feed.fileno(), False)
+    with open(os.pidfd_open(process.pid), "rb", buffering=0) as exited, selectors.DefaultSelector() as selector:
+        selector.register(exited, selectors.EVENT_READ)
+        selector.register(feed, selectors.EVENT_WRITE)
+        selector.register(process.stdout, selectors.EVENT_READ, stdout)
+        selector.register(process.stderr, selectors.EVENT_READ, stderr)
+        while (remaining := deadline - time.monotonic()) > 0:
+            last_round = bool(select.select([exited], [], [], 0)[0])
+            for key, _ in selector.select(remaining):
+                if key.fileobj is feed:
+                    try:
+                        unsent = unsent[os.write(key.fd, unsent[:_CHUNK]) :]
+                    except BrokenPipeError:
+                        unsent = unsent[:0]
+                    if not unsent:
+                        selector.unregister(feed)
+                        feed.close()
+                elif key.data:
+                    if chunk := os.read(key.fd, _CHUNK):
+                        key.data.add(chunk)
+                    else:
+                        selector.unregister(key.fileobj)
+            if last_round:
+                return True
+    return False

@@ -1,0 +1,105 @@
+"""Turns a child of the keeper into the node's init."""
+
+import os
+import resource
+import signal
+import socket
+from pathlib import Path
+from typing import NoReturn
+
+from . import linux, sysctls
+from .order import Order, StorageError
+
+_DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
+_DEVICE_LINKS = {
+    "ptmx": "pts/ptmx",
+    "fd": "/proc/self/fd",
+    "stdin": "/proc/self/fd/0",
+    "stdout": "/proc/self/fd/1",
+    "stderr": "/proc/self/fd/2",
+}
+_DECOY_BYTES = 2**30
+_INERT = linux.NO_SUID | linux.NO_DEV | linux.NO_EXEC
+
+
+def become_node(order: Order, keeper: socket.socket) -> NoReturn:
+    try:
+        _enter(order, keeper)
+    except Exception as error:
+        keeper.send(f"{'storage' if isinstance(error, StorageError) else 'error'}:{error}".encode())
+    finally:
+        os._exit(0)
+
+
+def _enter(order: Order, keeper: socket.socket) -> None:
+    null = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(null, standard)
+    linux.unshare(linux.NEW_USER | linux.NEW_MOUNT | linux.NEW_PID | linux.NEW_NET | linux.NEW_UTS | linux.NEW_IPC)
+    keeper.send(b"ok:")
+    _await(keeper)
+
+    # The node's root cannot walk to the cache, so everything there is opened before the change of user.
+    os.chdir(order.directory)
+    upper, *lower = (f"/proc/self/fd/{os.open(path, os.O_PATH)}" for path in (order.upper, *order.lower))
+    os.setgroups([])
+    os.setresgid(0, 0, 0)
+    os.setresuid(0, 0, 0)
+    linux.die_with_parent()
+
+    if init := os.fork():
+        keeper.send(f"ok:{init}".encode())
+        keeper.close()
+        os.wait()
+        return
+    linux.die_with_parent()
+    _await(keeper)
+    linux.unshare(linux.NEW_CGROUP)
+    socket.sethostname(order.hostname)
+    _mount_root(upper, lower)
+    _mount_devices()
+    _mount_kernel_file_systems()
+    sysctls.make_private("root/proc")
+    os.chdir("root")
+    linux.make_cwd_the_root()
+    os.mkfifo(order.gate)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    os.execve(order.init[0], order.init, {"container": "hookcheck"})
+
+
+def _await(keeper: socket.socket) -> None:
+    if not keeper.recv(16):
+        os._exit(1)
+
+
+def _mount_root(upper: str, lower: list[str]) -> None:
+    linux.mount("none", "/", linux.RECURSIVE | linux.PRIVATE)
+    options = f"lowerdir={':'.join(lower)},upperdir={upper},workdir=work,userxattr,volatile"
+    try:
+        linux.mount("overlay", "root", options=options)
+    except OSError as error:
+        raise StorageError(str(error)) from error
+    linux.mount("tmpfs", "root/run", linux.NO_SUID | linux.NO_DEV, "mode=755,size=512m")
+
+
+def _mount_devices() -> None:
+    dev = Path("root/dev")
+    linux.mount("tmpfs", str(dev), linux.NO_SUID, "mode=755,size=256m")
+    for name in _DEVICES:
+        (dev / name).touch()
+        linux.bind(f"/dev/{name}", str(dev / name))
+    for name, target in _DEVICE_LINKS.items():
+        (dev / name).symlink_to(target)
+    (dev / "pts").mkdir()
+    linux.mount("devpts", str(dev / "pts"), linux.NO_SUID | linux.NO_EXEC, "newinstance,ptmxmode=666,mode=620,gid=5")
+    (dev / "shm").mkdir()
+    linux.mount("tmpfs", str(dev / "shm"), linux.NO_SUID | linux.NO_DEV, "mode=1777,size=256m")
+    with (dev / "hookcheck-disk").open("wb") as decoy:
+        decoy.truncate(_DECOY_BYTES)
+
+
+def _mount_kernel_file_systems() -> None:
+    linux.mount("proc", "root/proc", _INERT)
+    linux.mount("sysfs", "root/sys", _INERT | linux.READ_ONLY)
+    linux.mount("cgroup2", "root/sys/fs/cgroup", _INERT)

@@ -1,0 +1,124 @@
+"""Runs commands in a sandbox node."""
+
+import io
+import itertools
+import os
+import select
+import tarfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from hookcheck.drivers.process import SYSTEM_PATH, execute, last_lines, system_env
+from hookcheck.drivers.sandbox.host import NAMESPACES
+from hookcheck.drivers.sandbox.overlay import Overlay
+from hookcheck.model.errors import HookcheckError, UsageError
+from hookcheck.model.node import Completed
+
+_ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": "/root", "USER": "root", "LOGNAME": "root", "LANG": "C.UTF-8"}
+_JOIN_CGROUP = 'echo $$ > "$0/cgroup.procs" && umask 022 && exec "$@"'
+_NOT_RUNNING = Completed(255, b"", b"The node is no longer running.\n")
+
+
+@dataclass(frozen=True, slots=True)
+class Namespaces:
+    """Open descriptors of a node. A process id would not do: after a reboot, a host process can be given it."""
+
+    init: int
+    by_kind: Mapping[str, int]
+
+    def nsenter_options(self) -> list[str]:
+        held = f"/proc/{os.getpid()}/fd"
+        return [f"--{'mount' if kind == 'mnt' else kind}={held}/{fd}" for kind, fd in self.by_kind.items()]
+
+
+@contextmanager
+def hold_namespaces(pid: int) -> Iterator[Namespaces]:
+    with ExitStack() as stack:
+
+        def held(fd: int) -> int:
+            stack.callback(os.close, fd)
+            return fd
+
+        init = held(os.pidfd_open(pid))
+        yield Namespaces(init, {kind: held(os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY)) for kind in NAMESPACES})
+
+
+class SandboxNode:
+    def __init__(self, namespaces: Namespaces, cgroup: Path, overlay: Overlay, stand_ins: Sequence[str]) -> None:
+        self.stand_ins = stand_ins
+        self._namespaces: Namespaces | None = namespaces
+        self._cgroup = cgroup
+        self._overlay = overlay
+        self._serial = itertools.count(1)
+
+    def close(self) -> None:
+        """Forget the descriptors before they are closed, as their numbers will be used again."""
+        self._namespaces = None
+
+    @property
+    def running(self) -> bool:
+        if self._namespaces is None:
+            return False
+        ended = select.poll()
+        ended.register(self._namespaces.init, select.POLLIN)
+        return not ended.poll(0)
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        timeout: float,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        cwd: str = "/",
+    ) -> Completed:
+        if self._namespaces is None or not self.running:
+            return _NOT_RUNNING
+        # `env` is applied inside: given to nsenter, a variable such as LD_PRELOAD would act on this machine.
+        variables = [f"{name}={value}" for name, value in {**_ENVIRONMENT, **(env or {})}.items()]
+        inside = ["/usr/bin/env", "-i", f"--chdir={cwd}", "--", *variables, *argv]
+        # A cgroup for each command lets its deadline end what it detached, too.
+        cgroup = self._cgroup / f"command-{next(self._serial)}"
+        cgroup.mkdir()
+        result = None
+        try:
+            enter = ["sh", "-c", _JOIN_CGROUP, str(cgroup), "nsenter", *self._namespaces.nsenter_options(), "--"]
+            result = execute([*enter, *inside], timeout=timeout, stdin=stdin, env=system_env())
+            return result
+        finally:
+            with suppress(OSError):  # A cgroup that still holds a daemon goes with the node.
+                if result is None or result.timed_out:
+                    (cgroup / "cgroup.kill").write_text("1")
+                cgroup.rmdir()
+
+    def put(self, source: Path, destination: str) -> None:
+        target = PurePosixPath("/", destination)
+        archive = io.BytesIO()
+        try:
+            with tarfile.open(fileobj=archive, mode="w") as tar:
+                tar.add(source, arcname=f"./{target.name}", filter=_as_root)
+        except OSError as error:
+            raise UsageError(
+                f"Cannot read {error.filename or source}: {error.strerror}.", "Check that it exists and is readable."
+            ) from error
+        # Unpacked by the node itself, so that its links can only lead to its own files.
+        unpack = ["sh", "-c", 'mkdir -p "$0" && exec tar -xpf - -C "$0"', str(target.parent)]
+        result = self.run(unpack, stdin=archive.getvalue(), timeout=300)
+        if result.code:
+            raise HookcheckError(f"Cannot copy {source} to {target} in the node:\n{last_lines(result.stderr)}")
+
+    def touched_paths(self) -> Sequence[str]:
+        return self._overlay.touched_paths()
+
+    def original(self, path: str) -> Path:
+        return self._overlay.original(path)
+
+
+def _as_root(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    if member.isdev():
+        return None
+    member.uid = member.gid = 0
+    member.uname = member.gname = "root"
+    return member

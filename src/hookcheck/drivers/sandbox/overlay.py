@@ -1,0 +1,87 @@
+"""Reads a node's overlay from outside. The upper directory is hostile: no link in it is ever followed."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from hookcheck.model.errors import HookcheckError
+
+_DEEPEST = 256
+_MOST_LINKS = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    upper: Path
+    lower: tuple[Path, ...]  # Topmost first.
+
+    def touched_paths(self) -> list[str]:
+        return sorted({str(path) for path in self._touched(str(self.upper), None, PurePosixPath("/"))})
+
+    def original(self, path: str) -> Path:
+        """The image's file. Links on the way to it are resolved within the image; the file may itself be one."""
+        here, ahead, links = PurePosixPath("/"), list(PurePosixPath(path).parts), 0
+        while ahead and links < _MOST_LINKS:
+            name = ahead.pop(0)
+            here = here.parent if name == ".." else here / name
+            if not (found := self._lookup(here)):
+                break
+            if not ahead:
+                return found[0]
+            if found[0].is_symlink():
+                here, ahead, links = here.parent, [*found[0].readlink().parts, *ahead], links + 1
+        return self.lower[0].with_name("absent")
+
+    def _touched(self, name: str, parent: int | None, here: PurePosixPath) -> Iterator[PurePosixPath]:
+        if len(here.parts) > _DEEPEST:
+            raise HookcheckError(f"The node has directories nested more than {_DEEPEST} deep, in /{here.parts[1]}.")
+        try:
+            fd = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+        except (NotADirectoryError, FileNotFoundError):
+            # A deletion, a file or a link hides whatever the image has below this name.
+            yield from self._image_paths_below(here)
+            return
+        try:
+            if _is_opaque(fd):
+                yield from self._image_paths_below(here)
+            for child in os.listdir(fd):
+                yield here / child
+                yield from self._touched(child, fd, here / child)
+        finally:
+            os.close(fd)
+
+    def _image_paths_below(self, directory: PurePosixPath) -> Iterator[PurePosixPath]:
+        names = {child.name for found in self._lookup(directory) if _is_directory(found) for child in found.iterdir()}
+        for name in names:
+            if self._lookup(directory / name):
+                yield directory / name
+                yield from self._image_paths_below(directory / name)
+
+    def _lookup(self, path: PurePosixPath) -> list[Path]:
+        """The one file, or the directories, that the kernel would merge at `path` in the image."""
+        found = list(self.lower)
+        for name in path.parts[1:]:
+            candidates = [parent / name for parent in found if _is_directory(parent)]
+            found = []
+            for candidate in filter(os.path.lexists, candidates):
+                if not _is_directory(candidate):
+                    if not found and not stat.S_ISCHR(candidate.lstat().st_mode):  # A device marks a deletion.
+                        found.append(candidate)
+                    break
+                found.append(candidate)
+                if _is_opaque(candidate):
+                    break
+        return found
+
+
+def _is_directory(path: Path) -> bool:
+    return stat.S_ISDIR(path.lstat().st_mode)
+
+
+def _is_opaque(directory: Path | int) -> bool:
+    with suppress(OSError):
+        return os.getxattr(directory, "user.overlay.opaque") == b"y"
+    return False
