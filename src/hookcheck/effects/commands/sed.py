@@ -1,0 +1,110 @@
+"""sed, and Perl's imitation of it: what a script writes, and whether running it again changes the file again."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+from hookcheck.effects.commands import options, sed_script
+from hookcheck.effects.commands.experiment import Trial, UndecidedError, repeat_hazard, steady
+from hookcheck.effects.commands.regex import samples
+from hookcheck.effects.commands.sed_script import Instruction
+from hookcheck.effects.commands.streams import derived, read_input
+from hookcheck.model.effect import Change, Resource, Verb
+from hookcheck.model.grammar import Command, CommandGrammar, Outcome, Output
+from hookcheck.model.holes import is_known
+
+_BYSTANDER = "other line\n"
+_BYSTANDERS = _BYSTANDER * 16  # Enough to outlast a script that deletes a few lines on each run.
+_MAX_WITNESSES = 80
+_MAX_INPUT = 4000
+
+
+def _sed(command: Command) -> Iterator[Outcome]:
+    parsed = options.parse(command.args, "-e --expression -f --file -l --line-length", attached="-i")
+    scripts, files = parsed.values("-e", "--expression"), parsed.operands
+    if not scripts and not parsed.has("-f", "--file"):
+        scripts, files = list(files[:1]), files[1:]
+    script = "\n".join(scripts)
+    dialect = "extended" if parsed.has("-E", "-r", "--regexp-extended") else "basic"
+    quiet = parsed.has("-n", "--quiet", "--silent")
+    if parsed.has("-f", "--file", "-z", "--null-data"):
+        script = ""
+    if parsed.has("-i", "--in-place"):
+        yield from _edit(script, dialect, files, quiet=quiet)
+    else:
+        yield Output(_filtered(script, dialect, read_input(command, files), quiet=quiet))
+
+
+def perl_in_place(command: Command) -> list[Outcome]:
+    """What `perl -pi -e 's/a/b/' FILE` does; nothing for a call of Perl that does not edit in place."""
+    parsed = options.parse(command.args, "-e -E -I", attached="-i -M -m", stop_at_operand=True)
+    if not parsed.has("-i"):
+        return []
+    script = ";".join(parsed.values("-e", "-E"))
+    like_sed = parsed.has("-p") and not parsed.has("-0") and script.lstrip().startswith("s")
+    return list(_edit(script if like_sed else "", "perl", parsed.operands))
+
+
+def _filtered(script: str, dialect: str, text: str, *, quiet: bool) -> str:
+    if script and is_known(text) and is_known(script) and len(text) < _MAX_INPUT:
+        with suppress(UndecidedError):
+            return sed_script.run(sed_script.parse(script, dialect), text, quiet=quiet)
+    return derived("sed", text + script)
+
+
+def _edit(script: str, dialect: str, files: Sequence[str], *, quiet: bool = False) -> Iterator[Change]:
+    try:
+        if not (program := sed_script.parse(script, dialect)):
+            raise UndecidedError
+        hazard = repeat_hazard(partial(_trial, dialect=dialect, quiet=quiet), script)
+    except UndecidedError:
+        yield from (Change(Verb.EDIT, Resource.FILE, file) for file in files)
+        yield Change(Verb.RUN, Resource.CODE, "the script of an edit in place")
+        return
+    inserted = "\n".join(step.text for step in program if step.text and step.name != "r")
+    for file in files:
+        deletes = not hazard and any(step.name == "d" for step in program)
+        if deletes:
+            yield Change(Verb.EDIT, Resource.FILE, file, "")
+        if inserted or not deletes:
+            yield Change(Verb.EDIT, Resource.FILE, file, (inserted if hazard else steady(inserted)) or None, hazard)
+
+
+def _trial(script: str, *, dialect: str, quiet: bool) -> Trial:
+    program = sed_script.parse(script, dialect)
+    # Only the order of line numbers matters, so that short files will do.
+    numbers = sorted({0, *(address for step in program for address in step.addresses if isinstance(address, int))})
+    for step in program:
+        step.addresses = tuple(numbers.index(at) if isinstance(at, int) else at for at in step.addresses)
+    return partial(sed_script.run, program, quiet=quiet), _files(program, len(numbers) - 1)
+
+
+def _files(program: list[Instruction], numbered_lines: int) -> Iterator[str]:
+    for witness in list(dict.fromkeys(_witnesses(program)))[:_MAX_WITNESSES]:
+        for before in range(max(numbered_lines, 1)):
+            yield f"{_BYSTANDER * before}{witness}\n{_BYSTANDERS}"
+        if any("$" in step.addresses for step in program):
+            yield f"{_BYSTANDERS}{witness}\n"
+
+
+def _witnesses(program: list[Instruction]) -> Iterator[str]:
+    """Lines for each instruction to act on: matching its address, its pattern, both at once, and both in turn."""
+    yield _BYSTANDER.strip()
+    for index, step in enumerate(program):
+        scopes = [*(block for block in program[:index] if block.end > index), step]
+        selected = [
+            sample
+            for scope in scopes
+            for address in scope.addresses[:1]
+            if isinstance(address, re.Pattern) and not scope.negated
+            for sample in samples(address)
+        ]
+        yield from selected
+        for target in samples(step.pattern) if step.pattern else ():
+            yield target
+            for line in selected:
+                yield from (line + target, target + line, f"{line}\n{target}")
+
+
+GRAMMARS: dict[str, CommandGrammar] = {"sed": _sed}

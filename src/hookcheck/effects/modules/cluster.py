@@ -1,0 +1,118 @@
+"""Modules that change Kubernetes objects."""
+
+from collections.abc import Iterator, Mapping
+
+from hookcheck.effects.modules.arguments import as_text, state, text, undecided, value, volatility
+from hookcheck.model.effect import Change, Hazard, Resource, Verb
+from hookcheck.model.grammar import ModuleCall, ModuleGrammar, Outcome
+from hookcheck.model.holes import is_known
+from hookcheck.syntax.data import ParseError
+
+_NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
+_UNREAD = Change(Verb.RUN, Resource.CODE, "a Kubernetes definition")
+_GENERATED = Hazard("creates another object, as the name is generated")
+_Object = Mapping[object, object]
+
+
+def _k8s(call: ModuleCall) -> Iterator[Outcome]:
+    definition = value(call, "definition", "resource_definition", "inline", "inline_data")
+    if definition is None and value(call, "src", "template", "file_reference") is not None:
+        yield _UNREAD
+        return
+    for found in _objects({} if definition is None else definition):
+        if found is None:
+            yield _UNREAD
+            if state(call) != "absent":
+                yield _object(call, "object", volatility(definition))
+        else:
+            yield from _apply(call, found)
+
+
+def _objects(definition: object) -> Iterator[_Object | None]:
+    """Each object of a definition, and None for each part that cannot be read."""
+    if isinstance(definition, str):
+        from hookcheck.syntax.yaml import load_all
+
+        try:
+            documents = load_all(definition)
+        except ParseError:
+            documents = [definition]
+        for document in documents:
+            yield from [None] if isinstance(document, str) else _objects(document)
+    elif isinstance(definition, list | tuple):
+        for item in definition:
+            yield from _objects(item)
+    elif isinstance(definition, Mapping):
+        is_list = str(definition.get("kind")).endswith("List") and "items" in definition
+        yield from _objects(definition["items"]) if is_list else [definition]
+
+
+def _apply(call: ModuleCall, found: _Object) -> Iterator[Outcome]:
+    kind = as_text(found.get("kind") or text(call, "kind"))
+    metadata = found.get("metadata")
+    fields: _Object = metadata if isinstance(metadata, Mapping) else {}
+    name = as_text(fields.get("name") or text(call, "name"))
+    if state(call) == "absent":
+        yield Change(Verb.DELETE, Resource.OBJECT, f"{kind}/{name}")
+        return
+    if _is_node(kind) and fields.get("labels"):
+        yield undecided(call) if state(call) is None else _NODE_LABELS
+    elif (_is_node(kind) and isinstance(metadata, str)) or (not is_known(kind) and fields.get("labels")):
+        yield _UNREAD
+    prefix = fields.get("generateName") or text(call, "generate_name")
+    # The historic module leaves an object that exists as it is.
+    creates_only = call.name == "kubernetes" and state(call, "present") == "present"
+    hazard = _GENERATED if prefix and not name else volatility(name, None if creates_only else found)
+    yield Change(Verb.CHANGE, Resource.OBJECT, f"{kind}/{name or prefix}", hazard=hazard)
+
+
+def _is_node(kind: str) -> bool:
+    return kind.lower() in ("node", "nodes", "no")
+
+
+def _object(call: ModuleCall, kind: str, hazard: Hazard | None = None) -> Change:
+    name = text(call, "name", "release_name")
+    return Change(Verb.CHANGE, Resource.OBJECT, f"{text(call, 'kind', default=kind)}/{name}", hazard=hazard)
+
+
+def _json_patch(call: ModuleCall) -> Iterator[Outcome]:
+    kind, patch = text(call, "kind"), value(call, "patch")
+    hazard = volatility(patch)
+    for operation in _objects(patch):
+        if operation is None:
+            yield _UNREAD
+            continue
+        action, pointer = operation.get("op"), as_text(operation.get("path"))
+        if action != "test" and _is_node(kind) and pointer.startswith("/metadata/labels"):
+            yield _NODE_LABELS
+        last = pointer.rpartition("/")[2]
+        if action in ("add", "copy") and (last == "-" or last.isdigit()):
+            hazard = Hazard("adds the item to the list again")
+        elif action in ("remove", "move"):
+            hazard = hazard or Hazard("fails, as what the patch removes is gone by then", fails=True, certain=False)
+    yield _object(call, "object", hazard)
+
+
+def _helm(call: ModuleCall) -> Iterator[Outcome]:
+    values = [value(call, name) for name in ("values", "release_values", "set_values")]
+    yield _object(call, "release", volatility(text(call, "name", "release_name"), values))
+
+
+def _rollback(call: ModuleCall) -> Iterator[Outcome]:
+    yield _object(call, "Deployment", Hazard("rolls back again"))
+
+
+def _of_kind(kind: str) -> ModuleGrammar:
+    return lambda call: [_object(call, kind)]
+
+
+GRAMMARS: dict[str, ModuleGrammar] = {
+    **dict.fromkeys(("k8s", "k8s_raw", "openshift_raw", "kubernetes"), _k8s),
+    "helm": _helm,
+    "k8s_drain": _of_kind("Node"),
+    "k8s_json_patch": _json_patch,
+    "k8s_rollback": _rollback,
+    "k8s_scale": _of_kind("Deployment"),
+    "k8s_service": _of_kind("Service"),
+    "k8s_taint": _of_kind("Node"),
+}

@@ -1,0 +1,99 @@
+"""Modules that make, replace and remove whole files."""
+
+from collections.abc import Iterator
+
+from hookcheck.effects.commands.experiment import steady
+from hookcheck.effects.commands.files import destination_of
+from hookcheck.effects.modules.arguments import as_text, flag, path, state, text, undecided, value
+from hookcheck.model.effect import Change, Hazard, Resource, Verb
+from hookcheck.model.grammar import Copy, ModuleCall, ModuleGrammar, Outcome, Output
+from hookcheck.model.holes import Hole
+
+_FILE_STATES = {"absent": Verb.DELETE, "file": Verb.CHANGE} | dict.fromkeys(
+    ("directory", "touch", "link", "hard"), Verb.CREATE
+)
+
+# Modules that do one thing to one path, and the arguments that may hold it.
+_SIMPLE = {
+    "acl": (Verb.CHANGE, "path name"),
+    "archive": (Verb.WRITE, "dest path"),
+    "capabilities": (Verb.CHANGE, "path key"),
+    "filesize": (Verb.CREATE, "path"),
+    "git": (Verb.EDIT, "dest"),
+    "htpasswd": (Verb.EDIT, "path dest destfile"),
+    "iso_extract": (Verb.EDIT, "dest"),
+    "maven_artifact": (Verb.WRITE, "dest"),
+    "patch": (Verb.EDIT, "dest originalfile basedir"),
+    "subversion": (Verb.EDIT, "dest"),
+    "unarchive": (Verb.EDIT, "dest"),
+    "xattr": (Verb.CHANGE, "path name"),
+}
+_KEY_MAKERS = (
+    "openssh_keypair",
+    "openssl_certificate",
+    "openssl_csr",
+    "openssl_dhparam",
+    "openssl_pkcs12",
+    "openssl_privatekey",
+    "openssl_publickey",
+    "x509_certificate",
+)
+
+
+def _copy(call: ModuleCall) -> Iterator[Outcome]:
+    source, target, content = text(call, "src"), path(call, "dest"), value(call, "content")
+    if source and not source.endswith("/") and call.name != "assemble":
+        target = destination_of(source, target)
+    if flag(call, "force", "thirsty", default=True) is False:
+        yield Change(Verb.CREATE, Resource.FILE, target, None if content is None else steady(as_text(content)))
+    else:
+        yield Change(Verb.WRITE, Resource.FILE, target, None if content is None else as_text(content))
+    if source and call.name == "copy" and flag(call, "remote_src"):
+        yield Copy(source, target)
+
+
+def _file(call: ModuleCall) -> Iterator[Outcome]:
+    if (wanted := state(call, "file")) is None:
+        yield undecided(call)
+    yield Change(_FILE_STATES.get(wanted or "", Verb.CHANGE), Resource.FILE, path(call, "path", "dest", "name"))
+
+
+def _download(call: ModuleCall) -> Iterator[Outcome]:
+    yield Change(Verb.WRITE, Resource.FILE, destination_of(text(call, "url"), path(call, "dest")))
+
+
+def _synchronize(call: ModuleCall) -> Iterator[Outcome]:
+    if text(call, "mode") != "pull":
+        source, target = text(call, "src"), path(call, "dest")
+        yield Change(Verb.EDIT, Resource.FILE, target if source.endswith("/") else destination_of(source, target))
+
+
+def _simple(call: ModuleCall) -> Iterator[Outcome]:
+    verb, names = _SIMPLE[call.name]
+    yield Change(verb, Resource.FILE, path(call, *names.split()))
+
+
+def _key(call: ModuleCall) -> Iterator[Outcome]:
+    if state(call) == "absent":
+        yield Change(Verb.DELETE, Resource.FILE, path(call, "path"))
+        return
+    renews = call.name != "openssl_publickey" and (flag(call, "force") or text(call, "regenerate") == "always")
+    hazard = Hazard("makes a new key or certificate") if renews else None
+    yield Change(Verb.WRITE, Resource.FILE, path(call, "path"), hazard=hazard)
+
+
+def _tempfile(call: ModuleCall) -> Iterator[Outcome]:
+    scratch = Hole.SCRATCH.named("tempfile")
+    yield Change(Verb.CREATE, Resource.FILE, scratch)
+    yield Output(scratch)
+
+
+GRAMMARS: dict[str, ModuleGrammar] = {
+    **dict.fromkeys(("copy", "template", "assemble"), _copy),
+    **dict.fromkeys(_SIMPLE, _simple),
+    **dict.fromkeys(_KEY_MAKERS, _key),
+    "file": _file,
+    "get_url": _download,
+    "synchronize": _synchronize,
+    "tempfile": _tempfile,
+}
