@@ -1,0 +1,39 @@
+"""`idempotent`: a second run succeeds, and leaves the state that the first one left."""
+
+from hookcheck.run.checks.wording import Wording, differences
+from hookcheck.run.trace import Purpose, Round, Status, Trace
+from hookcheck.run.verdict import Verdict
+
+
+def judge(trace: Trace, wording: Wording) -> Verdict:
+    rounds = trace.of(Purpose.REPEAT)
+    failure = "\n".join(filter(None, (_failure(round_, wording) for round_ in rounds)))
+    warnings = tuple(
+        f"{task} reports a change on the second run, though the state is the same"
+        for round_ in rounds
+        if round_.succeeded and not round_.changes
+        for task in _reporting_change(round_, wording)
+    )
+    return Verdict.of(failure, warnings, wording.log(rounds))
+
+
+def _failure(round_: Round, wording: Wording) -> str:
+    if not round_.succeeded:
+        return f"on the second run, {wording.failure(round_)}"
+    if not round_.changes:
+        return ""
+    lines = [
+        f"a second run of {wording.hooks(round_)} left a different state:",
+        differences(round_.changes, "after the first run", "after the second run"),
+    ]
+    if reporting := _reporting_change(round_, wording):
+        lines += ["These reported a change:", *(f"  {task}" for task in reporting)]
+    else:
+        ran = (task for task in round_.tasks if task.status is not Status.SKIPPED and not task.preparatory)
+        lines += ["No task reported a change. Look for `changed_when: false` among those that ran:"]
+        lines += dict.fromkeys(f"  {wording.task(task)}" for task in ran)
+    return "\n".join(lines)
+
+
+def _reporting_change(round_: Round, wording: Wording) -> list[str]:
+    return list(dict.fromkeys(wording.task(task) for task in round_.tasks if task.status is Status.CHANGED))

@@ -1,0 +1,50 @@
+"""`reset`: after the reset values, nothing that apply changed is still in force."""
+
+from collections.abc import Iterable, Mapping
+
+from hookcheck.run.checks.in_force import is_exempt, survives
+from hookcheck.run.checks.wording import Wording, differences, names
+from hookcheck.run.state import Difference, Entry, Kind, Subject
+from hookcheck.run.trace import Purpose, Trace
+from hookcheck.run.verdict import Verdict
+
+
+def judge(trace: Trace, wording: Wording) -> Verdict:
+    *earlier, reset = trace.rounds
+    assert reset.purpose is Purpose.RESET
+    log = wording.log([reset])
+    if not reset.succeeded:
+        return Verdict.of(f"on reset, {wording.failure(reset)}", log=log)
+
+    applied = [change for round_ in earlier for change in round_.drift]
+    left = {change.subject: change for change in reset.drift if not is_exempt(change)}
+    surviving = {c.subject for c in applied if c.subject in left and survives(c, left[c.subject].after)}
+    in_force = [change for subject, change in left.items() if subject in surviving]
+
+    warnings = []
+    if others := [change for subject, change in left.items() if subject not in surviving]:
+        warnings.append(f"not as apply left them, but not as on a fresh node either: {names(others)}")
+    if _switched_off(applied, left) and (files := [change for change in in_force if _is_file_left_behind(change)]):
+        warnings.append(f"the reset stopped and disabled every unit, but left behind: {names(files)}")
+        in_force = [change for change in in_force if not _is_file_left_behind(change)]
+
+    failure = ""
+    if in_force:
+        failure = f"still in force after the reset of {wording.hooks(reset)}:\n"
+        failure += differences(in_force, "before apply", "after the reset")
+    return Verdict.of(failure, tuple(warnings), log)
+
+
+def _switched_off(applied: Iterable[Difference], left: Mapping[Subject, Difference]) -> bool:
+    """Whether apply started units, and the reset stopped and disabled each of them."""
+    started = [c for c in applied if c.subject.kind is Kind.UNIT and _switches(c.after) - _switches(c.before)]
+    ends = (left[change.subject].after if change.subject in left else change.before for change in started)
+    return bool(started) and not any(map(_switches, ends))
+
+
+def _switches(unit: Entry | None) -> set[str]:
+    return {state for state in unit.facts.values() if state.startswith(("enabled", "active"))} if unit else set()
+
+
+def _is_file_left_behind(change: Difference) -> bool:
+    return change.subject.kind is Kind.FILE and change.after is not None

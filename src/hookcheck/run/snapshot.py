@@ -1,0 +1,94 @@
+"""Reads a node's state with the probe, and compares two readings."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.node import Node
+from hookcheck.run import volatile
+from hookcheck.run.in_node import probe
+from hookcheck.run.state import Difference, Entry, Kind, Subject
+
+_MEMORY_TREES = ("/run", "/dev/shm")
+_PROBE_SECONDS = 120
+_IDLE_UNIT = Entry({"at boot": "disabled", "now": "inactive"})
+
+# A file that a snapshot does not mention is as it is in the node's image.
+Snapshot = Mapping[Subject, Entry | None]
+
+
+class ProbeError(HookcheckError):
+    """The node did not say what state it is in."""
+
+
+@dataclass(frozen=True, slots=True)
+class Observer:
+    """Watches the state of one node."""
+
+    target: str
+    node: Node
+
+    def snapshot(self) -> Snapshot:
+        self._probe("settle")
+        request = {"paths": list(self.node.touched_paths()), "trees": _MEMORY_TREES, "ignored": volatile.FILES.pattern}
+        try:
+            answer = json.loads(self._probe(stdin=json.dumps(request).encode()))
+        except ValueError:
+            raise ProbeError("the node's state could not be read: its python3 no longer works") from None
+        return {
+            Subject(self.target, kind, name): Entry(**entry) if entry else None
+            for kind in Kind
+            for name, entry in answer[kind].items()
+        }
+
+    def compare(self, before: Snapshot, after: Snapshot) -> list[Difference]:
+        differences = []
+        for subject in sorted(before.keys() | after.keys()):
+            old, new = self._entry(before, subject), self._entry(after, subject)
+            if (old and old.facts) != (new and new.facts) and _is_state(subject, old, new):
+                differences.append(Difference(subject, old, new))
+        return differences
+
+    def _probe(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        source = Path(probe.__file__).read_text(encoding="utf-8")
+        done = self.node.run(["python3", "-IB", "-c", source, *arguments], stdin=stdin, timeout=_PROBE_SECONDS)
+        if not self.node.running:
+            raise ProbeError("the node went down: it was rebooted or powered off, or its init was killed")
+        if done.truncated:
+            raise ProbeError("the node's state could not be read: too much has changed")
+        if done.code or done.timed_out:
+            last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            reason = "it did not answer in time" if done.timed_out else last_words or f"exit status {done.code}"
+            raise ProbeError(f"the node's state could not be read: {reason}")
+        return done.stdout
+
+    def _entry(self, snapshot: Snapshot, subject: Subject) -> Entry | None:
+        if subject.kind is Kind.UNIT:
+            return snapshot.get(subject, _IDLE_UNIT)
+        if subject.kind is not Kind.FILE:
+            return snapshot.get(subject)
+        entry = snapshot[subject] if subject in snapshot else self._in_image(subject.name)
+        if entry and subject.name in volatile.ACCOUNT_FILES:
+            return replace(entry, facts={**entry.facts, "content": "accounts"}, text=None)
+        return entry
+
+    def _in_image(self, path: str) -> Entry | None:
+        if path.startswith(tuple(f"{tree}/" for tree in _MEMORY_TREES)):
+            return None
+        root = self.node.original("/").stat()
+        try:
+            described = probe.describe_file(self.node.original(path), root.st_uid, root.st_gid)
+        except PermissionError:
+            return Entry({"type": "not readable in the image"})
+        return Entry(**described) if described else None
+
+
+def _is_state(subject: Subject, old: Entry | None, new: Entry | None) -> bool:
+    if subject.kind is Kind.UNIT:
+        return not volatile.UNITS.fullmatch(subject.name)
+    if subject.kind is Kind.SYSCTL:
+        # Keys come and go with interfaces and with the host's kernel modules.
+        return bool(old and new) and not volatile.SYSCTLS.fullmatch(subject.name)
+    return True

@@ -1,0 +1,41 @@
+"""A node's state, and the differences between two of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+
+class Kind(StrEnum):
+    UNIT = auto()
+    USER = auto()
+    GROUP = auto()
+    PACKAGE = auto()
+    SYSCTL = auto()
+    FILE = auto()
+
+
+class Subject(NamedTuple):
+    """Something that has a state."""
+
+    target: str
+    kind: Kind
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """The state of one subject. Two entries are the same state if their facts are equal."""
+
+    facts: Mapping[str, str]
+    text: str | None = None  # A text file's content, for diffs.
+    packaged: bool = False  # A file that is as a newly installed package shipped it.
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """None stands for a subject that does not exist."""
+
+    subject: Subject
+    before: Entry | None
+    after: Entry | None

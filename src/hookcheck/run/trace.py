@@ -1,0 +1,70 @@
+"""What happened when one case was run. Checks read this and nothing else."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from hookcheck.model.bundle import Step
+from hookcheck.model.source import Span
+from hookcheck.run.state import Difference
+
+
+class Status(StrEnum):
+    OK = auto()
+    CHANGED = auto()  # As the task reports it. Only the node's state says whether that is true.
+    SKIPPED = auto()
+    FAILED = auto()
+    IGNORED = auto()  # Failed, and the author said that it may.
+    UNFINISHED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class TaskRun:
+    name: str
+    span: Span  # In the author's tree.
+    status: Status
+    detail: str = ""
+    preparatory: bool = False  # It only gathers facts, or leads to other tasks.
+
+
+@dataclass(frozen=True, slots=True)
+class StepRun:
+    step: Step
+    tasks: tuple[TaskRun, ...]
+    failure: str = ""  # Completes "the hook ...". Empty if it succeeded.
+    stderr: str = ""
+
+
+class Purpose(StrEnum):
+    APPLY = auto()
+    REPEAT = auto()
+    RESET = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """One pass through a plan."""
+
+    purpose: Purpose
+    scenario: str = ""
+    steps: tuple[StepRun, ...] = ()
+    changes: tuple[Difference, ...] = ()  # Since the previous round.
+    drift: tuple[Difference, ...] = ()  # Since the nodes were fresh.
+    fault: str = ""  # Why the round could not be run, or not observed.
+
+    @property
+    def succeeded(self) -> bool:
+        return not self.fault and not any(step.failure for step in self.steps)
+
+    @property
+    def tasks(self) -> tuple[TaskRun, ...]:
+        return tuple(task for step in self.steps for task in step.tasks)
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    rounds: tuple[Round, ...]
+    stand_ins: tuple[str, ...] = ()
+    derived_values: str = ""  # As TOML, if the case gave none.
+
+    def of(self, purpose: Purpose) -> tuple[Round, ...]:
+        return tuple(round_ for round_ in self.rounds if round_.purpose is purpose)

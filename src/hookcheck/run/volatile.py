@@ -1,0 +1,83 @@
+"""What is not state: times, process ids, logs, caches, and our own copies. In these globs `*` also matches `/`."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import translate
+
+WORKSPACE = "/var/lib/hookcheck"  # Where a node keeps its copy of the bundle, and Ansible's temporary files.
+
+
+def any_of(globs: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(translate(glob) for glob in globs))
+
+
+def trees(*directories: str) -> tuple[str, ...]:
+    return (*directories, *(f"{directory}/*" for directory in directories))
+
+
+_OURS = trees(WORKSPACE, "/run/hookcheck", "*/.ansible", "*/.ansible_async", "/tmp/.ansible*", "*/tmp/ansible-tmp-*")
+_LOGS = ("/var/log/*", "/run/log/*", "*.log", "/run/utmp")
+_CACHES = (
+    *trees("/var/cache", "*/.cache", "*/__pycache__", "/var/lib/apt", "/run/blkid", "/run/mount"),
+    "/etc/ld.so.cache",
+)
+_PROCESSES = ("*.pid", "/run/*.lock", "/run/lock/*", "/etc/.pwd.lock", *trees("/run/user", "/run/sudo"))
+# systemd's own records. The rest of /run/systemd is configuration.
+_SYSTEMD = (
+    *trees(
+        "/run/systemd/ask-password",
+        "/run/systemd/generator*",
+        "/run/systemd/inaccessible",
+        "/run/systemd/incoming",
+        "/run/systemd/inhibit",
+        "/run/systemd/journal",
+        "/run/systemd/machines",
+        "/run/systemd/netif",
+        "/run/systemd/propagate",
+        "/run/systemd/seats",
+        "/run/systemd/sessions",
+        "/run/systemd/transient",
+        "/run/systemd/unit-root",
+        "/run/systemd/units",
+        "/run/systemd/users",
+        "/run/credentials",
+        "/run/udev",
+        "/var/lib/systemd/catalog",
+        "/var/lib/systemd/deb-systemd-*",
+        "/var/lib/systemd/timers",
+        "/var/lib/systemd/timesync",
+    ),
+    "/var/lib/systemd/random-seed",
+    "*/tmp/systemd-private-*",
+)
+# Compared as packages and accounts instead.
+_DATABASES = (
+    *trees("/var/lib/dpkg", "/var/lib/ucf"),
+    *(f"/etc/{name}-" for name in ("passwd", "group", "shadow", "gshadow", "subuid", "subgid")),
+)
+
+FILES = any_of((*_OURS, *_LOGS, *_CACHES, *_PROCESSES, *_SYSTEMD, *_DATABASES))
+
+# Their mode and owner are compared as files, their content as accounts.
+ACCOUNT_FILES = frozenset({"/etc/passwd", "/etc/group", "/etc/shadow", "/etc/gshadow"})
+
+# Units that systemd starts and stops on demand.
+UNITS = any_of(
+    (
+        "*.device",
+        "*.slice",
+        "session-*.scope",
+        "user@*",
+        "user-runtime-dir@*",
+        "run-user-*.mount",
+        "run-credentials-*.mount",
+        "dbus.service",
+        "systemd-hostnamed.service",
+        "systemd-localed.service",
+        "systemd-logind.service",
+        "systemd-timedated.service",
+        "systemd-tmpfiles-clean.service",
+    )
+)
+
+SYSCTLS = any_of(("kernel.ns_last_pid", "kernel.random.*", "kernel.*_next_id", "net.ipv4.tcp_fastopen_key"))

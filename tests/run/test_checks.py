@@ -1,0 +1,126 @@
+"""The checks, on traces that are written out instead of recorded."""
+
+from pathlib import Path
+
+import pytest
+
+from hookcheck.model.bundle import Hook, Playbook, Step
+from hookcheck.model.source import Span
+from hookcheck.run.checks import apply, idempotent, reset
+from hookcheck.run.checks.wording import Wording
+from hookcheck.run.state import Difference, Entry, Kind, Subject
+from hookcheck.run.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
+
+PLAYBOOK = Path("/project/m/main.yaml")
+STEP = Step("apply:m", Hook("m", "apply", Span(PLAYBOOK), Playbook(PLAYBOOK)))
+WORDING = Wording(Path("/project"))
+DIRECTORY = Entry({"type": "directory", "mode": "0755"})
+OFF = Entry({"at boot": "disabled", "now": "inactive"})
+ON = Entry({"at boot": "enabled", "now": "active"})
+
+
+def text(content, mode="0644", **extra):
+    return Entry({"type": "file", "mode": mode, "content": content}, content, **extra)
+
+
+def task(status, **extra):
+    return TaskRun("Work", Span(PLAYBOOK, 7), status, **extra)
+
+
+def round_of(purpose, *tasks, failure="", **extra):
+    return Round(purpose, "apply", (StepRun(STEP, tasks, failure),), **extra)
+
+
+def judge_reset(*histories):
+    """Each history is a subject's kind and name, then its state when fresh, applied and reset."""
+
+    def drift(moment):
+        return tuple(
+            Difference(Subject("node", Kind(kind), name), states[0], states[moment])
+            for kind, name, *states in histories
+            if states[0] != states[moment]
+        )
+
+    rounds = (round_of(Purpose.APPLY, drift=drift(1)), round_of(Purpose.RESET, drift=drift(2)))
+    return reset.judge(Trace(rounds), WORDING)
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        ("file", "/etc/a", None, text("x"), text("x")),
+        ("file", "/etc/marker", None, text(""), text("")),
+        ("file", "/etc/a", text("x"), None, None),
+        ("file", "/etc/a", text("x\n"), text("x\ny\nz\n"), text("x\nz\n")),
+        ("file", "/etc/a", text("x\ny\n"), text("x\nz\n"), text("x\n")),
+        ("file", "/etc/a", text("x"), text("y", "0600"), text("x", "0600")),
+        ("file", "/etc/d", DIRECTORY, *[Entry({"type": "directory", "mode": "0700"})] * 2),
+        ("unit", "a.service", OFF, ON, Entry({"at boot": "enabled", "now": "inactive"})),
+        ("unit", "cron.service", ON, OFF, OFF),
+        ("user", "a", None, Entry({"shell": "/bin/sh"}), Entry({"shell": "/bin/false"})),
+        ("group", "sudo", Entry({"members": ""}), Entry({"members": "a,b"}), Entry({"members": "b"})),
+        ("package", "cron", Entry({"status": "install ok installed"}), None, None),
+    ],
+)
+def test_in_force(history):
+    verdict = judge_reset(history)
+    assert verdict.outcome == "failed"
+    assert history[1] in verdict.message
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        ("file", "/etc/a", None, text("x"), None),
+        ("file", "/etc/d", None, DIRECTORY, DIRECTORY),
+        ("file", "/etc/a.123.2030-01-02@03:04:05~", None, text("x"), text("x")),
+        ("file", "/run/day2/reboot-required", None, text("x"), text("x")),
+        ("file", "/usr/bin/a", None, *[text("x", packaged=True)] * 2),
+        ("package", "a", None, *[Entry({"status": "install ok installed"})] * 2),
+    ],
+)
+def test_not_in_force(history):
+    verdict = judge_reset(history)
+    assert (verdict.outcome, verdict.warnings) == ("passed", ())
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        ("file", "/etc/sysctl.d/a.conf", None, text("# managed\nx=1\n"), text("# managed\n")),
+        ("file", "/etc/a", None, None, text("made by the reset")),
+        ("sysctl", "vm.swappiness", *(Entry({"value": value}) for value in ("60", "1", "30"))),
+    ],
+)
+def test_a_third_state_is_a_warning(history):
+    verdict = judge_reset(history)
+    assert verdict.outcome == "passed"
+    assert history[1] in verdict.warnings[0]
+
+
+def test_switching_every_unit_off_excuses_files_only():
+    stopped = ("unit", "a.service", OFF, ON, OFF)
+    file = ("file", "/etc/a", None, text("x"), text("x"))
+    assert judge_reset(stopped, file).outcome == "passed"
+    assert "/etc/a" in judge_reset(stopped, file, ("unit", "b.service", OFF, ON, ON)).message
+    assert judge_reset(stopped, ("user", "a", None, Entry({}), Entry({}))).outcome == "failed"
+
+
+def test_gathering_facts_is_not_work():
+    trace = Trace((round_of(Purpose.APPLY, task(Status.OK, preparatory=True)),))
+    assert "nothing ran" in apply.judge(trace, WORDING).message
+
+
+def test_a_rescued_failure_is_a_warning():
+    verdict = apply.judge(Trace((round_of(Purpose.APPLY, task(Status.FAILED), task(Status.OK)),)), WORDING)
+    assert (verdict.outcome, verdict.warnings) == ("passed", ('task "Work" (m/main.yaml:7) failed, and was rescued',))
+
+
+def test_a_failure_for_want_of_a_network_says_so():
+    failed = round_of(Purpose.APPLY, task(Status.FAILED, detail="Network is unreachable"), failure="failed")
+    assert "a node has none" in apply.judge(Trace((failed,)), WORDING).message
+
+
+def test_a_second_run_that_was_not_observed_fails():
+    trace = Trace((round_of(Purpose.REPEAT, task(Status.OK), fault="the node went down"),))
+    assert idempotent.judge(trace, WORDING).outcome == "failed"

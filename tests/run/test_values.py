@@ -1,0 +1,59 @@
+import datetime
+import tomllib
+
+import pytest
+
+from hookcheck.model.bundle import Schema
+from hookcheck.model.errors import HookcheckError
+from hookcheck.run import values
+
+
+def requiring(**properties):
+    return {"type": "object", "required": list(properties), "properties": properties}
+
+
+@pytest.mark.parametrize(
+    ("schema", "expected"),
+    [
+        (True, {}),
+        ({"properties": {"port": {"default": 80}}}, {}),
+        (requiring(port={"type": "integer", "default": 80}), {"port": 80}),
+        (requiring(port={"type": "integer", "default": "http", "examples": [443]}), {"port": 443}),
+        (requiring(mode={"enum": ["a", "b"], "not": {"const": "a"}}), {"mode": "b"}),
+        (requiring(on={"type": "boolean"}, n={"type": "integer", "minimum": 3}), {"on": True, "n": 3}),
+        (requiring(hosts={"type": "array", "minItems": 1, "items": {"examples": ["a"]}}), {"hosts": ["a"]}),
+        (requiring(outer=requiring(inner={"const": 1})), {"outer": {"inner": 1}}),
+        ({**requiring(a={"$ref": "#/definitions/a"}), "definitions": {"a": {"default": 1}}}, {"a": 1}),
+        ({"oneOf": [requiring(url={"type": "string"}), requiring(off={"const": True})]}, {"off": True}),
+        ({"minProperties": 1, "properties": {"a": {"type": "string"}, "b": {"default": 2}}}, {"b": 2}),
+        ({**requiring(a={"const": 1}), "if": {"required": ["a"]}, "then": requiring(b={"const": 2})}, {"a": 1, "b": 2}),
+        ({**requiring(url={"type": "string"}), "examples": [{"url": "x"}]}, {"url": "x"}),
+        (requiring(url={"type": "string"}), None),
+        (requiring(child={"$ref": "#"}), None),
+        (False, None),
+    ],
+)
+def test_derives_the_least_values(schema, expected):
+    assert values.derive(Schema(schema)) == expected
+
+
+def test_a_refusal_names_the_key():
+    schema = Schema(requiring(options=requiring(timeout={"type": "integer"})))
+    assert "reset.options.timeout" in values.refusal(schema, {"options": {"timeout": "7"}}, "reset")
+    assert values.refusal(schema, {"options": {"timeout": 7}}, "reset") == ""
+
+
+def test_a_toml_date_is_a_string():
+    assert values.refusal(Schema(requiring(day={"type": "string"})), {"day": datetime.date(2030, 1, 2)}, "values") == ""
+
+
+def test_other_documents_are_not_fetched(tmp_path):
+    other = tmp_path / "other.json"
+    other.write_text("{}")
+    with pytest.raises(HookcheckError, match="not followed"):
+        values.refusal(Schema({"$ref": other.as_uri()}), {}, "values")
+
+
+def test_values_are_shown_as_toml():
+    given = {"net.core": {"list": [1, 'a "b"', True], "empty": {}}}
+    assert tomllib.loads(f"values = {values.as_toml(given)}") == {"values": given}
