@@ -1,6 +1,8 @@
 """The one place where drivers start programs: an argument list, an explicit environment, a deadline."""
 
+import ctypes
 import os
+import platform
 import select
 import selectors
 import shutil
@@ -9,6 +11,7 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from hookcheck.model.node import Completed
@@ -16,6 +19,9 @@ from hookcheck.model.node import Completed
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 OUTPUT_LIMIT = 64 * 2**20
 _CHUNK = 2**20  # No pipe holds more, so one read empties it.
+_GRACE = 5
+_KEYCTL = {"x86_64": 250, "aarch64": 219, "riscv64": 219, "ppc64le": 271, "s390x": 280}
+_JOIN_SESSION_KEYRING = 1
 
 
 def system_env() -> dict[str, str]:
@@ -31,11 +37,25 @@ def last_lines(output: bytes, count: int = 8) -> str:
 
 
 def spawn(argv: Sequence[str | Path], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
-    """Start a program on pipes, in a session of its own, so that it cannot reach the user's terminal."""
+    """Start a program on pipes, with a session and a keyring of its own: no namespace hides the user's."""
     pipe = subprocess.PIPE
     return subprocess.Popen(
-        argv, env=env, cwd="/", stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
+        argv,
+        env=env,
+        cwd="/",
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        bufsize=0,
+        start_new_session=True,
+        preexec_fn=_keyring_leaver(),
     )
+
+
+def _keyring_leaver() -> Callable[[], object] | None:
+    """A bare system call, which takes no lock and so is safe between fork and exec."""
+    number = _KEYCTL.get(platform.machine())
+    return partial(ctypes.CDLL(None).syscall, number, _JOIN_SESSION_KEYRING, None) if number else None
 
 
 def execute(
@@ -46,15 +66,23 @@ def execute(
     stdin: bytes = b"",
     limit: int = OUTPUT_LIMIT,
     on_stderr: Callable[[bytes], None] | None = None,
+    stop: Callable[[int], None] | None = None,
 ) -> Completed:
-    """Run a program to its end. At the deadline, or on an exception, its process group is killed."""
+    """Run a program to its end. At the deadline, or on an exception, its process group is killed.
+
+    `stop` is first given the process id, and a moment to end the program in a tidier way.
+    """
     stdout, stderr = _Output(limit), _Output(limit, on_stderr)
     with spawn(argv, env) as process:
         ended = False
         try:
             ended = _exchange(process, stdin, stdout, stderr, time.monotonic() + timeout)
         finally:
-            if not ended:
+            if not ended and stop:
+                with suppress(OSError, subprocess.TimeoutExpired):
+                    stop(process.pid)
+                    process.wait(_GRACE)
+            if not ended and process.returncode is None:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
         code = process.wait()
@@ -93,7 +121,7 @@ def _exchange(
     assert feed and process.stdout and process.stderr  # noqa: PT018
     unsent = memoryview(stdin)
     os.set_blocking(feed.fileno(), False)
-    with open(os.pidfd_open(process.pid), "rb", buffering=0) as exited, selectors.DefaultSelector() as selector:
+    with os.fdopen(os.pidfd_open(process.pid), "rb") as exited, selectors.DefaultSelector() as selector:
         selector.register(exited, selectors.EVENT_READ)
         selector.register(feed, selectors.EVENT_WRITE)
         selector.register(process.stdout, selectors.EVENT_READ, stdout)

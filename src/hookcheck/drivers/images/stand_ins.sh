@@ -24,6 +24,8 @@ systemctl mask sys-kernel-debug.mount sys-kernel-tracing.mount sys-kernel-config
     getty.target console-getty.service apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer \
     e2scrub_all.timer fstrim.timer logrotate.timer systemd-tmpfiles-clean.timer
 rm -rf /var/log/journal
+# D-Bus still starts logind on demand. At boot it takes longer than everything else together.
+rm /lib/systemd/system/multi-user.target.wants/systemd-logind.service
 ln -sf multi-user.target /lib/systemd/system/default.target
 
 # systemd-sysctl does not truncate what it writes, which would garble the plain files that stand in for sysctls.

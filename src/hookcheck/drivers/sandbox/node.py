@@ -4,10 +4,12 @@ import io
 import itertools
 import os
 import select
+import signal
 import tarfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from hookcheck.drivers.process import SYSTEM_PATH, execute, last_lines, system_env
@@ -82,16 +84,20 @@ class SandboxNode:
         # A cgroup for each command lets its deadline end what it detached, too.
         cgroup = self._cgroup / f"command-{next(self._serial)}"
         cgroup.mkdir()
-        result = None
+        enter = ["sh", "-c", _JOIN_CGROUP, str(cgroup), "nsenter", *self._namespaces.nsenter_options(), "--"]
         try:
-            enter = ["sh", "-c", _JOIN_CGROUP, str(cgroup), "nsenter", *self._namespaces.nsenter_options(), "--"]
-            result = execute([*enter, *inside], timeout=timeout, stdin=stdin, env=system_env())
-            return result
+            stop = partial(self._kill_command, cgroup)
+            return execute([*enter, *inside], timeout=timeout, stdin=stdin, env=system_env(), stop=stop)
         finally:
             with suppress(OSError):  # A cgroup that still holds a daemon goes with the node.
-                if result is None or result.timed_out:
-                    (cgroup / "cgroup.kill").write_text("1")
                 cgroup.rmdir()
+
+    def _kill_command(self, cgroup: Path, nsenter: int) -> None:
+        # nsenter is spared to reap its child. The node cannot end while that waits for this machine's init.
+        with suppress(OSError):
+            (self._cgroup.parent / "cgroup.procs").write_text(str(nsenter))
+        (cgroup / "cgroup.kill").write_text("1")
+        os.kill(nsenter, signal.SIGCONT)
 
     def put(self, source: Path, destination: str) -> None:
         target = PurePosixPath("/", destination)

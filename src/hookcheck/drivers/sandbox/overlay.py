@@ -47,7 +47,7 @@ class Overlay:
         try:
             if _is_opaque(fd):
                 yield from self._image_paths_below(here)
-            for child in os.listdir(fd):
+            for child in os.listdir(fd):  # noqa: PTH208 (a descriptor, not a path)
                 yield here / child
                 yield from self._touched(child, fd, here / child)
         finally:

@@ -35,6 +35,7 @@ def _enter(order: Order, keeper: socket.socket) -> None:
     null = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
         os.dup2(null, standard)
+    host_sysctls = sysctls.host_values()
     linux.unshare(linux.NEW_USER | linux.NEW_MOUNT | linux.NEW_PID | linux.NEW_NET | linux.NEW_UTS | linux.NEW_IPC)
     keeper.send(b"ok:")
     _await(keeper)
@@ -59,7 +60,7 @@ def _enter(order: Order, keeper: socket.socket) -> None:
     _mount_root(upper, lower)
     _mount_devices()
     _mount_kernel_file_systems()
-    sysctls.make_private("root/proc")
+    sysctls.make_private("root/proc", host_sysctls)
     os.chdir("root")
     linux.make_cwd_the_root()
     os.mkfifo(order.gate)

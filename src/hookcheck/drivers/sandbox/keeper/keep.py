@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import socket
 import sys
@@ -9,7 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from . import inside, sysctls
+from . import inside
 from .order import Order, StorageError
 
 _DELEGATED = (".", "cgroup.procs", "cgroup.threads", "cgroup.subtree_control")
@@ -21,18 +22,23 @@ def main(argument: str) -> int:
     # A signal to the keeper ends its input, and so its wait, and never interrupts the clean-up.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: os.dup2(os.open(os.devnull, os.O_RDONLY), 0))
+    init = None
     try:
         try:
             _prepare(order)
-            report: dict[str, object] = {"pid": _start(order)}
+            pid = _start(order)
+            init = os.pidfd_open(pid)
+            report: dict[str, object] = {"pid": pid}
         except OSError as error:
             report = {"error": str(error), "storage": isinstance(error, StorageError)}
         with suppress(BrokenPipeError):
             os.write(sys.stdout.fileno(), json.dumps(report).encode() + b"\n")
-            if "pid" in report:
+            if init is not None:
                 os.read(0, 1)
     finally:
         try:
+            if init is not None:
+                _end(init)
             _remove_cgroup(order.cgroup)
         finally:
             # rm copes with any depth and follows no link.
@@ -63,7 +69,6 @@ def _prepare(order: Order) -> None:
 def _start(order: Order) -> int:
     """Start the node's init and return its process id."""
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    sysctls.copy_host_values(order)
     child = os.fork()
     if child == 0:
         ours.close()
@@ -90,6 +95,13 @@ def _hear(channel: socket.socket) -> str:
     return text
 
 
+def _end(init: int) -> None:
+    """The kernel ends the rest of the node with its init, while each nsenter is still there to reap its child."""
+    with suppress(ProcessLookupError):
+        signal.pidfd_send_signal(init, signal.SIGKILL)
+    select.select([init], [], [], 5)
+
+
 def _remove_cgroup(cgroup: Path) -> None:
     if not cgroup.exists():
         return
@@ -98,6 +110,6 @@ def _remove_cgroup(cgroup: Path) -> None:
     while "populated 1" in (cgroup / "cgroup.events").read_text() and time.monotonic() < deadline:
         time.sleep(0.002)
     with suppress(ChildProcessError):
-        os.wait()
+        os.waitpid(-1, os.WNOHANG)
     for directory, _, _ in os.walk(cgroup, topdown=False):
         Path(directory).rmdir()

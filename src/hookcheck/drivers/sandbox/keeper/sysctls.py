@@ -7,62 +7,71 @@ import os
 from pathlib import Path
 
 from . import linux
-from .order import Order
 
 _COPIES = "sysctls"
 _NAMESPACED = ("net", "user")
-# In a new network namespace most of this directory is missing or read-only.
-_MIXED = "net/core"
-# Their value is computed when read.
+# A network namespace lacks some keys of these directories, or cannot write them. Its own keys are mounted back.
+_MIXED = ("net/core", "net/ipv4", "net/ipv4/neigh", "net/ipv4/neigh/default", "net/netfilter")
+# These follow the node's own namespaces, or are computed when read.
 _LIVE = ("kernel/hostname", "kernel/random/uuid", "fs/mqueue")
 _NOT_COPIED = ("fs/binfmt_misc", "vm/stat_refresh")
 
 
-def copy_host_values(order: Order) -> None:
-    """The directories stay with this machine's root, so that a hook cannot invent a key, as on a real node."""
-    copies = order.directory / _COPIES
-    groups = [group.name for group in Path("/proc/sys").iterdir() if group.name not in _NAMESPACED]
-    for group in (*groups, _MIXED):
-        _copy(group, copies, order.first_id)
-    (copies / "kernel/random/boot_id").write_text(Path("/proc/sys/kernel/random/uuid").read_text())
+def host_values() -> dict[str, bytes]:
+    """By path below /proc/sys. To be read before entering the node's namespaces."""
+    values = {}
+    pending = [*(group.name for group in Path("/proc/sys").iterdir() if group.name not in _NAMESPACED), *_MIXED]
+    while pending:
+        directory = pending.pop()
+        for entry in os.scandir(f"/proc/sys/{directory}") if Path("/proc/sys", directory).is_dir() else ():
+            key = f"{directory}/{entry.name}"
+            if key in _NOT_COPIED:
+                continue
+            if not entry.is_dir():
+                values[key] = _public_value(entry)
+            elif directory not in _MIXED:
+                pending.append(key)
+    values["kernel/random/boot_id"] = values["kernel/random/uuid"]
+    return values
 
 
-def _copy(name: str, copies: Path, owner: int) -> None:
-    (copies / name).mkdir(parents=True)
-    for entry in os.scandir(f"/proc/sys/{name}"):
-        key = f"{name}/{entry.name}"
-        if key in _NOT_COPIED:
-            continue
-        if entry.is_dir():
-            _copy(key, copies, owner)
-            continue
-        mode = entry.stat().st_mode & 0o777
-        # What only root may read is none of the node's business.
-        copy = os.open(copies / key, os.O_WRONLY | os.O_CREAT, mode)
-        os.write(copy, _value(entry.path) if mode & 0o004 else b"0\n")
-        if mode & 0o200:
-            os.fchown(copy, owner, owner)
-        os.close(copy)
-
-
-def _value(path: str) -> bytes:
+def _public_value(entry: os.DirEntry[str]) -> bytes:
+    """What only this machine's root may read is none of the node's business."""
     try:
-        return Path(path).read_bytes()
+        return Path(entry.path).read_bytes() if entry.stat().st_mode & 0o004 else b"0\n"
     except OSError:
         return b"\n"
 
 
-def make_private(proc: str) -> None:
-    """Mount the copies, which are in the working directory, over a fresh `proc`."""
-    real = Path(proc, "sys")
-    namespaced = [f"{_MIXED}/{key.name}" for key in (real / _MIXED).iterdir() if os.access(key, os.W_OK)]
-    for key in (*_LIVE, *namespaced):
-        if Path(_COPIES, key).exists():
-            linux.bind(str(real / key), f"{_COPIES}/{key}")
-    groups = [group.name for group in Path(_COPIES).iterdir() if group.name not in _NAMESPACED]
-    for group in (*groups, _MIXED):
-        linux.bind(f"{_COPIES}/{group}", str(real / group), linux.RECURSIVE)
-    for key in (*real.glob("net/netfilter/*"), Path(proc, "sysrq-trigger")):
-        if key.is_file() and not os.access(key, os.W_OK):
-            Path(key.name).write_bytes(_value(str(key)))
-            linux.bind(key.name, str(key))
+def make_private(proc: str, values: dict[str, bytes]) -> None:
+    """Mount copies of `values` over a fresh `proc`. They are put together in the working directory."""
+    real, copies = Path(proc, "sys"), Path(_COPIES)
+    copies.mkdir()
+    linux.mount("tmpfs", _COPIES, options="mode=755,size=16m,nr_inodes=65536")
+    for directory in {key.rpartition("/")[0] for key in values}:
+        (copies / directory).mkdir(parents=True, exist_ok=True)
+    for key, value in {**values, "sysrq-trigger": b""}.items():
+        (copies / key).write_bytes(value)
+
+    for key in (*_LIVE, *_namespaced_keys(real)):
+        if (real / key).is_dir():
+            (copies / key).mkdir(parents=True, exist_ok=True)
+        elif (real / key).exists():
+            (copies / key).touch()
+        else:
+            continue
+        linux.bind(str(real / key), str(copies / key))
+    # With no inode to spare, a misspelt key fails as it does on a real node.
+    usage = os.statvfs(copies)
+    linux.mount("tmpfs", _COPIES, linux.REMOUNT, f"nr_inodes={usage.f_files - usage.f_ffree}")
+
+    for top in {"/".join(key.split("/")[: 2 if key.startswith("net/") else 1]) for key in values}:
+        if (real / top).exists():
+            linux.bind(str(copies / top), str(real / top), linux.RECURSIVE)
+    if Path(proc, "sysrq-trigger").exists():
+        linux.bind(str(copies / "sysrq-trigger"), f"{proc}/sysrq-trigger")
+
+
+def _namespaced_keys(real: Path) -> list[str]:
+    keys = (f"{directory}/{path.name}" for directory in _MIXED for path in (real / directory).glob("*"))
+    return [key for key in keys if key not in _MIXED and ((real / key).is_dir() or os.access(real / key, os.W_OK))]
