@@ -1,7 +1,7 @@
 """Failures that are explained to the user instead of shown as a traceback."""
 
-from difflib import get_close_matches
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class HookcheckError(Exception):

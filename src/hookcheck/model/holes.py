@@ -49,3 +49,14 @@ def fill(text: str, filler: str) -> str:
 def show(text: str) -> str:
     """`text` for a message, with each hole as `<name>`."""
     return _HOLE.sub(r"<\1>", text)
+
+
+def kind_of(*texts: str) -> Hole:
+    """The kind of hole that something computed from `texts` is."""
+    kinds = (Hole.VOLATILE, Hole.SCRATCH, Hole.PROBED)
+    return next((kind for kind in kinds if any(kind.within(text) for text in texts)), Hole.UNKNOWN)
+
+
+def derived(name: str, *texts: str) -> str:
+    """A hole for something computed from `texts`."""
+    return kind_of(*texts).named(name)

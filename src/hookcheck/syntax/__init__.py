@@ -1,0 +1,1 @@
+"""Parsers that keep positions. They know nothing of formats or of policy."""

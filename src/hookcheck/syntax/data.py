@@ -1,0 +1,95 @@
+"""Parsed YAML, JSON and TOML as plain dicts, lists and strings that also know their positions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hookcheck.model.source import Span, Text
+
+
+class ParseError(Exception):
+    """A file cannot be read as what it should be."""
+
+    def __init__(self, message: str, span: Span, rule: str = "syntax-error") -> None:
+        super().__init__(message)
+        self.message = message
+        self.span = span
+        self.rule = rule
+
+
+class Map(dict[Any, Any]):
+    """A mapping. Numbers, booleans and nulls cannot carry a position, so ask the mapping that holds them."""
+
+    __slots__ = ("duplicates", "places", "source", "start")
+
+    def __init__(self, source: Text, start: int) -> None:
+        self.source = source
+        self.start = start
+        # For each key: its own text, the offset of the key, and the extent of its value.
+        self.places: dict[Any, tuple[Text, int, int, int]] = {}
+        self.duplicates: tuple[tuple[Any, Span], ...] = ()
+
+    @property
+    def span(self) -> Span:
+        return self.source.span(self.start)
+
+    def key_span(self, key: object) -> Span:
+        """Where `key` is written, or the mapping that should hold it."""
+        if key not in self.places:
+            return self.span
+        source, offset, _, _ = self.places[key]
+        return source.span(offset)
+
+    def value_span(self, key: object) -> Span:
+        if key not in self.places:
+            return self.span
+        source, offset, start, end = self.places[key]
+        return source.span(start if end > start else offset)
+
+    def written(self, key: object) -> str:
+        """The value of `key` as it is spelt, such as `1.10` or `yes`."""
+        source, _, start, end = self.places[key]
+        return source[start:end].strip()
+
+
+class Seq(list[Any]):
+    __slots__ = ("offsets", "source", "start")
+
+    def __init__(self, source: Text, start: int) -> None:
+        self.source = source
+        self.start = start
+        self.offsets: list[int] = []
+
+    @property
+    def span(self) -> Span:
+        return self.source.span(self.start)
+
+    def item_span(self, index: int) -> Span:
+        return self.source.span(self.offsets[index])
+
+
+def span_of(value: object, fallback: Span) -> Span:
+    if isinstance(value, Map | Seq):
+        return value.span
+    return value.span() if isinstance(value, Text) else fallback
+
+
+def mappings(value: object) -> Iterator[Map]:
+    """The mappings in `value`, if it is a list."""
+    if isinstance(value, list):
+        yield from (item for item in value if isinstance(item, Map))
+
+
+def listed(value: object) -> list[Any]:
+    """`value` as a list, for keys that take one item or several."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def plain(value: object) -> Any:
+    """A copy made of built-in types only, for libraries that refuse subclasses."""
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return "".join(value) if isinstance(value, Text) else value

@@ -1,0 +1,100 @@
+"""The one way in which lint reads files: decoded, bounded, cached, and never outside the project."""
+
+import codecs
+import os
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from hookcheck.model import limits
+from hookcheck.model.source import FileText, Span
+from hookcheck.syntax import json, yaml
+from hookcheck.syntax.data import ParseError
+
+_MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+
+
+def normal(path: Path) -> Path:
+    """An absolute path with `..` folded away and symbolic links left as they are."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def decode(content: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
+    return content.decode(encoding, errors="replace")
+
+
+class Files:
+    """Files under some roots. A path that leads anywhere else, also through a link, does not exist."""
+
+    def __init__(self, roots: Iterable[Path]) -> None:
+        self._roots = tuple(os.path.join(os.path.realpath(root), "") for root in roots)  # noqa: PTH118
+        self._modes: dict[Path, int] = {}
+        self._texts: dict[Path, FileText] = {}
+        self._documents: dict[Path, list[Any] | ParseError] = {}
+
+    def is_file(self, path: Path) -> bool:
+        return stat.S_ISREG(self._mode(path))
+
+    def is_dir(self, path: Path) -> bool:
+        return stat.S_ISDIR(self._mode(path))
+
+    def is_executable(self, path: Path) -> bool:
+        # Windows has no execute bit to look at.
+        return self.is_file(path) and (os.name == "nt" or bool(self._mode(path) & 0o111))
+
+    def children(self, directory: Path) -> list[Path]:
+        try:
+            return sorted(directory.iterdir()) if self.is_dir(directory) else []
+        except OSError:
+            return []
+
+    def first_file(self, candidates: Iterable[Path]) -> Path | None:
+        return next((normal(path) for path in candidates if self.is_file(path)), None)
+
+    def content(self, path: Path, limit: int = limits.FILE_BYTES) -> bytes:
+        if not self.is_file(path):
+            raise ParseError("not a regular file inside the project", Span(path), "unreadable-file")
+        try:
+            with path.open("rb") as stream:
+                content = stream.read(min(limit, os.fstat(stream.fileno()).st_size) + 1)
+        except OSError as error:
+            raise ParseError(f"cannot be read: {error.strerror}", Span(path), "unreadable-file") from None
+        if len(content) > limit:
+            raise ParseError(f"larger than the limit of {limit // 2**20} MiB", Span(path), "limit-exceeded")
+        return content
+
+    def text(self, path: Path) -> FileText:
+        if path not in self._texts:
+            self._texts[path] = FileText(decode(self.content(path)), path)
+        return self._texts[path]
+
+    def documents(self, path: Path) -> list[Any]:
+        """The YAML documents of a file, without empty ones."""
+        if path not in self._documents:
+            try:
+                self._documents[path] = [item for item in yaml.load_all(self.text(path)) if item is not None]
+            except ParseError as error:
+                self._documents[path] = error
+        result = self._documents[path]
+        if isinstance(result, ParseError):
+            raise result
+        return result
+
+    def yaml(self, path: Path) -> Any:
+        """The first YAML document of a file, or None."""
+        return next(iter(self.documents(path)), None)
+
+    def json(self, path: Path) -> Any:
+        return json.load(self.text(path))
+
+    def _mode(self, path: Path) -> int:
+        if path not in self._modes:
+            try:
+                mode = path.stat().st_mode
+                inside = (os.path.realpath(path) + os.sep).startswith(self._roots)
+            except (OSError, ValueError):
+                mode, inside = 0, False
+            self._modes[path] = mode if inside else 0
+        return self._modes[path]

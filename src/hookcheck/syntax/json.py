@@ -1,0 +1,57 @@
+"""JSON with positions. The standard library decides what is valid; a second pass notes where things are."""
+
+import json
+import re
+from typing import Any, NoReturn
+
+from hookcheck.model import limits
+from hookcheck.model.source import Text
+from hookcheck.syntax.data import Map, ParseError, Seq
+from hookcheck.syntax.scalar import Scalar
+
+_FILLER = re.compile(r"[\s,:]*")
+
+
+def load(text: Text) -> Any:
+    try:
+        json.loads(text, parse_constant=_refuse)
+        return _value(text, _skip(text, 0), 0)[0]
+    except json.JSONDecodeError as error:
+        raise ParseError(f"not valid JSON: {error.msg[0].lower()}{error.msg[1:]}", text.span(error.pos)) from None
+    except ValueError as error:
+        raise ParseError(f"not valid JSON: {error}", text.span()) from None
+    except RecursionError:
+        message = f"nested deeper than the limit of {limits.NESTING} levels"
+        raise ParseError(message, text.span(), "limit-exceeded") from None
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not a number")
+
+
+def _skip(text: str, offset: int) -> int:
+    match = _FILLER.match(text, offset)
+    return match.end() if match else offset
+
+
+def _value(text: Text, start: int, depth: int) -> tuple[Any, int]:
+    if text[start] not in "[{":
+        value, end = json.JSONDecoder().raw_decode(text, start)
+        return (Scalar(value, text, start, end) if isinstance(value, str) else value), end
+    if depth > limits.NESTING:
+        raise RecursionError
+    container = Seq(text, start) if text[start] == "[" else Map(text, start)
+    offset = _skip(text, start + 1)
+    while text[offset] not in "]}":
+        first, end = _value(text, offset, depth + 1)
+        if isinstance(container, Seq):
+            container.append(first)
+            container.offsets.append(offset)
+        else:
+            if first in container:
+                container.duplicates += ((first, text.span(offset)),)
+            value_start = _skip(text, end)
+            container[first], end = _value(text, value_start, depth + 1)
+            container.places[first] = (text, offset, value_start, end)
+        offset = _skip(text, end)
+    return container, offset + 1

@@ -1,0 +1,94 @@
+"""Runs tree-sitter-bash on a stand-in for the script: same length, but without what the grammar gets wrong.
+
+The stand-in is ASCII, so byte offsets are character offsets. Here-documents become plain input redirections, because
+the grammar rejects valid ones (`cat <<E; reboot`) and nests the rest of the line inside those that it accepts.
+"""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+_NOT_ASCII = re.compile(r"[^\x01-\x7f]")
+_OPERATOR = re.compile(r"""(?<!<)<<(-?)[ \t]*(?:'([^'\n]+)'|"([^"\n]+)"|(\\?)([^\s;&|<>()'"]+))""")
+_LINE_END = re.compile(r"(?<!\\)\n")
+_VISIBLE = re.compile(r"[^\n]")
+
+
+class HereDocument(NamedTuple):
+    operator_end: int
+    start: int
+    end: int
+    after: int  # The end of the delimiter's line.
+    expands: bool
+    strips_tabs: bool
+
+
+class Concrete(NamedTuple):
+    root: Node
+    documents: dict[int, HereDocument]  # By the offset of the `<<`.
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def ascii_stand_in(text: str) -> str:
+    return _NOT_ASCII.sub("_", text).replace("<>", "< ").replace("\r", " ")
+
+
+def parse_stand_in(stand_in: str) -> Node:
+    return _parser().parse(stand_in.encode() + b"\n").root_node
+
+
+def parse(text: str) -> Concrete:
+    stand_in = ascii_stand_in(text)
+    quoted: set[int] = set()
+    while True:
+        documents = _here_documents(stand_in, quoted)
+        root = parse_stand_in(_without(documents, stand_in))
+        # Only the parser can tell a real `<<` from one in a string or a comment.
+        false = next((offset for offset in documents if not _is_redirect(root, offset)), None)
+        if false is None or len(quoted) > 20:
+            return Concrete(root, documents)
+        quoted.add(false)
+
+
+def _is_redirect(root: Node, offset: int) -> bool:
+    node = root.descendant_for_byte_range(offset, offset + 1)
+    return node is not None and node.type == "<"
+
+
+def _here_documents(text: str, ignored: set[int]) -> dict[int, HereDocument]:
+    documents = {}
+    position = 0
+    while first := _OPERATOR.search(text, position):
+        line_end = _LINE_END.search(text, first.end())
+        if line_end is None:
+            break
+        position = line_end.start()
+        for match in _OPERATOR.finditer(text, first.start(), line_end.start()):
+            if match.start() in ignored:
+                continue
+            delimiter = re.escape(match[2] or match[3] or match[5])
+            indent = r"\t*" if match[1] else ""
+            closing = re.compile(rf"^{indent}{delimiter}(?= *$|\))", re.MULTILINE).search(text, position + 1)
+            end, after = closing.span() if closing else (len(text), len(text))
+            expands = bool(match[5]) and not match[4]
+            start = min(position + 1, end)
+            documents[match.start()] = HereDocument(match.end(), start, end, after, expands, bool(match[1]))
+            position = after
+    return documents
+
+
+def _without(documents: dict[int, HereDocument], text: str) -> str:
+    edits = [(at, "<" + "_" * (document.operator_end - at - 1)) for at, document in documents.items()]
+    edits += [(body.start, _VISIBLE.sub(" ", text[body.start : body.after])) for body in documents.values()]
+    pieces, position = [], 0
+    for start, replacement in sorted(edits):
+        pieces += [text[position:start], replacement]
+        position = start + len(replacement)
+    return "".join(pieces) + text[position:]

@@ -1,0 +1,125 @@
+"""YAML 1.1 with positions, on PyYAML's C composer."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from yaml.constructor import SafeConstructor
+
+from hookcheck.model import limits
+from hookcheck.model.holes import Hole
+from hookcheck.model.source import Span, Text, located
+from hookcheck.syntax.data import Map, ParseError, Seq
+from hookcheck.syntax.scalar import Literal, Scalar
+
+_CORE = "tag:yaml.org,2002:"
+_STR, _MERGE = _CORE + "str", _CORE + "merge"
+_TYPED = {_CORE + name for name in ("null", "bool", "int", "float")}
+_NOWHERE = Span(Path())
+
+
+def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
+    """Every document of `text`. With `merge_overrides`, a `<<` overwrites the keys before it, as it does in Go."""
+    source = located(text, _NOWHERE)
+    try:
+        nodes = list(yaml.compose_all(source.encode(errors="replace"), Loader=yaml.CSafeLoader))
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        message = " ".join(part for part in (error.problem, error.context) if part)
+        raise ParseError(f"not valid YAML: {message}", source.span(mark.index if mark else 0)) from None
+    except yaml.reader.ReaderError as error:
+        offset = len(source.encode(errors="replace")[: error.position].decode(errors="ignore"))
+        raise ParseError(f"not valid YAML: {error.reason}", source.span(offset)) from None
+    except RecursionError:
+        raise _too_deep(source.span()) from None
+    builder = _Builder(source, merge_overrides)
+    return [builder.build(node, 0) for node in nodes]
+
+
+def _too_deep(span: Span) -> ParseError:
+    return ParseError(f"nested deeper than the limit of {limits.NESTING} levels", span, "limit-exceeded")
+
+
+class _Builder:
+    def __init__(self, source: Text, merge_overrides: bool) -> None:
+        self._source = source
+        self._merge_overrides = merge_overrides
+        self._constructor = SafeConstructor()
+        self._built: dict[int, tuple[Any, int]] = {}
+        self._expanded = 0  # Values so far, counting each alias in full.
+
+    def build(self, node: Any, depth: int) -> Any:
+        if isinstance(node, yaml.ScalarNode):
+            self._expanded += 1
+            return self._scalar(node)
+        if id(node) in self._built:
+            value, size = self._built[id(node)]
+            self._expanded += size
+            if self._expanded > limits.ALIAS_EXPANSION:
+                message = f"aliases expand past the limit of {limits.ALIAS_EXPANSION:,} values"
+                raise ParseError(message, self._span(node), "limit-exceeded")
+            return value
+        if depth > limits.NESTING:  # Also ends an alias that contains itself.
+            raise _too_deep(self._span(node))
+        before = self._expanded
+        value = self._mapping(node, depth) if isinstance(node, yaml.MappingNode) else self._sequence(node, depth)
+        self._expanded += 1
+        self._built[id(node)] = (value, self._expanded - before)
+        return value
+
+    def _span(self, node: Any) -> Span:
+        return self._source.span(node.start_mark.index)
+
+    def _scalar(self, node: Any) -> Any:
+        if node.tag == _STR:
+            return Scalar(node.value, self._source, node.start_mark.index, node.end_mark.index)
+        if node.tag in _TYPED:
+            try:
+                return self._constructor.yaml_constructors[node.tag](self._constructor, node)
+            except (ValueError, LookupError, OverflowError):
+                raise ParseError(f"not valid YAML: `{node.value[:40]}` is out of range", self._span(node)) from None
+        if node.tag == "!vault":
+            return Hole.UNKNOWN.named("vault")
+        kind = Literal if node.tag == "!unsafe" else Scalar
+        return kind(node.value, self._source, node.start_mark.index, node.end_mark.index)
+
+    def _sequence(self, node: Any, depth: int) -> Seq:
+        items = Seq(self._source, node.start_mark.index)
+        for item in node.value:
+            items.append(self.build(item, depth + 1))
+            items.offsets.append(item.start_mark.index)
+        return items
+
+    def _mapping(self, node: Any, depth: int) -> Map:
+        mapping = Map(self._source, node.start_mark.index)
+        explicit = set()
+        for key_node, value_node in node.value:
+            value = self.build(value_node, depth + 1)
+            if key_node.tag == _MERGE:
+                self._merge(mapping, value, self._span(key_node))
+                continue
+            if not isinstance(key_node, yaml.ScalarNode):
+                message = "not valid YAML: a key is not a plain value; quote a value that starts with `{{`"
+                raise ParseError(message, self._span(key_node))
+            key = key_node.value if key_node.tag == _STR else self._scalar(key_node)
+            if key in explicit:
+                mapping.duplicates += ((key, self._span(key_node)),)
+            explicit.add(key)
+            mapping[key] = value
+            mapping.places[key] = (
+                self._source,
+                key_node.start_mark.index,
+                value_node.start_mark.index,
+                value_node.end_mark.index,
+            )
+        return mapping
+
+    def _merge(self, mapping: Map, merged: object, span: Span) -> None:
+        kept = set() if self._merge_overrides else set(mapping)
+        for other in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(other, Map):
+                raise ParseError("not valid YAML: `<<` needs a mapping or a list of mappings", span)
+            for key in other:
+                if key not in kept:
+                    mapping[key], mapping.places[key] = other[key], other.places[key]
+            kept.update(other)
