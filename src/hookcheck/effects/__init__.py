@@ -1,0 +1,1 @@
+"""Works out what code does, without running it."""

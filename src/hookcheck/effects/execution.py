@@ -1,0 +1,181 @@
+"""Follows the outcomes of a command or a module: records its changes, and enters the code that it runs."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from hookcheck.effects.planting import planted_code
+from hookcheck.effects.programs import HARMLESS, READERS, program_named_by
+from hookcheck.effects.record import Record, Site
+from hookcheck.effects.shell.interpreter import Interpreter
+from hookcheck.effects.shell.result import PROBE, Result, Streams, merge
+from hookcheck.model import limits
+from hookcheck.model.effect import Change, Resource, Verb
+from hookcheck.model.grammar import Command, Copy, Outcome, Output, RunCommand, RunFile, RunScript, Verdict
+from hookcheck.model.holes import Hole, is_known, show, sole_hole
+from hookcheck.model.source import Piece, SplicedText, Text, located
+from hookcheck.syntax.data import ParseError
+
+_SHEBANG = re.compile(r"#![ \t]*(?:\S*/env[ \t]+(?:-\S+[ \t]+)*)?(\S+)[ \t]*(.*)")
+_SHELLS = {"sh", "bash", "dash", "ash", "ksh", "zsh"}
+_OTHER_LANGUAGES = (".py", ".rb", ".pl", ".js", ".ps1")
+_NO_STREAMS = Streams()
+
+
+def is_shell_script(path: Path, text: str) -> bool:
+    shebang = _SHEBANG.match(text)
+    return posixpath.basename(shebang[1]) in _SHELLS if shebang else path.suffix in (".sh", ".bash")
+
+
+class Execution:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self._running: list[tuple[str, Sequence[str] | None]] = []
+
+    def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
+        """One simple command that is neither a function nor a builtin."""
+        self.record.spend()
+        if site.depth > limits.CALL_DEPTH:
+            raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
+        program, args = argv[0], tuple(argv[1:])
+        directory, _, name = program.rpartition("/")
+        if directory.endswith("/init.d"):
+            name, args = "service", (name, *args)
+        elif directory or self._installed(name):
+            own = directory in ("", ".") or not self.record.commands.get(name)
+            path = self._installed(name) if not directory else _absolute(program, streams.cwd)
+            if (own or path in self.record.written) and (ran := self.file(path, None, args, site, streams)):
+                return ran
+        if (variable := sole_hole(name)) and (known := program_named_by(variable, self.record.commands)):
+            name, site = known, site._replace(assumption=f"taking the unresolved `{variable}` to be {known}")
+        if grammar := self.record.commands.get(name):
+            return self.outcomes(grammar(Command(name, args, streams.stdin)), name, site, streams)
+        if name not in HARMLESS and name not in READERS:
+            kind = "the program" if is_known(name) else "the unresolved command"
+            self.record.unseen(f"{kind} `{show(program)}`", site)
+        return Result(PROBE, (Hole.PROBED.named(name),))
+
+    def outcomes(self, outcomes: Iterable[Outcome], name: str, site: Site, streams: Streams = _NO_STREAMS) -> Result:
+        verdict, output, nested = None, None, []
+        inner = site._replace(depth=site.depth + 1)
+        for outcome in outcomes:
+            match outcome:
+                case Change():
+                    self.change(outcome, site, streams.cwd)
+                case Verdict():
+                    verdict = outcome
+                case Output():
+                    output = outcome.text if output is None else output + outcome.text
+                case Copy():
+                    self._copy(outcome, site, streams.cwd)
+                case RunCommand() if outcome.argv:
+                    nested.append(self.command(outcome.argv, _later(inner, outcome.deferred), streams))
+                case RunScript():
+                    text, at = located(outcome.text, site.span), _later(site, outcome.deferred)
+                    nested.append(self.script(text, outcome.shell, outcome.arguments, at, streams))
+                case RunFile():
+                    path = _absolute(outcome.path, streams.cwd)
+                    if ran := self.file(path, outcome.shell, outcome.arguments, site, streams):
+                        nested.append(ran)
+                    else:
+                        self.record.unseen(f"the script `{show(outcome.path)}`, which is not in the project", site)
+        result = merge(nested) if nested else Result(PROBE, (Hole.PROBED.named(name),))
+        return Result(verdict or result.verdict, result.outputs if output is None else (output,))
+
+    def change(self, change: Change, site: Site, cwd: str = "") -> None:
+        if change.resource is not Resource.FILE:
+            self.record.add(change, site)
+            return
+        path = _absolute(change.name, cwd)
+        self.record.add(change if path == change.name else replace(change, name=path), site)
+        if change.content and change.verb is not Verb.DELETE:
+            self._remember(path, located(change.content, site.span), change.verb, site)
+
+    def script(
+        self, text: Text, shell: str | None, arguments: Sequence[str] | None, site: Site, streams: Streams = _NO_STREAMS
+    ) -> Result:
+        """Text that a new process runs: with `shell`, or else with whatever its shebang names."""
+        shebang = _SHEBANG.match(text) if shell is None else None
+        interpreter = posixpath.basename(shebang[1] if shebang else shell or "sh")
+        if "\0" in text:
+            self.record.unseen("a binary program", site)
+        elif is_known(interpreter) and interpreter not in _SHELLS:
+            self.record.unseen(f"a script for {interpreter}", site)
+        elif (text, arguments) not in self._running:
+            self._running.append((text, arguments))
+            try:
+                errexit = bool(shebang and re.match(r"-\w*e", shebang[2]))
+                return Interpreter(self, site, arguments, streams.cwd, errexit).run(text, streams.stdin)
+            finally:
+                self._running.pop()
+        return Result(PROBE, (Hole.PROBED.named("script"),))
+
+    def file(self, path: str, shell: str | None, args: Sequence[str], site: Site, streams: Streams) -> Result | None:
+        """Runs a script that the hook wrote earlier or that the project holds. None if there is none."""
+        texts, site = self.find(path, site, "runs")
+        if texts and shell is None and path.endswith(_OTHER_LANGUAGES) and not texts[0].startswith("#!"):
+            shell = f"`{posixpath.splitext(path)[1]}` files"
+        return merge([self.script(text, shell, args, site, streams) for text in texts]) if texts else None
+
+    def find(self, path: str, site: Site, verb: str) -> tuple[tuple[Text, ...], Site]:
+        """What the file at `path` may hold, and `site` with the trail that leads into it."""
+        name = show(posixpath.basename(path))
+        if path in self.record.written:
+            texts, origin = self.record.written[path]
+            planted = site._replace(span=origin).through(f"writes {name}")
+            return texts, planted._replace(span=site.span).through(f"{verb} {name}")
+        if found := self._in_project(path, site):
+            site = site.through(f"{verb} {name}")._replace(directories=(found.parent, *site.directories))
+            try:
+                return (self.record.files.text(found),), site
+            except ParseError as error:
+                self.record.unparsed(error, site)
+        return (), site
+
+    def _in_project(self, path: str, site: Site) -> Path | None:
+        """A leading part that is not known most likely stands for the script's own directory."""
+        parts = path.split("/")
+        start = max((at + 1 for at, part in enumerate(parts) if not is_known(part)), default=0)
+        relative = "/".join(parts[start:])
+        if not relative or relative.startswith("/"):
+            return None
+        return self.record.files.first_file(directory / relative for directory in site.directories)
+
+    def _installed(self, name: str) -> str:
+        places = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin")
+        written = self.record.written
+        return next((path for place in places if (path := f"{place}/{name}") in written), "") if written else ""
+
+    def _copy(self, copy: Copy, site: Site, cwd: str) -> None:
+        source = _absolute(copy.source, cwd)
+        if source in self.record.written or self._in_project(source, site):
+            for text in self.find(source, site, "copies")[0]:
+                self._remember(_absolute(copy.destination, cwd), text, Verb.WRITE, site)
+
+    def _remember(self, path: str, content: Text, verb: Verb, site: Site) -> None:
+        before, origin = self.record.written.get(path, ((), site.span))
+        if verb is Verb.APPEND and before:
+            texts = tuple(SplicedText([Piece(text, text), Piece(content, content)]) for text in before)
+        else:
+            replaces = verb is Verb.WRITE and site.certain and origin != site.span
+            texts = (content,) if replaces else tuple(dict.fromkeys((*before, content)))
+        if sum(map(len, texts)) < limits.TEXT_LENGTH:
+            self.record.written[path] = (texts[: limits.COMBINATIONS], site.span)
+        for runner, code in planted_code(path, content):
+            at = site.through(f"writes {show(path)}, which {runner} runs later")
+            self.script(code, None, None, _later(at, True))
+
+
+def _later(site: Site, deferred: bool) -> Site:
+    return site._replace(deferred=True) if deferred else site
+
+
+def _absolute(path: str, cwd: str) -> str:
+    """As far as it can be told: a path that starts with a hole or `~` is left alone."""
+    if not path:
+        return path
+    relative = is_known(path.partition("/")[0]) and not path.startswith(("/", "~"))
+    joined = f"{cwd}/{path}" if relative and cwd else path
+    return posixpath.normpath(joined) if is_known(joined) or "/.." not in joined else joined

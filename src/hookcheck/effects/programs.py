@@ -1,0 +1,44 @@
+"""Programs that need no grammar, and variables that are named after one that has it."""
+
+import re
+from collections.abc import Callable
+from typing import Protocol
+
+# They only look.
+READERS = frozenset(
+    """
+    arch blkid cksum clear cmp column comm df diff dig dmesg dmidecode dpkg-query du expr file findmnt free fuser
+    getconf getenforce getent getopt groups host id journalctl jq last ldd less locale logname ls lsblk lscpu lsmod
+    lsof lspci lsusb lvdisplay lvs md5sum modinfo mountpoint nc netstat nslookup nvidia-smi od ping ps pvdisplay pvs
+    readlink realpath sestatus sha1sum sha512sum ss stat strings systemd-detect-virt systemd-escape tac top tput tty
+    uptime vgdisplay vgs w wc whereis who xxd zcat apt-cache expand fold fmt nl paste rev bc printenv
+    """.split()  # noqa: SIM905
+)
+# They change the machine, but in no way that a rule is about, and the same way each time.
+HARMLESS = frozenset(
+    """
+    a2enmod aa-complain aa-enforce apparmor_parser apt-key apt-mark auditctl augenrules chattr chronyc depmod dracut
+    exportfs grub2-mkconfig grub-mkconfig grubby hostnamectl hwclock insmod ldconfig locale-gen localectl modprobe
+    ntpdate partprobe restorecon rmmod setenforce setfacl setsebool sync systemd-cat systemd-tmpfiles timedatectl
+    tuned-adm udevadm update-alternatives alternatives update-ca-certificates update-ca-trust update-grub
+    update-initramfs update-locale wall
+    """.split()  # noqa: SIM905
+)
+_PADDING = {"bin", "binary", "cmd", "command", "cli", "exe", "exec", "executable", "path", "tool", "values", "prog"}
+# As a variable's name these more often mean data than the program.
+_AMBIGUOUS = {"service", "install", "route", "bridge", "find", "date", "env", "time", "at", "init", "patch", "sort"}
+
+
+class _Lookup(Protocol):
+    @property
+    def get(self) -> Callable[[str], object]: ...
+
+
+def program_named_by(variable: str, commands: _Lookup) -> str | None:
+    """`kubectl` for `KUBECTL`, `kubectl_bin` or `k3s_kubectl_binary`."""
+    words = [word for word in re.split(r"[_.]+", variable.lower()) if word]
+    named = [word for word in words if word not in _PADDING]
+    # Other words may come first only where the name says that it is a program.
+    starts = range(len(named)) if len(named) < len(words) else [0]
+    candidates = ("-".join(named[start:]) for start in starts)
+    return next((name for name in candidates if name not in _AMBIGUOUS and commands.get(name)), None)

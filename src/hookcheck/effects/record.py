@@ -1,0 +1,105 @@
+"""What the analysis of one hook has found so far, and the circumstances of the step at hand."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Generic, NamedTuple, Self, TypeVar
+
+from hookcheck.effects.worlds import World, explore
+from hookcheck.model import limits
+from hookcheck.model.effect import Change, Effect, Guard, Resource, Verb
+from hookcheck.model.finding import Problem
+from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
+from hookcheck.model.source import Hop, Span, Text
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
+
+T = TypeVar("T")
+
+
+class Grammars(Generic[T]):
+    """Grammars by name, or by a glob such as `mkfs.*`."""
+
+    def __init__(self, table: Mapping[str, T]) -> None:
+        self._table = table
+        self._globs = [name for name in table if "*" in name]
+
+    def get(self, name: str) -> T | None:
+        if name in self._table:
+            return self._table[name]
+        return next((self._table[glob] for glob in self._globs if fnmatchcase(name, glob)), None)
+
+
+class Site(NamedTuple):
+    """Where a step is, how it was reached, and on what conditions."""
+
+    span: Span
+    via: tuple[Hop, ...] = ()
+    certain: bool = True
+    guards: tuple[Guard, ...] = ()
+    tolerated: bool = False
+    deferred: bool = False
+    assumption: str = ""
+    directories: tuple[Path, ...] = ()  # Where the files that it names may be in the project.
+    depth: int = 0  # Of scripts, functions and wrappers.
+
+    def through(self, message: str) -> Self:
+        return self._replace(via=(*self.via, Hop(self.span, message)))
+
+    def under(self, guards: tuple[Guard, ...], certain: bool = False) -> Self:
+        return self._replace(guards=tuple(dict.fromkeys(self.guards + guards)), certain=self.certain and certain)
+
+
+@dataclass(slots=True)
+class Record:
+    files: Files
+    commands: Grammars[CommandGrammar]
+    modules: Grammars[ModuleGrammar]
+    stage: str
+    effects: list[Effect] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    reached: set[Span] = field(default_factory=set)
+    # What each file on the node may hold, and the step that put it there.
+    written: dict[str, tuple[tuple[Text, ...], Span]] = field(default_factory=dict)
+    steps: int = 0
+
+    def add(self, change: Change, site: Site) -> None:
+        self.effects.append(
+            Effect(
+                change,
+                site.span,
+                site.via,
+                self.stage,
+                site.certain,
+                site.guards,
+                site.tolerated,
+                site.deferred,
+                site.assumption,
+            )
+        )
+
+    def unseen(self, what: str, site: Site) -> None:
+        self.add(Change(Verb.RUN, Resource.CODE, what), site)
+
+    def problem(self, rule: str, message: str, site: Site) -> None:
+        self.problems.append(Problem(rule, message, site.span, site.via, stage=self.stage))
+
+    def unparsed(self, error: ParseError, site: Site) -> None:
+        self.problem(error.rule, error.message, site._replace(span=error.span))
+
+    def past_limit(self, error: limits.LimitError, site: Site) -> None:
+        self.problem("limit-exceeded", f"was not analysed: {error}", site)
+
+    def spend(self) -> None:
+        self.steps += 1
+        if self.steps > limits.ANALYSIS_STEPS:
+            raise OutOfStepsError(f"it takes more than the limit of {limits.ANALYSIS_STEPS:,} steps")
+
+    def explore(self, evaluate: Callable[[World], T], site: Site) -> list[T]:
+        beyond = f"the values beyond the first {limits.POSSIBLE_VALUES} that are possible here"
+        return explore(evaluate, lambda: self.unseen(beyond, site))
+
+
+class OutOfStepsError(Exception):
+    """Ends the analysis of a whole hook, where a `LimitError` ends that of one step."""

@@ -1,0 +1,171 @@
+"""The commands that act on the shell itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from hookcheck.effects.commands.options import parse
+from hookcheck.effects.record import Site
+from hookcheck.effects.shell import conditions
+from hookcheck.effects.shell.flow import Position
+from hookcheck.effects.shell.result import EITHER, FAILURE, PROBE, SUCCESS, Result, merge
+from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, Frame, Value
+from hookcheck.model.grammar import Verdict
+from hookcheck.model.holes import Hole, derived, is_known, show
+from hookcheck.model.source import located
+
+if TYPE_CHECKING:
+    from hookcheck.effects.shell.interpreter import Interpreter
+
+Builtin = Callable[["Interpreter", Sequence[str], Site, Position], Result]
+
+
+def _test(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    return Result(conditions.evaluate(argv[1:] if argv[0] == "test" else argv[1:-1], globs=argv[0] == "[["))
+
+
+def _leave(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    status = argv[1] if len(argv) > 1 else None
+    result = Result(shell.state.status if status is None or not is_known(status) else Verdict(status == "0"))
+    if argv[0] == "return" and shell.frames:
+        shell.frames[-1].returns.append((shell.state.copy(), result))
+    elif argv[0] in ("break", "continue"):
+        shell.loop_exits.append(shell.state.copy())
+    shell.state.live = False
+    return result
+
+
+def _set(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    for index, word in enumerate(argv[1:], 1):
+        if argv[index - 1][:1] in "-+" and argv[index - 1].endswith("o"):
+            shell.state.errexit = argv[index - 1][0] == "-" if word == "errexit" else shell.state.errexit
+        elif word == "--" or not word.startswith(("-", "+")):
+            shell.state.assign(ARGUMENTS, [tuple(argv[index + (word == "--") :])])
+            break
+        elif "e" in word:
+            shell.state.errexit = word[0] == "-"
+    return Result()
+
+
+def _shift(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    count = argv[1] if len(argv) > 1 else "1"
+
+    def shifted(arguments: Value) -> Value:
+        if not count.isdecimal():
+            return (UNKNOWN_ARGUMENTS,)
+        return arguments[int(count[:6]) :] or ((UNKNOWN_ARGUMENTS,) if UNKNOWN_ARGUMENTS in arguments else ())
+
+    shell.state.assign(ARGUMENTS, map(shifted, shell.state.values(ARGUMENTS)))
+    return Result()
+
+
+def _cd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    target = next((word for word in argv[1:] if not word.startswith("-")), "")
+    current = shell.streams(at).cwd
+    if target and is_known(target.partition("/")[0]) and not target.startswith(("/", "~")):
+        target = f"{current or Hole.UNKNOWN.named('PWD')}/{target}"
+    shell.state.assign("PWD", [target or Hole.UNKNOWN.named("PWD")])
+    return Result(EITHER)
+
+
+def _pwd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    return Result(SUCCESS, (shell.streams(at).cwd or Hole.UNKNOWN.named("PWD"),))
+
+
+def _read(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    options = parse(argv[1:], "-a -d -i -n -N -p -t -u")
+    lines = [line for line in (at.stdin or Hole.UNKNOWN.named("input")).splitlines() if line.strip()]
+    if argv[0] != "read":
+        shell.state.assign(next(iter(options.operands), "MAPFILE"), [tuple(lines)])
+    elif array := options.value("-a"):
+        shell.state.assign(array, [tuple(line.split()) for line in lines])
+    else:
+        names = options.operands or ["REPLY"]
+        for index, name in enumerate(names):
+            shell.state.assign(name, (_column(line, index, len(names), name) for line in lines))
+    return Result(EITHER)
+
+
+def _column(line: str, index: int, count: int, name: str) -> str:
+    columns = line.split(None, count - 1)
+    # With fewer columns than names the separator is probably another one.
+    return columns[index].strip() if len(columns) == count else derived(name, line)
+
+
+def _getopts(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    for name in (*argv[2:3], "OPTARG", "OPTIND"):
+        shell.state.assign(name, [Hole.UNKNOWN.named(name)])
+    return Result(EITHER)
+
+
+def _let(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    return shell.arithmetic(" ".join(argv[1:]))
+
+
+def _eval(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    return shell.evaluate(located(argv[1] if len(argv) == 2 else " ".join(argv[1:]), site.span), at)
+
+
+def _trap(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    operands = [word for word in argv[1:] if not word.startswith("-")]
+    if len(operands) > 1:
+        shell.traps.append(located(operands[0], site.span))
+    return Result()
+
+
+def _source(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    if len(argv) < 2:
+        return Result(FAILURE)
+    texts, inside = shell.execution.find(argv[1], site, "sources")
+    if not texts:
+        if not argv[1].endswith(("-release", "/environment")) and "/etc/default/" not in argv[1]:
+            shell.execution.record.unseen(f"the sourced file `{show(argv[1])}`, which is not in the project", site)
+        shell.state.forget_defaults()
+        return Result(EITHER)
+    name = f"source {argv[1]}"
+    if any(frame.name == name for frame in shell.frames):
+        return Result(EITHER)
+    return merge([shell.within(Frame(name, inside, ()), text, partial(shell.evaluate, text, at)) for text in texts])
+
+
+def _prefix(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    """`command`, `builtin` and `exec` run the rest, but never a function."""
+    options = parse(argv[1:], "-a", stop_at_operand=True)
+    if options.has("-v", "-V"):
+        return _locate(shell, ["type", *options.operands], site, at)
+    if not options.operands:
+        return Result()
+    result = shell.invoke(options.operands, site, at, functions=False)
+    shell.state.live &= argv[0] != "exec"
+    return result
+
+
+def _locate(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    return Result(PROBE, (f"/usr/bin/{argv[-1]}\n",))
+
+
+def _constant(verdict: Verdict) -> Builtin:
+    return lambda shell, argv, site, at: Result(verdict)
+
+
+BUILTINS: dict[str, Builtin] = {
+    **dict.fromkeys(("test", "[", "[["), _test),
+    **dict.fromkeys(("exit", "return", "break", "continue"), _leave),
+    **dict.fromkeys(("cd", "pushd", "popd"), _cd),
+    **dict.fromkeys(("read", "mapfile", "readarray"), _read),
+    **dict.fromkeys(("source", "."), _source),
+    **dict.fromkeys(("command", "builtin", "exec"), _prefix),
+    **dict.fromkeys(("type", "hash"), _locate),
+    **dict.fromkeys((":", "true", "/bin/true", "/usr/bin/true"), _constant(SUCCESS)),
+    **dict.fromkeys(("false", "/bin/false", "/usr/bin/false"), _constant(FAILURE)),
+    **dict.fromkeys(("alias", "unalias", "shopt", "umask", "ulimit", "wait", "disown", "jobs"), _constant(EITHER)),
+    "eval": _eval,
+    "getopts": _getopts,
+    "let": _let,
+    "pwd": _pwd,
+    "set": _set,
+    "shift": _shift,
+    "trap": _trap,
+}

@@ -1,0 +1,193 @@
+"""Control flow: lists, conditions, loops and pipelines. What a simple command does is left to a subclass."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple, TypeVar
+
+from hookcheck.effects.shell.expansion import Expander
+from hookcheck.effects.shell.result import (
+    ANY_PROBE,
+    EITHER,
+    SUCCESS,
+    Result,
+    because,
+    both,
+    either,
+    followed_by,
+    merge,
+    negated,
+)
+from hookcheck.effects.shell.state import State
+from hookcheck.model import limits
+from hookcheck.model.grammar import Verdict
+from hookcheck.model.holes import Hole, is_known
+from hookcheck.syntax.shell import tree
+
+T = TypeVar("T")
+_MOST_ROUNDS = 20
+
+
+class Position(NamedTuple):
+    """How a statement's input and failure relate to the script around it."""
+
+    stdin: str | None = None
+    decisive: bool = True  # Its status becomes that of the whole script.
+    tested: bool = False  # Its status is tested, so `set -e` does not apply.
+
+    def as_condition(self) -> "Position":
+        return Position(self.stdin, False, True)
+
+
+class Flow(ABC):
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.loop_exits: list[State] = []  # States that met `break` or `continue`.
+
+    @abstractmethod
+    def execute(self, statement: tree.Statement, at: Position) -> Result: ...
+
+    @abstractmethod
+    def expand(self, read: Callable[[Expander], T]) -> list[T]:
+        """The distinct results of `read` over the possible values of the variables."""
+
+    @abstractmethod
+    def gives_up(self, statement: tree.Statement) -> bool:
+        """Whether the statement ends the script with a failure."""
+
+    def block(self, block: tree.Block, at: Position) -> Result:
+        if block.subshell:
+            return self.isolated(tree.Block(block.statements), at)
+        verdict, outputs = SUCCESS, Result().outputs
+        for index, statement in enumerate(block.statements, 1):
+            if not self.state.live:
+                break
+            verdict, printed = self.execute(statement, at if index == len(block.statements) else _passing(at))
+            self.state.status = verdict
+            outputs = followed_by(outputs, printed)
+        return Result(verdict, outputs)
+
+    def isolated(self, statement: tree.Statement, at: Position) -> Result:
+        outer, self.state = self.state, self.state.copy()
+        try:
+            result = self.execute(statement, at)
+            # A subshell that may have left early has a status that the last statement does not tell.
+            ended_early = not self.state.live or self.state.certain != outer.certain
+            return Result(EITHER, result.outputs) if ended_early else result
+        finally:
+            self.state = outer
+
+    def pipeline(self, pipeline: tree.Pipeline, at: Position) -> Result:
+        inputs: Sequence[str | None] = [at.stdin]
+        result = Result()
+        for index, stage in enumerate(pipeline.stages, 1):
+            place = at if index == len(pipeline.stages) else at.as_condition()
+            result = merge([self.isolated(stage, place._replace(stdin=stdin)) for stdin in inputs])
+            inputs = result.outputs
+        return result
+
+    def and_or(self, statement: tree.AndOr, at: Position) -> Result:
+        is_and = statement.operator == "&&"
+        decisive = at.decisive if is_and else self.gives_up(statement.right)
+        left = self.execute(statement.left, Position(at.stdin, decisive, True))
+        self.state.status = left.verdict
+        taken = left.verdict if is_and else negated(left.verdict)
+        ran, skipped = self._fork(taken, lambda: self.execute(statement.right, at), Result)
+        if ran is None:
+            return left
+        verdict = (both if is_and else either)(left.verdict, ran.verdict)
+        if is_and:
+            return Result(verdict, followed_by(left.outputs, ran.outputs))
+        return Result(verdict, merge([left, ran]).outputs if skipped else ran.outputs)
+
+    def branch(self, statement: tree.If, at: Position) -> Result:
+        verdict = self.execute(statement.condition, Position(at.stdin, self._failure_is_fatal(statement), True)).verdict
+        sides = self._fork(
+            verdict, lambda: self.execute(statement.then, at), lambda: self.execute(statement.otherwise, at)
+        )
+        reasons = (verdict.on_success, verdict.on_failure)
+        return merge([because(side, why) for side, why in zip(sides, reasons, strict=True) if side] or [Result()])
+
+    def case(self, statement: tree.Case, at: Position) -> Result:
+        def matching(words: Expander) -> tuple[tuple[int, ...], bool]:
+            subject, arms = words.string(statement.subject), []
+            for index, (patterns, _) in enumerate(statement.arms):
+                globs = [words.pattern(pattern) for pattern in patterns]
+                if "*" in globs or (is_known(subject) and any(fnmatchcase(subject, glob) for glob in globs)):
+                    return (*arms, index), words.probed or Hole.PROBED.within(subject)
+                if not all(map(is_known, (subject, *globs))) or any("(" in glob for glob in globs):
+                    arms.append(index)
+            return (*arms, -1), words.probed or Hole.PROBED.within(subject)
+
+        matches = self.expand(matching)
+        possible = sorted({index for arms, _ in matches for index in arms})
+        guards = ANY_PROBE if any(probed for _, probed in matches) else ()
+        entry, ends, results = self.state, [], []
+        for index in possible:
+            self.state = entry.branch(guards, len(possible) == 1)
+            results.append(self.execute(statement.arms[index][1], at) if index >= 0 else Result())
+            ends.append(self.state)
+        self.state = entry.joined(ends)
+        if sum(end.live for end in ends) == len(ends):
+            self.state.guards = entry.guards if len(ends) > 1 else self.state.guards
+        return merge(results or [Result()])
+
+    def for_loop(self, loop: tree.For, at: Position) -> Result:
+        lists = self.expand(lambda words: tuple(words.fields(loop.words)))
+        items = list(dict.fromkeys(item for fields in lists for item in fields))
+        if len(items) > limits.LOOP_ITEMS:
+            raise limits.LimitError(f"the loop has more than the limit of {limits.LOOP_ITEMS} items")
+        outputs = Result().outputs
+        for item in items:
+            self.state.assign(loop.name, [item.replace("*", Hole.UNKNOWN.named(loop.name))])
+            certain = Verdict(True if len(lists) == 1 and is_known(item) else None)
+            outputs = followed_by(outputs, self._round(certain, loop.body, at).outputs)
+        return Result(EITHER, outputs)
+
+    def while_loop(self, loop: tree.While, at: Position) -> Result:
+        """Follows the rounds that are certain, then one open round, and a second if that changed anything."""
+        result, open_rounds = Result(), 0
+        for _ in range(_MOST_ROUNDS):
+            before = dict(self.state.variables)
+            verdict = self.execute(loop.condition, at.as_condition()).verdict
+            if verdict.succeeds is False or not self.state.live:
+                break
+            result = self._round(verdict, loop.body, at)
+            open_rounds += verdict.succeeds is None
+            if open_rounds == 2 or self.state.variables == before:
+                break
+        return Result(EITHER, result.outputs)
+
+    def _round(self, verdict: Verdict, body: tree.Statement, at: Position) -> Result:
+        entry, outer_exits, self.loop_exits = self.state.copy(), self.loop_exits, []
+        ran, _ = self._fork(verdict, lambda: self.execute(body, at), Result)
+        if self.loop_exits:
+            self.state = entry.joined([self.state, *self.loop_exits])
+            self.state.guards = entry.guards
+        self.loop_exits = outer_exits
+        return ran or Result()
+
+    def _fork(
+        self, verdict: Verdict, on_success: Callable[[], Result], on_failure: Callable[[], Result]
+    ) -> tuple[Result | None, Result | None]:
+        if not self.state.live:
+            return None, None
+        if verdict.succeeds is not None:
+            return (on_success(), None) if verdict.succeeds else (None, on_failure())
+        entry, ends, results = self.state, [], []
+        for guards, side in ((verdict.on_success, on_success), (verdict.on_failure, on_failure)):
+            self.state = entry.branch(guards)
+            results.append(side())
+            ends.append(self.state)
+        self.state = entry.joined(ends)
+        return results[0], results[1]
+
+    def _failure_is_fatal(self, statement: tree.If) -> bool:
+        match statement.condition:
+            case tree.Block(statements=(tree.Not(),)):
+                return self.gives_up(statement.then)
+        return self.gives_up(statement.otherwise)
+
+
+def _passing(at: Position) -> Position:
+    return Position(at.stdin, False, at.tested) if at.decisive else at

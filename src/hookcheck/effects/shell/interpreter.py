@@ -1,0 +1,309 @@
+"""Runs one shell process: its simple commands, redirections, assignments and functions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from hookcheck.effects.record import Site
+from hookcheck.effects.shell.builtins import BUILTINS
+from hookcheck.effects.shell.conditions import undecided
+from hookcheck.effects.shell.expansion import Expander
+from hookcheck.effects.shell.flow import Flow, Position
+from hookcheck.effects.shell.result import ANY_PROBE, EITHER, PROBE_EITHER_WAY, Result, Streams, because, merge, negated
+from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, Frame, State, Value
+from hookcheck.effects.worlds import World
+from hookcheck.model import limits
+from hookcheck.model.effect import Change, Resource, Verb
+from hookcheck.model.grammar import Verdict
+from hookcheck.model.holes import Hole, derived
+from hookcheck.model.source import Text
+from hookcheck.syntax.shell import tree
+from hookcheck.syntax.shell.parser import parse
+
+if TYPE_CHECKING:
+    from hookcheck.effects.execution import Execution
+
+T = TypeVar("T")
+_WRITES = {">": Verb.WRITE, ">|": Verb.WRITE, "&>": Verb.WRITE, ">&": Verb.WRITE, ">>": Verb.APPEND, "&>>": Verb.APPEND}
+_NOT_FILES = re.compile(r"\d+-?|-|/dev/(null|stdout|stderr|tty|fd/\d+)")
+
+
+class Interpreter(Flow):
+    def __init__(
+        self, execution: Execution, site: Site, arguments: Sequence[str] | None, cwd: str, errexit: bool
+    ) -> None:
+        given = (UNKNOWN_ARGUMENTS,) if arguments is None else tuple(arguments)
+        super().__init__(State({ARGUMENTS: (given,), **({"PWD": (cwd,)} if cwd else {})}, errexit))
+        self.execution = execution
+        self.functions: dict[str, list[tuple[tree.Statement, Text]]] = {}
+        self.frames: list[Frame] = []
+        self.traps: list[Text] = []
+        self._record = execution.record
+        self._base = site._replace(depth=site.depth + 1)
+        self._text: Text
+        self._offset = 0
+
+    def run(self, text: Text, stdin: str | None) -> Result:
+        result = self.evaluate(text, Position(stdin))
+        if not (self.state.live and self.state.certain):
+            result = Result(_open(result), result.outputs)
+        for handler in dict.fromkeys(self.traps):  # Last, because a trap may name a function that is defined later.
+            self.state.live, self.state.guards = True, ()
+            self.evaluate(handler, Position().as_condition())
+        return result
+
+    def evaluate(self, text: Text, at: Position) -> Result:
+        """Runs `text` in this shell, as `eval` and `source` do."""
+        if self._base.depth > limits.CALL_DEPTH:
+            raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
+        script = parse(text)
+        for offset in script.errors[:1]:
+            self._record.unseen("shell code that does not parse", self._base._replace(span=text.span(offset)))
+        with self._inside(text, self._base):
+            return self.block(script.body, at)
+
+    def execute(self, statement: tree.Statement, at: Position) -> Result:
+        self._record.spend()
+        match statement:
+            case tree.Simple():
+                return self._simple(statement, at)
+            case tree.Block():
+                return self.block(statement, at)
+            case tree.Redirected():
+                return self._redirected(statement, at)
+            case tree.AndOr():
+                return self.and_or(statement, at)
+            case tree.Pipeline():
+                return self.pipeline(statement, at)
+            case tree.If():
+                return self.branch(statement, at)
+            case tree.Not():
+                result = self.execute(statement.body, at._replace(tested=True))
+                return Result(negated(result.verdict), result.outputs)
+            case tree.For():
+                return self.for_loop(statement, at)
+            case tree.While():
+                return self.while_loop(statement, at)
+            case tree.Case():
+                return self.case(statement, at)
+            case tree.Declaration():
+                self._declare(statement)
+            case tree.Function():
+                others = [] if self.state.certain else self.functions.get(statement.name, [])
+                if not any(body is statement.body for body, _ in others):
+                    self.functions[statement.name] = [*others, (statement.body, self._text)]
+            case tree.Arithmetic():
+                return self.arithmetic(statement.text)
+        return Result()
+
+    def expand(self, read: Callable[[Expander], T]) -> list[T]:
+        outputs: dict[int, tuple[str, ...]] = {}
+        defaulted: dict[str, list[Value]] = {}
+
+        def substitute(part: tree.Substitution) -> tuple[str, ...]:
+            if id(part) not in outputs:
+                offset, result = self._offset, self.isolated(part.body, Position(None, False, True))
+                self._offset, self.state.status, outputs[id(part)] = offset, result.verdict, result.outputs
+            return outputs[id(part)]
+
+        def in_world(world: World) -> T:
+            words = Expander(self._text, self.state, world, substitute)
+            result = read(words)
+            for name, value in words.defaulted.items():
+                defaulted.setdefault(name, []).append(value)
+            return result
+
+        results = self._record.explore(in_world, self._base)
+        for name, values in defaulted.items():
+            self.state.assign(name, [*values, *filter(None, self.state.values(name))])
+        return list(dict.fromkeys(results))
+
+    def gives_up(self, statement: tree.Statement) -> bool:
+        for _ in range(limits.NESTING):
+            match statement:
+                case tree.Block(statements=(*_, last)) | tree.Redirected(body=last):
+                    statement = last
+                case tree.Simple(words=((tree.Literal(text="exit" | "return"),), *rest)):
+                    return [[getattr(part, "text", "") for part in word] for word in rest] != [["0"]]
+                case tree.Simple(words=((tree.Literal(text=name),), *_)) if name in self.functions:
+                    statement = self.functions[name][-1][0]
+                case _:
+                    break
+        return False
+
+    def site(self, at: Position) -> Site:
+        fails_the_script = at.decisive or (self.state.errexit and not at.tested)
+        base = self._base.under(self.state.guards, self.state.certain)
+        return base._replace(span=self._text.span(self._offset), tolerated=base.tolerated or not fails_the_script)
+
+    def streams(self, at: Position) -> Streams:
+        directory = self.state.variables.get("PWD", ("",))[0]
+        return Streams(at.stdin, directory if isinstance(directory, str) else "")
+
+    def invoke(self, argv: Sequence[str], site: Site, at: Position, functions: bool = True) -> Result:
+        if functions and argv[0] in self.functions:
+            return self._call(argv, site, at)
+        if builtin := BUILTINS.get(argv[0]):
+            return builtin(self, argv, site, at)
+        return self.execution.command(argv, site, self.streams(at))
+
+    def arithmetic(self, expression: str) -> Result:
+        """Numbers are not followed: whatever an expression may assign is unknown afterwards."""
+        names = re.findall(r"[A-Za-z_]\w*", expression)
+        read = [value for name in names for value in self.state.values(name) if isinstance(value, str)]
+        if re.search(r"\+\+|--|(?<![=!<>])=(?!=)", expression):
+            for name in names:
+                self.state.assign(name, [derived(name, *read)])
+        return Result(PROBE_EITHER_WAY if self.state.probed.intersection(names) else undecided(*read))
+
+    def within(self, frame: Frame, text: Text, body: Callable[[], Result]) -> Result:
+        """Runs a function or a sourced file, and gathers the ways in which it can return."""
+        entry = self.state.copy()
+        self.frames.append(frame)
+        try:
+            with self._inside(text, self._base._replace(via=frame.call.via, directories=frame.call.directories)):
+                result = body()
+        finally:
+            self.frames.pop()
+        ends = [*frame.returns, *([(self.state, result)] if self.state.live else [])]
+        self.state = entry.joined([state for state, _ in ends])
+        self.state.variables.update(frame.shadowed)
+        verdicts = [because(end, state.guards[len(entry.guards) :]) for state, end in ends]
+        return Result(merge(verdicts).verdict if verdicts else EITHER, result.outputs)
+
+    @contextmanager
+    def _inside(self, text: Text, base: Site) -> Iterator[None]:
+        outer = getattr(self, "_text", text), self._offset, self._base
+        self._text, self._base = text, base._replace(depth=base.depth + 1)
+        try:
+            yield
+        finally:
+            self._text, self._offset, self._base = outer
+
+    def _simple(self, command: tree.Simple, at: Position) -> Result:
+        self._offset = command.offset
+        if not command.words:
+            self.state.status = Result().verdict
+            for assignment in command.assignments:
+                self._assign(assignment)
+            return Result(self.state.status)
+        first = command.words[0]
+        literal = first[0].text if len(first) == 1 and isinstance(first[0], tree.Literal) else ""
+
+        def read(words: Expander) -> tuple[tuple[str, ...], bool]:
+            for assignment in command.assignments:
+                words.fields(assignment.words)  # For the commands that they substitute.
+            fields = map(words.string, command.words) if literal == "[[" else words.fields(command.words)
+            return tuple(fields), words.probed
+
+        calls = self.expand(read)
+        site = self.site(at)
+        self._record.reached.add(site.span)
+        entry, ends, results = self.state, [], []
+        for argv, _ in calls:
+            self.state = entry if len(calls) == 1 else entry.branch(())
+            blamed = site if literal or not argv else self._where_named(argv[0], site)
+            results.append(self.invoke(argv, blamed, at) if argv else Result())
+            ends.append(self.state)
+        self.state = entry.joined(ends)
+        result = merge(results)
+        if result.verdict.succeeds is None and any(probed for _, probed in calls):
+            return Result(PROBE_EITHER_WAY, result.outputs)
+        return result
+
+    def _where_named(self, program: str, site: Site) -> Site:
+        """A helper that runs its arguments is not at fault: the call that names the program is."""
+        blamed = site
+        for frame in reversed(self.frames):
+            if not any(program in argument.split() for argument in frame.arguments):
+                break
+            blamed = site._replace(span=frame.call.span, via=frame.call.via[:-1])
+        return blamed
+
+    def _call(self, argv: Sequence[str], site: Site, at: Position) -> Result:
+        name, arguments = argv[0], tuple(argv[1:])
+        if sum(frame.name == name for frame in self.frames) >= 2:
+            return Result(EITHER)  # Twice round shows what a recursive function does.
+        if self._base.depth > limits.CALL_DEPTH:
+            raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
+        entry, ends, results = self.state, [], []
+        definitions = self.functions[name]
+        for body, text in definitions:
+            self.state = entry.branch((), len(definitions) == 1)
+            frame = Frame(name, site.through(f"calls {name}"), arguments, {ARGUMENTS: entry.values(ARGUMENTS)})
+            self.state.variables[ARGUMENTS] = (arguments,)
+            results.append(self.within(frame, text, partial(self.execute, body, at)))
+            ends.append(self.state)
+        self.state = entry.joined(ends)
+        return merge(results)
+
+    def _assign(self, assignment: tree.Assignment) -> None:
+        name = assignment.name
+
+        def read(words: Expander) -> Value:
+            old = words.variable(name) if assignment.appends or assignment.is_element else ""
+            if assignment.is_array:
+                return (*_elements(old, name), *words.fields(assignment.words))
+            new = words.string(assignment.words[0]) if assignment.words else ""
+            if assignment.is_element or isinstance(old, tuple):
+                return (*_elements(old, name), new)
+            return old + new if old else new
+
+        self.state.assign(name, self.expand(read))
+
+    def _declare(self, declaration: tree.Declaration) -> None:
+        bare = [name for name in declaration.names if name.isidentifier()]
+        is_local = declaration.keyword in ("local", "declare", "typeset") and "-g" not in declaration.names
+        if is_local and self.frames:
+            for name in (*bare, *(assignment.name for assignment in declaration.assignments)):
+                self.frames[-1].shadowed.setdefault(name, self.state.values(name))
+        if is_local or declaration.keyword == "unset":
+            for name in bare:
+                self.state.assign(name, [""])
+        for assignment in declaration.assignments:
+            self._assign(assignment)
+
+    def _redirected(self, statement: tree.Redirected, at: Position) -> Result:
+        self._offset = statement.offset
+        inputs: Sequence[str | None] = [at.stdin]
+        targets = []
+        for redirect in statement.redirects:
+            if redirect.operator.startswith("<"):
+                inputs = self._inputs(redirect, at)
+            elif redirect.operator in _WRITES:
+                targets.append((redirect, self.expand(partial(Expander.string, word=redirect.target))))
+        site, cwd = self.site(at), self.streams(at).cwd
+        result = merge([self.execute(statement.body, at._replace(stdin=stdin)) for stdin in inputs])
+        outputs = result.outputs
+        for redirect, paths in targets:
+            contents: Sequence[str | None] = [None]
+            if redirect.descriptor in ("", "1"):
+                contents, outputs = outputs, Result().outputs
+            for path in paths:
+                for content in () if _NOT_FILES.fullmatch(path) else contents:
+                    self.execution.change(Change(_WRITES[redirect.operator], Resource.FILE, path, content), site, cwd)
+        return Result(result.verdict, outputs)
+
+    def _inputs(self, redirect: tree.Redirect, at: Position) -> Sequence[str]:
+        match redirect.operator, redirect.target:
+            case "<", (tree.Substitution(as_file=True, body=body),):
+                return self.isolated(body, at.as_condition()).outputs
+        texts = self.expand(partial(Expander.string, word=redirect.target))
+        if redirect.operator in ("<<", "<<<"):
+            return texts
+        site, streams = self.site(at.as_condition()), self.streams(at)
+        return merge([self.execution.command(("cat", path), site, streams) for path in texts]).outputs
+
+
+def _elements(value: Value, name: str) -> tuple[str, ...]:
+    """An array that was never set starts empty."""
+    return value if isinstance(value, tuple) else () if value in ("", Hole.UNKNOWN.named(name)) else (value,)
+
+
+def _open(result: Result) -> Verdict:
+    """The script may have left early, with any status."""
+    return Verdict(None, result.verdict.on_success, result.verdict.on_failure or ANY_PROBE)

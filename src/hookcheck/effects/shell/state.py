@@ -1,0 +1,80 @@
+"""What a shell knows at one point of a script."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from hookcheck.effects.record import Site
+from hookcheck.effects.shell.result import Result
+from hookcheck.model import limits
+from hookcheck.model.effect import Guard
+from hookcheck.model.grammar import Verdict
+from hookcheck.model.holes import Hole
+
+Value = str | tuple[str, ...]  # A string or an array.
+ARGUMENTS = "@"
+UNKNOWN_ARGUMENTS = Hole.UNKNOWN.named("arguments")  # Stands for any number of them.
+
+
+@dataclass(slots=True)
+class State:
+    # The possible values. A variable that is missing comes from the environment, so it is not known.
+    variables: dict[str, tuple[Value, ...]]
+    errexit: bool = False
+    guards: tuple[Guard, ...] = ()
+    certain: bool = True
+    live: bool = True  # False once it has exited, returned or left the loop.
+    probed: frozenset[str] = frozenset()  # Variables whose value depends on a guard.
+    status: Verdict = field(default_factory=Verdict)
+
+    def copy(self) -> Self:
+        return replace(self, variables=dict(self.variables))
+
+    def branch(self, guards: tuple[Guard, ...], certain: bool = False) -> Self:
+        fork = self.copy()
+        fork.guards = tuple(dict.fromkeys(self.guards + guards))
+        fork.certain = self.certain and certain
+        return fork
+
+    def values(self, name: str) -> tuple[Value, ...]:
+        return self.variables.get(name) or (Hole.UNKNOWN.named(name),)
+
+    def assign(self, name: str, values: Iterable[Value]) -> None:
+        distinct = tuple(dict.fromkeys(values))
+        if len(distinct) > limits.COMBINATIONS:
+            distinct = (*distinct[: limits.COMBINATIONS - 1], Hole.UNKNOWN.named(name))
+        self.variables[name] = distinct
+
+    def forget_defaults(self) -> None:
+        """A file that could not be read may have set any variable to something else."""
+        for name in [name for name in self.variables if name not in (ARGUMENTS, "PWD")]:
+            self.assign(name, [*self.variables[name], Hole.UNKNOWN.named(name)])
+
+    def joined(self, branches: Sequence[Self]) -> Self:
+        """The state where `branches`, which forked from this one, meet again."""
+        alive = [branch for branch in branches if branch.live]
+        if len(alive) <= 1:
+            return alive[0] if alive else replace(self.copy(), live=False)
+        state = alive[0].copy()
+        state.guards = tuple(guard for guard in state.guards if all(guard in other.guards for other in alive))
+        state.certain = self.certain and len(alive) == len(branches)
+        state.errexit = any(branch.errexit for branch in alive)
+        state.probed = frozenset().union(*(branch.probed for branch in alive))
+        guarded = any(branch.guards != self.guards for branch in alive)
+        for name in dict.fromkeys(name for branch in alive for name in branch.variables):
+            if any(branch.variables.get(name) is not state.variables.get(name) for branch in alive):
+                state.assign(name, (value for branch in alive for value in branch.values(name)))
+                if guarded:
+                    state.probed |= {name}
+        return state
+
+
+@dataclass(slots=True)
+class Frame:
+    """One call of a function, or one sourced file."""
+
+    name: str
+    call: Site
+    arguments: Sequence[str]
+    shadowed: dict[str, tuple[Value, ...]] = field(default_factory=dict)  # What its locals hide.
+    returns: list[tuple[State, Result]] = field(default_factory=list)

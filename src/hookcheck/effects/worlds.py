@@ -1,0 +1,52 @@
+"""Sets of possible values, explored one consistent world at a time.
+
+Code under `explore` evaluates as if every value were single, and calls `World.choose` where one is not. It is then
+replayed with other choices. Within a world a key keeps its choice, so `name` and `state` of one loop item, or a
+condition and the value that it tests, never come apart.
+"""
+
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+from hookcheck.model import limits
+
+T = TypeVar("T")
+
+
+class World:
+    __slots__ = ("chosen", "open")
+
+    def __init__(self, chosen: dict[Hashable, int]) -> None:
+        self.chosen = chosen
+        self.open: list[tuple[Hashable, int]] = []  # The choices that this world was the first to face.
+
+    def choose(self, key: Hashable, options: Sequence[T]) -> T:
+        if len(options) == 1:
+            return options[0]
+        if key not in self.chosen:
+            self.chosen[key] = 0
+            self.open.append((key, len(options)))
+        return options[self.chosen[key] % len(options)]
+
+
+def explore(evaluate: Callable[[World], T], on_overflow: Callable[[], None]) -> list[T]:
+    """The result in each world. Past a limit on combinations, only worlds that try a new option are visited."""
+    results: list[T] = []
+    tried: set[tuple[Hashable, int]] = set()
+    pending: deque[tuple[dict[Hashable, int], tuple[Hashable, int] | None]] = deque([({}, None)])
+    while pending:
+        chosen, novelty = pending.popleft()
+        if len(results) >= limits.COMBINATIONS and novelty in tried:
+            continue
+        if len(results) >= limits.POSSIBLE_VALUES:
+            on_overflow()
+            break
+        world = World(dict(chosen))
+        results.append(evaluate(world))
+        if world.open or novelty:
+            tried.update(world.chosen.items())
+        for key, count in world.open:
+            pending.extend(({**chosen, key: option}, (key, option)) for option in range(1, count))
+            chosen = {**chosen, key: 0}
+    return results
