@@ -1,0 +1,5 @@
+import sys
+
+from hookcheck.cli import main
+
+sys.exit(main())

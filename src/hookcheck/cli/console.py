@@ -1,0 +1,37 @@
+"""What every command shares: exit codes, error messages and the terminal."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from enum import IntEnum
+
+from hookcheck.hookspecs import Terminal
+from hookcheck.model.errors import HookcheckError
+
+AddCommand = Callable[..., argparse.ArgumentParser]
+
+
+class Exit(IntEnum):
+    CLEAN = 0
+    FINDINGS = 1
+    USAGE = 2
+    NOTHING_TO_CHECK = 3
+    FAILURE = 4
+    INTERRUPTED = 130
+    BROKEN_PIPE = 141
+
+
+def complain(error: HookcheckError, *, traceback: bool = False) -> None:
+    if traceback and error.__cause__:
+        from traceback import print_exception
+
+        print_exception(error.__cause__)
+    print(f"hookcheck: {error}", file=sys.stderr)
+
+
+def standard_output() -> Terminal:
+    if not sys.stdout.isatty():
+        return Terminal()
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Terminal(colour, os.get_terminal_size(sys.stdout.fileno()).columns or None)

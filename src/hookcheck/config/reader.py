@@ -1,0 +1,85 @@
+"""Turns a configuration file into a `Config`."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from hookcheck.model.errors import UsageError
+from hookcheck.model.finding import Severity
+from hookcheck.model.settings import Allowance, Case, Config, Protected
+from hookcheck.syntax.data import ParseError, plain
+from hookcheck.syntax.files import Files, normal
+
+
+def read_config(path: Path) -> Config | None:
+    """None for a `pyproject.toml` that says nothing about hookcheck."""
+    files = Files([path.parent, path.resolve().parent])
+    shared = path.name == "pyproject.toml"
+    try:
+        text = files.text(path)
+        if shared and "hookcheck" not in text:
+            return None
+        table = tomllib.loads(text)
+    except ParseError as error:
+        raise UsageError(f"{path}: {error.message}.", "Make it a readable TOML file.") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.", "Correct the syntax there.") from None
+    if shared:
+        tools = table.get("tool")
+        if not isinstance(tools, dict) or "hookcheck" not in tools:
+            return None
+        table = tools["hookcheck"]
+
+    from hookcheck.config.validation import validate
+
+    validate(table, path)
+    cases = tuple(_case(entry, path, files) for entry in table.get("case", ()))
+    _refuse_twins(cases, path)
+    return Config(
+        directory=path.parent,
+        file=path,
+        cases=cases,
+        allowances=tuple(Allowance(**entry) for entry in table.get("allow", ())),
+        protected=Protected(**{key: tuple(globs) for key, globs in table.get("protect", {}).items()}),
+        severities={rule: Severity(level) for rule, level in table.get("severity", {}).items()},
+    )
+
+
+def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
+    path = normal(config.parent / entry["path"])
+    if not path.exists():
+        raise UsageError(
+            f"{config}: a [[case]] has path = {entry['path']!r}, which does not exist.",
+            "Give the bundle's directory or file, relative to the configuration.",
+        )
+    return Case(
+        path=path,
+        name=entry.get("name", "default"),
+        values=_values(entry.get("values"), config, files),
+        reset=_values(entry.get("reset"), config, files),
+        order=tuple(entry.get("order", ())),
+    )
+
+
+def _values(given: dict[str, Any] | str | None, config: Path, files: Files) -> dict[str, Any] | None:
+    if not isinstance(given, str):
+        return given
+    path = normal(config.parent / given)
+    remedy = "Name a YAML or JSON file that holds a mapping, relative to the configuration and inside its directory."
+    try:
+        values = files.json(path) if path.suffix == ".json" else files.yaml(path)
+    except ParseError as error:
+        raise UsageError(f"{config}: values file {given}:{error.span.line}: {error.message}.", remedy) from None
+    if not isinstance(values, dict | None):
+        raise UsageError(f"{config}: values file {given} does not hold a mapping.", remedy)
+    return dict(plain(values or {}))
+
+
+def _refuse_twins(cases: tuple[Case, ...], config: Path) -> None:
+    seen = set()
+    for case in cases:
+        if (case.path, case.name) in seen:
+            raise UsageError(
+                f"{config}: {case.path.name} has two cases named {case.name!r}.", "Give each its own `name`."
+            )
+        seen.add((case.path, case.name))

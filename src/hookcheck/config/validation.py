@@ -1,0 +1,41 @@
+"""Checks a configuration against `schema.json`, which editors can use too."""
+
+import json
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import jsonschema_rs
+
+from hookcheck.model.errors import UsageError, nearest
+
+VERSION = 1
+SCHEMA_PATH = Path(__file__).with_name("schema.json")
+
+
+def validate(table: Any, path: Path) -> None:
+    version = table.get("version") if isinstance(table, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        raise UsageError(
+            f"{path} has version = {version}, but this hookcheck reads version {VERSION}.", "Upgrade hookcheck."
+        )
+    schema = json.loads(SCHEMA_PATH.read_text(encoding="utf-8"))
+    # TOML has dates, which JSON Schema can only see as strings.
+    instance = json.loads(json.dumps(table, default=str), parse_constant=str)
+    errors = jsonschema_rs.Draft7Validator(schema).iter_errors(instance)
+    # A misspelt key also shows as a missing one, and the misspelling is the better news.
+    for error in sorted(errors, key=lambda error: error.schema_path[-1] != "additionalProperties"):
+        raise _explained(error, schema, path)
+
+
+def _explained(error: jsonschema_rs.ValidationError, schema: Any, path: Path) -> UsageError:
+    broken = reduce(lambda node, key: node[key], error.schema_path[:-1], schema)
+    where = "".join(f" #{key + 1}" if isinstance(key, int) else f".{key}" for key in error.instance_path)[1:]
+    if error.schema_path[-1] == "additionalProperties" and isinstance(error.instance, dict):
+        known = broken["properties"]
+        key = next(key for key in error.instance if key not in known)
+        close = nearest(key, known)
+        remedy = f"Did you mean `{close}`?" if close else f"The keys there are: {', '.join(known)}."
+        return UsageError(f"{path}: unknown key `{key}`{f' in {where}' if where else ''}.", remedy)
+    cause = "the entry is incomplete" if error.schema_path[-1] == "anyOf" else error.message
+    return UsageError(f"{path}: {where or 'top level'}: {cause}.", broken.get("description", ""))

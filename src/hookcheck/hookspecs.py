@@ -1,0 +1,93 @@
+"""The hooks through which plugins, the built-in ones too, extend hookcheck."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pluggy
+
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
+from hookcheck.model.node import Driver
+from hookcheck.model.report import Report
+from hookcheck.model.rule import Rule
+from hookcheck.project import Project
+
+hookspec = pluggy.HookspecMarker("hookcheck")
+hookimpl = pluggy.HookimplMarker("hookcheck")
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """What a format is offered."""
+
+    project: Project
+    files: tuple[Path, ...]  # Sorted, without those that a format of lower rank has claimed.
+    named: frozenset[Path]  # The files that were named on the command line.
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A bundle that has been recognised but not loaded."""
+
+    path: Path
+    owns: tuple[Path, ...]  # Files and directories that later formats are not offered.
+    named: tuple[Path, ...] = ()  # Files of the bundle that were named on the command line.
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    id: str
+    find: Callable[[Search], Iterable[Claim]]
+    load: Callable[[Claim, Project], Bundle]  # Faults in the input are the bundle's problems, not exceptions.
+    rank: int = 50  # Formats are asked from the lowest rank up.
+
+
+@dataclass(frozen=True, slots=True)
+class Terminal:
+    """What the destination of a report can show."""
+
+    colour: bool = False
+    width: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reporter:
+    id: str
+    render: Callable[[Report, Project, Terminal], str]
+
+
+@hookspec
+def hookcheck_formats() -> Iterable[Format]:
+    """Kinds of bundle to find and load."""
+    raise NotImplementedError
+
+
+@hookspec
+def hookcheck_commands() -> Mapping[str, CommandGrammar]:
+    """What shell commands do, by program name or glob."""
+    raise NotImplementedError
+
+
+@hookspec
+def hookcheck_modules() -> Mapping[str, ModuleGrammar]:
+    """What Ansible modules do, by short name or glob."""
+    raise NotImplementedError
+
+
+@hookspec
+def hookcheck_rules() -> Iterable[Rule]:
+    """Rules. An id may be defined only once."""
+    raise NotImplementedError
+
+
+@hookspec
+def hookcheck_drivers() -> Iterable[Driver]:
+    """Sources of throwaway nodes."""
+    raise NotImplementedError
+
+
+@hookspec
+def hookcheck_reporters() -> Iterable[Reporter]:
+    """Output formats of `hookcheck lint`."""
+    raise NotImplementedError

@@ -1,0 +1,69 @@
+"""Offers the files under some paths to each format in turn."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.hookspecs import Search
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import PluginError
+from hookcheck.plugins import Plugins, blaming
+from hookcheck.project import Project
+from hookcheck.syntax.files import normal
+
+# `.gitignore` is not consulted: allow-list ones are common here, and an ignored hook still runs.
+_NEVER_ENTERED = frozenset(
+    {".git", ".hg", ".svn", ".tox", ".nox", ".cache", ".ansible", ".terraform", ".github", "node_modules"}
+    | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", "site-packages"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Discovery:
+    bundles: tuple[Bundle, ...]
+    failures: tuple[PluginError, ...]
+
+
+def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Discovery:
+    starts = [normal(project.cwd / path) for path in paths] or [project.cwd]
+    named = frozenset(path for path in starts if not path.is_dir())
+    offered = sorted({*named, *(file for start in starts if start not in named for file in _walk(start))})
+    bundles, failures = [], []
+    for kind in plugins.formats:
+        try:
+            with blaming(f"format {kind.id}"):
+                claims = list(kind.find(Search(project, tuple(offered), named)))
+        except PluginError as error:
+            failures.append(error)
+            continue
+        for claim in claims:
+            try:
+                with blaming(f"format {kind.id}, loading {project.display(claim.path)},"):
+                    bundles.append(kind.load(claim, project))
+            except PluginError as error:
+                failures.append(error)
+        if owned := {path.parts for claim in claims for path in claim.owns}:
+            offered = [file for file in offered if not _is_under(file.parts, owned)]
+    return Discovery(tuple(sorted(bundles, key=lambda bundle: (bundle.path, bundle.format))), tuple(failures))
+
+
+def _is_under(parts: tuple[str, ...], owned: set[tuple[str, ...]]) -> bool:
+    return any(parts[:length] in owned for length in range(len(parts), 0, -1))
+
+
+def _walk(start: Path) -> Iterator[Path]:
+    """Files and symbolic links. A link to a directory is listed, not entered."""
+    pending = [str(start)]
+    while pending:
+        try:
+            entries = list(os.scandir(pending.pop()))
+        except OSError:
+            continue
+        if any(entry.name == "pyvenv.cfg" for entry in entries):
+            continue
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                yield Path(entry.path)
+            elif entry.name not in _NEVER_ENTERED:
+                pending.append(entry.path)

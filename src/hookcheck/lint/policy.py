@@ -1,0 +1,66 @@
+"""Applies the project's choices to what the rules found: severities and allowances."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from hookcheck.model.errors import PluginError, UsageError
+from hookcheck.model.finding import Finding, Problem, Severity
+from hookcheck.model.report import Waived
+from hookcheck.model.settings import Allowance, Config
+from hookcheck.plugins import Plugins
+
+_GRAVEST_FIRST = {Severity.ERROR: 0, Severity.WARNING: 1, Severity.NOTE: 2}
+
+
+class Policy:
+    def __init__(self, config: Config, plugins: Plugins) -> None:
+        self._config = config
+        self._rules = plugins.rules
+        for name in (*config.severities, *(allowance.rule for allowance in config.allowances)):
+            try:
+                plugins.rule(name)
+            except UsageError as error:
+                raise UsageError(f"{config.file}: there is no rule `{name}`.", error.remedy) from None
+
+    def judge(self, problems: Iterable[Problem]) -> tuple[tuple[Finding, ...], tuple[Waived, ...]]:
+        """The findings that stand and those that are waived, sorted, each once however often it was reached."""
+        standing: dict[object, Finding] = {}
+        waived: dict[object, Waived] = {}
+        for finding in sorted(map(self._finding, problems), key=_order):
+            identity = (finding.span, finding.rule, finding.message)
+            if allowance := next((entry for entry in self._config.allowances if self._covers(entry, finding)), None):
+                waived.setdefault(identity, Waived(finding, "allow", allowance.reason))
+            else:
+                standing.setdefault(identity, finding)
+        return tuple(standing.values()), tuple(entry for key, entry in waived.items() if key not in standing)
+
+    def _finding(self, problem: Problem) -> Finding:
+        if problem.rule not in self._rules:
+            raise PluginError(f"A plugin reported the undefined rule {problem.rule}.", "Define it in hookcheck_rules.")
+        rule = self._rules[problem.rule]
+        severity = self._config.severities.get(rule.id) or problem.severity or rule.severity
+        remedy = problem.remedy or rule.remedy
+        return Finding(rule.id, severity, problem.message, remedy, problem.span, problem.via, problem.stage)
+
+    def _covers(self, allowance: Allowance, finding: Finding) -> bool:
+        return (
+            allowance.rule == finding.rule
+            and (allowance.stage is None or fnmatchcase(finding.stage, allowance.stage))
+            and (allowance.path is None or self._is_within(finding.span.path, allowance.path))
+        )
+
+    def _is_within(self, path: Path, glob: str) -> bool:
+        if not path.is_relative_to(self._config.directory):
+            return False
+        relative = path.relative_to(self._config.directory)
+        pattern = Path(glob).as_posix()
+        # `**/` also stands for no directory at all.
+        patterns = {pattern, pattern.replace("**/", "")}
+        return any(fnmatchcase(part.as_posix(), each) for part in (relative, *relative.parents) for each in patterns)
+
+
+def _order(finding: Finding) -> tuple[object, ...]:
+    span = finding.span
+    gravity = _GRAVEST_FIRST[finding.severity]
+    return span.path.parts, span.line, span.column, finding.rule, gravity, len(finding.via), finding.message

@@ -1,0 +1,50 @@
+"""The tree that is being checked, with its configuration."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from hookcheck.config import find_config
+from hookcheck.model.errors import UsageError, nearest
+from hookcheck.model.settings import Config
+from hookcheck.syntax.files import Files, normal
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    cwd: Path
+    config: Config
+    files: Files
+
+    @classmethod
+    def open(cls, cwd: Path, paths: Sequence[Path] = ()) -> Self:
+        """The project around `cwd`, widened to hold whatever the user named."""
+        cwd = normal(cwd)
+        config = find_config(cwd)
+        roots = [config.directory, _repository(cwd)]
+        for path in paths:
+            named = normal(cwd / path)
+            if not os.path.lexists(named):
+                raise _missing(path, named)
+            if not named.is_relative_to(cwd):
+                roots.append(_repository(named if named.is_dir() else named.parent))
+        return cls(cwd, config, Files(roots))
+
+    def display(self, path: Path) -> str:
+        """`path` relative to the working directory, with forward slashes."""
+        try:
+            return Path(os.path.relpath(path, self.cwd)).as_posix()
+        except ValueError:  # On another drive.
+            return path.as_posix()
+
+
+def _repository(directory: Path) -> Path:
+    return next((parent for parent in (directory, *directory.parents) if (parent / ".git").exists()), directory)
+
+
+def _missing(path: Path, named: Path) -> UsageError:
+    close = nearest(named.name, (sibling.name for sibling in named.parent.glob("*")))
+    remedy = f"Did you mean {path.with_name(close)}?" if close else "Name a file or a directory that exists."
+    return UsageError(f"{path} does not exist.", remedy)

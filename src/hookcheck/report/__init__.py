@@ -1,0 +1,1 @@
+"""Reporters: they know layout, and nothing else."""

@@ -1,0 +1,42 @@
+"""The machine-readable report. Keys are only ever added."""
+
+import json
+
+from hookcheck.hookspecs import Terminal
+from hookcheck.model.finding import Finding, Severity
+from hookcheck.model.report import Report
+from hookcheck.model.source import Span
+from hookcheck.project import Project
+
+
+def render(report: Report, project: Project, terminal: Terminal) -> str:
+    document = {
+        "version": 1,
+        "bundles": [{"path": project.display(bundle.path), "format": bundle.format} for bundle in report.bundles],
+        "findings": [_finding(finding, project) for finding in report.findings],
+        "waived": [
+            {**_finding(entry.finding, project), "by": entry.by, "reason": entry.reason} for entry in report.waived
+        ],
+        "failures": [failure.cause for failure in report.failures],
+        "summary": {
+            **{f"{severity}s": report.count(severity) for severity in reversed(Severity)},
+            "steps": report.coverage.steps,
+            "unresolved_steps": report.coverage.unresolved,
+        },
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def position(span: Span, project: Project) -> dict[str, object]:
+    return {"path": project.display(span.path), "line": span.line, "column": span.column}
+
+
+def _finding(finding: Finding, project: Project) -> dict[str, object]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": finding.message,
+        "remedy": finding.remedy,
+        **position(finding.span, project),
+        "via": [{**position(hop.span, project), "message": hop.message} for hop in finding.via],
+    }
