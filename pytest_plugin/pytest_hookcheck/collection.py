@@ -1,0 +1,119 @@
+"""Adds the bundles under the command line's paths to what pytest collects by itself."""
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import HookcheckError
+from hookcheck.run.suite import Options, Suite
+from hookcheck.run.verdict import Verdict
+from pytest_hookcheck.items import BundleCollector, Judge
+
+
+@dataclass(frozen=True, slots=True)
+class _Argument:
+    """`PATH`, `PATH::CHECK` or `PATH::CHECK[CASE]`."""
+
+    text: str
+    path: Path
+    item: str
+
+    @classmethod
+    def parse(cls, text: str, cwd: Path) -> "_Argument":
+        path, _, item = text.partition("::")
+        return cls(text, Path(os.path.normpath(cwd / path)), item)
+
+    @property
+    def is_python(self) -> bool:
+        return self.path.suffix == ".py"
+
+    def selects(self, bundle: Bundle, name: str) -> bool:
+        related = bundle.path.is_relative_to(self.path) or self.path.is_relative_to(bundle.path)
+        return related and self.item in ("", name, name.partition("[")[0])
+
+
+class Collection:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        cwd = config.invocation_params.dir
+        # `testpaths` says where the Python tests are, not where the bundles are.
+        named = config.args_source is pytest.Config.ArgsSource.ARGS
+        arguments = [_Argument.parse(text, cwd) for text in (config.args if named else ["."])]
+        if named:
+            config.args[:] = [a.text for a in arguments if a.is_python or (a.path.is_dir() and not a.item)]
+        self._arguments = [argument for argument in arguments if not argument.is_python]
+
+        seconds = config.getoption("hookcheck_timeout")
+        if not 0 < seconds < float("inf"):
+            raise pytest.UsageError("--hookcheck-timeout must be a number of seconds above 0")
+        options = Options(config.getoption("hookcheck_driver"), seconds, self._show_progress)
+        try:
+            self._suite = Suite(cwd, [argument.path for argument in self._arguments], options)
+        except HookcheckError as error:
+            raise pytest.UsageError(f"hookcheck: {error}") from None
+        self._refuse_unknown_items()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if isinstance(collector, pytest.Session):
+            report.result[:0] = self._collectors(collector)
+        return report
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._found_nothing and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        if self._found_nothing:
+            terminalreporter.write_line(
+                "hookcheck: nothing to check. Name a bundle, or a directory that holds one.", red=True
+            )
+
+    @property
+    def _found_nothing(self) -> bool:
+        return not self._suite.bundles and not self._suite.failures
+
+    def _collectors(self, session: pytest.Session) -> Iterator[BundleCollector]:
+        def collector(path: Path, judges: dict[str, Judge]) -> BundleCollector:
+            name = Path(os.path.relpath(path, self._config.rootpath)).as_posix()
+            return BundleCollector.from_parent(session, name=name, nodeid=name, path=path, judges=judges)
+
+        # An item rather than a collection error, which would keep the other bundles from running.
+        if self._suite.failures:
+            yield collector(self._config.rootpath, {"discovery": self._raise_discovery_failures})
+        for bundle in self._suite.bundles:
+            judges = self._judges(bundle)
+            selected = [name for name in judges if any(argument.selects(bundle, name) for argument in self._arguments)]
+            yield collector(bundle.path, {name: judges[name] for name in selected})
+
+    def _judges(self, bundle: Bundle) -> dict[str, Judge]:
+        judges: dict[str, Judge] = {"lint": partial(self._suite.lint, bundle)}
+        for case, check in self._suite.checks(bundle):
+            judges[f"{check.name}[{case.name}]"] = partial(self._suite.judge, bundle, case, check)
+        return judges
+
+    def _refuse_unknown_items(self) -> None:
+        items = [(bundle, name) for bundle in self._suite.bundles for name in self._judges(bundle)]
+        for argument in self._arguments:
+            if argument.item and not any(argument.selects(bundle, name) for bundle, name in items):
+                raise pytest.UsageError(f"hookcheck: there is no {argument.text}\n--collect-only lists the items.")
+
+    def _raise_discovery_failures(self) -> Verdict:
+        raise HookcheckError("\n".join(map(str, self._suite.failures)))
+
+    def _show_progress(self, message: str) -> None:
+        terminal = self._config.pluginmanager.get_plugin("terminalreporter")
+        capture = self._config.pluginmanager.get_plugin("capturemanager")
+        if terminal:
+            with capture.global_and_fixture_disabled() if capture else nullcontext():
+                terminal.write_line(f"hookcheck: {message}")
+                terminal.flush()

@@ -1,0 +1,49 @@
+"""A bundle as a pytest collector, and each of its checks as an item."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from hookcheck.model.errors import HookcheckError
+from hookcheck.run.verdict import Outcome, Verdict
+from pytest_hookcheck.summary import NOTE, STAND_IN, WARNING
+
+Judge = Callable[[], Verdict]
+
+
+class BundleCollector(pytest.Collector):
+    def __init__(self, *, judges: Mapping[str, Judge], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._judges = judges
+
+    def collect(self) -> Iterator[pytest.Item]:
+        for name, judge in self._judges.items():
+            yield CheckItem.from_parent(self, name=name, judge=judge)
+
+
+class CheckItem(pytest.Item):
+    def __init__(self, *, judge: Judge, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._judge = judge
+        self.add_marker("hookcheck")
+
+    def setup(self) -> None:
+        """The work is done here, so that what keeps a check from being made is an error and not a failure."""
+        try:
+            self._verdict = verdict = self._judge()
+        except HookcheckError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        for label, texts in ((WARNING, verdict.warnings), (NOTE, verdict.notes), (STAND_IN, verdict.stand_ins)):
+            self.user_properties.extend((label, text) for text in texts)
+
+    def runtest(self) -> None:
+        self.add_report_section("call", "tasks", self._verdict.log)
+        if self._verdict.outcome is Outcome.SKIPPED:
+            raise pytest.skip.Exception(self._verdict.message, _use_item_location=True)
+        if self._verdict.outcome is Outcome.FAILED:
+            pytest.fail(self._verdict.message, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.nodeid

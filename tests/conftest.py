@@ -1,0 +1,66 @@
+import os
+import subprocess
+import sys
+import xml.etree.ElementTree as ET
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
+
+
+@dataclass
+class GateRun:
+    """How `pytest --hookcheck` ended. Items go by their JUnit names."""
+
+    code: int
+    output: str
+    outcomes: dict[str, str]
+    messages: dict[str, str]
+
+
+@pytest.fixture
+def run_gate(tmp_path_factory):
+    """Runs `pytest --hookcheck` in a process of its own, as a user's CI would."""
+
+    def run(project, *arguments, env=None, python=sys.executable):
+        junit = tmp_path_factory.mktemp("junit") / "report.xml"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "PYTHON"))}
+        done = subprocess.run(
+            [python, "-m", "pytest", "--hookcheck", f"--junitxml={junit}", *arguments],
+            cwd=project,
+            env={**inherited, **(env or {})},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        result = GateRun(done.returncode, done.stdout, {}, {})
+        for item in ET.parse(junit).iter("testcase") if junit.exists() else ():
+            verdicts = [child for child in item if child.tag in OUTCOMES]
+            remarks = [remark.get("value") for remark in item.iter("property")]
+            result.outcomes[item.get("name")] = OUTCOMES[verdicts[0].tag] if verdicts else "passed"
+            result.messages[item.get("name")] = "\n".join([*(verdict.text for verdict in verdicts), *remarks])
+        return result
+
+    return run
+
+
+@pytest.fixture
+def day2_module(tmp_path):
+    """Writes `modules/NAME` under `tmp_path`, with one play of the given tasks."""
+
+    def write(name, tasks="- ansible.builtin.ping:", schema=None):
+        directory = Path(tmp_path, "modules", name)
+        directory.mkdir(parents=True)
+        metadata = f"name: {name}\nversion: 1.0.0\nplaybook: main.yaml\n"
+        if schema:
+            metadata += "valuesJsonSchema: schema.json\n"
+            (directory / "schema.json").write_text(schema)
+        (directory / "metadata.yaml").write_text(metadata)
+        body = "".join(f"    {line}\n" for line in dedent(tasks).strip().splitlines())
+        (directory / "main.yaml").write_text(f"- hosts: all\n  become: true\n  tasks:\n{body}")
+        return directory
+
+    return write

@@ -1,0 +1,105 @@
+"""The adapter, without a node."""
+
+import subprocess
+import sys
+
+import pytest
+
+CASES = """
+[[case]]
+path = "modules/a"
+name = "one"
+values = {}
+reset = {}
+
+[[case]]
+path = "modules/a"
+name = "two"
+"""
+A = ["lint", "apply[one]", "idempotent[one]", "reset[one]", "apply[two]", "idempotent[two]"]
+B = ["lint", "apply[default]", "idempotent[default]"]
+
+
+@pytest.fixture
+def project(day2_module, tmp_path):
+    day2_module("a")
+    day2_module("b")
+    (tmp_path / "hookcheck.toml").write_text(CASES)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "a", "b"),
+    [
+        ([], A, B),
+        (["modules", "modules/b"], A, B),
+        (["modules/b"], [], B),
+        (["modules/b/main.yaml"], [], B),
+        (["modules/a::apply"], ["apply[one]", "apply[two]"], []),
+        (["modules/a::reset[one]", "modules/b::lint"], ["reset[one]"], ["lint"]),
+        (["-k", "two"], ["apply[two]", "idempotent[two]"], []),
+    ],
+)
+def test_item_names(project, run_gate, arguments, a, b):
+    lines = run_gate(project, "--collect-only", "-q", *arguments).output.splitlines()
+    expected = [f"modules/a::{name}" for name in a] + [f"modules/b::{name}" for name in b]
+    assert [line for line in lines if "::" in line] == expected
+
+
+def test_inert_without_the_option(project):
+    (project / "test_own.py").write_text("import sys\ndef test(): assert 'hookcheck' not in sys.modules\n")
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=project, capture_output=True, text=True)
+    assert done.stdout.splitlines()[-1].startswith("1 passed in"), done.stdout
+
+
+def test_the_projects_own_tests_run_too(project, run_gate):
+    (project / "pytest.ini").write_text("[pytest]\ntestpaths = tests\n")
+    (project / "tests").mkdir()
+    (project / "tests/test_own.py").write_text("def test_own(): pass\n")
+    assert run_gate(project, "-k", "own or lint").outcomes == {"lint": "passed", "test_own": "passed"}
+
+
+def test_nothing_found_is_not_a_pass(run_gate, tmp_path):
+    (tmp_path / "test_own.py").write_text("def test_own(): pass\n")
+    run = run_gate(tmp_path)
+    assert run.code == pytest.ExitCode.NO_TESTS_COLLECTED
+    assert "nothing to check" in run.output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "config", "cause"),
+    [
+        (["modules/c"], "", "does not exist"),
+        (["modules/a::aply"], "", "there is no modules/a::aply"),
+        (["--hookcheck-driver=sandbx"], "", "sandbx"),
+        (["--hookcheck-timeout=0"], "", "above 0"),
+        ([], "cases = []", "cases"),
+        ([], '[[case]]\npath = "modules"', "there is no bundle"),
+    ],
+)
+def test_bad_usage(project, run_gate, arguments, config, cause):
+    (project / "hookcheck.toml").write_text(config)
+    run = run_gate(project, *arguments)
+    assert run.code == pytest.ExitCode.USAGE_ERROR
+    assert cause in run.output
+    assert "Traceback" not in run.output
+
+
+def test_a_broken_bundle_fails_and_hides_no_other(project, run_gate):
+    (project / "modules/b/main.yaml").unlink()
+    run = run_gate(project, "-v", "modules/b", "modules/a::lint")
+    for verdict in ("a::lint PASSED", "b::lint FAILED", "b::apply[default] FAILED", "b::idempotent[default] SKIPPED"):
+        assert verdict in run.output
+
+
+def test_a_missing_runtime_is_an_error(project, run_gate):
+    run = run_gate(project, "modules/b", env={"HOOKCHECK_CACHE": str(project / "hookcheck.toml")})
+    assert run.outcomes == {"lint": "passed", "apply[default]": "error", "idempotent[default]": "error"}
+    assert run.code == 1
+    assert "Traceback" not in run.output
+
+
+def test_last_failed_reruns_only_the_failure(project, run_gate):
+    (project / "modules/b/main.yaml").unlink()
+    run_gate(project, "-k", "lint")
+    assert "1 failed, 8 deselected" in run_gate(project, "--lf").output

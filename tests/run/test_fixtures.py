@@ -1,0 +1,28 @@
+"""Every sample project gives the results in its expected.yaml."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+PROJECTS = sorted([*FIXTURES.glob("*/good/*"), *FIXTURES.glob("*/bad/*")])
+
+
+@pytest.mark.node
+@pytest.mark.parametrize("project", PROJECTS, ids=lambda path: path.relative_to(FIXTURES).as_posix())
+def test_fixture(project, run_gate, tmp_path):
+    written = yaml.safe_load((project / "expected.yaml").read_text())
+    expected = {item: (want, []) if isinstance(want, str) else want.popitem() for item, want in written.items()}
+
+    run = run_gate(shutil.copytree(project, tmp_path / "project"))
+
+    if "lint" not in expected:
+        assert run.outcomes.pop("lint") != "error", run.output
+    assert run.outcomes == {item: outcome for item, (outcome, _) in expected.items()}, run.output
+    for item, (_, phrases) in expected.items():
+        for phrase in phrases:
+            assert phrase in run.messages[item]
+    assert run.code == (0 if project.parent.name == "good" else 1)
+    assert "Traceback" not in run.output

@@ -1,0 +1,31 @@
+"""The wheel works outside the checkout, with no extras."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+@pytest.mark.slow
+@pytest.mark.node
+def test_the_wheel_lints_and_runs(run_gate, tmp_path):
+    subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path / "dist", CHECKOUT], check=True)
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    programs = tmp_path / "venv/bin"
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    subprocess.run([programs / "pip", "install", "--quiet", wheel], check=True)
+    good = shutil.copytree(CHECKOUT / "fixtures/day2/good/disk-alert", tmp_path / "good")
+    bad = shutil.copytree(CHECKOUT / "fixtures/day2/bad/reboots", tmp_path / "bad")
+
+    assert subprocess.run([programs / "hookcheck", "lint"], cwd=good).returncode == 0
+    linted = subprocess.run([programs / "hookcheck", "lint"], cwd=bad, capture_output=True, text=True)
+    assert linted.returncode == 1
+    assert "forbidden-reboot" in linted.stdout
+
+    run = run_gate(good, python=programs / "python")
+    items = ["lint", "apply[two-mounts]", "idempotent[two-mounts]", "reset[two-mounts]"]
+    assert run.outcomes == dict.fromkeys(items, "passed"), run.output
