@@ -19,6 +19,7 @@ class Schema:
 class Playbook:
     path: Path
     variables: Mapping[str, object] = field(default_factory=dict)
+    reachable: tuple[Path, ...] = ()  # Task and handler files to analyse even if nothing leads to them.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,7 @@ class TaskFile:
 @dataclass(frozen=True, slots=True)
 class Role:
     path: Path
+    reachable: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
