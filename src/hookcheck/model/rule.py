@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from hookcheck.model.bundle import Hook
 from hookcheck.model.effect import Effect
@@ -19,11 +21,35 @@ class Activity:
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
-    id: str
+class Page:
+    """What a rule tells its reader."""
+
     severity: Severity
     summary: str
     remedy: str
-    page: str = ""  # Markdown.
+    body: str = ""  # Markdown.
+    examples: Path | None = None  # The directory that holds `failing/` and `passing/`.
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    read_page: Callable[[], Page]  # Called once, and only if the rule is reported or listed.
     # A rule without a check describes problems that a format's loader reports.
     check: Callable[[Activity], Iterable[Problem]] | None = None
+
+    @cached_property
+    def page(self) -> Page:
+        return self.read_page()
+
+    @property
+    def severity(self) -> Severity:
+        return self.page.severity
+
+    @property
+    def summary(self) -> str:
+        return self.page.summary
+
+    @property
+    def remedy(self) -> str:
+        return self.page.remedy

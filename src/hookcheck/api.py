@@ -1,0 +1,70 @@
+"""What a plugin may import. These names and the hooks are kept for good; the rest of the package is private."""
+
+from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
+from hookcheck.model.bundle import Bundle, Hook, Plan, Playbook, Role, Schema, ShellScript, Step, TaskFile
+from hookcheck.model.effect import Change, Effect, Hazard, Resource, Verb
+from hookcheck.model.errors import RuntimeUnavailableError
+from hookcheck.model.finding import Finding, Problem, Severity
+from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, RunScript
+from hookcheck.model.holes import Hole, fill, hole_names, is_known, show
+from hookcheck.model.node import Completed, Driver, Node, NodeSpec
+from hookcheck.model.report import Report
+from hookcheck.model.rule import Activity, Rule
+from hookcheck.model.source import Hop, Span, Text
+from hookcheck.project import Project
+from hookcheck.rulebook import rules_in
+
+__all__ = [  # noqa: RUF022 (grouped by purpose)
+    "hookimpl",
+    # Rules
+    "rules_in",
+    "Rule",
+    "Activity",
+    "Effect",
+    "Change",
+    "Verb",
+    "Resource",
+    "Hazard",
+    "Problem",
+    "Severity",
+    "Span",
+    "Hop",
+    # Strings with parts that are not known before a run
+    "Hole",
+    "fill",
+    "hole_names",
+    "is_known",
+    "show",
+    # Grammars of commands and modules
+    "Command",
+    "ModuleCall",
+    "Outcome",
+    "RunCommand",
+    "RunScript",
+    # Formats
+    "Format",
+    "Search",
+    "Claim",
+    "Project",
+    "Text",
+    "Bundle",
+    "Hook",
+    "Plan",
+    "Step",
+    "Playbook",
+    "TaskFile",
+    "Role",
+    "ShellScript",
+    "Schema",
+    # Drivers
+    "Driver",
+    "Node",
+    "NodeSpec",
+    "Completed",
+    "RuntimeUnavailableError",
+    # Reporters
+    "Reporter",
+    "Report",
+    "Finding",
+    "Terminal",
+]

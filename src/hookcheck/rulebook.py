@@ -1,0 +1,76 @@
+"""Turns a directory of rule directories into rules."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+
+from hookcheck.model.errors import PluginError
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.rule import Activity, Page, Rule
+
+_PAGE = re.compile(
+    rf"# (?P<id>\S+) \((?P<severity>{'|'.join(Severity)})\)\s*\n"
+    r"(?P<summary>[^\n]+)\s*\n"
+    r"\*\*Fix:\*\* +(?P<remedy>\S.*?)(?:\n\n(?P<body>.*)|\s*)",
+    re.DOTALL,
+)
+
+
+def rules_in(directory: Path) -> list[Rule]:
+    """One rule for each directory, here or one level down, that holds a `README.md` or a `failing` example.
+
+    The id is the directory's name, with hyphens for underscores. The function `check` of its `__init__.py`, if it has
+    one, is the rule's check.
+    """
+    return [_rule(place) for place in _rule_directories(str(directory))]
+
+
+# Every lint walks every rule, and plain strings are several times faster than `Path` here.
+def _rule_directories(directory: str, grouped: bool = False) -> Iterator[str]:
+    with os.scandir(directory) as entries:
+        places = sorted(entry.path for entry in entries if entry.is_dir() and entry.name[0] not in "._")
+    for place in places:
+        if _holds(place, "README.md") or _holds(place, "failing"):
+            yield place
+        elif not grouped:
+            yield from _rule_directories(place, grouped=True)
+
+
+def _holds(directory: str, name: str) -> bool:
+    return os.access(f"{directory}{os.sep}{name}", os.F_OK)
+
+
+def _rule(place: str) -> Rule:
+    rule_id = place.rpartition(os.sep)[2].replace("_", "-")
+    check = _import_check(rule_id, Path(place, "__init__.py")) if _holds(place, "__init__.py") else None
+    return Rule(rule_id, partial(_read_page, rule_id, place), check)
+
+
+def _import_check(rule_id: str, file: Path) -> Callable[[Activity], Iterable[Problem]]:
+    """Imports by location, as a directory of rules need not be an installed package."""
+    spec = spec_from_file_location(f"_hookcheck_rule_{file.parent.name}", file)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    check: Callable[[Activity], Iterable[Problem]] | None = getattr(module, "check", None)
+    if not callable(check):
+        raise PluginError(f"The rule {rule_id} has no check in {file}.", "Define `check(activity)` or remove the file.")
+    return check
+
+
+def _read_page(rule_id: str, place: str) -> Page:
+    file = Path(place, "README.md")
+    remedy = f"Start it with `# {rule_id} (error)`, a one-line summary and `**Fix:** ...`, each as a paragraph."
+    try:
+        match = _PAGE.fullmatch(file.read_text(encoding="utf-8"))
+    except (OSError, UnicodeDecodeError) as error:
+        raise PluginError(f"The page of the rule {rule_id} cannot be read: {error}.", remedy) from error
+    if not match or match["id"] != rule_id:
+        raise PluginError(f"{file} is not a page for the rule {rule_id}.", remedy)
+    fix = " ".join(match["remedy"].split())
+    return Page(Severity(match["severity"]), match["summary"].strip(), fix, (match["body"] or "").strip(), file.parent)
