@@ -1,0 +1,1 @@
+"""Loaders: each recognises one format and says which hooks it holds and when they fire."""

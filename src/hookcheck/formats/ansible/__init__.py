@@ -1,0 +1,72 @@
+"""Playbooks, roles and task files that belong to no platform."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.formats.ansible.mentions import unmentioned
+from hookcheck.formats.ansible.named import additions
+from hookcheck.formats.ansible.roles import PARTS, enclosing_role, main_file, yaml_files
+from hookcheck.formats.loading import APPLY, applied, unparsed
+from hookcheck.hookspecs import Claim, Search
+from hookcheck.model.bundle import Bundle, Hook, Playbook, Role, TaskFile
+from hookcheck.model.source import Span
+from hookcheck.project import Project
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
+
+
+def find(search: Search) -> Iterator[Claim]:
+    files = search.project.files
+    role_of = {directory: enclosing_role(directory, files) for directory in {path.parent for path in search.files}}
+    roles: dict[Path, list[Path]] = {}
+    loose: dict[Content, list[Path]] = {content: [] for content in Content}
+    for path in search.files:
+        if role := role_of[path.parent]:
+            roles.setdefault(role, []).append(path)
+        elif path.suffix in YAML_SUFFIXES:
+            loose[content_of(path, files)].append(path)
+
+    for role, members in roles.items():
+        named = tuple(path for path in members if path in search.named)
+        yield Claim(role, tuple(role / part for part in PARTS), named)
+    in_roles = (path for members in roles.values() for path in members if path.suffix in YAML_SUFFIXES)
+    alone = {
+        *loose[Content.PLAYBOOK],
+        *unmentioned(loose[Content.TASKS], [*loose[Content.PLAYBOOK], *in_roles], files),
+        *search.named.intersection(loose[Content.TASKS]),
+        *(path for path in search.named.intersection(loose[Content.OTHER]) if _parse_error(path, files)),
+    }
+    for path in sorted(alone):
+        yield Claim(path, (path,), (path,) if path in search.named else ())
+
+
+def load(claim: Claim, project: Project) -> Bundle:
+    path, files = claim.path, project.files
+    if files.is_dir(path):
+        return _role(claim, files)
+    if error := _parse_error(path, files):
+        return Bundle(path, "ansible", problems=(unparsed(error),))
+    code = Playbook(path) if content_of(path, files) is Content.PLAYBOOK else TaskFile(path)
+    hook = Hook(path.name, APPLY, Span(path), code)
+    return Bundle(path, "ansible", (hook,), applied(hook))
+
+
+def _role(claim: Claim, files: Files) -> Bundle:
+    role = claim.path
+    mains = [main for part in ("tasks", "handlers", "meta") if (main := main_file(role, part, files))]
+    others = [path for path in yaml_files(role / "tasks", files) if path not in mains]
+    # A play can enter a role at any task file, with `tasks_from`.
+    entries = [path for path in unmentioned(others, mains, files) if content_of(path, files) is Content.TASKS]
+    added = additions(claim.named, role, {}, files)
+    reachable = sorted({*entries, *added.reachable} - {main_file(role, "tasks", files)})
+    hook = Hook(role.name, APPLY, Span(next(iter([*mains, *others]), role)), Role(role, tuple(reachable)))
+    return Bundle(role, "ansible", (hook, *added.hooks), applied(hook), added.problems)
+
+
+def _parse_error(path: Path, files: Files) -> ParseError | None:
+    try:
+        files.documents(path)
+    except ParseError as error:
+        return error
+    return None

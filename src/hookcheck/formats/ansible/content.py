@@ -1,0 +1,94 @@
+"""Tells playbooks and task files from other YAML by what they hold."""
+
+import re
+from enum import Enum, auto
+from pathlib import Path
+
+from hookcheck.syntax.data import Map, ParseError, mappings
+from hookcheck.syntax.files import Files
+
+YAML_SUFFIXES = (".yml", ".yaml")
+
+_PLAY_KEYS = ("hosts", "import_playbook", "ansible.builtin.import_playbook")
+_PLAY_BODY = {"tasks", "roles", "pre_tasks", "post_tasks", "handlers", "gather_facts"}
+_FREE_FORM = {"command", "shell", "raw", "script", "include", "include_tasks", "import_tasks", "meta"}
+_MODULES = (
+    _FREE_FORM
+    | {"include_role", "import_role", "include_vars", "set_fact", "debug", "assert", "fail", "stat", "uri", "wait_for"}
+    | {"copy", "template", "file", "lineinfile", "blockinfile", "replace", "get_url", "unarchive", "cron", "mount"}
+    | {"service", "systemd", "systemd_service", "sysvinit", "reboot", "sysctl", "modprobe", "user", "group"}
+    | {"package", "apt", "yum", "dnf", "pip", "iptables", "ufw", "firewalld", "nmcli", "parted", "filesystem"}
+    | {"lvg", "lvol", "k8s", "k8s_info", "helm", "docker_container", "docker_node", "docker_swarm"}
+)
+# Keywords that other tools' lists of steps do not have.
+_TELLING = (
+    {"register", "notify", "listen", "become", "become_user", "delegate_to", "run_once", "local_action", "no_log"}
+    | {"changed_when", "failed_when", "ignore_errors", "check_mode", "loop_control", "rescue"}
+    | {"with_items", "with_dict", "with_fileglob"}
+)
+_KEYWORDS = _TELLING | {"name", "when", "tags", "vars", "args", "loop", "environment", "until", "retries", "delay"}
+_QUALIFIED = r"[a-z]\w*\.[a-z]\w*\.[a-z]\w*"
+
+_PREAMBLE = re.compile(r"(?:\s+|#[^\n]*|%[^\n]*|---)*+")
+_TELLTALE = re.compile(
+    rf"""(?:^|[{{,])[ \t-]*+["']?(?:{"|".join(sorted({*_PLAY_KEYS, *_MODULES, *_TELLING}))}|action|{_QUALIFIED})"""
+    r"""["']?[ \t]*:""",
+    re.MULTILINE,
+)
+_PLAY_LINE = re.compile(r"^[ \t-]*+(?:hosts|(?:ansible\.builtin\.)?import_playbook)[ \t]*:", re.MULTILINE)
+_TEMPLATE_LINE = re.compile(r"^[ \t]*\{[{%]", re.MULTILINE)
+
+
+class Content(Enum):
+    PLAYBOOK = auto()
+    TASKS = auto()
+    OTHER = auto()
+
+
+def content_of(path: Path, files: Files) -> Content:
+    """What a file is or, if it does not parse, what it was meant to be. Most other YAML is never parsed."""
+    if path.suffix not in YAML_SUFFIXES:
+        return Content.OTHER
+    try:
+        text = files.text(path)
+    except ParseError:
+        return Content.OTHER
+    if not _is_list(text) or not _TELLTALE.search(text):
+        return Content.OTHER
+    try:
+        items = list(mappings(files.yaml(path)))
+    except ParseError:
+        if _TEMPLATE_LINE.search(text):
+            return Content.OTHER
+        return Content.PLAYBOOK if _PLAY_LINE.search(text) else Content.TASKS
+    if any(map(_is_play, items)):
+        return Content.PLAYBOOK
+    return Content.TASKS if any(map(_is_task, items)) else Content.OTHER
+
+
+def _is_list(text: str) -> bool:
+    preamble = _PREAMBLE.match(text)
+    return text.startswith(("-", "["), preamble.end() if preamble else 0)
+
+
+def _is_play(item: Map) -> bool:
+    if "hosts" in item:  # Ingress rules and inventories have hosts too.
+        return not _PLAY_BODY.isdisjoint(item)
+    return any(key in item for key in _PLAY_KEYS)
+
+
+def _is_task(item: Map) -> bool:
+    if any(map(_is_task, mappings(item.get("block")))):
+        return True
+    actions = [str(key) for key in item if key not in _KEYWORDS]
+    if not _TELLING.isdisjoint(item):
+        return bool(actions) or "local_action" in item
+    if any(action.startswith(("ansible.", "community.", "kubernetes.core.")) for action in actions):
+        return True
+    if len(actions) != 1:
+        return False
+    action, arguments = actions[0], item.get(actions[0])
+    if action in _FREE_FORM:
+        return isinstance(arguments, str | Map)
+    has_arguments = isinstance(arguments, Map | None) or (isinstance(arguments, str) and "=" in arguments)
+    return has_arguments and (action in _MODULES or action == "action" or bool(re.fullmatch(_QUALIFIED, action)))

@@ -1,0 +1,42 @@
+"""The layout of a role."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
+
+PARTS = ("tasks", "handlers", "meta", "defaults", "vars", "files", "templates", "library")
+
+
+def enclosing_role(directory: Path, files: Files) -> Path | None:
+    """The role that `directory` is a part of, or is inside a part of."""
+    parts = (part for part in (directory, *directory.parents) if part.name in PARTS)
+    return next((part.parent for part in parts if _is_role(part.parent, files)), None)
+
+
+def main_file(role: Path, part: str, files: Files) -> Path | None:
+    return files.first_file(role / part / f"main{suffix}" for suffix in YAML_SUFFIXES)
+
+
+def yaml_files(directory: Path, files: Files) -> Iterator[Path]:
+    for child in files.children(directory):
+        if files.is_file(child):
+            if child.suffix in YAML_SUFFIXES:
+                yield child
+        elif not child.is_symlink():
+            yield from yaml_files(child, files)
+
+
+def _is_role(directory: Path, files: Files) -> bool:
+    mains = [main for part in ("tasks", "handlers") if (main := main_file(directory, part, files))]
+    if any(content_of(main, files) is Content.TASKS for main in mains):
+        return True
+    meta = main_file(directory, "meta", files)
+    if directory.parent.name == "roles" or (mains and main_file(directory, "defaults", files)):
+        return bool(mains or meta) or files.is_dir(directory / "tasks")
+    try:
+        return meta is not None and any(key in files.text(meta) for key in ("galaxy_info:", "dependencies:"))
+    except ParseError:
+        return False

@@ -1,0 +1,74 @@
+"""A module's `metadata.yaml`, and the files that it names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.formats.loading import unparsed
+from hookcheck.model.errors import nearest
+from hookcheck.model.finding import Problem
+from hookcheck.model.source import Span
+from hookcheck.syntax.data import Map, ParseError
+from hookcheck.syntax.files import Files, normal
+
+METADATA = "metadata.yaml"
+_REQUIRED = {"name": "my_module", "version": "1.0.0", "playbook": "main.yaml"}
+_EXAMPLES = {**_REQUIRED, "valuesJsonSchema": "schema.json"}
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """What could be made out. A file that is not named or not there is None."""
+
+    name: str
+    problems: tuple[Problem, ...]
+    playbook: Path | None = None
+    schema: Path | None = None
+
+
+def read_metadata(module: Path, files: Files) -> Metadata:
+    path = module / METADATA
+    try:
+        fields = files.yaml(path)
+    except ParseError as error:
+        return Metadata(module.name, (unparsed(error),))
+    if not isinstance(fields, Map):
+        return Metadata(module.name, (Problem("invalid-metadata", f"{METADATA} holds no mapping", Span(path)),))
+
+    problems = [problem for key in _EXAMPLES if (problem := _field_problem(fields, key))]
+    found: dict[str, Path] = {}
+    for key, rule in (("playbook", "missing-playbook"), ("valuesJsonSchema", "missing-schema")):
+        if written := _text(fields, key):
+            target = normal(module / written)
+            if not Path(written).is_absolute() and target.is_relative_to(module) and files.is_file(target):
+                found[key] = target
+            else:
+                message = f"`{key}` names `{written}`, which is not a file in the module"
+                remedy = _near_miss(written, target, module, files)
+                problems.append(Problem(rule, message, fields.value_span(key), remedy=remedy))
+    name = _text(fields, "name") or module.name
+    return Metadata(name, tuple(problems), found.get("playbook"), found.get("valuesJsonSchema"))
+
+
+def _text(fields: Map, key: str) -> str:
+    value = fields.get(key)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _field_problem(fields: Map, key: str) -> Problem | None:
+    line = f"`{key}: {_EXAMPLES[key]}`"
+    if _text(fields, key) or (key not in _REQUIRED and fields.get(key) in (None, "")):
+        return None
+    if key in fields:
+        message = f"`{key}` must be a string that is not empty"
+        return Problem("invalid-metadata", message, fields.value_span(key), remedy=f"Write it as in {line}.")
+    slip = nearest(key, (other for other in map(str, fields) if other not in _EXAMPLES))
+    remedy = f"Rename `{slip}` to `{key}`." if slip else f"Add a line such as {line}."
+    return Problem("invalid-metadata", f"the required field `{key}` is missing", fields.key_span(slip), remedy=remedy)
+
+
+def _near_miss(written: str, target: Path, module: Path, files: Files) -> str:
+    siblings = files.children(target.parent) if target.parent.is_relative_to(module) else []
+    close = nearest(target.name, (path.name for path in siblings if files.is_file(path) and path.name != METADATA))
+    if close is None:
+        return ""
+    return f"Did you mean `{target.with_name(close).relative_to(module).as_posix()}`? If not, add `{written}`."

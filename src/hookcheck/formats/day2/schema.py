@@ -1,0 +1,45 @@
+"""The JSON Schema of a module's values."""
+
+from pathlib import Path
+from typing import Any
+
+from hookcheck.formats.loading import unparsed
+from hookcheck.model.bundle import Schema
+from hookcheck.model.finding import Problem
+from hookcheck.model.source import Span
+from hookcheck.syntax.data import Map, ParseError, Seq, plain
+from hookcheck.syntax.files import Files
+
+
+def read_schema(path: Path, files: Files) -> Schema | Problem:
+    import jsonschema_rs  # Slow to load, and many trees have no schema.
+
+    try:
+        written = files.json(path)
+    except ParseError as error:
+        return unparsed(error)
+    if not isinstance(written, dict | bool):
+        return Problem("invalid-schema", "not a valid JSON Schema: it is not an object", Span(path))
+    document = plain(written)
+    try:
+        jsonschema_rs.validator_for(document, retriever=_refuse_to_fetch)
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        cause = str(error).partition("\n")[0]
+        place = _place(written, getattr(error, "instance_path", []), Span(path))
+        return Problem("invalid-schema", f"not a valid JSON Schema: {cause}", place)
+    return Schema(document)
+
+
+def _refuse_to_fetch(uri: str) -> Any:
+    raise ValueError("references to other documents are not followed")
+
+
+def _place(value: object, keys: list[str | int], span: Span) -> Span:
+    for key in keys:
+        if isinstance(value, Map) and str(key) in value:
+            value, span = value[str(key)], value.key_span(str(key))
+        elif isinstance(value, Seq) and isinstance(key, int) and key < len(value):
+            value, span = value[key], value.item_span(key)
+        else:
+            break
+    return span
