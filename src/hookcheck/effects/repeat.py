@@ -1,0 +1,127 @@
+"""Decides which of a hook's changes a second run really breaks or makes again."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hookcheck.effects.guards import Guards, places
+from hookcheck.model.effect import Change, Effect, Hazard, Resource, Test, Verb
+from hookcheck.model.holes import Hole, sole_hole
+
+_NAMED = (Resource.FILE, Resource.OBJECT, Resource.ACCOUNT, Resource.PACKAGE)
+_LOG = re.compile(r"(?i)(?<![a-z])(?:logs?|logfile|logdir)(?![a-z]|\.(?:conf|sh|ya?ml|json|service))")
+_KERNEL = ("/dev/", "/proc/", "/sys/")
+_TEMPORARY = ("/tmp/", "/var/tmp/")
+_NEIGHBOURS = 16  # How many changes of one name are looked at, at each end of the run.
+
+
+def weigh(effects: Sequence[Effect]) -> tuple[Effect, ...]:
+    """The same effects, with a hazard on exactly those that a second run breaks or changes."""
+    run = _Run(effects)
+    return tuple(_with_hazard(effect, run.remaining(index, effect)) for index, effect in enumerate(effects))
+
+
+def _with_hazard(effect: Effect, hazard: Hazard | None) -> Effect:
+    return effect if hazard == effect.change.hazard else replace(effect, change=replace(effect.change, hazard=hazard))
+
+
+class _Run:
+    def __init__(self, effects: Sequence[Effect]) -> None:
+        self._guards = Guards([effect for effect in effects if not effect.deferred])
+        self._by_name: dict[tuple[Resource, str], list[tuple[int, Effect]]] = defaultdict(list)
+        for index, effect in enumerate(effects):
+            if not effect.deferred:
+                self._by_name[effect.change.resource, effect.change.name.rstrip("/")].append((index, effect))
+
+    def remaining(self, index: int, effect: Effect) -> Hazard | None:
+        change = effect.change
+        volatile = _volatility(change)
+        hazard = volatile or change.hazard or _growth(change)
+        if hazard is None or effect.deferred or _is_no_state(change, hazard) or (hazard.fails and effect.tolerated):
+            return None
+        if any(self._guards.holds(guard) for guard in effect.guards):
+            return None
+        doubtful = False
+        for at, other in self._related(change):
+            undoes = _erases(other.change, change) if at > index else not volatile and _prepares(other.change, change)
+            if at != index and undoes and self._accompanies(other, effect):
+                if other.certain or other.guards or not effect.certain:
+                    return None
+                doubtful = True
+        return replace(hazard, certain=False) if doubtful else hazard
+
+    def _related(self, change: Change) -> Iterator[tuple[int, Effect]]:
+        for name in places(change.name) if change.resource is Resource.FILE else (change.name,):
+            found = self._by_name.get((change.resource, name), [])
+            yield from found if len(found) <= 2 * _NEIGHBOURS else found[:_NEIGHBOURS] + found[-_NEIGHBOURS:]
+
+    def _accompanies(self, other: Effect, effect: Effect) -> bool:
+        """Whether `other` also happens on the second run: a file that is written only if missing is not reset."""
+        if other.span == effect.span and other.via == effect.via and other.change.verb is effect.change.verb:
+            return False  # Another possible value of the same step.
+        return effect.change.verb is Verb.DELETE or not any(
+            guard.test in (Test.MISSING, Test.NO_MATCH, Test.CHANGED) and self._guards.holds(guard)
+            for guard in other.guards
+        )
+
+
+def _volatility(change: Change) -> Hazard | None:
+    if change.resource not in (Resource.FILE, Resource.OBJECT, Resource.ACCOUNT) or change.verb is Verb.DELETE:
+        return None
+    if change.resource is Resource.FILE and change.verb is Verb.CHANGE:
+        return None
+    own = change.hazard if change.hazard and not change.hazard.fails else None
+    if Hole.VOLATILE.within(change.name):
+        return own or Hazard("leaves another one, as the name is random or holds the time")
+    if Hole.VOLATILE.within(change.content or ""):
+        return own or Hazard("writes something else, as the content is random or holds the time")
+    return None
+
+
+def _growth(change: Change) -> Hazard | None:
+    if change.verb is not Verb.APPEND or change.content == "":
+        return None
+    # A file whose whole name is unknown may be a log, and a program may print nothing.
+    certain = sole_hole(change.name) is None and change.content is not None
+    return Hazard("appends to the file again", certain=certain)
+
+
+def _is_no_state(change: Change, hazard: Hazard) -> bool:
+    if Hole.SCRATCH.within(change.name):
+        return True
+    if change.resource is not Resource.FILE or hazard.fails:
+        return False
+    is_scratch = change.name.startswith(_TEMPORARY) and Hole.VOLATILE.within(change.name)
+    return is_scratch or change.name.startswith(_KERNEL) or bool(_LOG.search(change.name))
+
+
+def _prepares(earlier: Change, change: Change) -> bool:
+    """Whether `earlier` gives `change` the same start on each run."""
+    if change.verb is Verb.DELETE:
+        return _brings_back(earlier, change)
+    if earlier.verb is Verb.DELETE:
+        return True
+    if change.verb is Verb.CREATE or (earlier.hazard and not earlier.hazard.fails):
+        return False
+    if earlier.verb is Verb.WRITE:
+        return change.verb is not Verb.WRITE or change.resource is not Resource.FILE
+    return earlier.verb is Verb.EDIT and earlier.content == ""
+
+
+def _erases(later: Change, change: Change) -> bool:
+    """Whether `later` leaves nothing of what `change` did."""
+    if change.verb is Verb.DELETE:
+        return _brings_back(later, change)
+    if later.verb is Verb.DELETE:
+        return change.resource in _NAMED  # The other names are too coarse to mean the same thing.
+    overwrites = later.verb is Verb.WRITE and later.resource is Resource.FILE and later.name == change.name
+    return overwrites and not change.hazard
+
+
+def _brings_back(other: Change, deletion: Change) -> bool:
+    if other.name == deletion.name:
+        return other.verb in (Verb.CREATE, Verb.WRITE, Verb.APPEND) or (
+            other.verb is Verb.CHANGE and other.resource is not Resource.FILE
+        )
+    return other.verb in (Verb.WRITE, Verb.EDIT)  # A directory is copied or unpacked.
