@@ -1,9 +1,15 @@
 """`hookcheck rules` and `hookcheck explain`."""
 
 import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import indent
 
 from hookcheck.cli.console import AddCommand, Exit
+from hookcheck.model.rule import Rule
 from hookcheck.plugins import Plugins
+
+_MOST_SHOWN_BYTES = 4096
 
 
 def register(add_command: AddCommand) -> None:
@@ -22,5 +28,28 @@ def list_rules(arguments: argparse.Namespace) -> Exit:
 
 
 def explain(arguments: argparse.Namespace) -> Exit:
-    print(Plugins.load().rule(arguments.rule).manual(), end="")
+    print("\n\n".join(filter(None, _manual(Plugins.load().rule(arguments.rule)))))
     return Exit.CLEAN
+
+
+def _manual(rule: Rule) -> Iterator[str]:
+    """The paragraphs of the page and the examples, as Markdown."""
+    page = rule.page
+    yield from (f"# {rule.id} ({page.severity})", page.summary, f"**Fix:** {page.remedy}", page.body)
+    if page.examples is None:
+        return
+    for kind in ("failing", "passing"):
+        example = page.examples / kind
+        files = sorted(path for path in example.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+        if files:
+            yield f"## A {kind} example"
+        for file in files:
+            yield f"`{file.relative_to(example).as_posix()}`"
+            yield indent(_shown(file), "    ")
+
+
+def _shown(file: Path) -> str:
+    content = file.read_bytes()
+    if b"\0" in content or len(content) > _MOST_SHOWN_BYTES:
+        return f"({len(content):,} bytes, not shown)"
+    return content.decode(errors="backslashreplace").rstrip() or "(empty)"

@@ -1,0 +1,1 @@
+"""What the analysis has to say about any hook."""

@@ -1,0 +1,30 @@
+from collections.abc import Iterator
+
+from hookcheck.api import Activity, Change, Problem, Resource, Verb, fill, is_known
+from hookcheck_rules.places import WRITES, node_path
+from hookcheck_rules.protected import CLUSTER_DAEMONS, FIREWALL_DAEMONS, NETWORK_DAEMONS, SYSRQ_TRIGGER
+from hookcheck_rules.units import INTERRUPTIONS, Daemons
+from hookcheck_rules.wording import by_place, listed, problem_at, verb_of
+
+
+def check(activity: Activity) -> Iterator[Problem]:
+    daemons = (CLUSTER_DAEMONS.plus(activity.protected.units), NETWORK_DAEMONS, FIREWALL_DAEMONS)
+    gaps = {effect.change: gap for effect in activity.effects if (gap := _gap(effect.change, daemons))}
+    for effects in by_place(effect for effect in activity.effects if effect.change in gaps):
+        yield problem_at("not-analysed", f"could not analyse {listed(gaps[e.change] for e in effects)}", effects)
+
+
+def _gap(change: Change, daemons: tuple[Daemons, ...]) -> str | None:
+    """What is not known about `change`, if that could hide a forbidden operation."""
+    if change.resource is Resource.CODE:
+        return change.name
+    if change.verb in INTERRUPTIONS:
+        undecided = any(each.may_be_hit_by(change) for each in daemons)
+        if undecided and not any(each.hit_by(change) for each in daemons):
+            return f"which {change.resource} `{change.name}` is"
+    elif (change.verb in WRITES or change.verb is Verb.DELETE) and (path := node_path(change)):
+        if not is_known(change.name) and fill(change.name, "").strip("/*") in ("", "dev"):
+            return f"which path it {verb_of(change)} as `{change.name}`"
+        if path == SYSRQ_TRIGGER and (change.content is None or not is_known(change.content)):
+            return f"which key it writes to {SYSRQ_TRIGGER}"
+    return None

@@ -1,0 +1,4 @@
+#!/bin/bash
+set -eu
+python3 /opt/tune.py
+systemctl restart "$UNIT"

@@ -1,0 +1,4 @@
+#!/bin/bash
+set -eu
+UNIT=chrony
+systemctl restart "$UNIT"

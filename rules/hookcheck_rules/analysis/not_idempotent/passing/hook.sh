@@ -1,0 +1,4 @@
+#!/bin/bash
+set -eu
+echo 'vm.swappiness = 1' > /etc/sysctl.d/60-swap.conf
+id probe || useradd --system probe

@@ -1,0 +1,1 @@
+"""Operations that a hook must leave to the platform."""

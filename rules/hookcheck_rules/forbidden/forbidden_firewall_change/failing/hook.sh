@@ -1,0 +1,4 @@
+#!/bin/bash
+set -eu
+iptables -P FORWARD ACCEPT
+systemctl disable --now firewalld

@@ -1,0 +1,4 @@
+#!/bin/bash
+set -eu
+iptables -L FORWARD
+systemctl is-active firewalld

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -eu
+cp /etc/ssl/company-ca.pem /root/ucp-bundle-admin/ca.pem

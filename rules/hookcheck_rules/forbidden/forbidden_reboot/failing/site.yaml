@@ -1,0 +1,5 @@
+- hosts: all
+  become: true
+  tasks:
+    - name: Load the new kernel
+      ansible.builtin.reboot:

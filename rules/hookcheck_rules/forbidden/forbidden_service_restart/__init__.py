@@ -1,0 +1,42 @@
+import posixpath
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from hookcheck.api import Activity, Change, Problem, Resource, Verb, show
+from hookcheck_rules.places import WRITES, node_path
+from hookcheck_rules.protected import CLUSTER_DAEMONS, CONTROL_PLANE, STATIC_POD_DIRECTORIES
+from hookcheck_rules.units import INTERRUPTIONS
+from hookcheck_rules.wording import Deed, forbid, verb_of
+
+
+def check(activity: Activity) -> Iterator[Problem]:
+    daemons = CLUSTER_DAEMONS.plus(activity.protected.units)
+
+    def judge(change: Change) -> Deed | None:
+        if change.verb in INTERRUPTIONS and (daemon := daemons.hit_by(change)):
+            return Deed(verb_of(change), *daemon)
+        directory, name = posixpath.split(node_path(change))
+        is_disabling = change.verb is Verb.DELETE and fnmatchcase(directory, "*/systemd/system/*.wants")
+        if is_disabling and "*" not in name and daemons.hit_by(Change(Verb.DISABLE, Resource.UNIT, name)):
+            return Deed("disables", f"{name} by deleting its link in {directory}")
+        return _static_pod(change)
+
+    return forbid("forbidden-service-restart", activity, judge, "which disrupts the workloads on the node")
+
+
+def _static_pod(change: Change) -> Deed | None:
+    """The kubelet restarts a static Pod when its manifest changes, and stops it when that goes."""
+    path = node_path(change)
+    directory, name = posixpath.split(path)
+    if change.verb is Verb.DELETE and path in STATIC_POD_DIRECTORIES:
+        return Deed("stops", f"the control plane by deleting {path}")
+    if directory not in STATIC_POD_DIRECTORIES or change.verb not in {*WRITES, Verb.DELETE}:
+        return None
+    pods = [
+        pod for pod in CONTROL_PLANE if any(fnmatchcase(pod + kind, name) for kind in (".yaml", ".yml", ".manifest"))
+    ]
+    if not pods:
+        return None
+    subject = pods[0] if len(pods) == 1 else "the control plane"
+    verb = "stops" if change.verb is Verb.DELETE else "restarts"
+    return Deed(verb, f"{subject} through the static Pod manifest {show(change.name)}")

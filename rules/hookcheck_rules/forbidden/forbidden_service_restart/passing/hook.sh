@@ -1,0 +1,5 @@
+#!/bin/bash
+set -eu
+systemctl restart chrony
+systemctl enable --now containerd
+touch /run/reboot-required

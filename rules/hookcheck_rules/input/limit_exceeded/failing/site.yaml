@@ -1,0 +1,4 @@
+- hosts: all
+  become: true
+  tasks:
+    - ansible.builtin.import_tasks: tasks/motd.yaml

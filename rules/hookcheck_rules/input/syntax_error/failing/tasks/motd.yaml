@@ -1,0 +1,3 @@
+- ansible.builtin.copy:
+    dest: /etc/motd
+    content: Managed node: do not edit
