@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from hookcheck.effects.paths import absolute
 from hookcheck.effects.planting import planted_code
 from hookcheck.effects.programs import HARMLESS, READERS, program_named_by
 from hookcheck.effects.record import Record, Site
@@ -13,13 +14,14 @@ from hookcheck.effects.shell.interpreter import Interpreter
 from hookcheck.effects.shell.result import PROBE, Result, Streams, merge
 from hookcheck.model import limits
 from hookcheck.model.effect import Change, Resource, Verb
-from hookcheck.model.grammar import Command, Copy, Outcome, Output, RunCommand, RunFile, RunScript, Verdict
+from hookcheck.model.grammar import Command, Copy, Feed, Outcome, Output, RunCommand, RunFile, RunScript, Verdict
 from hookcheck.model.holes import Hole, is_known, show, sole_hole
 from hookcheck.model.source import Piece, SplicedText, Text, located
 from hookcheck.syntax.data import ParseError
 
 _SHEBANG = re.compile(r"#![ \t]*(?:\S*/env[ \t]+(?:-\S+[ \t]+)*)?(\S+)[ \t]*(.*)")
 _SHELLS = {"sh", "bash", "dash", "ash", "ksh", "zsh"}
+_READ_CODE = {*_SHELLS, "at", "crontab", "ip", "kubectl"}
 _OTHER_LANGUAGES = (".py", ".rb", ".pl", ".js", ".ps1")
 _NO_STREAMS = Streams()
 
@@ -33,6 +35,7 @@ class Execution:
     def __init__(self, record: Record) -> None:
         self.record = record
         self._running: list[tuple[str, Sequence[str] | None]] = []
+        self._printed: dict[str, str] = {}  # The file that each hole from `cat` stands for.
 
     def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
         """One simple command that is neither a function nor a builtin."""
@@ -45,11 +48,17 @@ class Execution:
             name, args = "service", (name, *args)
         elif directory or self._installed(name):
             own = directory in ("", ".") or not self.record.commands.get(name)
-            path = self._installed(name) if not directory else _absolute(program, streams.cwd)
+            path = self._installed(name) if not directory else absolute(program, streams.cwd)
             if (own or path in self.record.written) and (ran := self.file(path, None, args, site, streams)):
                 return ran
         if (variable := sole_hole(name)) and (known := program_named_by(variable, self.record.commands)):
             name, site = known, site._replace(assumption=f"taking the unresolved `{variable}` to be {known}")
+        if name == "cat" and len(args) == 1:
+            self._printed[Hole.PROBED.named(args[0])] = absolute(args[0], streams.cwd)
+        elif name in _READ_CODE and (source := self._printed.get(streams.stdin or "")):
+            texts, inside = self.find(source, site._replace(depth=site.depth + 1), "reads")
+            if texts and streams.stdin not in texts:
+                return merge([self.command(argv, inside, streams._replace(stdin=text)) for text in texts])
         if grammar := self.record.commands.get(name):
             return self.outcomes(grammar(Command(name, args, streams.stdin)), name, site, streams)
         if name not in HARMLESS and name not in READERS:
@@ -70,13 +79,15 @@ class Execution:
                     output = outcome.text if output is None else output + outcome.text
                 case Copy():
                     self._copy(outcome, site, streams.cwd)
+                case Feed():
+                    nested += self._feed(outcome, inner, streams)
                 case RunCommand() if outcome.argv:
                     nested.append(self.command(outcome.argv, _later(inner, outcome.deferred), streams))
                 case RunScript():
                     text, at = located(outcome.text, site.span), _later(site, outcome.deferred)
                     nested.append(self.script(text, outcome.shell, outcome.arguments, at, streams))
                 case RunFile():
-                    path = _absolute(outcome.path, streams.cwd)
+                    path = absolute(outcome.path, streams.cwd)
                     if ran := self.file(path, outcome.shell, outcome.arguments, site, streams):
                         nested.append(ran)
                     else:
@@ -88,7 +99,7 @@ class Execution:
         if change.resource is not Resource.FILE:
             self.record.add(change, site)
             return
-        path = _absolute(change.name, cwd)
+        path = absolute(change.name, cwd)
         self.record.add(change if path == change.name else replace(change, name=path), site)
         if change.content and change.verb is not Verb.DELETE:
             self._remember(path, located(change.content, site.span), change.verb, site)
@@ -101,13 +112,15 @@ class Execution:
         interpreter = posixpath.basename(shebang[1] if shebang else shell or "sh")
         if "\0" in text:
             self.record.unseen("a binary program", site)
+        elif sole_hole(text.strip()) is not None and not program_named_by(text.strip()[1:-1], self.record.commands):
+            self.record.unseen(f"the script `{show(text.strip())}`, whose text is not known", site)
         elif is_known(interpreter) and interpreter not in _SHELLS:
             self.record.unseen(f"a script for {interpreter}", site)
         elif (text, arguments) not in self._running:
             self._running.append((text, arguments))
             try:
                 errexit = bool(shebang and re.match(r"-\w*e", shebang[2]))
-                return Interpreter(self, site, arguments, streams.cwd, errexit).run(text, streams.stdin)
+                return Interpreter(self, site, arguments, streams, errexit).run(text, streams.stdin)
             finally:
                 self._running.pop()
         return Result(PROBE, (Hole.PROBED.named("script"),))
@@ -148,11 +161,22 @@ class Execution:
         written = self.record.written
         return next((path for place in places if (path := f"{place}/{name}") in written), "") if written else ""
 
+    def _feed(self, feed: Feed, site: Site, streams: Streams) -> list[Result]:
+        texts, inside = self.find(absolute(feed.path, streams.cwd), site, "reads")
+        if texts and not any(sole_hole(text.strip()) for text in texts):
+            return [self.command(feed.argv, inside, streams._replace(stdin=text)) for text in texts]
+        for change in feed.otherwise:
+            self.change(change, site, streams.cwd)
+        return []
+
     def _copy(self, copy: Copy, site: Site, cwd: str) -> None:
-        source = _absolute(copy.source, cwd)
+        source = absolute(copy.source, cwd)
         if source in self.record.written or self._in_project(source, site):
             for text in self.find(source, site, "copies")[0]:
-                self._remember(_absolute(copy.destination, cwd), text, Verb.WRITE, site)
+                destination = absolute(copy.destination, cwd)
+                if Hole.VOLATILE.within(text):  # The source is often a scratch file, which nobody is blamed for.
+                    self.record.add(Change(Verb.WRITE, Resource.FILE, destination, text), site)
+                self._remember(destination, text, Verb.WRITE, site)
 
     def _remember(self, path: str, content: Text, verb: Verb, site: Site) -> None:
         before, origin = self.record.written.get(path, ((), site.span))
@@ -170,12 +194,3 @@ class Execution:
 
 def _later(site: Site, deferred: bool) -> Site:
     return site._replace(deferred=True) if deferred else site
-
-
-def _absolute(path: str, cwd: str) -> str:
-    """As far as it can be told: a path that starts with a hole or `~` is left alone."""
-    if not path:
-        return path
-    relative = is_known(path.partition("/")[0]) and not path.startswith(("/", "~"))
-    joined = f"{cwd}/{path}" if relative and cwd else path
-    return posixpath.normpath(joined) if is_known(joined) or "/.." not in joined else joined

@@ -63,6 +63,15 @@ class Copy:
 
 
 @dataclass(frozen=True, slots=True)
+class Feed:
+    """Runs a command on a file's content, as its standard input. If that is not known, `otherwise` happens."""
+
+    path: str
+    argv: tuple[str, ...]
+    otherwise: tuple[Change, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     """What the command prints. Without one, its output is a hole that was read from the machine."""
 
@@ -78,6 +87,6 @@ class Verdict:
     on_failure: tuple[Guard, ...] = ()
 
 
-Outcome = Change | RunCommand | RunScript | RunFile | Copy | Output | Verdict
+Outcome = Change | RunCommand | RunScript | RunFile | Copy | Feed | Output | Verdict
 CommandGrammar = Callable[[Command], Iterable[Outcome]]
 ModuleGrammar = Callable[[ModuleCall], Iterable[Outcome]]

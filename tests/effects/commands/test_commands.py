@@ -9,7 +9,7 @@ import pytest
 from hookcheck.effects.commands import COMMANDS
 from hookcheck.effects.commands.options import parse
 from hookcheck.model.effect import Change
-from hookcheck.model.grammar import Command, Output, RunCommand, RunFile, RunScript, Verdict
+from hookcheck.model.grammar import Command, Feed, Output, RunCommand, RunFile, RunScript, Verdict
 from hookcheck.model.holes import Hole, show
 from hookcheck.model.source import FileText
 
@@ -22,7 +22,8 @@ def outcomes(line):
 
 
 def changes(line):
-    return [outcome for outcome in outcomes(line) if isinstance(outcome, Change)]
+    unfed = [each for one in outcomes(line) for each in (one.otherwise if isinstance(one, Feed) else [one])]
+    return [outcome for outcome in unfed if isinstance(outcome, Change)]
 
 
 def rows(text):

@@ -84,7 +84,11 @@ def test_echo_keeps_positions():
 def test_grep_guards(line, matches, misses):
     verdict = outcome(Verdict, line)
     (guard,) = verdict.on_failure
-    assert (guard.test, guard.path, verdict.on_success) == (Test.NO_MATCH, "f", (Guard(Test.EXISTS, "f"),))
+    assert (guard.test, guard.path, verdict.on_success) == (
+        Test.NO_MATCH,
+        "f",
+        (Guard(Test.EXISTS, "f", guard.pattern),),
+    )
     assert re.search(guard.pattern, matches)
     assert not re.search(guard.pattern, misses)
 

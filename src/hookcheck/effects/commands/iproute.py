@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hookcheck.effects.commands.outcomes import Outcomes, exists, expand, gone, unless_help, unseen
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, RunCommand
+from hookcheck.model.grammar import Command, CommandGrammar, Feed, RunCommand
 from hookcheck.model.holes import is_known
 
 # In the order in which each tool resolves an abbreviation.
@@ -52,7 +52,10 @@ def _iproute(command: Command) -> Outcomes:
 
 
 def _batch(command: Command, file: Sequence[str]) -> Outcomes:
-    if list(file) not in (["-"], ["/dev/stdin"]) or command.stdin is None:
+    if file and file[0] not in ("-", "/dev/stdin"):
+        yield Feed(file[0], (command.name, "-batch", "-"), (unseen(command),))
+        return
+    if command.stdin is None:
         yield unseen(command)
         return
     for line in command.stdin.splitlines():

@@ -6,7 +6,7 @@ from typing import Any
 from hookcheck.effects.commands.options import Options, parse
 from hookcheck.effects.commands.outcomes import Outcomes, exists, from_verb, gone, unseen, words
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, RunCommand
+from hookcheck.model.grammar import Command, CommandGrammar, Feed, RunCommand
 from hookcheck.model.holes import Hole, is_known
 
 NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
@@ -148,6 +148,17 @@ def _kubectl(command: Command) -> Outcomes:
     if not options.operands or is_dry or options.has("--help", "-h", "--local"):
         return
     verb, *operands = from_verb(options.operands, _VERBS)
+    files = options.values("-f", "--filename")
+    if verb in ("apply", "replace", "create", "delete") and files and not {"-", "/dev/stdin"} & {*files}:
+        for file in files:
+            alone = Options([*(pair for pair in options.given if pair[1] not in files), ("-f", file)], ())
+            unread = tuple(each for each in _act(command, alone, verb, operands) if isinstance(each, Change))
+            yield Feed(file, (command.name, *own, "-f", "-"), unread)
+    else:
+        yield from _act(command, options, verb, operands)
+
+
+def _act(command: Command, options: Options, verb: str, operands: Sequence[str]) -> Outcomes:
     if not is_known(verb):
         yield unseen(command)
     elif verb in ("label", "annotate", "taint"):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from hookcheck.effects.commands.options import parse
 from hookcheck.effects.commands.outcomes import Outcomes
+from hookcheck.effects.commands.sed import perl_in_place
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, RunFile, RunScript
 from hookcheck.model.holes import show
@@ -56,10 +57,14 @@ def _interpreter(language: str, inline: str, version: str) -> CommandGrammar:
     return grammar
 
 
+def _perl(command: Command) -> Outcomes:
+    yield from perl_in_place(command) or _interpreter("Perl", "-e -E", "-v")(command)
+
+
 GRAMMARS: dict[str, CommandGrammar] = {
     **dict.fromkeys(("sh", "bash", "dash", "ash", "ksh", "zsh"), _shell),
     **dict.fromkeys(("python", "python2", "python3", "python[23].*"), _interpreter("Python", "-c -m", "-V")),
     **dict.fromkeys(("node", "nodejs"), _interpreter("JavaScript", "-e --eval -p", "-v")),
-    "perl": _interpreter("Perl", "-e -E", "-v"),
+    "perl": _perl,
     "ruby": _interpreter("Ruby", "-e", "-v"),
 }

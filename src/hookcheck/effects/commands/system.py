@@ -3,7 +3,7 @@
 from hookcheck.effects.commands.options import parse
 from hookcheck.effects.commands.outcomes import Outcomes, exists, gone, unless_help, words
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, Output, RunScript, Verdict
+from hookcheck.model.grammar import Command, CommandGrammar, Feed, Output, RunScript, Verdict
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Text
 
@@ -75,7 +75,8 @@ def _crontab(command: Command) -> Outcomes:
     elif options.has("-r"):
         yield Change(Verb.DELETE, Resource.OBJECT, name, hazard=gone("the crontab"))
     elif options.operand(0) not in ("", "-"):
-        yield Change(Verb.RUN, Resource.CODE, "the jobs in a crontab file")
+        unread = Change(Verb.RUN, Resource.CODE, "the jobs in a crontab file")
+        yield Feed(options.operand(0), ("crontab", "-u", options.value("-u") or "root", "-"), (unread,))
     elif (table := command.stdin) is not None:
         grows = _CRONTAB in table and table.replace(_CRONTAB, "").strip()
         hazard = Hazard("adds the same job to the crontab again") if grows else None

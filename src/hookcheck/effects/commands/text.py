@@ -140,7 +140,7 @@ def _grep(command: Command) -> Iterator[Outcome]:
         return
     pattern = _grep_pattern(command.name, parsed, patterns)
     missed = Guard(Test.PROBE) if pattern is None else Guard(Test.NO_MATCH, files[0], pattern)
-    yield Verdict(on_success=(Guard(Test.EXISTS, files[0]),), on_failure=(missed,))
+    yield Verdict(on_success=(Guard(Test.EXISTS, files[0], pattern or ""),), on_failure=(missed,))
 
 
 def _grep_pattern(name: str, parsed: Options, patterns: list[str]) -> str | None:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from hookcheck.effects.commands.options import parse
+from hookcheck.effects.paths import absolute
 from hookcheck.effects.record import Site
 from hookcheck.effects.shell import conditions
 from hookcheck.effects.shell.flow import Position
@@ -34,6 +35,7 @@ def _leave(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) ->
     elif argv[0] in ("break", "continue"):
         shell.loop_exits.append(shell.state.copy())
     shell.state.live = False
+    shell.state.failed = argv[0] == "exit" and result.verdict.succeeds is False
     return result
 
 
@@ -63,7 +65,7 @@ def _shift(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) ->
 
 def _cd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
     target = next((word for word in argv[1:] if not word.startswith("-")), "")
-    current = shell.streams(at).cwd
+    current = shell.state.cwd
     if target and is_known(target.partition("/")[0]) and not target.startswith(("/", "~")):
         target = f"{current or Hole.UNKNOWN.named('PWD')}/{target}"
     shell.state.assign("PWD", [target or Hole.UNKNOWN.named("PWD")])
@@ -71,27 +73,36 @@ def _cd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Re
 
 
 def _pwd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
-    return Result(SUCCESS, (shell.streams(at).cwd or Hole.UNKNOWN.named("PWD"),))
+    return Result(SUCCESS, (shell.state.cwd or Hole.UNKNOWN.named("PWD"),))
 
 
 def _read(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
     options = parse(argv[1:], "-a -d -i -n -N -p -t -u")
     lines = [line for line in (at.stdin or Hole.UNKNOWN.named("input")).splitlines() if line.strip()]
+    ifs = shell.state.values("IFS")[0]
+    separator = ifs if isinstance(ifs, str) and len(ifs) == 1 and ifs != " " else None
     if argv[0] != "read":
         shell.state.assign(next(iter(options.operands), "MAPFILE"), [tuple(lines)])
     elif array := options.value("-a"):
-        shell.state.assign(array, [tuple(line.split()) for line in lines])
+        shell.state.assign(array, [tuple(line.split(separator)) for line in lines])
     else:
         names = options.operands or ["REPLY"]
         for index, name in enumerate(names):
-            shell.state.assign(name, (_column(line, index, len(names), name) for line in lines))
+            shell.state.assign(name, (_column(line, separator, index, len(names), name) for line in lines))
     return Result(EITHER)
 
 
-def _column(line: str, index: int, count: int, name: str) -> str:
-    columns = line.split(None, count - 1)
+def _column(line: str, separator: str | None, index: int, count: int, name: str) -> str:
+    columns = line.split(separator, count - 1)
     # With fewer columns than names the separator is probably another one.
     return columns[index].strip() if len(columns) == count else derived(name, line)
+
+
+def _printf(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+    if len(argv) < 4 or argv[1] != "-v":
+        return shell.execution.command(argv, site, shell.streams(at))
+    shell.state.assign(argv[2], shell.execution.command((argv[0], *argv[3:]), site).outputs)
+    return Result()
 
 
 def _getopts(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
@@ -118,7 +129,7 @@ def _trap(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> 
 def _source(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
     if len(argv) < 2:
         return Result(FAILURE)
-    texts, inside = shell.execution.find(argv[1], site, "sources")
+    texts, inside = shell.execution.find(absolute(argv[1], shell.state.cwd), site, "sources")
     if not texts:
         if not argv[1].endswith(("-release", "/environment")) and "/etc/default/" not in argv[1]:
             shell.execution.record.unseen(f"the sourced file `{show(argv[1])}`, which is not in the project", site)
@@ -164,6 +175,7 @@ BUILTINS: dict[str, Builtin] = {
     "eval": _eval,
     "getopts": _getopts,
     "let": _let,
+    "printf": _printf,
     "pwd": _pwd,
     "set": _set,
     "shift": _shift,

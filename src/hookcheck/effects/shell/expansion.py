@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, State, Value
+from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, State, Value, keys_of
 from hookcheck.effects.worlds import World
 from hookcheck.model import limits
 from hookcheck.model.holes import Hole, derived, is_known, sole_hole
@@ -128,13 +128,24 @@ class Expander:
             value = self._element(value, index or "0", part)
         if part.prefix == "#":
             return str(len(value)) if is_known(_joined(value)) else derived("length", _joined(value))
+        if part.prefix == "!" and many:
+            return self._keys(part.name) or tuple(
+                str(at) if is_known(item) else derived("index") for at, item in enumerate(value)
+            )
         if part.prefix == "!":
             return self.variable(value) if isinstance(value, str) and value.isidentifier() else derived(part.name)
         if part.operator:
             value = self._operated(value, part)
         return _joined(value) if part.name == "*" or index == "*" else value
 
+    def _keys(self, name: str) -> tuple[str, ...]:
+        keys = self.variable(keys_of(name))
+        return keys if isinstance(keys, tuple) else ()
+
     def _element(self, array: tuple[str, ...], index: str, part: tree.Parameter) -> str:
+        keys = self._keys(part.name)
+        if index in keys and len(keys) == len(array):
+            return dict(zip(keys, array, strict=True))[index]
         if re.fullmatch(r"-?\d{1,6}", index):
             return array[int(index)] if -len(array) <= int(index) < len(array) else ""
         return self._world.choose((part.name, index), array or ("",))

@@ -2,24 +2,38 @@
 
 from __future__ import annotations
 
+import fnmatch
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from hookcheck.effects.paths import absolute
 from hookcheck.effects.record import Site
 from hookcheck.effects.shell.builtins import BUILTINS
 from hookcheck.effects.shell.conditions import undecided
 from hookcheck.effects.shell.expansion import Expander
 from hookcheck.effects.shell.flow import Flow, Position
-from hookcheck.effects.shell.result import ANY_PROBE, EITHER, PROBE_EITHER_WAY, Result, Streams, because, merge, negated
+from hookcheck.effects.shell.result import (
+    ANY_PROBE,
+    EITHER,
+    PROBE_EITHER_WAY,
+    Definition,
+    Result,
+    Streams,
+    because,
+    merge,
+    negated,
+)
 from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, Frame, State, Value
+from hookcheck.effects.shell.variables import assign, declare, for_one_command
 from hookcheck.effects.worlds import World
 from hookcheck.model import limits
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Verdict
-from hookcheck.model.holes import Hole, derived
+from hookcheck.model.holes import Hole, derived, fill, is_known, sole_hole
 from hookcheck.model.source import Text
 from hookcheck.syntax.shell import tree
 from hookcheck.syntax.shell.parser import parse
@@ -34,18 +48,21 @@ _NOT_FILES = re.compile(r"\d+-?|-|/dev/(null|stdout|stderr|tty|fd/\d+)")
 
 class Interpreter(Flow):
     def __init__(
-        self, execution: Execution, site: Site, arguments: Sequence[str] | None, cwd: str, errexit: bool
+        self, execution: Execution, site: Site, arguments: Sequence[str] | None, streams: Streams, errexit: bool
     ) -> None:
         given = (UNKNOWN_ARGUMENTS,) if arguments is None else tuple(arguments)
-        super().__init__(State({ARGUMENTS: (given,), **({"PWD": (cwd,)} if cwd else {})}, errexit))
+        directory = {"PWD": (streams.cwd,)} if streams.cwd else {}
+        super().__init__(State({**dict(streams.variables), ARGUMENTS: (given,), **directory}, errexit))
         self.execution = execution
-        self.functions: dict[str, list[tuple[tree.Statement, Text]]] = {}
+        self.functions: dict[str, tuple[Definition, ...]] = dict(streams.functions)
+        self.exported = frozenset(name for name, _ in (*streams.variables, *streams.functions))
         self.frames: list[Frame] = []
         self.traps: list[Text] = []
         self._record = execution.record
         self._base = site._replace(depth=site.depth + 1)
         self._text: Text
         self._offset = 0
+        self._dispatching = False
 
     def run(self, text: Text, stdin: str | None) -> Result:
         result = self.evaluate(text, Position(stdin))
@@ -91,11 +108,11 @@ class Interpreter(Flow):
             case tree.Case():
                 return self.case(statement, at)
             case tree.Declaration():
-                self._declare(statement)
+                declare(self, statement)
             case tree.Function():
-                others = [] if self.state.certain else self.functions.get(statement.name, [])
+                others = () if self.state.certain else self.functions.get(statement.name, ())
                 if not any(body is statement.body for body, _ in others):
-                    self.functions[statement.name] = [*others, (statement.body, self._text)]
+                    self.functions[statement.name] = (*others, (statement.body, self._text))
             case tree.Arithmetic():
                 return self.arithmetic(statement.text)
         return Result()
@@ -141,15 +158,32 @@ class Interpreter(Flow):
         return base._replace(span=self._text.span(self._offset), tolerated=base.tolerated or not fails_the_script)
 
     def streams(self, at: Position) -> Streams:
-        directory = self.state.variables.get("PWD", ("",))[0]
-        return Streams(at.stdin, directory if isinstance(directory, str) else "")
+        names = sorted(self.exported)
+        variables = ((name, tuple(each for each in self.state.values(name) if isinstance(each, str))) for name in names)
+        functions = ((name, self.functions[name]) for name in names if name in self.functions)
+        return Streams(at.stdin, self.state.cwd, tuple(variables), tuple(functions))
 
     def invoke(self, argv: Sequence[str], site: Site, at: Position, functions: bool = True) -> Result:
         if functions and argv[0] in self.functions:
             return self._call(argv, site, at)
         if builtin := BUILTINS.get(argv[0]):
             return builtin(self, argv, site, at)
+        if functions and not is_known(argv[0]):
+            self._dispatch(argv, site, at)
         return self.execution.command(argv, site, self.streams(at))
+
+    def _dispatch(self, argv: Sequence[str], site: Site, at: Position) -> None:
+        """`"$1"` or `"do_$action"` may name any function that fits."""
+        if not fill(argv[0], "") and not (sole_hole(argv[0]) or "").startswith("argument"):
+            return
+        entry, calling = self.state, {frame.name for frame in self.frames}
+        if not self._dispatching:
+            self._dispatching = True
+            for name in fnmatch.filter(list(self.functions), fill(argv[0], "*")):
+                if name not in calling:
+                    self.state = entry.branch(())
+                    self._call((name, UNKNOWN_ARGUMENTS), site._replace(certain=False), at)
+            self.state, self._dispatching = entry, False
 
     def arithmetic(self, expression: str) -> Result:
         """Numbers are not followed: whatever an expression may assign is unknown afterwards."""
@@ -189,14 +223,12 @@ class Interpreter(Flow):
         if not command.words:
             self.state.status = Result().verdict
             for assignment in command.assignments:
-                self._assign(assignment)
+                assign(self, assignment)
             return Result(self.state.status)
         first = command.words[0]
         literal = first[0].text if len(first) == 1 and isinstance(first[0], tree.Literal) else ""
 
         def read(words: Expander) -> tuple[tuple[str, ...], bool]:
-            for assignment in command.assignments:
-                words.fields(assignment.words)  # For the commands that they substitute.
             fields = map(words.string, command.words) if literal == "[[" else words.fields(command.words)
             return tuple(fields), words.probed
 
@@ -207,10 +239,11 @@ class Interpreter(Flow):
         for argv, _ in calls:
             self.state = entry if len(calls) == 1 else entry.branch(())
             blamed = site if literal or not argv else self._where_named(argv[0], site)
-            results.append(self.invoke(argv, blamed, at) if argv else Result())
+            with for_one_command(self, command.assignments):
+                results.append(self.invoke(argv, blamed, at) if argv else Result())
             ends.append(self.state)
         self.state = entry.joined(ends)
-        result = merge(results)
+        result = _anchored(merge(results), self.state.cwd)
         if result.verdict.succeeds is None and any(probed for _, probed in calls):
             return Result(PROBE_EITHER_WAY, result.outputs)
         return result
@@ -241,32 +274,6 @@ class Interpreter(Flow):
         self.state = entry.joined(ends)
         return merge(results)
 
-    def _assign(self, assignment: tree.Assignment) -> None:
-        name = assignment.name
-
-        def read(words: Expander) -> Value:
-            old = words.variable(name) if assignment.appends or assignment.is_element else ""
-            if assignment.is_array:
-                return (*_elements(old, name), *words.fields(assignment.words))
-            new = words.string(assignment.words[0]) if assignment.words else ""
-            if assignment.is_element or isinstance(old, tuple):
-                return (*_elements(old, name), new)
-            return old + new if old else new
-
-        self.state.assign(name, self.expand(read))
-
-    def _declare(self, declaration: tree.Declaration) -> None:
-        bare = [name for name in declaration.names if name.isidentifier()]
-        is_local = declaration.keyword in ("local", "declare", "typeset") and "-g" not in declaration.names
-        if is_local and self.frames:
-            for name in (*bare, *(assignment.name for assignment in declaration.assignments)):
-                self.frames[-1].shadowed.setdefault(name, self.state.values(name))
-        if is_local or declaration.keyword == "unset":
-            for name in bare:
-                self.state.assign(name, [""])
-        for assignment in declaration.assignments:
-            self._assign(assignment)
-
     def _redirected(self, statement: tree.Redirected, at: Position) -> Result:
         self._offset = statement.offset
         inputs: Sequence[str | None] = [at.stdin]
@@ -276,9 +283,12 @@ class Interpreter(Flow):
                 inputs = self._inputs(redirect, at)
             elif redirect.operator in _WRITES:
                 targets.append((redirect, self.expand(partial(Expander.string, word=redirect.target))))
-        site, cwd = self.site(at), self.streams(at).cwd
+        site, cwd = self.site(at), self.state.cwd
         result = merge([self.execute(statement.body, at._replace(stdin=stdin)) for stdin in inputs])
         outputs = result.outputs
+        match statement.body:
+            case tree.Simple(words=((tree.Literal(text="exec"),),)):
+                outputs = (Hole.UNKNOWN.named("output"),)  # All that the script prints from here on.
         for redirect, paths in targets:
             contents: Sequence[str | None] = [None]
             if redirect.descriptor in ("", "1"):
@@ -299,9 +309,16 @@ class Interpreter(Flow):
         return merge([self.execution.command(("cat", path), site, streams) for path in texts]).outputs
 
 
-def _elements(value: Value, name: str) -> tuple[str, ...]:
-    """An array that was never set starts empty."""
-    return value if isinstance(value, tuple) else () if value in ("", Hole.UNKNOWN.named(name)) else (value,)
+def _anchored(result: Result, cwd: str) -> Result:
+    """The result, with the paths of its guards spelt as those of changes are."""
+    verdict = result.verdict
+    if not cwd:
+        return result
+    on_success, on_failure = (
+        tuple(replace(guard, path=absolute(guard.path, cwd)) for guard in guards)
+        for guards in (verdict.on_success, verdict.on_failure)
+    )
+    return Result(Verdict(verdict.succeeds, on_success, on_failure), result.outputs)
 
 
 def _open(result: Result) -> Verdict:

@@ -8,6 +8,7 @@ from hookcheck.model.effect import Guard, Test
 from hookcheck.model.grammar import Verdict
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Piece, SplicedText, Text
+from hookcheck.syntax.shell import tree
 
 ANY_PROBE = (Guard(Test.PROBE),)
 SUCCESS, FAILURE, EITHER = Verdict(True), Verdict(False), Verdict()
@@ -16,9 +17,16 @@ PROBE_EITHER_WAY = Verdict(None, ANY_PROBE, ANY_PROBE)
 _MOST_OUTPUTS = 8
 
 
+Definition = tuple[tree.Statement, Text]  # A function's body, and the text that holds it.
+
+
 class Streams(NamedTuple):
+    """What a process inherits."""
+
     stdin: str | None = None
     cwd: str = ""  # Empty where it is not known.
+    variables: tuple[tuple[str, tuple[str, ...]], ...] = ()  # With their possible values.
+    functions: tuple[tuple[str, tuple[Definition, ...]], ...] = ()
 
 
 class Result(NamedTuple):

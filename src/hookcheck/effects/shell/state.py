@@ -16,6 +16,11 @@ ARGUMENTS = "@"
 UNKNOWN_ARGUMENTS = Hole.UNKNOWN.named("arguments")  # Stands for any number of them.
 
 
+def keys_of(array: str) -> str:
+    """The hidden variable that holds the keys of an associative array, in the order of its values."""
+    return f"{array}.keys"
+
+
 @dataclass(slots=True)
 class State:
     # The possible values. A variable that is missing comes from the environment, so it is not known.
@@ -24,6 +29,7 @@ class State:
     guards: tuple[Guard, ...] = ()
     certain: bool = True
     live: bool = True  # False once it has exited, returned or left the loop.
+    failed: bool = False  # It exited with a failure.
     probed: frozenset[str] = frozenset()  # Variables whose value depends on a guard.
     status: Verdict = field(default_factory=Verdict)
 
@@ -35,6 +41,11 @@ class State:
         fork.guards = tuple(dict.fromkeys(self.guards + guards))
         fork.certain = self.certain and certain
         return fork
+
+    @property
+    def cwd(self) -> str:
+        first, *others = self.variables.get("PWD", ("",))
+        return first if isinstance(first, str) and not others else Hole.UNKNOWN.named("PWD")
 
     def values(self, name: str) -> tuple[Value, ...]:
         return self.variables.get(name) or (Hole.UNKNOWN.named(name),)
@@ -53,8 +64,12 @@ class State:
     def joined(self, branches: Sequence[Self]) -> Self:
         """The state where `branches`, which forked from this one, meet again."""
         alive = [branch for branch in branches if branch.live]
-        if len(alive) <= 1:
-            return alive[0] if alive else replace(self.copy(), live=False)
+        if not alive:
+            return replace(self.copy(), live=False, failed=all(branch.failed for branch in branches))
+        if len(alive) == 1:
+            # A check that fails the script guards nothing: a second run that it stops is a failed one.
+            is_assertion = len(branches) > 1 and all(branch.live or branch.failed for branch in branches)
+            return replace(alive[0], guards=self.guards, certain=self.certain) if is_assertion else alive[0]
         state = alive[0].copy()
         state.guards = tuple(guard for guard in state.guards if all(guard in other.guards for other in alive))
         state.certain = self.certain and len(alive) == len(branches)

@@ -119,7 +119,8 @@ class _Converter:
         nodes = [] if value is None else value.named_children if is_array else [value]
         words = tuple(self._words.word(child) for child in nodes if child.type != "comment")
         appends = any(child.type == "+=" for child in node.children)
-        return tree.Assignment(name.partition("[")[0], words, is_array, appends, "[" in name)
+        name, bracket, key = name.partition("[")
+        return tree.Assignment(name, words, is_array, appends, key[:-1] if bracket else None)
 
     def _redirected(self, body: tree.Statement, nodes: Sequence[Node], start: int) -> tree.Statement:
         redirects: list[tree.Redirect] = []

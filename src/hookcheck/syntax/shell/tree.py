@@ -49,7 +49,7 @@ class Assignment(NamedTuple):
     words: tuple[Word, ...]
     is_array: bool = False
     appends: bool = False
-    is_element: bool = False
+    key: str | None = None  # As written, in `name[key]=value`.
 
 
 class Redirect(NamedTuple):

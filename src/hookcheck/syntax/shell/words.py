@@ -82,7 +82,8 @@ class WordReader:
         if head[3]:
             subscript = next((child for child in node.named_children if child.type == "subscript"), node)
             index = tuple(self.between(subscript, head.start(3) + 1, head.end(3) - 1, "word"))
-        argument = tuple(self.between(node, head.end(), end - 1, quoting))
+        is_pattern = (head[4] or "").startswith(("#", "%", "/"))  # Quotes around the expansion do not reach it.
+        argument = tuple(self.between(node, head.end(), end - 1, "word" if is_pattern else quoting))
         return Parameter(head[2], start, quoting != "word", index, head[1] or "", head[4] or "", argument)
 
     def _literal(self, start: int, end: int, quoting: str) -> Iterator[Literal]:

@@ -1,0 +1,14 @@
+"""Paths on the node."""
+
+import posixpath
+
+from hookcheck.model.holes import is_known
+
+
+def absolute(path: str, cwd: str) -> str:
+    """As far as it can be told: a path that starts with a hole or `~` is left alone."""
+    if not path:
+        return path
+    relative = is_known(path.partition("/")[0]) and not path.startswith(("/", "~"))
+    joined = f"{cwd}/{path}" if relative and cwd else path
+    return posixpath.normpath(joined) if is_known(joined) or "/.." not in joined else joined

@@ -1,0 +1,100 @@
+import pytest
+
+from shell_analysis import analyse, scripts
+
+CERTAIN = r"""
+    echo a >> /etc/a
+    echo a >> /etc/login.defs
+    echo a >> /etc/rsyslog.conf
+    [ -n "$X" ] && echo a >> /etc/a
+    [ -f /etc/a ] && echo a >> /etc/a
+    [ -f /etc/never ] || echo a >> /etc/a
+    mkdir -p /opt/a; [ -f /opt/a/never ] || echo a >> /etc/a
+    grep -q b /etc/a || echo a >> /etc/a
+    grep -q a /etc/b || echo a >> /etc/a
+    grep -q a /etc/a && echo a >> /etc/a
+    grep -q a /etc/a; echo a >> /etc/a
+    grep -q ubuntu /etc/os-release && echo a >> /etc/a
+    [ -f /etc/a ] || echo b > /etc/a; echo a >> /etc/a
+    [ "$(cat /etc/b)" = b ] || exit 1; echo a >> /etc/a
+    die() { exit 1; }; [ "$(cat /etc/b)" = b ] || die; echo a >> /etc/a
+    touch /etc/a; echo a >> /etc/a
+    exec >> /etc/a; echo a
+    date > /etc/a
+    rm -f /etc/a; date >> /etc/a
+    echo a > /etc/a; date > /etc/a
+    t=$(mktemp); date > "$t"; mv "$t" /etc/a
+    cp /etc/a "/etc/a.$(date +%s)"
+    useradd a
+    useradd a || exit 1; echo done
+    set -e; mkdir /var/log/a; echo done
+    perl -pi -e 's/a/aa/' /etc/a
+    crontab -l > /tmp/t; echo '@daily a' >> /tmp/t; crontab /tmp/t
+    iptables -A INPUT -j a; iptables -D OUTPUT -j b || true
+"""
+LIKELY = r"""
+    echo a >> "$1"
+    mv /etc/a /etc/b
+    [ -n "$X" ] && rm -f /etc/a; echo a >> /etc/a
+"""
+REPEATABLE = r"""
+    echo a >> /var/log/a
+    date >> "$LOG_FILE"
+    echo a >> /opt/a.log
+    echo 1 >> /proc/sys/a
+    t=$(mktemp -d); cd "$t"; echo a >> a
+    echo a >> /tmp/a.$$
+    echo '@daily root date >> /etc/a' > /etc/cron.d/a
+    echo a > /etc/a; echo b >> /etc/a
+    : > /etc/a; echo b >> /etc/a
+    > /etc/a; echo b >> /etc/a
+    rm -rf /opt/a; mkdir /opt/a; echo b >> /opt/a/b
+    rm -f /opt/a/*; echo b >> /opt/a/b
+    [ -f /etc/a ] && rm /etc/a; echo b >> /etc/a
+    sed -i /^a/d /etc/a; echo a >> /etc/a
+    date > /opt/a; rm /opt/a
+    useradd a || true
+    useradd a; echo done
+    id a || useradd a
+    grep -q ^a: /etc/passwd || useradd a
+    getent group a; if [ $? -ne 0 ]; then groupadd a; fi
+    kubectl delete ns a --ignore-not-found; kubectl create ns a
+    iptables -D INPUT -j a; iptables -A INPUT -j a
+    [ -f /etc/a ] || date > /etc/a
+    cd /etc; [ -f a ] || date > a
+    [ -d /opt/a/.git ] || git clone u /opt/a
+    [ -e /opt/done ] || { installer; echo a >> /etc/a; }
+    if [ -f /etc/a ]; then mv /etc/a /etc/b; fi
+    grep -q '^a=' /etc/a || echo "a=$X" >> /etc/a
+    grep -q '^a' /etc/a || cat >> /etc/a <<E¶b¶a¶E
+    grep -q a /etc/a || { echo a >> /etc/a; echo b >> /etc/b; }
+    add() { grep -qxF "$1" "$2" && return; echo "$1" >> "$2"; }; add a /etc/a
+    has() { grep -q "$1" /etc/a; }; has a || echo a >> /etc/a
+    grep -q '^X=.*audit' /etc/a || sed -i 's/^X=/&audit /' /etc/a
+    grep -q '^[^#].*swap' /etc/a && sed -i '/swap/s/^/#/' /etc/a
+    n=$(grep -c a /etc/a); if [ "$n" -eq 0 ]; then echo a >> /etc/a; fi
+    found=0; grep -q a /etc/a && found=1; [ $found = 1 ] || echo a >> /etc/a
+    for l in a b; do grep -q $l /etc/a && continue; echo $l >> /etc/a; done
+    (crontab -l | grep -v a; echo '@daily a') | crontab -
+"""
+
+
+def certainties(directory, script):
+    analysis = analyse(directory, script)
+    assert analysis.effects
+    return {effect.change.hazard.certain for effect in analysis.effects if effect.change.hazard}
+
+
+@pytest.mark.parametrize("script", scripts(CERTAIN))
+def test_a_second_run_differs(tmp_path, script):
+    assert certainties(tmp_path, script) == {True}
+
+
+@pytest.mark.parametrize("script", scripts(LIKELY))
+def test_a_second_run_may_differ(tmp_path, script):
+    assert certainties(tmp_path, script) == {False}
+
+
+@pytest.mark.parametrize("script", scripts(REPEATABLE))
+def test_a_second_run_is_safe(tmp_path, script):
+    assert certainties(tmp_path, script) == set()
