@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     reporter = plugins.reporter(arguments.format)
     project = Project.open(Path.cwd(), arguments.paths)
     report = lint(arguments.paths, project, plugins)
-    if report.bundles or reporter.id != "text":
+    if report.bundles or report.findings or reporter.id != "text":
         with blaming(f"report format {reporter.id}"):
             rendered = reporter.render(report, project, standard_output())
         sys.stdout.write(rendered)

@@ -8,6 +8,8 @@ from pathlib import Path
 from hookcheck.hookspecs import Search
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 from hookcheck.syntax.files import normal
@@ -23,12 +25,15 @@ _NEVER_ENTERED = frozenset(
 class Discovery:
     bundles: tuple[Bundle, ...]
     failures: tuple[PluginError, ...]
+    problems: tuple[Problem, ...] = ()  # With what could not be searched.
 
 
 def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Discovery:
     starts = [normal(project.cwd / path) for path in paths] or [project.cwd]
     named = frozenset(path for path in starts if not path.is_dir())
-    offered = sorted({*named, *(file for start in starts if start not in named for file in _walk(start))})
+    walked = [entry for start in starts if start not in named for entry in _walk(start)]
+    problems = tuple(entry for entry in walked if isinstance(entry, Problem))
+    offered = sorted({*named, *(entry for entry in walked if isinstance(entry, Path))}, key=lambda file: file.parts)
     bundles, failures = [], []
     for kind in plugins.formats:
         try:
@@ -45,22 +50,26 @@ def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Disco
                 failures.append(error)
         if owned := {path.parts for claim in claims for path in claim.owns}:
             offered = [file for file in offered if not _is_under(file.parts, owned)]
-    return Discovery(tuple(sorted(bundles, key=lambda bundle: (bundle.path, bundle.format))), tuple(failures))
+    bundles.sort(key=lambda bundle: (bundle.path, bundle.format))
+    return Discovery(tuple(bundles), tuple(failures), problems)
 
 
 def _is_under(parts: tuple[str, ...], owned: set[tuple[str, ...]]) -> bool:
     return any(parts[:length] in owned for length in range(len(parts), 0, -1))
 
 
-def _walk(start: Path) -> Iterator[Path]:
+def _walk(start: Path) -> Iterator[Path | Problem]:
     """Files and symbolic links. A link to a directory is listed, not entered."""
     pending = [str(start)]
     while pending:
+        directory = pending.pop()
         try:
-            entries = list(os.scandir(pending.pop()))
-        except OSError:
+            entries = list(os.scandir(directory))
+        except OSError as error:
+            message = f"this directory was not searched: {error.strerror}"
+            yield Problem("unreadable-file", message, Span(Path(directory)), severity=Severity.WARNING)
             continue
-        if any(entry.name == "pyvenv.cfg" for entry in entries):
+        if directory != str(start) and any(entry.name == "pyvenv.cfg" for entry in entries):
             continue
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):

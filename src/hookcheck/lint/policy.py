@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from hookcheck.model.errors import PluginError, UsageError
+from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.report import Waived
 from hookcheck.model.settings import Allowance, Config
@@ -36,8 +36,6 @@ class Policy:
         return tuple(standing.values()), tuple(entry for key, entry in waived.items() if key not in standing)
 
     def _finding(self, problem: Problem) -> Finding:
-        if problem.rule not in self._rules:
-            raise PluginError(f"A plugin reported the undefined rule {problem.rule}.", "Define it in hookcheck_rules.")
         rule = self._rules[problem.rule]
         severity = self._config.severities.get(rule.id) or problem.severity or rule.severity
         remedy = problem.remedy or rule.remedy

@@ -54,16 +54,19 @@ class Files:
         return next((normal(path) for path in candidates if self.is_file(path)), None)
 
     def content(self, path: Path, limit: int = limits.FILE_BYTES) -> bytes:
+        content = self.head(path, limit + 1)
+        if len(content) > limit:
+            raise ParseError(f"larger than the limit of {limit // 2**20} MiB", Span(path), "limit-exceeded")
+        return content
+
+    def head(self, path: Path, length: int) -> bytes:
         if not self.is_file(path):
             raise ParseError("not a regular file inside the project", Span(path), "unreadable-file")
         try:
             with path.open("rb") as stream:
-                content = stream.read(min(limit, os.fstat(stream.fileno()).st_size) + 1)
+                return stream.read(min(length, os.fstat(stream.fileno()).st_size + 1))
         except OSError as error:
             raise ParseError(f"cannot be read: {error.strerror}", Span(path), "unreadable-file") from None
-        if len(content) > limit:
-            raise ParseError(f"larger than the limit of {limit // 2**20} MiB", Span(path), "limit-exceeded")
-        return content
 
     def text(self, path: Path) -> FileText:
         if path not in self._texts:

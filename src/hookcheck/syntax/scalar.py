@@ -6,7 +6,7 @@ from typing import Self
 from hookcheck.model.source import Span, Text
 
 _OPENING = re.compile(r"""(?:[&!]\S*\s+)*(?:[|>][^\n]*\n|'{3}|"{3}|["'])?""")
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|(.))", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(00[01][0-9a-fA-F]{5})|(.))", re.DOTALL)
 
 
 class Scalar(Text):
@@ -52,6 +52,6 @@ class Literal(Scalar):
 
 
 def _unescaped_in_place(escape: re.Match[str]) -> str:
-    code = escape[1] or escape[2]
-    character = chr(int(code, 16)) if code else escape[3] if escape[3] in '"\\/' else " "
+    code = escape[1] or escape[2] or escape[3]
+    character = chr(int(code, 16)) if code else escape[4] if escape[4] in '"\\/' else " "
     return character.ljust(len(escape[0]))

@@ -5,9 +5,10 @@ from enum import Enum, auto
 from pathlib import Path
 
 from hookcheck.syntax.data import Map, ParseError, mappings
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import Files, decode, normal
 
 YAML_SUFFIXES = (".yml", ".yaml")
+_HEAD_BYTES = 2**16
 
 _PLAY_KEYS = ("hosts", "import_playbook", "ansible.builtin.import_playbook")
 _PLAY_BODY = {"tasks", "roles", "pre_tasks", "post_tasks", "handlers", "gather_facts"}
@@ -47,12 +48,12 @@ class Content(Enum):
 
 def content_of(path: Path, files: Files) -> Content:
     """What a file is or, if it does not parse, what it was meant to be. Most other YAML is never parsed."""
-    if path.suffix not in YAML_SUFFIXES:
+    if path.suffix not in YAML_SUFFIXES or not files.is_file(path):
         return Content.OTHER
     try:
-        text = files.text(path)
+        text = decode(files.head(path, _HEAD_BYTES))
     except ParseError:
-        return Content.OTHER
+        return Content.TASKS  # It may be, and it must not pass unseen.
     if not _is_list(text) or not _TELLTALE.search(text):
         return Content.OTHER
     try:
@@ -61,7 +62,7 @@ def content_of(path: Path, files: Files) -> Content:
         if _TEMPLATE_LINE.search(text):
             return Content.OTHER
         return Content.PLAYBOOK if _PLAY_LINE.search(text) else Content.TASKS
-    if any(map(_is_play, items)):
+    if any(_is_play(item) or _includes_plays(item, path, files) for item in items):
         return Content.PLAYBOOK
     return Content.TASKS if any(map(_is_task, items)) else Content.OTHER
 
@@ -75,6 +76,17 @@ def _is_play(item: Map) -> bool:
     if "hosts" in item:  # Ingress rules and inventories have hosts too.
         return not _PLAY_BODY.isdisjoint(item)
     return any(key in item for key in _PLAY_KEYS)
+
+
+def _includes_plays(item: Map, path: Path, files: Files) -> bool:
+    """Old playbooks spell `import_playbook` as `include`, which can also be a task."""
+    target = item.get("include")
+    if not isinstance(target, str):
+        return False
+    try:
+        return any(map(_is_play, mappings(files.yaml(normal(path.parent / target.partition(" ")[0])))))
+    except ParseError:
+        return False
 
 
 def _is_task(item: Map) -> bool:

@@ -1,0 +1,2 @@
+name: motd
+playbook: main.yaml

@@ -1,0 +1,71 @@
+import pytest
+
+from hookcheck.config import find_config
+from hookcheck.model.errors import UsageError
+from hookcheck.model.finding import Severity
+from hookcheck.model.settings import Allowance, Case, Config, Protected
+from trees import write
+
+EVERYTHING = """
+version = 1
+[[case]]
+path = "m"
+name = "two"
+values = { servers = ["a", "b"] }
+reset = "reset.yaml"
+order = ["a.sh"]
+[[allow]]
+rule = "forbidden-reboot"
+stage = "apply"
+reason = "drained"
+[protect]
+units = ["vault*"]
+[severity]
+not-idempotent = "warning"
+"""
+
+
+def test_every_table_is_read_from_a_directory_above(tmp_path):
+    write(tmp_path, {"hookcheck.toml": EVERYTHING, "m/x": "", "reset.yaml": "state: absent\n"})
+    assert find_config(tmp_path / "m") == Config(
+        directory=tmp_path,
+        file=tmp_path / "hookcheck.toml",
+        cases=(Case(tmp_path / "m", "two", {"servers": ["a", "b"]}, {"state": "absent"}, ("a.sh",)),),
+        allowances=(Allowance("forbidden-reboot", "drained", stage="apply"),),
+        protected=Protected(units=("vault*",)),
+        severities={"not-idempotent": Severity.WARNING},
+    )
+
+
+def test_pyproject_counts_only_with_our_table_and_after_our_file(tmp_path):
+    ours = '[tool.hookcheck.protect]\nunits = ["a"]\n'
+    write(tmp_path, {"pyproject.toml": ours, "sub/pyproject.toml": '[project]\ndependencies = ["hookcheck"]\n'})
+    assert find_config(tmp_path / "sub").protected.units == ("a",)
+    write(tmp_path, {"hookcheck.toml": ""})
+    assert find_config(tmp_path).protected.units == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "remedy"),
+    [
+        ("[[cases]]", "unknown key `cases`", "Did you mean `case`?"),
+        ('[[case]]\npth = "."', "unknown key `pth` in case #1", "Did you mean `path`?"),
+        ("[protect]\nzzz = 1", "unknown key `zzz` in protect", "units, paths"),
+        ('[case]\npath = "."', "case:", "[[case]]"),
+        ('[[case]]\npath = "gone"', "does not exist", "relative to"),
+        ('[[case]]\npath = "."\nvalues = "gone.yaml"', "gone.yaml", "YAML or JSON file"),
+        ('[[case]]\npath = "."\n[[case]]\npath = "."', "two cases named 'default'", "its own `name`"),
+        ('[[allow]]\nrule = "x"\nstage = "y"', "reason", "needs `rule`, `reason`"),
+        ('[[allow]]\nrule = "x"\nreason = "y"', "incomplete", "`stage` or `path`"),
+        ('[severity]\nx = "off"', "severity.x", "`error`, `warning` or `note`"),
+        ("version = 2", "version = 2", "Upgrade"),
+        ("version = 2020-01-01", "version", "is 1"),
+        ("a = ", "not valid TOML", "syntax"),
+    ],
+)
+def test_a_mistake_gets_its_cause_and_remedy(tmp_path, text, cause, remedy):
+    with pytest.raises(UsageError) as raised:
+        find_config(write(tmp_path, {"hookcheck.toml": text}))
+    assert "hookcheck.toml" in raised.value.cause
+    assert cause in raised.value.cause
+    assert remedy in raised.value.remedy

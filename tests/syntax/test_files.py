@@ -1,0 +1,23 @@
+import os
+
+import pytest
+
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
+from trees import write
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_byte_order_marks_are_understood(tmp_path, encoding):
+    write(tmp_path, {"a.yml": "k: é\n".encode(encoding)})
+    assert Files([tmp_path]).yaml(tmp_path / "a.yml") == {"k": "é"}
+
+
+@pytest.mark.parametrize("name", ["../project-private", "link", "loop", "pipe", "absent", "."])
+def test_only_regular_files_inside_the_roots_are_read(tmp_path, name):
+    root = write(tmp_path, {"project-private": "x", "project/a": "x"}) / "project"
+    (root / "link").symlink_to(tmp_path / "project-private")
+    (root / "loop").symlink_to("loop")
+    os.mkfifo(root / "pipe")
+    with pytest.raises(ParseError, match="not a regular file inside the project"):
+        Files([root]).text(root / name)
