@@ -17,8 +17,7 @@ _PATTERN_PUNCTUATION = re.compile(r"\\[b<>]|[\\^$()\[\]]")
 _PADDING = frozenset(
     "daemon default host k8s kubernetes name node pid proc process service svc systemd unit values".split()  # noqa: SIM905
 )
-# A shorter pattern is more likely the whole name of some other program.
-_SHORTEST_FRAGMENT = 4
+_DAEMON_MODES = ("server", "agent", "controller", "worker", "daemon")
 
 
 class Named(NamedTuple):
@@ -47,7 +46,7 @@ class Daemons:
             guess = "-".join(word for word in re.split(r"[_.]+", variables[0].lower()) if word and word not in _PADDING)
             known = (*self.names, *(_DAEMON_SUFFIX.sub("", glob) for glob in self.configured))
             if name := next((name for name in known if name.lower() == guess), None):
-                return Named(name, f"`{variables[0]}` has no known value and is taken for {name} by its name")
+                return Named(name, f"taking the unresolved `{variables[0]}` to be {name}")
         return None
 
     def may_be_hit_by(self, change: Change) -> bool:
@@ -80,15 +79,10 @@ class Daemons:
         program, _, arguments = pattern.replace(".*", "*").replace(".+", "*").strip().partition(" ")
         program = program.rpartition("/")[2]
         if arguments:  # `docker logs` and `k3s kubectl` are clients.
-            is_client = program in ("docker", "k0s", "k3s", "rke2") and not re.match(_DAEMON_MODES, arguments)
+            is_client = program in ("docker", "k0s", "k3s", "rke2") and not arguments.startswith(_DAEMON_MODES)
             return not is_client and self._is_unit(program)
-        is_fragment = len(program) >= _SHORTEST_FRAGMENT and any(
-            name.startswith(program) or name.endswith(f"-{program}") for name in self.names if name.startswith("kube")
-        )
+        is_fragment = program.startswith("kube") and any(name.startswith(program) for name in self.names)
         return is_fragment or self._is_unit(program)
-
-
-_DAEMON_MODES = "server|agent|controller|worker|daemon"
 
 
 def _stem(unit: str) -> str:

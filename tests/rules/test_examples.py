@@ -27,7 +27,10 @@ def findings_in(tmp_path, plugins):
 
     def run(example):
         assert example.is_dir(), f"The rule needs an example in {example}."
-        root = shutil.copytree(example, tmp_path / "project", symlinks=True)
+        root = shutil.copytree(example, tmp_path / "project")
+        for stand_in in list(root.rglob("*.symlink")):
+            stand_in.with_suffix("").symlink_to(stand_in.read_text().strip())
+            stand_in.unlink()
         paths = [Path(), *(Path(script.name) for script in sorted(root.glob("*.sh")))]
         project = Project.open(root, paths)
         report = lint(paths, project, plugins)

@@ -44,7 +44,8 @@ def _manual(rule: Rule) -> Iterator[str]:
         if files:
             yield f"## A {kind} example"
         for file in files:
-            yield f"`{file.relative_to(example).as_posix()}`"
+            name = file.relative_to(example).as_posix()
+            yield f"`{name.removesuffix('.symlink')}`, a symbolic link to" if file.suffix == ".symlink" else f"`{name}`"
             yield indent(_shown(file), "    ")
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hookcheck.api import Activity, Change, Problem, Resource, Verb, fill, is_known
-from hookcheck_rules.places import WRITES, node_path
+from hookcheck_rules.places import WRITES, is_named_like_a_disk, node_path
 from hookcheck_rules.protected import CLUSTER_DAEMONS, FIREWALL_DAEMONS, NETWORK_DAEMONS, SYSRQ_TRIGGER
 from hookcheck_rules.units import INTERRUPTIONS, Daemons
 from hookcheck_rules.wording import by_place, listed, problem_at, verb_of
@@ -11,7 +11,7 @@ def check(activity: Activity) -> Iterator[Problem]:
     daemons = (CLUSTER_DAEMONS.plus(activity.protected.units), NETWORK_DAEMONS, FIREWALL_DAEMONS)
     gaps = {effect.change: gap for effect in activity.effects if (gap := _gap(effect.change, daemons))}
     for effects in by_place(effect for effect in activity.effects if effect.change in gaps):
-        yield problem_at("not-analysed", f"could not analyse {listed(gaps[e.change] for e in effects)}", effects)
+        yield problem_at("not-analysed", f"could not analyse {listed(gaps[each.change] for each in effects)}", effects)
 
 
 def _gap(change: Change, daemons: tuple[Daemons, ...]) -> str | None:
@@ -21,10 +21,11 @@ def _gap(change: Change, daemons: tuple[Daemons, ...]) -> str | None:
     if change.verb in INTERRUPTIONS:
         undecided = any(each.may_be_hit_by(change) for each in daemons)
         if undecided and not any(each.hit_by(change) for each in daemons):
-            return f"which {change.resource} `{change.name}` is"
+            return f"the {change.resource} `{change.name}` that it {verb_of(change)}"
     elif (change.verb in WRITES or change.verb is Verb.DELETE) and (path := node_path(change)):
-        if not is_known(change.name) and fill(change.name, "").strip("/*") in ("", "dev"):
-            return f"which path it {verb_of(change)} as `{change.name}`"
+        could_be_anywhere = not is_known(change.name) and fill(change.name, "").strip("/*") in ("", "dev")
+        if could_be_anywhere and not is_named_like_a_disk(change.name):
+            return f"the path `{change.name}` that it {verb_of(change)}"
         if path == SYSRQ_TRIGGER and (change.content is None or not is_known(change.content)):
-            return f"which key it writes to {SYSRQ_TRIGGER}"
+            return f"the key that it writes to {SYSRQ_TRIGGER}"
     return None
