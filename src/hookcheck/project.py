@@ -26,7 +26,7 @@ class Project:
         roots = [config.directory, _repository(cwd)]
         for path in paths:
             named = normal(cwd / path)
-            if not os.path.lexists(named):
+            if not os.path.exists(named):  # noqa: PTH110 (`Path.exists` can raise)
                 raise _missing(path, named)
             if not named.is_relative_to(cwd):
                 roots.append(_repository(named if named.is_dir() else named.parent))
@@ -45,6 +45,8 @@ def _repository(directory: Path) -> Path:
 
 
 def _missing(path: Path, named: Path) -> UsageError:
-    close = nearest(named.name, (sibling.name for sibling in named.parent.glob("*")))
+    if os.path.lexists(named):
+        return UsageError(f"{path} is a link that leads nowhere.", "Mend the link, or name another path.")
+    close = nearest(named.name, (sibling.name for sibling in Files([named.parent]).children(named.parent)))
     remedy = f"Did you mean {path.with_name(close)}?" if close else "Name a file or a directory that exists."
     return UsageError(f"{path} does not exist.", remedy)

@@ -54,6 +54,13 @@ def test_bad_usage_gets_a_cause_and_a_remedy(run, files, arguments, code, cause,
     assert remedy in second
 
 
+def test_a_dangling_link_is_bad_usage(run, tmp_path):
+    (tmp_path / "a.sh").symlink_to("gone")
+    code, _, err = run({}, "a.sh")
+    assert code == 2
+    assert "leads nowhere" in err
+
+
 def test_an_installed_plugin_that_crashes_is_named(run, tmp_path, monkeypatch):
     site = {
         "site/acme-1.dist-info/METADATA": "Name: acme\nVersion: 1\n",

@@ -71,6 +71,11 @@ def test_keys_numbers_and_duplicates_have_positions():
     assert [(key, span.line) for key, span in document.duplicates] == [("a", 3)]
 
 
+def test_an_unquoted_template_is_explained():
+    with pytest.raises(ParseError, match="quote a value"):
+        yaml.load_all(source("- shell: {{ tool }} --init\n"))
+
+
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 

@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with blaming("hookcheck"):
+        with blaming("the command"):
             return _run(arguments)
     except HookcheckError as error:
         complain(error, traceback=arguments.traceback)

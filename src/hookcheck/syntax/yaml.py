@@ -1,5 +1,6 @@
 """YAML 1.1 with positions, on PyYAML's C composer."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ _CORE = "tag:yaml.org,2002:"
 _STR, _MERGE = _CORE + "str", _CORE + "merge"
 _TYPED = {_CORE + name for name in ("null", "bool", "int", "float")}
 _NOWHERE = Span(Path())
+_BARE_TEMPLATE = re.compile(r"[ \t]*(?:- +)*(?:[\w.-]+: +)?\{\{")
 
 
 def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
@@ -26,7 +28,10 @@ def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         message = " ".join(part for part in (error.problem, error.context) if part)
-        raise ParseError(f"not valid YAML: {message}", source.span(mark.index if mark else 0)) from None
+        offset = mark.index if mark else 0
+        if _BARE_TEMPLATE.match(source, source.rfind("\n", 0, offset) + 1):
+            message += "; quote a value that starts with `{{`"
+        raise ParseError(f"not valid YAML: {message}", source.span(offset)) from None
     except yaml.reader.ReaderError as error:
         offset = len(source.encode(errors="replace")[: error.position].decode(errors="ignore"))
         raise ParseError(f"not valid YAML: {error.reason}", source.span(offset)) from None
