@@ -84,6 +84,7 @@ def test_verdict(rule, verb, resource, name):
         ("/etc/docker/daemon.json", '{"labels": ["a=b"]}', ["forbidden-node-labels"]),
         ("/etc/docker/daemon.json", '{"labels": [], "log-opts": {"labels": "app"}}', []),
         ("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--node-labels=a=b", ["forbidden-node-labels"]),
+        ("/etc/docker/daemon.json", None, ["not-analysed"]),
         ("/etc/default/kubelet", "# --node-labels=a=b", []),
         ("/etc/rancher/k3s/config.yaml", "node-label:\n- a=b", ["forbidden-node-labels"]),
         ("/usr/share/doc/labels.txt", "--node-labels=a=b", []),
@@ -97,6 +98,11 @@ def test_one_place_has_one_finding_that_names_everything():
     units = ("docker", "chrony", "containerd")
     [problem] = problems(*(Change(verb, Resource.UNIT, unit) for verb in (Verb.DISABLE, Verb.STOP) for unit in units))
     assert problem.message.startswith("disables and stops docker and containerd, which")
+
+
+def test_a_copy_whose_content_turns_out_to_be_known_has_no_note():
+    copy = Change(Verb.WRITE, Resource.FILE, "/etc/docker/daemon.json")
+    assert problems(copy, replace(copy, content="{}")) == []
 
 
 def test_guesses_show_in_the_message():

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from hookcheck.api import Activity, Change, Problem, Resource, Verb, fill, is_known
-from hookcheck_rules.places import WRITES, is_named_like_a_disk, node_path
-from hookcheck_rules.protected import CLUSTER_DAEMONS, FIREWALL_DAEMONS, NETWORK_DAEMONS, SYSRQ_TRIGGER
+from hookcheck.api import Activity, Change, Effect, Problem, Resource, Span, Verb, fill, is_known
+from hookcheck_rules.places import WRITES, is_named_like_a_disk, matches, node_path
+from hookcheck_rules.protected import CLUSTER_DAEMONS, ENGINE_SETTINGS, FIREWALL_DAEMONS, NETWORK_DAEMONS, SYSRQ_TRIGGER
 from hookcheck_rules.units import INTERRUPTIONS, Daemons
 from hookcheck_rules.wording import by_place, listed, problem_at, verb_of
 
@@ -10,8 +10,15 @@ from hookcheck_rules.wording import by_place, listed, problem_at, verb_of
 def check(activity: Activity) -> Iterator[Problem]:
     daemons = (CLUSTER_DAEMONS.plus(activity.protected.units), NETWORK_DAEMONS, FIREWALL_DAEMONS)
     gaps = {effect.change: gap for effect in activity.effects if (gap := _gap(effect.change, daemons))}
-    for effects in by_place(effect for effect in activity.effects if effect.change in gaps):
+    # A copy is first recorded without its content, and again with it if the source can be read.
+    filled = {(effect.span, effect.change.name) for effect in activity.effects if effect.change.content is not None}
+    unseen = (effect for effect in activity.effects if effect.change in gaps and not _is_superseded(effect, filled))
+    for effects in by_place(unseen):
         yield problem_at("not-analysed", f"could not analyse {listed(gaps[each.change] for each in effects)}", effects)
+
+
+def _is_superseded(effect: Effect, filled: set[tuple[Span, str]]) -> bool:
+    return effect.change.content is None and (effect.span, effect.change.name) in filled
 
 
 def _gap(change: Change, daemons: tuple[Daemons, ...]) -> str | None:
@@ -28,4 +35,7 @@ def _gap(change: Change, daemons: tuple[Daemons, ...]) -> str | None:
             return f"the path `{change.name}` that it {verb_of(change)}"
         if path == SYSRQ_TRIGGER and (change.content is None or not is_known(change.content)):
             return f"the key that it writes to {SYSRQ_TRIGGER}"
+        is_blank = change.content is None or (not is_known(change.content) and not fill(change.content, "").strip())
+        if change.verb is Verb.WRITE and is_blank and matches(path, ENGINE_SETTINGS):
+            return f"what it writes to {change.name}, which may hold engine labels"
     return None
