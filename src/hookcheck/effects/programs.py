@@ -7,6 +7,7 @@ from typing import Protocol
 # They only look.
 READERS = frozenset(
     """
+    iptables-save ip6tables-save systemd-analyze rpmquery xfs_info matchpathcon
     arch blkid cksum clear cmp column comm df diff dig dmesg dmidecode dpkg-query du expr file findmnt free fuser
     getconf getenforce getent getopt groups host id journalctl jq last ldd less locale logname ls lsblk lscpu lsmod
     lsof lspci lsusb lvdisplay lvs md5sum modinfo mountpoint nc netstat nslookup nvidia-smi od ping ps pvdisplay pvs

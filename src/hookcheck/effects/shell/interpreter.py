@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -34,7 +35,7 @@ from hookcheck.model import limits
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Verdict
 from hookcheck.model.holes import Hole, derived, fill, is_known, sole_hole
-from hookcheck.model.source import Text
+from hookcheck.model.source import Span, Text
 from hookcheck.syntax.shell import tree
 from hookcheck.syntax.shell.parser import parse
 
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _WRITES = {">": Verb.WRITE, ">|": Verb.WRITE, "&>": Verb.WRITE, ">&": Verb.WRITE, ">>": Verb.APPEND, "&>>": Verb.APPEND}
+_STEPS_PER_FUNCTION = limits.ANALYSIS_STEPS // 25
 _NOT_FILES = re.compile(r"\d+-?|-|/dev/(null|stdout|stderr|tty|fd/\d+)")
 
 
@@ -63,6 +65,8 @@ class Interpreter(Flow):
         self._text: Text
         self._offset = 0
         self._dispatching = False
+        self._cost: Counter[str] = Counter()
+        self._called: set[tuple[str, Span]] = set()
 
     def run(self, text: Text, stdin: str | None) -> Result:
         result = self.evaluate(text, Position(stdin))
@@ -263,8 +267,13 @@ class Interpreter(Flow):
             return Result(EITHER)  # Twice round shows what a recursive function does.
         if self._base.depth > limits.CALL_DEPTH:
             raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
+        if self._cost[name] > _STEPS_PER_FUNCTION and (name, site.span) in self._called:
+            self._record.unseen(f"the further calls of `{name}`, which takes too many steps", site._replace(via=()))
+            self.state.forget_defaults()
+            return Result(EITHER, (Hole.UNKNOWN.named(name),))
+        self._called.add((name, site.span))
         entry, ends, results = self.state, [], []
-        definitions = self.functions[name]
+        definitions, steps = self.functions[name], self._record.steps
         for body, text in definitions:
             self.state = entry.branch((), len(definitions) == 1)
             frame = Frame(name, site.through(f"calls {name}"), arguments, {ARGUMENTS: entry.values(ARGUMENTS)})
@@ -272,6 +281,7 @@ class Interpreter(Flow):
             results.append(self.within(frame, text, partial(self.execute, body, at)))
             ends.append(self.state)
         self.state = entry.joined(ends)
+        self._cost[name] += self._record.steps - steps
         return merge(results)
 
     def _redirected(self, statement: tree.Redirected, at: Position) -> Result:

@@ -5,6 +5,7 @@ the grammar rejects valid ones (`cat <<E; reboot`) and nests the rest of the lin
 """
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -15,6 +16,17 @@ _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _OPERATOR = re.compile(r"""(?<!<)<<(-?)[ \t]*(?:'([^'\n]+)'|"([^"\n]+)"|(\\?)([^\s;&|<>()'"]+))""")
 _LINE_END = re.compile(r"(?<!\\)\n")
 _VISIBLE = re.compile(r"[^\n]")
+# Valid code that the grammar rejects or misreads. Words are read from the real text, so their spelling here is free.
+_REPAIRS: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
+    (re.compile(r"\b(for[ \t]+\w+)[ \t](?=[ \t]*do\b)"), r"\1;"),
+    (re.compile(r"(?<=\w)::(?=[A-Za-z_])"), "__"),
+    (re.compile(r"(?<![\\$])\$\$"), "$?"),
+    # `[` is an ordinary command.
+    (
+        re.compile(r"(?<![^\s;&|(`])\[( (?:\\\n|[^\n]){0,500}?\s)\](?![^\s;&|)`])"),
+        lambda test: "_" + test[1].replace(" == ", " __ ") + "_",
+    ),
+)
 
 
 class HereDocument(NamedTuple):
@@ -37,7 +49,10 @@ def _parser() -> Parser:
 
 
 def ascii_stand_in(text: str) -> str:
-    return _NOT_ASCII.sub("_", text).replace("<>", "< ").replace("\r", " ")
+    stand_in = _NOT_ASCII.sub("_", text).replace("<>", "< ").replace("\r", " ")
+    for pattern, replacement in _REPAIRS:
+        stand_in = pattern.sub(replacement, stand_in)
+    return stand_in
 
 
 def parse_stand_in(stand_in: str) -> Node:
