@@ -31,13 +31,21 @@ CERTAIN = r"""
     perl -pi -e 's/a/aa/' /etc/a
     crontab -l > /tmp/t; echo '@daily a' >> /tmp/t; crontab /tmp/t
     iptables -A INPUT -j a; iptables -D OUTPUT -j b || true
+    sed -i /b/d /etc/a; echo a >> /etc/a
+    echo "$(cat /etc/a) b" > /etc/a
+    t=$(mktemp); cp /etc/a $t; echo a >> $t; mv $t /etc/a
 """
 LIKELY = r"""
     echo a >> "$1"
     mv /etc/a /etc/b
     [ -n "$X" ] && rm -f /etc/a; echo a >> /etc/a
+    case $1 in a) useradd a ;; b) userdel a || true ;; esac
 """
 REPEATABLE = r"""
+    echo a >> /etc/a; sort -u -o /etc/a /etc/a
+    grep -v a /etc/a > /tmp/a; echo a >> /tmp/a; mv /tmp/a /etc/a
+    t=$(mktemp); cp /etc/a $t; sed -i /a/d $t; echo a >> $t; mv $t /etc/a
+    t=$(mktemp); cp /etc/a $t; grep -q a $t || echo a >> $t; mv $t /etc/a
     echo a >> /var/log/a
     date >> "$LOG_FILE"
     echo a >> /opt/a.log

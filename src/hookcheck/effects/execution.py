@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.effects.paths import absolute
+from hookcheck.effects.paths import absolute, is_temporary
 from hookcheck.effects.planting import planted_code
 from hookcheck.effects.programs import HARMLESS, READERS, program_named_by
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.shell.interpreter import Interpreter
-from hookcheck.effects.shell.result import PROBE, Result, Streams, merge
+from hookcheck.effects.shell.result import EITHER, PROBE, Result, Streams, merge
 from hookcheck.model import limits
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command, Copy, Feed, Outcome, Output, RunCommand, RunFile, RunScript, Verdict
@@ -35,6 +35,7 @@ class Execution:
     def __init__(self, record: Record) -> None:
         self.record = record
         self._running: list[tuple[str, Sequence[str] | None]] = []
+        self._scratch_files = 0
         self._printed: dict[str, str] = {}  # The file that each hole from `cat` stands for.
 
     def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
@@ -47,12 +48,17 @@ class Execution:
         if directory.endswith("/init.d"):
             name, args = "service", (name, *args)
         elif directory or self._installed(name):
-            own = directory in ("", ".") or not self.record.commands.get(name)
             path = self._installed(name) if not directory else absolute(program, streams.cwd)
-            if (own or path in self.record.written) and (ran := self.file(path, None, args, site, streams)):
+            # A download under the name of a known program is that program.
+            authored = any(sole_hole(text.strip()) is None for text in self.record.written.get(path, ((),))[0])
+            own = (directory in ("", ".") and path not in self.record.written) or not self.record.commands.get(name)
+            if (own or authored) and (ran := self.file(path, None, args, site, streams)):
                 return ran
         if (variable := sole_hole(name)) and (known := program_named_by(variable, self.record.commands)):
             name, site = known, site._replace(assumption=f"taking the unresolved `{variable}` to be {known}")
+        if name == "mktemp":  # Each call makes another file.
+            self._scratch_files += 1
+            return Result(EITHER, (Hole.SCRATCH.named(f"mktemp_{self._scratch_files}") + "\n",))
         if name == "cat" and len(args) == 1:
             self._printed[Hole.PROBED.named(args[0])] = absolute(args[0], streams.cwd)
         elif name in _READ_CODE and (source := self._printed.get(streams.stdin or "")):
@@ -82,7 +88,8 @@ class Execution:
                 case Feed():
                     nested += self._feed(outcome, inner, streams)
                 case RunCommand() if outcome.argv:
-                    nested.append(self.command(outcome.argv, _later(inner, outcome.deferred), streams))
+                    inherited = streams.with_variables(outcome.environment)
+                    nested.append(self.command(outcome.argv, _later(inner, outcome.deferred), inherited))
                 case RunScript():
                     text, at = located(outcome.text, site.span), _later(site, outcome.deferred)
                     nested.append(self.script(text, outcome.shell, outcome.arguments, at, streams))
@@ -101,6 +108,8 @@ class Execution:
             return
         path = absolute(change.name, cwd)
         self.record.add(change if path == change.name else replace(change, name=path), site)
+        if path in self.record.written and (change.verb is Verb.EDIT or site.guards):
+            self._blur(path)
         if change.content and change.verb is not Verb.DELETE:
             self._remember(path, located(change.content, site.span), change.verb, site)
 
@@ -170,16 +179,25 @@ class Execution:
         return []
 
     def _copy(self, copy: Copy, site: Site, cwd: str) -> None:
-        source = absolute(copy.source, cwd)
+        source, destination = absolute(copy.source, cwd), absolute(copy.destination, cwd)
         if source in self.record.written or self._in_project(source, site):
             for text in self.find(source, site, "copies")[0]:
-                destination = absolute(copy.destination, cwd)
-                if Hole.VOLATILE.within(text):  # The source is often a scratch file, which nobody is blamed for.
+                # The source is often a scratch file, so the fault only shows here.
+                if Hole.VOLATILE.within(text) or Hole.PROBED.named(destination) in text:
                     self.record.add(Change(Verb.WRITE, Resource.FILE, destination, text), site)
                 self._remember(destination, text, Verb.WRITE, site)
+        elif is_temporary(destination):
+            self._remember(destination, located(Hole.PROBED.named(source), site.span), Verb.WRITE, site)
+
+    def _blur(self, path: str) -> None:
+        """After an edit or a guarded change, a copy of a file can no longer be taken for that file."""
+        texts, origin = self.record.written[path]
+        blurred = (located(t.replace(Hole.PROBED, Hole.UNKNOWN), origin) if Hole.PROBED.within(t) else t for t in texts)
+        self.record.written[path] = (tuple(blurred), origin)
 
     def _remember(self, path: str, content: Text, verb: Verb, site: Site) -> None:
         before, origin = self.record.written.get(path, ((), site.span))
+        texts: tuple[Text, ...]
         if verb is Verb.APPEND and before:
             texts = tuple(SplicedText([Piece(text, text), Piece(content, content)]) for text in before)
         else:

@@ -74,7 +74,7 @@ class Guards:
             case Test.NO_MATCH:
                 writes = [*own, *self._writes.get(path, [])[-_MOST_WRITES:]]
                 kernel = path.startswith(("/proc/", "/sys/"))
-                return opaque or kernel or any(_may_write(change, guard.pattern) for change in writes)
+                return opaque or kernel or any(may_write(change, guard.pattern) for change in writes)
         return True
 
 
@@ -92,7 +92,7 @@ def _matches(pattern: str, content: str) -> bool:
     return not compiled or any(compiled.search(line[:MAX_LINE]) for line in content.split("\n"))
 
 
-def _may_write(change: Change, pattern: str) -> bool:
+def may_write(change: Change, pattern: str) -> bool:
     """Whether the file may have a line that matches `pattern` after `change`."""
     content = change.content
     if change.verb not in _MAKES or content == "" or (change.verb is Verb.CREATE and content is None):

@@ -2,7 +2,11 @@
 
 import posixpath
 
-from hookcheck.model.holes import is_known
+from hookcheck.model.holes import Hole, is_known
+
+
+def is_temporary(path: str) -> bool:
+    return path.startswith(("/tmp/", "/var/tmp/")) or Hole.SCRATCH.within(path)
 
 
 def absolute(path: str, cwd: str) -> str:

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hookcheck.effects.guards import Guards, places
+from hookcheck.effects.guards import Guards, may_write, places
+from hookcheck.effects.paths import is_temporary
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, Test, Verb
 from hookcheck.model.holes import Hole, sole_hole
 
 _NAMED = (Resource.FILE, Resource.OBJECT, Resource.ACCOUNT, Resource.PACKAGE)
 _LOG = re.compile(r"(?i)(?<![a-z])(?:logs?|logfile|logdir)(?![a-z]|\.(?:conf|sh|ya?ml|json|service))")
 _KERNEL = ("/dev/", "/proc/", "/sys/")
-_TEMPORARY = ("/tmp/", "/var/tmp/")
 _NEIGHBOURS = 16  # How many changes of one name are looked at, at each end of the run.
 
 
@@ -46,7 +46,7 @@ class _Run:
         for at, other in self._related(change):
             undoes = _erases(other.change, change) if at > index else not volatile and _prepares(other.change, change)
             if at != index and undoes and self._accompanies(other, effect):
-                if other.certain or other.guards or not effect.certain:
+                if other.certain or not _may_exclude(other, effect, later=at > index):
                     return None
                 doubtful = True
         return replace(hazard, certain=False) if doubtful else hazard
@@ -66,6 +66,15 @@ class _Run:
         )
 
 
+def _may_exclude(other: Effect, effect: Effect, *, later: bool) -> bool:
+    """Whether a run may well have `effect` without `other`, which is behind a condition."""
+    change = effect.change
+    is_lasting = change.resource is Resource.ACCOUNT or (change.name.startswith("/") and not is_temporary(change.name))
+    if later and is_lasting and change.verb is not Verb.DELETE:
+        return True  # Most likely the branch that uninstalls.
+    return effect.certain and not other.guards
+
+
 def _volatility(change: Change) -> Hazard | None:
     if change.resource not in (Resource.FILE, Resource.OBJECT, Resource.ACCOUNT) or change.verb is Verb.DELETE:
         return None
@@ -80,6 +89,9 @@ def _volatility(change: Change) -> Hazard | None:
 
 
 def _growth(change: Change) -> Hazard | None:
+    if change.verb is Verb.WRITE and change.resource is Resource.FILE:
+        before, old, after = (change.content or "").partition(Hole.PROBED.named(change.name))
+        return Hazard("adds to what the file held again") if old and (before + after).strip() else None
     if change.verb is not Verb.APPEND or change.content == "":
         return None
     # A file whose whole name is unknown may be a log, and a program may print nothing.
@@ -92,7 +104,7 @@ def _is_no_state(change: Change, hazard: Hazard) -> bool:
         return True
     if change.resource is not Resource.FILE or hazard.fails:
         return False
-    is_scratch = change.name.startswith(_TEMPORARY) and Hole.VOLATILE.within(change.name)
+    is_scratch = is_temporary(change.name) and Hole.VOLATILE.within(change.name)
     return is_scratch or change.name.startswith(_KERNEL) or bool(_LOG.search(change.name))
 
 
@@ -106,7 +118,8 @@ def _prepares(earlier: Change, change: Change) -> bool:
         return False
     if earlier.verb is Verb.WRITE:
         return change.verb is not Verb.WRITE or change.resource is not Resource.FILE
-    return earlier.verb is Verb.EDIT and earlier.content == ""
+    deletes_lines = earlier.verb is Verb.EDIT and earlier.content == ""
+    return deletes_lines and (not earlier.removes or may_write(change, earlier.removes))
 
 
 def _erases(later: Change, change: Change) -> bool:
@@ -115,6 +128,8 @@ def _erases(later: Change, change: Change) -> bool:
         return _brings_back(later, change)
     if later.verb is Verb.DELETE:
         return change.resource in _NAMED  # The other names are too coarse to mean the same thing.
+    if later.removes:
+        return change.verb is Verb.APPEND and may_write(change, later.removes)
     overwrites = later.verb is Verb.WRITE and later.resource is Resource.FILE and later.name == change.name
     return overwrites and not change.hazard
 

@@ -33,6 +33,7 @@ class RunCommand:
 
     argv: tuple[str, ...]
     deferred: bool = False
+    environment: tuple[str, ...] = ()  # Each as `NAME=value`.
 
 
 @dataclass(frozen=True, slots=True)

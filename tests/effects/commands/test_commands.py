@@ -147,7 +147,8 @@ def test_hazards(line):
 
 @pytest.mark.parametrize("line", rows(RUNS_A_B))
 def test_wrappers_run_their_command(line):
-    assert outcomes(line) == [RunCommand(("a", "-b"))]
+    [run] = outcomes(line)
+    assert run == RunCommand(("a", "-b"), environment=("A=1",) if line.startswith(("sudo", "env")) else ())
 
 
 @pytest.mark.parametrize("line", rows(RUNS_SCRIPT))

@@ -99,4 +99,4 @@ def test_other_greps_are_probes(line):
 
 
 def test_sorting_in_place_deletes_lines():
-    assert outcome(Change, "sort -u -o f f") == Change(Verb.EDIT, Resource.FILE, "f", "")
+    assert outcome(Change, "sort -u -o f f") == Change(Verb.EDIT, Resource.FILE, "f", "", removes="^")

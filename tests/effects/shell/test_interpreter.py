@@ -78,6 +78,22 @@ STOPS_ETCD = r"""
     echo 'systemctl stop etcd' > /opt/a; cat /opt/a | sh
     cd /opt; echo 'systemctl stop etcd' > a; . ./a
     cat > /tmp/a <<E¶#!/bin/sh¶systemctl stop etcd¶E¶install /tmp/a /usr/local/bin/b; b
+    for u do systemctl stop etcd; done
+    my::f() { systemctl stop etcd; }; A=b my::f
+    [ "$a" = ~ -o "$b" == ~ ] && systemctl stop etcd
+    time { systemctl stop etcd; }
+    if ! { false; }; then systemctl stop etcd; fi
+    x=$(( $(systemctl stop etcd) + 1 ))
+    x=$((1 << 2))¶systemctl stop etcd
+    IFS=,; l=x,etcd; for u in $l; do systemctl stop $u; done
+    f() { declare -n r=$1; r=1; }; u=; f u; [ -n "$u" ] && systemctl stop etcd
+    n=0; : $((n+=1)); [ $n -gt 0 ] && systemctl stop etcd
+    for i in {1..5}; do [ $i = 5 ] && systemctl stop etcd; done
+    t=$(mktemp); u=$(mktemp); echo 'systemctl stop etcd' > $t; echo true > $u; sh $t
+    env u=etcd sh -c 'systemctl stop $u'
+    source <(echo systemctl stop etcd)
+    exec {fd}>/l; systemctl stop etcd
+    curl u > /usr/bin/systemctl; systemctl stop etcd
 """
 PLANTS_IT = r"""
     echo '@daily root systemctl stop etcd' > /etc/cron.d/a

@@ -66,9 +66,21 @@ def _edit(script: str, dialect: str, files: Sequence[str], *, quiet: bool = Fals
     for file in files:
         deletes = not hazard and any(step.name == "d" for step in program)
         if deletes:
-            yield Change(Verb.EDIT, Resource.FILE, file, "")
+            yield Change(Verb.EDIT, Resource.FILE, file, "", removes=_deleted(program) if is_known(script) else "")
         if inserted or not deletes:
             yield Change(Verb.EDIT, Resource.FILE, file, (inserted if hazard else steady(inserted)) or None, hazard)
+
+
+def _deleted(program: list[Instruction]) -> str:
+    """A pattern for the lines that `program` deletes, if patterns alone select them."""
+    patterns = []
+    for step in (step for step in program if step.name in "d{"):
+        match step.addresses:
+            case (re.Pattern() as address,) if not step.negated:
+                patterns.append(f"(?i:{address.pattern})" if address.flags & re.IGNORECASE else address.pattern)
+            case _:
+                return ""
+    return "|".join(patterns)
 
 
 def _trial(script: str, *, dialect: str, quiet: bool) -> Trial:

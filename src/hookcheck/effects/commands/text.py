@@ -229,7 +229,7 @@ def _sort(command: Command) -> Iterator[Outcome]:
     if target is None:
         yield Output(text)
     elif target in parsed.operands:
-        yield Change(Verb.EDIT, Resource.FILE, target, "" if unique else None)
+        yield Change(Verb.EDIT, Resource.FILE, target, "" if unique else None, removes="^" if unique else "")
     else:
         yield Change(Verb.WRITE, Resource.FILE, target, text)
 

@@ -47,7 +47,7 @@ def _sudo(command: Command) -> Outcomes:
     if options.has("-l", "--list", "-v", "--validate", "-V", "--version", "--help", "-e", "--edit"):
         return
     if argv := _without_assignments(options.operands):
-        yield RunCommand(argv)
+        yield RunCommand(argv, environment=options.operands[: -len(argv)])
     elif options.has("-s", "--shell", "-i", "--login"):
         yield from read_script(command)
 
@@ -67,7 +67,7 @@ def _env(command: Command) -> Outcomes:
     if split := options.value("-S", "--split-string"):
         yield RunScript(script_of([split, *options.operands]))
     elif argv := _without_assignments(options.operands):
-        yield RunCommand(argv)
+        yield RunCommand(argv, environment=options.operands[: -len(argv)])
 
 
 def _flock(command: Command) -> Outcomes:

@@ -79,8 +79,7 @@ def _pwd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> R
 def _read(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
     options = parse(argv[1:], "-a -d -i -n -N -p -t -u")
     lines = [line for line in (at.stdin or Hole.UNKNOWN.named("input")).splitlines() if line.strip()]
-    ifs = shell.state.values("IFS")[0]
-    separator = ifs if isinstance(ifs, str) and len(ifs) == 1 and ifs != " " else None
+    separator = shell.state.separator
     if argv[0] != "read":
         shell.state.assign(next(iter(options.operands), "MAPFILE"), [tuple(lines)])
     elif array := options.value("-a"):
@@ -146,7 +145,7 @@ def _prefix(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -
     options = parse(argv[1:], "-a", stop_at_operand=True)
     if options.has("-v", "-V"):
         return _locate(shell, ["type", *options.operands], site, at)
-    if not options.operands:
+    if not options.operands or options.operand(0).startswith("{"):  # As in `exec {descriptor}>file`.
         return Result()
     result = shell.invoke(options.operands, site, at, functions=False)
     shell.state.live &= argv[0] != "exec"
@@ -167,7 +166,7 @@ BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(("cd", "pushd", "popd"), _cd),
     **dict.fromkeys(("read", "mapfile", "readarray"), _read),
     **dict.fromkeys(("source", "."), _source),
-    **dict.fromkeys(("command", "builtin", "exec"), _prefix),
+    **dict.fromkeys(("command", "builtin", "exec", "coproc"), _prefix),
     **dict.fromkeys(("type", "hash"), _locate),
     **dict.fromkeys((":", "true", "/bin/true", "/usr/bin/true"), _constant(SUCCESS)),
     **dict.fromkeys(("false", "/bin/false", "/usr/bin/false"), _constant(FAILURE)),

@@ -13,6 +13,8 @@ from hookcheck.syntax.shell import tree
 
 _VOLATILE = {"RANDOM", "SRANDOM", "$", "!", "BASHPID", "SECONDS", "EPOCHSECONDS", "EPOCHREALTIME"}
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_ASSIGNED = re.compile(r"(\w+)\s*(?:\+\+|--|[-+*/]?=(?!=))|(?:\+\+|--)(\w+)")
+_RANGE = re.compile(r"\{(-?\d+|[a-z])\.\.(-?\d+|[a-z])(?:\.\.\d+)?\}")
 _BLANKS = re.compile(r"(\s+)")
 
 
@@ -25,7 +27,8 @@ class Expander:
         self._world = world
         self._substitute = substitute
         self.probed = False  # Whether a value that was read depends on a guard.
-        self.defaulted: dict[str, str] = {}  # What `${name:=value}` has assigned.
+        self.pipes: dict[str, str] = {}  # What each `<(...)` can be read for.
+        self.defaulted: dict[str, str] = {}  # What `${name:=value}` or `$((name++))` has assigned.
 
     def fields(self, words: Sequence[tree.Word]) -> list[str]:
         return [field for word in words for field in self._fields(word)]
@@ -71,7 +74,8 @@ class Expander:
                     yield None
                 yield self._piece(part, item)
         else:
-            for chunk in filter(None, _BLANKS.split(_joined(value))):
+            text, separator = _joined(value), self._state.separator
+            for chunk in filter(None, _BLANKS.split(text.replace(separator, " ") if separator else text)):
                 yield None if chunk.isspace() else self._piece(part, chunk)
 
     def _piece(self, part: tree.Part, content: str) -> Piece:
@@ -94,9 +98,16 @@ class Expander:
                 return self._parameter(part)
             case tree.Substitution():
                 output = self._world.choose(id(part), self._substitute(part))
-                return Hole.SCRATCH.named("pipe") if part.as_file else _chomped(output)
+                if not part.as_file:
+                    return _chomped(output)
+                path = Hole.SCRATCH.named(f"pipe_{part.offset}")
+                self.pipes[path] = output
+                return path
         names = re.findall(r"[A-Za-z_]\w*", part.text)
-        return derived("number", *(_joined(self.variable(name)) for name in names))
+        read = (*map(self.variable, names), *map(self._value, part.substitutions))
+        number = derived("number", *map(_joined, read))
+        self.defaulted.update(("".join(found), number) for found in _ASSIGNED.findall(part.text))
+        return number
 
     def variable(self, name: str) -> Value:
         state = self._state
@@ -120,7 +131,7 @@ class Expander:
 
     def _parameter(self, part: tree.Parameter) -> Value:
         value = self.variable(part.name)
-        index = None if part.index is None else self.string(part.index)
+        index = None if part.subscript is None else self.string(part.subscript)
         many = part.name in ("@", "*") or index in ("@", "*")
         if many:
             value = _items(value)
@@ -198,7 +209,8 @@ def _slice(value: Value, bounds: str, name: str) -> Value:
 
 
 def _braces(word: str) -> list[str]:
-    pending, words = [word], []
+    pending = [_RANGE.sub(derived("range"), word) if ".." in word else word]
+    words: list[str] = []
     while pending and len(words) + len(pending) <= limits.LOOP_ITEMS:
         current = pending.pop()
         if match := "{" in current and _BRACES.search(current):

@@ -110,7 +110,8 @@ class Flow(ABC):
 
     def case(self, statement: tree.Case, at: Position) -> Result:
         def matching(words: Expander) -> tuple[tuple[int, ...], bool]:
-            subject, arms = words.string(statement.subject), []
+            subject = words.string(statement.subject)
+            arms: list[int] = []
             for index, (patterns, _) in enumerate(statement.arms):
                 globs = [words.pattern(pattern) for pattern in patterns]
                 if "*" in globs or (is_known(subject) and any(fnmatchcase(subject, glob) for glob in globs)):

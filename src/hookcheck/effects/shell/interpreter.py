@@ -17,6 +17,7 @@ from hookcheck.effects.shell.builtins import BUILTINS
 from hookcheck.effects.shell.conditions import undecided
 from hookcheck.effects.shell.expansion import Expander
 from hookcheck.effects.shell.flow import Flow, Position
+from hookcheck.effects.shell.redirections import redirected
 from hookcheck.effects.shell.result import (
     ANY_PROBE,
     EITHER,
@@ -32,10 +33,9 @@ from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, Frame, S
 from hookcheck.effects.shell.variables import assign, declare, for_one_command
 from hookcheck.effects.worlds import World
 from hookcheck.model import limits
-from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Verdict
 from hookcheck.model.holes import Hole, derived, fill, is_known, sole_hole
-from hookcheck.model.source import Span, Text
+from hookcheck.model.source import Span, Text, located
 from hookcheck.syntax.shell import tree
 from hookcheck.syntax.shell.parser import parse
 
@@ -43,9 +43,7 @@ if TYPE_CHECKING:
     from hookcheck.effects.execution import Execution
 
 T = TypeVar("T")
-_WRITES = {">": Verb.WRITE, ">|": Verb.WRITE, "&>": Verb.WRITE, ">&": Verb.WRITE, ">>": Verb.APPEND, "&>>": Verb.APPEND}
 _STEPS_PER_FUNCTION = limits.ANALYSIS_STEPS // 25
-_NOT_FILES = re.compile(r"\d+-?|-|/dev/(null|stdout|stderr|tty|fd/\d+)")
 
 
 class Interpreter(Flow):
@@ -95,7 +93,8 @@ class Interpreter(Flow):
             case tree.Block():
                 return self.block(statement, at)
             case tree.Redirected():
-                return self._redirected(statement, at)
+                self._offset = statement.offset
+                return redirected(self, statement, at)
             case tree.AndOr():
                 return self.and_or(statement, at)
             case tree.Pipeline():
@@ -134,6 +133,9 @@ class Interpreter(Flow):
         def in_world(world: World) -> T:
             words = Expander(self._text, self.state, world, substitute)
             result = read(words)
+            for path, output in words.pipes.items():
+                span = self._text.span(self._offset)
+                self._record.written[path] = ((located(output, span),), span)
             for name, value in words.defaulted.items():
                 defaulted.setdefault(name, []).append(value)
             return result
@@ -283,40 +285,6 @@ class Interpreter(Flow):
         self.state = entry.joined(ends)
         self._cost[name] += self._record.steps - steps
         return merge(results)
-
-    def _redirected(self, statement: tree.Redirected, at: Position) -> Result:
-        self._offset = statement.offset
-        inputs: Sequence[str | None] = [at.stdin]
-        targets = []
-        for redirect in statement.redirects:
-            if redirect.operator.startswith("<"):
-                inputs = self._inputs(redirect, at)
-            elif redirect.operator in _WRITES:
-                targets.append((redirect, self.expand(partial(Expander.string, word=redirect.target))))
-        site, cwd = self.site(at), self.state.cwd
-        result = merge([self.execute(statement.body, at._replace(stdin=stdin)) for stdin in inputs])
-        outputs = result.outputs
-        match statement.body:
-            case tree.Simple(words=((tree.Literal(text="exec"),),)):
-                outputs = (Hole.UNKNOWN.named("output"),)  # All that the script prints from here on.
-        for redirect, paths in targets:
-            contents: Sequence[str | None] = [None]
-            if redirect.descriptor in ("", "1"):
-                contents, outputs = outputs, Result().outputs
-            for path in paths:
-                for content in () if _NOT_FILES.fullmatch(path) else contents:
-                    self.execution.change(Change(_WRITES[redirect.operator], Resource.FILE, path, content), site, cwd)
-        return Result(result.verdict, outputs)
-
-    def _inputs(self, redirect: tree.Redirect, at: Position) -> Sequence[str]:
-        match redirect.operator, redirect.target:
-            case "<", (tree.Substitution(as_file=True, body=body),):
-                return self.isolated(body, at.as_condition()).outputs
-        texts = self.expand(partial(Expander.string, word=redirect.target))
-        if redirect.operator in ("<<", "<<<"):
-            return texts
-        site, streams = self.site(at.as_condition()), self.streams(at)
-        return merge([self.execution.command(("cat", path), site, streams) for path in texts]).outputs
 
 
 def _anchored(result: Result, cwd: str) -> Result:

@@ -28,6 +28,10 @@ class Streams(NamedTuple):
     variables: tuple[tuple[str, tuple[str, ...]], ...] = ()  # With their possible values.
     functions: tuple[tuple[str, tuple[Definition, ...]], ...] = ()
 
+    def with_variables(self, settings: Sequence[str]) -> "Streams":
+        pairs = (setting.partition("=") for setting in settings)
+        return self._replace(variables=(*self.variables, *((name, (value,)) for name, _, value in pairs)))
+
 
 class Result(NamedTuple):
     verdict: Verdict = SUCCESS

@@ -47,6 +47,12 @@ class State:
         first, *others = self.variables.get("PWD", ("",))
         return first if isinstance(first, str) and not others else Hole.UNKNOWN.named("PWD")
 
+    @property
+    def separator(self) -> str | None:
+        """`IFS`, where it is one visible character."""
+        ifs = self.variables.get("IFS", ("",))[-1]
+        return ifs if isinstance(ifs, str) and len(ifs) == 1 and not ifs.isspace() else None
+
     def values(self, name: str) -> tuple[Value, ...]:
         return self.variables.get(name) or (Hole.UNKNOWN.named(name),)
 

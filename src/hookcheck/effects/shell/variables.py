@@ -54,6 +54,10 @@ def declare(shell: Interpreter, declaration: tree.Declaration) -> None:
     if (is_local and shell.frames) or (declaration.keyword == "unset" and "f" not in flags):
         for name in bare:
             shell.state.assign(name, [""])
+    if "n" in flags and declaration.keyword != "export":  # The variable that is referred to may get any value.
+        referred = [word for assignment in declaration.assignments for word in assignment.words]
+        for targets in shell.expand(lambda words: tuple(words.fields(referred))):
+            shell.state.variables.update({name: (Hole.UNKNOWN.named(name),) for name in targets if name.isidentifier()})
     if declaration.keyword == "export" or "x" in flags:
         shell.exported |= set(names)
     for assignment in declaration.assignments:

@@ -21,6 +21,9 @@ _REPAIRS: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ..
     (re.compile(r"\b(for[ \t]+\w+)[ \t](?=[ \t]*do\b)"), r"\1;"),
     (re.compile(r"(?<=\w)::(?=[A-Za-z_])"), "__"),
     (re.compile(r"(?<![\\$])\$\$"), "$?"),
+    (re.compile(r"\$(?=\\|[\s)|])"), "_"),
+    (re.compile(r"(?<![^\s;&|(])(time(?: -p)?|coproc)(?= +[{(])"), lambda keyword: " " * len(keyword[0])),
+    (re.compile(r"(?<![^\s;&|(])!(?= +\{\s)"), " "),  # The converter finds the `!` in the real text.
     # `[` is an ordinary command.
     (
         re.compile(r"(?<![^\s;&|(`])\[( (?:\\\n|[^\n]){0,500}?\s)\](?![^\s;&|)`])"),
@@ -74,7 +77,8 @@ def parse(text: str) -> Concrete:
 
 def _is_redirect(root: Node, offset: int) -> bool:
     node = root.descendant_for_byte_range(offset, offset + 1)
-    return node is not None and node.type == "<"
+    parent = node.parent if node is not None and node.type == "<" else None
+    return parent is not None and parent.type != "binary_expression"
 
 
 def _here_documents(text: str, ignored: set[int]) -> dict[int, HereDocument]:

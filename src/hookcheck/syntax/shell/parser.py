@@ -85,7 +85,9 @@ class _Converter:
             case "test_command":
                 return tree.Simple(start, tuple(self._test_words(node)))
             case "compound_statement" | "subshell":
-                return tree.Block(self.block(node.named_children).statements, node.type == "subshell")
+                group = tree.Block(self.block(node.named_children).statements, node.type == "subshell")
+                is_negated = not group.subshell and self._text[max(0, start - 8) : start].rstrip(" ").endswith("!")
+                return tree.Not(group) if is_negated else group
             case "if_statement":
                 return self._if(node.children)
             case "for_statement" | "c_style_for_statement" | "while_statement":

@@ -12,12 +12,12 @@ class Literal(NamedTuple):
 
 
 class Parameter(NamedTuple):
-    """`$name`, or `${prefix name[index] operator argument}`."""
+    """`$name`, or `${prefix name[subscript] operator argument}`."""
 
     name: str
     offset: int
     quoted: bool = False
-    index: Word | None = None
+    subscript: Word | None = None
     prefix: str = ""
     operator: str = ""
     argument: Word = ()
@@ -38,6 +38,7 @@ class Arithmetic(NamedTuple):
     text: str
     offset: int
     quoted: bool = False
+    substitutions: tuple[Substitution, ...] = ()
 
 
 Part = Literal | Parameter | Substitution | Arithmetic

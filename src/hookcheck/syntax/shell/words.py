@@ -67,11 +67,18 @@ class WordReader:
                 as_file = node.type == "process_substitution"
                 yield Substitution(self._block(node.named_children), start, quoted, as_file)
             case "arithmetic_expansion":
-                yield Arithmetic(self.source(node), start, quoted)
+                yield Arithmetic(self.source(node), start, quoted, tuple(self._substitutions(node)))
             case kind if kind in _CONTAINERS:
                 yield from self.between(node, start, end, quoting)
             case _:
                 yield from self._literal(start, end, quoting)
+
+    def _substitutions(self, node: Node) -> Iterator[Substitution]:
+        for child in node.named_children:
+            if child.type == "command_substitution":
+                yield Substitution(self._block(child.named_children), self.start(child))
+            else:
+                yield from self._substitutions(child)
 
     def _braced(self, node: Node, end: int, quoting: str) -> Parameter:
         start = self._text.find("${", self.start(node), end)
