@@ -61,6 +61,7 @@ class Change:
     name: str = ""
     content: str | None = None  # What is written, appended or inserted, if that is known.
     hazard: Hazard | None = None
+    removes: str = ""  # For an edit that deletes lines: a Python regular expression for them, if one is known.
 
 
 class Test(Enum):
