@@ -10,7 +10,7 @@ from hookcheck.syntax.files import Files, decode, normal
 YAML_SUFFIXES = (".yml", ".yaml")
 _HEAD_BYTES = 2**16
 
-_PLAY_KEYS = ("hosts", "import_playbook", "ansible.builtin.import_playbook")
+PLAY_KEYS = ("hosts", "import_playbook", "ansible.builtin.import_playbook")
 _PLAY_BODY = {"tasks", "roles", "pre_tasks", "post_tasks", "handlers", "gather_facts"}
 _FREE_FORM = {"command", "shell", "raw", "script", "include", "include_tasks", "import_tasks", "meta"}
 _MODULES = (
@@ -32,7 +32,7 @@ _QUALIFIED = r"[a-z]\w*\.[a-z]\w*\.[a-z]\w*"
 
 _PREAMBLE = re.compile(r"(?:\s+|#[^\n]*|%[^\n]*|---)*+")
 _TELLTALE = re.compile(
-    rf"""(?:^|[{{,])[ \t-]*+["']?(?:{"|".join(sorted({*_PLAY_KEYS, *_MODULES, *_TELLING}))}|action|{_QUALIFIED})"""
+    rf"""(?:^|[{{,])[ \t-]*+["']?(?:{"|".join(sorted({*PLAY_KEYS, *_MODULES, *_TELLING}))}|action|{_QUALIFIED})"""
     r"""["']?[ \t]*:""",
     re.MULTILINE,
 )
@@ -75,7 +75,7 @@ def _is_list(text: str) -> bool:
 def _is_play(item: Map) -> bool:
     if "hosts" in item:  # Ingress rules and inventories have hosts too.
         return not _PLAY_BODY.isdisjoint(item)
-    return any(key in item for key in _PLAY_KEYS)
+    return any(key in item for key in PLAY_KEYS)
 
 
 def _includes_plays(item: Map, path: Path, files: Files) -> bool:

@@ -2,13 +2,13 @@
 
 from hookcheck.formats.ansible.named import additions
 from hookcheck.formats.day2.metadata import METADATA, read_metadata
+from hookcheck.formats.day2.playbook import playbook_problems
 from hookcheck.formats.day2.schema import read_schema
-from hookcheck.formats.loading import APPLY, applied, unparsed
+from hookcheck.formats.loading import APPLY, applied
 from hookcheck.hookspecs import Claim
 from hookcheck.model.bundle import Bundle, Hook, Playbook, Schema
 from hookcheck.model.source import Span
 from hookcheck.project import Project
-from hookcheck.syntax.data import ParseError
 
 
 def load(claim: Claim, project: Project) -> Bundle:
@@ -29,10 +29,8 @@ def load(claim: Claim, project: Project) -> Bundle:
     added = additions(named, module, variables, files)
     hooks = []
     if metadata.playbook:
-        try:
-            files.documents(metadata.playbook)
-        except ParseError as error:
-            fatal.append(unparsed(error))
+        if faults := list(playbook_problems(metadata.playbook, files)):
+            fatal += faults
         else:
             playbook = Playbook(metadata.playbook, variables, added.reachable)
             hooks.append(Hook(metadata.name, APPLY, Span(metadata.playbook), playbook))
