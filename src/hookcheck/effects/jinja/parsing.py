@@ -1,0 +1,73 @@
+"""Jinja's syntax tree, with the offsets that it does not keep."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from jinja2 import Environment, TemplateSyntaxError, nodes
+
+_EXPRESSION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
+_NAME = r"\{\{ *(?!(?:true|false|none|True|False|None|not)\b)([A-Za-z_]\w*) *\}\}"
+_ONLY_NAMES = re.compile(rf"(?:[^{{\r]|\{{(?![{{%#])|{_NAME})*+")
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    body: list[nodes.Node]
+    offsets: dict[int, int]  # By the id of each node that is printed.
+
+
+def is_template(text: str) -> bool:
+    return "{{" in text or "{%" in text or "{#" in text
+
+
+@cache
+def environment() -> Environment:
+    extensions = ["jinja2.ext.do", "jinja2.ext.loopcontrols"]
+    return Environment(trim_blocks=True, keep_trailing_newline=True, extensions=extensions)
+
+
+@lru_cache(maxsize=4096)
+def parse(source: str, inline: bool) -> Parsed | None:
+    """None if it is not valid. In an `inline` template Ansible takes backslashes in expressions literally."""
+    if _ONLY_NAMES.fullmatch(source):
+        return _of_names(source)
+    escaped = _EXPRESSION.sub(lambda match: match[0].replace("\\", "\\\\"), source) if inline else source
+    try:
+        template = environment().parse(escaped)
+    except (TemplateSyntaxError, ValueError):
+        return None
+    offsets, cursor = {}, 0
+    for printed in (node for output in template.find_all(nodes.Output) for node in output.nodes):
+        is_text = isinstance(printed, nodes.TemplateData)
+        sought = printed.data if isinstance(printed, nodes.TemplateData) else "{{"
+        found = _outside_tags(source, sought, cursor) if is_text else source.find(sought, cursor)
+        offsets[id(printed)] = max(found, cursor)
+        if found >= 0:
+            cursor = found + len(sought) if is_text else max(source.find("}}", found) + 2, found)
+    return Parsed(template.body, offsets)
+
+
+def _outside_tags(source: str, text: str, cursor: int) -> int:
+    """Skips the statements and comments that stand at `cursor`, as `text` may occur inside them too."""
+    while not source.startswith(text, cursor):
+        opening = re.compile(r"\s*\{([%#])").match(source, cursor)
+        if not opening or (closing := source.find(f"{opening[1]}}}", opening.end())) < 0:
+            return source.find(text, cursor)
+        cursor = closing + 2
+    return cursor
+
+
+def _of_names(source: str) -> Parsed:
+    """Most templates only print variables, and Jinja's parser is slow."""
+    printed: list[nodes.Expr] = []
+    offsets, cursor = {}, 0
+    for match in (*re.finditer(_NAME, source), None):
+        start = match.start() if match else len(source)
+        if start > cursor:
+            printed.append(nodes.TemplateData(source[cursor:start]))
+            offsets[id(printed[-1])] = cursor
+        if match:
+            printed.append(nodes.Name(match[1], "load"))
+            offsets[id(printed[-1])], cursor = start, match.end()
+    return Parsed([nodes.Output(printed)], offsets)

@@ -1,0 +1,107 @@
+"""Statements: turns a template into text that still knows where it was written."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jinja2 import nodes
+
+from hookcheck.effects.jinja.expressions import Expressions
+from hookcheck.effects.jinja.operators import bounded, iterate
+from hookcheck.effects.jinja.parsing import Parsed
+from hookcheck.effects.jinja.values import Partial, Sample, Unknown
+from hookcheck.model.holes import Hole
+from hookcheck.model.source import Piece, Span, SplicedText, Text, located
+
+if TYPE_CHECKING:
+    from hookcheck.effects.jinja.evaluator import Evaluator, Variables
+
+
+class Renderer:
+    """A file shows all sides of an open condition at once, as it may have too many to try each combination."""
+
+    def __init__(self, evaluator: Evaluator, variables: Variables, source: str, parsed: Parsed, is_file: bool) -> None:
+        self._evaluator = evaluator
+        self._expressions = Expressions(evaluator, variables)
+        self._source = source
+        self._parsed = parsed
+        self._is_file = is_file
+        self._printed: list[tuple[nodes.Node, object]] = []
+
+    def render(self) -> object:
+        self._run(self._parsed.body)
+        solid = [value for node, value in self._printed if not _is_blank(node)]
+        if len(solid) == 1 and not self._is_file:
+            value = solid[0]
+            if not isinstance(value, str) or (isinstance(value, Unknown) and len(self._printed) == 1):
+                return value
+        return self._text(self._printed)
+
+    def _text(self, printed: Sequence[tuple[nodes.Node, object]]) -> str:
+        source = located(self._source, Span(Path()))
+        pieces = []
+        for node, value in printed:
+            text = self._evaluator.text(value)
+            # A script that comes from a variable or a file is best shown where it is written.
+            if isinstance(text, Text) and "\n" in text.rstrip("\n"):
+                pieces.append(Piece(text, text))
+            else:
+                pieces.append(Piece(text, source, self._parsed.offsets[id(node)], isinstance(node, nodes.TemplateData)))
+        bounded(sum(len(piece.content) for piece in pieces))
+        if pieces and isinstance(self._source, Text):
+            return SplicedText(pieces)
+        return "".join(piece.content for piece in pieces)
+
+    def _run(self, body: Sequence[nodes.Node]) -> None:
+        expressions = self._expressions
+        for node in body:
+            self._evaluator.spend()
+            match node:
+                case nodes.Output():
+                    self._printed += [(part, expressions.value(part)) for part in node.nodes]
+                case nodes.If():
+                    self._branch(node)
+                case nodes.For():
+                    self._loop(node)
+                case nodes.Assign():
+                    expressions.assign(node.target, expressions.value(node.node))
+                case nodes.AssignBlock():
+                    outer, self._printed = self._printed, []
+                    self._run(node.body)
+                    expressions.assign(node.target, self._text(self._printed))
+                    self._printed = outer
+                case nodes.ExprStmt():
+                    expressions.value(node.node)
+                case nodes.FilterBlock() | nodes.With() | nodes.Block() | nodes.Scope():
+                    self._run(node.body)
+
+    def _branch(self, statement: nodes.If) -> None:
+        for arm in (statement, *statement.elif_):
+            verdict = self._expressions.test(arm.test)
+            if isinstance(verdict, Unknown) and self._is_file:
+                self._run(arm.body)
+            elif self._evaluator.decide(arm.test, verdict):
+                self._run(arm.body)
+                return
+        self._run(statement.else_)
+
+    def _loop(self, loop: nodes.For) -> None:
+        expressions = self._expressions
+        items = iterate(self._evaluator, lambda: expressions.value(loop.iter))
+        outer = dict(expressions.locals)
+        for index, item in enumerate(items):
+            position = {"index": index + 1, "index0": index, "first": index == 0, "last": index + 1 == len(items)}
+            unknown = Unknown(Hole.UNKNOWN.named("loop"))
+            expressions.locals["loop"] = Partial({} if isinstance(items, Sample) else position, unknown)
+            expressions.assign(loop.target, item)
+            if loop.test is None or expressions.test(loop.test) is not False:
+                self._run(loop.body)
+        expressions.locals = outer
+        if not items or isinstance(items, Sample):
+            self._run(loop.else_)
+
+
+def _is_blank(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.TemplateData) and node.data.isspace()

@@ -1,0 +1,138 @@
+"""What an expression can be worth, besides plain data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from hookcheck.model.effect import Guard, Test
+from hookcheck.model.holes import Hole, derived, fill, hole_names, is_known
+
+if TYPE_CHECKING:
+    from hookcheck.effects.jinja.evaluator import Evaluator
+
+Guards = tuple[Guard, ...]
+_VOLATILE_FACTS = re.compile(r"(ansible_|ansible_facts\.)(date_time(?!\.tz)|uptime_seconds|memfree_mb)")
+_PROBED_FACTS = re.compile(
+    r"(ansible_|ansible_facts\.|)(services|packages|getent_\w+)\b"
+    r"|ansible_(facts\.)?(ansible_)?(local|mounts|devices|lvm|swaptotal_mb|selinux|interfaces|(proc_)?cmdline)\b"
+)
+
+
+class Unknown(str):
+    """One hole, with what it says about the machine if it is true, and if it is false."""
+
+    __slots__ = ("if_false", "if_true")
+    if_true: Guards
+    if_false: Guards
+
+    def __new__(cls, hole: str, if_true: Guards | None = None, if_false: Guards | None = None) -> Self:
+        self = super().__new__(cls, hole)
+        probe = (Guard(Test.PROBE),) if Hole.PROBED.within(hole) else ()
+        self.if_true = probe if if_true is None else if_true
+        self.if_false = probe if if_false is None else if_false
+        return self
+
+
+Truth = bool | Unknown
+
+
+@dataclass(frozen=True, slots=True)
+class Undefined:
+    name: str
+    optional: bool = False  # Another world has it defined.
+
+
+class Sample(list[Any]):
+    """Some of the items that a list may have."""
+
+
+class Partial(dict[Any, Any]):
+    """A mapping that may have other keys too. `rest` is the value of any of those."""
+
+    def __init__(self, known: Mapping[Any, Any], rest: object) -> None:
+        super().__init__(known)
+        self.rest = rest
+
+
+class Deferred:
+    """A value that is worked out only if something reads it. It holds no world, so any world can."""
+
+    __slots__ = ()
+
+    def force(self, evaluator: Evaluator) -> object:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class OneOf(Deferred):
+    """Each option comes with the guards under which it holds."""
+
+    options: tuple[tuple[object, Guards], ...]
+
+    def force(self, evaluator: Evaluator) -> object:
+        value, guards = evaluator.world.choose(self, self.options)
+        evaluator.guards += guards
+        return value
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Overridable(Deferred):
+    """A default that its user may change, so it decides no condition."""
+
+    name: str
+    value: object
+
+    def force(self, evaluator: Evaluator) -> object:
+        evaluator.read_default = True
+        return Unknown(Hole.UNKNOWN.named(self.name)) if evaluator.testing else self.value
+
+
+def free_variable(name: str) -> Unknown:
+    """A variable that the project does not set: a fact, or something from the inventory."""
+    kind = Hole.VOLATILE if _VOLATILE_FACTS.search(name) else Hole.PROBED if _PROBED_FACTS.match(name) else Hole.UNKNOWN
+    return Unknown(kind.named(name))
+
+
+def computed_from(*sources: object) -> Unknown:
+    """Keeps the first hole's name, which may say what it stands for."""
+    text = " ".join(map(holes_in, sources))
+    return Unknown(derived(next(iter(hole_names(text)), "value"), text))
+
+
+def holes_in(value: object) -> str:
+    """Some text that holds every hole of `value`. Empty if it is wholly known."""
+    if isinstance(value, str):
+        return "" if is_known(value) else value
+    if isinstance(value, dict):
+        rest = holes_in(value.rest) or Hole.UNKNOWN.named("mapping") if isinstance(value, Partial) else ""
+        return "".join(map(holes_in, (*value, *value.values()))) + rest
+    if isinstance(value, list | tuple):
+        return "".join(map(holes_in, value)) + (Hole.UNKNOWN.named("list") if isinstance(value, Sample) else "")
+    return Hole.UNKNOWN.named(value.name) if isinstance(value, Undefined) else ""
+
+
+def truth(value: object) -> Truth:
+    if isinstance(value, Unknown):
+        return value
+    if isinstance(value, Sample | Partial) or (isinstance(value, str) and value and not fill(value, "")):
+        return computed_from(value)
+    return not isinstance(value, Undefined) and bool(value)
+
+
+def negation(value: Truth) -> Truth:
+    return Unknown(value, value.if_false, value.if_true) if isinstance(value, Unknown) else not value
+
+
+def conjunction(left: Truth, right: Truth) -> Truth:
+    if left is False or right is False:
+        return False
+    if not isinstance(left, Unknown) or not isinstance(right, Unknown):
+        return right if left is True else left
+    return Unknown(computed_from(left, right), left.if_true + right.if_true, left.if_false + right.if_false)
+
+
+def disjunction(left: Truth, right: Truth) -> Truth:
+    return negation(conjunction(negation(left), negation(right)))
