@@ -1,0 +1,88 @@
+"""The ways in: a playbook, a role on its own, or a task file."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.handlers import Handlers
+from hookcheck.effects.ansible.includes import Includes
+from hookcheck.effects.ansible.scope import Scope
+from hookcheck.effects.ansible.search import entry_files, find_files, yaml_files
+from hookcheck.effects.execution import Execution
+from hookcheck.effects.jinja.schemas import Shape
+from hookcheck.effects.record import Site
+from hookcheck.model.bundle import Playbook, Role, Schema, TaskFile
+from hookcheck.syntax.data import Map, listed, mappings
+from hookcheck.syntax.tasks import short_name
+
+
+def enter(code: Playbook | Role | TaskFile, execution: Execution, site: Site) -> None:
+    plays = _Plays(execution)
+    if isinstance(code, Role):
+        directory = next((parent.parent for parent in code.path.parents if parent.name == "roles"), code.path)
+        context = plays.role(code.path, plays.start(Context(site, Scope(open_defaults=True), directory)), {})
+        # Any of its task files can be entered with `tasks_from`.
+        plays.finish([*yaml_files(execution.record.files, code.path / "tasks"), *code.reachable], context)
+        return
+    context = Context(site, Scope(bound=_values(code.variables)), code.path.parent)
+    if isinstance(code, TaskFile):
+        plays.finish([code.path], plays.start(context))
+    else:
+        plays.finish(code.reachable, plays.playbook(code.path, context))
+
+
+def _values(variables: Mapping[str, object]) -> dict[str, object]:
+    return {
+        name: Shape(name, (value.document,), value.document) if isinstance(value, Schema) else value
+        for name, value in variables.items()
+    }
+
+
+class _Plays(Includes):
+    def playbook(self, path: Path, outer: Context) -> Context:
+        """Returns the context of its last play."""
+        context = last = outer._replace(playbook_directory=path.parent, files=(*outer.files, path))
+        for play in mappings(self._tasks_in(path, outer)):
+            imported = next((key for key in play if short_name(str(key)) in ("import_playbook", "include")), None)
+            if imported is None:
+                last = self._play(play, context)
+            elif inside := self.admitted(play.get("when"), self.current(context).inheriting(play)):
+                for other in self.files_named(play[imported], "playbooks", inside):
+                    if other not in context.files:
+                        self.playbook(other, inside.through(f"imports {other.name}"))
+        return last
+
+    def start(self, context: Context) -> Context:
+        """Begins a play. Facts are all that it keeps from earlier ones."""
+        self.handlers, self.standing = Handlers(), ()
+        self.role_defaults, self.role_variables, self.roles_run = {}, {}, set()
+        directory = context.playbook_directory
+        inventory = self.variables_in(entry_files(self.record.files, directory / "group_vars", "all"), context)
+        scope = context.scope.binding({"playbook_dir": str(directory)})
+        scope = replace(scope, written=(*scope.written, self.role_variables), inventory=(inventory,))
+        return context._replace(scope=replace(scope, defaults=(self.role_defaults,)))
+
+    def finish(self, reachable: Iterable[Path], context: Context) -> None:
+        for path in reachable:
+            is_handler_file = any(path in handler.context.files[-1:] for handler in self.handlers.defined)
+            if is_handler_file or path not in self.entered:
+                self.task_file(path, context._replace(files=()))
+        self.flush()
+
+    def _play(self, play: Map, outer: Context) -> Context:
+        context = self.start(outer).inheriting(play)
+        for entry in listed(play.get("vars_files")):
+            names = [name for choice in listed(entry) for name in self.texts(choice, context)]
+            found = [path for name in names for path in find_files(self.record.files, name, context.places("vars"))]
+            if not found:
+                self.record.unseen(f"the variables in `{listed(entry)[0] if entry else ''}`", context.site)
+            context = context._replace(scope=context.scope.with_variables(self.variables_in(found[:1], context)))
+        self.define_handlers(play.get("handlers"), context)
+        self.run(play.get("pre_tasks"), context)
+        for role in listed(play.get("roles")):
+            self.listed_role(role, context)
+        for section in ("tasks", "post_tasks"):
+            self.run(play.get(section), context)
+            self.flush()
+        return context

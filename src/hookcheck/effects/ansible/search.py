@@ -1,0 +1,66 @@
+"""Finds the files and roles that tasks name."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from hookcheck.effects.ansible.context import Context
+from hookcheck.model.holes import fill, is_known
+from hookcheck.syntax.files import Files, normal
+
+YAML_SUFFIXES = (".yml", ".yaml")
+
+
+def find_files(files: Files, name: str, places: Iterable[Path]) -> list[Path]:
+    """The file that `name` means or, if part of it is unknown, each one that it may mean."""
+    if is_known(name):
+        found = files.first_file(place / name for place in places)
+        return [found] if found else []
+    parts = fill(name, "\0").split("/")
+    if parts[0] == "\0":  # Most likely the directory of the playbook or the role.
+        parts = parts[1:]
+    if not parts or not parts[0] or not parts[-1].strip("\0"):
+        return []
+    for place in places:
+        paths = [place]
+        for part in parts:
+            paths = [match for path in paths for match in _matching(files, path, part)]
+        if matches := [normal(path) for path in paths if files.is_file(path)]:
+            return matches
+    return []
+
+
+def find_role(files: Files, name: str, context: Context) -> Path | None:
+    starts = [*([context.role.parent] if context.role else []), context.playbook_directory]
+    above = [directory / "roles" for start in starts for directory in (start, *start.parents)]
+    names = dict.fromkeys((name, name.rpartition(".")[2] if name.count(".") == 2 else name))
+    candidates = (place / each for each in names for place in (context.playbook_directory / "roles", *starts, *above))
+    parts = ("tasks", "meta", "defaults", "handlers", "vars")
+    return next((normal(path) for path in candidates if any(files.is_dir(path / part) for part in parts)), None)
+
+
+def entry_files(files: Files, directory: Path, stem: str = "main") -> list[Path]:
+    """`stem` with any extension that Ansible tries, or the files in a directory of that name."""
+    if not files.is_dir(directory):
+        return []
+    if found := files.first_file(directory / f"{stem}{suffix}" for suffix in (*YAML_SUFFIXES, ".json", "")):
+        return [found]
+    return yaml_files(files, directory / stem)
+
+
+def yaml_files(files: Files, directory: Path) -> list[Path]:
+    found = []
+    for child in files.children(directory):
+        if child.suffix in YAML_SUFFIXES and files.is_file(child):
+            found.append(child)
+        elif not child.is_symlink():
+            found += yaml_files(files, child)
+    return found
+
+
+def _matching(files: Files, directory: Path, part: str) -> list[Path]:
+    if "\0" not in part:
+        return [directory / part]
+    pattern = re.sub(r"([*?\[])", r"[\1]", part).replace("\0", "*")
+    return [child for child in files.children(directory) if fnmatchcase(child.name, pattern)]
