@@ -42,6 +42,7 @@ LIKELY = r"""
     case $1 in a) useradd a ;; b) userdel a || true ;; esac
 """
 REPEATABLE = r"""
+    kubectl taint node a b=c:NoExecute; kubectl taint node a b-
     echo a >> /etc/a; sort -u -o /etc/a /etc/a
     grep -v a /etc/a > /tmp/a; echo a >> /tmp/a; mv /tmp/a /etc/a
     t=$(mktemp); cp /etc/a $t; sed -i /a/d $t; echo a >> $t; mv $t /etc/a

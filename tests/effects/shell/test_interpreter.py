@@ -197,3 +197,9 @@ def test_the_trail_leads_into_a_sourced_file(tmp_path, directory):
 def test_a_command_reads_its_file_from_the_project(tmp_path, command, content, resource):
     (tmp_path / "input").write_text(content)
     assert resource in {effect.change.resource for effect in analyse(tmp_path, f"{command} input").effects}
+
+
+@pytest.mark.parametrize("doubling", ["a=$a$a", 'a=("${a[@]}" "${a[@]}")'])
+def test_a_value_cannot_grow_without_bound(tmp_path, doubling):
+    [problem] = analyse(tmp_path, "a=a\n" + f"{doubling}\n" * 60).problems
+    assert problem.rule == "limit-exceeded"

@@ -1,6 +1,8 @@
 """kubectl, the distributions that embed it, and helm."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from hookcheck.effects.commands.options import Options, parse
@@ -98,7 +100,13 @@ def _mark(command: Command, options: Options, verb: str, operands: Sequence[str]
             hazard = Hazard("fails without --overwrite, because the value differs", fails=True)
     if verb == "taint" and any(mark.endswith("-") for mark in marks):
         hazard = gone("the taint")
-    yield from (Change(Verb.CHANGE, Resource.OBJECT, name, hazard=hazard) for name in objects[:1])
+    if verb == "taint":  # Named apart from its node, so that adding it pairs with removing it.
+        for name, mark in product(objects[:1], marks):
+            key = re.split("[=:]", mark.removesuffix("-"))[0]
+            done = Verb.DELETE if mark.endswith("-") else Verb.CREATE
+            yield Change(done, Resource.OBJECT, f"taint/{key} of {name}", hazard=hazard)
+    else:
+        yield from (Change(Verb.CHANGE, Resource.OBJECT, name, hazard=hazard) for name in objects[:1])
 
 
 def _patch(command: Command, options: Options, operands: Sequence[str]) -> Outcomes:

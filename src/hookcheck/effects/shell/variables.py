@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 
 from hookcheck.effects.shell.expansion import Expander
 from hookcheck.effects.shell.state import Value, keys_of
+from hookcheck.model import limits
 from hookcheck.model.holes import Hole
 from hookcheck.syntax.shell import tree
 
 if TYPE_CHECKING:
     from hookcheck.effects.shell.interpreter import Interpreter
 
+_MOST_ELEMENTS = 10_000
 _KEYED = re.compile(r"\[([^\]]*)\]=(.*)", re.DOTALL)
 
 
@@ -27,6 +29,8 @@ def assign(shell: Interpreter, assignment: tree.Assignment) -> None:
         keys = _elements(words.variable(keys_of(name)), keys_of(name)) if extends else ()
         if assignment.is_array:
             fields = words.fields(assignment.words)
+            if len(fields) + len(_elements(old, name)) > _MOST_ELEMENTS:
+                raise limits.LimitError(f"an array grows past the limit of {_MOST_ELEMENTS:,} elements")
             if pairs := [pair for field in fields if (pair := _KEYED.fullmatch(field))]:
                 fields, keys = [pair[2] for pair in pairs], (*keys, *(pair[1] for pair in pairs))
             return (*_elements(old, name), *fields), keys
