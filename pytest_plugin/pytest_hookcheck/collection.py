@@ -80,7 +80,7 @@ class Collection:
 
     @property
     def _found_nothing(self) -> bool:
-        return not self._suite.bundles and not self._suite.failures
+        return not self._suite.bundles and not self._suite.discovery_failure
 
     def _collectors(self, session: pytest.Session) -> Iterator[BundleCollector]:
         def collector(path: Path, judges: dict[str, Judge]) -> BundleCollector:
@@ -88,8 +88,8 @@ class Collection:
             return BundleCollector.from_parent(session, name=name, nodeid=name, path=path, judges=judges)
 
         # An item rather than a collection error, which would keep the other bundles from running.
-        if self._suite.failures:
-            yield collector(self._config.rootpath, {"discovery": self._raise_discovery_failures})
+        if failure := self._suite.discovery_failure:
+            yield collector(self._config.rootpath, {"discovery": partial(_raise, failure)})
         for bundle in self._suite.bundles:
             judges = self._judges(bundle)
             selected = [name for name in judges if any(argument.selects(bundle, name) for argument in self._arguments)]
@@ -107,9 +107,6 @@ class Collection:
             if argument.item and not any(argument.selects(bundle, name) for bundle, name in items):
                 raise pytest.UsageError(f"hookcheck: there is no {argument.text}\n--collect-only lists the items.")
 
-    def _raise_discovery_failures(self) -> Verdict:
-        raise HookcheckError("\n".join(map(str, self._suite.failures)))
-
     def _show_progress(self, message: str) -> None:
         terminal = self._config.pluginmanager.get_plugin("terminalreporter")
         capture = self._config.pluginmanager.get_plugin("capturemanager")
@@ -117,3 +114,7 @@ class Collection:
             with capture.global_and_fixture_disabled() if capture else nullcontext():
                 terminal.write_line(f"hookcheck: {message}")
                 terminal.flush()
+
+
+def _raise(error: HookcheckError) -> Verdict:
+    raise error

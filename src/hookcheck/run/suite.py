@@ -40,8 +40,8 @@ class Suite:
 
         discovery = lint.discover(paths, self._project, self._plugins)
         self.bundles: tuple[Bundle, ...] = discovery.bundles
-        self.failures: tuple[PluginError, ...] = discovery.failures
-        if not self.failures:
+        self.discovery_failure = _internal_failure(discovery.failures) if discovery.failures else None
+        if not discovery.failures:
             self._refuse_stray_cases(paths)
 
     def checks(self, bundle: Bundle) -> list[tuple[Case, Check]]:
@@ -52,7 +52,7 @@ class Suite:
     def lint(self, bundle: Bundle) -> Verdict:
         report = lint.check([bundle], self._project, self._plugins)
         if report.failures:
-            raise PluginError("\n".join(map(str, report.failures)))
+            raise _internal_failure(report.failures)
         if report.failed():
             rules = dict.fromkeys(finding.rule for finding in report.findings if finding.severity is Severity.ERROR)
             return Verdict.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
@@ -81,6 +81,13 @@ class Suite:
                     f"the case {case.name!r} is for {case.path}, where there is no bundle",
                     f"Set its `path` to a bundle's directory, relative to {self._project.config.file}.",
                 )
+
+
+def _internal_failure(failures: Sequence[PluginError]) -> PluginError:
+    return PluginError(
+        "\n".join(failure.cause for failure in failures),
+        "This is a fault in hookcheck or in a plugin. Run `hookcheck lint --traceback` and report it.",
+    )
 
 
 def _belongs_to(case: Case, bundle: Bundle) -> bool:
