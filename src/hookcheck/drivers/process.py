@@ -20,6 +20,7 @@ SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 OUTPUT_LIMIT = 64 * 2**20
 _CHUNK = 2**20  # No pipe holds more, so one read empties it.
 _GRACE = 5
+_NUDGE = 0.5
 _KEYCTL = {"x86_64": 250, "aarch64": 219, "riscv64": 219, "ppc64le": 271, "s390x": 280}
 _JOIN_SESSION_KEYRING = 1
 
@@ -128,7 +129,11 @@ def _exchange(
         selector.register(process.stderr, selectors.EVENT_READ, stderr)
         while (remaining := deadline - time.monotonic()) > 0:
             last_round = bool(select.select([exited], [], [], 0)[0])
-            for key, _ in selector.select(remaining):
+            ready = selector.select(min(remaining, _NUDGE))
+            if not ready:
+                # nsenter stops itself when its child is stopped, as in a node's shutdown, and nothing else resumes it.
+                os.kill(process.pid, signal.SIGCONT)
+            for key, _ in ready:
                 if key.fileobj is feed:
                     try:
                         unsent = unsent[os.write(key.fd, unsent[:_CHUNK]) :]
