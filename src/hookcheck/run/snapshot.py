@@ -1,6 +1,7 @@
 """Reads a node's state with the probe, and compares two readings."""
 
 import json
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from hookcheck.run.state import Difference, Entry, Kind, Subject
 
 _MEMORY_TREES = ("/run", "/dev/shm")
 _PROBE_SECONDS = 120
+_SHUTDOWN_SECONDS = 10
 _IDLE_UNIT = Entry({"at boot": "disabled", "now": "inactive"})
 
 # A file that a snapshot does not mention is as it is in the node's image.
@@ -54,6 +56,8 @@ class Observer:
     def _probe(self, *arguments: str, stdin: bytes = b"") -> bytes:
         source = Path(probe.__file__).read_text(encoding="utf-8")
         done = self.node.run(["python3", "-IB", "-c", source, *arguments], stdin=stdin, timeout=_PROBE_SECONDS)
+        if done.code:
+            self._await_shutdown()
         if not self.node.running:
             raise ProbeError("the node went down: it was rebooted or powered off, or its init was killed")
         if done.truncated:
@@ -63,6 +67,12 @@ class Observer:
             reason = "it did not answer in time" if done.timed_out else last_words or f"exit status {done.code}"
             raise ProbeError(f"the node's state could not be read: {reason}")
         return done.stdout
+
+    def _await_shutdown(self) -> None:
+        """A node that is going down fails the probe a moment before its init ends."""
+        deadline = time.monotonic() + _SHUTDOWN_SECONDS
+        while self.node.running and time.monotonic() < deadline:
+            time.sleep(0.05)
 
     def _entry(self, snapshot: Snapshot, subject: Subject) -> Entry | None:
         if subject.kind is Kind.UNIT:
