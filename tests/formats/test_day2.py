@@ -111,3 +111,9 @@ def test_named_files_bring_their_module_and_are_reachable(tmp_path):
     assert playbook.reachable == (tmp_path / "m/tasks/spare.yaml",)
     assert isinstance(script, ShellScript)
     assert len(found["m"].plans[0].steps) == 1
+
+
+def test_a_misspelt_optional_field_is_not_passed_over(tmp_path):
+    files = module("m") | {"m/metadata.yaml": METADATA + "valueJsonSchema: schema.json\n", "m/schema.json": "{}"}
+    (problem,) = bundles_in(write(tmp_path, files))["m"].problems
+    assert (problem.span.line, problem.remedy) == (4, "Rename `valueJsonSchema` to `valuesJsonSchema`.")

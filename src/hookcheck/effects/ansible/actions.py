@@ -100,7 +100,9 @@ def _command(module: str, args: Arguments, context: Context, evaluator: Evaluato
     guards = tuple(Guard(test, posixpath.join(streams.cwd, path)) for test, path in tests if path)
     outcomes: tuple[Outcome, ...] = ()
     script = None
-    if module in ("shell", "raw"):
+    if not line and not args.get("argv"):
+        outcomes = (_unseen(f"a `{module}` task without a command"),)
+    elif module in ("shell", "raw"):
         text = _with_environment(located(line, context.site.span), context, evaluator)
         outcomes = (RunScript(text, args.text("executable") or "sh"),)
     elif argv := tuple(map(evaluator.text, listed(args.get("argv")))) or _words(line):

@@ -20,7 +20,7 @@ from hookcheck.effects.shell.result import merge
 from hookcheck.effects.worlds import World
 from hookcheck.model import limits
 from hookcheck.model.holes import Hole
-from hookcheck.syntax.data import Map, ParseError, listed, mappings
+from hookcheck.syntax.data import Map, ParseError, listed, span_of
 from hookcheck.syntax.tasks import FREE_FORM, Action, action_of, is_block
 
 T = TypeVar("T")
@@ -39,8 +39,12 @@ class Tasks(ABC):
         """Runs an action that enters other files. False if it is not one."""
 
     def run(self, tasks: object, context: Context) -> None:
-        for task in mappings(tasks):
-            self.task(task, context)
+        for task in listed(tasks):
+            if isinstance(task, Map):
+                self.task(task, context)
+            elif task is not None:
+                site = context.site._replace(span=span_of(task, span_of(tasks, context.site.span)))
+                self.record.problem("syntax-error", "a task must be a mapping, so Ansible refuses this list", site)
 
     def task(self, task: Map, outer: Context) -> None:
         self.record.spend()

@@ -56,14 +56,15 @@ def _text(fields: Map, key: str) -> str:
 
 def _field_problem(fields: Map, key: str) -> Problem | None:
     line = f"`{key}: {_EXAMPLES[key]}`"
-    if _text(fields, key) or (key not in _REQUIRED and fields.get(key) in (None, "")):
+    slip = None if key in fields else nearest(key, (other for other in map(str, fields) if other not in _EXAMPLES))
+    if _text(fields, key) or (key not in _REQUIRED and not slip and fields.get(key) in (None, "")):
         return None
     if key in fields:
         message = f"`{key}` must be a string that is not empty"
         return Problem("invalid-metadata", message, fields.value_span(key), remedy=f"Write it as in {line}.")
-    slip = nearest(key, (other for other in map(str, fields) if other not in _EXAMPLES))
     remedy = f"Rename `{slip}` to `{key}`." if slip else f"Add a line such as {line}."
-    return Problem("invalid-metadata", f"the required field `{key}` is missing", fields.key_span(slip), remedy=remedy)
+    message = f"the required field `{key}` is missing" if key in _REQUIRED else f"`{slip}` is not a field"
+    return Problem("invalid-metadata", message, fields.key_span(slip), remedy=remedy)
 
 
 def _near_miss(written: str, target: Path, module: Path, files: Files) -> str:

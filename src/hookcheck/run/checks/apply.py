@@ -16,7 +16,11 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
         for task in round_.tasks
         if task.status is Status.IGNORED or (task.status is Status.FAILED and round_.succeeded)
     )
-    notes = [f"run with values derived from the schema: {trace.derived_values}"] if trace.derived_values else []
+    notes = (
+        [f"no case gives values, so it ran with the least valid ones: {trace.derived_values}"]
+        if trace.derived_values
+        else []
+    )
     notes += [
         f"asks for a reboot in {change.subject.name}: {(change.after.text or 'no reason given').strip()}"
         for round_ in rounds

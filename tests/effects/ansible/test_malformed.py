@@ -1,0 +1,17 @@
+import pytest
+
+from trees import module, places, report_on, write
+
+
+@pytest.mark.parametrize(
+    ("task", "rule"),
+    [
+        ("- 5", "syntax-error"),
+        ("- block: 3", "syntax-error"),
+        ("- shell:", "not-analysed"),
+        ("- name: x", "not-analysed"),
+    ],
+)
+def test_a_malformed_task_is_not_taken_for_clean(tmp_path, task, rule):
+    report = report_on(write(tmp_path, module("demo", task)))
+    assert places(tmp_path, report.findings) == [(rule, "demo/main.yaml:3")]
