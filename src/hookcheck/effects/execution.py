@@ -10,6 +10,7 @@ from hookcheck.effects.paths import absolute, is_temporary
 from hookcheck.effects.planting import planted_code
 from hookcheck.effects.programs import HARMLESS, READERS, program_named_by
 from hookcheck.effects.record import Record, Site
+from hookcheck.effects.shell import conditions
 from hookcheck.effects.shell.interpreter import Interpreter
 from hookcheck.effects.shell.result import EITHER, PROBE, Result, Streams, merge
 from hookcheck.model import limits
@@ -56,6 +57,10 @@ class Execution:
                 return ran
         if (variable := sole_hole(name)) and (known := program_named_by(variable, self.record.commands)):
             name, site = known, site._replace(assumption=f"taking the unresolved `{variable}` to be {known}")
+        if name in ("test", "["):  # Also programs, which Ansible's `command` and wrappers run.
+            return Result(conditions.evaluate(args if name == "test" else args[:-1], globs=False))
+        if name in ("true", "false"):
+            return Result(Verdict(name == "true"))
         if name == "mktemp":  # Each call makes another file.
             self._scratch_files += 1
             return Result(EITHER, (Hole.SCRATCH.named(f"mktemp_{self._scratch_files}") + "\n",))

@@ -197,7 +197,7 @@ def test_option_values_keep_their_positions():
     assert parse([word], "--command").value("--command").span().column == 11
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", sorted(COMMANDS))
 def test_no_grammar_fails_on_odd_arguments(name):
     odd = ["", "-", "--", "-c", "-n", "-f", "-exec", "run", "create", "label", "update", "0", Hole.UNKNOWN.named("x")]
     for args in [(), *((a,) for a in odd), *((a, b) for a in odd for b in odd)]:
