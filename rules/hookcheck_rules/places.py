@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from hookcheck.api import Change, Hole, Resource, Verb, fill, hole_names
+from hookcheck.api import Change, Hole, Resource, Verb, fill
 
 WRITES = frozenset({Verb.WRITE, Verb.APPEND, Verb.EDIT})
 
@@ -14,7 +14,6 @@ _UNKNOWN = "\0"
 # How a privileged container or a script with a `$ROOT` reaches the node's own files.
 _ROOT = re.compile(rf"^({_UNKNOWN}|/host|/rootfs|/proc/1/root)(?=/(etc|proc|sys|dev|run|var|lib|usr)/)")
 _BACKUP = re.compile(rf"(~|[._-](bak|bk|bkp|backup|orig|old|save|disabled|sample|example)([._-]?[\d{_UNKNOWN}]+)?)$")
-_DISK_VARIABLE = re.compile("disk|drive|part|volume", re.IGNORECASE)
 
 
 def node_path(change: Change) -> str:
@@ -22,11 +21,6 @@ def node_path(change: Change) -> str:
     if change.resource is not Resource.FILE or not change.name or Hole.SCRATCH.within(change.name):
         return ""
     return _ROOT.sub("", posixpath.normpath(re.sub("/+", "/", fill(change.name, _UNKNOWN))))
-
-
-def is_named_like_a_disk(path: str) -> bool:
-    """As `/dev/$DATA_DISK` is."""
-    return fill(path, "") == "/dev/" and any(map(_DISK_VARIABLE.search, hole_names(path)))
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

@@ -47,7 +47,7 @@ forbidden-service-restart delete file /etc/systemd/system/multi-user.target.want
 - write file /etc/kubernetes/manifests/node-cache.yaml
 not-analysed restart unit $unit | $docker_compose_service | $name$.service
 not-analysed kill process 4242 | $pid
-not-analysed write file $target | $directory$/$name | /proc/sysrq-trigger | /dev/$console
+not-analysed write file $target | $directory$/$name | /proc/sysrq-trigger | /dev/$console | /dev/$disk
 - write file $directory$/agent.conf
 forbidden-network-change restart unit NetworkManager | systemd-networkd.socket | wg-quick@wg0 | $network_service
 forbidden-network-change write file /etc/netplan/70.yaml | /host/etc//network/interfaces | $root$/etc/netplan/$name
@@ -58,7 +58,7 @@ forbidden-network-change create file /etc/systemd/network/99-default.link | /etc
 - write file /etc/hosts | /etc/netplan/70.yaml.bak | /var/backups/etc/netplan/70.yaml | /sys/class/net/a/queues/rps_cpus
 forbidden-firewall-change stop unit ufw | firewalld.service | netfilter-persistent
 forbidden-firewall-change edit file /etc/iptables/rules.v4 | /etc/nftables.conf | /etc/sysconfig/iptables | /etc/ufw
-forbidden-partition-change write file /dev/sda | /dev/nvme0n1p1 | /dev/mapper/a-b | /dev/hookcheck-disk | /dev/$disk
+forbidden-partition-change write file /dev/sda | /dev/nvme0n1p1 | /dev/mapper/a-b | /dev/hookcheck-disk
 - write file /dev/null | /dev/stderr | /dev/shm/sda | /dev/kmsg
 forbidden-mke-bundle edit file /opt/mke-bundle | ~/ucp-bundle-admin/env.sh | $home$/client-bundle/ | /root/creds/a.pem
 - write file /tmp/ucp-bundle-admin.zip | /etc/ssl/ca-bundle.crt

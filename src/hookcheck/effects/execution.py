@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hookcheck.effects.paths import absolute, is_temporary
 from hookcheck.effects.planting import planted_code
-from hookcheck.effects.programs import HARMLESS, READERS, program_named_by
+from hookcheck.effects.programs import HARMLESS, READERS, only_asks, program_named_by
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.shell import conditions
 from hookcheck.effects.shell.interpreter import Interpreter
@@ -72,7 +72,8 @@ class Execution:
                 return merge([self.command(argv, inside, streams._replace(stdin=text)) for text in texts])
         if grammar := self.record.commands.get(name):
             return self.outcomes(grammar(Command(name, args, streams.stdin)), name, site, streams)
-        if name not in HARMLESS and name not in READERS:
+        is_itself = sole_hole(program) == "0"  # As in `exec sudo "$0" "$@"`.
+        if not (name in HARMLESS or name in READERS or is_itself or only_asks(args)):
             kind = "the program" if is_known(name) else "the unresolved command"
             self.record.unseen(f"{kind} `{show(program)}`", site)
         return Result(PROBE, (Hole.PROBED.named(name),))
@@ -187,9 +188,8 @@ class Execution:
         source, destination = absolute(copy.source, cwd), absolute(copy.destination, cwd)
         if source in self.record.written or self._in_project(source, site):
             for text in self.find(source, site, "copies")[0]:
-                # The source is often a scratch file, so the fault only shows here.
-                if Hole.VOLATILE.within(text) or Hole.PROBED.named(destination) in text:
-                    self.record.add(Change(Verb.WRITE, Resource.FILE, destination, text), site)
+                # The source is often a scratch file, so a fault only shows here.
+                self.record.add(Change(Verb.WRITE, Resource.FILE, destination, text), site)
                 self._remember(destination, text, Verb.WRITE, site)
         elif is_temporary(destination):
             self._remember(destination, located(Hole.PROBED.named(source), site.span), Verb.WRITE, site)

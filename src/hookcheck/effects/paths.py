@@ -2,7 +2,7 @@
 
 import posixpath
 
-from hookcheck.model.holes import Hole, is_known
+from hookcheck.model.holes import Hole, is_known, sole_hole
 
 
 def is_temporary(path: str) -> bool:
@@ -13,6 +13,8 @@ def absolute(path: str, cwd: str) -> str:
     """As far as it can be told: a path that starts with a hole or `~` is left alone."""
     if not path:
         return path
-    relative = is_known(path.partition("/")[0]) and not path.startswith(("/", "~"))
+    # In a scratch directory, `$name.pem` is a file of its own.
+    is_scratch_file = Hole.SCRATCH.within(cwd) and "/" not in path and sole_hole(path) is None
+    relative = (path[0] not in "".join(Hole) or is_scratch_file) and not path.startswith(("/", "~"))
     joined = f"{cwd}/{path}" if relative and cwd else path
     return posixpath.normpath(joined) if is_known(joined) or "/.." not in joined else joined

@@ -1,7 +1,7 @@
 """Programs that need no grammar, and variables that are named after one that has it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 # They only look.
@@ -9,10 +9,13 @@ READERS = frozenset(
     """
     iptables-save ip6tables-save systemd-analyze rpmquery xfs_info matchpathcon
     arch blkid cksum clear cmp column comm df diff dig dmesg dmidecode dpkg-query du expr file findmnt free fuser
-    getconf getenforce getent getopt groups host id journalctl jq last ldd less locale logname ls lsblk lscpu lsmod
+    getconf getenforce getent getopt groups host id journalctl last ldd less locale logname ls lsblk lscpu lsmod
     lsof lspci lsusb lvdisplay lvs md5sum modinfo mountpoint nc netstat nslookup nvidia-smi od ping ps pvdisplay pvs
     readlink realpath sestatus sha1sum sha512sum ss stat strings systemd-detect-virt systemd-escape tac top tput tty
     uptime vgdisplay vgs w wc whereis who xxd zcat apt-cache expand fold fmt nl paste rev bc printenv
+    grub-script-check grub2-script-check needs-restarting findfs lsattr lshw lsns lsinitrd lsinitramfs getfacl getsebool
+    selinuxenabled aa-status ausearch aureport pstree vmstat iostat numastat traceroute tracepath zgrep sha224sum
+    sha384sum dpkg-architecture dpkg-deb apt-config repoquery systemd-cgls systemd-path runlevel visudo pwdx namei
     """.split()  # noqa: SIM905
 )
 # They change the machine, but in no way that a rule is about, and the same way each time.
@@ -22,12 +25,20 @@ HARMLESS = frozenset(
     exportfs grub2-mkconfig grub-mkconfig grubby hostnamectl hwclock insmod ldconfig locale-gen localectl modprobe
     ntpdate partprobe restorecon rmmod setenforce setfacl setsebool sync systemd-cat systemd-tmpfiles timedatectl
     tuned-adm udevadm update-alternatives alternatives update-ca-certificates update-ca-trust update-grub
-    update-initramfs update-locale wall
+    update-initramfs update-locale wall add-apt-repository apt-add-repository yum-config-manager
+    debconf-set-selections dconf fc-cache mandb updatedb mkinitrd semodule chcon setcap fstrim chage ssh-keyscan
+    cfssl cfssljson cfssl-certinfo pam-auth-update subscription-manager amazon-linux-extras complete
     """.split()  # noqa: SIM905
 )
 _PADDING = {"bin", "binary", "cmd", "command", "cli", "exe", "exec", "executable", "path", "tool", "values", "prog"}
 # As a variable's name these more often mean data than the program.
 _AMBIGUOUS = {"service", "install", "route", "bridge", "find", "date", "env", "time", "at", "init", "patch", "sort"}
+_AMBIGUOUS |= {"command", "ed", "ex", "sv"}
+
+
+def only_asks(args: Sequence[str]) -> bool:
+    """Whether a program without a grammar is only asked for its version or its help."""
+    return bool(args) and (args[0] == "version" or (len(args) == 1 and args[0] in ("--version", "--help")))
 
 
 class _Lookup(Protocol):

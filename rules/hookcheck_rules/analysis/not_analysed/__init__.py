@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 
-from hookcheck.api import Activity, Change, Effect, Problem, Resource, Span, Verb, fill, is_known
-from hookcheck_rules.places import WRITES, is_named_like_a_disk, matches, node_path
+from hookcheck.api import Activity, Change, Effect, Hole, Problem, Resource, Span, Verb, fill, is_known
+from hookcheck_rules.places import WRITES, matches, node_path
 from hookcheck_rules.protected import CLUSTER_DAEMONS, ENGINE_SETTINGS, FIREWALL_DAEMONS, NETWORK_DAEMONS, SYSRQ_TRIGGER
 from hookcheck_rules.units import INTERRUPTIONS, Daemons
 from hookcheck_rules.wording import by_place, listed, problem_at, verb_of
+
+_OWN_SCRIPT = Hole.UNKNOWN.named("0")
 
 
 def check(activity: Activity) -> Iterator[Problem]:
@@ -21,6 +23,11 @@ def _is_superseded(effect: Effect, filled: set[tuple[Span, str]]) -> bool:
     return effect.change.content is None and (effect.span, effect.change.name) in filled
 
 
+def _called(kind: str, name: str) -> str:
+    """What a command printed has no name that the author would recognise."""
+    return f"the computed {kind}" if Hole.PROBED.within(name) else f"the {kind} `{name}`"
+
+
 def _gap(change: Change, daemons: tuple[Daemons, ...]) -> str | None:
     """What is not known about `change`, if that could hide a forbidden operation."""
     if change.resource is Resource.CODE:
@@ -28,11 +35,12 @@ def _gap(change: Change, daemons: tuple[Daemons, ...]) -> str | None:
     if change.verb in INTERRUPTIONS:
         undecided = any(each.may_be_hit_by(change) for each in daemons)
         if undecided and not any(each.hit_by(change) for each in daemons):
-            return f"the {change.resource} `{change.name}` that it {verb_of(change)}"
+            return f"{_called(change.resource, change.name)} that it {verb_of(change)}"
     elif (change.verb in WRITES or change.verb is Verb.DELETE) and (path := node_path(change)):
         could_be_anywhere = not is_known(change.name) and fill(change.name, "").strip("/*") in ("", "dev")
-        if could_be_anywhere and not is_named_like_a_disk(change.name):
-            return f"the path `{change.name}` that it {verb_of(change)}"
+        # A name with the time or a random part in it is no configuration file.
+        if could_be_anywhere and not Hole.VOLATILE.within(change.name) and change.name != _OWN_SCRIPT:
+            return f"{_called('path', change.name)} that it {verb_of(change)}"
         if path == SYSRQ_TRIGGER and (change.content is None or not is_known(change.content)):
             return f"the key that it writes to {SYSRQ_TRIGGER}"
         is_blank = change.content is None or (not is_known(change.content) and not fill(change.content, "").strip())

@@ -7,9 +7,13 @@ from hookcheck_rules.protected import ENGINE_COMMAND_LINES, ENGINE_SETTINGS, KUB
 from hookcheck_rules.wording import Deed, deed_of, forbid
 
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+# As JSON, or as jq sets or deletes it. `log-opts` has a `labels` too, which is a string.
+_ENGINE_LABELS = re.compile(
+    r"""("labels"|[{,]\s*labels)\s*:\s*(?![\s"]|\[\s*\])"""
+    r"""|(?<![\w"\]])\.(labels|"labels"|\["labels"\])(\[\w*\])?\s*[-+|]?=(?!=)|\bdel\(\.labels\b"""
+)
 _SETTINGS = (
-    # `log-opts` has a `labels` too, which is a string.
-    (ENGINE_SETTINGS, re.compile(r'"labels"\s*:\s*(?![\s"]|\[\s*\])|\.labels\s*\+?='), "Docker engine labels"),
+    (ENGINE_SETTINGS, _ENGINE_LABELS, "Docker engine labels"),
     (ENGINE_COMMAND_LINES, re.compile(r"--label[ =]"), "Docker engine labels"),
     (KUBELET_SETTINGS, re.compile(r"\bnode-labels?\+?[ =:]"), "Kubernetes node labels"),
 )

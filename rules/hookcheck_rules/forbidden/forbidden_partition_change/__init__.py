@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hookcheck.api import Activity, Change, Problem, Resource, show
-from hookcheck_rules.places import WRITES, is_named_like_a_disk, matches, node_path
+from hookcheck_rules.places import WRITES, matches, node_path
 from hookcheck_rules.protected import DISKS
 from hookcheck_rules.wording import Deed, deed_of, forbid
 
@@ -13,10 +13,6 @@ def check(activity: Activity) -> Iterator[Problem]:
 def _judge(change: Change) -> Deed | None:
     if change.resource is Resource.DISK:
         return deed_of(change)
-    if change.verb not in WRITES:
-        return None
-    if matches(node_path(change), DISKS):
+    if change.verb in WRITES and matches(node_path(change), DISKS):
         return Deed("writes straight to", show(change.name))
-    if is_named_like_a_disk(change.name):
-        return Deed("writes straight to", show(change.name), "taking the unresolved device to be a disk")
     return None

@@ -3,6 +3,7 @@
 from hookcheck.effects.commands import (
     containers,
     disks,
+    documents,
     files,
     firewall,
     http,
@@ -23,6 +24,7 @@ from hookcheck.model.grammar import CommandGrammar
 _MODULES = (
     containers,
     disks,
+    documents,
     files,
     firewall,
     http,

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from hookcheck.effects.commands.options import parse
 from hookcheck.effects.commands.outcomes import Outcomes, exists, from_verb, unseen, words
+from hookcheck.effects.commands.processes import pid_of, process_with
 from hookcheck.effects.commands.subcommands import by_option, by_verb
 from hookcheck.model.effect import Change, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, RunCommand
+from hookcheck.model.grammar import Command, CommandGrammar, Output, RunCommand
 from hookcheck.model.holes import hole_names, is_known
 
 _GLOBAL_VALUED = "-H --host -c --context --config -l --log-level --tlscacert --tlscert --tlskey -n --namespace"
@@ -18,6 +19,8 @@ _RUN_SWITCHES = words(
 _RUN_SHORT_VALUED = "-a -c -e -h -l -m -p -u -v -w"
 _VERBS = words("run create rm container node network volume secret config service ps exec pull images inspect info")
 _MKE_CHANGES = words("install upgrade uninstall-ucp uninstall restore join stop restart regen-certs")
+_ENDINGS = {"stop": Verb.STOP, "rm": Verb.STOP, "pause": Verb.STOP, "restart": Verb.RESTART, "kill": Verb.KILL}
+_MKE_OBJECTS = ("ucp-", "com.docker.ucp.")
 _MKE = Change(Verb.CHANGE, Resource.MKE, "the MKE installation")
 
 
@@ -49,6 +52,32 @@ def _run(command: Command, args: Sequence[str]) -> Outcomes:
             yield RunCommand(argv)
 
 
+def _interrupted(verb: str, containers: Sequence[str]) -> Outcomes:
+    """A container is taken to run the daemon that it is named after."""
+    for name in map(process_with, containers):
+        if name.startswith(_MKE_OBJECTS):
+            yield Change(_ENDINGS[verb], Resource.MKE, f"the MKE container {name}")
+        elif (daemon := name.removeprefix("k8s-").removeprefix("k8s_")).startswith(("kube", "etcd")):
+            yield Change(_ENDINGS[verb], Resource.PROCESS, daemon.rstrip("-_.*"))
+
+
+def _listed(filters: Sequence[str]) -> Outcomes:
+    names = [each.removeprefix("name=") for each in filters if each.startswith("name=") and is_known(each)]
+    if names:
+        yield Output(" ".join(map(pid_of, names)) + "\n")
+
+
+def _crictl(command: Command) -> Outcomes:
+    options = parse(command.args, "-r --runtime-endpoint -i --image-endpoint -c --config -t --timeout --name")
+    verb = options.operand(0)
+    if verb in ("ps", "pods"):
+        yield from _listed([f"name={name}" for name in options.values("--name")])
+    elif verb in ("stop", "stopp", "rm", "rmp"):
+        yield from _interrupted("stop", options.operands[1:])
+    elif verb == "exec" or not is_known(verb):
+        yield Change(Verb.RUN, Resource.CODE, "what `crictl` runs")
+
+
 def _engine(command: Command) -> Outcomes:
     args = from_verb(parse(command.args, _GLOBAL_VALUED, stop_at_operand=True).operands, _VERBS)
     verb, *rest = (args[1:] if args and args[0] == "container" else args) or [""]
@@ -59,8 +88,14 @@ def _engine(command: Command) -> Outcomes:
     action = options.operand(0)
     if options.has("--help"):
         return
+    if verb in _ENDINGS and not options.has("-s", "--signal"):
+        yield from _interrupted(verb, options.operands)
+    elif verb in ("service", "volume", "config", "secret") and action in ("rm", "remove", "scale"):
+        yield from (_MKE for name in options.operands[1:] if name.startswith(_MKE_OBJECTS))
     if not is_known(verb) or (verb == "node" and not is_known(action)):
         yield unseen(command)
+    elif verb == "ps":
+        yield from _listed(parse(rest, "-f --filter").values("-f", "--filter"))
     elif verb == "rm":
         yield from (Change(Verb.DELETE, Resource.OBJECT, f"container/{name}") for name in options.operands)
     elif (verb, action) == ("node", "update") and options.has("--label-add", "--label-rm"):
@@ -82,6 +117,7 @@ _INSTALLER = by_verb(_MKE, "apply reset upgrade restore", unless="--help -h --dr
 GRAMMARS: dict[str, CommandGrammar] = {
     **dict.fromkeys(("docker", "podman", "nerdctl"), _engine),
     **dict.fromkeys(("launchpad", "mkectl"), _INSTALLER),
+    "crictl": _crictl,
     "dockerd": by_option(
         Change(Verb.CHANGE, Resource.NODE_LABELS, "Docker engine labels"), "--label", unless="--validate --help"
     ),

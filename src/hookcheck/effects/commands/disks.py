@@ -104,6 +104,18 @@ def _btrfs(command: Command) -> Outcomes:
         yield _FILE_SYSTEM
 
 
+def _repart(command: Command) -> Outcomes:
+    options = parse(command.args)
+    if options.value("--dry-run") in ("no", "false", "0") and not _is_image(options.operand(0)):
+        yield _TABLE
+
+
+def _qemu_img(command: Command) -> Outcomes:
+    operands = parse(command.args, "-f -O -o -t -T -m -S -B").operands
+    if len(operands) > 2 and operands[0] == "convert":
+        yield Change(Verb.WRITE, Resource.FILE, operands[-1])
+
+
 GRAMMARS: dict[str, CommandGrammar] = unless_help(
     {
         **dict.fromkeys(("fdisk", "gdisk", "cfdisk"), _fdisk),
@@ -115,6 +127,10 @@ GRAMMARS: dict[str, CommandGrammar] = unless_help(
         "lvm": _lvm,
         "btrfs": _btrfs,
         "sgdisk": by_option(_TABLE, _SGDISK_CHANGES, unless="-P --pretend", valued="-b -i"),
+        "systemd-repart": _repart,
+        "qemu-img": _qemu_img,
+        "partx": by_option(_TABLE, "-d --delete", valued="-n --nr -o -t"),
+        "dmsetup": by_verb(_disk("a mapped device"), "create remove remove_all reload load rename wipe_table"),
         "growpart": always(_TABLE, unless="-N --dry-run -h"),
         "wipefs": by_option(_disk("a disk's signatures"), "-a --all -o --offset", unless="-n --no-act", valued="-t -O"),
         "resize2fs": always(_SIZE, unless="-P"),

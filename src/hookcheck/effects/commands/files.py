@@ -10,7 +10,7 @@ from hookcheck.effects.commands.options import Options
 from hookcheck.effects.commands.streams import derived, read_input
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Copy, Outcome, Output
-from hookcheck.model.holes import Hole, is_known
+from hookcheck.model.holes import Hole, fill, is_known
 
 _EXISTS = Hazard("fails, as the path exists by then", fails=True)
 # Something that is not modelled, such as a package or an archive, may bring the file back on each run.
@@ -20,6 +20,7 @@ _DIRECTORY = re.compile(
     r"(.*/)?(\.\.?|~|s?bin|[^/]+\.d|[^/]+\.wants)|.*/|/(etc|opt|root|srv|tmp|usr/local|var/tmp|var/backups)"
     r"|/etc/(cron\.[a-z]+|default|docker|containerd|netplan|network|iptables|systemd/(system|network)|.*/network-scripts)"
 )
+_UNIT_LINK = re.compile(r"(?:.*/systemd/system/|[^/]*/)?([^/]+\.(?:service|socket))")
 _REMOTE = re.compile(r"[^/]+:")
 _RANDOM_OPENSSL = frozenset({"rand", "genrsa", "genpkey", "gendsa", "dhparam"})
 
@@ -37,6 +38,8 @@ def _file(verb: Verb, path: str, content: str | None = None, hazard: Hazard | No
 
 def _gone(path: str) -> Hazard | None:
     """A file in a working or temporary directory was most likely unpacked or built there by the same run."""
+    if Hole.PROBED.within(path):  # It was found there a moment ago.
+        return None
     return _GONE if path.startswith(("/", "~")) and not path.startswith(("/tmp/", "/var/tmp/")) else None
 
 
@@ -102,8 +105,10 @@ def _ln(command: Command) -> Iterator[Outcome]:
     hazard = None if parsed.has("-f", "--force", "-b", "--backup") else _EXISTS
     if len(parsed.operands) == 1 and not parsed.has("-t", "--target-directory"):
         yield _file(Verb.CREATE, posixpath.basename(parsed.operand(0)), hazard=hazard)
-    for _, link in _placements(parsed):
+    for target, link in _placements(parsed):
         yield _file(Verb.CREATE, link, hazard=hazard)
+        if target == "/dev/null" and (unit := _UNIT_LINK.fullmatch(link)):
+            yield Change(Verb.MASK, Resource.UNIT, unit[1])
 
 
 def _make(command: Command) -> Iterator[Outcome]:
@@ -133,10 +138,17 @@ def _truncate(command: Command) -> Iterator[Outcome]:
         yield _file(Verb.WRITE, path, "") if size == "0" else _file(Verb.EDIT, path, hazard=hazard)
 
 
+def _raw_write(path: str, content: str | None = None) -> Change:
+    """Whatever the device is called, a tool that copies blocks to it overwrites it."""
+    if not is_known(path) and fill(path, "") == "/dev/":
+        return Change(Verb.WRITE, Resource.DISK, f"raw blocks to {path}")
+    return _file(Verb.WRITE, path, content)
+
+
 def _shred(command: Command) -> Iterator[Outcome]:
     parsed = options.parse(command.args, "-n --iterations -s --size")
     for path in parsed.operands:
-        yield _file(Verb.WRITE, path)
+        yield _raw_write(path)
         if parsed.has("-u", "--remove"):
             yield _file(Verb.DELETE, path)
 
@@ -156,7 +168,7 @@ def _dd(command: Command) -> Iterator[Outcome]:
     elif "append" in settings.get("oflag", "") and "notrunc" in settings.get("conv", ""):
         yield _file(Verb.APPEND, settings["of"], content)
     else:
-        yield _file(Verb.WRITE, settings["of"], content)
+        yield _raw_write(settings["of"], content)
 
 
 def _tar(command: Command) -> Iterator[Outcome]:
@@ -224,21 +236,11 @@ def _git(command: Command) -> Iterator[Outcome]:
         )
 
 
-def _yq(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args, "-o -p -I")
-    operands = parsed.operands[parsed.operand(0) in ("e", "eval", "ea", "eval-all") :]
-    if not parsed.has("-i", "--inplace", "--in-place") or not operands:
-        yield Output(derived("yq", read_input(command, operands[1:])))
-        return
-    grows = "+=" in operands[0] and "+={" not in operands[0].replace(" ", "") and "unique" not in operands[0]
-    for path in operands[1:]:
-        yield _file(Verb.EDIT, path, operands[0] or None, Hazard("adds the value again") if grows else None)
-
-
-def _crudini(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args)
-    if parsed.has("--set", "--del", "--merge"):
-        yield _file(Verb.EDIT, parsed.operand(0), "" if parsed.has("--del") else "=".join(parsed.operands[2:]) or None)
+def _gpg(command: Command) -> Iterator[Outcome]:
+    parsed = options.parse(command.args, "-o --output")
+    if (output := parsed.value("-o", "--output") or "-") != "-":
+        asks = Hazard("stops to ask whether to replace the file", fails=True)
+        yield _file(Verb.WRITE, output, hazard=None if parsed.has("--yes") else asks)
 
 
 def _ssh_keygen(command: Command) -> Iterator[Outcome]:
@@ -278,10 +280,10 @@ GRAMMARS: dict[str, CommandGrammar] = {
     **dict.fromkeys(("rsync", "scp"), _transfer),
     **dict.fromkeys(("tee", "sponge"), _tee),
     "cp": _cp,
-    "crudini": _crudini,
     "dd": _dd,
     "fallocate": _each(Verb.CREATE, "-l --length -o --offset"),
     "git": _git,
+    "gpg": _gpg,
     "install": _install,
     "ln": _ln,
     "mv": _mv,
@@ -293,5 +295,4 @@ GRAMMARS: dict[str, CommandGrammar] = {
     "touch": _each(Verb.CREATE, "-d --date -r --reference -t"),
     "truncate": _truncate,
     "unzip": _unzip,
-    "yq": _yq,
 }

@@ -7,8 +7,9 @@ from typing import Any
 
 from hookcheck.effects.commands.options import Options, parse
 from hookcheck.effects.commands.outcomes import Outcomes, exists, from_verb, gone, unseen, words
+from hookcheck.effects.commands.streams import FOUND
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, Feed, RunCommand
+from hookcheck.model.grammar import Command, CommandGrammar, Feed, Output, RunCommand
 from hookcheck.model.holes import Hole, is_known
 
 NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
@@ -169,6 +170,8 @@ def _kubectl(command: Command) -> Outcomes:
 def _act(command: Command, options: Options, verb: str, operands: Sequence[str]) -> Outcomes:
     if not is_known(verb):
         yield unseen(command)
+    elif verb == "get" and operands and options.value("-o", "--output") == "name" and is_known(operands[0]):
+        yield Output(f"{_kind(operands[0].partition('/')[0])}/{FOUND}")
     elif verb in ("label", "annotate", "taint"):
         yield from _mark(command, options, verb, operands)
     elif verb == "patch":

@@ -95,6 +95,7 @@ GRAMMARS: dict[str, CommandGrammar] = unless_help(
             _network("a bridge"),
             "addbr delbr addif delif stp hairpin setageing setbridgeprio setfd sethello setmaxage setpathcost",
         ),
+        "nmstatectl": by_verb(_network("the network state"), "apply set edit rollback"),
         "vconfig": by_verb(_network("a VLAN"), "add rem set_flag set_egress_map set_ingress_map"),
         "ethtool": by_option(_network("a link's settings"), _ETHTOOL_SETTERS),
         "dhclient": always(_network("an address"), unless="-h"),

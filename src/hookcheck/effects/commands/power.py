@@ -34,10 +34,24 @@ def _kexec(command: Command) -> Outcomes:
         yield REBOOT
 
 
+def _ipmitool(command: Command) -> Outcomes:
+    options = parse(command.args, "-I -H -U -P -L -p -f")
+    action = options.operands[options.operand(0) == "chassis" :]
+    if action[:1] == ("power",) and {"cycle", "reset", "off", "soft"}.intersection(action):
+        yield REBOOT
+
+
+def _image_update(command: Command) -> Outcomes:
+    if {"-r", "--reboot", "reboot", "--apply"}.intersection(command.args):
+        yield REBOOT
+
+
 GRAMMARS: dict[str, CommandGrammar] = unless_help(
     {
         **dict.fromkeys(("reboot", "poweroff", "halt"), _reboot),
         **dict.fromkeys(("init", "telinit"), _init),
+        **dict.fromkeys(("rpm-ostree", "transactional-update", "bootc"), _image_update),
+        "ipmitool": _ipmitool,
         "shutdown": _shutdown,
         "kexec": _kexec,
     }

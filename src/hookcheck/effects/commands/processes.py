@@ -44,7 +44,7 @@ def _owner_of(pid_file: str) -> str:
     return "-".join(dict.fromkeys(part for part in parts if part not in ("var", "run")))
 
 
-def _process_with(pid: str) -> str:
+def process_with(pid: str) -> str:
     for name in hole_names(pid):
         if name.startswith(_PID_OF):
             return name.removeprefix(_PID_OF).replace("_", "-")
@@ -58,7 +58,7 @@ def _kill(command: Command) -> Outcomes:
     options = parse(args, "-s --signal -n")
     verb = signal_verb(options.value("-s", "--signal", "-n") or signal)
     if verb and not options.has("-l", "-L", "--list", "--table"):
-        yield from (Change(verb, Resource.PROCESS, _process_with(pid)) for pid in options.operands)
+        yield from (Change(verb, Resource.PROCESS, process_with(pid)) for pid in options.operands)
 
 
 def _kill_by_name(command: Command) -> Outcomes:

@@ -38,6 +38,7 @@ _SYSTEMCTL_VALUED = (
     "-t --type -p --property -P -s --signal -H --host -M --machine -n --lines -o --output --state --root --job-mode "
     "--kill-who --kill-whom --message --when --what --preset-mode --boot-loader-entry --check-inhibitors"
 )
+_KUBEADM_READS = words("plan diff check-expiration certificate-key")
 _BUS_POWER = words("Reboot PowerOff Halt KExec SoftReboot RebootWithFlags PowerOffWithFlags ScheduleShutdown")
 _BUS_VERBS = {
     "Start": Verb.START,
@@ -90,10 +91,40 @@ def _service(command: Command) -> Outcomes:
     operands = [word for word in command.args if word in _VERBS or not word.startswith("-")]
     if len(operands) < 2:
         return
-    if verb := _VERBS.get(operands[1]):
+    if operands[1] == "save" and operands[0].endswith(("tables", "-persistent")):
+        yield Change(Verb.CHANGE, Resource.FIREWALL, "the saved rules")
+    elif verb := _VERBS.get(operands[1]):
         yield Change(verb, Resource.UNIT, operands[0])
     elif not is_known(operands[1]):
         yield unseen(command)
+
+
+def _supervisor(command: Command) -> Outcomes:
+    """`sv ACTION NAME...`, and the tools that are called in the same way."""
+    action, *names = parse(command.args, "-c -s -u -p -w").operands or ("",)
+    if verb := _VERBS.get("stop" if action == "down" else action):
+        yield from _on_units(verb, names)
+    elif not is_known(action):
+        yield unseen(command)
+
+
+def _start_stop_daemon(command: Command) -> Outcomes:
+    options = parse(command.args, "-n --name -x --exec -p --pidfile -s --signal -R --retry -u --user")
+    verb = signal_verb(options.value("-s", "--signal"))
+    if verb and options.has("-K", "--stop") and not options.has("-t", "--test"):
+        for name in options.values("-n", "--name", "-x", "--exec", "-p", "--pidfile"):
+            yield Change(verb, Resource.PROCESS, name.removesuffix(".pid"))
+
+
+def _kubeadm(command: Command) -> Outcomes:
+    options = parse(command.args, "--config --kubeconfig -v --v --cri-socket")
+    action, detail = options.operand(0), options.operand(1)
+    if options.has("--dry-run", "-h"):
+        return
+    if action == "reset" and detail != "phase":
+        yield Change(Verb.STOP, Resource.UNIT, "kubelet")
+    elif action not in ("version", "token", "config", "kubeconfig", "completion") and detail not in _KUBEADM_READS:
+        yield Change(Verb.RUN, Resource.CODE, f"what `kubeadm {action}` does to the node")
 
 
 def _runlevel_links(command: Command) -> Outcomes:
@@ -150,6 +181,9 @@ GRAMMARS: dict[str, CommandGrammar] = unless_help(
         **dict.fromkeys(("busctl", "dbus-send", "gdbus"), _bus_call),
         **dict.fromkeys(("k3s-killall.sh", "k3s-uninstall.sh", "k3s-agent-uninstall.sh"), _stops("k3s")),
         **dict.fromkeys(("rke2-killall.sh", "rke2-uninstall.sh", "rke2-agent-uninstall.sh"), _stops("rke2")),
+        **dict.fromkeys(("supervisorctl", "sv", "monit"), _supervisor),
+        "start-stop-daemon": _start_stop_daemon,
+        "kubeadm": _kubeadm,
         "snap": _snap,
     }
 )

@@ -6,6 +6,7 @@ from hookcheck.model.grammar import Command
 from hookcheck.model.holes import Hole, hole_names
 from hookcheck.model.source import Piece, SplicedText, Text
 
+FOUND = Hole.PROBED.named("file")  # Ends each line of a listing, such as `find` prints. There may be none.
 _VOLATILE_FILES = ("/dev/urandom", "/dev/random", "/proc/sys/kernel/random/uuid", "/proc/uptime")
 
 

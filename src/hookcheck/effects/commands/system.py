@@ -130,6 +130,15 @@ def _sysctl(command: Command) -> Outcomes:
             yield Change(Verb.WRITE, Resource.FILE, f"/proc/sys/{path.strip()}", value.strip() + "\n")
 
 
+def _semanage(command: Command) -> Outcomes:
+    options = parse(command.args, "-t --type -p --proto -f --ftype -s -r")
+    name = f"{options.operand(0)}/{options.operand(1)}"
+    if options.has("-a", "--add"):  # Recent releases modify the record instead.
+        yield Change(Verb.CREATE, Resource.OBJECT, name, hazard=exists("the record", certain=False))
+    elif options.has("-d", "--delete"):
+        yield Change(Verb.DELETE, Resource.OBJECT, name)
+
+
 def _fact(command: Command) -> Outcomes:
     yield Output(Hole.UNKNOWN.named(command.name) + "\n")
     yield Verdict()
@@ -147,9 +156,10 @@ GRAMMARS: dict[str, CommandGrammar] = {
             **dict.fromkeys(("useradd", "groupadd", "adduser", "addgroup"), _add_account),
             **dict.fromkeys(("userdel", "groupdel", "deluser", "delgroup"), _delete_account),
             **dict.fromkeys(("usermod", "groupmod"), _modify_account),
-            **dict.fromkeys(("apt", "apt-get", "aptitude", "yum", "dnf", "microdnf", "zypper", "apk"), _packages),
+            **dict.fromkeys(words("apt apt-get aptitude yum dnf dnf5 tdnf microdnf zypper apk"), _packages),
             **dict.fromkeys(("dpkg", "rpm"), _package_files),
             "crontab": _crontab,
+            "semanage": _semanage,
             "mount": _mount,
             "umount": _release("mount"),
             "swapon": _swapon,

@@ -9,7 +9,7 @@ from hookcheck.effects.commands import options
 from hookcheck.effects.commands.options import Options
 from hookcheck.effects.commands.processes import pid_of
 from hookcheck.effects.commands.regex import compile_safe, from_posix
-from hookcheck.effects.commands.streams import concatenate, derived, read_input
+from hookcheck.effects.commands.streams import FOUND, concatenate, derived, read_input
 from hookcheck.model.effect import Change, Guard, Resource, Test, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Outcome, Output, Verdict
 from hookcheck.model.holes import Hole, hole_names, is_known
@@ -175,6 +175,12 @@ def _filter(valued: str, compute: Callable[[Options, str], str | None] | None = 
     return grammar
 
 
+def _head(command: Command) -> Iterator[Outcome]:
+    """Some of the paths that `find` printed are still in the directory that it searched."""
+    text = read_input(command, options.parse(command.args, "-n -c --lines --bytes").operands)
+    yield Output(text if text.rstrip("\n").endswith(FOUND) else derived(command.name, text + "".join(command.args)))
+
+
 def _lines(lines: Sequence[str]) -> str:
     return "".join(line + "\n" for line in lines)
 
@@ -256,7 +262,7 @@ def _awk(command: Command) -> Iterator[Outcome]:
 
 GRAMMARS: dict[str, CommandGrammar] = {
     **{name: _filter(valued) for name, valued in _OPAQUE_FILTERS.items()},
-    **dict.fromkeys(("head", "tail"), _filter("-n -c --lines --bytes")),
+    **dict.fromkeys(("head", "tail"), _head),
     **dict.fromkeys(("uuidgen", "shuf", "pwgen", "mcookie"), _volatile),
     **dict.fromkeys(("grep", "egrep", "fgrep"), _grep),
     **dict.fromkeys(("awk", "gawk", "mawk"), _awk),

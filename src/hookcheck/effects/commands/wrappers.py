@@ -6,8 +6,9 @@ from itertools import takewhile
 from hookcheck.effects.commands.options import parse
 from hookcheck.effects.commands.outcomes import Outcomes
 from hookcheck.effects.commands.shells import read_script, script_of
+from hookcheck.effects.commands.streams import FOUND
 from hookcheck.model.effect import Change, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, RunCommand, RunScript
+from hookcheck.model.grammar import Command, CommandGrammar, Output, RunCommand, RunScript
 from hookcheck.model.holes import Hole, is_known
 
 _SUDO_VALUED = "-u --user -g --group -h --host -p --prompt -C -D --chdir -R --chroot -T -U -r -t"
@@ -146,7 +147,9 @@ def _find(command: Command) -> Outcomes:
     end = next((index for index, word in enumerate(args) if word.startswith(("-", "(", "!"))), len(args))
     name = args[args.index("-name") + 1] if "-name" in args[:-1] else "*"
     is_literal = is_known(name) and not any(mark in name for mark in "*?[")
-    found = [f"{root.rstrip('/')}/{name if is_literal else Hole.PROBED.named('file')}" for root in args[:end] or ["."]]
+    found = [f"{root.rstrip('/')}/{name if is_literal else FOUND}" for root in args[:end] or ["."]]
+    if not {"-printf", "-ls", "-delete", "-exec", "-execdir"}.intersection(args) and end == 1:
+        yield Output(f"{args[0].rstrip('/')}/{FOUND}")
     rest = iter(args[end:])
     for word in rest:
         if word == "-delete":
@@ -177,6 +180,7 @@ GRAMMARS: dict[str, CommandGrammar] = {
     "taskset": _prefix(skip=1, unless="-p --pid"),
     "stdbuf": _prefix("-i -o -e --input --output --error"),
     "time": _prefix("-f --format -o --output"),
+    "command": _prefix(unless="-v -V"),
     "strace": _prefix("-o -e -p -s"),
     "nsenter": _prefix("-t --target -S --setuid -G --setgid", shell=True),
     "chroot": _prefix("--userspec --groups", skip=1, shell=True),

@@ -13,6 +13,7 @@ from hookcheck.effects.shell import conditions
 from hookcheck.effects.shell.flow import Position
 from hookcheck.effects.shell.result import EITHER, FAILURE, PROBE, SUCCESS, Result, merge
 from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, Frame, Value
+from hookcheck.model import limits
 from hookcheck.model.grammar import Verdict
 from hookcheck.model.holes import Hole, derived, is_known, show
 from hookcheck.model.source import located
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from hookcheck.effects.shell.interpreter import Interpreter
 
 Builtin = Callable[["Interpreter", Sequence[str], Site, Position], Result]
+_RELEASE_KEYS = ("ID", "NAME", "PRETTY_NAME", "VERSION", "VARIANT", "DISTRIB_", "UBUNTU_", "PLATFORM_ID", "BUILD_ID")
 
 
 def _test(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
@@ -66,6 +68,16 @@ def _shift(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) ->
 def _cd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
     target = next((word for word in argv[1:] if not word.startswith("-")), "")
     current = shell.state.cwd
+    stack = next((each for each in shell.state.values("DIRSTACK") if isinstance(each, tuple)), ())
+    if argv[0] == "pushd":
+        shell.state.assign("DIRSTACK", [(current, *stack[: limits.NESTING])])
+    elif argv[0] == "popd":
+        target = stack[0] if stack else ""
+        shell.state.assign("DIRSTACK", [stack[1:]])
+    elif "-" in argv:
+        previous, *others = shell.state.values("OLDPWD")
+        target = previous if isinstance(previous, str) and not others else ""
+    shell.state.assign("OLDPWD", [current or Hole.UNKNOWN.named("OLDPWD")])
     if target and is_known(target.partition("/")[0]) and not target.startswith(("/", "~")):
         target = f"{current or Hole.UNKNOWN.named('PWD')}/{target}"
     shell.state.assign("PWD", [target or Hole.UNKNOWN.named("PWD")])
@@ -130,9 +142,9 @@ def _source(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -
         return Result(FAILURE)
     texts, inside = shell.execution.find(absolute(argv[1], shell.state.cwd), site, "sources")
     if not texts:
-        if not argv[1].endswith(("-release", "/environment")) and "/etc/default/" not in argv[1]:
+        if not argv[1].endswith(("-release", "/environment", "/etc/profile")) and "/etc/default/" not in argv[1]:
             shell.execution.record.unseen(f"the sourced file `{show(argv[1])}`, which is not in the project", site)
-        shell.state.forget_defaults()
+        shell.state.forget_defaults(_RELEASE_KEYS if argv[1].endswith("-release") else ("",))
         return Result(EITHER)
     name = f"source {argv[1]}"
     if any(frame.name == name for frame in shell.frames):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from hookcheck.effects.commands.streams import FOUND
 from hookcheck.effects.shell.result import ANY_PROBE, EITHER, PROBE_EITHER_WAY, both, either, negated
 from hookcheck.model.effect import Guard, Test
 from hookcheck.model.grammar import Verdict
@@ -61,7 +62,8 @@ def _outermost(words: Sequence[str], separators: tuple[str, str]) -> int:
 
 
 def _not_empty(text: str) -> Verdict:
-    return Verdict(bool(text)) if is_known(text) or fill(text, "") else undecided(text)
+    is_certain = is_known(text) or (fill(text, "") and FOUND not in text)
+    return Verdict(bool(text)) if is_certain else undecided(text)
 
 
 def _compared(left: str, comparison: str, right: str, globs: bool) -> Verdict:

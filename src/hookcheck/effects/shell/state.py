@@ -62,9 +62,9 @@ class State:
             distinct = (*distinct[: limits.COMBINATIONS - 1], Hole.UNKNOWN.named(name))
         self.variables[name] = distinct
 
-    def forget_defaults(self) -> None:
-        """A file that could not be read may have set any variable to something else."""
-        for name in [name for name in self.variables if name not in (ARGUMENTS, "PWD")]:
+    def forget_defaults(self, prefixes: tuple[str, ...] = ("",)) -> None:
+        """A file that could not be read may have set any variable with one of `prefixes` to something else."""
+        for name in [name for name in self.variables if name.startswith(prefixes) and name not in (ARGUMENTS, "PWD")]:
             self.assign(name, [*self.variables[name], Hole.UNKNOWN.named(name)])
 
     def joined(self, branches: Sequence[Self]) -> Self:
