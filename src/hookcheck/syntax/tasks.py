@@ -25,6 +25,7 @@ _COMMAND_OPTIONS = frozenset(
 )
 _WORD = re.compile(r"""(?:\{\{.*?\}\}|\{%.*?%\}|\\.|"(?:\{\{.*?\}\}|\\.|[^"\\])*+"|'[^']*+'|\S)++""", re.DOTALL)
 _SETTING = re.compile(r"(\w+)=")
+_FACTS = {"true": True, "yes": True, "false": False, "no": False}  # The words that `set_fact` makes booleans of.
 _ESCAPES = {"\\n": "\n", "\\t": "\t", '\\"': '"', "\\'": "'", "\\\\": "\\"}
 
 
@@ -62,9 +63,13 @@ def action_of(task: Map) -> Action | None:
         if isinstance(part, dict):
             args |= part
         elif isinstance(part, str):
-            args |= _key_values(part, short_name(name) in COMMANDS and part is not task.get("args"))
+            args |= key_values(part, is_command=short_name(name) in COMMANDS and part is not task.get("args"))
         elif isinstance(part, bool | int | float):
             args[FREE_FORM] = str(part).lower()
+    if short_name(name) == "set_fact":
+        args = {
+            key: _FACTS.get(value.lower(), value) if isinstance(value, str) else value for key, value in args.items()
+        }
     return Action(name, args)
 
 
@@ -81,7 +86,7 @@ def flattened(tasks: object) -> Iterator[Map]:
             yield task
 
 
-def _key_values(line: str, is_command: bool) -> dict[str, str]:
+def key_values(line: str, *, is_command: bool = False) -> dict[str, str]:
     args: dict[str, str] = {}
     kept: list[tuple[int, int]] = []
     cursor = 0

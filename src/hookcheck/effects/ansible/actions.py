@@ -1,30 +1,29 @@
 """One call of a module: from its arguments to its outcomes, and from those to effects."""
 
 import posixpath
+import re
 import shlex
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
+from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
-from hookcheck.effects.ansible.scope import OMIT
-from hookcheck.effects.ansible.search import find_files
+from hookcheck.effects.ansible.sources import Sources
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.effects.jinja.values import Guards, Truth
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.shell.result import Streams
 from hookcheck.model.effect import Change, Guard, Resource, Test, Verb
-from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.grammar import ModuleCall, Outcome, RunCommand, RunScript
-from hookcheck.model.holes import Hole, is_known, show
-from hookcheck.model.source import Piece, SplicedText, Text, located
-from hookcheck.syntax.data import ParseError, listed
+from hookcheck.model.holes import show
+from hookcheck.model.source import Text, located
+from hookcheck.syntax.data import listed
 from hookcheck.syntax.tasks import COMMANDS, FREE_FORM, Action
 
 _NEVER_CHANGE = frozenset({"debug", "assert", "fail", "stat", "slurp", "find", "setup", "ping", "wait_for", "pause"})
-_DEFINITIONS = {"template": "templates", "src": "files", "file_reference": "files"}
+_USE = re.compile(r"\$(\w+)|\$\{(\w+)\}?")
+_BY_FACT = {"service_mgr": "service", "pkg_mgr": "package"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,47 +38,29 @@ class Call:
     examined: str = ""
 
 
-class Arguments(Mapping[str, object]):
-    """Templated only when they are read, as most have no bearing on what a task does."""
-
-    def __init__(self, action: Action, context: Context, evaluator: Evaluator) -> None:
-        self._evaluator = evaluator
-        written = {**context.module_defaults.get(action.module, {}), **action.args}
-        self.deferred = {str(name): templated(value, context.scope) for name, value in written.items()}
-        if FREE_FORM in written and action.module not in COMMANDS:
-            whole = evaluator.force(self.deferred[FREE_FORM])
-            self.deferred |= whole if isinstance(whole, dict) else {}
-
-    def __getitem__(self, name: str) -> object:
-        value = self._evaluator.data(self.deferred[name])
-        return None if value == OMIT else value
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.deferred)
-
-    def __len__(self) -> int:
-        return len(self.deferred)
-
-    def text(self, *names: str) -> str:
-        return next((self._evaluator.text(value) for name in names if (value := self.get(name)) is not None), "")
-
-
 def prepare(action: Action, context: Context, evaluator: Evaluator, record: Record) -> Call:
+    call = _call(action, context, evaluator, record)
+    if (overruled := context.changed_when) is None:
+        return call
+    return replace(call, changed=overruled if isinstance(overruled, bool) else MAY_CHANGE)
+
+
+def _call(action: Action, context: Context, evaluator: Evaluator, record: Record) -> Call:
     args = Arguments(action, context, evaluator)
     module = action.module
     if "{{" in action.written:
         module = evaluator.text(templated(action.written, context.scope)).rpartition(".")[2]
+        module = next((generic for fact, generic in _BY_FACT.items() if fact in action.written), module)
     if "pipe" in str(action.args):
         dict(args)  # A lookup runs its command whichever argument it is in.
-    if module in COMMANDS:
+    if module in COMMANDS or module == "expect":
         return _command(module, args, context, evaluator, record)
     if (grammar := record.modules.get(module)) is None:
         return Call((_unseen(f"the module `{show(module if '{{' in action.written else action.written)}`"),))
-    _read_sources(module, args, context, evaluator, record)
-    outcomes = tuple(grammar(ModuleCall(module, args)))
-    restarts = any(isinstance(outcome, Change) and outcome.verb is Verb.RESTART for outcome in outcomes)
-    changed = False if module in _NEVER_CHANGE else restarts or MAY_CHANGE
-    return Call(outcomes, changed=changed, examined=args.text("path", "dest", "name") if module == "stat" else "")
+    calls = Sources(args, context, evaluator, record).calls(module)
+    outcomes = tuple(outcome for each in calls for outcome in grammar(ModuleCall(module, each)))
+    examined = args.text("path", "dest", "name") if module == "stat" else ""
+    return Call(outcomes, changed=_changed(module, args, outcomes), examined=examined)
 
 
 def perform(call: Call, name: str, site: Site, execution: Execution) -> Ran:
@@ -94,24 +75,29 @@ def perform(call: Call, name: str, site: Site, execution: Execution) -> Ran:
 
 
 def _command(module: str, args: Arguments, context: Context, evaluator: Evaluator, record: Record) -> Call:
-    line = args.text(FREE_FORM, "cmd", "free_form")
+    line = args.text(FREE_FORM, "cmd", "free_form", "command")
     streams = Streams(args.text("stdin") or None, args.text("chdir"))
     tests = ((Test.MISSING, args.text("creates")), (Test.EXISTS, args.text("removes")))
     guards = tuple(Guard(test, posixpath.join(streams.cwd, path)) for test, path in tests if path)
     outcomes: tuple[Outcome, ...] = ()
-    script = None
+    script, environment = None, {}
     if not line and not args.get("argv"):
         outcomes = (_unseen(f"a `{module}` task without a command"),)
     elif module in ("shell", "raw"):
-        text = _with_environment(located(line, context.site.span), context, evaluator)
-        outcomes = (RunScript(text, args.text("executable") or "sh"),)
+        environment = _environment(line, context, evaluator)
+        outcomes = (RunScript(located(line, context.site.span), args.text("executable") or "sh"),)
     elif argv := tuple(map(evaluator.text, listed(args.get("argv")))) or _words(line):
-        if module == "command":
+        if module != "script":
+            environment = _environment(" ".join(argv), context, evaluator)
+            if environment:  # Ansible expands those that are set, and leaves the rest.
+                argv = tuple(_USE.sub(lambda use: environment.get(use[1] or use[2], use[0]), word) for word in argv)
             outcomes = (RunCommand(argv),)
-        elif (source := _source(argv[0], "files", context, evaluator, record)) is not None:
+        elif (source := Sources(args, context, evaluator, record).text(argv[0], "files")) is not None:
+            environment = _environment(source, context, evaluator)
             script = (source, argv[1:])
         else:
             outcomes = (_unseen(f"the script `{show(argv[0])}`, which is not in the project"),)
+    streams = streams.with_variables([f"{name}={value}" for name, value in environment.items()])
     return Call(outcomes, script, streams, guards, MAY_CHANGE if guards else True)
 
 
@@ -124,57 +110,21 @@ def _words(line: str) -> tuple[str, ...]:
         return tuple(line.split())
 
 
-def _with_environment(script: Text, context: Context, evaluator: Evaluator) -> Text:
-    settings = {name: value for layer in context.environment for name, value in layer.items()}
-    preamble = "".join(
-        f"{name}={shlex.quote(evaluator.text(templated(value, context.scope)))}\n"
-        for name, value in settings.items()
-        if isinstance(name, str) and name.isidentifier() and (f"${name}" in script or f"${{{name}" in script)
-    )
-    return SplicedText([Piece(preamble, script, 0, False), Piece(script, script)]) if preamble else script
+def _environment(text: str, context: Context, evaluator: Evaluator) -> dict[str, str]:
+    """The variables of the `environment` keyword that `text` uses."""
+    used = {first or second for first, second in _USE.findall(text)}
+    settings = {}
+    for written in context.environment if used else ():
+        if isinstance(layer := evaluator.force(templated(written, context.scope)), dict):
+            settings |= {name: evaluator.text(layer[name]) for name in layer if name in used}
+    return settings
 
 
-def _read_sources(module: str, args: Arguments, context: Context, evaluator: Evaluator, record: Record) -> None:
-    """Puts the content of the file that a task names among its arguments."""
-
-    def read(name: str, kind: str, severity: Severity | None) -> object:
-        text = _source(name, kind, context, evaluator, record, severity)
-        return evaluator.template(text, context.scope, is_file=True) if text and kind == "templates" else text
-
-    if module == "template":
-        args.deferred["content"] = read(args.text("src"), "templates", Severity.ERROR)
-    elif module == "copy" and "src" in args and args.text("remote_src").lower() in ("", "false", "no"):
-        args.deferred["content"] = read(args.text("src"), "files", Severity.WARNING)
-    elif module in ("k8s", "kubernetes"):
-        for argument, kind in _DEFINITIONS.items():
-            entries: list[Any] = listed(args.get(argument))
-            names = [str(entry.get("path") if isinstance(entry, dict) else entry) for entry in entries]
-            if names:
-                unread = Hole.UNKNOWN.named("definition")
-                severity = Severity.ERROR if kind == "templates" else None
-                args.deferred["definition"] = [read(name, kind, severity) or unread for name in names]
-
-
-def _source(
-    name: str,
-    kind: str,
-    context: Context,
-    evaluator: Evaluator,
-    record: Record,
-    severity: Severity | None = Severity.ERROR,
-) -> Text | None:
-    places = context.places(kind)
-    if paths := find_files(record.files, name, places):
-        try:
-            return record.files.text(evaluator.world.choose(("source", name), paths))
-        except ParseError:
-            return None
-    is_relative = is_known(name) and name and not name.startswith(("/", "~"))
-    if severity and is_relative and not any(record.files.is_dir(place / name) for place in places):
-        message = f"`{name}` is not in `{kind}/` or anywhere else that Ansible looks"
-        site = context.site
-        record.problems.append(Problem("missing-include", message, site.span, site.via, "", severity, record.stage))
-    return None
+def _changed(module: str, args: Arguments, outcomes: tuple[Outcome, ...]) -> Truth:
+    if module == "file" and args.text("state") == "touch":
+        return not args.text("modification_time") or MAY_CHANGE
+    restarts = any(isinstance(outcome, Change) and outcome.verb is Verb.RESTART for outcome in outcomes)
+    return False if module in _NEVER_CHANGE else restarts or MAY_CHANGE
 
 
 def _unseen(what: str) -> Change:

@@ -1,13 +1,18 @@
 """What a task inherits from the play, roles, includes and blocks around it."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from hookcheck.effects.ansible.scope import Scope
+from hookcheck.effects.jinja.evaluator import templated
 from hookcheck.effects.record import Site
+from hookcheck.effects.worlds import Choices
 from hookcheck.syntax.data import Map, listed
 from hookcheck.syntax.tasks import short_name
+
+_PLAIN_FAILURE = re.compile(r"\(?\s*\w+(\.rc\s*(!=\s*0|>\s*0|>=\s*1|not in \[0\])|\.failed| is failed)\s*\)?")
 
 
 class Context(NamedTuple):
@@ -16,28 +21,33 @@ class Context(NamedTuple):
     playbook_directory: Path
     role: Path | None = None
     files: tuple[Path, ...] = ()  # The task files that lead here, outermost first.
-    # Conditions that hold for only some values of the variables, so each task tests them again.
-    conditions: tuple[tuple[object, Scope], ...] = ()
+    # For each enclosing condition that holds in only some worlds, the choices of those worlds.
+    conditions: tuple[tuple[Choices, ...], ...] = ()
     notify: tuple[object, ...] = ()
-    environment: tuple[Mapping[Any, Any], ...] = ()
+    environment: tuple[object, ...] = ()
     module_defaults: Mapping[str, Mapping[Any, Any]] = {}
     check_mode: bool = False
+    changed_when: object = None
 
     def inheriting(self, keywords: Map) -> Self:
         """Takes on the keywords of a play, a block or a task."""
-        changes: dict[str, Any] = {}
+        changes: dict[str, Any] = {"changed_when": keywords.get("changed_when")}
         if "vars" in keywords:
-            changes["scope"] = self.scope.with_variables(keywords["vars"])
+            changes["scope"] = self.scope.with_variables(anchored(keywords["vars"], self.scope))
         if "notify" in keywords:
             changes["notify"] = (*self.notify, *listed(keywords["notify"]))
-        if isinstance(keywords.get("environment"), dict):
-            changes["environment"] = (*self.environment, keywords["environment"])
+        if "environment" in keywords:
+            changes["environment"] = (*self.environment, *listed(keywords["environment"]))
         if isinstance(defaults := keywords.get("module_defaults"), dict):
             given = {short_name(str(name)): args for name, args in defaults.items() if isinstance(args, dict)}
             changes["module_defaults"] = {**self.module_defaults, **given}
         if "check_mode" in keywords:
-            changes["check_mode"] = keywords["check_mode"] is True
-        tolerated = self.site.tolerated or bool(keywords.get("ignore_errors")) or "failed_when" in keywords
+            changes["check_mode"] = str(keywords["check_mode"]).lower() in ("true", "yes")
+        tolerated = self.site.tolerated
+        if "ignore_errors" in keywords:
+            tolerated = str(keywords["ignore_errors"]).lower() not in ("false", "no", "none")
+        if "failed_when" in keywords and not all(map(_keeps_failures, listed(keywords["failed_when"]))):
+            tolerated = True
         return self._replace(site=self.site._replace(span=keywords.span, tolerated=tolerated), **changes)
 
     def through(self, message: str) -> Self:
@@ -51,3 +61,22 @@ class Context(NamedTuple):
             near.append(self.role / "tasks")
         bases = dict.fromkeys((*near, self.playbook_directory))
         return [place for base in bases for place in ((base, base / kind) if kind == "tasks" else (base / kind, base))]
+
+
+def anchored(variables: object, outer: Scope) -> object:
+    """`variables`, where one that is defined by its own name means the outer variable of that name."""
+    if not isinstance(variables, dict):
+        return variables
+    own = {name: templated(value, outer) for name, value in variables.items() if refers_to_itself(name, value)}
+    return {**variables, **own} if own else variables
+
+
+def refers_to_itself(name: object, value: object) -> bool:
+    if not isinstance(value, str) or str(name) not in value:
+        return False
+    return bool(re.search(rf"\{{\{{(?:[^}}]*[\s(])?{re.escape(str(name))}\b", value))
+
+
+def _keeps_failures(condition: object) -> bool:
+    """Whether this `failed_when` holds for every exit status but 0."""
+    return any(_PLAIN_FAILURE.fullmatch(part.strip()) for part in str(condition).split(" or "))

@@ -1,13 +1,14 @@
 """Whatever enters other files: task includes, variable files and roles."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.context import Context, anchored, refers_to_itself
 from hookcheck.effects.ansible.handlers import Handler
-from hookcheck.effects.ansible.search import entry_files, find_files, find_role, yaml_files
+from hookcheck.effects.ansible.search import entry_files, find_files, find_role, may_be_generated, yaml_files
 from hookcheck.effects.ansible.tasks import Tasks
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import templated
@@ -35,6 +36,9 @@ class Includes(Tasks):
             context = _applying(args, _with_parameters(context, task, inline))
             paths = self.files_named(args.get("file", args.get(FREE_FORM)), "tasks", context)
             for path in paths:
+                if path in context.files and _is_unconditional(task, context) and "{{" not in str(args):
+                    message = f"{path.name} includes itself with no condition, so it never ends"
+                    self.record.problem("limit-exceeded", message, context.site)
                 site = context.site.under((), len(paths) == 1).through(f"includes {path.name}")
                 self.task_file(path, context._replace(site=site))
         elif action.module in ("include_role", "import_role"):
@@ -90,21 +94,25 @@ class Includes(Tasks):
             self.task_file(file, context)
         return context
 
-    def handler_file(self, path: Path, context: Context) -> None:
+    def handler_file(self, path: Path, context: Context, when: tuple[object, ...] = ()) -> None:
         if path not in context.files and all(
             path not in handler.context.files[-1:] for handler in self.handlers.defined
         ):
-            self.define_handlers(self._tasks_in(path, context), context._replace(files=(*context.files, path)))
+            self.define_handlers(self._tasks_in(path, context), context._replace(files=(*context.files, path)), when)
 
-    def define_handlers(self, tasks: object, outer: Context) -> None:
+    def define_handlers(self, tasks: object, outer: Context, when: tuple[object, ...] = ()) -> None:
+        """`when` is that of the imports and blocks around them, which is tested only once they are notified."""
         outer = outer._replace(conditions=(), notify=())
-        for task in mappings(tasks):
+        for written in mappings(tasks):
+            task, conditions = copy.copy(written), (*when, *listed(written.get("when")))
+            if when:
+                task["when"] = list(conditions)
             context, action = outer.inheriting(task), action_of(task)
             if action and action.module in ("import_tasks", "include"):
                 for path in self.files_named(action.args.get("file", action.args.get(FREE_FORM)), "handlers", context):
-                    self.handler_file(path, context)
-            elif is_block(task) and self.admitted(task.get("when"), context):
-                self.define_handlers(task.get("block"), context)
+                    self.handler_file(path, context, conditions)
+            elif is_block(task):
+                self.define_handlers(task.get("block"), context, conditions)
             name = next(iter(self.texts(task.get("name"), context)), "")
             self.handlers.defined.append(Handler(task, outer, name, tuple(map(str, listed(task.get("listen"))))))
 
@@ -112,7 +120,8 @@ class Includes(Tasks):
         found: list[Path] = []
         for name in self.texts(written, context):
             paths = find_files(self.record.files, name, context.places(kind))
-            if not paths and is_known(name) and not name.startswith(("/", "~")) and "{{" not in str(written):
+            is_literal = is_known(name) and not name.startswith(("/", "~")) and "{{" not in str(written)
+            if not paths and is_literal and not may_be_generated(name, self.record.effects):
                 self.record.problem("missing-include", f"`{name}` is nowhere that Ansible looks", context.site)
             elif not paths and (kind != "vars" or is_known(name)):
                 self.record.unseen(f"the included file `{show(name)}`, which was not found", context.site)
@@ -166,8 +175,15 @@ class Includes(Tasks):
 
 
 def _with_parameters(context: Context, task: Map, inline: dict[str, Any]) -> Context:
-    given = {**inline, **(task["vars"] if isinstance(task.get("vars"), dict) else {})}
-    return context._replace(scope=context.scope.with_parameters(given)) if given else context
+    variables = task["vars"] if isinstance(task.get("vars"), dict) else {}
+    # `Context.inheriting` has already tied the others to their outer namesakes.
+    given = {**inline, **{name: value for name, value in variables.items() if not refers_to_itself(name, value)}}
+    return context._replace(scope=context.scope.with_parameters(anchored(given, context.scope))) if given else context
+
+
+def _is_unconditional(task: Map, context: Context) -> bool:
+    loops = any(key == "loop" or str(key).startswith("with_") for key in task)
+    return context.site.certain and not (loops or context.conditions or context.site.guards)
 
 
 def _applying(args: dict[str, Any], context: Context) -> Context:

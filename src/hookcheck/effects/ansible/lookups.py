@@ -36,11 +36,13 @@ class Lookups:
             return flatten(evaluator, entries, 1)
         if name == "first_found":
             return self._first_found(evaluator, terms)
+        if name == "indexed_items":
+            return [[index, item] for index, item in enumerate(listed(flatten(evaluator, terms, 1)))]
         texts = [evaluator.text(term) for term in terms]
         if name in _RANDOM or (name == "password" and any(text.startswith("/dev/null") for text in texts)):
             return [Unknown(Hole.VOLATILE.named(name))]
         if name == "vars" and all(map(is_known, texts)):
-            return [variables.lookup(text) for text in texts]
+            return [evaluator.variable(variables, text) for text in texts]
         if name in ("file", "template"):
             return [self._content(evaluator, variables, text, name == "template") for text in texts]
         if name in ("pipe", "lines"):

@@ -1,5 +1,6 @@
 """The ways in: a playbook, a role on its own, or a task file."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +9,13 @@ from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.handlers import Handlers
 from hookcheck.effects.ansible.includes import Includes
 from hookcheck.effects.ansible.scope import Scope
-from hookcheck.effects.ansible.search import entry_files, find_files, yaml_files
+from hookcheck.effects.ansible.search import entry_files, find_files
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.schemas import Shape
 from hookcheck.effects.record import Site
 from hookcheck.model.bundle import Playbook, Role, Schema, TaskFile
 from hookcheck.syntax.data import Map, listed, mappings
-from hookcheck.syntax.tasks import short_name
+from hookcheck.syntax.tasks import FREE_FORM, key_values, short_name
 
 
 def enter(code: Playbook | Role | TaskFile, execution: Execution, site: Site) -> None:
@@ -22,8 +23,7 @@ def enter(code: Playbook | Role | TaskFile, execution: Execution, site: Site) ->
     if isinstance(code, Role):
         directory = next((parent.parent for parent in code.path.parents if parent.name == "roles"), code.path)
         context = plays.role(code.path, plays.start(Context(site, Scope(open_defaults=True), directory)), {})
-        # Any of its task files can be entered with `tasks_from`.
-        plays.finish([*yaml_files(execution.record.files, code.path / "tasks"), *code.reachable], context)
+        plays.finish(code.reachable, context)
         return
     context = Context(site, Scope(bound=_values(code.variables)), code.path.parent)
     if isinstance(code, TaskFile):
@@ -48,17 +48,26 @@ class _Plays(Includes):
             if imported is None:
                 last = self._play(play, context)
             elif inside := self.admitted(play.get("when"), self.current(context).inheriting(play)):
-                for other in self.files_named(play[imported], "playbooks", inside):
+                parameters = key_values(str(play[imported]))
+                name = parameters.pop(FREE_FORM, "")
+                inside = inside._replace(scope=inside.scope.with_variables(parameters))
+                for other in self.files_named(name, "playbooks", inside):
                     if other not in context.files:
                         self.playbook(other, inside.through(f"imports {other.name}"))
         return last
 
-    def start(self, context: Context) -> Context:
+    def start(self, context: Context, hosts: object = None) -> Context:
         """Begins a play. Facts are all that it keeps from earlier ones."""
         self.handlers, self.standing = Handlers(), ()
         self.role_defaults, self.role_variables, self.roles_run = {}, {}, set()
         directory = context.playbook_directory
-        inventory = self.variables_in(entry_files(self.record.files, directory / "group_vars", "all"), context)
+        files, groups = self.record.files, re.findall(r"(?<![!\w-])[\w-]+", str(hosts or "all"))
+        if "all" in groups:  # Any group's values may then apply, where `all` gives none.
+            groups = [*(path.stem for path in files.children(directory / "group_vars")), "all"]
+        else:
+            groups.insert(0, "all")
+        sources = [path for group in groups for path in entry_files(files, directory / "group_vars", group)]
+        inventory = self.variables_in(sources, context)
         scope = context.scope.binding({"playbook_dir": str(directory)})
         scope = replace(scope, written=(*scope.written, self.role_variables), inventory=(inventory,))
         return context._replace(scope=replace(scope, defaults=(self.role_defaults,)))
@@ -71,7 +80,7 @@ class _Plays(Includes):
         self.flush()
 
     def _play(self, play: Map, outer: Context) -> Context:
-        context = self.start(outer).inheriting(play)
+        context = self.start(outer, play.get("hosts")).inheriting(play)
         for entry in listed(play.get("vars_files")):
             names = [name for choice in listed(entry) for name in self.texts(choice, context)]
             found = [path for name in names for path in find_files(self.record.files, name, context.places("vars"))]

@@ -1,11 +1,13 @@
 """Finds the files and roles that tasks name."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hookcheck.effects.ansible.context import Context
+from hookcheck.model.effect import Effect, Resource, Verb
 from hookcheck.model.holes import fill, is_known
 from hookcheck.syntax.files import Files, normal
 
@@ -31,6 +33,27 @@ def find_files(files: Files, name: str, places: Iterable[Path]) -> list[Path]:
     return []
 
 
+def may_be_generated(name: str, earlier: Iterable[Effect]) -> bool:
+    """Whether an earlier step makes a file of this name, or clones or unpacks a directory on the way to it."""
+    *directories, base = name.split("/")
+    for change in (effect.change for effect in earlier if effect.change.resource is Resource.FILE):
+        made = posixpath.basename(change.name.rstrip("/"))
+        fills = change.verb in (Verb.WRITE, Verb.EDIT) and change.content is None
+        if change.verb is not Verb.DELETE and (made == base or (fills and made in directories)):
+            return True
+    return False
+
+
+def files_below(files: Files, directory: Path) -> list[Path]:
+    found = []
+    for child in files.children(directory):
+        if files.is_file(child):
+            found.append(child)
+        elif not child.is_symlink():
+            found += files_below(files, child)
+    return found
+
+
 def find_role(files: Files, name: str, context: Context) -> Path | None:
     starts = [*([context.role.parent] if context.role else []), context.playbook_directory]
     above = [directory / "roles" for start in starts for directory in (start, *start.parents)]
@@ -50,13 +73,7 @@ def entry_files(files: Files, directory: Path, stem: str = "main") -> list[Path]
 
 
 def yaml_files(files: Files, directory: Path) -> list[Path]:
-    found = []
-    for child in files.children(directory):
-        if child.suffix in YAML_SUFFIXES and files.is_file(child):
-            found.append(child)
-        elif not child.is_symlink():
-            found += yaml_files(files, child)
-    return found
+    return [path for path in files_below(files, directory) if path.suffix in YAML_SUFFIXES]
 
 
 def _matching(files: Files, directory: Path, part: str) -> list[Path]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from hookcheck.effects.modules.arguments import as_text, state, text, undecided, value, volatility
+from hookcheck.effects.modules.arguments import as_text, state, text, texts, undecided, value, volatility
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
-from hookcheck.model.grammar import ModuleCall, ModuleGrammar, Outcome
+from hookcheck.model.grammar import Feed, ModuleCall, ModuleGrammar, Outcome, RunCommand
 from hookcheck.model.holes import is_known
 from hookcheck.syntax.data import ParseError
 
@@ -17,7 +17,8 @@ _Object = Mapping[object, object]
 def _k8s(call: ModuleCall) -> Iterator[Outcome]:
     definition = value(call, "definition", "resource_definition", "inline", "inline_data")
     if definition is None and value(call, "src", "template", "file_reference") is not None:
-        yield _UNREAD
+        source = text(call, "src") if state(call) != "absent" else ""
+        yield Feed(source, ("kubectl", "apply", "-f", "-"), (_UNREAD,)) if source and "://" not in source else _UNREAD
         return
     for found in _objects({} if definition is None else definition):
         if found is None:
@@ -53,7 +54,7 @@ def _apply(call: ModuleCall, found: _Object) -> Iterator[Outcome]:
     fields: _Object = metadata if isinstance(metadata, Mapping) else {}
     name = as_text(fields.get("name") or text(call, "name"))
     if state(call) == "absent":
-        yield Change(Verb.DELETE, Resource.OBJECT, f"{kind}/{name}")
+        yield Change(Verb.DELETE, Resource.OBJECT, f"{kind.lower()}/{name}")
         return
     if _is_node(kind) and fields.get("labels"):
         yield undecided(call) if state(call) is None else _NODE_LABELS
@@ -63,7 +64,7 @@ def _apply(call: ModuleCall, found: _Object) -> Iterator[Outcome]:
     # The historic module leaves an object that exists as it is.
     creates_only = call.name == "kubernetes" and state(call, "present") == "present"
     hazard = _GENERATED if prefix and not name else volatility(name, None if creates_only else found)
-    yield Change(Verb.CHANGE, Resource.OBJECT, f"{kind}/{name or prefix}", hazard=hazard)
+    yield Change(Verb.CHANGE, Resource.OBJECT, f"{kind.lower()}/{name or prefix}", hazard=hazard)
 
 
 def _is_node(kind: str) -> bool:
@@ -72,7 +73,7 @@ def _is_node(kind: str) -> bool:
 
 def _object(call: ModuleCall, kind: str, hazard: Hazard | None = None) -> Change:
     name = text(call, "name", "release_name")
-    return Change(Verb.CHANGE, Resource.OBJECT, f"{text(call, 'kind', default=kind)}/{name}", hazard=hazard)
+    return Change(Verb.CHANGE, Resource.OBJECT, f"{text(call, 'kind', default=kind).lower()}/{name}", hazard=hazard)
 
 
 def _json_patch(call: ModuleCall) -> Iterator[Outcome]:
@@ -102,6 +103,26 @@ def _rollback(call: ModuleCall) -> Iterator[Outcome]:
     yield _object(call, "Deployment", Hazard("rolls back again"))
 
 
+def _kube(call: ModuleCall) -> Iterator[Outcome]:
+    """The module that installers carry in `library/`. It applies files, or deletes what is there."""
+    if state(call) in ("absent", "stopped"):
+        yield Change(Verb.DELETE, Resource.OBJECT, f"{text(call, 'resource')}/{text(call, 'name')}")
+    elif state(call) != "exists":
+        for file in texts(call, "filename", "files", "file", "filenames"):
+            yield RunCommand(("kubectl", "apply", "-f", file))
+
+
+def _kubectl(call: ModuleCall) -> Iterator[Outcome]:
+    """Several unrelated modules have this name. Some take a command line, and the rest are like `kube`."""
+    if line := text(call, "command", "cmd", "_raw_params"):
+        operands = (*texts(call, "resource"), *texts(call, "name"), *text(call, "args").split())
+        yield RunCommand(("kubectl", *line.split(), *operands))
+    elif value(call, "filename", "files", "file", "filenames"):
+        yield from _kube(call)
+    else:
+        yield Change(Verb.RUN, Resource.CODE, "the arguments of the module `kubectl`")
+
+
 def _of_kind(kind: str) -> ModuleGrammar:
     return lambda call: [_object(call, kind)]
 
@@ -109,6 +130,8 @@ def _of_kind(kind: str) -> ModuleGrammar:
 GRAMMARS: dict[str, ModuleGrammar] = {
     **dict.fromkeys(("k8s", "k8s_raw", "openshift_raw", "kubernetes"), _k8s),
     "helm": _helm,
+    "kube": _kube,
+    "kubectl": _kubectl,
     "k8s_drain": _of_kind("Node"),
     "k8s_json_patch": _json_patch,
     "k8s_rollback": _rollback,

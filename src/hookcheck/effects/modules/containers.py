@@ -19,7 +19,9 @@ def _container(call: ModuleCall) -> Iterator[Outcome]:
     if wanted is None:
         yield undecided(call)
     elif wanted in ("started", "healthy") and (image := text(call, "image")):
-        yield RunCommand(("docker", "run", "--rm", *_run_options(call), image, *_words(call, "command")))
+        entrypoint = _words(call, "entrypoint")
+        options = (*_run_options(call), *(("--entrypoint", entrypoint[0]) if entrypoint else ()))
+        yield RunCommand(("docker", "run", "--rm", *options, image, *entrypoint[1:], *_words(call, "command")))
 
 
 def _run_options(call: ModuleCall) -> Iterator[str]:
@@ -50,6 +52,13 @@ def _swarm(call: ModuleCall) -> Iterator[Outcome]:
         yield Change(Verb.CHANGE, Resource.NODE_LABELS, "Docker swarm labels")
 
 
+def _config(call: ModuleCall) -> Iterator[Outcome]:
+    if text(call, "name").startswith("com.docker.ucp.config"):
+        yield Change(Verb.CHANGE, Resource.MKE, "the MKE configuration")
+    elif hazard := volatility(call.args):
+        yield Change(Verb.CHANGE, Resource.OBJECT, f"config/{text(call, 'name')}", hazard=hazard)
+
+
 def _uri(call: ModuleCall) -> Iterator[Outcome]:
     method = text(call, "method", default="GET")
     if not is_known(method):
@@ -62,6 +71,7 @@ def _uri(call: ModuleCall) -> Iterator[Outcome]:
 
 
 GRAMMARS: dict[str, ModuleGrammar] = {
+    "docker_config": _config,
     "docker_container": _container,
     "docker_node": _swarm,
     "docker_swarm": _swarm,

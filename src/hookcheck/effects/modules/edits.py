@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from hookcheck.effects.commands.experiment import MAX_LINE, Trial, UndecidedError, repeat_hazard, steady
@@ -16,8 +17,17 @@ _BYSTANDER = "other line"
 _GROUP_BEFORE_HOLE = re.compile(rf"\\(\d)(?=[{''.join(Hole)}])")
 
 
-def _edit(call: ModuleCall, content: str | None, hazard: Hazard | None = None) -> Change:
-    return Change(Verb.EDIT, Resource.FILE, path(call, "path", "dest", "destfile", "name"), content, hazard)
+def _edit(call: ModuleCall, content: str | None, hazard: Hazard | None = None, removes: str = "") -> Change:
+    return Change(Verb.EDIT, Resource.FILE, path(call, "path", "dest", "destfile", "name"), content, hazard, removes)
+
+
+def _removed(call: ModuleCall) -> str:
+    """A pattern for the lines that `state: absent` deletes. Empty if they may be any."""
+    if call.name == "blockinfile":
+        return re.escape(text(call, "marker", default="{mark} ANSIBLE MANAGED BLOCK")).replace(r"\{mark\}", ".*")
+    if pattern := text(call, "regexp", "regex") or re.escape(text(call, "search_string", "option")):
+        return pattern
+    return f"^{re.escape(line)}$" if (line := text(call, "line")) else ""
 
 
 def _when_present(grammar: ModuleGrammar) -> ModuleGrammar:
@@ -26,7 +36,7 @@ def _when_present(grammar: ModuleGrammar) -> ModuleGrammar:
             case None:
                 yield from (_edit(call, None), undecided(call))
             case "absent":
-                yield _edit(call, "")
+                yield _edit(call, "", removes=_removed(call))
             case _:
                 yield from grammar(call)
 
@@ -54,10 +64,15 @@ def _finds(call: ModuleCall, pattern: str, line: str) -> bool:
 
 
 def _replace(call: ModuleCall) -> Iterator[Outcome]:
-    yield from _substitution(call, _replace_trial, text(call, "regexp"), text(call, "replace"))
+    pattern, new = text(call, "regexp"), text(call, "replace")
+    for change in _substitution(call, _replace_trial, pattern, new):
+        # `removes` is tried on single lines, without their line breaks.
+        one_line = re.sub(r"(\\n|\n)[?*+]?$", "", pattern)
+        deletes = not new and change.content == "" and not re.search(r"\\[nsS]|\n|\(\?\w*s", one_line)
+        yield replace(change, removes=one_line) if deletes else change
 
 
-def _substitution(call: ModuleCall, trial: Callable[[str, str], Trial], pattern: str, new: str) -> Iterator[Outcome]:
+def _substitution(call: ModuleCall, trial: Callable[[str, str], Trial], pattern: str, new: str) -> Iterator[Change]:
     try:
         hazard = repeat_hazard(trial, pattern, _GROUP_BEFORE_HOLE.sub(r"\\g<\1>", new))
     except (UndecidedError, re.error, IndexError):

@@ -1,10 +1,12 @@
 """Modules that make, replace and remove whole files."""
 
+import posixpath
 from collections.abc import Iterator
 
 from hookcheck.effects.commands.experiment import steady
 from hookcheck.effects.commands.files import destination_of
-from hookcheck.effects.modules.arguments import as_text, flag, path, state, text, undecided, value
+from hookcheck.effects.modules.arguments import as_text, flag, path, state, text, texts, undecided, value
+from hookcheck.effects.planting import is_run_later
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Copy, ModuleCall, ModuleGrammar, Outcome, Output
 from hookcheck.model.holes import Hole
@@ -50,6 +52,20 @@ def _copy(call: ModuleCall) -> Iterator[Outcome]:
         yield Change(Verb.WRITE, Resource.FILE, target, None if content is None else as_text(content))
     if source and call.name == "copy" and flag(call, "remote_src"):
         yield Copy(source, target)
+    elif _may_be_script_into_directory(source, target, as_text(content or "")):
+        yield Copy(target, posixpath.join(target, posixpath.basename(source)))
+
+
+def _may_be_script_into_directory(source: str, target: str, content: str) -> bool:
+    """Only the node knows whether `dest` is a directory, so a script is looked for under both names."""
+    is_script = source.endswith((".sh", ".bash")) or content.startswith("#!")
+    is_open = "." not in posixpath.basename(target) and posixpath.basename(source) != posixpath.basename(target)
+    return (
+        bool(source and content)
+        and is_script
+        and is_open
+        and not (is_run_later(target) or Hole.VOLATILE.within(content))
+    )
 
 
 def _file(call: ModuleCall) -> Iterator[Outcome]:
@@ -71,6 +87,8 @@ def _synchronize(call: ModuleCall) -> Iterator[Outcome]:
 def _simple(call: ModuleCall) -> Iterator[Outcome]:
     verb, names = _SIMPLE[call.name]
     yield Change(verb, Resource.FILE, path(call, *names.split()))
+    if call.name == "archive" and flag(call, "remove"):
+        yield from (Change(Verb.DELETE, Resource.FILE, packed) for packed in texts(call, "path"))
 
 
 def _key(call: ModuleCall) -> Iterator[Outcome]:

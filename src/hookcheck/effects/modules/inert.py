@@ -1,5 +1,7 @@
-"""Modules that are known to do nothing that a rule is about."""
+"""Modules that are known to do nothing that a rule is about, unless they are given a value that differs on each run."""
 
+from hookcheck.effects.modules.arguments import state, text, volatility
+from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import ModuleCall, ModuleGrammar, Outcome
 
 _CONTROLLER = """
@@ -27,17 +29,24 @@ locale_gen logrotate modprobe pam_limits pamd seboolean sefcontext selinux selin
 ssh_config sudoers timezone
 """
 _INSIDE_CONTAINERS = """
-docker_compose docker_compose_v2 docker_compose_v2_pull docker_config docker_container_copy_into docker_container_exec
+docker_compose docker_compose_v2 docker_compose_v2_pull docker_container_copy_into docker_container_exec
 docker_image docker_image_build docker_image_load docker_image_pull docker_image_push docker_image_remove
-docker_image_tag docker_login docker_network docker_plugin docker_prune docker_secret docker_stack
-docker_swarm_service docker_volume podman_image podman_login k8s_cp k8s_exec
+docker_image_tag docker_login docker_plugin docker_prune docker_stack podman_image podman_login k8s_cp k8s_exec
 """
+_DOCKER_OBJECTS = "docker_network docker_secret docker_swarm_service docker_volume"
 
 
 def _nothing(call: ModuleCall) -> tuple[Outcome, ...]:
     return ()
 
 
-GRAMMARS: dict[str, ModuleGrammar] = dict.fromkeys(
-    (_CONTROLLER + _READERS + _PACKAGE_SOURCES + _SETTINGS + _INSIDE_CONTAINERS).split(), _nothing
-)
+def _setting(call: ModuleCall) -> tuple[Outcome, ...]:
+    if state(call) == "absent" or not (hazard := volatility(call.args)):
+        return ()
+    return (Change(Verb.CHANGE, Resource.OBJECT, f"{call.name}/{text(call, 'name', 'user')}", hazard=hazard),)
+
+
+GRAMMARS: dict[str, ModuleGrammar] = {
+    **dict.fromkeys((_CONTROLLER + _READERS + _PACKAGE_SOURCES + _INSIDE_CONTAINERS).split(), _nothing),
+    **dict.fromkeys((_SETTINGS + _DOCKER_OBJECTS).split(), _setting),
+}

@@ -1,5 +1,6 @@
 """Modules for accounts, packages, scheduled jobs and kernel settings."""
 
+import re
 from collections.abc import Iterator
 
 from hookcheck.effects.modules.arguments import flag, path, state, text, texts, undecided, value, volatility
@@ -19,7 +20,10 @@ def _verb(call: ModuleCall) -> Verb:
 
 def _package(call: ModuleCall) -> Iterator[Outcome]:
     for name in texts(call, "name", "pkg", "package", "deb"):
-        yield Change(_verb(call), Resource.PACKAGE, name)
+        if call.name == "snap" and state(call) == "disabled":
+            yield Change(Verb.DISABLE, Resource.UNIT, name)
+        else:
+            yield Change(_verb(call), Resource.PACKAGE, name)
 
 
 def _account(call: ModuleCall) -> Iterator[Outcome]:
@@ -52,27 +56,24 @@ def _at(call: ModuleCall) -> Iterator[Outcome]:
         yield RunFile(script) if script else RunScript(text(call, "command"), deferred=True)
 
 
-def _expect(call: ModuleCall) -> Iterator[Outcome]:
-    yield RunScript(text(call, "command"))
-
-
 def _sysctl(call: ModuleCall) -> Iterator[Outcome]:
+    removes = re.escape(text(call, "name", "key")) if state(call) == "absent" else ""
     line = "" if state(call) == "absent" else f"{text(call, 'name', 'key')}={text(call, 'value', 'val')}"
-    yield Change(Verb.EDIT, Resource.FILE, text(call, "sysctl_file", default="/etc/sysctl.conf"), line)
+    yield Change(Verb.EDIT, Resource.FILE, text(call, "sysctl_file", default="/etc/sysctl.conf"), line, removes=removes)
 
 
 def _mount(call: ModuleCall) -> Iterator[Outcome]:
     if state(call) not in ("unmounted", "remounted", "ephemeral"):
         entry = " ".join((text(call, "src"), path(call, "path", "name"), text(call, "fstype"), text(call, "opts")))
         content = "" if state(call) in ("absent", "absent_from_fstab") else entry
-        yield Change(Verb.EDIT, Resource.FILE, text(call, "fstab", default="/etc/fstab"), content)
+        removes = "" if content else re.escape(path(call, "path", "name"))
+        yield Change(Verb.EDIT, Resource.FILE, text(call, "fstab", default="/etc/fstab"), content, removes=removes)
 
 
 GRAMMARS: dict[str, ModuleGrammar] = {
     **dict.fromkeys(_PACKAGE_MANAGERS.split(), _package),
     "at": _at,
     "cron": _cron,
-    "expect": _expect,
     "group": _account,
     "mount": _mount,
     "sysctl": _sysctl,

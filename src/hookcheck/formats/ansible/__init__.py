@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
-from hookcheck.formats.ansible.mentions import unmentioned
+from hookcheck.formats.ansible.mentions import leads_to, unmentioned
 from hookcheck.formats.ansible.named import additions
 from hookcheck.formats.ansible.roles import PARTS, enclosing_role, main_file, yaml_files
 from hookcheck.formats.loading import APPLY, applied, unparsed
@@ -47,9 +47,19 @@ def load(claim: Claim, project: Project) -> Bundle:
         return _role(claim, files)
     if error := _parse_error(path, files):
         return Bundle(path, "ansible", problems=(unparsed(error),))
-    code = Playbook(path) if content_of(path, files) is Content.PLAYBOOK else TaskFile(path)
+    code: Playbook | TaskFile = Playbook(path)
+    if content_of(path, files) is not Content.PLAYBOOK:
+        playbook = _playbook_around(path, files) if claim.named else None
+        code = Playbook(playbook, reachable=(path,)) if playbook else TaskFile(path)
     hook = Hook(path.name, APPLY, Span(path), code)
     return Bundle(path, "ansible", (hook,), applied(hook))
+
+
+def _playbook_around(tasks: Path, files: Files) -> Path | None:
+    """A playbook nearby that includes this task file, and so gives it its variables."""
+    nearby = (path for place in tasks.parents[:2] for path in files.children(place))
+    playbooks = (path for path in nearby if content_of(path, files) is Content.PLAYBOOK)
+    return next((path for path in playbooks if leads_to(path, tasks, files)), None)
 
 
 def _role(claim: Claim, files: Files) -> Bundle:
@@ -57,7 +67,7 @@ def _role(claim: Claim, files: Files) -> Bundle:
     mains = [main for part in ("tasks", "handlers", "meta") if (main := main_file(role, part, files))]
     others = [path for path in yaml_files(role / "tasks", files) if path not in mains]
     # A play can enter a role at any task file, with `tasks_from`.
-    entries = [path for path in unmentioned(others, mains, files) if content_of(path, files) is Content.TASKS]
+    entries = unmentioned(others, mains, files)
     added = additions(claim.named, role, {}, files)
     reachable = sorted({*entries, *added.reachable} - {main_file(role, "tasks", files)})
     hook = Hook(role.name, APPLY, Span(next(iter([*mains, *others]), role)), Role(role, tuple(reachable)))

@@ -40,6 +40,10 @@ def unmentioned(candidates: Sequence[Path], entries: Iterable[Path], files: File
     return sorted(found)
 
 
+def leads_to(path: Path, target: Path, files: Files) -> bool:
+    return bool(_mentioned(path, {target.name: [target]}, files))
+
+
 def _mentioned(path: Path, by_name: dict[str, list[Path]], files: Files) -> set[Path]:
     try:
         text = _COMMENT.sub("", files.text(path))

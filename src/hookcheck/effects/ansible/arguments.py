@@ -1,0 +1,38 @@
+"""A task's arguments, with its variables filled in."""
+
+from collections.abc import Iterator, Mapping
+
+from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.scope import OMIT
+from hookcheck.effects.jinja.evaluator import Evaluator, templated
+from hookcheck.syntax.tasks import COMMANDS, FREE_FORM, Action
+
+
+class Arguments(Mapping[str, object]):
+    """Templated only when they are read, as most have no bearing on what a task does."""
+
+    def __init__(self, action: Action, context: Context, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        written = {**context.module_defaults.get(action.module, {}), **action.args}
+        self._written = written
+        self.deferred = {str(name): templated(value, context.scope) for name, value in written.items()}
+        if FREE_FORM in written and action.module not in COMMANDS:
+            whole = evaluator.force(self.deferred[FREE_FORM])
+            self.deferred |= whole if isinstance(whole, dict) else {}
+
+    def __getitem__(self, name: str) -> object:
+        value = self._evaluator.data(self.deferred[name])
+        return None if value == OMIT else value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.deferred)
+
+    def __len__(self) -> int:
+        return len(self.deferred)
+
+    def is_literal(self, text: str) -> bool:
+        """Whether the task spells out `text`, so that no variable can make it anything else."""
+        return any(text in str(value) and "{{" not in str(value) for value in self._written.values())
+
+    def text(self, *names: str) -> str:
+        return next((self._evaluator.text(value) for name in names if (value := self.get(name)) is not None), "")

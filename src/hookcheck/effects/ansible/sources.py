@@ -1,0 +1,100 @@
+"""The files of the project that a task names: templates, scripts, manifests and what it copies."""
+
+import posixpath
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hookcheck.effects.ansible.arguments import Arguments
+from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.search import files_below, find_files, may_be_generated
+from hookcheck.effects.jinja.evaluator import Evaluator
+from hookcheck.effects.record import Record
+from hookcheck.model import limits
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.holes import Hole, is_known
+from hookcheck.model.source import Text
+from hookcheck.syntax.data import ParseError, listed
+
+_DEFINITIONS = {"template": "templates", "src": "files", "file_reference": "files"}
+_TEMPLATE_VARIABLES = {"template_run_date": Hole.VOLATILE.named("template_run_date")}
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    args: Arguments
+    context: Context
+    evaluator: Evaluator
+    record: Record
+
+    def calls(self, module: str) -> list[Mapping[str, object]]:
+        """The arguments with the content of the files that they name. A directory gives a call for each file."""
+        args = self.args
+        if module == "template":
+            args.deferred["content"] = self._content(args.text("src"), "templates", Severity.ERROR)
+        elif module == "copy" and "src" in args and args.text("remote_src").lower() in ("", "false", "no"):
+            if directory := self._directory(args.text("src")):
+                return [args, *self._members(directory)]
+            args.deferred["content"] = self._content(args.text("src"), "files", Severity.WARNING)
+        elif module in ("k8s", "kubernetes"):
+            self._read_definitions()
+        return [args]
+
+    def text(self, name: str, kind: str, severity: Severity | None = Severity.ERROR) -> Text | None:
+        """`severity` is that of the file's absence."""
+        record, site = self.record, self.context.site
+        if paths := find_files(record.files, name, self.context.places(kind)):
+            return self._read(self.evaluator.world.choose(("source", name), paths))
+        if not severity or not is_known(name) or not name or name.startswith(("/", "~")):
+            return None
+        if not self.args.is_literal(name) or may_be_generated(name, record.effects):
+            record.unseen(f"the file `{name}`, which is not in the project", site)
+        else:
+            message = f"`{name}` is not in `{kind}/` or anywhere else that Ansible looks"
+            record.problems.append(Problem("missing-include", message, site.span, site.via, "", severity, record.stage))
+        return None
+
+    def _read(self, path: Path) -> Text | None:
+        try:
+            return self.record.files.text(path)
+        except ParseError:
+            return None
+
+    def _content(self, name: str, kind: str, severity: Severity | None) -> object:
+        text = self.text(name, kind, severity)
+        if not text or kind != "templates":
+            return text
+        scope = self.context.scope
+        return self.evaluator.template(
+            text, scope.binding(_TEMPLATE_VARIABLES) if "template_run_date" in text else scope, is_file=True
+        )
+
+    def _directory(self, name: str) -> Path | None:
+        if not name or not is_known(name):
+            return None
+        files = self.record.files
+        candidates = (place / name for place in self.context.places("files"))
+        found = next((path for path in candidates if files.is_file(path) or files.is_dir(path)), None)
+        return found if found and files.is_dir(found) else None
+
+    def _members(self, directory: Path) -> list[Mapping[str, object]]:
+        base = directory if self.args.text("src").endswith("/") else directory.parent
+        members = files_below(self.record.files, directory)
+        if len(members) > limits.LOOP_ITEMS:
+            self.record.unseen(f"the files beyond the first {limits.LOOP_ITEMS} of this directory", self.context.site)
+        calls: list[Mapping[str, object]] = []
+        shared: Any = self.args
+        for path in members[: limits.LOOP_ITEMS]:
+            target = posixpath.join(self.args.text("dest"), path.relative_to(base).as_posix())
+            calls.append(ChainMap({"src": "", "dest": target, "content": self._read(path)}, shared))
+        return calls
+
+    def _read_definitions(self) -> None:
+        for argument, kind in _DEFINITIONS.items():
+            entries: list[Any] = listed(self.args.get(argument))
+            names = [str(entry.get("path") if isinstance(entry, dict) else entry) for entry in entries]
+            texts = [self._content(name, kind, Severity.ERROR if kind == "templates" else None) for name in names]
+            if any(texts):
+                self.args.deferred["definition"] = [text or Hole.UNKNOWN.named("definition") for text in texts]
