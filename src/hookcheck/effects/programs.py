@@ -9,7 +9,7 @@ READERS = frozenset(
     """
     iptables-save ip6tables-save systemd-analyze rpmquery xfs_info matchpathcon
     arch blkid cksum clear cmp column comm df diff dig dmesg dmidecode dpkg-query du expr file findmnt free fuser
-    getconf getenforce getent getopt groups host id journalctl last ldd less locale logname ls lsblk lscpu lsmod
+    getconf getenforce getent getopt groups host id journalctl last ldd less locale logname lsblk lscpu lsmod
     lsof lspci lsusb lvdisplay lvs md5sum modinfo mountpoint nc netstat nslookup nvidia-smi od ping ps pvdisplay pvs
     readlink realpath sestatus sha1sum sha512sum ss stat strings systemd-detect-virt systemd-escape tac top tput tty
     uptime vgdisplay vgs w wc whereis who xxd zcat apt-cache expand fold fmt nl paste rev bc printenv
@@ -32,8 +32,9 @@ HARMLESS = frozenset(
 )
 _PADDING = {"bin", "binary", "cmd", "command", "cli", "exe", "exec", "executable", "path", "tool", "values", "prog"}
 # As a variable's name these more often mean data than the program.
-_AMBIGUOUS = {"service", "install", "route", "bridge", "find", "date", "env", "time", "at", "init", "patch", "sort"}
-_AMBIGUOUS |= {"command", "ed", "ex", "sv"}
+_AMBIGUOUS = frozenset(
+    "at bridge command date ed env ex find init install ls patch route service sort sv time".split()  # noqa: SIM905
+)
 
 
 def only_asks(args: Sequence[str]) -> bool:

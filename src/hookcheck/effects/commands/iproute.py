@@ -29,9 +29,9 @@ _WHAT = {
     "neighbour": "a neighbour entry",
     "tunnel": "a tunnel",
     "xfrm": "IPsec state",
-    "qdisc": "traffic control",
-    "class": "traffic control",
-    "filter": "traffic control",
+    "qdisc": "traffic control settings",
+    "class": "traffic control settings",
+    "filter": "traffic control settings",
 }
 _REPEATED = {"rule": Hazard("adds the same rule again, or fails because it exists")}
 

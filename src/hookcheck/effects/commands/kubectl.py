@@ -8,6 +8,7 @@ from typing import Any
 from hookcheck.effects.commands.options import Options, parse
 from hookcheck.effects.commands.outcomes import Outcomes, exists, from_verb, gone, unseen, words
 from hookcheck.effects.commands.streams import FOUND
+from hookcheck.effects.commands.subcommands import by_option
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Feed, Output, RunCommand
 from hookcheck.model.holes import Hole, is_known
@@ -158,7 +159,10 @@ def _kubectl(command: Command) -> Outcomes:
         return
     verb, *operands = from_verb(options.operands, _VERBS)
     files = options.values("-f", "--filename")
-    if verb in ("apply", "replace", "create", "delete") and files and not {"-", "/dev/stdin"} & {*files}:
+    inner = command.args[len(own) + 1 :]
+    if verb == "debug" and inner and inner[0] in ("chroot", "nsenter") and operands and operands[0].startswith("no"):
+        yield RunCommand(inner)
+    elif verb in ("apply", "replace", "create", "delete") and files and not {"-", "/dev/stdin"} & {*files}:
         for file in files:
             alone = Options([*(pair for pair in options.given if pair[1] not in files), ("-f", file)], ())
             unread = tuple(each for each in _act(command, alone, verb, operands) if isinstance(each, Change))
@@ -220,4 +224,5 @@ GRAMMARS: dict[str, CommandGrammar] = {
     **dict.fromkeys(("kubectl", "oc", "microk8s.kubectl", "kubectl.sh"), _kubectl),
     **dict.fromkeys(("k3s", "k0s", "microk8s"), _distribution),
     "helm": _helm,
+    "kubelet": by_option(NODE_LABELS, "--node-labels", unless="--help -h"),
 }

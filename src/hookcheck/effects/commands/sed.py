@@ -32,8 +32,15 @@ def _sed(command: Command) -> Iterator[Outcome]:
         script = ""
     if parsed.has("-i", "--in-place"):
         yield from _edit(script, dialect, files, quiet=quiet)
+    elif len(files) == 1 and not quiet and _grows(script, dialect, files[0]):
+        # The file's own content stays in the output, which shows if it is written back.
+        yield Output(read_input(command, files) + derived("sed", script))
     else:
         yield Output(_filtered(script, dialect, read_input(command, files), quiet=quiet))
+
+
+def _grows(script: str, dialect: str, file: str) -> bool:
+    return any(change.hazard and change.hazard.certain for change in _edit(script, dialect, [file]))
 
 
 def perl_in_place(command: Command) -> list[Outcome]:

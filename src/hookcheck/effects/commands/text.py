@@ -125,16 +125,29 @@ def _which(command: Command) -> Iterator[Outcome]:
     yield Output("".join(posixpath.join("/usr/bin", name) + "\n" for name in options.parse(command.args).operands))
 
 
+def _found_in(directory: str) -> str:
+    return posixpath.join(directory, FOUND)
+
+
+def _ls(command: Command) -> Iterator[Outcome]:
+    parsed = options.parse(command.args)
+    if len(parsed.operands) == 1 and "*" in parsed.operand(0) and not parsed.has("-l"):
+        yield Output(_found_in(posixpath.dirname(parsed.operand(0))))
+
+
 def _grep(command: Command) -> Iterator[Outcome]:
     parsed = options.parse(command.args, "-e --regexp -f --file -m --max-count -A -B -C --include --exclude")
     patterns, files = parsed.values("-e", "--regexp"), parsed.operands
     if not patterns and not parsed.has("-f", "--file"):
         patterns, files = list(files[:1]), files[1:]
     text = read_input(command, files)
-    lists_processes = any(name.partition("_")[0] == "ps" for name in hole_names(text))
-    yield Output(
-        pid_of(patterns[0]) if lists_processes and patterns and not parsed.has("-v") else derived("grep", text)
-    )
+    lists_processes = any(name.partition("_")[0] in ("ps", "docker", "crictl") for name in hole_names(text))
+    if lists_processes and patterns and not parsed.has("-v"):
+        yield Output(pid_of(patterns[0]))
+    elif parsed.has("-l", "-L") and len(files) == 1:
+        yield Output(_found_in(files[0] if parsed.has("-r", "-R") else posixpath.dirname(files[0])))
+    else:
+        yield Output(derived("grep", text))
     if len(files) != 1 or files[0] == "-" or parsed.has("-r", "-R", "--recursive"):
         yield Verdict(on_failure=(Guard(Test.PROBE),))
         return
@@ -274,6 +287,7 @@ GRAMMARS: dict[str, CommandGrammar] = {
     "dirname": _dirname,
     "echo": _echo,
     "envsubst": _envsubst,
+    "ls": _ls,
     "mktemp": _mktemp,
     "printf": _printf,
     "seq": _seq,

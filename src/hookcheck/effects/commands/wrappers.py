@@ -97,6 +97,11 @@ def _ssh(command: Command) -> Outcomes:
         yield from read_script(command)
 
 
+def _pdsh(command: Command) -> Outcomes:
+    if argv := parse(command.args, "-w -x -g -l -R -f -t -u", stop_at_operand=True).operands:
+        yield RunScript(script_of(argv), "bash")
+
+
 def _systemd_run(command: Command) -> Outcomes:
     options = parse(command.args, _SYSTEMD_RUN_VALUED, stop_at_operand=True)
     if options.operands:
@@ -169,6 +174,7 @@ GRAMMARS: dict[str, CommandGrammar] = {
     "flock": _flock,
     "watch": _watch,
     "ssh": _ssh,
+    **dict.fromkeys(("pdsh", "clush"), _pdsh),
     "systemd-run": _systemd_run,
     "tmux": _tmux,
     "xargs": _xargs,

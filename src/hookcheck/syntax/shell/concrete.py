@@ -19,6 +19,7 @@ _VISIBLE = re.compile(r"[^\n]")
 # Valid code that the grammar rejects or misreads. Words are read from the real text, so their spelling here is free.
 _REPAIRS: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
     (re.compile(r"\b(for[ \t]+\w+)[ \t](?=[ \t]*do\b)"), r"\1;"),
+    (re.compile(r"(?<=\s)\\(?= )"), " "),  # A continuation that YAML has folded. Ansible drops it.
     (re.compile(r"(?<=\w)::(?=[A-Za-z_])"), "__"),
     (re.compile(r"(?<![\\$])\$\$"), "$?"),
     (re.compile(r"\$(?=\\|[\s)|])"), "_"),

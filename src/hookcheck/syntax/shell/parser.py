@@ -100,19 +100,27 @@ class _Converter:
         return _NOTHING
 
     def _command(self, node: Node) -> tree.Statement:
-        words: list[tree.Word] = []
-        assignments, start, previous_end = [], self._words.start(node), -1
+        words: list[Node] = []
+        assignments, start = [], self._words.start(node)
         for child in node.children:
             if child.type == "variable_assignment":
                 assignments.append(self._assignment(child))
             elif child.type == "subshell":  # As in `time (...)`.
                 return self._statement(child)
             elif child.type not in _REDIRECTS and child.type != "comment" and not child.is_missing:
-                # The grammar breaks some words in two, such as `a$` or `{}`.
-                joined = words.pop() if child.start_byte == previous_end else ()
-                words.append(joined + self._words.word(child))
-                previous_end = child.end_byte
-        return self._redirected(tree.Simple(start, tuple(words), tuple(assignments)), node.children, start)
+                words.append(child)
+        command = tree.Simple(start, tuple(self._whole_words(words)), tuple(assignments))
+        return self._redirected(command, node.children, start)
+
+    def _whole_words(self, nodes: Sequence[Node]) -> list[tree.Word]:
+        """The grammar breaks some words in two, such as `a$` or `{}`."""
+        words: list[tree.Word] = []
+        previous_end = -1
+        for node in nodes:
+            joined = words.pop() if node.start_byte == previous_end else ()
+            words.append(joined + self._words.word(node))
+            previous_end = node.end_byte
+        return words
 
     def _assignment(self, node: Node) -> tree.Assignment:
         target, value = node.child_by_field_name("name"), node.child_by_field_name("value")
@@ -132,7 +140,7 @@ class _Converter:
                 continue
             operator = next((child for child in node.children if not child.is_named), node)
             number = node.child_by_field_name("descriptor")
-            words = [self._words.word(child) for child in node.named_children if child != number]
+            words = self._whole_words([child for child in node.named_children if child != number])
             document = self._documents.get(self._words.start(operator))
             kind, target = ("<<", self._document(document)) if document else (operator.type, next(iter(words), ()))
             redirects.append(tree.Redirect(kind, target, self._words.source(number) if number else ""))
