@@ -1,19 +1,22 @@
 """From a hook's code to its effects."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.record import Grammars, OutOfStepsError, Record, Site
 from hookcheck.effects.repeat import weigh
 from hookcheck.model import limits
-from hookcheck.model.bundle import Hook, ShellScript
+from hookcheck.model.bundle import Hook, Playbook, ShellScript
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Problem
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
-from hookcheck.model.source import Span
-from hookcheck.syntax.data import ParseError
+from hookcheck.model.source import Hop, Span
+from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
+
+_IMPORTS = {"import_playbook", "ansible.builtin.import_playbook"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,13 @@ class Analysis:
     effects: tuple[Effect, ...]
     problems: tuple[Problem, ...]
     reached: frozenset[Span]  # The tasks and commands that can run.
+
+    def after(self, trail: tuple[Hop, ...]) -> "Analysis":
+        if not trail:
+            return self
+        effects = tuple(replace(effect, via=trail + effect.via) for effect in self.effects)
+        problems = tuple(replace(problem, via=trail + problem.via) for problem in self.problems)
+        return Analysis(effects, problems, self.reached)
 
 
 class Analyser:
@@ -30,9 +40,38 @@ class Analyser:
         self._files = files
         self._commands = Grammars(commands)
         self._modules = Grammars(modules)
+        self._carried: dict[type, object] = {}
+        self._playbooks: dict[tuple[Path, str], Analysis] = {}
 
     def analyse(self, hook: Hook) -> Analysis:
-        record = Record(self._files, self._commands, self._modules, hook.stage)
+        if not isinstance(hook.code, Playbook) or hook.code.variables or hook.code.reachable:
+            return self._walk(hook)
+        path, trail = self._behind_aliases(hook.code.path)
+        if (key := (path, hook.stage)) not in self._playbooks:
+            span = Span(path) if trail else hook.span
+            self._playbooks[key] = self._walk(replace(hook, code=replace(hook.code, path=path), span=span, via=()))
+        return self._playbooks[key].after((*hook.via, *trail))
+
+    def _behind_aliases(self, path: Path) -> tuple[Path, tuple[Hop, ...]]:
+        """Large projects give a playbook several names, each a file that only imports it."""
+        trail: tuple[Hop, ...] = ()
+        while len(trail) < limits.INCLUDE_DEPTH and (alias := self._sole_import(path)):
+            path, trail = alias[0], (*trail, Hop(alias[1], f"imports {alias[0].name}"))
+        return path, trail
+
+    def _sole_import(self, path: Path) -> tuple[Path, Span] | None:
+        try:
+            plays = self._files.yaml(path)
+        except ParseError:
+            return None
+        match plays:
+            case [Map() as play] if len(keys := play.keys() - {"name"}) == 1 and keys <= _IMPORTS:
+                found = self._files.first_file([path.parent / str(play[keys.pop()])])
+                return (found, play.span) if found and found != path else None
+        return None
+
+    def _walk(self, hook: Hook) -> Analysis:
+        record = Record(self._files, self._commands, self._modules, hook.stage, self._carried)
         site = Site(hook.span, hook.via, directories=(hook.span.path.parent,))
         try:
             _enter(hook, Execution(record), site)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from hookcheck.effects.worlds import World, explore
 from hookcheck.model import limits
@@ -48,6 +48,8 @@ class Site(NamedTuple):
         return self._replace(via=(*self.via, Hop(self.span, message)))
 
     def under(self, guards: tuple[Guard, ...], certain: bool = False) -> Self:
+        if not guards:
+            return self if certain or not self.certain else self._replace(certain=False)
         return self._replace(guards=tuple(dict.fromkeys(self.guards + guards)), certain=self.certain and certain)
 
 
@@ -57,6 +59,7 @@ class Record:
     commands: Grammars[CommandGrammar]
     modules: Grammars[ModuleGrammar]
     stage: str
+    carried: dict[type, Any] = field(default_factory=dict)  # From one hook to the next.
     effects: list[Effect] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     reached: set[Span] = field(default_factory=set)
@@ -97,8 +100,17 @@ class Record:
             raise OutOfStepsError(f"it takes more than the limit of {limits.ANALYSIS_STEPS:,} steps")
 
     def explore(self, evaluate: Callable[[World], T], site: Site) -> list[T]:
-        beyond = f"the values beyond the first {limits.POSSIBLE_VALUES} that are possible here"
-        return explore(evaluate, lambda: self.unseen(beyond, site))
+        return explore(evaluate, lambda: self.overflowed(site))
+
+    def overflowed(self, site: Site) -> None:
+        self.unseen(f"the values beyond the first {limits.POSSIBLE_VALUES} that are possible here", site)
+
+    def lasting(self, kind: type[T]) -> T:
+        """The one `kind` that all hooks of this run share."""
+        if kind not in self.carried:
+            self.carried[kind] = kind()
+        found: T = self.carried[kind]
+        return found
 
 
 class OutOfStepsError(Exception):

@@ -14,20 +14,31 @@ from hookcheck.model import limits
 T = TypeVar("T")
 
 
-class World:
-    __slots__ = ("chosen", "open")
+Choices = dict[Hashable, int]
 
-    def __init__(self, chosen: dict[Hashable, int]) -> None:
+
+class World:
+    __slots__ = ("asked", "assumed", "chosen", "open")
+
+    def __init__(self, chosen: Choices) -> None:
         self.chosen = chosen
+        self.assumed: Choices = {}  # Not choices: what follows from a condition that is taken to hold.
         self.open: list[tuple[Hashable, int]] = []  # The choices that this world was the first to face.
+        self.asked: list[tuple[Hashable, int, int]] = []  # Each key, its number of options, and the answer.
 
     def choose(self, key: Hashable, options: Sequence[T]) -> T:
-        if len(options) == 1:
-            return options[0]
-        if key not in self.chosen:
-            self.chosen[key] = 0
-            self.open.append((key, len(options)))
-        return options[self.chosen[key] % len(options)]
+        return options[self.pick(key, len(options))] if len(options) != 1 else options[0]
+
+    def pick(self, key: Hashable, count: int) -> int:
+        index = self.assumed.get(key, self.chosen.get(key))
+        if index is None:
+            index = self.chosen[key] = 0
+            self.open.append((key, count))
+        self.asked.append((key, count, index % count))
+        return index % count
+
+    def assume(self, key: Hashable, index: int) -> None:
+        self.assumed.setdefault(key, index)
 
 
 def explore(evaluate: Callable[[World], T], on_overflow: Callable[[], None]) -> list[T]:

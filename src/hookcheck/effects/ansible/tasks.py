@@ -1,35 +1,30 @@
 """Runs lists of tasks: blocks, conditions, loops, facts and notifications. What enters other files is left open."""
 
-import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 from hookcheck.effects.ansible.actions import perform, prepare
 from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.explorer import Explorer, Survey
 from hookcheck.effects.ansible.handlers import Handlers
-from hookcheck.effects.ansible.lookups import Lookups
+from hookcheck.effects.ansible.loops import loop_keyword, passes
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran, registered
 from hookcheck.effects.ansible.scope import Layer
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
-from hookcheck.effects.jinja.operators import iterate
 from hookcheck.effects.jinja.values import Guards, OneOf, Partial, Sample, Truth, Undefined, Unknown, conjunction
 from hookcheck.effects.shell.result import merge
-from hookcheck.effects.worlds import World
 from hookcheck.model import limits
 from hookcheck.model.holes import Hole
 from hookcheck.syntax.data import Map, ParseError, listed, span_of
 from hookcheck.syntax.tasks import FREE_FORM, Action, action_of, is_block
-
-T = TypeVar("T")
 
 
 class Tasks(ABC):
     def __init__(self, execution: Execution) -> None:
         self.execution = execution
         self.record = execution.record
+        self.explorer = Explorer(execution)
         self.handlers = Handlers()
         self.facts: Layer = {}
         self.standing: Guards = ()  # What must hold for the play not to have ended by now.
@@ -39,12 +34,20 @@ class Tasks(ABC):
         """Runs an action that enters other files. False if it is not one."""
 
     def run(self, tasks: object, context: Context) -> None:
+        displaced: dict[object, tuple[object, Guards]] = {}
         for task in listed(tasks):
             if isinstance(task, Map):
+                before = self.facts
                 self.task(task, context)
+                if self.facts is not before and not context.site.certain and _always_sets_facts(task):
+                    self._affirm(before, displaced)
             elif task is not None:
                 site = context.site._replace(span=span_of(task, span_of(tasks, context.site.span)))
                 self.record.problem("syntax-error", "a task must be a mapping, so Ansible refuses this list", site)
+        if displaced:
+            guards = context.site.guards
+            merged = {name: OneOf(((self.facts[name], guards), earlier)) for name, earlier in displaced.items()}
+            self.facts = {**self.facts, **merged}
 
     def task(self, task: Map, outer: Context) -> None:
         self.record.spend()
@@ -70,42 +73,34 @@ class Tasks(ABC):
         for handler, notifier in self.handlers.due():
             self.task(handler.task, handler.context._replace(site=notifier._replace(tolerated=False)))
 
-    def explore(self, context: Context, read: Callable[[Evaluator], T]) -> list[tuple[T, Guards]]:
-        """What `read` gives in each world where the enclosing conditions hold, with the guards that lead there."""
-        lookups = Lookups(self.execution, context)
-
-        def in_world(world: World) -> tuple[T, Guards] | None:
-            evaluator = Evaluator(world, lookups)
-            if any(evaluator.condition(written, scope) is False for written, scope in context.conditions):
-                return None
-            result = read(evaluator)
-            if evaluator.unparsed:
-                self.record.unseen("a template that does not parse", context.site)
-            return None if evaluator.impossible else (result, evaluator.guards)
-
-        return [result for result in self.record.explore(in_world, context.site) if result]
-
     def texts(self, written: object, context: Context) -> list[str]:
         """Each string that `written` may be or, if it is a list, hold."""
         if (value := templated(written, context.scope)) is written:
             return [] if written is None else [str(written)]
-        worlds = self.explore(context, lambda evaluator: list(map(evaluator.text, listed(evaluator.force(value)))))
-        return list(dict.fromkeys(text for texts, _ in worlds for text in texts))
+        survey = self.explorer.survey(
+            context,
+            lambda evaluator: list(map(evaluator.text, listed(evaluator.force(value)))),
+            ("texts", repr(written)),
+        )
+        return list(dict.fromkeys(text for reading in survey.readings for text in reading.value))
 
     def admitted(self, conditions: object, context: Context) -> Context | None:
         """The context under a `when`. None if that is certainly false."""
         if conditions is None:
             return context
-        worlds = self._verdicts(conditions, context)
-        live = [(*guards, *getattr(verdict, "if_true", ())) for verdict, guards in worlds if verdict is not False]
+        survey = self._verdicts(conditions, context)
+        live = [reading for reading in survey.readings if reading.value is not False]
         if not live:
-            return None
-        guards = tuple(guard for found in live for guard in found) if all(live) else ()
-        site = context.site.under(guards, all(verdict is True for verdict, _ in worlds))
-        if len(live) == len(worlds) and context.conditions:
-            return context._replace(site=site)
-        repeated = [(written, context.scope) for written in listed(conditions)]
-        return context._replace(site=site, conditions=(*context.conditions, *repeated))
+            # It may still hold in a combination that was not tried.
+            return None if survey.is_complete else context._replace(site=context.site.under(()))
+        found = [(*reading.guards, *getattr(reading.value, "if_true", ())) for reading in live]
+        guards = tuple(guard for each in found for guard in each) if all(found) else ()
+        site = context.site.under(guards, all(reading.value is True for reading in survey.readings))
+        if survey.is_complete and len(live) < len(survey.readings):
+            worlds = tuple(reading.assumed | reading.chosen for reading in live)
+        else:
+            worlds = (live[0].assumed,)
+        return context._replace(site=site, conditions=(*context.conditions, worlds))
 
     def set_facts(self, values: Layer, context: Context) -> None:
         facts = dict(self.facts)
@@ -116,14 +111,23 @@ class Tasks(ABC):
             facts[name] = value
         self.facts = facts
 
-    def _verdicts(self, conditions: object, context: Context) -> list[tuple[Truth, Guards]]:
+    def _affirm(self, before: Layer, displaced: dict[object, tuple[object, Guards]]) -> None:
+        """The rest of a list only runs if this task did, so the earlier values are set aside until the list ends."""
+        facts = dict(self.facts)
+        for name, value in self.facts.items():
+            if isinstance(value, OneOf) and value is not before.get(name):
+                facts[name] = value.options[0][0]
+                displaced.setdefault(name, value.options[1])
+        self.facts = facts
+
+    def _verdicts(self, conditions: object, context: Context) -> Survey:
         def verdict(evaluator: Evaluator) -> Truth:
             holds: Truth = True
             for written in listed(conditions):
                 holds = holds is not False and conjunction(holds, evaluator.condition(written, context.scope))
             return holds
 
-        return self.explore(context, verdict)
+        return self.explorer.survey(context, verdict, ("when", repr(conditions)))
 
     def _block(self, block: Map, outer: Context) -> None:
         if context := self.admitted(block.get("when"), outer):
@@ -137,19 +141,21 @@ class Tasks(ABC):
 
     def _action(self, action: Action, task: Map, outer: Context) -> None:
         name = str(task.get("register") or "result")
-        is_loop = any(key == "loop" or str(key).startswith("with_") for key in task)
+        loop = loop_keyword(task)
         results = []
-        for item, pending in self._items(task, outer) if is_loop else [({}, outer)]:
+        for item, pending in passes(task, loop, outer, self.explorer, self.record) if loop else [({}, outer)]:
             self.record.spend()
             if context := self.admitted(task.get("when"), self.current(pending)):
                 self.record.reached.add(task.span)
                 ran = self._once(action, task, context)
+                if "register" not in task and not context.notify:
+                    continue
                 result = registered(name, ran, context.site.certain)
                 result.update(item)
                 results.append(result)
                 self._notify(task, ran, context._replace(scope=context.scope.binding({name: result})))
         if "register" in task:
-            self.facts = {**self.facts, name: _gathered(name, results, is_loop)}
+            self.facts = {**self.facts, name: _gathered(name, results, loop is not None)}
 
     def _once(self, action: Action, task: Map, context: Context) -> Ran:
         if action.module == "set_fact":
@@ -157,11 +163,13 @@ class Tasks(ABC):
         elif action.module in ("meta", "fail"):
             self._steer(str(action.args.get(FREE_FORM, "end_host")), task, context)
         elif not self.include(action, task, context):
-            return self._module(action, context)
+            return self._module(action, task, context)
         return Ran(changed=False)
 
-    def _module(self, action: Action, context: Context) -> Ran:
-        worlds = self.explore(context, lambda evaluator: prepare(action, context, evaluator, self.record))
+    def _module(self, action: Action, task: Map, context: Context) -> Ran:
+        key = (task.span, *map(id, context.environment), *map(id, context.module_defaults.values()))
+        survey = self.explorer.survey(context, lambda evaluator: prepare(action, context, evaluator, self.record), key)
+        worlds = [(reading.value, reading.guards) for reading in survey.readings]
         if context.check_mode or not worlds:
             return Ran()
         calls = [world for index, world in enumerate(worlds) if world not in worlds[:index]]
@@ -173,42 +181,25 @@ class Tasks(ABC):
         if order == "flush_handlers":
             self.flush()
         elif order.startswith("end_"):
-            for verdict, _ in self._verdicts(task.get("when"), context._replace(conditions=())):
-                self.standing += getattr(verdict, "if_false", ())
+            for reading in self._verdicts(task.get("when"), context._replace(conditions=())).readings:
+                self.standing += getattr(reading.value, "if_false", ())
 
     def _notify(self, task: Map, ran: Ran, context: Context) -> None:
         if not context.notify:
             return
         changed = ran.changed
         if "changed_when" in task:
-            verdicts = {verdict for verdict, _ in self._verdicts(task["changed_when"], context)}
+            verdicts = {reading.value for reading in self._verdicts(task["changed_when"], context).readings}
             changed = verdicts.pop() if verdicts in ({True}, {False}) else MAY_CHANGE
         if changed is not False:
             site = context.site if changed is True else context.site.under(MAY_CHANGE.if_true)
             for name in (name for written in context.notify for name in self.texts(written, context)):
                 self.handlers.notify(name, site.through("notified here"))
 
-    def _items(self, task: Map, context: Context) -> Iterator[tuple[Layer, Context]]:
-        key = next(key for key in task if key == "loop" or str(key).startswith("with_"))
-        control = task["loop_control"] if isinstance(task.get("loop_control"), dict) else {}
 
-        def read(evaluator: Evaluator) -> object:
-            given = evaluator.force(templated(task[key], context.scope))
-            if key == "loop" or isinstance(given, Undefined):
-                return _as_literal(given)
-            terms = Sample([given]) if isinstance(given, Unknown) else given if isinstance(given, list) else [given]
-            return evaluator.lookup(evaluator, context.scope, key.removeprefix("with_").rpartition(".")[2], terms)
-
-        lists = [items for items, _ in self.explore(context, lambda each: iterate(each, lambda: read(each)))]
-        distinct = {
-            item if isinstance(item, str) else id(getattr(item, "raw", item)): item for items in lists for item in items
-        }
-        if len(distinct) > limits.LOOP_ITEMS:
-            self.record.unseen(f"the items beyond the first {limits.LOOP_ITEMS} of this loop", context.site)
-        site = context.site.under((), len(lists) == 1 and not isinstance(lists[0], Sample))
-        for item in list(distinct.values())[: limits.LOOP_ITEMS]:
-            binding = {str(control.get("loop_var", "item")): item}
-            yield binding, context._replace(site=site, scope=context.scope.binding(binding))
+def _always_sets_facts(task: Map) -> bool:
+    action = action_of(task)
+    return action is not None and action.module == "set_fact" and "when" not in task and not loop_keyword(task)
 
 
 def _gathered(name: str, results: list[Partial], is_loop: bool) -> object:
@@ -219,13 +210,3 @@ def _gathered(name: str, results: list[Partial], is_loop: bool) -> object:
         return results[0]
     changed = any(result["changed"] is True for result in results) or MAY_CHANGE
     return Partial({"changed": changed, "results": Sample(results)}, rest)
-
-
-def _as_literal(value: object) -> object:
-    """Ansible reads a rendered `[...]` back as a list."""
-    if isinstance(value, str) and value.lstrip().startswith("["):
-        try:
-            return ast.literal_eval(value.strip())
-        except (ValueError, SyntaxError, TypeError, MemoryError):
-            pass
-    return value

@@ -47,6 +47,9 @@ def method(evaluator: Evaluator, owner: object, name: str, arguments: Arguments,
             owner.extend([item] if name == "append" else operators.items_of(item))
             operators.bounded(len(owner))
             return None
+        case list(), "insert", [int(index), item] if may_change:
+            owner.insert(max(-len(owner), min(index, len(owner))), item)
+            return None
         case str(), "join", [items]:
             return apply(evaluator, "join", items, Arguments([owner], {}))
         case str(), "format", _:

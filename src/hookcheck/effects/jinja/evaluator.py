@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 from jinja2 import nodes
 
 from hookcheck.effects.jinja.expressions import Expressions
-from hookcheck.effects.jinja.parsing import is_template, parse
+from hookcheck.effects.jinja.parsing import is_template, parse, parse_condition, spelling, unwrapped
 from hookcheck.effects.jinja.rendering import Renderer
 from hookcheck.effects.jinja.values import (
     Deferred,
@@ -22,13 +21,14 @@ from hookcheck.effects.jinja.values import (
     Unknown,
     computed_from,
     truth,
+    unknown,
 )
 from hookcheck.effects.worlds import World
 from hookcheck.model import limits
 from hookcheck.model.holes import Hole, is_known, sole_hole
 from hookcheck.syntax.scalar import Literal
 
-_WRAPPED = re.compile(r"\s*\{\{((?:(?!\}\}).)*)\}\}\s*", re.DOTALL)
+_SIDES = (True, False)
 
 
 class Variables(Protocol):
@@ -60,19 +60,46 @@ def templated(raw: object, variables: Variables) -> object:
     return Templated(raw, variables) if isinstance(raw, dict | list) else raw
 
 
+class _Rendering(NamedTuple):
+    """A template's value in each world that gives the same answers, and what reading it tells the evaluator."""
+
+    value: object
+    asked: tuple[tuple[Hashable, int, int], ...]
+    guards: Guards
+    read_default: bool
+    impossible: bool
+    unparsed: bool
+    source: str  # Kept so that its id stays its own.
+
+
+@dataclass(slots=True)
+class Shared:
+    """What the worlds of one exploration have in common."""
+
+    reads: dict[tuple[Variables, str], object] = field(default_factory=dict)  # In the order of first use.
+    renderings: dict[tuple[int, Variables, bool], list[_Rendering]] = field(default_factory=dict)
+
+
 class Evaluator:
-    def __init__(self, world: World, lookup: Lookup) -> None:
+    def __init__(self, world: World, lookup: Lookup, shared: Shared) -> None:
         self.world = world
         self.lookup = lookup
         self.guards: Guards = ()  # What the choices so far say about the machine.
         self.testing = False  # A condition is being evaluated.
         self.read_default = False
         self.impossible = False  # It printed an optional value that is absent here, so Ansible would stop.
-        self.unparsed: list[str] = []
-        self._decided: list[tuple[nodes.Node, bool]] = []
-        self._rendered: dict[tuple[int, int, bool], tuple[object, ...]] = {}
-        self._depth = 0
+        self.unparsed = False
+        self._reads = shared.reads
+        self._renderings = shared.renderings
+        self._rendering: set[tuple[int, Variables, bool]] = set()
         self._steps = 0
+
+    def variable(self, variables: Variables, name: str) -> object:
+        """Every read goes through here, as a result is used again wherever its reads give the same."""
+        key = (variables, name)
+        if key not in self._reads:
+            self._reads[key] = variables.lookup(name)
+        return self._reads[key]
 
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
@@ -101,7 +128,7 @@ class Evaluator:
 
     def data(self, value: object) -> object:
         """`value` as plain data and holes."""
-        return self._plain(self.settle(value))
+        return value if isinstance(value, str) else self._plain(self.settle(value))
 
     def text(self, value: object) -> str:
         data = self.data(value)
@@ -112,34 +139,42 @@ class Evaluator:
         return value if isinstance(value, str | int | float | None) else self.text(value)
 
     def template(self, source: str, variables: Variables, is_file: bool = False) -> object:
-        key = (id(source), id(variables), self.testing)
-        if key not in self._rendered:
-            if self._depth > limits.VARIABLE_DEPTH:
-                return Unknown(Hole.UNKNOWN.named("nested_value"))
-            # The last two are only kept so that their ids stay theirs.
-            self._rendered[key] = (Unknown(Hole.UNKNOWN.named("circular_value")), source, variables)
-            self._depth += 1
+        key = (id(source), variables, self.testing)
+        pick = self.world.pick
+        for rendering in self._renderings.get(key, ()):
+            if all(pick(choice, count) == answer for choice, count, answer in rendering.asked):
+                break
+        else:
+            if key in self._rendering or len(self._rendering) > limits.VARIABLE_DEPTH:
+                return unknown("circular_value" if key in self._rendering else "nested_value")
+            self._rendering.add(key)
             try:
-                self._rendered[key] = (self._render(source, variables, is_file), source, variables)
+                rendering = self._observed(source, variables, is_file)
             finally:
-                self._depth -= 1
-        return self._rendered[key][0]
+                self._rendering.remove(key)
+            self._renderings.setdefault(key, []).append(rendering)
+        self.guards += rendering.guards
+        self.read_default |= rendering.read_default
+        self.impossible |= rendering.impossible
+        self.unparsed |= rendering.unparsed
+        return rendering.value
 
     def condition(self, written: object, variables: Variables) -> Truth:
         """A `when`, which the rest of this world then takes to hold."""
         if not isinstance(written, str) or not written.strip():
             return truth(written) if written not in (None, "") else True
-        wrapped = _WRAPPED.fullmatch(written)
-        source = wrapped[1] if wrapped else written
+        source = unwrapped(written)
         if "{{" in source:
+            outer, self.read_default = self.read_default, False
             source = self.text(templated(source, variables))
-        parsed = parse(f"{{{{ ({source}) }}}}", False) if is_known(source) else None
-        match parsed and parsed.body:
-            case [nodes.Output(nodes=[test])]:
-                verdict = Expressions(self, variables).test(test)
-                self._assume(test, True)
-                return verdict
-        return computed_from(source)
+            is_open, self.read_default = self.read_default, self.read_default or outer
+            if is_open:
+                return unknown("condition")
+        if not is_known(source) or (test := parse_condition(source)) is None:
+            return computed_from(source)
+        verdict = Expressions(self, variables).test(test)
+        self._assume(test, True)
+        return verdict
 
     def decide(self, test: nodes.Node, verdict: Truth) -> bool:
         """Takes one side of an open condition, and the same side wherever that condition is met again."""
@@ -148,12 +183,9 @@ class Evaluator:
         inverted = False
         while isinstance(test, nodes.Not):
             test, inverted = test.node, not inverted
-        holds = next((side for earlier, side in self._decided if earlier == test), None)
-        if holds is None:
-            holds = self.world.choose(test, (True, False))
-            self._decided.append((test, holds))
-        self.guards += verdict.if_true if holds != inverted else verdict.if_false
-        return holds != inverted
+        holds = self.world.choose(spelling(test), _SIDES) != inverted
+        self.guards += verdict.if_true if holds else verdict.if_false
+        return holds
 
     def _assume(self, test: nodes.Node, holds: bool) -> None:
         if isinstance(test, nodes.Not):
@@ -162,13 +194,24 @@ class Evaluator:
             self._assume(test.left, holds)
             self._assume(test.right, holds)
         else:
-            self._decided.append((test, holds))
+            self.world.assume(spelling(test), _SIDES.index(holds))
+
+    def _observed(self, source: str, variables: Variables, is_file: bool) -> _Rendering:
+        outer = (self.guards, self.read_default, self.impossible, self.unparsed)
+        self.guards, self.read_default, self.impossible, self.unparsed = (), False, False, False
+        start = len(self.world.asked)
+        try:
+            value = self._render(source, variables, is_file)
+            asked, guards = tuple(dict.fromkeys(self.world.asked[start:])), tuple(dict.fromkeys(self.guards))
+            return _Rendering(value, asked, guards, self.read_default, self.impossible, self.unparsed, source)
+        finally:
+            self.guards, self.read_default, self.impossible, self.unparsed = outer
 
     def _render(self, source: str, variables: Variables, is_file: bool) -> object:
         if not is_template(source):
             return source
         if (parsed := parse(source, not is_file)) is None:
-            self.unparsed.append(source)
+            self.unparsed = True
             return Unknown(Hole.UNKNOWN.named("template"))
         value = Renderer(self, variables, source, parsed, is_file).render()
         return Unknown(value) if isinstance(value, str) and type(value) is not Unknown and sole_hole(value) else value

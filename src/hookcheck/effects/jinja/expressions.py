@@ -43,18 +43,25 @@ class Expressions:
     def assign(self, target: nodes.Node, value: object) -> None:
         if isinstance(target, nodes.Name):
             # A copy, because a template may change its own lists and mappings.
-            self.locals[target.name] = value.copy() if type(value) is list or type(value) is dict else value
+            self.locals[target.name] = self._copy(value)
         elif isinstance(target, nodes.Tuple):
             for index, part in enumerate(target.items):
                 self.assign(part, operators.member(self._evaluator, self._evaluator.force(value), index))
         elif isinstance(target, nodes.NSRef) and isinstance(namespace := self.locals.get(target.name), dict):
             namespace[target.attr] = computed_from(value)
 
+    def _copy(self, value: object) -> object:
+        self._evaluator.spend()
+        if type(value) is list:
+            return list(map(self._copy, value))
+        return {key: self._copy(item) for key, item in value.items()} if type(value) is dict else value
+
     def _evaluate(self, node: nodes.Node) -> object:
         evaluator = self._evaluator
         match node:
             case nodes.Name():
-                return self.locals[node.name] if node.name in self.locals else self._variables.lookup(node.name)
+                name = node.name
+                return self.locals[name] if name in self.locals else evaluator.variable(self._variables, name)
             case nodes.TemplateData():
                 return node.data
             case nodes.Const():
@@ -69,7 +76,8 @@ class Expressions:
             case nodes.Filter() if node.node:
                 return self._filter(node, node.node)
             case nodes.Test():
-                return predicates.check(evaluator, node.name, self.value(node.node), self._arguments(node).positional)
+                positional, named = self._arguments(node)
+                return predicates.check(evaluator, node.name, self.value(node.node), [*positional, *named.values()])
             case nodes.Call():
                 return self._call(node)
             case nodes.Compare():
@@ -111,8 +119,10 @@ class Expressions:
             return calls.function(self._evaluator, self._variables, node.node.name, arguments)
         if not isinstance(node.node, nodes.Getattr):
             return computed_from(arguments.positional)
-        owner = node.node.node
-        is_local = isinstance(owner, nodes.Name) and owner.name in self.locals
+        owner = root = node.node.node
+        while isinstance(root, nodes.Getattr | nodes.Getitem):
+            root = root.node
+        is_local = isinstance(root, nodes.Name) and root.name in self.locals
         return calls.method(self._evaluator, self.value(owner), node.node.attr, arguments, is_local)
 
     def _comparison(self, node: nodes.Compare) -> Truth:

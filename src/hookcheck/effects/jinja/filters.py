@@ -39,6 +39,8 @@ def apply(evaluator: Evaluator, name: str, value: object, arguments: Arguments) 
     value, positional = evaluator.settle(value), [evaluator.settle(item) for item in arguments.positional]
     if name == "format" and isinstance(value, str):
         return operators.formatted(evaluator, value, positional)
+    if arguments.named and name not in strings.LAYOUTS:
+        return Sample(value) if isinstance(value, list) and name in ("sort", "unique") else computed_from(value)
     result = strings.transform(evaluator, name, value, positional)
     return computed_from(value, positional, arguments.named) if result is None else result
 
@@ -116,10 +118,21 @@ def _combine(evaluator: Evaluator, name: str, value: object, arguments: Argument
     merged: dict[object, object] = {}
     rest: object = None
     for part in map(evaluator.force, [*(value if isinstance(value, list) else [value]), *arguments.positional]):
-        merged |= part if isinstance(part, dict) else {}
+        for key, item in part.items() if isinstance(part, dict) else ():
+            merged[key] = _merged(evaluator, merged[key], item, arguments) if key in merged else item
         rest = part.rest if isinstance(part, Partial) else rest if isinstance(part, dict) else computed_from(part)
     evaluator.spend(len(merged))
     return merged if rest is None else Partial(merged, rest)
+
+
+def _merged(evaluator: Evaluator, old: object, new: object, arguments: Arguments) -> object:
+    if not arguments.named:
+        return new
+    old, new = evaluator.force(old), evaluator.force(new)
+    if arguments.named.get("recursive") and isinstance(new, dict) and isinstance(old, dict | Unknown):
+        return _combine(evaluator, "combine", old, Arguments([new], arguments.named))
+    keeps_items = arguments.named.get("list_merge", "replace") != "replace"
+    return Sample([*old, *new]) if keeps_items and isinstance(old, list) and isinstance(new, list) else new
 
 
 def _attribute(evaluator: Evaluator, item: object, path: object) -> object:
@@ -131,7 +144,8 @@ def _attribute(evaluator: Evaluator, item: object, path: object) -> object:
 def _map(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
     items = operators.items_of(value)
     if "attribute" in arguments.named:
-        return type(items)(_attribute(evaluator, item, arguments.named["attribute"]) for item in items)
+        found = [_attribute(evaluator, item, arguments.named["attribute"]) for item in items]
+        return type(items)(arguments.named.get("default", it) if isinstance(it, Undefined) else it for it in found)
     inner, *rest = arguments.positional or [""]
     given = Arguments(rest, arguments.named)
     evaluator.spend(len(items))

@@ -60,6 +60,8 @@ def member(evaluator: Evaluator, owner: object, key: object) -> object:
         return owner[key]
     if isinstance(owner, Partial):
         return member(evaluator, owner.rest, key) if isinstance(owner.rest, Unknown) else owner.rest
+    if isinstance(owner, dict) and (unsure := holes_in(list(owner))):  # One of those may be this key.
+        return computed_from(unsure)
     if isinstance(owner, str) and not is_known(owner):
         name = f"{sole_hole(owner) or 'value'}.{fill(str(key), 'any')}"
         return free_variable(name) if owner.startswith(Hole.UNKNOWN) else Unknown(derived(name, owner))
@@ -117,6 +119,8 @@ def compare(evaluator: Evaluator, name: str, left: object, right: object) -> Tru
     left, right = evaluator.settle(left), evaluator.settle(right)
     if holes_in([left, right]):
         return computed_from(left, right)
+    if isinstance(left, str) != isinstance(right, str) and str(left) == str(right):
+        return computed_from()  # Whether a rendered `1` or `True` is text depends on Ansible's version.
     try:
         return bool(COMPARISONS[name](left, right))
     except TypeError:

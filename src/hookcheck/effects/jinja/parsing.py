@@ -1,12 +1,14 @@
 """Jinja's syntax tree, with the offsets that it does not keep."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
 _EXPRESSION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
+_WRAPPED = re.compile(r"\s*\{\{((?:(?!\}\}).)*)\}\}\s*", re.DOTALL)
 _NAME = r"\{\{ *(?!(?:true|false|none|True|False|None|not)\b)([A-Za-z_]\w*) *\}\}"
 _ONLY_NAMES = re.compile(rf"(?:[^{{\r]|\{{(?![{{%#])|{_NAME})*+")
 
@@ -38,7 +40,7 @@ def parse(source: str, inline: bool) -> Parsed | None:
     except (TemplateSyntaxError, ValueError):
         return None
     offsets, cursor = {}, 0
-    for printed in (node for output in template.find_all(nodes.Output) for node in output.nodes):
+    for printed in (node for output in _outputs(template.body) for node in output.nodes):
         is_text = isinstance(printed, nodes.TemplateData)
         sought = printed.data if isinstance(printed, nodes.TemplateData) else "{{"
         found = _outside_tags(source, sought, cursor) if is_text else source.find(sought, cursor)
@@ -46,6 +48,35 @@ def parse(source: str, inline: bool) -> Parsed | None:
         if found >= 0:
             cursor = found + len(sought) if is_text else max(source.find("}}", found) + 2, found)
     return Parsed(template.body, offsets)
+
+
+def unwrapped(condition: str) -> str:
+    """Without the braces that a condition does not need."""
+    wrapped = _WRAPPED.fullmatch(condition)
+    return wrapped[1] if wrapped else condition
+
+
+@lru_cache(maxsize=4096)
+def parse_condition(source: str) -> nodes.Node | None:
+    parsed = parse(f"{{{{ {source} }}}}" if source.isidentifier() else f"{{{{ ({source}) }}}}", False)
+    match parsed and parsed.body:
+        case [nodes.Output(nodes=[test])]:
+            return test
+    return None
+
+
+@lru_cache(maxsize=4096)
+def spelling(test: nodes.Node) -> str:
+    """The same for conditions that are written alike."""
+    return repr(test)
+
+
+def _outputs(body: Sequence[nodes.Node]) -> Iterator[nodes.Output]:
+    for statement in body:
+        if isinstance(statement, nodes.Output):
+            yield statement
+        for part in ("body", "elif_", "else_"):
+            yield from _outputs(getattr(statement, part, ()))
 
 
 def _outside_tags(source: str, text: str, cursor: int) -> int:

@@ -53,6 +53,8 @@ def check(evaluator: Evaluator, name: str, value: object, arguments: Sequence[ob
             return operators.compare(evaluator, _COMPARISONS[name], value, other)
         case "contains", [item]:
             return operators.contains(evaluator, value, item)
+        case "true" | "false", [] if not isinstance(value, str):
+            return value is (name == "true")
         case "truthy" | "true", []:
             return truth(value)
         case "falsy" | "false", []:

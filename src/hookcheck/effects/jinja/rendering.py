@@ -11,12 +11,13 @@ from jinja2 import nodes
 from hookcheck.effects.jinja.expressions import Expressions
 from hookcheck.effects.jinja.operators import bounded, iterate
 from hookcheck.effects.jinja.parsing import Parsed
-from hookcheck.effects.jinja.values import Partial, Sample, Unknown
-from hookcheck.model.holes import Hole
+from hookcheck.effects.jinja.values import Partial, Sample, Unknown, unknown
 from hookcheck.model.source import Piece, Span, SplicedText, Text, located
 
 if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator, Variables
+
+_NOWHERE = Span(Path())
 
 
 class Renderer:
@@ -40,7 +41,7 @@ class Renderer:
         return self._text(self._printed)
 
     def _text(self, printed: Sequence[tuple[nodes.Node, object]]) -> str:
-        source = located(self._source, Span(Path()))
+        source = located(self._source, _NOWHERE)
         pieces = []
         for node, value in printed:
             text = self._evaluator.text(value)
@@ -48,7 +49,8 @@ class Renderer:
             if isinstance(text, Text) and "\n" in text.rstrip("\n"):
                 pieces.append(Piece(text, text))
             else:
-                pieces.append(Piece(text, source, self._parsed.offsets[id(node)], isinstance(node, nodes.TemplateData)))
+                offset = self._parsed.offsets.get(id(node), 0)
+                pieces.append(Piece(text, source, offset, isinstance(node, nodes.TemplateData)))
         bounded(sum(len(piece.content) for piece in pieces))
         if pieces and isinstance(self._source, Text):
             return SplicedText(pieces)
@@ -74,7 +76,15 @@ class Renderer:
                     self._printed = outer
                 case nodes.ExprStmt():
                     expressions.value(node.node)
-                case nodes.FilterBlock() | nodes.With() | nodes.Block() | nodes.Scope():
+                case nodes.With():
+                    outside = dict(expressions.locals)
+                    for target, value in zip(node.targets, list(map(expressions.value, node.values)), strict=True):
+                        expressions.assign(target, value)
+                    self._run(node.body)
+                    expressions.locals = outside
+                case nodes.Include() | nodes.Extends() | nodes.CallBlock():
+                    self._printed.append((node, unknown("template")))
+                case nodes.FilterBlock() | nodes.Block() | nodes.Scope():
                     self._run(node.body)
 
     def _branch(self, statement: nodes.If) -> None:
@@ -93,8 +103,7 @@ class Renderer:
         outer = dict(expressions.locals)
         for index, item in enumerate(items):
             position = {"index": index + 1, "index0": index, "first": index == 0, "last": index + 1 == len(items)}
-            unknown = Unknown(Hole.UNKNOWN.named("loop"))
-            expressions.locals["loop"] = Partial({} if isinstance(items, Sample) else position, unknown)
+            expressions.locals["loop"] = Partial({} if isinstance(items, Sample) else position, unknown("loop"))
             expressions.assign(loop.target, item)
             if loop.test is None or expressions.test(loop.test) is not False:
                 self._run(loop.body)

@@ -33,7 +33,7 @@ _ON_KNOWN_VALUES: dict[str, Callable[..., object]] = {
     "b64decode": lambda text: base64.b64decode(text).decode(),
     "b64encode": lambda text: base64.b64encode(text.encode()).decode(),
     "float": float,
-    "int": lambda value, *_: int(float(value)),
+    "int": lambda value, _=0, base=10: int(float(value)) if base == 10 else int(value, base),
     "max": max,
     "min": min,
     "regex_escape": re.escape,
@@ -41,6 +41,7 @@ _ON_KNOWN_VALUES: dict[str, Callable[..., object]] = {
     **{name: getattr(str, name) for name in ("capitalize", "title", "startswith", "endswith", "find")},
 }
 _SERIALISERS = {"to_json", "to_nice_json", "tojson", "to_yaml", "to_nice_yaml"}
+LAYOUTS = {*_SERIALISERS, "indent"}  # Their named arguments only move white space.
 # Anything that can backtrack is left alone, as the input would choose how long it takes.
 _TAME_PATTERN = re.compile(r"(?:\^?(?:\(\.[*+]\)|\.[*+])\$?)|(?:[^*+?{(\\]|\\\W)*")
 
@@ -72,6 +73,8 @@ def _transformed(evaluator: Evaluator, name: str, value: object, arguments: Sequ
             bounded(len(value) + value.count(old) * len(replacement))
             return value.replace(old, replacement)
         case "regex_replace", str(), [str(pattern), *rest] if _TAME_PATTERN.fullmatch(pattern) and len(value) < 1000:
+            if len(rest) > 1:
+                return None
             replacement = evaluator.text(rest[0]) if rest else ""
             bounded(len(value) * len(replacement))
             return re.sub(pattern, replacement, value)
@@ -93,4 +96,4 @@ def _transformed(evaluator: Evaluator, name: str, value: object, arguments: Sequ
 def _rearranged(name: str, items: list[Any]) -> list[Any]:
     if name == "unique":
         return list({repr(item): item for item in items}.values())
-    return items[::-1] if name == "reverse" else sorted(items, key=str)
+    return items[::-1] if name == "reverse" else sorted(items, key=lambda it: it.lower() if isinstance(it, str) else it)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
 from hookcheck.model.effect import Guard, Test
@@ -73,9 +74,12 @@ class OneOf(Deferred):
     options: tuple[tuple[object, Guards], ...]
 
     def force(self, evaluator: Evaluator) -> object:
-        value, guards = evaluator.world.choose(self, self.options)
-        evaluator.guards += guards
-        return value
+        index = evaluator.world.pick(self, len(self.options))
+        evaluator.guards += self.options[index][1]
+        return evaluator.variable(self, str(index))
+
+    def lookup(self, name: str) -> object:
+        return self.options[int(name)][0]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -87,9 +91,15 @@ class Overridable(Deferred):
 
     def force(self, evaluator: Evaluator) -> object:
         evaluator.read_default = True
-        return Unknown(Hole.UNKNOWN.named(self.name)) if evaluator.testing else self.value
+        return unknown(self.name) if evaluator.testing else self.value
 
 
+@lru_cache(maxsize=4096)
+def unknown(name: str) -> Unknown:
+    return Unknown(Hole.UNKNOWN.named(name))
+
+
+@lru_cache(maxsize=4096)
 def free_variable(name: str) -> Unknown:
     """A variable that the project does not set: a fact, or something from the inventory."""
     kind = Hole.VOLATILE if _VOLATILE_FACTS.search(name) else Hole.PROBED if _PROBED_FACTS.match(name) else Hole.UNKNOWN
@@ -98,7 +108,11 @@ def free_variable(name: str) -> Unknown:
 
 def computed_from(*sources: object) -> Unknown:
     """Keeps the first hole's name, which may say what it stands for."""
-    text = " ".join(map(holes_in, sources))
+    return _derived_from(" ".join(map(holes_in, sources)))
+
+
+@lru_cache(maxsize=1024)
+def _derived_from(text: str) -> Unknown:
     return Unknown(derived(next(iter(hole_names(text)), "value"), text))
 
 
@@ -107,10 +121,10 @@ def holes_in(value: object) -> str:
     if isinstance(value, str):
         return "" if is_known(value) else value
     if isinstance(value, dict):
-        rest = holes_in(value.rest) or Hole.UNKNOWN.named("mapping") if isinstance(value, Partial) else ""
+        rest = holes_in(value.rest) or unknown("mapping") if isinstance(value, Partial) else ""
         return "".join(map(holes_in, (*value, *value.values()))) + rest
     if isinstance(value, list | tuple):
-        return "".join(map(holes_in, value)) + (Hole.UNKNOWN.named("list") if isinstance(value, Sample) else "")
+        return "".join(map(holes_in, value)) + (unknown("list") if isinstance(value, Sample) else "")
     return Hole.UNKNOWN.named(value.name) if isinstance(value, Undefined) else ""
 
 

@@ -1,0 +1,114 @@
+"""Evaluates part of a task in each world that its enclosing conditions allow."""
+
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.lookups import Lookups
+from hookcheck.effects.execution import Execution
+from hookcheck.effects.jinja.evaluator import Evaluator, Shared
+from hookcheck.effects.jinja.memo import Memo
+from hookcheck.effects.jinja.values import Guards, OneOf
+from hookcheck.effects.worlds import Choices, World, explore
+from hookcheck.model import limits
+from hookcheck.model.finding import Problem
+
+
+class Reading(NamedTuple):
+    """What was read in one world."""
+
+    value: Any
+    guards: Guards
+    chosen: Choices
+    assumed: Choices
+    unparsed: bool
+    missing: tuple[Problem, ...]  # Files, which only count if this world is allowed.
+
+
+class Survey(NamedTuple):
+    readings: list[Reading]
+    is_complete: bool  # Every combination of choices was tried.
+    overflowed: bool  # Not even every option was.
+
+
+class Explorer:
+    def __init__(self, execution: Execution) -> None:
+        self._execution = execution
+        self._record = execution.record
+        self.memo: Memo = self._record.lasting(Memo)
+        self._origins: dict[Hashable, Hashable] = {}
+
+    def survey(self, context: Context, read: Callable[[Evaluator], object], key: Hashable = None) -> Survey:
+        """With a `key`, which stands for `read`, the values must hold nothing deferred, as they are used again."""
+        survey = self._evaluate(context, read, Shared()) if key is None else self._remembered(context, read, key)
+        readings = survey.readings
+        if survey.is_complete and context.conditions:
+            readings = [each for each in readings if not each.chosen or _is_allowed(each.chosen, context)]
+        for reading in readings:
+            self._record.problems += reading.missing
+            if reading.unparsed:
+                self._record.unseen("a template that does not parse", context.site)
+        if survey.overflowed:
+            self._record.overflowed(context.site)
+        return Survey(readings, survey.is_complete, survey.overflowed)
+
+    def _remembered(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
+        memo, record = self.memo, self._record
+        key = (key, self._origin(context))
+        prints = memo.fingerprints(context.scope)
+        if known := memo.recall(key, prints):
+            return _rekeyed(known, lambda choice: prints.sources[choice] if isinstance(choice, int) else choice)
+        shared, before = Shared(), (len(record.effects), len(record.problems), record.steps)
+        survey = self._evaluate(context, read, shared)
+        is_pure = before == (len(record.effects), len(record.problems), record.steps)
+        prints = memo.fingerprints(context.scope)
+        reads = memo.describe(shared.reads, prints)
+        if is_pure and reads is not None and not any(reading.missing for reading in survey.readings):
+            numbered = _rekeyed(survey, lambda choice: prints.numbers[choice] if isinstance(choice, OneOf) else choice)
+            memo.file(key, reads, numbered)
+        return survey
+
+    def _evaluate(self, context: Context, read: Callable[[Evaluator], object], shared: Shared) -> Survey:
+        lookups, problems = Lookups(self._execution, context), self._record.problems
+        overflows: list[bool] = []
+
+        def in_world(world: World) -> Reading | None:
+            evaluator, start = Evaluator(world, lookups, shared), len(problems)
+            value = read(evaluator)
+            missing = tuple(problem for problem in problems[start:] if problem.rule == "missing-include")
+            problems[start:] = [problem for problem in problems[start:] if problem not in missing]
+            if evaluator.impossible:
+                return None
+            return Reading(value, evaluator.guards, world.chosen, world.assumed, evaluator.unparsed, missing)
+
+        readings = explore(in_world, lambda: overflows.append(True))
+        return Survey(list(filter(None, readings)), len(readings) < limits.COMBINATIONS, bool(overflows))
+
+    def _origin(self, context: Context) -> Hashable:
+        """What decides which file a relative name means. A playbook that imports this one has no say."""
+        key = (context.role, context.playbook_directory, context.files)
+        if (origin := self._origins.get(key)) is None:
+            parents: list[Path] = [file.parent for file in context.files]
+            start = parents.index(context.playbook_directory) if context.playbook_directory in parents else 0
+            places = (context.role, context.playbook_directory, *dict.fromkeys(reversed(parents[start:])))
+            origin = self._origins[key] = "\0".join(map(str, places))
+        return origin
+
+
+def _is_allowed(chosen: Choices, context: Context) -> bool:
+    return all(
+        any(all(live.get(key, index) == index for key, index in chosen.items()) for live in condition)
+        for condition in context.conditions
+    )
+
+
+def _rekeyed(survey: Survey, rename: Callable[[Hashable], Hashable]) -> Survey:
+    """A fact's alternatives are another object in each play, so the memo knows them by number."""
+    if not any(reading.chosen for reading in survey.readings):
+        return survey
+    readings = [
+        Reading(value, guards, {rename(key): index for key, index in chosen.items()}, assumed, unparsed, missing)
+        for value, guards, chosen, assumed, unparsed, missing in survey.readings
+    ]
+    return Survey(readings, survey.is_complete, survey.overflowed)

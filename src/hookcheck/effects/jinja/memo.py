@@ -1,0 +1,105 @@
+"""Results that hold again wherever the variables that they read have the same definitions.
+
+Large projects reach one task through many playbooks and loops, mostly with variables that differ in no way that the
+task can see. A result is filed under the reads that produced it, in order, and found by making those reads again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from hookcheck.effects.jinja.evaluator import Templated, Variables
+from hookcheck.effects.jinja.values import OneOf, Overridable, Partial, Undefined, Unknown
+from hookcheck.model import limits
+
+
+class Fingerprints:
+    """Describes values without evaluating them. The scopes and alternatives in them are numbered as they are met."""
+
+    def __init__(self, root: Variables, kept: dict[int, object]) -> None:
+        self.sources: list[Variables] = [root]
+        self.numbers: dict[Hashable, int] = {root: 0}
+        self._kept = kept  # Whatever is described by its id, so that the id stays its own.
+        self._parts = 0
+
+    def of(self, value: object) -> Hashable:
+        if type(value) is Templated:
+            return self._identity(value.raw), self._number(value.variables)
+        if type(value) is Unknown:
+            return value, value.if_true, value.if_false
+        if type(value) is Overridable:
+            return Overridable, value.name, self.of(value.value)
+        if isinstance(value, str):
+            return self._identity(value) if "\n" in value else value  # A script is reported where it is written.
+        if isinstance(value, int | float | Undefined | None):
+            return type(value), value
+        if isinstance(value, OneOf):
+            return OneOf, self._number(value), tuple(guards for _, guards in value.options)
+        self._parts += 1
+        if self._parts < limits.FINGERPRINT_PARTS:
+            if isinstance(value, dict):
+                rest = self.of(value.rest) if isinstance(value, Partial) else None
+                return dict, rest, *value, *map(self.of, value.values())
+            if isinstance(value, list):
+                return type(value), *map(self.of, value)
+        return self._identity(value)
+
+    def _identity(self, value: object) -> int:
+        self._kept[id(value)] = value
+        return id(value)
+
+    def _number(self, source: Variables) -> int:
+        if source not in self.numbers:
+            self.numbers[source] = len(self.sources)
+            self.sources.append(source)
+        return self.numbers[source]
+
+
+@dataclass(slots=True)
+class _Trace:
+    reads: list[tuple[int, str, Hashable]]  # The number of a source, a name, and the fingerprint of what it gave.
+    result: Any
+    # Traces that are the same up to one read, by that read's position and what it gave there.
+    forks: dict[tuple[int, Hashable], _Trace] = field(default_factory=dict)
+
+
+class Memo:
+    def __init__(self) -> None:
+        self._traces: dict[Hashable, _Trace] = {}
+        self._kept: dict[int, object] = {}
+
+    def fingerprints(self, root: Variables) -> Fingerprints:
+        return Fingerprints(root, self._kept)
+
+    def recall(self, key: Hashable, prints: Fingerprints) -> Any:
+        """The result that was filed for these reads, or None."""
+        trace, position = self._traces.get(key), 0
+        while trace and position < len(trace.reads):
+            number, name, expected = trace.reads[position]
+            if (found := prints.of(prints.sources[number].lookup(name))) != expected:
+                trace = trace.forks.get((position, found))
+            position += 1
+        return trace and trace.result
+
+    @staticmethod
+    def describe(
+        reads: Mapping[tuple[Variables, str], object], prints: Fingerprints
+    ) -> list[tuple[int, str, Hashable]] | None:
+        """None if a read cannot be made again from the root."""
+        described = []
+        for (source, name), value in reads.items():
+            if source not in prints.numbers:
+                return None
+            described.append((prints.numbers[source], name, prints.of(value)))
+        return described
+
+    def file(self, key: Hashable, reads: list[tuple[int, str, Hashable]], result: object) -> None:
+        new = _Trace(reads, result)
+        trace = self._traces.setdefault(key, new)
+        for position, read in enumerate(reads):
+            if trace is new or position >= len(trace.reads) or read[:2] != trace.reads[position][:2]:
+                return
+            if read != trace.reads[position]:
+                trace = trace.forks.setdefault((position, read[2]), new)
