@@ -31,3 +31,17 @@ def test_a_script_breaks_its_rule_and_no_other(tmp_path, rule, script):
     if rule.startswith("forbidden-"):
         broken.discard("not-idempotent")
     assert broken == {rule} - {"none"}
+
+
+@pytest.mark.parametrize(
+    ("script", "notes"),
+    [
+        ("find /var/log/audit -name '*.gz' | head -n 3 | xargs rm -f", []),
+        ('[ "$(id -u)" = 0 ] || exec sudo "$0" "$@"; runsc --version', []),
+        ("run='sh -c'; . /etc/os-release; $run 'apt-get update'", []),
+        ('rm -f "$(head -n 1 /etc/list)"', ["could not analyse the computed path that it deletes"]),
+        ('echo hello > "/dev/$disk"', ["could not analyse the path `/dev/<disk>` that it writes"]),
+    ],
+)
+def test_notes_are_for_what_could_hide_a_fault(tmp_path, script, notes):
+    assert [problem.message for problem in problems(tmp_path, script)] == notes

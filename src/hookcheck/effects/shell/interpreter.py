@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -64,6 +64,7 @@ class Interpreter(Flow):
         self._offset = 0
         self._dispatching = False
         self._cost: Counter[str] = Counter()
+        self._assigned: dict[str, set[str]] = defaultdict(set)  # What each function has been seen to assign.
         self._called: set[tuple[str, Span]] = set()
 
     def run(self, text: Text, stdin: str | None) -> Result:
@@ -271,11 +272,12 @@ class Interpreter(Flow):
             raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
         if self._cost[name] > _STEPS_PER_FUNCTION and (name, site.span) in self._called:
             self._record.unseen(f"the further calls of `{name}`, which takes too many steps", site._replace(via=()))
-            self.state.forget_defaults()
+            self.state.forget_defaults(tuple(self._assigned[name]))
             return Result(EITHER, (Hole.UNKNOWN.named(name),))
         self._called.add((name, site.span))
         entry, ends, results = self.state, [], []
         definitions, steps = self.functions[name], self._record.steps
+        before = dict(entry.variables)
         for body, text in definitions:
             self.state = entry.branch((), len(definitions) == 1)
             frame = Frame(name, site.through(f"calls {name}"), arguments, {ARGUMENTS: entry.values(ARGUMENTS)})
@@ -283,6 +285,7 @@ class Interpreter(Flow):
             results.append(self.within(frame, text, partial(self.execute, body, at)))
             ends.append(self.state)
         self.state = entry.joined(ends)
+        self._assigned[name].update(key for key, values in self.state.variables.items() if before.get(key) != values)
         self._cost[name] += self._record.steps - steps
         return merge(results)
 

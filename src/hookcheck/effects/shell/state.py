@@ -63,7 +63,7 @@ class State:
         self.variables[name] = distinct
 
     def forget_defaults(self, prefixes: tuple[str, ...] = ("",)) -> None:
-        """A file that could not be read may have set any variable with one of `prefixes` to something else."""
+        """Code that was not followed may have set any variable with one of `prefixes` to something else."""
         for name in [name for name in self.variables if name.startswith(prefixes) and name not in (ARGUMENTS, "PWD")]:
             self.assign(name, [*self.variables[name], Hole.UNKNOWN.named(name)])
 
