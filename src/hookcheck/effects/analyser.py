@@ -1,6 +1,8 @@
 """From a hook's code to its effects."""
 
-from collections.abc import Mapping
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -74,7 +76,8 @@ class Analyser:
         record = Record(self._files, self._commands, self._modules, hook.stage, self._carried)
         site = Site(hook.span, hook.via, directories=(hook.span.path.parent,))
         try:
-            _enter(hook, Execution(record), site)
+            with _rare_collections():
+                _enter(hook, Execution(record), site)
         except ParseError as error:
             record.unparsed(error, site)
         except (limits.LimitError, OutOfStepsError) as error:
@@ -82,6 +85,17 @@ class Analyser:
         except RecursionError:
             record.past_limit(limits.LimitError(f"it nests deeper than the limit of {limits.NESTING} levels"), site)
         return Analysis(weigh(record.effects), tuple(dict.fromkeys(record.problems)), frozenset(record.reached))
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A walk makes many small objects and few cycles, so the usual pace costs a tenth of its time for nothing."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _enter(hook: Hook, execution: Execution, site: Site) -> None:

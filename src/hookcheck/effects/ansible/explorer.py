@@ -39,9 +39,9 @@ class Explorer:
         self.memo: Memo = self._record.lasting(Memo)
         self._origins: dict[Hashable, Hashable] = {}
 
-    def survey(self, context: Context, read: Callable[[Evaluator], object], key: Hashable = None) -> Survey:
-        """With a `key`, which stands for `read`, the values must hold nothing deferred, as they are used again."""
-        survey = self._evaluate(context, read, Shared()) if key is None else self._remembered(context, read, key)
+    def survey(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
+        """`key` stands for `read`: under the same key and the same variables, an earlier result is used again."""
+        survey = self._remembered(context, read, key)
         readings = survey.readings
         if survey.is_complete and context.conditions:
             readings = [each for each in readings if not each.chosen or _is_allowed(each.chosen, context)]
@@ -62,9 +62,10 @@ class Explorer:
         shared, before = Shared(), (len(record.effects), len(record.problems), record.steps)
         survey = self._evaluate(context, read, shared)
         is_pure = before == (len(record.effects), len(record.problems), record.steps)
+        if not is_pure or not all(map(_is_lasting, survey.readings)):
+            return survey
         prints = memo.fingerprints(context.scope)
-        reads = memo.describe(shared.reads, prints)
-        if is_pure and reads is not None and not any(reading.missing for reading in survey.readings):
+        if (reads := memo.describe(shared.reads, prints)) is not None:
             numbered = _rekeyed(survey, lambda choice: prints.numbers[choice] if isinstance(choice, OneOf) else choice)
             memo.file(key, reads, numbered)
         return survey
@@ -94,6 +95,12 @@ class Explorer:
             places = (context.role, context.playbook_directory, *dict.fromkeys(reversed(parents[start:])))
             origin = self._origins[key] = "\0".join(map(str, places))
         return origin
+
+
+def _is_lasting(reading: Reading) -> bool:
+    """Other loop items than strings may hold templates, which are tied to this scope."""
+    items = reading.value if isinstance(reading.value, list) else ()
+    return not reading.missing and all(isinstance(item, str) for item in items)
 
 
 def _is_allowed(chosen: Choices, context: Context) -> bool:

@@ -32,7 +32,9 @@ def passes(
         terms = Sample([given]) if isinstance(given, Unknown) else given if isinstance(given, list) else [given]
         return evaluator.lookup(evaluator, context.scope, keyword.removeprefix("with_").rpartition(".")[2], terms)
 
-    survey = explorer.survey(context, lambda evaluator: iterate(evaluator, lambda: read(evaluator)))
+    survey = explorer.survey(
+        context, lambda evaluator: iterate(evaluator, lambda: read(evaluator)), (keyword, task.span)
+    )
     lists = [reading.value for reading in survey.readings]
     prints = Fingerprints(context.scope, {})
     distinct = {prints.of(item): item for items in lists for item in items}

@@ -31,7 +31,7 @@ from hookcheck.syntax.scalar import Literal
 _SIDES = (True, False)
 
 
-class Variables(Protocol):
+class Variables(Hashable, Protocol):
     def lookup(self, name: str) -> object: ...
 
 
@@ -60,6 +60,9 @@ def templated(raw: object, variables: Variables) -> object:
     return Templated(raw, variables) if isinstance(raw, dict | list) else raw
 
 
+_Key = tuple[int, Variables, bool]  # The id of a template, its variables, and whether it is in a condition.
+
+
 class _Rendering(NamedTuple):
     """A template's value in each world that gives the same answers, and what reading it tells the evaluator."""
 
@@ -77,7 +80,7 @@ class Shared:
     """What the worlds of one exploration have in common."""
 
     reads: dict[tuple[Variables, str], object] = field(default_factory=dict)  # In the order of first use.
-    renderings: dict[tuple[int, Variables, bool], list[_Rendering]] = field(default_factory=dict)
+    renderings: dict[_Key, list[_Rendering]] = field(default_factory=dict)
 
 
 class Evaluator:
@@ -91,7 +94,8 @@ class Evaluator:
         self.unparsed = False
         self._reads = shared.reads
         self._renderings = shared.renderings
-        self._rendering: set[tuple[int, Variables, bool]] = set()
+        self._rendering: set[_Key] = set()
+        self._settled: dict[_Key, _Rendering] = {}
         self._steps = 0
 
     def variable(self, variables: Variables, name: str) -> object:
@@ -140,11 +144,9 @@ class Evaluator:
 
     def template(self, source: str, variables: Variables, is_file: bool = False) -> object:
         key = (id(source), variables, self.testing)
-        pick = self.world.pick
-        for rendering in self._renderings.get(key, ()):
-            if all(pick(choice, count) == answer for choice, count, answer in rendering.asked):
-                break
-        else:
+        if rendering := self._settled.get(key):
+            self.world.asked += rendering.asked
+        elif (rendering := self._from_other_worlds(key)) is None:
             if key in self._rendering or len(self._rendering) > limits.VARIABLE_DEPTH:
                 return unknown("circular_value" if key in self._rendering else "nested_value")
             self._rendering.add(key)
@@ -153,6 +155,7 @@ class Evaluator:
             finally:
                 self._rendering.remove(key)
             self._renderings.setdefault(key, []).append(rendering)
+        self._settled[key] = rendering
         self.guards += rendering.guards
         self.read_default |= rendering.read_default
         self.impossible |= rendering.impossible
@@ -195,6 +198,13 @@ class Evaluator:
             self._assume(test.right, holds)
         else:
             self.world.assume(spelling(test), _SIDES.index(holds))
+
+    def _from_other_worlds(self, key: _Key) -> _Rendering | None:
+        pick = self.world.pick
+        for rendering in self._renderings.get(key, ()):
+            if all(pick(choice, count) == answer for choice, count, answer in rendering.asked):
+                return rendering
+        return None
 
     def _observed(self, source: str, variables: Variables, is_file: bool) -> _Rendering:
         outer = (self.guards, self.read_default, self.impossible, self.unparsed)
