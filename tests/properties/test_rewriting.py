@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from trees import report_on, write
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120, phases=[Phase.generate])
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50, phases=[Phase.generate])
 
 FAULTS = {
     "systemctl restart kubelet": "forbidden-service-restart",

@@ -113,7 +113,7 @@ def _words(line: str) -> tuple[str, ...]:
 def _environment(text: str, context: Context, evaluator: Evaluator) -> dict[str, str]:
     """The variables of the `environment` keyword that `text` uses."""
     used = {first or second for first, second in _USE.findall(text)}
-    settings = {}
+    settings: dict[str, str] = {}
     for written in context.environment if used else ():
         if isinstance(layer := evaluator.force(templated(written, context.scope)), dict):
             settings |= {name: evaluator.text(layer[name]) for name in layer if name in used}

@@ -60,7 +60,11 @@ def find_role(files: Files, name: str, context: Context) -> Path | None:
     names = dict.fromkeys((name, name.rpartition(".")[2] if name.count(".") == 2 else name))
     candidates = (place / each for each in names for place in (context.playbook_directory / "roles", *starts, *above))
     parts = ("tasks", "meta", "defaults", "handlers", "vars")
-    return next((normal(path) for path in candidates if any(files.is_dir(path / part) for part in parts)), None)
+    found = next((normal(path) for path in candidates if any(files.is_dir(path / part) for part in parts)), None)
+    if found and found.parent.is_symlink():  # Or its findings would show under two paths.
+        target = normal(found.parent.parent / found.parent.readlink() / found.name)
+        return target if files.is_dir(target) else found
+    return found
 
 
 def entry_files(files: Files, directory: Path, stem: str = "main") -> list[Path]:

@@ -69,9 +69,13 @@ def _may_be_script_into_directory(source: str, target: str, content: str) -> boo
 
 
 def _file(call: ModuleCall) -> Iterator[Outcome]:
+    target = path(call, "path", "dest", "name")
     if (wanted := state(call, "file")) is None:
         yield undecided(call)
-    yield Change(_FILE_STATES.get(wanted or "", Verb.CHANGE), Resource.FILE, path(call, "path", "dest", "name"))
+    yield Change(_FILE_STATES.get(wanted or "", Verb.CHANGE), Resource.FILE, target)
+    directory, name = posixpath.split(target)
+    if wanted == "link" and text(call, "src") == "/dev/null" and directory.endswith("/systemd/system"):
+        yield Change(Verb.MASK, Resource.UNIT, name)
 
 
 def _download(call: ModuleCall) -> Iterator[Outcome]:
