@@ -212,7 +212,8 @@ class Evaluator:
         start = len(self.world.asked)
         try:
             value = self._render(source, variables, is_file)
-            asked, guards = tuple(dict.fromkeys(self.world.asked[start:])), tuple(dict.fromkeys(self.guards))
+            asked = tuple(dict.fromkeys(self.world.asked[start:]))
+            guards: Guards = tuple(dict.fromkeys(self.guards))
             return _Rendering(value, asked, guards, self.read_default, self.impossible, self.unparsed, source)
         finally:
             self.guards, self.read_default, self.impossible, self.unparsed = outer

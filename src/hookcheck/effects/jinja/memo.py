@@ -34,7 +34,7 @@ class Fingerprints:
         if isinstance(value, str):
             return self._identity(value) if "\n" in value else value  # A script is reported where it is written.
         if isinstance(value, int | float | Undefined | None):
-            return type(value), value
+            return (repr(value),)  # As 1 and True are equal.
         if isinstance(value, OneOf):
             return OneOf, self._number(value), tuple(guards for _, guards in value.options)
         self._parts += 1
