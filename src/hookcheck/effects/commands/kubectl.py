@@ -12,6 +12,8 @@ from hookcheck.effects.commands.subcommands import by_option
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Feed, Output, RunCommand
 from hookcheck.model.holes import Hole, is_known
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.yaml import load_all
 
 NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
 
@@ -69,11 +71,9 @@ def _manifests(command: Command, options: Options) -> Iterator[tuple[str, dict[A
     """The kind and metadata of each object on standard input."""
     if command.stdin is None or not {"-", "/dev/stdin"} & {*options.values("-f", "--filename")}:
         return
-    import yaml
-
     try:
-        documents = list(yaml.load_all(str(command.stdin), yaml.BaseLoader))
-    except (yaml.YAMLError, RecursionError):
+        documents = load_all(command.stdin)
+    except ParseError:
         documents = []
     for document in documents:
         if isinstance(document, dict) and isinstance(metadata := document.get("metadata"), dict):
