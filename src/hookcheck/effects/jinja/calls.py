@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 def function(evaluator: Evaluator, variables: Variables, name: str, arguments: Arguments) -> object:
     match name, arguments.positional:
+        case "lookup" | "query" | "q", _ if "seed" in arguments.named:  # Random, but the same on each run.
+            return computed_from(Hole.UNKNOWN.named("seeded"), arguments.named)
         case "lookup" | "query" | "q", [str(plugin), *terms]:
             found = evaluator.lookup(evaluator, variables, plugin.rpartition(".")[2], terms)
             as_list = name != "lookup" or arguments.named.get("wantlist")
