@@ -6,7 +6,7 @@ from typing import Any
 
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
-from hookcheck.model.settings import Allowance, Case, Config, Protected
+from hookcheck.model.settings import Allowance, Case, Config, Declaration, Protected
 from hookcheck.syntax.data import ParseError, plain
 from hookcheck.syntax.files import Files, normal
 
@@ -42,18 +42,30 @@ def read_config(path: Path) -> Config | None:
         allowances=tuple(Allowance(**entry) for entry in table.get("allow", ())),
         protected=Protected(**{key: tuple(globs) for key, globs in table.get("protect", {}).items()}),
         severities={rule: Severity(level) for rule, level in table.get("severity", {}).items()},
+        declarations=tuple(_declaration(entry, path) for entry in table.get("bundle", ())),
+        kubernetes_version=table.get("kubernetes_version"),
     )
 
 
-def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
-    path = normal(config.parent / entry["path"])
+def _declaration(entry: dict[str, Any], config: Path) -> Declaration:
+    path, *files = (_existing(name, "bundle", config) for name in (entry["path"], *entry.get("files", ())))
+    flags = tuple(entry.get("flags", ()))
+    return Declaration(path, entry["format"], entry.get("revision"), entry.get("release"), tuple(files), flags)
+
+
+def _existing(name: str, table: str, config: Path) -> Path:
+    path = normal(config.parent / name)
     if not path.exists():
         raise UsageError(
-            f"{config}: a [[case]] has path = {entry['path']!r}, which does not exist.",
+            f"{config}: a [[{table}]] names {name!r}, which does not exist.",
             "Give the bundle's directory or file, relative to the configuration.",
         )
+    return path
+
+
+def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
     return Case(
-        path=path,
+        path=_existing(entry["path"], "case", config),
         name=entry.get("name", "default"),
         values=_values(entry.get("values"), config, files),
         reset=_values(entry.get("reset"), config, files),

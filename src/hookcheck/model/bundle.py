@@ -43,7 +43,27 @@ class ShellScript:
     arguments: tuple[str, ...] | None = None  # None: not known.
 
 
-Code = Playbook | TaskFile | Role | ShellScript
+@dataclass(frozen=True, slots=True)
+class Program:
+    """A command line that is run without a shell."""
+
+    argv: tuple[str, ...]
+    script: Path | None = None  # The file of the project that its first word names.
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    """Kubernetes objects that are applied, and perhaps waited for and deleted again."""
+
+    location: str  # A path or a URL, as it is written.
+    text: Text | None  # After the platform's substitutions. None if it is not in the project.
+    namespace: str = ""
+    condition: str | None = None
+    timeout: str | None = None
+    delete_on_success: bool = False
+
+
+Code = Playbook | TaskFile | Role | ShellScript | Program | Manifest
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +89,16 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
+class Idle:
+    """A hook that fires in no scenario."""
+
+    name: str
+    stage: str
+    span: Span
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class Plan:
     scenario: str
     steps: tuple[Step, ...]
@@ -82,3 +112,5 @@ class Bundle:
     plans: tuple[Plan, ...] = ()
     problems: tuple[Problem, ...] = ()
     values_schema: Schema | None = None  # What a case's values must satisfy.
+    idle: tuple[Idle, ...] = ()
+    details: object = None  # What else this format's runner needs to know, in a type of the format's own.

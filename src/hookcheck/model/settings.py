@@ -38,6 +38,18 @@ class Protected:
 
 
 @dataclass(frozen=True, slots=True)
+class Declaration:
+    """What discovery cannot tell about a bundle."""
+
+    path: Path
+    format: str
+    revision: str | None = None  # kubeadm: the upstream commit that it targets.
+    release: str | None = None  # day2: the cluster release that it targets.
+    files: tuple[Path, ...] = ()  # helmsman: the DSFs that are merged over `path`, in order.
+    flags: tuple[str, ...] = ()  # helmsman: its other command-line arguments.
+
+
+@dataclass(frozen=True, slots=True)
 class Config:
     directory: Path  # What relative paths in the configuration start from.
     file: Path | None = None
@@ -45,3 +57,8 @@ class Config:
     allowances: tuple[Allowance, ...] = ()
     protected: Protected = Protected()
     severities: Mapping[str, Severity] = field(default_factory=dict)
+    declarations: tuple[Declaration, ...] = ()
+    kubernetes_version: str | None = None  # Such as "1.31". None: the newest that hookcheck knows.
+
+    def declared(self, format_id: str) -> dict[Path, Declaration]:
+        return {entry.path: entry for entry in self.declarations if entry.format == format_id}
