@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookcheck.effects.execution import Execution
+from hookcheck.effects.manifests import apply_manifest
 from hookcheck.effects.record import Grammars, OutOfStepsError, Record, Site
 from hookcheck.effects.repeat import weigh
+from hookcheck.kubernetes import Validator
 from hookcheck.model import limits
-from hookcheck.model.bundle import Hook, Playbook, ShellScript
+from hookcheck.model.bundle import Hook, Manifest, Playbook, Program, ShellScript
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Problem
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
@@ -37,11 +39,16 @@ class Analysis:
 
 class Analyser:
     def __init__(
-        self, files: Files, commands: Mapping[str, CommandGrammar], modules: Mapping[str, ModuleGrammar]
+        self,
+        files: Files,
+        commands: Mapping[str, CommandGrammar],
+        modules: Mapping[str, ModuleGrammar],
+        validator: Validator,
     ) -> None:
         self._files = files
         self._commands = Grammars(commands)
         self._modules = Grammars(modules)
+        self._validator = validator
         self._carried: dict[type, object] = {}
         self._playbooks: dict[tuple[Path, str], Analysis] = {}
 
@@ -73,7 +80,7 @@ class Analyser:
         return None
 
     def _walk(self, hook: Hook) -> Analysis:
-        record = Record(self._files, self._commands, self._modules, hook.stage, self._carried)
+        record = Record(self._files, self._commands, self._modules, self._validator, hook.stage, self._carried)
         site = Site(hook.span, hook.via, directories=(hook.span.path.parent,))
         try:
             with _rare_collections():
@@ -101,7 +108,21 @@ def _rare_collections() -> Iterator[None]:
 def _enter(hook: Hook, execution: Execution, site: Site) -> None:
     if isinstance(hook.code, ShellScript):
         execution.script(hook.code.text, hook.code.shell, hook.code.arguments, site)
+    elif isinstance(hook.code, Manifest):
+        apply_manifest(hook.code, execution, site)
+    elif isinstance(hook.code, Program):
+        _run(hook.code, execution, site)
     else:
         from hookcheck.effects.ansible import enter  # Loads Jinja.
 
         enter(hook.code, execution, site)
+
+
+def _run(program: Program, execution: Execution, site: Site) -> None:
+    if program.script:
+        inside = site.through(f"runs {program.script.name}")
+        inside = inside._replace(directories=(program.script.parent, *site.directories))
+        execution.script(execution.record.files.text(program.script), None, program.argv[1:], inside)
+    elif program.argv:
+        execution.record.reached.add(site.span)
+        execution.command(program.argv, site)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from hookcheck.effects.worlds import World, explore
+from hookcheck.kubernetes import Validator
 from hookcheck.model import limits
 from hookcheck.model.effect import Change, Effect, Guard, Resource, Verb
 from hookcheck.model.finding import Problem
@@ -58,6 +59,7 @@ class Record:
     files: Files
     commands: Grammars[CommandGrammar]
     modules: Grammars[ModuleGrammar]
+    validator: Validator
     stage: str
     carried: dict[type, Any] = field(default_factory=dict)  # From one hook to the next.
     effects: list[Effect] = field(default_factory=list)

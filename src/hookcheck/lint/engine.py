@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
+from hookcheck.kubernetes import Validator
 from hookcheck.lint.discovery import discover
 from hookcheck.lint.policy import Policy
 from hookcheck.model.bundle import Bundle
@@ -27,7 +28,7 @@ def lint(paths: Sequence[Path], project: Project, plugins: Plugins) -> Report:
 
 def check(bundles: Sequence[Bundle], project: Project, plugins: Plugins, known: Sequence[Problem] = ()) -> Report:
     policy = Policy(project.config, plugins)
-    analyser = Analyser(project.files, plugins.commands, plugins.modules)
+    analyser = Analyser(project.files, plugins.commands, plugins.modules, Validator(project))
     checks = [(rule.id, rule.check) for rule in plugins.rules.values() if rule.check]
     problems = [*known, *(problem for bundle in bundles for problem in bundle.problems)]
     failures = []

@@ -1,0 +1,92 @@
+"""Finds one's way in objects whose values may have any type, and may or may not know their positions."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hookcheck.model.holes import is_known, show
+from hookcheck.model.source import Span
+from hookcheck.syntax.data import Map, Seq, span_of
+
+Object = Mapping[Any, Any]
+Trail = tuple[Any, ...]  # The keys and indexes that lead from an object to one of its values.
+
+_POD_TEMPLATE = ("spec", "template", "spec")
+_POD_SPECS: dict[str, Trail] = {
+    "Pod": ("spec",),
+    "CronJob": ("spec", "jobTemplate", *_POD_TEMPLATE),
+    **dict.fromkeys(
+        ("Job", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController"), _POD_TEMPLATE
+    ),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What is wrong at one place of an object."""
+
+    trail: Trail
+    message: str  # Follows the place's name.
+    remedy: str = ""
+    at_key: bool = False
+    rule: str = "invalid-object"
+
+
+def objects_in(documents: object) -> Iterator[Object]:
+    """The objects among some documents, with those inside a `List`."""
+    if isinstance(documents, list | tuple):
+        for document in documents:
+            yield from objects_in(document)
+    elif isinstance(documents, Mapping):
+        if str(documents.get("kind")).endswith("List") and isinstance(documents.get("items"), list):
+            yield from objects_in(documents["items"])
+        else:
+            yield documents
+
+
+def dig(value: object, *trail: object) -> Any:
+    """The value at the end of `trail`, or None."""
+    for step in trail:
+        if isinstance(value, Mapping):
+            value = value.get(step)
+        elif isinstance(value, list | tuple) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def entries(value: object, *trail: object) -> list[Object]:
+    """The mappings in the list at the end of `trail`."""
+    found = dig(value, *trail)
+    return [item for item in found if isinstance(item, Mapping)] if isinstance(found, list | tuple) else []
+
+
+def known_text(value: object) -> str | None:
+    return value if isinstance(value, str) and is_known(value) else None
+
+
+def pod_trail(document: Object) -> Trail | None:
+    """Where the spec of its Pods is, if the object has Pods."""
+    return _POD_SPECS.get(str(document.get("kind")))
+
+
+def spelt(trail: Trail) -> str:
+    return show("".join(f"[{step}]" if type(step) is int else f".{step}" for step in trail).removeprefix("."))
+
+
+def position(document: Object, trail: Trail, fallback: Span, *, at_key: bool = False) -> Span:
+    """The innermost place along `trail` that is known. A mapping or a list is blamed at its key."""
+    value: object = document
+    span = span_of(document, fallback)
+    for depth, step in enumerate(trail, 1):
+        inner = dig(value, step)
+        if isinstance(value, Map) and step in value.places:
+            is_scalar = depth == len(trail) and not isinstance(inner, Mapping | list)
+            span = value.value_span(step) if is_scalar and not at_key else value.key_span(step)
+        elif isinstance(value, Seq) and isinstance(step, int) and step < len(value.offsets):
+            span = value.item_span(step)
+        else:
+            span = span_of(inner, span)
+        value = inner
+    return span
