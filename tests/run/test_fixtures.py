@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-PROJECTS = sorted([*FIXTURES.glob("*/good/*"), *FIXTURES.glob("*/bad/*")])
+PROJECTS = sorted(path.parent for path in FIXTURES.glob("*/*/*/expected.yaml"))
 
 
 @pytest.mark.node

@@ -26,9 +26,13 @@ def lint(paths: Sequence[Path], project: Project, plugins: Plugins) -> Report:
     return replace(report, failures=found.failures + report.failures)
 
 
+def analyser_for(project: Project, plugins: Plugins) -> Analyser:
+    return Analyser(project.files, plugins.commands, plugins.modules, Validator(project))
+
+
 def check(bundles: Sequence[Bundle], project: Project, plugins: Plugins, known: Sequence[Problem] = ()) -> Report:
     policy = Policy(project.config, plugins)
-    analyser = Analyser(project.files, plugins.commands, plugins.modules, Validator(project))
+    analyser = analyser_for(project, plugins)
     checks = [(rule.id, rule.check) for rule in plugins.rules.values() if rule.check]
     problems = [*known, *(problem for bundle in bundles for problem in bundle.problems)]
     failures = []

@@ -1,0 +1,40 @@
+"""`hookcheck plan`."""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from hookcheck.cli.console import AddCommand, Exit, complain
+from hookcheck.cli.lint import nothing_found
+from hookcheck.lint import analyser_for, discover
+from hookcheck.plugins import Plugins
+from hookcheck.project import Project
+
+_LAYOUTS = {"text": "tree", "tree": "tree", "json": "json", "mermaid": "mermaid"}
+
+
+def register(add_command: AddCommand) -> None:
+    parser = add_command("plan", help="show which hook runs when and where, and why one never does")
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="files or directories (default: .)")
+    parser.add_argument("--scenario", metavar="NAME", help="only this scenario, such as init, upgrade or delete")
+    parser.add_argument("--format", choices=_LAYOUTS, default="text", help="default: text, which is the tree")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    from hookcheck.plan.schedule import schedules
+
+    plugins = Plugins.load()
+    project = Project.open(Path.cwd(), arguments.paths)
+    found = discover(arguments.paths, project, plugins)
+    planned = schedules(found.bundles, arguments.scenario, analyser_for(project, plugins), plugins.rules)
+    sys.stdout.write(import_module(f"hookcheck.plan.{_LAYOUTS[arguments.format]}").render(planned, project))
+    for failure in found.failures:
+        complain(failure, traceback=arguments.traceback)
+    if found.failures:
+        return Exit.FAILURE
+    if not found.bundles:
+        complain(nothing_found(arguments.paths, plugins))
+        return Exit.NOTHING_TO_CHECK
+    return Exit.FINDINGS if any(schedule.obstacles for schedule in planned) else Exit.CLEAN
