@@ -1,0 +1,236 @@
+"""A static walk of a playbook or task file through blocks, includes and roles. No condition is evaluated."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hookcheck.effects.ansible.search import entry_files, find_files, yaml_files
+from hookcheck.formats.ansible.reads import Paths, Read, condition_reads, tested_by, value_reads
+from hookcheck.model import limits
+from hookcheck.model.holes import Hole
+from hookcheck.model.source import Span
+from hookcheck.syntax.data import Map, ParseError, listed, mappings
+from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, SECTIONS, Action, action_of, is_block
+
+_INCLUDES = ("include", "include_tasks", "import_tasks")
+_CONDITIONS = ("changed_when", "failed_when", "until")
+_EXPRESSION = re.compile(r"\{\{.*?\}\}")
+_MAX_TASKS = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """A task, or the head of a block or a play, whose `action` is None."""
+
+    node: Map
+    action: Action | None
+    file: Path
+    whens: tuple[object, ...]  # From the outermost to its own.
+    reads: tuple[Read, ...]  # Of its keywords, its arguments and its template. Its `name` cannot fail, so is left out.
+    defines: frozenset[str]  # By `register`, `set_fact`, `include_vars`, `vars`, a loop, or the role that it enters.
+
+    @property
+    def span(self) -> Span:
+        return self.node.span
+
+    @property
+    def notifies(self) -> list[str]:
+        return [name for name in listed(self.node.get("notify")) if isinstance(name, str)]
+
+    @property
+    def answers_to(self) -> list[str]:
+        """As a handler."""
+        return [name for name in (self.node.get("name"), *listed(self.node.get("listen"))) if isinstance(name, str)]
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    plays: tuple[Map, ...]
+    tasks: tuple[Task, ...]  # In the order in which they are written.
+    handlers: tuple[Task, ...]
+    definitions: tuple[Read, ...]  # What the values of variables read. Ansible evaluates those only when they are used.
+    files: frozenset[Path]
+    complete: bool  # False if some include, role, template or variable file could not be followed.
+
+    @property
+    def defined(self) -> frozenset[str]:
+        return frozenset(name for task in (*self.tasks, *self.handlers) for name in task.defines)
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    base: Path
+    role: Path | None = None
+    trail: tuple[Path, ...] = ()
+    whens: tuple[object, ...] = ()
+    tested: Paths = frozenset()
+    in_handlers: bool = False
+
+    def directories(self, kind: str) -> list[Path]:
+        starts = [*([self.role] if self.role else []), *(path.parent for path in reversed(self.trail)), self.base]
+        return [place for start in starts for place in (start / kind, start)]
+
+
+def outline(path: Path, files: Files, base: Path | None = None) -> Outline:
+    """`path` is a playbook or a task file. `base` is the directory of the playbook, if it is not that of `path`."""
+    walk = _Walk(files)
+    walk.file(path, _Place(base or path.parent))
+    found = (tuple(walk.plays), tuple(walk.tasks), tuple(walk.handlers), tuple(walk.definitions))
+    return Outline(*found, frozenset(walk.seen), walk.complete)
+
+
+class _Walk:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.plays: list[Map] = []
+        self.tasks: list[Task] = []
+        self.handlers: list[Task] = []
+        self.definitions: list[Read] = []
+        self.seen: set[Path] = set()
+        self.complete = True
+
+    def file(self, path: Path, place: _Place) -> None:
+        if len(place.trail) > limits.INCLUDE_DEPTH or len(self.tasks) + len(self.handlers) > _MAX_TASKS:
+            self.complete = False
+        elif path not in place.trail:
+            self._items(self._load(path), replace(place, trail=(*place.trail, path)))
+
+    def _items(self, items: object, place: _Place) -> None:
+        for item in mappings(items):
+            if "hosts" in item:
+                self._play(item, replace(place, base=place.trail[-1].parent))
+            else:
+                self._task(item, place)
+
+    def _play(self, play: Map, place: _Place) -> None:
+        self.plays.append(play)
+        paths = [path for name in listed(play.get("vars_files")) for path in self._find(name, "vars", place)]
+        paths += [path for kind in ("group_vars", "host_vars") for path in yaml_files(self.files, place.base / kind)]
+        self._add(play, None, place, value_reads(play.get("environment"), play.span), self._variables(paths))
+        self._items(play.get("pre_tasks"), place)
+        for entry in listed(play.get("roles")):
+            self._listed_role(entry, play, place)
+        self._items(play.get("tasks"), place)
+        self._items(play.get("post_tasks"), place)
+        self._items(play.get("handlers"), replace(place, in_handlers=True))
+
+    def _task(self, node: Map, outer: _Place) -> None:
+        action = action_of(node)
+        place, reads = _under_when(node, outer)
+        skipped = ("name", "when", "vars", "args", *SECTIONS, *_CONDITIONS)
+        own = {key: node[key] for key in node if key not in skipped and (key in KEYWORDS or "with_" in str(key))}
+        body = value_reads([value for key, value in own.items() if "action" not in key], node.span)
+        conditions = [condition for key in _CONDITIONS for condition in listed(node.get(key))]
+        module, args = (action.module, action.args) if action else ("", {})
+        if module == "assert":
+            conditions += listed(args.get("that"))
+        body += value_reads(args, node.span)
+        for condition in conditions:
+            earlier = tested_by(body)
+            body += (read.given(earlier) for read in condition_reads(condition, node.span))
+        if module == "template":
+            body += (read for path in self._find(args.get("src"), "templates", place) for read in self._template(path))
+        reads += (read.given(place.tested) for read in body)
+        self._add(node, action, place, reads, self._defines(node, module, args, place))
+
+        if is_block(node):
+            for section in SECTIONS:
+                self._items(node.get(section), place)
+        elif module in (*_INCLUDES, "import_playbook"):
+            for path in self._find(args.get("file", args.get(FREE_FORM)), "tasks", place):
+                self.file(path, place)
+        elif module in ("include_role", "import_role"):
+            self._role(args.get("name"), node, place, args)
+
+    def _defines(self, node: Map, module: str, args: dict[str, Any], place: _Place) -> set[str]:
+        control = node["loop_control"] if isinstance(node.get("loop_control"), dict) else {}
+        names = [node.get("register"), control.get("index_var"), control.get("loop_var")]
+        if "loop" in node or any(str(key).startswith("with_") for key in node):
+            names.append(control.get("loop_var", "item"))
+        if module in ("set_fact", *_INCLUDES):
+            names += (name for name in args if name not in ("file", "cacheable", "apply", FREE_FORM))
+            self.complete &= not any("{{" in str(name) for name in args)
+        elif module == "include_vars":
+            found = self._variables(self._find(args.get("file", args.get(FREE_FORM)), "vars", place))
+            names += [args["name"]] if "name" in args else found
+        return {name for name in names if isinstance(name, str)}
+
+    def _add(self, node: Map, action: Action | None, place: _Place, reads: list[Read], defines: set[str]) -> None:
+        for variables in mappings(listed(node.get("vars"))):
+            defines |= set(map(str, variables))
+            self.definitions += (read.given(place.tested) for read in value_reads(variables, node.span))
+        task = Task(node, action, place.trail[-1], place.whens, tuple(reads), frozenset(defines))
+        (self.handlers if place.in_handlers else self.tasks).append(task)
+
+    def _listed_role(self, entry: object, holder: Map, place: _Place) -> None:
+        if isinstance(entry, Map):
+            place, reads = _under_when(entry, place)
+            parameters = {key: value for key, value in entry.items() if key not in KEYWORDS}
+            self.definitions += value_reads(parameters, entry.span)
+            self._add(entry, None, place, reads, set(map(str, parameters)))
+            entry = entry.get("role", entry.get("name"))
+        self._role(entry, holder, place, {})
+
+    def _role(self, name: object, holder: Map, place: _Place, args: dict[str, Any]) -> None:
+        homes = (place.base / "roles", place.base, *([place.role.parent] if place.role else []))
+        role = next((normal(home / str(name)) for home in homes if self.files.is_dir(home / str(name))), None)
+        if role is None or len(self.tasks) + len(self.handlers) > _MAX_TASKS:
+            self.complete = False
+            return
+
+        def part(kind: str) -> list[Path]:
+            return entry_files(self.files, role / kind, str(args.get(f"{kind}_from", "main")))
+
+        place = replace(place, role=role)
+        self._add(Map(holder.source, holder.start), None, place, [], self._variables(part("defaults") + part("vars")))
+        for path in (path for path in part("meta") if path not in place.trail):
+            if isinstance(meta := self._load(path), Map):
+                for entry in listed(meta.get("dependencies")):
+                    self._listed_role(entry, meta, replace(place, trail=(*place.trail, path)))
+        for path in part("tasks"):
+            self.file(path, place)
+        for path in (path for path in part("handlers") if path not in self.seen):
+            self.file(path, replace(place, in_handlers=True))
+
+    def _variables(self, paths: Iterable[Path]) -> set[str]:
+        loaded = list(mappings([self._load(path) for path in paths]))
+        self.definitions += (read for variables in loaded for read in value_reads(variables, variables.span))
+        return {str(name) for variables in loaded for name in variables}
+
+    def _find(self, name: object, kind: str, place: _Place) -> list[Path]:
+        found = []
+        if isinstance(name, str):
+            pattern = _EXPRESSION.sub(lambda _: Hole.UNKNOWN.named("name"), name)
+            found = find_files(self.files, pattern, place.directories(kind))
+        self.complete &= bool(found)
+        return found
+
+    def _template(self, path: Path) -> Iterator[Read]:
+        self.seen.add(path)
+        try:
+            text = self.files.text(path)
+        except ParseError:
+            self.complete = False
+        else:
+            self.complete &= not re.search(r"\{%-?\s*(?:include|extends|import|from)\b", text)
+            yield from value_reads(text, Span(path))
+
+    def _load(self, path: Path) -> object:
+        self.seen.add(path)
+        try:
+            return self.files.yaml(path)
+        except ParseError:
+            self.complete = False
+            return None
+
+
+def _under_when(node: Map, place: _Place) -> tuple[_Place, list[Read]]:
+    reads: list[Read] = []
+    for condition in listed(node.get("when")):
+        found = [read.given(place.tested) for read in condition_reads(condition, node.span)]
+        reads += (replace(read, conditional=read.conditional or bool(place.whens)) for read in found)
+        place = replace(place, whens=(*place.whens, condition), tested=place.tested | tested_by(found))
+    return place, reads

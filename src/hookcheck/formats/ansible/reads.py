@@ -1,0 +1,141 @@
+"""The variables that a template or a condition reads, found without evaluating it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from jinja2 import TemplateSyntaxError, nodes
+
+from hookcheck.effects.jinja.parsing import environment, is_template, unwrapped
+from hookcheck.model.source import Span, Text, located
+from hookcheck.syntax.scalar import Literal
+
+_DEFAULTS = ("default", "d")
+_DEFINED = ("defined", "undefined")
+_GLOBALS = frozenset(
+    {"lookup", "query", "q", "range", "dict", "now", "undef", "namespace", "cycler", "joiner", "lipsum", "omit"}
+    | {"loop", "caller", "varargs", "kwargs", "self"}
+)
+Paths = frozenset[tuple[str, ...]]
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    path: tuple[str, ...]  # `a.b['c']` is ("a", "b", "c").
+    span: Span
+    assured: int = 0  # How many leading parts a `default` or an `is defined` covers, here or in a condition around it.
+    conditional: bool = False  # It is in a branch of the template.
+
+    @property
+    def name(self) -> str:
+        return self.path[0]
+
+    @property
+    def dotted(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def guarded(self) -> bool:
+        """Whether the variable itself may be undefined."""
+        return self.assured > 0
+
+    def given(self, tested: Iterable[tuple[str, ...]]) -> "Read":
+        """This read, behind conditions that test those paths."""
+        shared = (n for path in tested for n in range(1, len(path) + 1) if path[:n] == self.path[:n])
+        return replace(self, assured=max([self.assured, *shared]))
+
+
+def tested_by(reads: Iterable[Read]) -> Paths:
+    """What a condition makes sure of. Which way it tests is left aside: the author has thought of the case."""
+    return frozenset(read.path[: read.assured] for read in reads if read.guarded)
+
+
+def condition_reads(condition: object, fallback: Span) -> list[Read]:
+    if not isinstance(condition, str):
+        return []
+    bare = unwrapped(condition)
+    return _reads(bare if is_template(bare) else f"{{{{ ({bare}) }}}}", located(condition, fallback))
+
+
+def value_reads(value: object, fallback: Span) -> list[Read]:
+    """The reads of every template in a string, a list or a mapping."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [read for item in value for read in value_reads(item, fallback)]
+    if isinstance(value, str) and not isinstance(value, Literal) and is_template(value):
+        return _reads(value, located(value, fallback))
+    return []
+
+
+def _reads(source: str, text: Text) -> list[Read]:
+    try:
+        template = environment().parse(source)
+        return list(_Reader(template, text).visit(template, frozenset(), False))
+    except (TemplateSyntaxError, ValueError, RecursionError):
+        return []
+
+
+class _Reader:
+    def __init__(self, template: nodes.Template, text: Text) -> None:
+        self._text = text
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._own = {name.name for name in template.find_all(nodes.Name) if name.ctx != "load"} | _GLOBALS
+        self._own |= {macro.name for macro in template.find_all(nodes.Macro)}
+        self._own |= {statement.target for statement in template.find_all(nodes.Import)}
+        for statement in template.find_all(nodes.FromImport):
+            self._own |= {name if isinstance(name, str) else name[1] for name in statement.names}
+
+    def visit(self, node: nodes.Node, tested: Paths, branch: bool) -> Iterator[Read]:
+        if path := _path(node):
+            yield from (read.given(tested) for read in self._read(path, node, 0, branch))
+        elif (guard := _guarded(node)) and (path := _path(guard[0])):
+            path += guard[1]
+            yield from self._read(path, node, len(path), branch)
+            yield from self._all(node.iter_child_nodes(exclude=("node", "expr", "ops")), tested, True)
+        elif isinstance(node, nodes.Filter) and node.name in _DEFAULTS and node.node:
+            # Ansible's filters hand an undefined value on.
+            yield from (replace(read, assured=len(read.path)) for read in self.visit(node.node, tested, branch))
+            yield from self._all(node.iter_child_nodes(exclude=("node",)), tested, True)
+        elif isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
+            yield from self.visit(node.node.node, tested, branch)  # The attribute is a method.
+            yield from self._all(node.iter_child_nodes(exclude=("node",)), tested, branch)
+        elif isinstance(node, nodes.If | nodes.CondExpr | nodes.And | nodes.Or | nodes.For):
+            field = {nodes.And: "left", nodes.Or: "left", nodes.For: "iter"}.get(type(node), "test")
+            first = list(self.visit(getattr(node, field), tested, branch))
+            yield from first
+            yield from self._all(node.iter_child_nodes(exclude=(field,)), tested | tested_by(first), True)
+        else:
+            yield from self._all(node.iter_child_nodes(), tested, branch)
+
+    def _all(self, children: Iterable[nodes.Node], tested: Paths, branch: bool) -> Iterator[Read]:
+        for child in children:
+            yield from self.visit(child, tested, branch)
+
+    def _read(self, path: tuple[str, ...], node: nodes.Node, assured: int, branch: bool) -> Iterator[Read]:
+        if path[0] not in self._own:
+            start = self._line_starts[min(node.lineno or 1, len(self._line_starts)) - 1]
+            whole = r"\W{1,5}(?:get\W{1,3})?".join(map(re.escape, path))
+            found = re.compile(rf"(?<![\w.]){whole}\b").search(self._text, start)
+            yield Read(path, self._text.span(found.start() if found else start), assured, branch)
+
+
+def _path(node: nodes.Node) -> tuple[str, ...]:
+    match node:
+        case nodes.Name(name=name, ctx="load"):
+            return (name,)
+        case nodes.Getattr(node=inner, attr=key) | nodes.Getitem(node=inner, arg=nodes.Const(value=str(key))):
+            return (*start, key) if (start := _path(inner)) else ()
+    return ()
+
+
+def _guarded(node: nodes.Node) -> tuple[nodes.Node, tuple[str, ...]] | None:
+    """What `node` reads without failing on its absence, and the key that it looks up in that."""
+    match node:
+        case nodes.Test(node=inner, name=name) if name in _DEFINED:
+            return inner, ()
+        case nodes.Call(node=nodes.Getattr(node=inner, attr="get"), args=[nodes.Const(value=str(key)), *_]):
+            return inner, (key,)
+        case nodes.Compare(expr=nodes.Const(value=str(key)), ops=[nodes.Operand(op="in" | "notin", expr=inner)]):
+            return inner, (key,)
+    return None
