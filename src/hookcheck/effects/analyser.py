@@ -28,13 +28,14 @@ class Analysis:
     effects: tuple[Effect, ...]
     problems: tuple[Problem, ...]
     reached: frozenset[Span]  # The tasks and commands that can run.
+    uses_kubernetes: bool = False  # One of them is a task with a Kubernetes module.
 
     def after(self, trail: tuple[Hop, ...]) -> "Analysis":
         if not trail:
             return self
         effects = tuple(replace(effect, via=trail + effect.via) for effect in self.effects)
         problems = tuple(replace(problem, via=trail + problem.via) for problem in self.problems)
-        return Analysis(effects, problems, self.reached)
+        return replace(self, effects=effects, problems=problems)
 
 
 class Analyser:
@@ -91,7 +92,12 @@ class Analyser:
             record.past_limit(limits.LimitError(str(error)), site)
         except RecursionError:
             record.past_limit(limits.LimitError(f"it nests deeper than the limit of {limits.NESTING} levels"), site)
-        return Analysis(weigh(record.effects), tuple(dict.fromkeys(record.problems)), frozenset(record.reached))
+        return Analysis(
+            weigh(record.effects),
+            tuple(dict.fromkeys(record.problems)),
+            frozenset(record.reached),
+            record.uses_kubernetes,
+        )
 
 
 @contextmanager

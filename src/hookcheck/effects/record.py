@@ -68,6 +68,7 @@ class Record:
     # What each file on the node may hold, and the step that put it there.
     written: dict[str, tuple[tuple[Text, ...], Span]] = field(default_factory=dict)
     steps: int = 0
+    uses_kubernetes: bool = False  # A task with a Kubernetes module was reached.
 
     def add(self, change: Change, site: Site) -> None:
         self.effects.append(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.kubernetes import Review, is_kubernetes_module, report, review_of
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
 from hookcheck.effects.ansible.sources import Sources
 from hookcheck.effects.execution import Execution
@@ -36,6 +37,7 @@ class Call:
     guards: Guards = ()
     changed: Truth = MAY_CHANGE
     examined: str = ""
+    review: Review | None = None
 
 
 def prepare(action: Action, context: Context, evaluator: Evaluator, record: Record) -> Call:
@@ -60,11 +62,14 @@ def _call(action: Action, context: Context, evaluator: Evaluator, record: Record
     calls = Sources(args, context, evaluator, record).calls(module)
     outcomes = tuple(outcome for each in calls for outcome in grammar(ModuleCall(module, each)))
     examined = args.text("path", "dest", "name") if module == "stat" else ""
-    return Call(outcomes, changed=_changed(module, args, outcomes), examined=examined)
+    review = review_of(action, args, context, evaluator, record) if is_kubernetes_module(action) else None
+    return Call(outcomes, changed=_changed(module, args, outcomes), examined=examined, review=review)
 
 
 def perform(call: Call, name: str, site: Site, execution: Execution) -> Ran:
     site = site.under(call.guards, certain=not call.guards)
+    if call.review:
+        report(call.review, site, execution)
     if call.script:
         text, arguments = call.script
         path = text.span().path

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.context import K8S_GROUP, Context
 from hookcheck.effects.ansible.scope import OMIT
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.syntax.tasks import COMMANDS, FREE_FORM, Action
@@ -13,8 +13,9 @@ class Arguments(Mapping[str, object]):
 
     def __init__(self, action: Action, context: Context, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        written = {**context.module_defaults.get(action.module, {}), **action.args}
-        self._written = written
+        group = context.module_defaults.get(K8S_GROUP, {}) if action.module.startswith("k8s") else {}
+        written = {**group, **context.module_defaults.get(action.module, {}), **action.args}
+        self.written = written
         self.deferred = {str(name): templated(value, context.scope) for name, value in written.items()}
         if FREE_FORM in written and action.module not in COMMANDS:
             whole = evaluator.force(self.deferred[FREE_FORM])
@@ -32,7 +33,7 @@ class Arguments(Mapping[str, object]):
 
     def is_literal(self, text: str) -> bool:
         """Whether the task spells out `text`, so that no variable can make it anything else."""
-        return any(text in str(value) and "{{" not in str(value) for value in self._written.values())
+        return any(text in str(value) and "{{" not in str(value) for value in self.written.values())
 
     def text(self, *names: str) -> str:
         return next((self._evaluator.text(value) for name in names if (value := self.get(name)) is not None), "")

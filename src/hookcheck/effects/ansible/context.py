@@ -12,6 +12,8 @@ from hookcheck.effects.worlds import Choices
 from hookcheck.syntax.data import Map, listed
 from hookcheck.syntax.tasks import short_name
 
+K8S_GROUP = "group/k8s"
+_LOCAL = ("localhost", "127.0.0.1")
 _PLAIN_FAILURE = re.compile(r"\(?\s*\w+(\.rc\s*(!=\s*0|>\s*0|>=\s*1|not in \[0\])|\.failed| is failed)\s*\)?")
 
 
@@ -28,6 +30,8 @@ class Context(NamedTuple):
     module_defaults: Mapping[str, Mapping[Any, Any]] = {}
     check_mode: bool = False
     changed_when: object = None
+    collections: tuple[str, ...] | None = ()  # None: the play is not in sight, and may name any.
+    is_local: bool | None = None  # Whether modules run on the controller. None: not known.
 
     def inheriting(self, keywords: Map) -> Self:
         """Takes on the keywords of a play, a block or a task."""
@@ -39,8 +43,12 @@ class Context(NamedTuple):
         if "environment" in keywords:
             changes["environment"] = (*self.environment, *listed(keywords["environment"]))
         if isinstance(defaults := keywords.get("module_defaults"), dict):
-            given = {short_name(str(name)): args for name, args in defaults.items() if isinstance(args, dict)}
+            given = {_defaults_key(str(name)): args for name, args in defaults.items() if isinstance(args, dict)}
             changes["module_defaults"] = {**self.module_defaults, **given}
+        if "collections" in keywords:
+            changes["collections"] = (*(self.collections or ()), *map(str, listed(keywords["collections"])))
+        if not keywords.keys().isdisjoint(("hosts", "connection", "delegate_to", "local_action")):
+            changes["is_local"] = _is_local(keywords)
         if "check_mode" in keywords:
             changes["check_mode"] = str(keywords["check_mode"]).lower() in ("true", "yes")
         tolerated = self.site.tolerated
@@ -75,6 +83,19 @@ def refers_to_itself(name: object, value: object) -> bool:
     if not isinstance(value, str) or str(name) not in value:
         return False
     return bool(re.search(rf"\{{\{{(?:[^}}]*[\s(])?{re.escape(str(name))}\b", value))
+
+
+def _defaults_key(name: str) -> str:
+    return K8S_GROUP if name.startswith("group/") and name.endswith("k8s") else short_name(name)
+
+
+def _is_local(keywords: Map) -> bool | None:
+    if "local_action" in keywords:
+        return True
+    if "connection" in keywords:
+        return None if "{{" in (connection := str(keywords["connection"])) else short_name(connection) == "local"
+    target = str(keywords.get("delegate_to", keywords.get("hosts")))
+    return target in _LOCAL or (None if "{{" in target or target == "all" or "local" in target else False)
 
 
 def _keeps_failures(condition: object) -> bool:

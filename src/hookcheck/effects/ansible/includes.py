@@ -83,8 +83,11 @@ class Includes(Tasks):
         context = outer._replace(role=path, scope=replace(scope, defaults=(defaults, *scope.defaults)))
         for meta in entry_files(self.record.files, path / "meta"):
             if meta not in context.files:
+                declared = self.variables_in([meta], context)
+                if collections := listed(declared.get("collections")):
+                    context = context._replace(collections=(*(context.collections or ()), *map(str, collections)))
                 inside = context._replace(files=(*context.files, meta))
-                for entry in listed(self.variables_in([meta], context).get("dependencies")):
+                for entry in listed(declared.get("dependencies")):
                     self.listed_role(entry, inside)
         for file in files["handlers"]:
             self.handler_file(file, context)

@@ -27,7 +27,8 @@ def enter(code: Playbook | Role | TaskFile, execution: Execution, site: Site) ->
         return
     context = Context(site, Scope(bound=_values(code.variables)), code.path.parent)
     if isinstance(code, TaskFile):
-        plays.finish([code.path], plays.start(context))
+        # A platform that passes variables brings its own play, which names no collections.
+        plays.finish([code.path], plays.start(context if code.variables else context._replace(collections=None)))
     else:
         plays.finish(code.reachable, plays.playbook(code.path, context))
 

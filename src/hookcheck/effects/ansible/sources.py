@@ -3,7 +3,7 @@
 import posixpath
 from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,10 @@ from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Text
 from hookcheck.syntax.data import ParseError, listed
 
-_DEFINITIONS = {"template": "templates", "src": "files", "file_reference": "files"}
+DEFINITION_FILES = "_definitions"  # The argument that is given the content of `src` or `template`.
+_SYNTAX_OPTIONS = frozenset(
+    {"variable_start_string", "block_start_string", "comment_start_string", "lstrip_blocks", "trim_blocks"}
+)
 _TEMPLATE_VARIABLES = {"template_run_date": Hole.VOLATILE.named("template_run_date")}
 
 
@@ -92,9 +95,34 @@ class Sources:
         return calls
 
     def _read_definitions(self) -> None:
-        for argument, kind in _DEFINITIONS.items():
-            entries: list[Any] = listed(self.args.get(argument))
-            names = [str(entry.get("path") if isinstance(entry, dict) else entry) for entry in entries]
-            texts = [self._content(name, kind, Severity.ERROR if kind == "templates" else None) for name in names]
-            if any(texts):
-                self.args.deferred["definition"] = [text or Hole.UNKNOWN.named("definition") for text in texts]
+        for argument in ("template", "src", "file_reference"):
+            read = self._rendered if argument == "template" else self._manifest
+            texts = [read(entry) for entry in listed(self.args.get(argument))]
+            if any(text is not None for text in texts):
+                unread = Hole.UNKNOWN.named("definition")
+                self.args.deferred[DEFINITION_FILES] = [unread if text is None else text for text in texts]
+
+    def _rendered(self, entry: object) -> object:
+        options = entry if isinstance(entry, dict) else {"path": entry}
+        name = str(options.get("path"))
+        severity = Severity.WARNING if self.context.site.tolerated else Severity.ERROR
+        if not _SYNTAX_OPTIONS.isdisjoint(options):
+            self.text(name, "templates", severity)
+            return None
+        return self._content(name, "templates", severity)
+
+    def _manifest(self, entry: object) -> Text | None:
+        """Only a local connection makes Ansible look for it in the project."""
+        name, site, is_local = str(entry), self.context.site, self.context.is_local
+        if "://" in name:
+            return None
+        if is_local and "src" in self.args:
+            return self.text(name, "files", Severity.WARNING if site.tolerated else Severity.ERROR)
+        text = self.text(name, "files", None)
+        is_relative = is_known(name) and not name.startswith(("/", "~"))
+        if text and is_local is False and is_relative and not may_be_generated(name, self.record.effects):
+            message = f"`src: {name}` is in the project, but over a remote connection it is read on the host"
+            remedy = "Use `template`, or `delegate_to: localhost`, or copy the file to the host first."
+            problem = Problem("invalid-kubernetes-task", message, site.span, site.via, remedy, Severity.WARNING)
+            self.record.problems.append(replace(problem, stage=self.record.stage))
+        return text

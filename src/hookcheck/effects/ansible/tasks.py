@@ -7,6 +7,7 @@ from hookcheck.effects.ansible.actions import perform, prepare
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.explorer import Explorer, Survey
 from hookcheck.effects.ansible.handlers import Handlers
+from hookcheck.effects.ansible.kubernetes import check_name, expects_no_change, is_kubernetes_module
 from hookcheck.effects.ansible.loops import loop_keyword, passes
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran, registered
 from hookcheck.effects.ansible.scope import Layer
@@ -35,10 +36,11 @@ class Tasks(ABC):
 
     def run(self, tasks: object, context: Context) -> None:
         displaced: dict[object, tuple[object, Guards]] = {}
-        for task in listed(tasks):
+        for index, task in enumerate(entries := listed(tasks)):
             if isinstance(task, Map):
                 before = self.facts
-                self.task(task, context)
+                is_inert = expects_no_change(entries, index)
+                self.task(task, context._replace(site=context.site.under(MAY_CHANGE.if_true)) if is_inert else context)
                 if self.facts is not before and not context.site.certain and _always_sets_facts(task):
                     self._affirm(before, displaced)
             elif task is not None:
@@ -56,6 +58,7 @@ class Tasks(ABC):
             if is_block(task):
                 self._block(task, context)
             elif action := action_of(task):
+                check_name(action, context, self.record)
                 self._action(action, task, context)
             else:
                 self.record.unseen("a task that names no module", context.site)
@@ -167,7 +170,8 @@ class Tasks(ABC):
         return Ran(changed=False)
 
     def _module(self, action: Action, task: Map, context: Context) -> Ran:
-        key = (task.span, *map(id, context.environment), *map(id, context.module_defaults.values()))
+        self.record.uses_kubernetes |= is_kubernetes_module(action)
+        key = (task.span, context.is_local, *map(id, context.environment), *map(id, context.module_defaults.values()))
         survey = self.explorer.survey(context, lambda evaluator: prepare(action, context, evaluator, self.record), key)
         worlds = [(reading.value, reading.guards) for reading in survey.readings]
         if context.check_mode or not worlds:

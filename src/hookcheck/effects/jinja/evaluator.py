@@ -81,12 +81,14 @@ class Shared:
 
     reads: dict[tuple[Variables, str], object] = field(default_factory=dict)  # In the order of first use.
     renderings: dict[_Key, list[_Rendering]] = field(default_factory=dict)
+    blended: bool = False  # A file was rendered with branches that may not be taken, or not together.
 
 
 class Evaluator:
     def __init__(self, world: World, lookup: Lookup, shared: Shared) -> None:
         self.world = world
         self.lookup = lookup
+        self.shared = shared
         self.guards: Guards = ()  # What the choices so far say about the machine.
         self.testing = False  # A condition is being evaluated.
         self.read_default = False

@@ -91,6 +91,7 @@ class Renderer:
         for arm in (statement, *statement.elif_):
             verdict = self._expressions.test(arm.test)
             if isinstance(verdict, Unknown) and self._is_file:
+                self._evaluator.shared.blended = True
                 self._run(arm.body)
             elif self._evaluator.decide(arm.test, verdict):
                 self._run(arm.body)
@@ -101,6 +102,7 @@ class Renderer:
         expressions = self._expressions
         items = iterate(self._evaluator, lambda: expressions.value(loop.iter))
         outer = dict(expressions.locals)
+        self._evaluator.shared.blended |= isinstance(items, Sample)
         for index, item in enumerate(items):
             position = {"index": index + 1, "index0": index, "first": index == 0, "last": index + 1 == len(items)}
             expressions.locals["loop"] = Partial({} if isinstance(items, Sample) else position, unknown("loop"))

@@ -10,12 +10,12 @@ from hookcheck.syntax.data import ParseError
 
 _NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
 _UNREAD = Change(Verb.RUN, Resource.CODE, "a Kubernetes definition")
-_GENERATED = Hazard("creates another object, as the name is generated")
+_GENERATED = Hazard("creates another object, as it has `generateName` and no name")
 _Object = Mapping[object, object]
 
 
 def _k8s(call: ModuleCall) -> Iterator[Outcome]:
-    definition = value(call, "definition", "resource_definition", "inline", "inline_data")
+    definition = value(call, "_definitions", "definition", "resource_definition", "inline", "inline_data")
     if definition is None and value(call, "src", "template", "file_reference") is not None:
         source = text(call, "src") if state(call) != "absent" else ""
         yield Feed(source, ("kubectl", "apply", "-f", "-"), (_UNREAD,)) if source and "://" not in source else _UNREAD

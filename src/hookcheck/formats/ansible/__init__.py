@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.formats.ansible.details import Details
 from hookcheck.formats.ansible.mentions import leads_to, unmentioned
 from hookcheck.formats.ansible.named import additions
 from hookcheck.formats.ansible.roles import PARTS, enclosing_role, main_file, yaml_files
@@ -44,7 +45,7 @@ def find(search: Search) -> Iterator[Claim]:
 def load(claim: Claim, project: Project) -> Bundle:
     path, files = claim.path, project.files
     if files.is_dir(path):
-        return _role(claim, files)
+        return _role(claim, project)
     if error := _parse_error(path, files):
         return Bundle(path, "ansible", problems=(unparsed(error),))
     code: Playbook | TaskFile = Playbook(path)
@@ -52,7 +53,7 @@ def load(claim: Claim, project: Project) -> Bundle:
         playbook = _playbook_around(path, files) if claim.named else None
         code = Playbook(playbook, reachable=(path,)) if playbook else TaskFile(path)
     hook = Hook(path.name, APPLY, Span(path), code)
-    return Bundle(path, "ansible", (hook,), applied(hook))
+    return Bundle(path, "ansible", (hook,), applied(hook), details=Details(hook, project, bool(claim.named)))
 
 
 def _playbook_around(tasks: Path, files: Files) -> Path | None:
@@ -62,8 +63,8 @@ def _playbook_around(tasks: Path, files: Files) -> Path | None:
     return next((path for path in playbooks if leads_to(path, tasks, files)), None)
 
 
-def _role(claim: Claim, files: Files) -> Bundle:
-    role = claim.path
+def _role(claim: Claim, project: Project) -> Bundle:
+    role, files = claim.path, project.files
     mains = [main for part in ("tasks", "handlers", "meta") if (main := main_file(role, part, files))]
     others = [path for path in yaml_files(role / "tasks", files) if path not in mains]
     # A play can enter a role at any task file, with `tasks_from`.
@@ -71,7 +72,8 @@ def _role(claim: Claim, files: Files) -> Bundle:
     added = additions(claim.named, role, {}, files)
     reachable = sorted({*entries, *added.reachable} - {main_file(role, "tasks", files)})
     hook = Hook(role.name, APPLY, Span(next(iter([*mains, *others]), role)), Role(role, tuple(reachable)))
-    return Bundle(role, "ansible", (hook, *added.hooks), applied(hook), added.problems)
+    details = Details(hook, project, bool(claim.named))
+    return Bundle(role, "ansible", (hook, *added.hooks), applied(hook), added.problems, details=details)
 
 
 def _parse_error(path: Path, files: Files) -> ParseError | None:

@@ -1,0 +1,7 @@
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s:
+        kind: Namespace
+        name: shop
+        api_key: not-a-real-token

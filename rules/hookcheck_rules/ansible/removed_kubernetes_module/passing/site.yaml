@@ -1,0 +1,7 @@
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s:
+        host: https://api.example.test
+        state: patched
+        definition: {apiVersion: v1, kind: Namespace, metadata: {name: shop}}

@@ -1,0 +1,108 @@
+"""A Kubernetes task in one world: its arguments, and the objects that they describe."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hookcheck.effects.ansible.scope import OMIT
+from hookcheck.effects.jinja.evaluator import Evaluator, Templated
+from hookcheck.effects.jinja.values import Partial, Sample
+from hookcheck.effects.modules.arguments import flag
+from hookcheck.model import limits
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.grammar import ModuleCall
+from hookcheck.model.holes import Hole, is_known
+from hookcheck.model.source import Span
+from hookcheck.syntax.data import Map, Seq, span_of
+from hookcheck.syntax.tasks import FREE_FORM
+
+Object = Mapping[Any, Any]
+DEFINITION = ("definition", "resource_definition", "inline", "inline_data")
+_UNKNOWN = Hole.UNKNOWN.named("value")
+_LOOKS_TYPED = re.compile(r"-?[\d.]+|True|False|None|[\[{].*|", re.DOTALL)
+_ONE_VARIABLE = re.compile(r"\{\{\s*\w+\s*\}\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    module: str
+    args: Mapping[str, Any]  # Without those that are null or omitted.
+    written: Mapping[str, object]
+    span: Span
+    objects: tuple[Object, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it may have more arguments than those that are known."""
+        return isinstance(self.args.get(FREE_FORM), str)
+
+    @property
+    def state(self) -> str | None:
+        return known(self.args.get("state", None if self.is_open else "present"))
+
+    def flag(self, name: str) -> bool | None:
+        """None if it is not known."""
+        return None if self.is_open and name not in self.args else flag(ModuleCall(self.module, self.args), name)
+
+    def surely_has(self, name: str) -> bool:
+        """A value that is not known may turn out to be `omit`."""
+        value = self.args.get(name)
+        is_computed = isinstance(written := self.written.get(name), str) and "omit" in written
+        return value is not None and not is_computed and (not isinstance(value, str) or is_known(value[-1:]))
+
+    def problem(self, rule: str, message: str, remedy: str = "", severity: Severity | None = None) -> Problem:
+        return Problem(rule, message, self.span, remedy=remedy, severity=severity)
+
+    def at(self, name: str) -> Span:
+        return span_of(self.written.get(name), self.span)
+
+
+def known(value: object) -> str | None:
+    return value if isinstance(value, str) and is_known(value) else None
+
+
+def settled(value: object, evaluator: Evaluator, depth: int = 0) -> Any:
+    """`value` as data and holes, in which mappings and lists keep the positions of what was written."""
+    raw = value.raw if isinstance(value, Templated) else value
+    value = evaluator.force(value)
+    if isinstance(value, Partial | Sample) or depth > limits.NESTING:
+        return evaluator.data(value) if isinstance(value, Partial) else _UNKNOWN
+    if isinstance(value, dict):
+        evaluator.spend(len(value))
+        return copied(raw if isinstance(raw, Map) else value, dict(_entries(value, evaluator, depth)))
+    if isinstance(value, list | tuple):
+        evaluator.spend(len(value))
+        items: list[Any] = []
+        if isinstance(raw, Seq) and len(raw) == len(value):
+            items = Seq(raw.source, raw.start)
+            items.offsets = raw.offsets
+        items += [_leaf(item, evaluator, depth) for item in value]
+        return items
+    return evaluator.data(value)
+
+
+def copied(origin: object, content: Object) -> dict[Any, Any]:
+    """`content`, with the positions of `origin` if it has any."""
+    if not isinstance(origin, Map):
+        return dict(content)
+    mapping = Map(origin.source, origin.start)
+    mapping.update(content)
+    mapping.places = {key: place for key, place in origin.places.items() if key in content}
+    return mapping
+
+
+def _entries(mapping: Object, evaluator: Evaluator, depth: int) -> Iterator[tuple[object, object]]:
+    for key, item in mapping.items():
+        if (value := _leaf(item, evaluator, depth)) != OMIT:
+            yield key, value
+
+
+def _leaf(item: object, evaluator: Evaluator, depth: int) -> object:
+    """Whether a template gives a number or its digits depends on the version of Ansible, so that is left open."""
+    value = settled(item, evaluator, depth + 1)
+    if not isinstance(item, Templated) or not isinstance(item.raw, str) or isinstance(value, dict | list):
+        return value
+    if isinstance(value, str):
+        return _UNKNOWN if is_known(value) and _LOOKS_TYPED.fullmatch(value) else value
+    return value if value is not None and _ONE_VARIABLE.fullmatch(item.raw) else _UNKNOWN
