@@ -11,6 +11,7 @@ from hookcheck.effects.planting import planted_code
 from hookcheck.effects.programs import HARMLESS, READERS, only_asks, program_named_by
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.shell import conditions
+from hookcheck.effects.shell.dialect import plain_shell
 from hookcheck.effects.shell.interpreter import Interpreter
 from hookcheck.effects.shell.result import EITHER, PROBE, Result, Streams, merge
 from hookcheck.model import limits
@@ -23,6 +24,7 @@ from hookcheck.syntax.data import ParseError
 _SHEBANG = re.compile(r"#![ \t]*(?:\S*/env[ \t]+(?:-\S+[ \t]+)*)?(\S+)[ \t]*(.*)")
 _SHELLS = {"sh", "bash", "dash", "ash", "ksh", "zsh"}
 _READ_CODE = {*_SHELLS, "at", "crontab", "ip", "kubectl"}
+_USE_SH = ("cron", "logrotate", "apt")
 _OTHER_LANGUAGES = (".py", ".rb", ".pl", ".js", ".ps1")
 _NO_STREAMS = Streams()
 
@@ -98,7 +100,7 @@ class Execution:
                     nested.append(self.command(outcome.argv, _later(inner, outcome.deferred), inherited))
                 case RunScript():
                     text, at = located(outcome.text, site.span), _later(site, outcome.deferred)
-                    nested.append(self.script(text, outcome.shell, outcome.arguments, at, streams))
+                    nested.append(self.script(text, outcome.shell, outcome.arguments, at, streams, name))
                 case RunFile():
                     path = absolute(outcome.path, streams.cwd)
                     if ran := self.file(path, outcome.shell, outcome.arguments, site, streams):
@@ -120,7 +122,13 @@ class Execution:
             self._remember(path, located(change.content, site.span), change.verb, site)
 
     def script(
-        self, text: Text, shell: str | None, arguments: Sequence[str] | None, site: Site, streams: Streams = _NO_STREAMS
+        self,
+        text: Text,
+        shell: str | None,
+        arguments: Sequence[str] | None,
+        site: Site,
+        streams: Streams = _NO_STREAMS,
+        caller: str = "",
     ) -> Result:
         """Text that a new process runs: with `shell`, or else with whatever its shebang names."""
         shebang = _SHEBANG.match(text) if shell is None else None
@@ -135,7 +143,8 @@ class Execution:
             self._running.append((text, arguments))
             try:
                 errexit = bool(shebang and re.match(r"-\w*e", shebang[2]))
-                return Interpreter(self, site, arguments, streams, errexit).run(text, streams.stdin)
+                plain = plain_shell(text, shell, shebang[1] if shebang else None, caller)
+                return Interpreter(self, site, arguments, streams, errexit).run(text, streams.stdin, plain)
             finally:
                 self._running.pop()
         return Result(PROBE, (Hole.PROBED.named("script"),))
@@ -212,7 +221,8 @@ class Execution:
             self.record.written[path] = (texts[: limits.COMBINATIONS], site.span)
         for runner, code in planted_code(path, content):
             at = site.through(f"writes {show(path)}, which {runner} runs later")
-            self.script(code, None, None, _later(at, True))
+            shell = "sh" if runner in _USE_SH and "SHELL" not in content else None
+            self.script(code, shell, None, _later(at, True))
 
 
 def _later(site: Site, deferred: bool) -> Site:

@@ -15,6 +15,7 @@ from hookcheck.effects.paths import absolute
 from hookcheck.effects.record import Site
 from hookcheck.effects.shell.builtins import BUILTINS
 from hookcheck.effects.shell.conditions import undecided
+from hookcheck.effects.shell.dialect import PlainShell
 from hookcheck.effects.shell.expansion import Expander
 from hookcheck.effects.shell.flow import Flow, Position
 from hookcheck.effects.shell.redirections import redirected
@@ -37,6 +38,7 @@ from hookcheck.model.grammar import Verdict
 from hookcheck.model.holes import Hole, derived, fill, is_known, sole_hole
 from hookcheck.model.source import Span, Text, located
 from hookcheck.syntax.shell import tree
+from hookcheck.syntax.shell.bashisms import minds_its_shell
 from hookcheck.syntax.shell.parser import parse
 
 if TYPE_CHECKING:
@@ -62,12 +64,14 @@ class Interpreter(Flow):
         self._base = site._replace(depth=site.depth + 1)
         self._text: Text
         self._offset = 0
+        self._plain: PlainShell | None = None
         self._dispatching = False
         self._cost: Counter[str] = Counter()
         self._assigned: dict[str, set[str]] = defaultdict(set)  # What each function has been seen to assign.
         self._called: set[tuple[str, Span]] = set()
 
-    def run(self, text: Text, stdin: str | None) -> Result:
+    def run(self, text: Text, stdin: str | None, plain: PlainShell | None = None) -> Result:
+        self._plain = plain
         result = self.evaluate(text, Position(stdin))
         if not (self.state.live and self.state.certain):
             result = Result(_open(result), result.outputs)
@@ -83,6 +87,8 @@ class Interpreter(Flow):
         script = parse(text)
         for offset in script.errors[:1]:
             self._record.unseen("shell code that does not parse", self._base._replace(span=text.span(offset)))
+        if self._plain and not minds_its_shell(text):
+            self._plain.check(text, self._base, self._record)
         with self._inside(text, self._base):
             return self.block(script.body, at)
 

@@ -1,0 +1,49 @@
+"""Reports Bash syntax in code that `sh` runs."""
+
+import posixpath
+from typing import NamedTuple
+
+from hookcheck.effects.record import Record, Site
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.source import Text
+from hookcheck.syntax.shell.bashisms import bashisms, minds_its_shell
+
+_MOST_NAMED = 4
+
+
+class PlainShell(NamedTuple):
+    """Why a process is `sh` and not Bash."""
+
+    reason: str
+    way_to_bash: str
+    strict: bool = False  # Otherwise the author may know that `/bin/sh` is Bash on these nodes.
+
+    def check(self, text: Text, site: Site, record: Record) -> None:
+        """One problem for the whole text, since one change of shell mends it all."""
+        if not (found := bashisms(text)):
+            return
+        first = next((each for each in found if each.breaks), found[0])
+        others = list(dict.fromkeys(each.construct for each in found if each.construct != first.construct))
+        outcome = "fails" if first.breaks else "gives another result"
+        message = f"{first.construct} needs Bash, but {self.reason}: it {outcome} in dash, the sh of Debian and Ubuntu"
+        if others:
+            message += f" (also here: {', '.join(others[:_MOST_NAMED])})"
+        remedy = f"Use {first.portable}, or {self.way_to_bash}."
+        severity = Severity.ERROR if self.strict and first.breaks else None
+        span = text.span(first.offset)
+        record.problems.append(Problem("bash-syntax-in-sh", message, span, site.via, remedy, severity, record.stage))
+
+
+def plain_shell(text: str, shell: str | None, shebang: str | None, caller: str) -> PlainShell | None:
+    """None for Bash, and for a shell that is not known. `caller` is the command or module that starts it, if any."""
+    name = posixpath.basename(shell or shebang or "")
+    if name not in ("sh", "dash") or caller == "raw" or minds_its_shell(text):  # `raw` uses the login shell.
+        return None
+    if shell is None:
+        return PlainShell(f"the shebang names {shebang}", "start the script with `#!/bin/bash`", name == "dash")
+    if caller == "shell":
+        return PlainShell("the `shell` module runs /bin/sh", "give the task `executable: /bin/bash`", name == "dash")
+    if shell == "/bin/sh" and not caller:
+        restart = 'begin with `[ -n "${BASH_VERSION:-}" ] || exec bash "$0"`'
+        return PlainShell("the platform runs the script with /bin/sh, whatever its shebang", restart, strict=True)
+    return PlainShell(f"{name} runs this code", "run it with `bash`", name == "dash")

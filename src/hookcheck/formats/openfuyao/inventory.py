@@ -1,0 +1,72 @@
+"""The ConfigMaps of a bundle, as they would be in the management cluster once its files are applied."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.formats.loading import unparsed
+from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map, objects_in
+from hookcheck.kubernetes import object_problems
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.project import Project
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
+
+
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    maps: Mapping[str, ConfigMap]  # By name.
+    complete: bool  # Every file could be read, so what is absent here is absent from the tree.
+
+
+def take_inventory(paths: Sequence[Path], project: Project, problems: list[Problem]) -> Inventory:
+    maps: dict[str, ConfigMap] = {}
+    complete = True
+    for path in paths:
+        try:
+            documents = project.files.documents(path)
+        except ParseError as error:
+            problems.append(_unread(error, path, project.files))
+            complete = False
+            continue
+        namespace = _kustomize_namespace(path.parent, project.files)
+        for document in objects_in(documents):
+            faults = list(object_problems(document, project))
+            problems += faults
+            refused = any(fault.severity in (None, Severity.ERROR) for fault in faults)
+            if (found := as_config_map(document, namespace, refused)) and found.name:
+                earlier = maps.get(found.name)
+                if earlier and earlier.is_visible and found.is_visible and found.is_ours:
+                    where = f"{project.display(earlier.span.path)}:{earlier.span.line}"
+                    message = f"`{found.name}` is also defined at {where}, and the one applied last replaces the other"
+                    problems.append(Problem("duplicate-configmap", message, found.span))
+                if found.is_visible or earlier is None:
+                    maps[found.name] = found
+    return Inventory(maps, complete)
+
+
+def namespace_problems(maps: Sequence[ConfigMap]) -> Iterator[Problem]:
+    for each in maps:
+        if not each.is_visible:
+            message = f"`{each.name}` is in the namespace `{each.namespace}`, but the agent looks only in `{NAMESPACE}`"
+            yield Problem("configmap-namespace", message, each.metadata.key_span("namespace"))
+    if unplaced := [each for each in maps if not each.namespace]:
+        more = f" (nor do {len(unplaced) - 1} more)" if unplaced[1:] else ""
+        message = f"`{unplaced[0].name}` names no namespace{more}, so it is found only if applied with `-n {NAMESPACE}`"
+        yield Problem("configmap-namespace", message, unplaced[0].span, severity=Severity.WARNING)
+
+
+def _unread(error: ParseError, path: Path, files: Files) -> Problem:
+    if "{{" in files.text(path) and any(files.is_file(above / "Chart.yaml") for above in path.parents[1:3]):
+        remedy = "Lint the output of `helm template`."
+        return Problem("not-analysed", "could not analyse the ConfigMaps in a Helm template", error.span, remedy=remedy)
+    return unparsed(error)
+
+
+def _kustomize_namespace(directory: Path, files: Files) -> str:
+    path = files.first_file(directory / name for name in ("kustomization.yaml", "kustomization.yml"))
+    try:
+        settings = files.yaml(path) if path else None
+    except ParseError:
+        return ""
+    return str(settings.get("namespace") or "") if isinstance(settings, dict) else ""

@@ -1,0 +1,85 @@
+"""Finds the directories that hold openFuyao ConfigMaps."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map, objects_in
+from hookcheck.hookspecs import Claim, Search
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_KIND = re.compile(r"""(?m)(?:^(?:- |  )?kind|"kind"|\{ ?kind|, kind)["']?: *["']?Config[Mm]ap""")
+_MENTION = re.compile(r"(?i)(?:pre|post)[-_.]?process|scriptName")
+_OWN_NAME = re.compile(r"bke\.(?:pre|post)process\.script|(?:pre|post)process-(?:all-config|node-batch|config-[bn])")
+
+
+@dataclass(frozen=True, slots=True)
+class _Directory:
+    path: Path
+    files: tuple[Path, ...]
+    maps: tuple[ConfigMap, ...]
+
+    @property
+    def has_config(self) -> bool:
+        return any(each.is_looked_up for each in self.maps)
+
+    def needs(self, other: "_Directory") -> bool:
+        """Whether a config here lists a script that only `other`, which has no config, holds."""
+        if other.has_config or not self.has_config:
+            return False
+        configs = "".join(str(text) for each in self.maps if each.is_looked_up for text in each.data.values())
+        theirs = {each.name for each in other.maps} - {each.name for each in self.maps}
+        return any(f'"{name}"' in configs for name in theirs)
+
+
+def find(search: Search) -> Iterator[Claim]:
+    files = search.project.files
+    places = dict.fromkeys(path.parent for path in search.files if _is_ours(path, files))
+    directories = [_read(place, files) for place in places]
+    borrowed = {each.path: [other for other in directories if each.needs(other)] for each in directories}
+    lent = [other.path for others in borrowed.values() for other in others]
+    for directory in directories:
+        if directory.path not in lent:
+            others = borrowed[directory.path]
+            owns = tuple(path for each in (directory, *others) for path in each.files)
+            root = os.path.commonpath([directory.path, *(each.path for each in others if lent.count(each.path) == 1)])
+            yield Claim(Path(root), owns, tuple(path for path in owns if path in search.named))
+
+
+def _read(directory: Path, files: Files) -> _Directory:
+    """A script that lacks its label has nothing to know it by, so every ConfigMap next to one of ours is read."""
+    paths, maps = [], []
+    for path in files.children(directory):
+        if text := _text_with_config_map(path, files):
+            found = _config_maps(path, files)
+            if found or (found is None and (NAMESPACE in text or _OWN_NAME.search(text))):
+                paths.append(path)
+                maps += found or []
+    return _Directory(directory, tuple(paths), tuple(maps))
+
+
+def _is_ours(path: Path, files: Files) -> bool:
+    if not _MENTION.search(text := _text_with_config_map(path, files)):
+        return False
+    maps = _config_maps(path, files)
+    return bool(_OWN_NAME.search(text)) if maps is None else any(each.is_ours for each in maps)
+
+
+def _text_with_config_map(path: Path, files: Files) -> str:
+    try:
+        text = files.text(path) if path.name.endswith(_SUFFIXES) else ""
+    except ParseError:
+        return ""
+    return text if ("ConfigMap" in text or "Configmap" in text) and _KIND.search(text) else ""
+
+
+def _config_maps(path: Path, files: Files) -> list[ConfigMap] | None:
+    """None if the file does not parse."""
+    try:
+        return [found for document in objects_in(files.documents(path)) if (found := as_config_map(document))]
+    except ParseError:
+        return None
