@@ -28,6 +28,8 @@ class TaskFile:
 
     path: Path
     variables: Mapping[str, object] = field(default_factory=dict)
+    inventory: Path | None = None  # The directory with `group_vars`, if it is not the file's own.
+    unsearched: tuple[Path, ...] = ()  # Directories in which authors wrongly expect Ansible to look.
 
 
 @dataclass(frozen=True, slots=True)

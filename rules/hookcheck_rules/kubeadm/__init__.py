@@ -1,0 +1,1 @@
+"""Ways in which ansible-kubeadm skips, refuses or misreads a plugin."""

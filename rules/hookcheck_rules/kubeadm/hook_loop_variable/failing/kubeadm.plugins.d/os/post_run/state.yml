@@ -1,0 +1,4 @@
+- ansible.builtin.file:
+    path: /var/lib/{{ item }}
+    state: directory
+  loop: [cache, spool]

@@ -1,0 +1,2 @@
+- ansible.builtin.debug:
+    msg: Primary is {{ cp_node }}

@@ -1,0 +1,1 @@
+kube_cp_group: masters

@@ -1,0 +1,6 @@
+- hosts: all
+  tasks:
+    - name: Make the state directory
+      ansible.builtin.file:
+        path: /var/lib/example
+        state: directory

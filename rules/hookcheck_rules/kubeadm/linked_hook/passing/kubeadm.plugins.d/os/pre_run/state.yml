@@ -1,0 +1,1 @@
+- ansible.builtin.include_tasks: ../post_run/state.yml

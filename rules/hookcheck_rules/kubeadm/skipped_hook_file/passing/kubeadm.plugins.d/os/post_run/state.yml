@@ -1,0 +1,5 @@
+- name: Make the state directory
+  ansible.builtin.file:
+    path: /var/lib/example
+    state: directory
+- ansible.builtin.include_tasks: extra/tidy.yml

@@ -1,0 +1,2 @@
+kubeadm_plugins_dir:
+  - "{{ inventory_dir }}/kubeadm.plugins.d"

@@ -1,0 +1,1 @@
+kubeadm_plugins_dir: "{{ inventory_dir }}/kubeadm.plugins.d"

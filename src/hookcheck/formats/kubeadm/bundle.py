@@ -1,0 +1,133 @@
+"""Puts a plugins root together as a bundle."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hookcheck.formats.ansible.content import Content, content_of
+from hookcheck.formats.ansible.outline import outline
+from hookcheck.formats.kubeadm.cluster import cluster_problems
+from hookcheck.formats.kubeadm.content import accidental_load, load_failure
+from hookcheck.formats.kubeadm.details import Details
+from hookcheck.formats.kubeadm.firing import Firing
+from hookcheck.formats.kubeadm.handlers import handler_problems
+from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, Inventory
+from hookcheck.formats.kubeadm.names import fatal_names
+from hookcheck.formats.kubeadm.playbooks import ALL, SCENARIOS, Play, Playbooks, playbooks_at
+from hookcheck.formats.kubeadm.recognition import inventory_of, is_stray
+from hookcheck.formats.kubeadm.registration import Entry, entries_below
+from hookcheck.formats.kubeadm.revisions import Revision, revision_named
+from hookcheck.formats.kubeadm.roots import GROUPS, root_problems, stray_directories, targets_of
+from hookcheck.formats.kubeadm.skipped import Leftovers
+from hookcheck.formats.kubeadm.variables import variable_problems
+from hookcheck.formats.shell import is_script, script_hook
+from hookcheck.hookspecs import Claim
+from hookcheck.model.bundle import Bundle, Hook, Idle, Plan, Step, TaskFile
+from hookcheck.model.finding import Problem
+from hookcheck.model.source import Span
+from hookcheck.project import Project
+
+
+def assemble(claim: Claim, project: Project) -> Bundle:
+    root, files = claim.path, project.files
+    inventory = inventory_of(root, project)
+    revision, problems = _revision(root, project)
+    playbooks = playbooks_at(revision)
+    stages = playbooks.stages
+    targets = ALL if root in project.config.declared("kubeadm") else targets_of(root, inventory, files)
+    problems += root_problems(root, inventory, project)
+
+    entries = entries_below(root, revision, files)
+    called = [entry for entry in entries if entry.is_registered and entry.stage in stages]
+    hooks = {entry: _hook(entry, root, inventory) for entry in called}
+    failures = {entry: failure for entry in called if (failure := load_failure(entry, files))}
+    loadable = [entry for entry in called if entry not in failures]
+    firings = [Firing(entry, outline(entry.path, files, inventory.directory), playbooks, targets) for entry in loadable]
+    problems += (*failures.values(), *_task_problems(firings, inventory))
+
+    fatal = list(fatal_names(entries, stages))
+    used = frozenset(entry.path for entry in called).union(*(firing.outline.files for firing in firings))
+    skipped = [
+        *Leftovers(stages, used, files).skipped(entries),
+        *stray_directories([path for path in claim.owns if is_stray(path) and path != root], stages, files),
+    ]
+    stoppers = {problem.span.path.parent for problem in fatal}
+    problems += fatal
+    problems += (each.problem for each in skipped if each.problem and each.problem.span.path.parent not in stoppers)
+
+    calls = {name: [] if fatal else list(_steps(name, playbooks, list(hooks.values()), targets)) for name in SCENARIOS}
+    fired = {step.hook.name for steps in calls.values() for step, _ in steps}
+    reason = fatal[0].message if fatal else "no host that it fires on uses this plugins root"
+    idle = [Idle(hook.name, hook.stage, hook.span, reason) for hook in hooks.values() if hook.name not in fired]
+    plays = {step.id: play for steps in calls.values() for step, play in steps}
+    named = [entry for entry in entries if entry.path in claim.named and entry.path not in used]
+    return Bundle(
+        root,
+        "kubeadm",
+        hooks=(*(hooks[entry] for entry in loadable), *_named_hooks(named, root, inventory, project)),
+        plans=tuple(Plan(scenario, tuple(step for step, _ in steps)) for scenario, steps in calls.items()),
+        problems=tuple(problems),
+        idle=(*idle, *(each.idle for each in skipped)),
+        details=Details(inventory.directory, revision, GROUPS, plays, fatal[0].message if fatal else ""),
+    )
+
+
+def _revision(root: Path, project: Project) -> tuple[Revision, list[Problem]]:
+    declaration = project.config.declared("kubeadm").get(root)
+    name = declaration.revision if declaration else None
+    if revision := revision_named(name):
+        return revision, []
+    message = f"`{name}` is not a known commit of ansible-kubeadm with plugins, so the newest revision is assumed"
+    config = project.config.file
+    text = project.files.text(config) if config else None
+    return Revision.CURRENT, [
+        Problem("unknown-revision", message, text.span(text.find(str(name))) if text else Span(root))
+    ]
+
+
+def _hook(entry: Entry, root: Path, inventory: Inventory) -> Hook:
+    variables = {"inventory_dir": str(inventory.directory), ROOT_VARIABLE: str(root), "item": str(entry.path)}
+    unsearched = (entry.directory(1),) if entry.stage else ()
+    code = TaskFile(entry.path, variables, inventory.directory, unsearched)
+    return Hook(entry.name, entry.stage, Span(entry.path), code, once=entry.stage.endswith("_init"))
+
+
+def _named_hooks(named: Sequence[Entry], root: Path, inventory: Inventory, project: Project) -> Iterator[Hook]:
+    """A file that is named on the command line is analysed although nothing leads to it."""
+    for entry in named:
+        if content_of(entry.path, project.files) is Content.TASKS:
+            yield _hook(entry, root, inventory)
+        elif entry.path.suffix != ".j2" and is_script(entry.path, project.files):
+            yield script_hook(entry.path, project.files)
+
+
+def _task_problems(firings: Sequence[Firing], inventory: Inventory) -> Iterator[Problem]:
+    defined = frozenset(setting.name for setting in inventory.settings)
+    facts = frozenset(
+        name
+        for firing in firings
+        for task in firing.outline.tasks
+        if task.action and task.action.module in ("set_fact", "include_vars")
+        for name in task.defines
+    )
+    for firing in firings:
+        entry = firing.entry
+        if entry.is_accident:
+            yield accidental_load(entry)
+        for other in firings:
+            if other is not firing and other.stage == entry.stage and entry.path in other.outline.files:
+                message = f"`{entry.parts[-1]}` runs twice: `{other.entry.name}` includes it, and it is a hook file too"
+                remedy = "Move it into a subdirectory of the hook, and include it from there."
+                yield firing.problem("accidental-hook-file", message, Span(entry.path), remedy)
+        yield from handler_problems(firing, firings)
+        yield from variable_problems(firing, defined | facts | firing.outline.defined)
+        yield from cluster_problems(firing)
+
+
+def _steps(
+    scenario: str, playbooks: Playbooks, hooks: Sequence[Hook], targets: Sequence[str]
+) -> Iterator[tuple[Step, Play]]:
+    """The hosts of a play go through each file together."""
+    for play, stage in playbooks.calls(scenario):
+        for hook in (hook for hook in hooks if hook.stage == stage):
+            for target in (target for target in play.targets if target in targets):
+                yield Step(f"{play.id}:{target}:{hook.name}", hook, target), play
