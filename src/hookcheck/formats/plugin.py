@@ -1,6 +1,6 @@
 """Registers the built-in formats."""
 
-from hookcheck.formats import ansible, day2, openfuyao, shell
+from hookcheck.formats import ansible, day2, helmsman, openfuyao, shell
 from hookcheck.hookspecs import Format, hookimpl
 
 
@@ -10,6 +10,7 @@ def hookcheck_formats() -> list[Format]:
     return [
         Format("day2", day2.find, day2.load, rank=20),
         Format("openfuyao", openfuyao.find, openfuyao.load, rank=50),
+        Format("helmsman", helmsman.find, helmsman.load, rank=40),
         Format("ansible", ansible.find, ansible.load, rank=80),
         Format("shell", shell.find, shell.load, rank=90),
     ]

@@ -1,0 +1,13 @@
+helmRepos:
+  example: https://charts.example.com
+namespaces:
+  shop:
+apps:
+  web:
+    namespace: shop
+    enabled: true
+    chart: example/web
+    version: "1.10"
+    hooks:
+      postInstall: kubectl get services -n shop
+      postInstall: kubectl get pods -n shop

@@ -1,0 +1,11 @@
+helmRepos:
+  example: https://charts.example.com
+namespaces:
+  shop:
+apps:
+  web:
+    namespace: shop
+    chart: example/web
+    version: "1.10"
+    hooks:
+      postInstall: kubectl get pods -n shop

@@ -1,0 +1,137 @@
+"""Loads a DSF in Helmsman's order: env files, then each file, then inheritance, validation and the plan."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from hookcheck.formats.helmsman.environment import Environment, read_environment
+from hookcheck.formats.helmsman.fields import Fields, value_of
+from hookcheck.formats.helmsman.firing import plans, why_idle
+from hookcheck.formats.helmsman.hooks import AppHooks
+from hookcheck.formats.helmsman.invocation import Invocation, invocation_of, spec_entries
+from hookcheck.formats.helmsman.manifests import Content, read_manifest
+from hookcheck.formats.helmsman.recognition import TOML
+from hookcheck.formats.helmsman.releases import Deployment, namespaces_of, release_of
+from hookcheck.formats.helmsman.state import State
+from hookcheck.formats.helmsman.substitution import Substitution
+from hookcheck.formats.helmsman.validation import spec_problems, state_problems
+from hookcheck.formats.helmsman.values import Classifier, Target
+from hookcheck.formats.loading import unparsed
+from hookcheck.model.bundle import Bundle, Idle
+from hookcheck.model.finding import Problem
+from hookcheck.project import Project
+from hookcheck.syntax.data import ParseError
+
+
+def for_lint(path: Path, project: Project) -> Bundle:
+    """With the hooks and problems of every case, and the plans of the first."""
+    cases = [case.values or {} for case in project.config.cases if case.path in (path, path.parent)] or [{}]
+    bundles = [read(path, project, {**os.environ, **as_environment(values)}, conceal=True) for values in cases]
+    problems = dict.fromkeys(problem for bundle in bundles for problem in bundle.problems)
+    hooks = dict.fromkeys(hook for bundle in bundles for hook in bundle.hooks)
+    return replace(bundles[0], hooks=tuple(hooks), problems=tuple(problems))
+
+
+def as_environment(values: Mapping[str, object]) -> dict[str, str]:
+    return {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in values.items()}
+
+
+def read(
+    path: Path,
+    project: Project,
+    variables: Mapping[str, str],
+    parameters: Mapping[str, str] | None = None,
+    *,
+    conceal: bool = False,
+) -> Bundle:
+    """The bundle as Helmsman sees it, given its environment and the SSM parameters by path.
+
+    What is not given becomes a hole. With `conceal`, so does every variable in the hooks' code, which messages quote.
+    """
+    invocation = invocation_of(path, project)
+    problems = list(spec_problems(invocation, project.files))
+    environment = read_environment(invocation, variables, project.files, problems)
+    parameters = parameters or {}
+    in_dsf = Substitution(
+        None if invocation.has("no-env-subst") else environment,
+        None if invocation.has("no-ssm-subst") else parameters,
+        not invocation.has("skip-validation"),
+        problems,
+    )
+    try:
+        state = _merged(invocation, in_dsf, project)
+    except ParseError as error:
+        return Bundle(path, "helmsman", problems=(*problems, unparsed(error)))
+    releases = [release_of(app, state, invocation) for app in state.apps.values()]
+    if not invocation.spec or all(found for _, found in spec_entries(invocation, project.files)):
+        problems += state_problems(path, state, releases, invocation, project.files)
+    reverse = value_of(state.settings, "reverseDelete") is True
+    deployment = Deployment(
+        invocation, tuple(releases), namespaces_of(state), state.repositories, environment.variables, reverse
+    )
+    in_manifests = replace(
+        in_dsf,
+        environment=in_dsf.environment if invocation.has("subst-env-values") else None,
+        parameters=in_dsf.parameters if invocation.has("subst-ssm-values") else None,
+        conceal=conceal,
+    )
+    apps = _app_hooks(state, deployment, in_manifests, environment, project)
+    return _assemble(path, deployment, apps, problems, conceal)
+
+
+def _merged(invocation: Invocation, substitution: Substitution, project: Project) -> State:
+    if invocation.spec:
+        project.files.yaml(invocation.spec)  # Raises if it does not parse.
+    state = State()
+    listed = [found for _, found in spec_entries(invocation, project.files) if found]
+    for path in listed or invocation.files:
+        text = replace(substitution, toml=path.suffix.lower() in TOML).apply(project.files.text(path))
+        state.merge(path, text, substitution.problems)
+    return state
+
+
+def _app_hooks(
+    state: State, deployment: Deployment, substitution: Substitution, environment: Environment, project: Project
+) -> list[AppHooks]:
+    classifier = Classifier(deployment.invocation, project.files, substitution.problems)
+    contents: dict[Path | None, Content] = {}
+
+    def targets(hooks: Fields) -> dict[str, Target]:
+        return {key: target for key, hook in hooks.items() if (target := classifier.classify(hook))}
+
+    shared, apps = targets(state.global_hooks), []
+    for app, release in zip(state.apps.values(), deployment.releases, strict=True):
+        inherited = {stage: target for stage, target in shared.items() if stage not in app.hooks}
+        each = AppHooks(app, release, state.global_hooks | app.hooks, inherited | targets(app.hooks), contents)
+        apps.append(each)
+        for stage, target in each.targets.items():
+            if target.is_manifest and target.file and target.file not in contents and each.can_fire(stage):
+                invocation = deployment.invocation
+                contents[target.file] = read_manifest(target.file, substitution, environment, invocation, project)
+    return apps
+
+
+def _assemble(
+    path: Path, deployment: Deployment, apps: list[AppHooks], problems: list[Problem], conceal: bool
+) -> Bundle:
+    job_uses = Counter((app.release.namespace, name) for app in apps for _, name in app.left_behind())
+    by_app = [app.hooks(conceal=conceal) for app in apps]
+    analysed, idle = [], []
+    for app, hooks in zip(apps, by_app, strict=True):
+        problems += app.problems(deployment, job_uses)
+        for stage, hook in hooks.items():
+            if app.can_fire(stage):
+                analysed.append(hook)
+            if reason := why_idle(app.release, stage, deployment):
+                idle.append(Idle(hook.name, stage, hook.span, reason))
+    return Bundle(
+        path,
+        "helmsman",
+        tuple(analysed),
+        tuple(plans(deployment, by_app)),
+        tuple(dict.fromkeys(problems)),
+        idle=tuple(idle),
+        details=deployment,
+    )

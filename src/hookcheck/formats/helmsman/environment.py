@@ -1,0 +1,76 @@
+"""The variables that Helmsman sees: its own environment, overridden by `.env` and then by each `-e` file."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from hookcheck.formats.helmsman.invocation import Invocation
+from hookcheck.formats.loading import unparsed
+from hookcheck.model import limits
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.holes import Hole
+from hookcheck.model.source import Span, Text
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files, normal
+
+REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)", re.ASCII)
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:export[ \t]+)?([\w.]+)(?:[ \t]*=[ \t]*|:[ \t]+)(?:'([^'\n]*)'|"((?:\\.|[^"\\\n])*)"|([^#\n]*))""",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    variables: Mapping[str, str]
+    written_at: Mapping[str, Span]  # For those that an env file sets.
+    recursive: bool
+
+    def value(self, name: str, problems: list[Problem], used_at: Span) -> str | None:
+        """None if the variable is not set."""
+        if name not in self.variables:
+            return None
+        value, span = self.variables[name], self.written_at.get(name, used_at)
+        for _ in range(limits.VARIABLE_DEPTH):
+            references = [braced or bare for braced, bare in REFERENCE.findall(value)]
+            if not self.recursive or not references:
+                return value
+            if any(inner not in self.variables for inner in references):
+                message = f"the value of `{name}` holds a `$`, even if quoted, so it is expanded again and loses a part"
+                remedy = "Pass `--no-recursive-env-expand`, or use a value without `$`."
+                problems.append(Problem("mangled-variable", message, span, remedy=remedy))
+            value = REFERENCE.sub(lambda match: self.variables.get(match[1] or match[2], ""), value)
+            if len(value) > limits.TEXT_LENGTH:
+                break
+        message = f"the value of `{name}` refers to itself, so Helmsman expands it for ever"
+        remedy = "Remove the reference, or pass `--no-recursive-env-expand`."
+        problems.append(Problem("mangled-variable", message, span, remedy=remedy, severity=Severity.ERROR))
+        return Hole.UNKNOWN.named(name)
+
+
+def read_environment(
+    invocation: Invocation, inherited: Mapping[str, str], files: Files, problems: list[Problem]
+) -> Environment:
+    variables, written_at = dict(inherited), {}
+    for name in (".env", *invocation.values("e")):
+        path = normal(invocation.directory / name)
+        if not files.is_file(path):
+            continue  # Such files hold secrets and are seldom committed. What they would set is reported as unset.
+        try:
+            text: Text = files.text(path)
+        except ParseError as error:
+            problems.append(unparsed(error))
+            continue
+        for match in _ASSIGNMENT.finditer(text):
+            key, literal, quoted, bare = match.groups()
+            variables[key] = literal if literal is not None else _expanded(quoted or (bare or "").strip(), variables)
+            written_at[key] = text.span(match.start(1))
+    return Environment(variables, written_at, not invocation.has("no-recursive-env-expand"))
+
+
+def _expanded(value: str, variables: Mapping[str, str]) -> str:
+    def replacement(match: re.Match[str]) -> str:
+        name = match[1] or match[2]
+        return variables.get(name, Hole.UNKNOWN.named(name))
+
+    return REFERENCE.sub(replacement, value)[: limits.TEXT_LENGTH]

@@ -1,0 +1,72 @@
+"""The command line with which Helmsman is run, as far as the project tells it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.model.source import Text
+from hookcheck.project import Project
+from hookcheck.syntax.data import Map, ParseError, mappings
+from hookcheck.syntax.files import Files, normal
+
+_WITH_VALUE = {"f", "e", "spec", "target", "group", "exclude-target", "exclude-group", "ns-override", "p"}
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    directory: Path  # Helmsman's working directory.
+    files: tuple[Path, ...]
+    spec: Path | None = None
+    flags: tuple[tuple[str, str], ...] = ()
+    declared: bool = False  # The configuration gives the command line, so a flag that is not here is not used.
+
+    def values(self, flag: str) -> list[str]:
+        return [value for name, value in self.flags if name == flag]
+
+    def has(self, flag: str) -> bool:
+        return any(value not in ("false", "0") for value in self.values(flag)[-1:])
+
+    @property
+    def namespace_override(self) -> str:
+        return "" if self.has("no-ns") else "".join(self.values("ns-override")[-1:])
+
+
+def invocation_of(path: Path, project: Project) -> Invocation:
+    declaration = project.config.declared("helmsman").get(path)
+    directory = project.config.directory if declaration else project.cwd
+    flags = tuple(_flags(declaration.flags)) if declaration else ()
+    spec = next((normal(directory / value) for name, value in flags if name == "spec"), None)
+    if spec is None and _is_spec(path, project.files):
+        spec = path
+    further = [*(declaration.files if declaration else ()), *(normal(directory / v) for k, v in flags if k == "f")]
+    files = further if spec else [path, *further]
+    return Invocation(directory, tuple(dict.fromkeys(files)), spec, flags, declaration is not None)
+
+
+def spec_entries(invocation: Invocation, files: Files) -> list[tuple[Text, Path | None]]:
+    """Each path of the spec file, and the file that it names from the likeliest working directory."""
+    if invocation.spec is None:
+        return []
+    try:
+        document = files.yaml(invocation.spec)
+    except ParseError:
+        return []
+    entries = mappings(document.get("stateFiles")) if isinstance(document, Map) else ()
+    bases = (invocation.directory, *invocation.spec.parents)
+    paths = (path for entry in entries if isinstance(path := entry.get("path"), Text))
+    return [(path, files.first_file(base / path for base in bases)) for path in paths]
+
+
+def _is_spec(path: Path, files: Files) -> bool:
+    try:
+        return "\nstateFiles" in f"\n{files.text(path)}"
+    except ParseError:
+        return False
+
+
+def _flags(arguments: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """As Go reads them: one dash or two, and a value after `=` or in the next argument."""
+    remaining = iter(arguments)
+    for argument in remaining:
+        name, equals, value = argument.lstrip("-").partition("=")
+        yield name, value if equals else next(remaining, "") if name in _WITH_VALUE else "true"

@@ -1,0 +1,137 @@
+"""A hook's manifest: its text after substitution, its objects, and what kubectl makes of them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hookcheck.formats.helmsman.environment import Environment
+from hookcheck.formats.helmsman.fields import Field, is_open
+from hookcheck.formats.helmsman.invocation import Invocation
+from hookcheck.formats.helmsman.recognition import YAML
+from hookcheck.formats.helmsman.substitution import Substitution
+from hookcheck.formats.loading import unparsed
+from hookcheck.kubernetes import object_problems
+from hookcheck.model.finding import Problem
+from hookcheck.model.source import Hop, Span, Text
+from hookcheck.project import Project
+from hookcheck.syntax import json, yaml
+from hookcheck.syntax.data import Map, ParseError, mappings, span_of
+
+_PLACEHOLDER = re.compile(r"(?<!\$)\$\{?([A-Za-z_]\w*)\}?|\{\{ssm: [^}]+\}\}")
+# Under these keys, a `$NAME` is most likely meant for a program in the cluster.
+_FREE_TEXT = {"command", "args", "data", "stringData", "annotations", "value", "description"}
+_UNNAMESPACED = re.compile(r"Cluster\w+|Namespace|PersistentVolume|CustomResourceDefinition|APIService|\w+Class")
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    text: Text | None = None
+    objects: tuple[Map, ...] = ()
+
+
+def read_manifest(
+    path: Path, substitution: Substitution, environment: Environment, invocation: Invocation, project: Project
+) -> Content:
+    problems, is_yaml = substitution.problems, path.suffix.lower() in YAML
+    try:
+        text: Text = project.files.text(path)
+        text = substitution.apply(text) if is_yaml else text
+        documents = yaml.load_all(text) if is_yaml else [json.load(text)]
+        left = list(_left_as_written(documents, text, environment, substitution, is_yaml=is_yaml))
+        problems += left
+        if left and is_yaml and not invocation.declared:
+            # The deployer may well pass the flags, so the placeholders do not make the objects invalid.
+            documents = yaml.load_all(Substitution(environment, {}, False, [], conceal=True).apply(text))
+    except ParseError as error:
+        problems.append(unparsed(error))
+        return Content()
+    documents = [document for document in documents if document is not None]
+    if not documents:
+        problems.append(_refused(f"{path.name} holds no object, so `kubectl apply` fails", Span(path), "Add one."))
+    objects = []
+    for document in documents:
+        if isinstance(document, Map) and "kind" in document:
+            objects += list(mappings(document.get("items"))) if str(document["kind"]).endswith("List") else [document]
+        else:
+            message = f"this document of {path.name} has no `kind`, so `kubectl apply` fails"
+            problems.append(_refused(message, span_of(document, Span(path)), "Name a file of Kubernetes objects."))
+    for item in objects:
+        metadata = _part(item, "metadata")
+        if isinstance(metadata, Map) and "generateName" in metadata and not metadata.get("name"):
+            message = "`kubectl apply`, which Helmsman uses, refuses an object that has only a `generateName`"
+            remedy = "Give it a `name`, and set `deleteOnSuccess` so that it can run again."
+            problems.append(_refused(message, metadata.key_span("generateName"), remedy))
+        problems += object_problems(item, project)
+    return Content(text, tuple(objects))
+
+
+def namespace_problems(content: Content, hook: Field, app: str, namespace: str) -> Iterator[Problem]:
+    for item in content.objects:
+        metadata = _part(item, "metadata")
+        own = metadata.get("namespace")
+        if (
+            not isinstance(metadata, Map)
+            or not own
+            or own == namespace
+            or _UNNAMESPACED.fullmatch(str(item.get("kind")))
+        ):
+            continue
+        if namespace and not is_open(own) and not is_open(namespace) and "$" not in str(own):
+            shown = Field(metadata, "namespace", own).written
+            message = f"the namespace `{shown}` is not the one that `{app}` is installed in, so kubectl refuses it"
+            problem = _refused(message, metadata.value_span("namespace"), "Remove `namespace`, or use a script.")
+            yield replace(problem, via=(Hop(hook.span, f"the {hook.key} hook of {app}"),))
+
+
+def lasting_jobs(content: Content) -> list[str]:
+    """The names of the Jobs that the cluster does not remove by itself."""
+    jobs = (item for item in content.objects if item.get("kind") == "Job")
+    names = (_part(job, "metadata").get("name") for job in jobs if "ttlSecondsAfterFinished" not in _part(job, "spec"))
+    return [name for name in names if isinstance(name, str)]
+
+
+def _part(item: Map, key: str) -> dict[str, object]:
+    return part if isinstance(part := item.get(key), Map) else {}
+
+
+def _left_as_written(
+    documents: list[object], text: Text, environment: Environment, done: Substitution, *, is_yaml: bool
+) -> Iterator[Problem]:
+    seen = set()
+    for value, is_free in _strings(documents, False):
+        for match in _PLACEHOLDER.finditer(value):
+            name = match[1]
+            if match[0] in seen or (is_yaml and (done.environment if name else done.parameters) is not None):
+                continue
+            if (
+                name
+                and is_free
+                and (name not in environment.written_at or re.search(rf"name\W+{name}\b|{name}=", text))
+            ):
+                continue
+            seen.add(match[0])
+            flag = "--subst-env-values" if name else "--subst-ssm-values"
+            reason = f"unless Helmsman is run with `{flag}`" if is_yaml else "because JSON is never substituted"
+            remedy = f"Use a YAML manifest and pass `{flag}`, and list it in the `flags` of a [[bundle]] table."
+            message = f"`{match[0]}` reaches the cluster as written {reason}"
+            yield Problem("unsubstituted-variable", message, value.span(match.start()), remedy=remedy)
+        if "ENC[PKCS7," in value:
+            message = "this eyaml value reaches the cluster encrypted: despite the guide, hooks are never decrypted"
+            remedy = "Move the value to a `secretsFile`, or read it from a Secret."
+            yield Problem("unsubstituted-variable", message, value.span(), remedy=remedy)
+
+
+def _strings(value: object, is_free: bool) -> Iterator[tuple[Text, bool]]:
+    if isinstance(value, Text):
+        yield value, is_free
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _strings(item, is_free or key in _FREE_TEXT)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item, is_free)
+
+
+def _refused(message: str, span: Span, remedy: str) -> Problem:
+    return Problem("refused-hook-manifest", message, span, remedy=remedy)

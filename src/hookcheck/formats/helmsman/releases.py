@@ -1,0 +1,128 @@
+"""What a runner needs to do Helmsman's work: `Bundle.details` is a `Deployment`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hookcheck.formats.helmsman.fields import Field, is_open, value_of
+from hookcheck.formats.helmsman.invocation import Invocation
+from hookcheck.formats.helmsman.state import App, State
+from hookcheck.syntax.data import Map
+from hookcheck.syntax.files import normal
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    app: str  # The name of its hooks in a plan.
+    name: str
+    namespace: str
+    chart: str  # `repository/chart`, a URL, or an absolute path.
+    version: str
+    enabled: bool  # Also if a variable that is not known decides it.
+    priority: int
+    wait: bool
+    test: bool
+    protected: bool
+    tracked: bool  # Its namespace is declared. Otherwise Helmsman never sees it, and installs it on every run.
+    targeted: bool
+    values_files: tuple[str, ...]  # URLs or absolute paths.
+    secrets_files: tuple[str, ...]
+    helm_flags: tuple[str, ...] = field(repr=False)
+    set_values: Mapping[str, str] = field(repr=False)
+    set_strings: Mapping[str, str] = field(repr=False)
+    set_files: Mapping[str, str]
+    timeout: int = 0
+    no_hooks: bool = False  # Concerns the chart's hooks only.
+
+
+@dataclass(frozen=True, slots=True)
+class Namespace:
+    name: str
+    labels: Mapping[str, str]
+    annotations: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Deployment:
+    invocation: Invocation
+    releases: tuple[Release, ...]
+    namespaces: tuple[Namespace, ...]
+    repositories: Mapping[str, str] = field(repr=False)
+    environment: Mapping[str, str] = field(repr=False)  # What commands inherit.
+    reverse_delete: bool = False
+
+
+def release_of(app: App, state: State, invocation: Invocation) -> Release:
+    def text(name: str) -> str:
+        return str(value_of(app.fields, name, ""))
+
+    def switch(name: str) -> bool:
+        return value_of(app.fields, name) is True
+
+    def number(name: str) -> int:
+        return value if isinstance(value := value_of(app.fields, name), int) else 0
+
+    def table(name: str) -> dict[str, str]:
+        return {key: value for each in app.collections.get(name, ()) for key, value in _strings(each.value).items()}
+
+    def paths(name: str) -> tuple[str, ...]:
+        return tuple(resolved(str(value), each) for each, value in file_entries(app, name))
+
+    name = text("name") or str(app.entry.key)
+    namespace = invocation.namespace_override or text("namespace")
+    chart = text("chart")
+    if chart and chart.partition("/")[0] not in app.repositories:
+        chart = resolved(chart, app.fields["chart"])
+    return Release(
+        app=app.label,
+        name=name,
+        namespace=namespace,
+        chart=chart,
+        version=text("version"),
+        enabled=bool(value_of(app.fields, "enabled")),
+        priority=number("priority"),
+        wait=switch("wait"),
+        test=switch("test"),
+        protected=switch("protected") or value_of(state.namespaces.get(namespace, {}), "protected") is True,
+        # Any other namespace that is not declared is an error of its own, or is declared by a file that lint lacks.
+        tracked=namespace in state.namespaces
+        or namespace not in ("kube-system", invocation.namespace_override or None),
+        targeted=_is_targeted(name, text("group"), invocation),
+        values_files=paths("valuesFile"),
+        secrets_files=paths("secretsFile"),
+        helm_flags=tuple(str(flag) for each in app.collections.get("helmFlags", ()) for flag in each.value),
+        set_values=table("set"),
+        set_strings=table("setString"),
+        set_files=table("setFile"),
+        timeout=number("timeout"),
+        no_hooks=switch("noHooks"),
+    )
+
+
+def namespaces_of(state: State) -> tuple[Namespace, ...]:
+    return tuple(
+        Namespace(name, _strings(value_of(fields, "labels")), _strings(value_of(fields, "annotations")))
+        for name, fields in state.namespaces.items()
+    )
+
+
+def file_entries(app: App, singular: str) -> list[tuple[Field, object]]:
+    """The paths under `valuesFile` and `valuesFiles`, or their like, each with the field that holds it."""
+    one = [(app.fields[singular], app.fields[singular].value)] if value_of(app.fields, singular) else []
+    return one + [(each, value) for each in app.collections.get(f"{singular}s", ()) for value in each.value]
+
+
+def resolved(location: str, holder: Field) -> str:
+    return location if "://" in location or is_open(location) else str(normal(holder.directory / Path(location)))
+
+
+def _strings(table: object) -> dict[str, str]:
+    items = table.items() if isinstance(table, Map) else ()
+    return {str(key): str(value).lower() if isinstance(value, bool | None) else str(value) for key, value in items}
+
+
+def _is_targeted(name: str, group: str, invocation: Invocation) -> bool:
+    if name in invocation.values("exclude-target") or group in invocation.values("exclude-group"):
+        return False
+    targets, groups = invocation.values("target"), invocation.values("group")
+    return not (targets or groups) or name in targets or group in groups

@@ -1,0 +1,117 @@
+"""`$VAR` and `{{ssm: }}`, which Helmsman replaces in a file's text before parsing it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hookcheck.formats.helmsman.environment import Environment
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.holes import Hole, is_known
+from hookcheck.model.source import Piece, SplicedText, Text
+
+_TOKEN = re.compile(
+    r"\$\$|\$\{(?P<braced>[^}\n]*)\}|\$(?P<bare>[A-Za-z_]\w*|[0-9*#@!?-])"
+    r"|\{\{ssm: (?P<parameter>[^~}]+)(?:~true)?\}\}|(?P<misspelt>\{\{\s*ssm\s*:[^}\n]*\}\})",
+    re.ASCII,
+)
+_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
+_BEFORE_COMMENT = re.compile(r"""(?:"[^"]*"|'[^']*'|[^"'#]|(?<=\S)#)*+#""")
+_BARE_TOML_VALUE = re.compile(r"""\s*[\w."-]+\s*=\s*""")
+
+
+class Replacement(NamedTuple):
+    start: int
+    end: int
+    written: str
+    name: str
+
+
+class Substituted(SplicedText):
+    """Knows what it replaced, so that a message can quote the author's text in place of a secret."""
+
+    __slots__ = ("replacements",)
+    replacements: list[Replacement]
+
+
+def respelt(source: Text, start: int, end: int, *, holes: bool = False) -> str | None:
+    """`source[start:end]` with its references back, or with holes for them. None if it had none."""
+    parts, position = [], start
+    for each in source.replacements if isinstance(source, Substituted) else ():
+        if (each.start < end and start < each.end) or start <= each.start == each.end <= end:
+            parts += [source[position : each.start], Hole.UNKNOWN.named(each.name) if holes else each.written]
+            position = each.end
+    return "".join([*parts, source[position:end]]).strip().strip("\"'") if parts else None
+
+
+@dataclass(frozen=True, slots=True)
+class Substitution:
+    environment: Environment | None  # None: variables are left alone.
+    parameters: Mapping[str, str] | None  # None: so are SSM parameters.
+    validate: bool
+    problems: list[Problem]
+    conceal: bool = False  # Put holes even where the value is known.
+    toml: bool = False
+
+    def apply(self, text: Text) -> Substituted:
+        pieces, replacements, position, length = [], [], 0, 0
+        unset: set[str] = set()
+        for match in _TOKEN.finditer(text):
+            before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()][-1000:]
+            value = self._value(match, text, before, unset)
+            if value is None:
+                continue
+            name = match["braced"] or match["bare"] or match["parameter"]
+            if name and value and self.conceal:
+                value = Hole.UNKNOWN.named(name)
+            if self.toml and not is_known(value) and _BARE_TOML_VALUE.fullmatch(before):
+                value = f'"{value}"'
+            pieces += [Piece(text[position : match.start()], text, position), Piece(value, text, match.start(), False)]
+            length += match.start() - position
+            if name:
+                replacements.append(Replacement(length, length + len(value), match[0], name))
+            position, length = match.end(), length + len(value)
+        result = Substituted([*pieces, Piece(text[position:], text, position)])
+        result.replacements = replacements
+        return result
+
+    def _value(self, match: re.Match[str], text: Text, before: str, unset: set[str]) -> str | None:
+        span, written = text.span(match.start()), match[0]
+        problems = [] if _BEFORE_COMMENT.match(before) else self.problems
+        if not written.startswith("$"):
+            if self.parameters is None:
+                return None
+            if (parameter := match["parameter"]) and parameter == parameter.lstrip():
+                return self.parameters.get(parameter, Hole.UNKNOWN.named(parameter))
+            message = f"`{written}` is not read as an SSM parameter"
+            remedy = "Write `{{ssm: PATH}}` or `{{ssm: PATH~true}}`, with exactly one space after the colon."
+            problems.append(Problem("unsubstituted-variable", message, span, remedy=remedy))
+            return Hole.UNKNOWN.named("ssm")
+        if self.environment is None:
+            return None
+        if written == "$$":
+            return "$"
+        name = match["braced"] or match["bare"] or ""
+        if not _NAME.fullmatch(name):
+            message = f"`{written}` becomes empty: Helmsman knows only `$NAME` and `${{NAME}}`"
+            remedy = f"Write `${written}` to keep the text, or use a plain variable."
+            problems.append(Problem("mangled-variable", message, span, remedy=remedy))
+            return ""
+        checked = self.validate and "#" not in before
+        longer = _NAME.match(text, match.start("bare")) if match["bare"] else None
+        value = self.environment.value(name, problems, span)
+        if checked and longer and longer[0] != name and longer[0] not in self.environment.variables:
+            message = f"Helmsman's check takes `${longer[0]}` for one variable, finds it unset and stops"
+            remedy = f"Write `${{{name}}}{longer[0][len(name) :]}`."
+            problems.append(Problem("unset-variable", message, span, remedy=remedy, severity=Severity.ERROR))
+        elif value is None and name not in unset and problems is self.problems:
+            unset.add(name)
+            outcome = "Helmsman stops" if checked else "it silently becomes empty"
+            if re.search(rf"(?:\b{name}=|\bfor {name} in\b|\bread (?:-r )?{name}\b)", text):
+                message = f"`{written}` is the script's own variable, but Helmsman substitutes it first, so {outcome}"
+                remedy = f"Write `${written}`."
+                problems.append(Problem("unset-variable", message, span, remedy=remedy, severity=Severity.ERROR))
+            else:
+                message = f"no case or env file sets `{written}`; unless the deployer does, {outcome}"
+                problems.append(Problem("unset-variable", message, span))
+        return Hole.UNKNOWN.named(name) if value is None else value

@@ -1,0 +1,174 @@
+"""Classes the value of a hook as Helmsman does: a manifest, a script or a command."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.formats.helmsman.fields import OPTIONS, STAGES, Field, is_open
+from hookcheck.formats.helmsman.invocation import Invocation
+from hookcheck.formats.helmsman.recognition import YAML
+from hookcheck.formats.helmsman.validation import missing_file
+from hookcheck.model.errors import nearest
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.holes import fill, sole_hole
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files, normal
+
+_MANIFESTS = (*YAML, ".json")
+_SCRIPTS = (".sh", ".py", ".rb")
+_URLS = ("http://", "https://", "s3://", "gs://", "az://")
+_OPERATOR = re.compile(r"\|\|?|&&?|;|\d?>>?.*|<<?|[^;]+;|~(?:/.*)?|.*`.*|\$\(.*")
+_QUOTED = re.compile(r"""(?:[\w.-]+=)*["'].*""")
+_BUILTINS = ("cd", "source", ".", "export", "set", "for", "if", "while", "exit", "eval", "exec")
+_INTERPRETERS = ("sh", "bash", "dash", "zsh", "python", "python3", "ruby", "perl")
+_EXECUTABLE_STARTS = (b"#!", b"\x7fELF")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """What a hook's value names."""
+
+    is_manifest: bool
+    file: Path | None = None  # The manifest, or the script that the first word names.
+
+
+@dataclass(frozen=True, slots=True)
+class Classifier:
+    invocation: Invocation
+    files: Files
+    problems: list[Problem]
+
+    def classify(self, hook: Field) -> Target | None:
+        """None for an option, and for a value that Helmsman refuses."""
+        if hook.key in OPTIONS:
+            return None
+        if hook.key not in STAGES:
+            keys = {key.lower(): key for key in (*STAGES, *OPTIONS)}
+            close = nearest(str(hook.key).lower(), keys)
+            remedy = f"Write `{keys[close]}`." if close else f"Use one of {', '.join(keys.values())}."
+            message = f"`{hook.name}` is not a stage or an option, so it never runs and Helmsman may refuse the DSF"
+            self.problems.append(Problem("invalid-hook", message, hook.key_span, remedy=remedy))
+            return None
+        if not isinstance(hook.value, str) or not hook.value.split():
+            message = f"`{hook.key}` must be one string that is not empty; anything else crashes Helmsman"
+            self._refuse(
+                hook, message, 'Name one manifest, script or command. The command "true", in quotes, does nothing.'
+            )
+            return None
+        return self._string(hook, hook.value.split())
+
+    def _string(self, hook: Field, words: list[str]) -> Target | None:
+        first = words[0].lower()
+        if len(words) > 1 and (words[-1].lower().endswith(_MANIFESTS) or first.endswith(_MANIFESTS)):
+            message = f"Helmsman takes all of `{hook.written}` for the name of one manifest, and stops"
+            self._refuse(hook, message, "Name one manifest alone, or move the command into a script.")
+        elif first.startswith(_URLS) and first.endswith(_SCRIPTS):
+            message = f"`{hook.written}` is downloaded without an execute bit, so Helmsman refuses it"
+            self._refuse(hook, message, "Keep the script beside the DSF.")
+        elif first.startswith(_URLS):
+            if not first.startswith("http") and not first.endswith(_MANIFESTS) and not is_open(first):
+                message = f"`{hook.written}` has no manifest's extension, so it goes to kubectl, which reads no bucket"
+                self._refuse(hook, message, "End the object's name in .yaml, .yml or .json.")
+            else:
+                self._unseen(hook)
+            return Target(True)
+        elif "://" in first:
+            self._refuse(hook, f"Helmsman cannot fetch `{hook.written}`", "Use http, https, s3, gs or az.")
+        elif re.match(r"\w+=", first) or words[0] in _BUILTINS:
+            message = f"`{hook.written.split()[0]}` is not a program, and no shell reads `{hook.key}`"
+            self.problems.append(Problem("hook-needs-shell", message, hook.span))
+        elif first.endswith(_MANIFESTS):
+            return Target(True, self._locate(hook, words[0], [hook.directory]))
+        else:
+            self.problems.extend(_shell_syntax(hook, words))
+            return Target(False, self._program(hook, words))
+        return None
+
+    def _program(self, hook: Field, words: list[str]) -> Path | None:
+        first, cwd = words[0], self.invocation.directory
+        if first.lower().endswith(_SCRIPTS):
+            preferred = "/" in first and self.files.is_executable(cwd / first)
+            script = self._locate(hook, first, [cwd if preferred else hook.directory])
+            if script and preferred and cwd != hook.directory and self.files.is_file(hook.directory / first):
+                if script != normal(hook.directory / first):
+                    message = f"`{hook.written}` runs the script under the working directory, not the one by the DSF"
+                    self.problems.append(Problem("working-directory-path", message, hook.span))
+        elif "/" in first:
+            script = self._from_working_directory(hook, first)
+        else:
+            if first in _INTERPRETERS and words[1:] and not words[1].startswith("-"):
+                self._from_working_directory(hook, words[1])
+            return None
+        if script:
+            self.problems.extend(self._unrunnable(hook, script, guessed=is_open(first)))
+        return script
+
+    def _from_working_directory(self, hook: Field, word: str) -> Path | None:
+        if is_open(word) or word.startswith(("/", "~")):
+            return self.files.first_file([Path(word)])
+        if found := self.files.first_file([self.invocation.directory / word]):
+            return found
+        if found := self.files.first_file(base / word for base in (hook.directory, *hook.directory.parents)):
+            message = f"`{hook.written}` is looked up from the working directory, not beside the DSF as the guide says"
+            self.problems.append(Problem("working-directory-path", message, hook.span))
+        else:
+            message = f"`{hook.written}` names a file that is neither under the working directory nor beside the DSF"
+            self.problems.append(Problem("missing-dsf-file", message, hook.span, severity=Severity.WARNING))
+        return found
+
+    def _locate(self, hook: Field, word: str, bases: list[Path]) -> Path | None:
+        if is_open(word):
+            # In `$ROOT/hooks/a.sh`, the variable nearly always names a directory above the DSF.
+            root, _, rest = word.partition("/")
+            above = (hook.directory, *hook.directory.parents) if sole_hole(root) else ()
+            if not (guess := self.files.first_file(base / rest for base in above)):
+                self._unseen(hook)
+            return guess
+        if found := self.files.first_file(base / word for base in bases):
+            return found
+        elsewhere = self.files.first_file(base / word for base in hook.directory.parents)
+        if elsewhere and "/" in word and word.lower().endswith(_SCRIPTS) and self.files.is_executable(elsewhere):
+            message = f"`{hook.written}` is not beside the DSF, so it is found from one working directory only"
+            self.problems.append(Problem("working-directory-path", message, hook.span))
+            return elsewhere
+        message = f"`{hook.key}` names `{hook.written.split()[0]}`, which does not exist"
+        self.problems.append(missing_file(message, hook.span, normal(bases[0] / word), self.files))
+        return None
+
+    def _unrunnable(self, hook: Field, script: Path, *, guessed: bool) -> Iterator[Problem]:
+        severity, name = Severity.WARNING if guessed else None, hook.written.split()[0]
+        try:
+            start = self.files.head(script, 256)
+        except ParseError:
+            return  # The analysis of the script reports it.
+        if not self.files.is_executable(script):
+            message, remedy = f"`{name}` is not executable, so Helmsman refuses it", "Run `chmod +x` on it and commit."
+        elif not start.startswith(_EXECUTABLE_STARTS):
+            message = f"`{name}` does not start with a shebang, so running it ends in an exec format error"
+            remedy = "Make `#!/bin/sh` or its like the very first bytes."
+        elif start.startswith(b"#!") and start.partition(b"\n")[0].endswith(b"\r"):
+            message, remedy = f"the shebang of `{name}` ends in a carriage return", "Save it with LF line endings."
+        else:
+            return
+        yield Problem("unrunnable-hook-script", message, hook.span, remedy=remedy, severity=severity)
+
+    def _refuse(self, hook: Field, message: str, remedy: str) -> None:
+        self.problems.append(Problem("invalid-hook", message, hook.key_span, remedy=remedy))
+
+    def _unseen(self, hook: Field) -> None:
+        message = f"`{hook.written}` was not analysed: it is not a known file of the project"
+        self.problems.append(Problem("not-analysed", message, hook.span, remedy="Keep the file beside the DSF."))
+
+
+def _shell_syntax(hook: Field, words: list[str]) -> Iterator[Problem]:
+    written = hook.written.split()
+    for word in (fill(word, "x") for word in words):
+        shown = f"`{word}`" if word in written else "shell syntax"
+        certain = _OPERATOR.fullmatch(word) or _QUOTED.fullmatch(word)
+        if certain or ("*" in word and "/" in word and "[" not in word):
+            message = f"no shell reads `{hook.key}`, so {shown} reaches `{written[0]}` as a literal argument"
+            harmless = words[0] in ("echo", "printf") and not any(map(_OPERATOR.fullmatch, words))
+            severity = None if certain and not harmless else Severity.WARNING
+            yield Problem("hook-needs-shell", message, hook.span, severity=severity)
+            return
