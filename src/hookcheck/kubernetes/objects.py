@@ -26,10 +26,15 @@ class Fault:
     """What is wrong at one place of an object."""
 
     trail: Trail
-    message: str  # Follows the place's name.
+    message: str
     remedy: str = ""
     at_key: bool = False
     rule: str = "invalid-object"
+    absent: str | None = None  # The field that the place lacks.
+
+
+def required(trail: Trail, field: str) -> Fault:
+    return Fault(trail, f"`{spelt((*trail, field))}` is required", f"Add `{field}`.", absent=field)
 
 
 def objects_in(documents: object) -> Iterator[Object]:

@@ -1,10 +1,12 @@
-"""Says what the API server would refuse in an object."""
+"""Says what the API server would refuse in an object. Schemas are loaded when the first object needs them."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookcheck.kubernetes.objects import Object, objects_in, position
+from hookcheck.kubernetes.objects import Fault, Object, dig, known_text, objects_in, position
 from hookcheck.model.finding import Problem
+from hookcheck.model.holes import show
 from hookcheck.model.source import Span
 from hookcheck.project import Project
 
@@ -19,6 +21,7 @@ def object_problems(
 class Validator:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._applied: list[Object] = []  # The CustomResourceDefinitions that have passed through.
 
     def problems(self, document: Object, *, partial: bool = False, fallback: Span | None = None) -> list[Problem]:
         """The faults of one object, or of each in a `List`. Strings may hold holes.
@@ -26,10 +29,43 @@ class Validator:
         In a `partial` object, such as a patch, required fields may be absent. A value that does not know its own
         position is blamed on `fallback`.
         """
-        at = fallback or Span(Path())
-        return [problem for each in objects_in(document) for problem in self._problems(each, partial, at)]
+        at = fallback or Span(self._project.cwd / "-")
+        found = []
+        for each in objects_in(document):
+            for fault in _one_each(list(self._faults(each, partial, position(each, (), at).path))):
+                span = position(each, fault.trail, at, at_key=fault.at_key)
+                found.append(Problem(fault.rule, _title(each) + fault.message, span, remedy=fault.remedy))
+        return found
 
-    def _problems(self, document: Object, partial: bool, fallback: Span) -> Iterator[Problem]:
-        for key in ("apiVersion", "kind"):
-            if not partial and not document.get(key):
-                yield Problem("invalid-object", f"this object has no `{key}`", position(document, (), fallback))
+    def _faults(self, document: Object, partial: bool, path: Path) -> Iterator[Fault]:
+        from hookcheck.kubernetes import checks
+
+        if document.get("kind") == "CustomResourceDefinition":
+            self._applied.append(document)
+        yield from checks.identity_faults(document, partial=partial)
+        api_version, kind = known_text(document.get("apiVersion")), known_text(document.get("kind"))
+        if not api_version or not kind:
+            return
+        if checks.is_built_in(api_version):
+            release = re.match(r"v?1\.(\d+)", self._project.config.kubernetes_version or "")
+            yield from checks.built_in_faults(document, int(release[1]) if release else None, partial=partial)
+        else:
+            yield from checks.custom_faults(document, self._applied, path, self._project.files, partial=partial)
+
+
+def _title(document: Object) -> str:
+    kind, name = document.get("kind"), dig(document, "metadata", "name")
+    if not isinstance(kind, str) or not kind:
+        return ""
+    return show(f"{kind} `{name[:80]}`: " if isinstance(name, str) and name else f"{kind}: ")
+
+
+def _one_each(faults: list[Fault]) -> list[Fault]:
+    """A misspelt or misplaced field also shows as a missing one, and one place needs one finding."""
+    strays = [fault for fault in faults if fault.at_key]
+    explained = {name for fault in strays for name in (fault.trail[-1], *re.findall(r"`(\w+)`\?", fault.remedy))}
+    kept: dict[object, Fault] = {}
+    for fault in faults:
+        if fault.absent is None or fault.absent not in explained:
+            kept.setdefault((fault.trail, fault.absent, fault.at_key, fault.rule), fault)
+    return list(kept.values())

@@ -1,0 +1,167 @@
+"""Checks an object's fields and their types against an OpenAPI schema."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import jsonschema_rs
+
+from hookcheck.kubernetes.catalogue import catalogue
+from hookcheck.kubernetes.objects import Fault, Object, Trail, dig, required, spelt
+from hookcheck.model.errors import nearest
+from hookcheck.model.holes import is_known
+from hookcheck.syntax.scalar import Scalar
+
+METADATA = {"$ref": "#/definitions/apimachinery.pkg.apis.meta.v1.ObjectMeta"}
+_TYPES = {
+    "string": "a string",
+    "integer": "an integer",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a mapping",
+}
+# The definitions require these, but the API server fills them in.
+_DEFAULTED = {("RoleRef", "apiGroup"), ("PriorityClass", "value"), ("HTTPHeader", "value")}
+_NATIVE = re.compile(r"-?\d+|[Tt]rue|[Ff]alse|[\[{].*", re.DOTALL)
+
+
+class Shape:
+    """A compiled schema, whose references lead only to Kubernetes' own definitions."""
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        self._schema = schema
+        whole = {"allOf": [schema], "definitions": catalogue().definitions}
+        self._validator = jsonschema_rs.Draft4Validator(whole, validate_formats=False, retriever=_no_retrieval)
+
+    def faults(self, document: Object, *, partial: bool) -> Iterator[Fault]:
+        for error in self._validator.iter_errors(_as_json(document)):
+            trail, value, name, schema = self._follow(document, error.instance_path)
+            if value is None or (isinstance(value, str) and not is_known(value)):
+                continue
+            keyword = error.schema_path[-1]
+            if keyword == "additionalProperties" and isinstance(value, Mapping):
+                yield from _unknown(trail, value, schema, partial)
+            elif keyword == "required":
+                if not partial and trail[:1] != ("status",):
+                    yield from _missing(trail, value, name, schema)
+            elif keyword == "type":
+                yield from _mistyped(trail, value, schema)
+            elif _is_settled(value) and not (partial and isinstance(value, Mapping)):
+                yield Fault(trail, f"`{spelt(trail)}` is refused by its definition: {error.message[:200]}")
+
+    def parts(self, document: Object) -> Iterator[tuple[Trail, str, Any]]:
+        """Each value that has one of Kubernetes' named types, with that name."""
+        pending: list[tuple[Trail, Any, Any]] = [((), document, self._schema)]
+        while pending:
+            trail, value, declared = pending.pop()
+            name, schema = _resolved(declared)
+            if name:
+                yield trail, name, value
+            if schema and isinstance(value, Mapping | list):
+                steps = value if isinstance(value, Mapping) else range(len(value))
+                pending += (((*trail, step), value[step], _inner(schema, value, step)) for step in steps)
+
+    def _follow(self, value: Any, path: Sequence[str | int]) -> tuple[Trail, Any, str, Any]:
+        trail: Trail = ()
+        name, schema = _resolved(self._schema)
+        for step in path:
+            key = next((key for key in value if str(key) == str(step)), step) if isinstance(value, Mapping) else step
+            name, schema = _resolved(_inner(schema, value, key))
+            trail, value = (*trail, key), dig(value, key)
+        return trail, value, name, schema
+
+
+@cache
+def built_in(definition: str) -> Shape:
+    return Shape({"$ref": f"#/definitions/{definition}"})
+
+
+@cache
+def metadata_only() -> Shape:
+    return Shape({"properties": {"metadata": METADATA}})
+
+
+def _no_retrieval(uri: str) -> Any:
+    raise ValueError(f"{uri} is not fetched")
+
+
+def _resolved(schema: Any) -> tuple[str, Any]:
+    if "$ref" not in schema:
+        return "", schema
+    definition = schema["$ref"].rpartition("/")[2]
+    return definition.rpartition(".")[2], catalogue().definitions[definition]
+
+
+def _inner(schema: Any, holder: object, step: object) -> Any:
+    if not isinstance(holder, Mapping):
+        return schema.get("items", {})
+    return schema.get("properties", {}).get(step) or schema.get("additionalProperties") or {}
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {_as_json(str(key)): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return value if isinstance(value, int | float) else None
+
+
+def _is_settled(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return all(map(_is_settled, (*value, *value.values())))
+    if isinstance(value, list | tuple):
+        return all(map(_is_settled, value))
+    return value is not None and (not isinstance(value, str) or is_known(value))
+
+
+def _strays(value: Object, schema: Any) -> dict[Any, str | None]:
+    """The keys that the schema does not have, each with the absent one that it may be a slip for."""
+    fields = schema.get("properties", {})
+    absent = [field for field in fields if field not in value]
+    return {key: nearest(str(key), absent) for key in value if str(key) not in fields}
+
+
+def _unknown(trail: Trail, value: Object, schema: Any, partial: bool) -> Iterator[Fault]:
+    for key, close in _strays(value, schema).items():
+        is_directive = partial and str(key).startswith("$")  # Of a strategic merge patch.
+        if is_known(str(key)) and not is_directive:
+            message = f"`{spelt((*trail, str(key)))}` is not a known field"
+            yield Fault((*trail, key), message, _placement(key, close, schema), at_key=True)
+
+
+def _placement(key: object, close: str | None, schema: Any) -> str:
+    fields = schema.get("properties", {})
+    holder = next((name for name, field in fields.items() if key in _resolved(field)[1].get("properties", {})), None)
+    if close:
+        return f"Did you mean `{close}`?"
+    return f"Move it under `{holder}`." if holder else "Remove it, or check its indentation."
+
+
+def _missing(trail: Trail, value: Object, name: str, schema: Any) -> Iterator[Fault]:
+    if not all(is_known(str(key)) for key in value):
+        return
+    for field in schema.get("required", ()):
+        if field not in value and (name, field) not in _DEFAULTED:
+            yield required(trail, field)
+
+
+def _mistyped(trail: Trail, value: object, schema: Any) -> Iterator[Fault]:
+    # Whether a template that prints a number gives a number depends on the version and settings of its engine.
+    if isinstance(value, str) and not isinstance(value, Scalar) and _NATIVE.fullmatch(value):
+        return
+    types = schema.get("type", [])
+    remedy = ""
+    if isinstance(value, Mapping | list | tuple):
+        found = "a mapping" if isinstance(value, Mapping) else "a list"
+    elif isinstance(value, str):
+        found = f"the string `{value[:60]}`"
+        remedy = "Remove the quotes." if _NATIVE.fullmatch(value) else ""
+    else:
+        found = f"the {'boolean' if isinstance(value, bool) else 'number'} `{str(value).lower()}`"
+        remedy = "Put the value in quotes." if "string" in types else ""
+    wanted = " or ".join(_TYPES[each] for each in types) or "of another type"
+    yield Fault(trail, f"`{spelt(trail)}` must be {wanted}, not {found}", remedy)
