@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookcheck.effects.execution import Execution
-from hookcheck.effects.manifests import apply_manifest
+from hookcheck.effects.manifests import ClusterExecution, apply_manifest
 from hookcheck.effects.record import Grammars, OutOfStepsError, Record, Site
 from hookcheck.effects.repeat import weigh
 from hookcheck.kubernetes import Validator
@@ -85,7 +85,7 @@ class Analyser:
         site = Site(hook.span, hook.via, directories=(hook.span.path.parent,))
         try:
             with _rare_collections():
-                _enter(hook, Execution(record), site)
+                _enter(hook, ClusterExecution(record), site)
         except ParseError as error:
             record.unparsed(error, site)
         except (limits.LimitError, OutOfStepsError) as error:
@@ -115,7 +115,7 @@ def _enter(hook: Hook, execution: Execution, site: Site) -> None:
     if isinstance(hook.code, ShellScript):
         execution.script(hook.code.text, hook.code.shell, hook.code.arguments, site)
     elif isinstance(hook.code, Manifest):
-        apply_manifest(hook.code, execution, site)
+        apply_manifest(hook.code, execution.record, site)
     elif isinstance(hook.code, Program):
         _run(hook.code, execution, site)
     else:

@@ -1,24 +1,67 @@
 """What applying Kubernetes objects does, to the cluster and, through their Pods, to its nodes."""
 
+import posixpath
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from hookcheck.effects.commands.kubectl import NODE_LABELS, submission
 from hookcheck.effects.execution import Execution
-from hookcheck.effects.record import Site
-from hookcheck.kubernetes import objects_in
-from hookcheck.kubernetes.objects import Object
+from hookcheck.effects.pods import run_pods
+from hookcheck.effects.record import Record, Site
+from hookcheck.effects.shell.result import Result, Streams
+from hookcheck.kubernetes.objects import Object, dig, objects_in, position
 from hookcheck.model.bundle import Manifest
-from hookcheck.model.holes import show
+from hookcheck.model.effect import Change, Resource, Verb
+from hookcheck.model.grammar import Command
+from hookcheck.model.holes import fill, show
+from hookcheck.model.source import located
+from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.yaml import load_all
 
+_NO_STREAMS = Streams()
 
-def apply_manifest(manifest: Manifest, execution: Execution, site: Site) -> None:
+
+def apply_manifest(manifest: Manifest, record: Record, site: Site) -> None:
     """Records what the objects do. Validating them is left to the format that loaded the manifest."""
     if manifest.text is None:
-        execution.record.unseen(f"the manifest `{show(manifest.location)}`, which is not in the project", site)
+        record.unseen(f"the manifest `{show(manifest.location)}`, which is not in the project", site)
         return
-    for document in objects_in(load_all(manifest.text)):
-        run_pods(document, execution, site)
+    documents = load_all(manifest.text)
+    inside = site.through(f"applies {show(manifest.location)}")
+    for document in objects_in(documents):
+        at = inside._replace(span=position(document, (), site.span))
+        record.reached.add(at.span)
+        name = f"{str(document.get('kind')).lower()}/{dig(document, 'metadata', 'name') or ''}"
+        record.add(Change(Verb.CHANGE, Resource.OBJECT, name), at)
+        if document.get("kind") == "Node" and dig(document, "metadata", "labels"):
+            record.add(NODE_LABELS, at._replace(span=position(document, ("metadata", "labels"), at.span)))
+        run_pods(document, record, site, documents)
 
 
-def run_pods(document: Object, execution: Execution, site: Site) -> None:
-    """Records what the Pods of one object do to their node and to the cluster."""
-    if "hostPID" in str(document) or "hostPath" in str(document):
-        execution.record.unseen("a Pod that reaches into its node", site)
+class ClusterExecution(Execution):
+    """Also validates the objects that are handed to kubectl, and follows their Pods."""
+
+    def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
+        result = super().command(argv, site, streams)
+        if streams.stdin and (sent := submission(Command(posixpath.basename(argv[0]), tuple(argv[1:]), streams.stdin))):
+            try:
+                documents = load_all(located(streams.stdin, site.span))
+            except ParseError:  # What is not known in the text may well be what makes it valid.
+                self.record.unseen("the objects that are handed to kubectl", site)
+                return result
+            for document in objects_in(documents):
+                if sent.validated:
+                    self._validate(document, sent.partial, site)
+                run_pods(document, self.record, site, documents)
+        return result
+
+    def _validate(self, document: Object, partial: bool, site: Site) -> None:
+        record = self.record
+        problems = record.validator.problems(document, partial=partial, fallback=site.span)
+        # A file that the hook edits first, as with `sed -i`, holds placeholders.
+        edited = [each.change.name for each in record.effects if each.change.verb is Verb.EDIT] if problems else []
+        for problem in problems:
+            if not any(fnmatchcase(problem.span.path.name, fill(posixpath.basename(name), "*")) for name in edited):
+                via = site.via if problem.span == site.span else site.through("hands it to kubectl").via
+                record.problems.append(replace(problem, via=via, stage=record.stage))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from hookcheck.effects.commands.options import Options, parse
 from hookcheck.effects.commands.outcomes import Outcomes, exists, from_verb, gone, unseen, words
@@ -78,6 +78,24 @@ def _manifests(command: Command, options: Options) -> Iterator[tuple[str, dict[A
     for document in documents:
         if isinstance(document, dict) and isinstance(metadata := document.get("metadata"), dict):
             yield str(document.get("kind", "")).lower(), metadata
+
+
+class Submission(NamedTuple):
+    validated: bool
+    partial: bool  # The objects may be only the fields that this command manages.
+
+
+def submission(command: Command) -> Submission | None:
+    """How the objects on standard input are sent to the cluster, if they are."""
+    if GRAMMARS.get(command.name) is not _kubectl:
+        return None
+    options = parse(command.args, _VALUED)
+    reads_input = {"-", "/dev/stdin"} & {*options.values("-f", "--filename")}
+    if not (options.operands and reads_input) or options.has("--dry-run", "--local"):
+        return None
+    if from_verb(options.operands, _VERBS)[0] not in ("apply", "create", "replace"):
+        return None
+    return Submission(options.value("--validate") not in ("false", "ignore", "warn"), options.has("--server-side"))
 
 
 def _files(options: Options) -> list[str]:
