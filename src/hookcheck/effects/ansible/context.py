@@ -30,6 +30,7 @@ class Context(NamedTuple):
     module_defaults: Mapping[str, Mapping[Any, Any]] = {}
     check_mode: bool = False
     changed_when: object = None
+    unsearched: tuple[Path, ...] = ()
     collections: tuple[str, ...] | None = ()  # None: the play is not in sight, and may name any.
     is_local: bool | None = None  # Whether modules run on the controller. None: not known.
 

@@ -28,7 +28,8 @@ def enter(code: Playbook | Role | TaskFile, execution: Execution, site: Site) ->
     context = Context(site, Scope(bound=_values(code.variables)), code.path.parent)
     if isinstance(code, TaskFile):
         # A platform that passes variables brings its own play, which names no collections.
-        plays.finish([code.path], plays.start(context if code.variables else context._replace(collections=None)))
+        context = context._replace(collections=() if code.variables else None, unsearched=code.unsearched)
+        plays.finish([code.path], plays.start(context, home=code.inventory))
     else:
         plays.finish(code.reachable, plays.playbook(code.path, context))
 
@@ -57,17 +58,18 @@ class _Plays(Includes):
                         self.playbook(other, inside.through(f"imports {other.name}"))
         return last
 
-    def start(self, context: Context, hosts: object = None) -> Context:
+    def start(self, context: Context, hosts: object = None, home: Path | None = None) -> Context:
         """Begins a play. Facts are all that it keeps from earlier ones."""
         self.handlers, self.standing = Handlers(), ()
         self.role_defaults, self.role_variables, self.roles_run = {}, {}, set()
         directory = context.playbook_directory
+        group_vars = (home or directory) / "group_vars"
         files, groups = self.record.files, re.findall(r"(?<![!\w-])[\w-]+", str(hosts or "all"))
         if "all" in groups:  # Any group's values may then apply, where `all` gives none.
-            groups = [*(path.stem for path in files.children(directory / "group_vars")), "all"]
+            groups = [*(path.stem for path in files.children(group_vars)), "all"]
         else:
             groups.insert(0, "all")
-        sources = [path for group in groups for path in entry_files(files, directory / "group_vars", group)]
+        sources = [path for group in groups for path in entry_files(files, group_vars, group)]
         inventory = self.variables_in(sources, context)
         scope = context.scope.binding({"playbook_dir": str(directory)})
         scope = replace(scope, written=(*scope.written, self.role_variables), inventory=(inventory,))

@@ -56,6 +56,11 @@ class Sources:
             record.unseen(f"the file `{name}`, which is not in the project", site)
         else:
             message = f"`{name}` is not in `{kind}/` or anywhere else that Ansible looks"
+            near = (base / part / name for base in self.context.unsearched for part in (kind, ""))
+            if stray := record.files.first_file(near):
+                wanted = f"{self.context.playbook_directory.name}/{kind}/"
+                message = f"`{name}` is not found: Ansible searches `{wanted}`, not `{'/'.join(stray.parts[-3:-1])}/`"
+                severity = Severity.ERROR
             record.problems.append(Problem("missing-include", message, site.span, site.via, "", severity, record.stage))
         return None
 
