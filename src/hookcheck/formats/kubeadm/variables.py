@@ -80,8 +80,7 @@ def _flag_values(firing: Firing) -> list[str]:
 def _misleading(firing: Firing, task: Task, read: Read) -> Iterator[Problem]:
     if read.name == "item" and not any(_loop_variable(node) == "item" for node in firing.lineage(task)):
         message = "`item` holds the path of the hook file here, as no loop of this task sets it"
-        if _loop_variable(task.node) or len(read.path) > 1:
-            yield firing.problem("hook-loop-variable", message, read.span, "Read the loop's own variable.")
+        yield firing.problem("hook-loop-variable", message, read.span, "Read the loop's own variable.")
     in_role = task.file != firing.entry.path and any(
         other.action and other.action.module.endswith("_role") for other in firing.outline.tasks
     )
