@@ -3,7 +3,7 @@
 import codecs
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,18 @@ class Files:
         self._modes: dict[Path, int] = {}
         self._texts: dict[Path, FileText] = {}
         self._documents: dict[Path, list[Any] | ParseError] = {}
+        self._members: dict[Path, bytes] = {}
+        self._listings: dict[Path, set[Path]] = {}
+
+    def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
+        """Makes each member readable as `archive/member`. The archive stays a file, but now has children."""
+        for name, content in members.items():
+            path = archive / name
+            self._members[path] = content
+            while path != archive and path.is_relative_to(archive):
+                self._listings.setdefault(path.parent, set()).add(path)
+                path = path.parent
+        self._modes = {path: mode for path, mode in self._modes.items() if mode}
 
     def is_file(self, path: Path) -> bool:
         return stat.S_ISREG(self._mode(path))
@@ -45,6 +57,8 @@ class Files:
         return self.is_file(path) and (os.name == "nt" or bool(self._mode(path) & 0o111))
 
     def children(self, directory: Path) -> list[Path]:
+        if self._listings and (listing := self._listings.get(normal(directory))):
+            return sorted(listing)
         try:
             return sorted(directory.iterdir()) if self.is_dir(directory) else []
         except OSError:
@@ -62,6 +76,8 @@ class Files:
     def head(self, path: Path, length: int) -> bytes:
         if not self.is_file(path):
             raise ParseError("not a regular file inside the project", Span(path), "unreadable-file")
+        if self._members and normal(path) in self._members:
+            return self._members[normal(path)][:length]
         try:
             with path.open("rb") as stream:
                 return stream.read(min(length, os.fstat(stream.fileno()).st_size + 1))
@@ -98,6 +114,12 @@ class Files:
                 mode = path.stat().st_mode
                 inside = (os.path.realpath(path) + os.sep).startswith(self._roots)
             except (OSError, ValueError):
-                mode, inside = 0, False
+                mode, inside = self._member_mode(path), True
             self._modes[path] = mode if inside else 0
         return self._modes[path]
+
+    def _member_mode(self, path: Path) -> int:
+        if not self._members:
+            return 0
+        path = normal(path)
+        return stat.S_IFREG if path in self._members else stat.S_IFDIR if path in self._listings else 0

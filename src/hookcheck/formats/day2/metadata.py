@@ -1,11 +1,14 @@
 """A module's `metadata.yaml`, and the files that it names."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.formats.day2.versions import Deprecation, deprecations, precedence, version_problem
 from hookcheck.formats.loading import unparsed
 from hookcheck.model.errors import nearest
-from hookcheck.model.finding import Problem
+from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files, normal
@@ -13,6 +16,7 @@ from hookcheck.syntax.files import Files, normal
 METADATA = "metadata.yaml"
 _REQUIRED = {"name": "my_module", "version": "1.0.0", "playbook": "main.yaml"}
 _EXAMPLES = {**_REQUIRED, "valuesJsonSchema": "schema.json"}
+_OPTIONAL = ("description", "docURL", "deprecates", "supportedDistributions")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +27,9 @@ class Metadata:
     problems: tuple[Problem, ...]
     playbook: Path | None = None
     schema: Path | None = None
+    version: str = ""
+    deprecates: tuple[Deprecation, ...] = ()
+    remarks: tuple[Problem, ...] = ()  # Faults that do not keep the playbook from being run.
 
 
 def read_metadata(module: Path, files: Files) -> Metadata:
@@ -46,7 +53,31 @@ def read_metadata(module: Path, files: Files) -> Metadata:
                 remedy = _near_miss(written, target, module, files)
                 problems.append(Problem(rule, message, fields.value_span(key), remedy=remedy))
     name = _text(fields, "name") or module.name
-    return Metadata(name, tuple(problems), found.get("playbook"), found.get("valuesJsonSchema"))
+    version = _text(fields, "version")
+    deprecated, remarks = deprecations(fields, name, version)
+    if version and precedence(version) is None:
+        remarks.append(version_problem(fields, "version"))
+    remarks += _optional_problems(fields)
+    playbook, schema = found.get("playbook"), found.get("valuesJsonSchema")
+    return Metadata(name, tuple(problems), playbook, schema, version, tuple(deprecated), tuple(remarks))
+
+
+def _optional_problems(fields: Map) -> Iterator[Problem]:
+    def warning(message: str, span: Span, remedy: str) -> Problem:
+        return Problem("invalid-metadata", message, span, remedy=remedy, severity=Severity.WARNING)
+
+    for key in fields:
+        if key not in (*_EXAMPLES, *_OPTIONAL) and (meant := nearest(str(key), _OPTIONAL)):
+            yield warning(f"`{key}` is not a field", fields.key_span(key), f"Rename it to `{meant}`.")
+    for key, span in fields.duplicates:
+        yield warning(f"`{key}` is given twice", span, "Keep one of them.")
+    key, remedy = "supportedDistributions", "Write a list of entries such as `ubuntu/jammy`."
+    if not isinstance(distributions := fields.get(key), list | None):
+        yield Problem("invalid-metadata", f"`{key}` is not a list", fields.value_span(key), remedy=remedy)
+        return
+    for index, entry in enumerate(distributions or ()):
+        if not re.fullmatch(r"[a-z]+/[a-z]+", str(entry)):
+            yield warning(f"`{entry}` is not a distribution and its code name", fields[key].item_span(index), remedy)
 
 
 def _text(fields: Map, key: str) -> str:

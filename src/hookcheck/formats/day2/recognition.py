@@ -1,35 +1,69 @@
-"""Finds day-2 modules. Many other tools have a `metadata.yaml` too."""
+"""Finds day-2 modules, their archives and their objects. Many other tools have a `metadata.yaml` too."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import Content, content_of
+from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.formats.day2.archives import SUFFIXES, Package, open_package
+from hookcheck.formats.day2.inventory import Inventory, take_inventory
 from hookcheck.formats.day2.metadata import METADATA
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import Files, decode
 
 _OWN_FIELDS = ("playbook", "valuesJsonSchema", "supportedDistributions")
 _OWN_FIELD_LINE = re.compile(rf"""^[ \t]*["']?(?:{"|".join(_OWN_FIELDS)})\b""", re.MULTILINE)
+_KIND_LINE = re.compile(r"""^["']?kind["']?: *["']?HostOSConfiguration(?:Modules?)?\b""", re.MULTILINE)
+_HEAD_BYTES = 2**18
+
+
+@dataclass(frozen=True, slots=True)
+class ArchiveClaim(Claim):
+    package: Package | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectsClaim(Claim):
+    inventory: Inventory = field(default_factory=Inventory)
 
 
 def find(search: Search) -> Iterator[Claim]:
+    files = search.project.files
+
     @cache
     def module_around(directory: Path) -> Path | None:
-        if _is_module(directory, search.project.files):
+        if _is_module(directory, files):
             return directory
         return None if directory.parent == directory else module_around(directory.parent)
 
     modules: dict[Path, list[Path]] = {}
+    objects = []
     for path in search.files:
-        if module := module_around(path.parent):
+        if path.suffix in YAML_SUFFIXES and _holds_objects(path, files):
+            objects.append(path)
+        elif module := module_around(path.parent):
             named = modules.setdefault(module, [])
             if path in search.named:
                 named.append(path)
+        elif path.name.endswith(SUFFIXES) and (package := open_package(path, files)):
+            yield ArchiveClaim(path, (path,), package=package)
     for module, named in modules.items():
         yield Claim(module, (module,), tuple(named))
+    if objects:
+        inventory = take_inventory(search, objects)
+        yield from (ObjectsClaim(path, (path,), inventory=inventory) for path in objects)
+
+
+def _holds_objects(path: Path, files: Files) -> bool:
+    text = ""
+    try:
+        text = decode(files.head(path, _HEAD_BYTES))
+        return "HostOSConfiguration" in text and bool(_KIND_LINE.search(text) and files.documents(path))
+    except ParseError:
+        return bool(text) and "{{" not in text  # A template is YAML only once it is rendered.
 
 
 def _is_module(directory: Path, files: Files) -> bool:

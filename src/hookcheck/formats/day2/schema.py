@@ -1,5 +1,6 @@
 """The JSON Schema of a module's values."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -43,3 +44,16 @@ def _place(value: object, keys: list[str | int], span: Span) -> Span:
         else:
             break
     return span
+
+
+def refusals(schema: Schema, values: object, span: Span, *, partial: bool) -> Iterator[tuple[str, Span]]:
+    """Why and where `schema` refuses `values`. If they are `partial`, a Secret may supply further top-level keys."""
+    import jsonschema_rs
+
+    document: Any = schema.document
+    for error in jsonschema_rs.validator_for(document, retriever=_refuse_to_fetch).iter_errors(plain(values)):
+        keys, keyword = list(error.instance_path), error.schema_path[-1] if error.schema_path else ""
+        if partial and not keys and keyword in ("required", "dependencies", "anyOf", "oneOf", "minProperties"):
+            continue
+        unexpected = getattr(error.kind, "unexpected", [])[:1] if keyword == "additionalProperties" else []
+        yield f"`{'.'.join(map(str, ['values', *keys]))}`: {error.message}", _place(values, keys + unexpected, span)

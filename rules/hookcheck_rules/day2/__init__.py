@@ -1,0 +1,1 @@
+"""Rules for Mirantis day-2 modules."""

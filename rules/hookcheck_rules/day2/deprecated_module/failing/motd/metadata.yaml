@@ -1,0 +1,6 @@
+name: motd
+version: 1.1.0
+playbook: main.yaml
+deprecates:
+  - version: 1.0.5
+valuesJsonSchema: schema.json

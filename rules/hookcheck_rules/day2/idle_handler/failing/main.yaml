@@ -1,0 +1,10 @@
+- hosts: all
+  become: true
+  tasks:
+    - ansible.builtin.lineinfile:
+        path: /etc/motd
+        line: '# Managed'
+        state: "{{ 'absent' if values.purge | default(false) else 'present' }}"
+  handlers:
+    - name: Announce
+      ansible.builtin.ping:

@@ -1,0 +1,4 @@
+name: motd
+version: 1.1.0
+playbook: main.yaml
+valuesJsonSchema: schema.json

@@ -1,0 +1,5 @@
+name: motd
+version: 1.1.0
+playbook: main.yaml
+deprecates:
+  - version: 1.0.0

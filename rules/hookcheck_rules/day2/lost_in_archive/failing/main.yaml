@@ -1,0 +1,7 @@
+- hosts: all
+  become: true
+  tasks:
+    - ansible.builtin.copy:
+        src: greet
+        dest: /run/greet
+        mode: preserve

@@ -1,0 +1,6 @@
+- hosts: all
+  become: true
+  tasks:
+    - ansible.builtin.lineinfile:
+        path: /etc/motd
+        line: '# Managed'

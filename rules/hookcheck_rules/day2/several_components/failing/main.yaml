@@ -1,0 +1,15 @@
+- hosts: all
+  become: true
+  tasks:
+    - ansible.builtin.lineinfile:
+        path: /etc/ssh/sshd_config
+        line: '# Managed'
+        state: "{{ 'absent' if values.purge | default(false) else 'present' }}"
+    - ansible.builtin.lineinfile:
+        path: /etc/rsyslog.conf
+        line: '# Managed'
+        state: "{{ 'absent' if values.purge | default(false) else 'present' }}"
+    - ansible.builtin.lineinfile:
+        path: /etc/chrony/chrony.conf
+        line: '# Managed'
+        state: "{{ 'absent' if values.purge | default(false) else 'present' }}"

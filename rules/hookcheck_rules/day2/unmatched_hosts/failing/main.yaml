@@ -1,0 +1,4 @@
+- hosts: workers
+  become: true
+  tasks:
+    - ansible.builtin.ping:

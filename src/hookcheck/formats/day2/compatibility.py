@@ -1,0 +1,76 @@
+"""Modules and options that the platform's Ansible does not have."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hookcheck.effects.ansible.search import files_below
+from hookcheck.formats.ansible.outline import Outline
+from hookcheck.formats.day2.releases import PACKAGES
+from hookcheck.model.errors import nearest
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.syntax.data import listed
+from hookcheck.syntax.files import Files
+
+_RULE = "unavailable-module"
+_BUILTIN = "ansible.builtin"
+_OLDER_NAMES = {"systemd_service": "systemd", "deb822_repository": "apt_repository", "dnf5": "dnf"}
+
+
+def compatibility_problems(outline: Outline, module: Path, cores: Sequence[str], files: Files) -> Iterator[Problem]:
+    tasks = (*outline.tasks, *outline.handlers)
+    searched = [_BUILTIN, *(str(name) for task in tasks for name in listed(task.node.get("collections")))]
+    shipped = None
+    reported = set()
+    for task in tasks:
+        if not task.action or "{{" in task.action.written:
+            continue
+        written, short = task.action.written, task.action.module
+        collection = written.rpartition(".")[0].replace("ansible.legacy", _BUILTIN)
+        places = [collection] if collection else searched
+        if lacking := [core for core in cores if not any(short in _modules(core, place) for place in places)]:
+            shipped = shipped or {path.stem for path in files_below(files, module) if _is_plugin(path, module)}
+            if short in shipped or written in reported:
+                continue
+            subject, remedy = f"the module `{written}`", _remedy(short, places[0], lacking[0])
+        elif places[0] == _BUILTIN and (absent := _absent_options(short, task.action.args, cores)):
+            lacking = [core for core in cores if core in absent]
+            subject, remedy = f"the option `{absent[lacking[0]]}` of `{written}`", ""
+        else:
+            continue
+        reported.add(written)
+        versions = " or ".join(f"ansible-core {core} with Ansible {PACKAGES[core]}" for core in lacking)
+        severity = Severity.ERROR if len(lacking) == len(cores) else Severity.WARNING
+        yield Problem(_RULE, f"{subject} is not in {versions}", task.span, remedy=remedy, severity=severity)
+
+
+def _is_plugin(path: Path, module: Path) -> bool:
+    return path.suffix == ".py" or "library" in path.relative_to(module).parts
+
+
+def _absent_options(module: str, args: dict[str, Any], cores: Sequence[str]) -> dict[str, str]:
+    absent = _catalogue()["absent_options"]
+    return {core: name for core in cores for name in absent[core].get(module, "").split() if name in args}
+
+
+def _remedy(short: str, collection: str, core: str) -> str:
+    if short in _OLDER_NAMES:
+        return f"Use `{_BUILTIN}.{_OLDER_NAMES[short]}`, or name a newer `release` in a `[[bundle]]` table."
+    for home in ("ansible.posix", "community.general", _BUILTIN):
+        if short in _modules(core, home):
+            return f"Use `{home}.{short}`."
+    meant = nearest(short, sorted(_modules(core, collection)))
+    return f"Did you mean `{meant}`? If not, ship the module in `library/`." if meant else ""
+
+
+@cache
+def _modules(core: str, collection: str) -> frozenset[str]:
+    modules = _catalogue()["modules"]
+    return frozenset(name for group in ("both", core) for name in modules[group].get(collection, "").split())
+
+
+@cache
+def _catalogue() -> Any:
+    return json.loads(Path(__file__).with_name("ansible_modules.json").read_text(encoding="utf-8"))

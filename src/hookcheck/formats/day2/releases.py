@@ -1,0 +1,19 @@
+"""Which Ansible a cluster release runs."""
+
+from pathlib import Path
+
+from hookcheck.model.settings import Config
+
+PACKAGES = {"2.12.10": "5.10.0", "2.16.3": "8.3.0"}  # The `ansible` package that comes with each ansible-core.
+RELEASES = {
+    **dict.fromkeys(("16.2.0", "17.2.0", "16.3.0", "17.3.0", "2.27.0", "2.28.0"), "2.12.10"),
+    "20.1.0": "2.16.3",
+}
+
+
+def cores_for(module: Path, config: Config) -> tuple[str, ...]:
+    """The versions of ansible-core that the module must work with: all of them, unless its release is known."""
+    declared = config.declared("day2")
+    release = next((declared[path].release for path in (module, *module.parents) if path in declared), None) or ""
+    series = release.split(".")[:2]
+    return tuple({core for known, core in RELEASES.items() if known.split(".")[:2] == series}) or tuple(PACKAGES)

@@ -1,0 +1,58 @@
+"""A gzipped tar, read in memory and within bounds. Nothing is ever written to disk."""
+
+import io
+import posixpath
+from dataclasses import dataclass, field
+
+EXPANDED_BYTES = 64 * 2**20
+MEMBERS = 10_000
+
+
+@dataclass(slots=True)
+class Archive:
+    files: dict[str, bytes] = field(default_factory=dict)  # By normal name. A link has the content of its target.
+    refused: dict[str, str] = field(default_factory=dict)  # Members that are unsafe to unpack, each with the reason.
+    fault: str = ""  # Why it was not read to its end.
+    too_large: bool = False
+
+
+def read_archive(compressed: bytes) -> Archive:
+    import gzip  # Few trees hold an archive.
+    import tarfile
+    import zlib
+
+    archive = Archive()
+    links: dict[str, str] = {}
+    try:
+        expanded = gzip.GzipFile(fileobj=io.BytesIO(compressed)).read(EXPANDED_BYTES + 1)
+        archive.too_large = len(expanded) > EXPANDED_BYTES
+        total = 0
+        with tarfile.open(fileobj=io.BytesIO(expanded), mode="r:") as tar:
+            for count, member in enumerate(tar):
+                total += max(member.size, 0)  # A sparse member is larger than the space that it takes.
+                if total > EXPANDED_BYTES or count >= MEMBERS:
+                    archive.too_large = True
+                    break
+                name = posixpath.normpath(member.name)
+                if _escapes(member.name):
+                    archive.refused[member.name] = "would be unpacked outside the module's root"
+                elif member.issym() or member.islnk():
+                    target = posixpath.join(posixpath.dirname(name) if member.issym() else "", member.linkname)
+                    links[name] = posixpath.normpath(target)
+                    if _escapes(target):
+                        archive.refused[member.name] = f"is a link to `{member.linkname}`, outside the module's root"
+                elif member.isfile() and (stream := tar.extractfile(member)):
+                    archive.files[name] = stream.read()
+                elif not member.isdir():
+                    archive.refused[member.name] = "is a device or a pipe"
+    except (OSError, EOFError, ValueError, OverflowError, RecursionError, zlib.error, tarfile.TarError) as error:
+        archive.fault = f"not a gzipped tar: {error}"
+    if archive.too_large:
+        archive.fault = f"expands past the limit of {EXPANDED_BYTES // 2**20} MiB or {MEMBERS:,} members"
+    archive.files |= {name: archive.files[target] for name, target in links.items() if target in archive.files}
+    return archive
+
+
+def _escapes(name: str) -> bool:
+    path = posixpath.normpath(name.replace("\\", "/"))
+    return path.startswith("/") or path.split("/")[0] == ".." or path[1:3] == ":/"
