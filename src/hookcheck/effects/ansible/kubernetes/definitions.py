@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.kubernetes.discovery import discovered
 from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, Request, copied, known
 from hookcheck.effects.ansible.sources import DEFINITION_FILES
 from hookcheck.effects.jinja.evaluator import Evaluator
@@ -43,7 +44,7 @@ class Definitions:
                 key in ("kind", "apiVersion") for key, _ in document.duplicates
             )
             if isinstance(document, dict) and document and not (is_ambiguous and self.evaluator.shared.blended):
-                yield copied(document, document) if not self.evaluator.shared.blended else _deduplicated(document)
+                yield _deduplicated(document) if self.evaluator.shared.blended else document
 
     def _parsed(self, text: str) -> list[object]:
         if self._reports_templating(text):
@@ -80,7 +81,9 @@ class Definitions:
         if self.request.module == "kubernetes":  # It routes by kind alone.
             return whole
         version = next((args[name] for name in ("api_version", "api", "version") if name in args), otherwise or "v1")
-        whole.setdefault("apiVersion", version)
+        if known(whole.setdefault("apiVersion", version)) and known(whole.get("kind")):
+            is_default = "apiVersion" not in document and "/" not in str(version)
+            whole["apiVersion"], whole["kind"] = discovered(whole["apiVersion"], whole["kind"], is_default=is_default)
         if isinstance(metadata := whole.get("metadata", {}), dict):
             given = {key: str(args[name]) for name, key in _METADATA.items() if args.get(name)}
             given |= {key: args[name] for name, key in _METADATA.items() if known(args.get(name))}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes.historic import rewrite
+from hookcheck.effects.ansible.kubernetes.releases import too_new
 from hookcheck.effects.record import Record
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.syntax.data import ParseError
@@ -88,6 +89,10 @@ def _faults(action: Action, context: Context, files: Files) -> Iterator[tuple[st
         elif "chart" not in action.args or _CORE_HELM_OPTIONS & action.args.keys():
             message = f"`{written}` resolves to `community.general.helm`, not to `{CORE}.helm`"
             yield unresolved, message, remedy, Severity.WARNING
+    elif module.startswith("k8s"):
+        severity = Severity.WARNING if context.site.tolerated else None
+        for message in too_new(action, _directories(context), files):
+            yield "invalid-kubernetes-task", message, f"Pin a later release of {CORE}.", severity
 
 
 def _searches_core(context: Context, files: Files) -> bool:

@@ -14,21 +14,23 @@ from hookcheck.effects.ansible.kubernetes.credentials import credential_problems
 from hookcheck.effects.ansible.kubernetes.definitions import Definitions
 from hookcheck.effects.ansible.kubernetes.names import is_shadowed
 from hookcheck.effects.ansible.kubernetes.options import refusals, surprises
-from hookcheck.effects.ansible.kubernetes.request import Object, Request, known, settled
+from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, Request, known, settled
 from hookcheck.effects.ansible.kubernetes.waits import wait_problems
 from hookcheck.effects.ansible.scope import OMIT
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
-from hookcheck.effects.manifests import run_pods
+from hookcheck.effects.pods import run_pods
 from hookcheck.effects.record import Record, Site
 from hookcheck.kubernetes.objects import dig
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.holes import Hole
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.tasks import FREE_FORM, Action
 
 _APPLYING = ("k8s", "k8s_raw", "openshift_raw", "kubernetes")
 _UNREAD = ("values", "release_values", "set_values", "content")  # Large, and of no concern here.
+_DEFAULTED = ("api_version", "state")
 _FAILURES = ("invalid-", "removed-", "syntax-", "ineffective-wait")
 _OPENS, _CLOSES = re.compile(r"\{%[-+]?\s*(?:if|for)\b"), re.compile(r"\{%[-+]?\s*end(?:if|for)\b")
 
@@ -46,6 +48,10 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
         return Review()
     values = {name: settled(value, evaluator) for name, value in args.deferred.items() if name not in _UNREAD}
     given = {name: value for name, value in values.items() if value is not None and value != OMIT}
+    # What is omitted in this world is given in the one that its author has in mind.
+    given |= {
+        name: Hole.UNKNOWN.named(name) for name, value in values.items() if value == OMIT and name not in _DEFAULTED
+    }
     if FREE_FORM in args.written and not isinstance(given.get(FREE_FORM), dict):
         given[FREE_FORM] = ""
     request = Request(action.module, given, args.written, context.site.span)
@@ -60,6 +66,7 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
     omissions = []
     may_create = request.state == "present" and not definitions.has_gaps and "label_selectors" not in given
     may_create &= "merge_type" not in given and not (request.flag("apply") and "server_side_apply" in given)
+    may_create &= not any("omit" in str(args.written.get(name)) for name in DEFINITION)
     for found in request.objects:
         faults = record.validator.problems(found, partial=True, fallback=request.span)
         problems += _credible(faults, evaluator, record)
@@ -90,7 +97,7 @@ def report(review: Review, site: Site, execution: Execution) -> None:
         via = site.via if problem.span.path == site.span.path else site.through("applied here").via
         record.problems.append(replace(_softened(problem) if is_excused else problem, via=via, stage=record.stage))
     for found in review.applied:
-        run_pods(found, execution, site)
+        run_pods(found, execution.record, site)
 
 
 def _can_be_patch(found: Object) -> bool:
