@@ -37,7 +37,9 @@ def assemble(claim: Claim, project: Project) -> Bundle:
         for address in () if choice.unused else choice.addresses:
             addresses[address] = tuple(dict.fromkeys((*addresses.get(address, ()), choice.target)))
     # A config that cannot be read says nothing sure about which scripts are wanted.
-    unsure = any(problem.rule in ("invalid-script-config", "ignored-config-key") for problem in problems)
+    unsure = any(
+        each.rule in ("invalid-script-config", "ignored-config-key") and not each.severity for each in problems
+    )
     agent.pass_over_unlisted(claim, bool(configs), quiet=unsure or bool(strays) or not inventory.complete)
     problems += namespace_problems(
         [each for each in inventory.maps.values() if each.is_ours or each.name in agent.listed]

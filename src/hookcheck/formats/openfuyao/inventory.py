@@ -9,7 +9,7 @@ from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_confi
 from hookcheck.kubernetes import object_problems
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.project import Project
-from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 
 
@@ -31,7 +31,7 @@ def take_inventory(paths: Sequence[Path], project: Project, problems: list[Probl
             continue
         namespace = _kustomize_namespace(path.parent, project.files)
         for document in objects_in(documents):
-            faults = list(object_problems(document, project))
+            faults = list(object_problems(document, project)) or list(_oversized(document))
             problems += faults
             refused = any(fault.severity in (None, Severity.ERROR) for fault in faults)
             if (found := as_config_map(document, namespace, refused)) and found.name:
@@ -54,6 +54,14 @@ def namespace_problems(maps: Sequence[ConfigMap]) -> Iterator[Problem]:
         more = f" (nor do {len(unplaced) - 1} more)" if unplaced[1:] else ""
         message = f"`{unplaced[0].name}` names no namespace{more}, so it is found only if applied with `-n {NAMESPACE}`"
         yield Problem("configmap-namespace", message, unplaced[0].span, severity=Severity.WARNING)
+
+
+def _oversized(document: Map) -> Iterator[Problem]:
+    found = as_config_map(document)
+    size = sum(len(str(value).encode(errors="replace")) for value in found.data.values()) if found else 0
+    if found and size > 2**20:
+        message = f"`{found.name}` holds {size:,} bytes, and Kubernetes refuses a ConfigMap over 1 MiB"
+        yield Problem("invalid-object", message, found.span, remedy="Split the script.")
 
 
 def _unread(error: ParseError, path: Path, files: Files) -> Problem:

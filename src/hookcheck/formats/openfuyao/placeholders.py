@@ -69,8 +69,8 @@ class _Script:
         for use in self._uses:
             if use.name in self._values and not self._is_placeholder(use):
                 start = self._start(use)
-                written = re.match(r"\$\{[^}\n]{0,60}\}?|\$\w+", self._text[start : start + 200])
-                missed.setdefault(use.name, (start, written[0] if written else use.name, use.operator))
+                form = re.match(r"\$\{[^}\n]{0,60}\}?|\$\w+", self._text[start : start + 200])
+                missed.setdefault(use.name, (start, form[0] if form else use.name, use.operator))
         for sum_ in every(tree.Arithmetic, self._body):
             for name in self._values.keys() & re.findall(r"(?<![\w{])\w+", sum_.text):
                 missed.setdefault(name, (sum_.offset, sum_.text.strip(), ""))
