@@ -10,6 +10,7 @@ from hookcheck.formats.kubeadm.content import accidental_load, load_failure
 from hookcheck.formats.kubeadm.details import Details
 from hookcheck.formats.kubeadm.firing import Firing
 from hookcheck.formats.kubeadm.handlers import handler_problems
+from hookcheck.formats.kubeadm.handover import facts_of, handover_problems
 from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, Inventory
 from hookcheck.formats.kubeadm.names import fatal_names
 from hookcheck.formats.kubeadm.playbooks import ALL, SCENARIOS, Play, Playbooks, playbooks_at
@@ -42,7 +43,6 @@ def assemble(claim: Claim, project: Project) -> Bundle:
     failures = {entry: failure for entry in called if (failure := load_failure(entry, files))}
     loadable = [entry for entry in called if entry not in failures]
     firings = [Firing(entry, outline(entry.path, files, inventory.directory), playbooks, targets) for entry in loadable]
-    problems += (*failures.values(), *_task_problems(firings, inventory))
 
     fatal = list(fatal_names(entries, stages))
     used = frozenset(entry.path for entry in called).union(*(firing.outline.files for firing in firings))
@@ -55,7 +55,9 @@ def assemble(claim: Claim, project: Project) -> Bundle:
     problems += (each.problem for each in skipped if each.problem and each.problem.span.path.parent not in stoppers)
 
     calls = {name: [] if fatal else list(_steps(name, playbooks, list(hooks.values()), targets)) for name in SCENARIOS}
-    fired = {step.hook.name for steps in calls.values() for step, _ in steps}
+    plans = tuple(Plan(scenario, tuple(step for step, _ in steps)) for scenario, steps in calls.items())
+    problems += (*failures.values(), *_task_problems(firings, plans, inventory))
+    fired = {step.hook.name for plan in plans for step in plan.steps}
     reason = fatal[0].message if fatal else "no host that it fires on uses this plugins root"
     idle = [Idle(hook.name, hook.stage, hook.span, reason) for hook in hooks.values() if hook.name not in fired]
     plays = {step.id: play for steps in calls.values() for step, play in steps}
@@ -64,7 +66,7 @@ def assemble(claim: Claim, project: Project) -> Bundle:
         root,
         "kubeadm",
         hooks=(*(hooks[entry] for entry in loadable), *_named_hooks(named, root, inventory, project)),
-        plans=tuple(Plan(scenario, tuple(step for step, _ in steps)) for scenario, steps in calls.items()),
+        plans=plans,
         problems=tuple(problems),
         idle=(*idle, *(each.idle for each in skipped)),
         details=Details(inventory.directory, revision, GROUPS, plays, fatal[0].message if fatal else ""),
@@ -100,15 +102,10 @@ def _named_hooks(named: Sequence[Entry], root: Path, inventory: Inventory, proje
             yield script_hook(entry.path, project.files)
 
 
-def _task_problems(firings: Sequence[Firing], inventory: Inventory) -> Iterator[Problem]:
+def _task_problems(firings: Sequence[Firing], plans: Sequence[Plan], inventory: Inventory) -> Iterator[Problem]:
     defined = frozenset(setting.name for setting in inventory.settings)
-    facts = frozenset(
-        name
-        for firing in firings
-        for task in firing.outline.tasks
-        if task.action and task.action.module in ("set_fact", "include_vars")
-        for name in task.defines
-    )
+    facts = frozenset().union(*map(facts_of, firings))
+    yield from handover_problems(firings, plans, defined)
     for firing in firings:
         entry = firing.entry
         if entry.is_accident:

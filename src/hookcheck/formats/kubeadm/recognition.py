@@ -10,7 +10,7 @@ from hookcheck.hookspecs import Claim, Search
 from hookcheck.project import Project
 
 MISSPELT_ROOT = re.compile(r"kubeadm[._-]?(?:plugins?|hooks?)[._-]d|kubeadm\.plugins?", re.IGNORECASE)
-RETIRED_DIRECTORY = re.compile(r"kubeadm\.(\w+)\.d")
+RETIRED_DIRECTORY = re.compile(r"kubeadm\.((?:pre|post|early)_\w+)\.d")
 
 
 def find(search: Search) -> Iterator[Claim]:
@@ -18,9 +18,9 @@ def find(search: Search) -> Iterator[Claim]:
     # A root that is a link is offered as a file.
     places = {path if path.name == DEFAULT_ROOT else path.parent for path in search.files}
     places |= {parent for place in places for parent in place.parents}
-    offered = places.union(search.files)
-    roots = {root for root in search.project.config.declared("kubeadm") if root in offered or root.parent in places}
-    roots &= offered | {root for root in roots if not os.path.lexists(root)}
+    declared = search.project.config.declared("kubeadm")
+    roots = {root for root in declared if root in places or root in search.files}
+    roots |= {root for root in declared if root.parent in places and not os.path.lexists(root)}
     roots |= {place for place in places if place.name == DEFAULT_ROOT and (files.is_dir(place) or place.is_symlink())}
 
     setters = (path for path in search.files if inventory_directory_of(path) and mentions(path, ROOT_VARIABLE, files))
@@ -42,8 +42,7 @@ def find(search: Search) -> Iterator[Claim]:
 def is_stray(directory: Path) -> bool:
     """Whether this looks like a place for hooks, but is not one that upstream reads."""
     name = directory.name
-    looks_right = MISSPELT_ROOT.fullmatch(name) or RETIRED_DIRECTORY.fullmatch(name)
-    return bool(looks_right) and name != DEFAULT_ROOT
+    return name != DEFAULT_ROOT and bool(MISSPELT_ROOT.fullmatch(name) or RETIRED_DIRECTORY.fullmatch(name))
 
 
 def inventory_of(root: Path, project: Project) -> Inventory:

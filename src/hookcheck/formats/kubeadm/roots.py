@@ -6,7 +6,7 @@ from pathlib import Path
 from hookcheck.formats.kubeadm.inventory import DEFAULT_ROOT, ROOT_VARIABLE, Inventory, mentions
 from hookcheck.formats.kubeadm.names import meant
 from hookcheck.formats.kubeadm.playbooks import ALL, CONTROL_PLANE, WORKER
-from hookcheck.formats.kubeadm.recognition import MISSPELT_ROOT, RETIRED_DIRECTORY
+from hookcheck.formats.kubeadm.recognition import RETIRED_DIRECTORY
 from hookcheck.formats.kubeadm.registration import entries_below
 from hookcheck.formats.kubeadm.revisions import Revision
 from hookcheck.formats.kubeadm.skipped import Skipped
@@ -65,7 +65,7 @@ def root_problems(root: Path, inventory: Inventory, project: Project) -> Iterato
 def stray_directories(directories: Sequence[Path], stages: Sequence[str], files: Files) -> Iterator[Skipped]:
     """The files in a misspelt root, or in the layout from before plugins."""
     for directory in directories:
-        retired = None if MISSPELT_ROOT.fullmatch(directory.name) else RETIRED_DIRECTORY.fullmatch(directory.name)
+        retired = RETIRED_DIRECTORY.fullmatch(directory.name)
         stage = retired[1] if retired else ""
         if retired:
             rule, message = "retired-hook-layout", f"`{directory.name}` has not been read since plugins came in f762a16"

@@ -24,6 +24,7 @@ _CONTROL_PLANE_FLAG = {
     **dict.fromkeys(("cp-preflight", "nodes-preflight", "kube-upgrade"), "false"),
 }
 _FACT_OF_ANOTHER_HOST = re.compile(r"hostvars\b.*\bansible_(?!host\b|user\b|port\b|ssh_|become|connection|python_)")
+_FALLBACK = re.compile(r"\b(?:default|defined)\b")
 _WORKER_GROUP = re.compile(r"kube_worker|groups\W+all\b")
 
 
@@ -98,7 +99,7 @@ def _ungathered(firing: Firing, task: Task) -> Iterator[Problem]:
         return
     text = str(task.node)
     gathers = any(other.action and other.action.module in ("setup", "gather_facts") for other in firing.outline.tasks)
-    if _FACT_OF_ANOTHER_HOST.search(text) and _WORKER_GROUP.search(text) and "default" not in text and not gathers:
+    if _FACT_OF_ANOTHER_HOST.search(text) and _WORKER_GROUP.search(text) and not _FALLBACK.search(text) and not gathers:
         message = f"`01_site.yml` has not gathered the facts of workers by `{firing.stage}`, so `hostvars` lacks them"
         yield firing.problem("hook-variable-scope", message, task.span, "Move the task to `post_preflight_nodes`.")
 
