@@ -150,8 +150,10 @@ class Reader:
             return word in _TRUE
         if kind is str and not self.toml and not isinstance(value, list | dict):
             text = f"{value:g}" if isinstance(value, float) else word
-            if str(entry.key).lower() == "version" and re.fullmatch(r"\d+\.\d+0", spelling):
-                message = f"the bare `version: {entry.written}` is a number, and loses its last zero"
+            if str(entry.key).lower() == "version" and re.fullmatch(r"\d+\.\d*0", spelling):
+                message = (
+                    f"the bare `version: {entry.written}` is a number, and loses its last zero, as 1.10 becomes 1.1"
+                )
                 remedy = f'Write `version: "{entry.written}"`.'
                 self.problems.append(Problem("invalid-dsf", message, entry.span, remedy=remedy))
             return text

@@ -50,7 +50,7 @@ class AppHooks:
             )
         else:
             code = Program(tuple(PinnedText(word, entry.span) for word in text(entry).split()), target.file)
-        via = (Hop(entry.span, f"the {stage} hook of {self.app.label}"),) if target.file else ()
+        via = (Hop(entry.span, f"the {stage} hook of {self.app.label}"),) if target.is_manifest else ()
         return Hook(self.app.label, stage, entry.span, code, self._fires_once(stage), via)
 
     def _fires_once(self, stage: str) -> bool:
@@ -101,7 +101,8 @@ class AppHooks:
         repeated: dict[str, str] = {}
         for stage, name in self.left_behind():
             once = self._fires_once(stage) or stage.endswith("Delete")
-            if not once or job_uses[self.release.namespace, name] > 1:
+            # Even after a reinstall, the finished Job would meet the wait.
+            if not once or "successCondition" in self.fields or job_uses[self.release.namespace, name] > 1:
                 repeated[name] = stage
         for name, stage in repeated.items():
             message = f"the Job `{show(name)}` stays after `{stage}`, so it does not run when it is applied again"

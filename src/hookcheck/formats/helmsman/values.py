@@ -90,10 +90,9 @@ class Classifier:
         if first.lower().endswith(_SCRIPTS):
             preferred = "/" in first and self.files.is_executable(cwd / first)
             script = self._locate(hook, first, [cwd if preferred else hook.directory])
-            if script and preferred and cwd != hook.directory and self.files.is_file(hook.directory / first):
-                if script != normal(hook.directory / first):
-                    message = f"`{hook.written}` runs the script under the working directory, not the one by the DSF"
-                    self.problems.append(Problem("working-directory-path", message, hook.span))
+            if script and self.files.first_file([hook.directory / first]) not in (None, script):
+                message = f"`{hook.written}` runs the script under the working directory, not the one by the DSF"
+                self.problems.append(Problem("working-directory-path", message, hook.span))
         elif "/" in first:
             script = self._from_working_directory(hook, first)
         else:
