@@ -7,7 +7,7 @@ from hookcheck.model.bundle import Bundle, Hook, Manifest, Program
 from hookcheck.model.source import FileText, Span
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
-from trees import places, report_on, write
+from trees import places, play, report_on, write
 
 PRIVILEGED = {"securityContext": {"privileged": True}}
 NET_ADMIN = {"securityContext": {"capabilities": {"add": ["NET_ADMIN"]}}}
@@ -128,3 +128,8 @@ def test_objects_that_a_script_hands_to_kubectl(tmp_path, script, expected):
     namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: NAME}\n"
     write(tmp_path, {"run.sh": script + "\n", "ns.yaml": namespace, "pod.yaml": POD})
     assert places(tmp_path, report_on(tmp_path, "run.sh").findings) == expected
+
+
+def test_a_pod_in_an_ansible_task(tmp_path):
+    write(tmp_path, {"site.yml": play("- kubernetes.core.k8s: {namespace: a, src: pod.yaml}"), "pod.yaml": POD})
+    assert places(tmp_path, report_on(tmp_path).findings) == [("forbidden-service-restart", "pod.yaml:20")]

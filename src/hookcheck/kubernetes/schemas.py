@@ -32,7 +32,7 @@ class Shape:
 
     def __init__(self, schema: dict[str, Any]) -> None:
         self._schema = schema
-        whole = {"allOf": [schema], "definitions": catalogue().definitions}
+        whole = {"allOf": [schema], "definitions": _referenced(schema)}
         self._validator = jsonschema_rs.Draft4Validator(whole, validate_formats=False, retriever=_no_retrieval)
 
     def faults(self, document: Object, *, partial: bool) -> Iterator[Fault]:
@@ -81,6 +81,21 @@ def built_in(definition: str) -> Shape:
 @cache
 def metadata_only() -> Shape:
     return Shape({"properties": {"metadata": METADATA}})
+
+
+def _referenced(schema: dict[str, Any]) -> dict[str, Any]:
+    """Only the definitions that `schema` leads to, as compiling takes time for each one that is given."""
+    found: dict[str, Any] = {}
+    pending = [schema]
+    while pending:
+        part = pending.pop()
+        name = part.get("$ref", "").rpartition("/")[2]
+        if name and name not in found:
+            found[name] = catalogue().definitions[name]
+            pending.append(found[name])
+        pending += part.get("properties", {}).values()
+        pending += (part[key] for key in ("items", "additionalProperties") if part.get(key))
+    return found
 
 
 def _no_retrieval(uri: str) -> Any:

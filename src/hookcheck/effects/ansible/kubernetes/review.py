@@ -97,7 +97,7 @@ def report(review: Review, site: Site, execution: Execution) -> None:
         via = site.via if problem.span.path == site.span.path else site.through("applied here").via
         record.problems.append(replace(_softened(problem) if is_excused else problem, via=via, stage=record.stage))
     for found in review.applied:
-        run_pods(found, execution.record, site)
+        run_pods(found, record, site, review.applied)
 
 
 def _can_be_patch(found: Object) -> bool:
