@@ -151,6 +151,12 @@ def test_links_below_the_root_are_skipped_but_the_root_may_be_one(tmp_path):
     assert len(steps(bundles_in(tmp_path)[ROOT], "init", "control-plane")) == 4
 
 
+def test_a_misspelt_root_is_read_through_a_link(tmp_path):
+    write(tmp_path, {"kubeadm-plugins.d/os/post_run/a.yml": HARMLESS})
+    (tmp_path / ROOT).symlink_to("kubeadm-plugins.d")
+    assert verdicts(tmp_path) == []
+
+
 def test_files_run_by_name_and_then_by_plugin(tmp_path):
     names = ["z/post_run/10.yml", "a/post_run/9.yml", "z/post_run/Z.yml", "a/post_run/b.yml", "z/post_run/b.yml"]
     write(tmp_path, {f"{ROOT}/{name}": HARMLESS for name in (*names, ".off/post_run/a.yml")})

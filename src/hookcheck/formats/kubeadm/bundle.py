@@ -48,7 +48,9 @@ def assemble(claim: Claim, project: Project) -> Bundle:
     used = frozenset(entry.path for entry in called).union(*(firing.outline.files for firing in firings))
     skipped = [
         *Leftovers(stages, used, files).skipped(entries),
-        *stray_directories([path for path in claim.owns if is_stray(path) and path != root], stages, files),
+        *stray_directories(
+            [path for path in claim.owns if is_stray(path) and path.resolve() != root.resolve()], stages, files
+        ),
     ]
     stoppers = {problem.span.path.parent for problem in fatal}
     problems += fatal

@@ -32,7 +32,8 @@ def find(search: Search) -> Iterator[Claim]:
             elif not isinstance(setting.value, str):
                 roots.add(directory / DEFAULT_ROOT)
 
-    strays = {place for place in places if is_stray(place) and not any(map(place.is_relative_to, roots))}
+    read = roots | {Path(os.path.realpath(root)) for root in roots}
+    strays = {place for place in places if is_stray(place) and not any(map(place.is_relative_to, read))}
     roots |= {stray.parent / DEFAULT_ROOT for stray in strays if all(root.parent != stray.parent for root in roots)}
     for root in sorted(roots):
         owns = (root, Path(os.path.realpath(root)), *(stray for stray in strays if stray.parent == root.parent))
