@@ -45,7 +45,7 @@ def verdicts(root, files, *named):
 
 def test_versions_sort_as_semver_says():
     versions = ["1.0.0-2", "1.0.0-10", "1.0.0-dev", "1.0.0-dev.1", "1.0.0", "1.9.0", "1.10.0"]
-    assert sorted(reversed(versions), key=precedence) == versions
+    assert sorted(versions[::-1], key=precedence) == versions
     assert [precedence(each) for each in ("v1.0.0", "1.0", "01.0.0", 1.0)] == [None] * 4
 
 
@@ -118,6 +118,7 @@ def test_the_release_picks_the_ansible(tmp_path, task, release, expected):
     ("handler", "expected"),
     [
         ("lineinfile: {path: /run/day2/reboot-required, line: x, create: true}", []),
+        ("lineinfile: {path: /run/day2/reboot-required, line: x}", ["warning reboot-request"]),
         ("copy: {dest: /run/day2/reboot-required, content: x}", ["warning reboot-request"]),
         ("file: {path: /var/run/reboot-required, state: absent}", ["warning reboot-request"]),
         ("copy: {dest: /run/reboot-required, content: ''}", []),

@@ -24,6 +24,7 @@ def execution_problems(outline: Outline, module: Path, playbook: Path, files: Fi
     yield from _host_problems(outline)
     yield from _fact_problems(outline)
     yield from _handler_problems(outline)
+    yield from _request_problems(outline)
     yield from _packing_problems(outline, module, playbook)
     yield from _config_problems(module, playbook, files)
 
@@ -72,6 +73,19 @@ def _handler_problems(outline: Outline) -> Iterator[Problem]:
         can_be_notified = handler.action and not handler.action.module.startswith("import_")
         if is_own and can_be_notified and names and wanted.isdisjoint(names) and "{{" not in "".join(names):
             yield Problem("idle-handler", f"nothing notifies the handler `{names[0]}`", handler.span)
+
+
+def _request_problems(outline: Outline) -> Iterator[Problem]:
+    """The one fault of a reboot request that does not show in its effects."""
+    for task in (*outline.tasks, *outline.handlers):
+        name, args = (task.action.module, task.action.args) if task.action else ("", {})
+        path = str(args.get("path", args.get("dest")))
+        if not path.endswith("/reboot-required") or args.get("state") == "absent":
+            continue
+        if name not in ("lineinfile", "blockinfile") or args.get("create"):
+            return  # It may be there for the tasks that follow.
+        message = f"{path} does not exist after a boot, and without `create` this task then fails"
+        yield Problem("reboot-request", message, task.span, remedy="Add `create: true`.")
 
 
 def _packing_problems(outline: Outline, module: Path, playbook: Path) -> Iterator[Problem]:

@@ -15,6 +15,17 @@ from hookcheck.syntax.files import Files
 
 _RULE = "invalid-module-list"
 _RESERVED = "mcc-modules"
+_PROVIDED = (
+    "auditd",
+    "cpushield",
+    "disa_stig",
+    "grub_settings",
+    "irqbalance",
+    "linux_hard_limits",
+    "ntp",
+    "package",
+    "sysctl",
+)
 
 
 def module_list_problems(document: Map, inventory: Inventory, files: Files) -> Iterator[Problem]:
@@ -41,7 +52,8 @@ def module_list_problems(document: Map, inventory: Inventory, files: Files) -> I
         seen.add(label)
         if not entry.get("url") and not is_index:
             message = f"{label} has no `url`, so it counts as a module that Mirantis provides"
-            yield Problem(_RULE, message, entry.span, remedy="Add the `url` of its archive.")
+            severity = Severity.WARNING if entry["name"] in _PROVIDED else Severity.ERROR
+            yield Problem(_RULE, message, entry.span, remedy="Add the `url` of its archive.", severity=severity)
         elif entry.get("url") and "://" not in str(entry["url"]):
             remedy = "Give the address that the archive is downloaded from."
             yield Problem(_RULE, "`url` is not a URL", entry.value_span("url"), remedy=remedy)
