@@ -2,6 +2,7 @@ import hashlib
 import io
 import json
 import tarfile
+from itertools import pairwise
 
 import pytest
 
@@ -45,7 +46,7 @@ def verdicts(root, files, *named):
 
 def test_versions_sort_as_semver_says():
     versions = ["1.0.0-2", "1.0.0-10", "1.0.0-dev", "1.0.0-dev.1", "1.0.0", "1.9.0", "1.10.0"]
-    assert sorted(versions[::-1], key=precedence) == versions
+    assert all(precedence(low) < precedence(high) for low, high in pairwise(versions))
     assert [precedence(each) for each in ("v1.0.0", "1.0", "01.0.0", 1.0)] == [None] * 4
 
 
