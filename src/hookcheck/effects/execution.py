@@ -101,7 +101,7 @@ class Execution:
                 case RunScript():
                     text, at = located(outcome.text, site.span), _later(site, outcome.deferred)
                     nested.append(self.script(text, outcome.shell, outcome.arguments, at, streams, name))
-                case RunFile():
+                case RunFile() if sole_hole(outcome.path) != "0":  # `bash "$0"` is the script at hand.
                     path = absolute(outcome.path, streams.cwd)
                     if ran := self.file(path, outcome.shell, outcome.arguments, site, streams):
                         nested.append(ran)

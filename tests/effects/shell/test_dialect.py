@@ -1,4 +1,4 @@
-"""Bash syntax under `sh`. Real dash and Bash decide which snippets differ, so each may only print."""
+"""Bash syntax under `sh`. Real dash and Bash decide which snippets differ, so each must be harmless."""
 
 import subprocess
 
@@ -35,6 +35,7 @@ BASH_ONLY = r"""
     echo y | { read -ra a; echo $a; }
     printf -v a y; echo $a
     echo -e y
+    echo y > f; echo "$(<f)"
     echo a{1,2}
     for i in {1..2}; do echo $i; done
     echo "$EUID"
@@ -54,6 +55,7 @@ PORTABLE = r"""
     UID=1 true 2>/dev/null; echo "${RANDOM:+}"
     let() { echo y; }; let
     echo a | awk '{ a[1]+=1; print $1,$2 }'
+    echo y > f; echo "$(< f cat)"
     echo "a$" 'b$'
 """
 

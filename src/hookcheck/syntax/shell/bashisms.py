@@ -60,6 +60,7 @@ _VARIABLES = {
 }
 _OPERATORS = {"/": "`sed`", "^": "`tr`", ",": "`tr`", "@": "`printf`"}
 _BRACES = re.compile(r"(?<![\\$])\{(?:[^{}\s]*,[^{}\s]*|\w+\.\.\w+(?:\.\.\d+)?)\}")
+_ONLY_INPUT = re.compile(r"""\s*\$\(\s*<\s*(?:"[^"]*"|[^\s<("]+)\s*\)""")
 _ARITHMETIC = re.compile(r"\*\*|\w(?:\+\+|--)\s*\)")
 _MINDS_ITS_SHELL = re.compile(r"""(?m)^[^#\n]*(?:\$\{?BASH(?:_VERSION)?\b|\bexec\b.*\bbash\b.*\$\{?0\b)""")
 _TRIES_PIPEFAIL = re.compile(r"\(\s*set -o pipefail\b|\bset [-+]o\s*\||\bcommand set\b")
@@ -95,7 +96,7 @@ def _in_tokens(root: Node, text: str) -> Iterator[Bashism]:
             yield Bashism(start, "an array", _LIST)
         elif kind == "ansi_c_string":
             yield Bashism(start, "`$'...'`", "`$(printf ...)`", breaks=False)
-        elif kind == "command_substitution" and re.match(r"\s*\$\(\s*<[^<(]", text[start : node.end_byte]):
+        elif kind == "command_substitution" and _ONLY_INPUT.fullmatch(text, start, node.end_byte):
             yield Bashism(start, "`$(<file)`", "`$(cat file)`", breaks=False)
         elif kind == "function_definition" and re.match(r"\w+[-.:][\w.:-]*\s*\(", text[start : start + 200]):
             yield Bashism(start, "punctuation in a function's name", "letters, digits and `_`")
