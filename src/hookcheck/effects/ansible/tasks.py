@@ -7,7 +7,7 @@ from hookcheck.effects.ansible.actions import perform, prepare
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.explorer import Explorer, Survey
 from hookcheck.effects.ansible.handlers import Handlers
-from hookcheck.effects.ansible.kubernetes import check_name, expects_no_change, is_kubernetes_module
+from hookcheck.effects.ansible.kubernetes import Namespaces, check_name, expects_no_change, is_kubernetes_module
 from hookcheck.effects.ansible.loops import loop_keyword, passes
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran, registered
 from hookcheck.effects.ansible.scope import Layer
@@ -27,6 +27,7 @@ class Tasks(ABC):
         self.record = execution.record
         self.explorer = Explorer(execution)
         self.handlers = Handlers()
+        self.namespaces = Namespaces(self.record.effects)
         self.facts: Layer = {}
         self.standing: Guards = ()  # What must hold for the play not to have ended by now.
 
@@ -178,7 +179,12 @@ class Tasks(ABC):
             return Ran()
         calls = [world for index, world in enumerate(worlds) if world not in worlds[:index]]
         site = context.site.under(self.standing, certain=len(calls) == 1)
-        runs = [perform(call, action.module, site.under(guards, True), self.execution) for call, guards in calls]
+        runs = []
+        for call, guards in calls:
+            start = len(self.record.effects)
+            runs.append(perform(call, action.module, site.under(guards, True), self.execution))
+            if call.review:
+                self.namespaces.note(call.review.footprint, start, certain=context.site.certain)
         return replace(runs[0], result=merge([run.result for run in runs if run.result]))
 
     def _steer(self, order: str, task: Map, context: Context) -> None:

@@ -11,6 +11,8 @@ from hookcheck.syntax.data import ParseError
 _NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
 _UNREAD = Change(Verb.RUN, Resource.CODE, "a Kubernetes definition")
 _GENERATED = Hazard("creates another object, as it has `generateName` and no name")
+# As in a server-side apply, the objects may be partial: parameters fill their gaps.
+_APPLY = ("kubectl", "apply", "--server-side", "-f", "-")
 _Object = Mapping[object, object]
 
 
@@ -18,7 +20,7 @@ def _k8s(call: ModuleCall) -> Iterator[Outcome]:
     definition = value(call, "_definitions", "definition", "resource_definition", "inline", "inline_data")
     if definition is None and value(call, "src", "template", "file_reference") is not None:
         source = text(call, "src") if state(call) != "absent" else ""
-        yield Feed(source, ("kubectl", "apply", "-f", "-"), (_UNREAD,)) if source and "://" not in source else _UNREAD
+        yield Feed(source, _APPLY, (_UNREAD,)) if source and "://" not in source else _UNREAD
         return
     for found in _objects({} if definition is None else definition):
         if found is None:

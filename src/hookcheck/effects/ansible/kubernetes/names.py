@@ -51,7 +51,7 @@ def is_shadowed(action: Action, context: Context, files: Files) -> bool:
     if "." in action.written.removeprefix("ansible.legacy."):
         return False
     places = [*_directories(context), *(files.children(context.role.parent) if context.role else ())]
-    libraries = (place / name for place in places for name in ("library", "plugins/modules", "action_plugins"))
+    libraries = (place / name for place in places for name in ("library", "action_plugins"))
     return any(path.stem == action.module for library in libraries for path in files.children(library))
 
 

@@ -13,6 +13,7 @@ from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes.credentials import credential_problems
 from hookcheck.effects.ansible.kubernetes.definitions import Definitions
 from hookcheck.effects.ansible.kubernetes.names import is_shadowed
+from hookcheck.effects.ansible.kubernetes.namespaces import Footprint, footprint_of
 from hookcheck.effects.ansible.kubernetes.options import refusals, surprises
 from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, Request, known, settled
 from hookcheck.effects.ansible.kubernetes.waits import wait_problems
@@ -38,6 +39,7 @@ _OPENS, _CLOSES = re.compile(r"\{%[-+]?\s*(?:if|for)\b"), re.compile(r"\{%[-+]?\
 @dataclass(frozen=True, slots=True)
 class Review:
     problems: tuple[Problem, ...] = ()
+    footprint: Footprint = Footprint()  # noqa: RUF009
     applied: tuple[Object, ...] = ()
     # What only matters if the object is created, and not if the definition patches one that exists.
     omissions: tuple[tuple[Object, Problem], ...] = ()
@@ -62,7 +64,7 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
     problems = [*refused, *definitions.problems, *credential_problems(request, _environment(context, evaluator))]
     problems += (*surprises(request, context.changed_when is None), *wait_problems(request))
     if action.module not in _APPLYING or request.state == "absent":
-        return Review(tuple(problems))
+        return Review(tuple(problems), footprint_of(request))
     omissions = []
     may_create = request.state == "present" and not definitions.has_gaps and "label_selectors" not in given
     may_create &= "merge_type" not in given and not (request.flag("apply") and "server_side_apply" in given)
@@ -77,7 +79,7 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
                     problems.append(problem)
                 else:
                     omissions.append((found, problem))
-    return Review(tuple(problems), request.objects, tuple(omissions))
+    return Review(tuple(problems), footprint_of(request), request.objects, tuple(omissions))
 
 
 def report(review: Review, site: Site, execution: Execution) -> None:
@@ -129,7 +131,10 @@ def _credible(problems: list[Problem], evaluator: Evaluator, record: Record) -> 
             continue
         above = "\n".join(before)
         is_in_branch = evaluator.shared.blended and len(_OPENS.findall(above)) > len(_CLOSES.findall(above))
-        yield _softened(problem) if is_in_branch or (evaluator.read_default and "{{" in line) else problem
+        is_default = evaluator.read_default and "{{" in line
+        # Unlike kubectl, the modules let the server drop such a field. It only matters if a real one was meant.
+        is_surplus = problem.message.endswith("is not a known field") and not problem.remedy
+        yield _softened(problem) if is_in_branch or is_default or is_surplus else problem
 
 
 def _environment(context: Context, evaluator: Evaluator) -> dict[object, object]:
