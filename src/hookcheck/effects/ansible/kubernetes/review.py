@@ -133,7 +133,7 @@ def _credible(problems: list[Problem], evaluator: Evaluator, record: Record) -> 
         is_in_branch = evaluator.shared.blended and len(_OPENS.findall(above)) > len(_CLOSES.findall(above))
         is_default = evaluator.read_default and "{{" in line
         # Unlike kubectl, the modules let the server drop such a field. It only matters if a real one was meant.
-        is_surplus = problem.message.endswith("is not a known field") and not problem.remedy
+        is_surplus = problem.message.endswith("is not a known field") and problem.remedy.startswith("Remove")
         yield _softened(problem) if is_in_branch or is_default or is_surplus else problem
 
 
