@@ -47,7 +47,10 @@ def test_a_plugin_adds_a_format_grammars_and_a_rule(tmp_path):
         modules={"cycle": lambda call: [api.RunCommand(("reboot",))]},
         rules=[rule("no-accounts", no_accounts)],
     )
-    write(tmp_path, {"a.job": "run: |\n  enrol ada\n  reboot\n"} | module("m", "- acme.tools.cycle:"))
+    write(
+        tmp_path,
+        {"a.job": "run: |\n  enrol ada\n  reboot\n", "m/library/cycle.py": ""} | module("m", "- acme.tools.cycle:"),
+    )
     report = report_on(tmp_path, plugins=[acme])
     assert places(tmp_path, report.findings) == [
         ("no-accounts", "a.job:2"),

@@ -122,7 +122,9 @@ def scripts(draw, line):
 
 def findings_in(files, entry):
     with tempfile.TemporaryDirectory() as directory:
-        return {finding.rule for finding in report_on(write(Path(directory).resolve(), files), entry).findings}
+        findings = report_on(write(Path(directory).resolve(), files), entry).findings
+    # Some rewritings need Bash, which is a finding of its own.
+    return {finding.rule for finding in findings} - {"bash-syntax-in-sh"}
 
 
 def script_verdict(script):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from trees import module, places, play, report_on, write
+from trees import places, play, report_on, write
 
 RESTART = "forbidden-service-restart"
 STOP = "service: {name: '{{ unit }}', state: stopped}"
@@ -36,13 +36,13 @@ INCLUDED = {"demo/stop.yaml": f"- {STOP}\n"}
     ],
 )
 def test_findings(tmp_path, tasks, expected):
-    report = report_on(write(tmp_path, module("demo", tasks) | INCLUDED))
+    report = report_on(write(tmp_path, {"demo/main.yaml": play(tasks)} | INCLUDED), "demo/main.yaml")
     assert [finding.rule for finding in report.findings] == expected
 
 
 def test_a_command_in_a_template_is_reported_on_its_own_line(tmp_path):
     tasks = "- shell: |\n    {% if free %}\n    echo {{ word }}\n    {% endif %}\n    reboot"
-    report = report_on(write(tmp_path, module("demo", tasks)))
+    report = report_on(write(tmp_path, {"demo/main.yaml": play(tasks)}))
     assert places(tmp_path, report.findings) == [("forbidden-reboot", "demo/main.yaml:7")]
 
 
