@@ -19,6 +19,11 @@ _MANIFESTS = (*YAML, ".json")
 _SCRIPTS = (".sh", ".py", ".rb")
 _URLS = ("http://", "https://", "s3://", "gs://", "az://")
 _OPERATOR = re.compile(r"\|\|?|&&?|;|\d?>>?.*|<<?|[^;]+;|~(?:/.*)?|.*`.*|\$\(.*")
+# Inside a word, an operator may be part of a pattern or a URL, so what follows it must look like shell code too.
+_JOINED_OPERATOR = re.compile(
+    r"[\w./-]+(?:(?:\|\|?|&&|;)(?:kubectl|helm|echo|sleep|exit|grep|awk|sed|jq|tee|xargs|wc|(?:ba)?sh)|>>?\.?/.+)"
+)
+_PATTERN_READERS = ("grep", "egrep", "pgrep", "sed", "awk", "jq", "yq")
 _QUOTED = re.compile(r"""(?:[\w.-]+=)*["'].*""")
 _BUILTINS = ("cd", "source", ".", "export", "set", "for", "if", "while", "exit", "eval", "exec")
 _INTERPRETERS = ("sh", "bash", "dash", "zsh", "python", "python3", "ruby", "perl")
@@ -161,13 +166,18 @@ class Classifier:
 
 
 def _shell_syntax(hook: Field, words: list[str]) -> Iterator[Problem]:
+    def is_operator(word: str) -> bool:
+        return bool(
+            _OPERATOR.fullmatch(word) or (words[0] not in _PATTERN_READERS and _JOINED_OPERATOR.fullmatch(word))
+        )
+
     written = hook.written.split()
     for word in (fill(word, "x") for word in words):
         shown = f"`{word}`" if word in written else "shell syntax"
-        certain = _OPERATOR.fullmatch(word) or _QUOTED.fullmatch(word)
+        certain = is_operator(word) or _QUOTED.fullmatch(word)
         if certain or ("*" in word and "/" in word and "[" not in word):
             message = f"no shell reads `{hook.key}`, so {shown} reaches `{written[0]}` as a literal argument"
-            harmless = words[0] in ("echo", "printf") and not any(map(_OPERATOR.fullmatch, words))
+            harmless = words[0] in ("echo", "printf") and not any(map(is_operator, words))
             severity = None if certain and not harmless else Severity.WARNING
             yield Problem("hook-needs-shell", message, hook.span, severity=severity)
             return

@@ -10,7 +10,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Text
 from hookcheck.syntax.shell import tree
 from hookcheck.syntax.shell.parser import parse
-from hookcheck.syntax.shell.walk import commands, every
+from hookcheck.syntax.shell.walk import commands, every, spelling
 
 _LONG_FLAGS = {"e": "errexit", "u": "nounset"}
 _GUIDE_DIRECTORY = re.compile(r"(?m)^[^#\n]*?(/etc/bkeagent/scripts)")
@@ -44,9 +44,21 @@ def invocation_problems(template: Text, stage: str) -> Iterator[Problem]:
             message = f"`${use.name}` is empty: the agent passes no arguments"
             remedy = "Declare a param, and write `${NAME}`."
             yield Problem("script-environment", message, template.span(use.offset), remedy=remedy)
+    if reader := _reader_of_input(body):
+        message = "`read` gets nothing and fails: the agent gives a script empty input"
+        remedy = "Declare a param, and write `${NAME}`."
+        yield Problem("script-environment", message, template.span(reader.offset), remedy=remedy)
     if match := _GUIDE_DIRECTORY.search(template):
         message = f"the guide names {match[1]}, but the agent writes its scripts to {DIRECTORIES[stage]}"
         yield Problem("script-environment", message, template.span(match.start(1)))
+
+
+def _reader_of_input(body: tree.Block) -> tree.Simple | None:
+    """The first `read` that no pipe, redirection or caller can feed."""
+    if any(argv[0] == "exec" for argv, _ in commands(body)):
+        return None
+    unfed = every(tree.Simple, body, outside=(tree.Pipeline, tree.Redirected, tree.Function))
+    return next((each for each in unfed if each.words and spelling(each.words[0]) == "read"), None)
 
 
 def _flags(words: list[str]) -> set[str]:
