@@ -162,3 +162,32 @@ def test_an_entry_must_match_its_archive(tmp_path, version, expected):
 @pytest.mark.parametrize("spec", ["7", "[]", "{configs: 1, modules: [1], machineSelector: [a]}"])
 def test_wrong_types_are_findings(tmp_path, kind, spec):
     assert any(each.startswith("error") for each in verdicts(tmp_path, {"c.yaml": f"{HEAD}{kind}\nspec: {spec}\n"}))
+
+
+@pytest.mark.parametrize(
+    ("printed", "expected"),
+    [
+        ("values.port", []),
+        ("values.prot", ["warning undeclared-value"]),
+        ("port", ["warning undefined-value"]),
+    ],
+)
+def test_debug_var_is_a_read_that_cannot_fail(tmp_path, printed, expected):
+    files = module("m", f"- ansible.builtin.debug: var={printed}")
+    files["m/metadata.yaml"] += "valuesJsonSchema: schema.json\n"
+    files["m/schema.json"] = '{"additionalProperties": false, "properties": {"port": {}}}'
+    findings = report_on(write(tmp_path, files)).findings
+    assert [f"{each.severity.name.lower()} {each.rule}" for each in findings] == expected
+
+
+def test_a_misspelt_field_of_a_deprecation(tmp_path):
+    files = {**module("m"), "m/metadata.yaml": METADATA + "deprecates:\n  - version: 0.9.0\n    nmae: other\n"}
+    assert places(tmp_path, report_on(write(tmp_path, files)).findings) == [
+        ("invalid-deprecation", "m/metadata.yaml:6")
+    ]
+
+
+def test_an_unknown_release_is_reported_once(tmp_path):
+    config = '[[bundle]]\npath = "m"\nformat = "day2"\nrelease = "99.1.0"\n'
+    files = {**module("m"), "hookcheck.toml": config}
+    assert places(tmp_path, report_on(write(tmp_path, files)).findings) == [("unknown-release", "hookcheck.toml:4")]

@@ -128,6 +128,10 @@ class _Walk:
         if module == "assert":
             conditions += listed(args.get("that"))
         body += value_reads(args, node.span)
+        if module == "debug" and "{{" not in str(args.get("var")):
+            body += (
+                replace(each, conditional=True, printed=True) for each in condition_reads(args.get("var"), node.span)
+            )
         for condition in conditions:
             earlier = tested_by(body)
             body += (read.given(earlier) for read in condition_reads(condition, node.span))

@@ -25,6 +25,7 @@ class Read:
     span: Span
     assured: int = 0  # How many leading parts a `default` or an `is defined` covers, here or in a condition around it.
     conditional: bool = False  # It is in a branch of the template.
+    printed: bool = False  # By `debug: var=`, which says that it is undefined and does not fail.
 
     @property
     def name(self) -> str:

@@ -7,7 +7,7 @@ from hookcheck.formats.ansible.named import additions
 from hookcheck.formats.day2.metadata import METADATA, Metadata, read_metadata
 from hookcheck.formats.day2.playbook import playbook_problems
 from hookcheck.formats.day2.recognition import ArchiveClaim, ObjectsClaim
-from hookcheck.formats.day2.releases import cores_for
+from hookcheck.formats.day2.releases import cores_for, release_problems
 from hookcheck.formats.day2.schema import read_schema
 from hookcheck.formats.loading import APPLY, applied
 from hookcheck.hookspecs import Claim
@@ -72,6 +72,7 @@ def _review(module: Path, playbook: Path, metadata: Metadata, schema: Schema | N
         *values.value_problems(walked, written),
         *execution.execution_problems(walked, module, playbook, files),
         *compatibility.compatibility_problems(walked, module, cores_for(module, project.config), files),
+        *release_problems(module, project.config, files),
         *design.reset_problems(walked, has_reset_case=has_reset_case),
         *design.granularity_problems(walked),
     ]

@@ -62,12 +62,12 @@ def _problem(read: Read, shape: Shape | None, *, complete: bool) -> Problem | No
         return None
     message = f"`{name}` is never defined: the playbook is given one variable, `values`"
     if shape and name in shape.declared:
-        severity = Severity.ERROR if complete and not read.guarded else Severity.WARNING
+        severity = Severity.ERROR if complete and not (read.guarded or read.printed) else Severity.WARNING
         return Problem("undefined-value", message, read.span, remedy=f"Read it as `values.{name}`.", severity=severity)
     if complete and not read.guarded:
         is_slip = nearest(name, [_VALUES]) is not None
         remedy = "Write `values`." if is_slip else f"Define it, or read it as `values.{name}`."
-        severity = Severity.ERROR if is_slip else Severity.WARNING
+        severity = Severity.ERROR if is_slip and not read.printed else Severity.WARNING
         return Problem("undefined-value", message, read.span, remedy=remedy, severity=severity)
     return None
 
@@ -84,7 +84,8 @@ def _key_problem(read: Read, shape: Shape) -> Problem | None:
             severity = Severity.ERROR if shape.is_closed and not (is_guarded or read.conditional) else None
             message = f"the schema does not declare `{dotted}`, {outcome}"
             return Problem("undeclared-value", message, read.span, remedy=remedy, severity=severity)
-        if not (is_guarded or shape.requires(key) or (read.conditional and shape.may_require(key))):
+        is_there = shape.requires(key) or (read.conditional and shape.may_require(key))
+        if not (is_guarded or is_there or read.printed):
             message = f"`{dotted}` is optional in the schema, and this fails without it"
             if any("default" in schema for schema, _ in shape.child(key).parts):
                 message += "; a schema's `default` is not known to be filled in"

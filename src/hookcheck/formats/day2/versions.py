@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
-from hookcheck.syntax.data import Map, Seq
+from hookcheck.syntax.data import Map, Seq, mappings
 
 _NUMBER = r"(?:0|[1-9][0-9]{0,18})"
 _LABEL = rf"(?:{_NUMBER}|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
@@ -52,6 +52,10 @@ def deprecations(fields: Map, name: str, version: str) -> tuple[list[Deprecation
             problems.append(version_problem(entry, "version"))
         else:
             found.append(Deprecation(str(entry.get("name") or name), entry["version"], entry.value_span("version")))
+    for entry in mappings(entries):
+        for key in (key for key in entry if key not in ("name", "version") and "version" in entry):
+            message, remedy = f"`{key}` is not a field of `deprecates`", "The fields are `name` and `version`."
+            problems.append(Problem(rule, message, entry.key_span(key), remedy=remedy, severity=Severity.WARNING))
     for each in found:
         if each.covers(name, version):
             message = (

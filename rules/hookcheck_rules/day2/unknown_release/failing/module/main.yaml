@@ -1,0 +1,4 @@
+- hosts: all
+  tasks:
+    - name: Reach the machine
+      ansible.builtin.ping:
