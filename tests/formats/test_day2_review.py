@@ -191,3 +191,11 @@ def test_an_unknown_release_is_reported_once(tmp_path):
     config = '[[bundle]]\npath = "m"\nformat = "day2"\nrelease = "99.1.0"\n'
     files = {**module("m"), "hookcheck.toml": config}
     assert places(tmp_path, report_on(write(tmp_path, files)).findings) == [("unknown-release", "hookcheck.toml:4")]
+
+
+@pytest.mark.parametrize("values", ["vars['values']", "lookup('vars', 'values')"])
+def test_values_may_be_read_by_name(tmp_path, values):
+    files = module("m", f'- ansible.builtin.debug: {{msg: "{{{{ {values}.port }}}}"}}')
+    files["m/metadata.yaml"] += "valuesJsonSchema: schema.json\n"
+    files["m/schema.json"] = '{"properties": {"port": {}}}'
+    assert places(tmp_path, report_on(write(tmp_path, files)).findings) == [("unguarded-value", "m/main.yaml:3")]

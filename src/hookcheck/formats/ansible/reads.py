@@ -126,7 +126,14 @@ def _path(node: nodes.Node) -> tuple[str, ...]:
         case nodes.Name(name=name, ctx="load"):
             return (name,)
         case nodes.Getattr(node=inner, attr=key) | nodes.Getitem(node=inner, arg=nodes.Const(value=str(key))):
-            return (*start, key) if (start := _path(inner)) else ()
+            start = _path(inner)
+            return (key,) if start == ("vars",) else start and (*start, key)
+        case nodes.Call(
+            node=nodes.Name(name="lookup"),
+            args=[nodes.Const(value="vars" | "ansible.builtin.vars"), nodes.Const(value=str(name))],
+            kwargs=[],
+        ):
+            return (name,)
     return ()
 
 
