@@ -6,7 +6,7 @@ from typing import Any
 
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
-from hookcheck.model.settings import Allowance, Case, Config, Declaration, Protected
+from hookcheck.model.settings import Allowance, Case, Config, Declaration, Preparation, Protected
 from hookcheck.syntax.data import ParseError, plain
 from hookcheck.syntax.files import Files, normal
 
@@ -70,7 +70,18 @@ def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
         values=_values(entry.get("values"), config, files),
         reset=_values(entry.get("reset"), config, files),
         order=tuple(entry.get("order", ())),
+        secret_values=_values(entry.get("secret_values"), config, files),
+        ignore=entry.get("ignore", {}),
+        ansible=entry.get("ansible"),
+        distribution=entry.get("distribution"),
+        network=entry.get("network", False),
+        prepare=_preparation(entry.get("prepare", {})),
     )
+
+
+def _preparation(table: dict[str, Any]) -> Preparation:
+    packages, units = (tuple(table.get(key, ())) for key in ("packages", "units"))
+    return Preparation(packages, table.get("files", {}), table.get("commands", {}), units)
 
 
 def _values(given: dict[str, Any] | str | None, config: Path, files: Files) -> dict[str, Any] | None:

@@ -27,6 +27,10 @@ class NodeSpec:
     hostname: str = "node"
     ansible: str | None = None  # The ansible-core series to put on the node's PATH, such as "2.12".
     release: str | None = None  # The distribution that the node presents itself as, such as "ubuntu/jammy".
+    packages: tuple[str, ...] = ()  # To be installed before any hook runs, from the machine's own mirror.
+    network: bool = False
+    rootfs: Path | None = None  # A tar archive of the operating system, in place of the driver's own.
+    address: str | None = None  # The machine to use, for a driver that makes none.
 
 
 class Node(Protocol):
@@ -58,10 +62,17 @@ class Node(Protocol):
     def original(self, path: str) -> Path:
         """Where the image's own version of `path` is on this machine, if it has one. Only to be read."""
 
+    def keep(self) -> str:
+        """Spares the node from removal, and returns the command that enters it."""
+
 
 class Driver(Protocol):
     @property
     def name(self) -> str: ...
+
+    @property
+    def throwaway(self) -> bool:
+        """False for a real machine, which cannot be renewed and must not be harmed."""
 
     def node(self, spec: NodeSpec, progress: Progress) -> AbstractContextManager[Node]:
         """A fresh node, removed on exit. Raises `RuntimeUnavailableError` if this machine cannot provide one."""

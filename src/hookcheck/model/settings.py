@@ -8,6 +8,16 @@ from hookcheck.model.finding import Severity
 
 
 @dataclass(frozen=True, slots=True)
+class Preparation:
+    """What a case's node has before any hook runs."""
+
+    packages: tuple[str, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)  # Content by path.
+    commands: Mapping[str, str] = field(default_factory=dict)  # The shell code of each stand-in command.
+    units: tuple[str, ...] = ()  # Stand-in units, which run and do nothing.
+
+
+@dataclass(frozen=True, slots=True)
 class Case:
     """One set of values to run a bundle with."""
 
@@ -16,6 +26,12 @@ class Case:
     values: Mapping[str, object] | None = None  # None: derive them.
     reset: Mapping[str, object] | None = None
     order: tuple[str, ...] = ()
+    secret_values: Mapping[str, object] | None = None
+    ignore: Mapping[str, str] = field(default_factory=dict)  # Globs of paths that are not state, and why not.
+    ansible: str | None = None  # None: the platform's own series.
+    distribution: str | None = None
+    network: bool = False
+    prepare: Preparation = field(default_factory=Preparation)
 
 
 @dataclass(frozen=True, slots=True)

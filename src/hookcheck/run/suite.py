@@ -1,30 +1,22 @@
 """Everything that can be checked under some paths, for a test runner to list and to call."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck import lint
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.finding import Severity
-from hookcheck.model.node import Progress
 from hookcheck.model.settings import Case
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.report.text import render_findings
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.wording import Wording
+from hookcheck.run.options import Options
 from hookcheck.run.runner import Runner
 from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import Verdict
-
-
-@dataclass(frozen=True, slots=True)
-class Options:
-    driver: str
-    step_seconds: float
-    progress: Progress
 
 
 class Suite:

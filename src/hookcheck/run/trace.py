@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from hookcheck.model.bundle import Step
+from hookcheck.model.effect import Effect
 from hookcheck.model.source import Span
 from hookcheck.run.state import Difference
 
@@ -24,6 +25,7 @@ class TaskRun:
     status: Status
     detail: str = ""
     preparatory: bool = False  # It only gathers facts, or leads to other tasks.
+    started: float = 0  # On the node's monotonic clock.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +34,15 @@ class StepRun:
     tasks: tuple[TaskRun, ...]
     failure: str = ""  # Completes "the hook ...". Empty if it succeeded.
     stderr: str = ""
+    stdout: str = ""  # Of a script.
+    observed: tuple[Effect, ...] = ()  # What the node's watcher saw this step do.
 
 
 class Purpose(StrEnum):
     APPLY = auto()
     REPEAT = auto()
     RESET = auto()
+    REVERSE = auto()  # Apply again on fresh nodes, with each tie reversed. Its changes are from the first apply.
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +70,9 @@ class Trace:
     rounds: tuple[Round, ...]
     stand_ins: tuple[str, ...] = ()
     derived_values: str = ""  # As TOML, if the case gave none.
+    unwatched: str = ""  # Why forbidden operations may have gone unseen.
+    unreached: tuple[Span, ...] = ()  # Tasks and scripts that this case did not run.
+    kept: tuple[str, ...] = ()  # The commands that enter the nodes that were kept.
 
     def of(self, purpose: Purpose) -> tuple[Round, ...]:
         return tuple(round_ for round_ in self.rounds if round_.purpose is purpose)
