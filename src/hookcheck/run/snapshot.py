@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,10 +31,12 @@ class Observer:
 
     target: str
     node: Node
+    ignored: Collection[str] = ()  # Globs of further paths that are not state. A directory includes what is in it.
 
     def snapshot(self) -> Snapshot:
         self._probe("settle")
-        request = {"paths": list(self.node.touched_paths()), "trees": _MEMORY_TREES, "ignored": volatile.FILES.pattern}
+        ignored = volatile.any_of((*volatile.FILES, *volatile.trees(*(glob.rstrip("/") for glob in self.ignored))))
+        request = {"paths": list(self.node.touched_paths()), "trees": _MEMORY_TREES, "ignored": ignored.pattern}
         try:
             answer = json.loads(self._probe(stdin=json.dumps(request).encode()))
         except ValueError:

@@ -56,7 +56,7 @@ _DATABASES = (
     *(f"/etc/{name}-" for name in ("passwd", "group", "shadow", "gshadow", "subuid", "subgid")),
 )
 
-FILES = any_of((*_OURS, *_LOGS, *_CACHES, *_PROCESSES, *_SYSTEMD, *_DATABASES))
+FILES = (*_OURS, *_LOGS, *_CACHES, *_PROCESSES, *_SYSTEMD, *_DATABASES)
 
 # Their mode and owner are compared as files, their content as accounts.
 ACCOUNT_FILES = frozenset({"/etc/passwd", "/etc/group", "/etc/shadow", "/etc/gshadow"})

@@ -1,0 +1,61 @@
+"""Gives a node what a case says that it has before any hook runs. Its packages are the driver's job."""
+
+from collections.abc import Sequence
+
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.node import Node
+from hookcheck.model.settings import Case
+
+_SECONDS = 60
+_COMMANDS = "/usr/local/sbin"  # First on root's PATH, on sudo's and on systemd's.
+_UNITS = "/usr/lib/systemd/system"  # Where a package would put them, so that a hook can mask or override them.
+_WRITE = 'umask 022; mkdir -p "${1%/*}/" && cat >"$1" && { [ -z "$2" ] || chmod "$2" "$1"; }'
+_UNIT = """\
+[Unit]
+Description=Stand-in for {name}
+
+[Service]
+ExecStart=/bin/sleep infinity
+ExecReload=/bin/true
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def prepare(node: Node, case: Case) -> tuple[str, ...]:
+    """Returns what was put there, one phrase each, for the report."""
+    wanted = case.prepare
+    for path, content in wanted.files.items():
+        _write(node, path, content, "0755" if content.startswith("#!") else "")
+    commands = {name if name.startswith("/") else f"{_COMMANDS}/{name}": code for name, code in wanted.commands.items()}
+    for path, code in commands.items():
+        _write(node, path, code if code.startswith("#!") else f"#!/bin/sh\n{code}\n", "0755")
+    units = [name if name.endswith(".service") else f"{name}.service" for name in wanted.units]
+    for name in units:
+        _write(node, f"{_UNITS}/{name}", _UNIT.format(name=name), "0644")
+    if units or any("/systemd/" in path for path in wanted.files):
+        _run(node, ["systemctl", "daemon-reload"], "reload systemd")
+    if units:
+        _run(node, ["systemctl", "enable", "--now", "--", *units], f"start {', '.join(units)}")
+
+    prepared = {
+        "packages installed for the case": wanted.packages,
+        "files written by the case": wanted.files,
+        "commands replaced by the case": wanted.commands,
+        "units of the case that only sleep": units,
+    }
+    return tuple(f"{what}: {', '.join(names)}" for what, names in prepared.items() if names)
+
+
+def _write(node: Node, path: str, content: str, mode: str) -> None:
+    _run(node, ["sh", "-c", _WRITE, "sh", path, mode], f"write {path}", content.encode())
+
+
+def _run(node: Node, argv: Sequence[str], purpose: str, stdin: bytes = b"") -> None:
+    done = node.run(argv, stdin=stdin, timeout=_SECONDS)
+    if done.code or done.timed_out:
+        reason = "it took too long" if done.timed_out else done.stderr.decode(errors="replace").strip()
+        raise HookcheckError(
+            f"preparing the node failed: could not {purpose}: {reason}", "Correct `prepare` in the case."
+        )
