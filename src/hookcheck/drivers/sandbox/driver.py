@@ -23,6 +23,7 @@ _STAND_INS = (
 
 class SandboxDriver:
     name = "sandbox"
+    throwaway = True
 
     def __init__(self, cache: Cache | None = None) -> None:
         self._cache = cache
