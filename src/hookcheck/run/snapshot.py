@@ -35,8 +35,8 @@ class Observer:
 
     def snapshot(self) -> Snapshot:
         self._probe("settle")
-        ignored = volatile.any_of((*volatile.FILES, *volatile.trees(*(glob.rstrip("/") for glob in self.ignored))))
-        request = {"paths": list(self.node.touched_paths()), "trees": _MEMORY_TREES, "ignored": ignored.pattern}
+        ignored = volatile.files(self.ignored).pattern
+        request = {"paths": list(self.node.touched_paths()), "trees": _MEMORY_TREES, "ignored": ignored}
         try:
             answer = json.loads(self._probe(stdin=json.dumps(request).encode()))
         except ValueError:
@@ -94,7 +94,7 @@ class Observer:
             described = probe.describe_file(self.node.original(path), root.st_uid, root.st_gid)
         except PermissionError:
             return Entry({"type": "not readable in the image"})
-        return Entry(**described) if described else None
+        return replace(Entry(**described), written=0) if described else None
 
 
 def _is_state(subject: Subject, old: Entry | None, new: Entry | None) -> bool:

@@ -1,7 +1,7 @@
 """A node's state, and the differences between two of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Entry:
     facts: Mapping[str, str]
     text: str | None = None  # A text file's content, for diffs.
     packaged: bool = False  # A file that is as a newly installed package shipped it.
+    written: float = field(default=0, compare=False)  # When a file last changed, on the node's monotonic clock.
 
 
 @dataclass(frozen=True, slots=True)

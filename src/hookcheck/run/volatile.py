@@ -16,16 +16,24 @@ def trees(*directories: str) -> tuple[str, ...]:
 
 
 _OURS = trees(WORKSPACE, "/run/hookcheck", "*/.ansible", "*/.ansible_async", "/tmp/.ansible*", "*/tmp/ansible-tmp-*")
-_LOGS = ("/var/log/*", "/run/log/*", "*.log", "/run/utmp")
+_APPLICATIONS = ("/opt/*", "/srv/*", "/var/lib/*", "/var/opt/*")  # Where programs keep logs and caches of their own.
+_LOGS = (
+    *("/var/log/*", "/run/log/*", "*.log", "*.log.[0-9]", "*.log.[0-9].gz", "/run/utmp", "/var/lib/logrotate/*"),
+    *(f"{home}/{name}/*" for home in _APPLICATIONS for name in ("log", "logs")),
+    *("*/.*_history", "*/.lesshst", "*/.wget-hsts"),
+)
 _CACHES = (
     *trees("/var/cache", "*/.cache", "*/__pycache__", "/var/lib/apt", "/run/blkid", "/run/mount"),
-    "/etc/ld.so.cache",
+    *(f"{home}/cache/*" for home in _APPLICATIONS),
+    *("/etc/ld.so.cache", "/run/motd.dynamic", "*/.rnd", "*/.gnupg/random_seed"),
 )
+_TIMES = ("/etc/.updated", "/var/.updated", "/var/spool/anacron/*", "/run/crond.reboot", *trees("/run/faillock"))
 _PROCESSES = ("*.pid", "/run/*.lock", "/run/lock/*", "/etc/.pwd.lock", *trees("/run/user", "/run/sudo"))
 # systemd's own records. The rest of /run/systemd is configuration.
 _SYSTEMD = (
     *trees(
         "/run/systemd/ask-password",
+        "/run/systemd/dynamic-uid",
         "/run/systemd/generator*",
         "/run/systemd/inaccessible",
         "/run/systemd/incoming",
@@ -36,6 +44,7 @@ _SYSTEMD = (
         "/run/systemd/propagate",
         "/run/systemd/seats",
         "/run/systemd/sessions",
+        "/run/systemd/timesync",
         "/run/systemd/transient",
         "/run/systemd/unit-root",
         "/run/systemd/units",
@@ -56,7 +65,10 @@ _DATABASES = (
     *(f"/etc/{name}-" for name in ("passwd", "group", "shadow", "gshadow", "subuid", "subgid")),
 )
 
-FILES = (*_OURS, *_LOGS, *_CACHES, *_PROCESSES, *_SYSTEMD, *_DATABASES)
+_FILES = (*_OURS, *_LOGS, *_CACHES, *_TIMES, *_PROCESSES, *_SYSTEMD, *_DATABASES)
+
+# Configuration that is named after the log that it concerns.
+_NAMESAKES = ("/etc/logrotate.d/*",)
 
 # Their mode and owner are compared as files, their content as accounts.
 ACCOUNT_FILES = frozenset({"/etc/passwd", "/etc/group", "/etc/shadow", "/etc/gshadow"})
@@ -81,3 +93,9 @@ UNITS = any_of(
 )
 
 SYSCTLS = any_of(("kernel.ns_last_pid", "kernel.random.*", "kernel.*_next_id", "net.ipv4.tcp_fastopen_key"))
+
+
+def files(further: Iterable[str] = ()) -> re.Pattern[str]:
+    """Matches the paths that are not state. A directory among the `further` globs includes what is in it."""
+    built_in = f"(?!{any_of(_NAMESAKES).pattern})(?:{any_of(_FILES).pattern})"
+    return re.compile("|".join([built_in, *map(translate, trees(*(glob.rstrip("/") for glob in further)))]))

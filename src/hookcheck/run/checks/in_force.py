@@ -1,26 +1,44 @@
 """Whether a change that apply made is still in force after a reset."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 
 from hookcheck.run.state import Difference, Entry, Kind
 from hookcheck.run.volatile import any_of
 
 REBOOT_REQUESTS = any_of(("/run/reboot-required*", "/run/day2/reboot-required", "/run/lcm/reboot-required"))
 _BACKUPS = any_of(
-    ("*~", "*.bak", "*.bak[.-]*", "*.backup", "*.backup[.-]*", "*.old", "*.orig", "*.dpkg-*", "/var/backups/*")
+    (
+        *("*~", "*.old", "*.original", "*.save", "*.dpkg-*", "*.ucf-*", "*/backup/*", "*/backups/*"),
+        *(f"*.{suffix}{stamp}" for suffix in ("bak", "backup", "bkp", "orig") for stamp in ("", "[._0-9-]*")),
+    )
 )
+_SECTION_HEAD = re.compile(r"\[[\w .:@-]+\]")
 
 
-def is_exempt(left: Difference) -> bool:
+def is_exempt(left: Difference, applied: Iterable[Difference]) -> bool:
     """Whether this difference from a fresh node is of a kind that never counts."""
     _, kind, name = left.subject
     if kind is Kind.PACKAGE:
-        return left.after is not None and left.after.facts["status"].endswith(" installed")
+        return left.before is None or (left.after is not None and left.after.facts["status"].endswith(" installed"))
     if kind is not Kind.FILE or left.after is None:
         return False
+    if left.after.packaged or REBOOT_REQUESTS.fullmatch(name):
+        return True
+    if left.before:
+        return False
     # A new directory is either empty or answered for by the files in it.
-    is_new_directory = left.before is None and left.after.facts["type"] == "directory"
-    return is_new_directory or left.after.packaged or bool(REBOOT_REQUESTS.fullmatch(name) or _BACKUPS.fullmatch(name))
+    is_directory = left.after.facts["type"] == "directory"
+    return is_directory or bool(_BACKUPS.fullmatch(name)) or _is_saved_original(left.after, applied)
+
+
+def _is_saved_original(file: Entry, applied: Iterable[Difference]) -> bool:
+    """A backup by any name: it holds what some file held until apply edited that."""
+    return bool(file.text) and any(
+        change.before and change.before.text == file.text and (not change.after or change.after.text != file.text)
+        for change in applied
+    )
 
 
 def survives(applied: Difference, now: Entry | None) -> bool:
@@ -54,5 +72,6 @@ def _content_survives(fresh: str | None, changed: Entry, now: Entry) -> bool:
 
 
 def _settings(text: str) -> Counter[str]:
-    lines = (line.strip() for line in text.splitlines())
-    return Counter(line for line in lines if line and not line.startswith(("#", ";")))
+    """The lines that set something, however they are spaced."""
+    lines = (" ".join(line.replace("=", " = ").split()) for line in text.splitlines())
+    return Counter(line for line in lines if line and line[0] not in "#;" and not _SECTION_HEAD.fullmatch(line))

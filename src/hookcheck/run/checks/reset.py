@@ -6,18 +6,20 @@ from hookcheck.run.checks.in_force import is_exempt, survives
 from hookcheck.run.checks.wording import Wording, differences, names
 from hookcheck.run.state import Difference, Entry, Kind, Subject
 from hookcheck.run.trace import Purpose, Trace
-from hookcheck.run.verdict import Verdict
+from hookcheck.run.verdict import Outcome, Verdict
 
 
 def judge(trace: Trace, wording: Wording) -> Verdict:
-    *earlier, reset = trace.rounds
-    assert reset.purpose is Purpose.RESET
+    if not trace.of(Purpose.RESET):
+        return Verdict(Outcome.SKIPPED, "not judged, because the run ended before the reset")
+    reset = trace.of(Purpose.RESET)[-1]
+    earlier = (*trace.of(Purpose.APPLY), *trace.of(Purpose.REPEAT))
     log = wording.log([reset])
     if not reset.succeeded:
         return Verdict.of(f"on reset, {wording.failure(reset)}", log=log)
 
     applied = [change for round_ in earlier for change in round_.drift]
-    left = {change.subject: change for change in reset.drift if not is_exempt(change)}
+    left = {change.subject: change for change in reset.drift if not is_exempt(change, applied)}
     surviving = {c.subject for c in applied if c.subject in left and survives(c, left[c.subject].after)}
     in_force = [change for subject, change in left.items() if subject in surviving]
 
