@@ -1,8 +1,7 @@
 """Adds the bundles under the command line's paths to what pytest collects by itself."""
 
 import os
-from collections.abc import Generator, Iterator
-from contextlib import nullcontext
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,14 +9,13 @@ from pathlib import Path
 import pytest
 
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.errors import HookcheckError
-from hookcheck.run.suite import Options, Suite
-from hookcheck.run.verdict import Verdict
+from hookcheck.run.suite import Suite
 from pytest_hookcheck.items import BundleCollector, Judge
+from pytest_hookcheck.summary import HOST
 
 
 @dataclass(frozen=True, slots=True)
-class _Argument:
+class Argument:
     """`PATH`, `PATH::CHECK` or `PATH::CHECK[CASE]`."""
 
     text: str
@@ -25,7 +23,7 @@ class _Argument:
     item: str
 
     @classmethod
-    def parse(cls, text: str, cwd: Path) -> "_Argument":
+    def parse(cls, text: str, cwd: Path) -> "Argument":
         path, _, item = text.partition("::")
         return cls(text, Path(os.path.normpath(cwd / path)), item)
 
@@ -38,25 +36,22 @@ class _Argument:
         return related and self.item in ("", name, name.partition("[")[0])
 
 
-class Collection:
-    def __init__(self, config: pytest.Config) -> None:
-        self._config = config
-        cwd = config.invocation_params.dir
-        # `testpaths` says where the Python tests are, not where the bundles are.
-        named = config.args_source is pytest.Config.ArgsSource.ARGS
-        arguments = [_Argument.parse(text, cwd) for text in (config.args if named else ["."])]
-        if named:
-            config.args[:] = [a.text for a in arguments if a.is_python or (a.path.is_dir() and not a.item)]
-        self._arguments = [argument for argument in arguments if not argument.is_python]
+def take_arguments(config: pytest.Config) -> list[Argument]:
+    """The arguments that may name bundles. pytest is left with those that it can collect by itself."""
+    # `testpaths` says where the Python tests are, not where the bundles are.
+    named = config.args_source is pytest.Config.ArgsSource.ARGS
+    arguments = [Argument.parse(text, config.invocation_params.dir) for text in (config.args if named else ["."])]
+    if named:
+        config.args[:] = [a.text for a in arguments if a.is_python or (a.path.is_dir() and not a.item)]
+    return [argument for argument in arguments if not argument.is_python]
 
-        seconds = config.getoption("hookcheck_timeout")
-        if not 0 < seconds < float("inf"):
-            raise pytest.UsageError("--hookcheck-timeout must be a number of seconds above 0")
-        options = Options(config.getoption("hookcheck_driver"), seconds, self._show_progress)
-        try:
-            self._suite = Suite(cwd, [argument.path for argument in self._arguments], options)
-        except HookcheckError as error:
-            raise pytest.UsageError(f"hookcheck: {error}") from None
+
+class Collection:
+    def __init__(self, config: pytest.Config, suite: Suite, arguments: Sequence[Argument]) -> None:
+        self._config = config
+        self._suite = suite
+        self._arguments = arguments
+        self._host_was_used = False
         self._refuse_unknown_items()
 
     @pytest.hookimpl(wrapper=True)
@@ -67,6 +62,9 @@ class Collection:
         if isinstance(collector, pytest.Session):
             report.result[:0] = self._collectors(collector)
         return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._host_was_used |= any(label == HOST for label, _ in report.user_properties)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._found_nothing and session.exitstatus == pytest.ExitCode.OK:
@@ -80,7 +78,7 @@ class Collection:
 
     @property
     def _found_nothing(self) -> bool:
-        return not self._suite.bundles and not self._suite.discovery_failure
+        return not (self._suite.bundles or self._suite.discovery.failures or self._host_was_used)
 
     def _collectors(self, session: pytest.Session) -> Iterator[BundleCollector]:
         def collector(path: Path, judges: dict[str, Judge]) -> BundleCollector:
@@ -88,8 +86,8 @@ class Collection:
             return BundleCollector.from_parent(session, name=name, nodeid=name, path=path, judges=judges)
 
         # An item rather than a collection error, which would keep the other bundles from running.
-        if failure := self._suite.discovery_failure:
-            yield collector(self._config.rootpath, {"discovery": partial(_raise, failure)})
+        if self._suite.discovery.failures or self._suite.discovery.problems:
+            yield collector(self._config.rootpath, {"discovery": self._suite.judge_discovery})
         for bundle in self._suite.bundles:
             judges = self._judges(bundle)
             selected = [name for name in judges if any(argument.selects(bundle, name) for argument in self._arguments)]
@@ -106,15 +104,3 @@ class Collection:
         for argument in self._arguments:
             if argument.item and not any(argument.selects(bundle, name) for bundle, name in items):
                 raise pytest.UsageError(f"hookcheck: there is no {argument.text}\n--collect-only lists the items.")
-
-    def _show_progress(self, message: str) -> None:
-        terminal = self._config.pluginmanager.get_plugin("terminalreporter")
-        capture = self._config.pluginmanager.get_plugin("capturemanager")
-        if terminal:
-            with capture.global_and_fixture_disabled() if capture else nullcontext():
-                terminal.write_line(f"hookcheck: {message}")
-                terminal.flush()
-
-
-def _raise(error: HookcheckError) -> Verdict:
-    raise error

@@ -8,7 +8,7 @@ import pytest
 
 from hookcheck.model.errors import HookcheckError
 from hookcheck.run.verdict import Outcome, Verdict
-from pytest_hookcheck.summary import NOTE, STAND_IN, WARNING
+from pytest_hookcheck.summary import properties
 
 Judge = Callable[[], Verdict]
 
@@ -35,8 +35,7 @@ class CheckItem(pytest.Item):
             self._verdict = verdict = self._judge()
         except HookcheckError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        for label, texts in ((WARNING, verdict.warnings), (NOTE, verdict.notes), (STAND_IN, verdict.stand_ins)):
-            self.user_properties.extend((label, text) for text in texts)
+        self.user_properties.extend(properties(verdict))
 
     def runtest(self) -> None:
         self.add_report_section("call", "tasks", self._verdict.log)

@@ -1,6 +1,14 @@
-"""The entry point, which every pytest run imports. Without `--hookcheck` it only adds options."""
+"""The entry point, which every pytest run imports. Without `--hookcheck` it only declares options and a fixture."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import pytest
+
+if TYPE_CHECKING:
+    from testinfra.host import Host
+
+    from pytest_hookcheck.hosts import Hosts
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -23,13 +31,50 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="SECONDS",
         help="how long one run of one hook may take (default: 600)",
     )
+    group.addoption(
+        "--hookcheck-allow-network",
+        action="store_true",
+        help="give the network to the cases that declare a need for it",
+    )
+    group.addoption(
+        "--hookcheck-rootfs",
+        metavar="TARBALL",
+        help="make the nodes from this operating-system image",
+    )
+    group.addoption(
+        "--hookcheck-keep",
+        action="store_true",
+        help="keep the nodes of a failed case, and show how to enter them",
+    )
+    group.addoption(
+        "--hookcheck-ssh",
+        metavar="HOST",
+        help="the test machine for --hookcheck-driver=ssh",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "hookcheck: a check of a bundle")
+    config.addinivalue_line(
+        "markers", "hookcheck_host(bundle=None, case=None, target=None): the node that the fixture hookcheck_host gives"
+    )
     if config.getoption("hookcheck") and not config.getoption("help"):
-        from pytest_hookcheck.collection import Collection
-        from pytest_hookcheck.summary import Summary
+        from pytest_hookcheck.wiring import activate
 
-        config.addinivalue_line("markers", "hookcheck: a check of a bundle")
-        config.pluginmanager.register(Collection(config), "hookcheck-collection")
-        config.pluginmanager.register(Summary(), "hookcheck-summary")
+        activate(config)
+
+
+@pytest.fixture(scope="module")
+def _hookcheck_hosts(pytestconfig: pytest.Config) -> Iterator["Hosts"]:
+    if not pytestconfig.getoption("hookcheck"):
+        pytest.fail("The fixture hookcheck_host needs a node. Run pytest with --hookcheck.", pytrace=False)
+    from pytest_hookcheck.wiring import open_hosts
+
+    with open_hosts(pytestconfig) as hosts:
+        yield hosts
+
+
+@pytest.fixture
+def hookcheck_host(request: pytest.FixtureRequest, _hookcheck_hosts: "Hosts") -> "Host":
+    """A testinfra host on a node to which a bundle has been applied once. The tests of one file share it."""
+    return _hookcheck_hosts.for_test(request.node)

@@ -8,5 +8,6 @@ from hookcheck.model.node import Driver
 def hookcheck_drivers() -> list[Driver]:
     # Every lint imports this module, and none needs a driver.
     from hookcheck.drivers.sandbox import SandboxDriver
+    from hookcheck.drivers.ssh import SshDriver
 
-    return [SandboxDriver()]
+    return [SandboxDriver(), SshDriver()]

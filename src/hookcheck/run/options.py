@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.model.errors import UsageError
 from hookcheck.model.node import Progress
 
 
@@ -15,3 +16,18 @@ class Options:
     rootfs: Path | None = None
     address: str | None = None
     keep_failed: bool = False
+
+    def refuse_unfit(self, throwaway: bool) -> None:
+        """Raises `UsageError` if an option is wrong, or would have no effect with such a driver."""
+        if not 0 < self.step_seconds < float("inf"):
+            raise UsageError("--hookcheck-timeout must be a number of seconds above 0")
+        if throwaway and self.address is not None:
+            raise UsageError(f"the {self.driver} driver does not use --hookcheck-ssh", "Add --hookcheck-driver=ssh.")
+        if not throwaway and not self.address:
+            raise UsageError(
+                f"the {self.driver} driver has no default host", "Name a test machine with --hookcheck-ssh HOST."
+            )
+        if self.rootfs and not throwaway:
+            raise UsageError("a real machine has its own operating system", "Leave out --hookcheck-rootfs.")
+        if self.rootfs and not self.rootfs.is_file():
+            raise UsageError(f"there is no file {self.rootfs}", "--hookcheck-rootfs takes a tar archive.")

@@ -1,22 +1,30 @@
 """Everything that can be checked under some paths, for a test runner to list and to call."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from hookcheck import lint
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
-from hookcheck.model.finding import Severity
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.node import Node
+from hookcheck.model.report import Report
 from hookcheck.model.settings import Case
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.report.text import render_findings
+from hookcheck.run import coverage, real_machine
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.wording import Wording
+from hookcheck.run.choice import pick
 from hookcheck.run.options import Options
 from hookcheck.run.runner import Runner
 from hookcheck.run.trace import Trace
-from hookcheck.run.verdict import Verdict
+from hookcheck.run.verdict import RunSummary, Verdict
 
 
 class Suite:
@@ -27,42 +35,96 @@ class Suite:
         self._project = Project.open(cwd, paths)
         self._wording = Wording(cwd)
         driver = self._plugins.driver(options.driver)
+        self.throwaway = driver.throwaway
+        options.refuse_unfit(self.throwaway)
         self._runner = Runner(driver, options.progress, options.step_seconds, self._project.config.directory)
         self._runs: dict[tuple[Path, str], Trace | HookcheckError] = {}
 
-        discovery = lint.discover(paths, self._project, self._plugins)
-        self.bundles: tuple[Bundle, ...] = discovery.bundles
-        self.discovery_failure = _internal_failure(discovery.failures) if discovery.failures else None
-        if not discovery.failures:
+        self.discovery = lint.discover(paths, self._project, self._plugins)
+        self.bundles: tuple[Bundle, ...] = self.discovery.bundles
+        if not self.discovery.failures:
             self._refuse_stray_cases(paths)
 
     def checks(self, bundle: Bundle) -> list[tuple[Case, Check]]:
-        declared = [case for case in self._project.config.cases if _belongs_to(case, bundle)]
-        cases = declared or [Case(bundle.path)]
-        return [(case, check) for case in cases for check in CHECKS if check.applies(bundle, case)]
+        return [(case, check) for case in self._cases(bundle) for check in CHECKS if check.applies(bundle, case)]
+
+    def judge_discovery(self) -> Verdict:
+        if self.discovery.failures:
+            raise _internal_failure(self.discovery.failures)
+        return self._verdict(self._report([], self.discovery.problems))
 
     def lint(self, bundle: Bundle) -> Verdict:
-        report = lint.check([bundle], self._project, self._plugins)
-        if report.failures:
-            raise _internal_failure(report.failures)
-        if report.failed():
-            rules = dict.fromkeys(finding.rule for finding in report.findings if finding.severity is Severity.ERROR)
-            return Verdict.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
-        place = self._wording.place
-        return Verdict.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in report.findings))
+        return self._verdict(self._report([bundle]))
 
     def judge(self, bundle: Bundle, case: Case, check: Check) -> Verdict:
         """A case is run once, for whichever of its checks asks first."""
         key = (bundle.path, case.name)
-        if key not in self._runs:
+        first = key not in self._runs
+        if first:
             try:
-                self._runs[key] = self._runner.run(bundle, case)
+                self._runs[key] = self._runner.run(bundle, self._admitted(bundle, case))
             except HookcheckError as error:
                 self._runs[key] = error
         run = self._runs[key]
         if isinstance(run, HookcheckError):
             raise run
-        return check.judge(run, self._wording)
+        verdict = check.judge(run, self._wording)
+        if not self.throwaway:
+            verdict = real_machine.qualify(check.name, verdict, bundle, case, run)
+        if not first:
+            return verdict
+        # `apply` tells of the stand-ins too, but it may not be selected.
+        return replace(verdict, stand_ins=run.stand_ins, run=self._summary(bundle, case, run))
+
+    def choose(
+        self, test: Path, bundle: str | None = None, case: str | None = None, target: str | None = None
+    ) -> tuple[Bundle, Case, str]:
+        """What a test in the file `test` means. `bundle` is a path relative to the configuration."""
+        bundles = self._project_bundles
+        enclosing = [name for name, each in bundles.items() if test.is_relative_to(each.path)]
+        wanted = bundle and Path(os.path.normpath(bundle)).as_posix()
+        chosen = pick("bundle", bundles, wanted, max(enclosing, key=len, default=None))
+        cases = {each.name: each for each in self._cases(chosen)}
+        targets = {step.target: step.target for plan in chosen.plans for step in plan.steps}
+        return chosen, pick("case", cases, case, "default"), pick("target", targets, target, "control-plane")
+
+    def applied(self, bundle: Bundle, case: Case) -> AbstractContextManager[Mapping[str, Node]]:
+        """The nodes by target, after one apply."""
+        return self._runner.applied(bundle, self._admitted(bundle, case))
+
+    @cached_property
+    def _project_bundles(self) -> dict[str, Bundle]:
+        """Not only those under the paths: `pytest --hookcheck tests` names none."""
+        top = self._project.config.directory
+        found = (*lint.discover([top], self._project, self._plugins).bundles, *self.bundles)
+        return {Path(os.path.relpath(each.path, top)).as_posix(): each for each in found if self._cases(each)}
+
+    def _cases(self, bundle: Bundle) -> list[Case]:
+        declared = [case for case in self._project.config.cases if _belongs_to(case, bundle)]
+        return declared or [Case(bundle.path)]
+
+    def _admitted(self, bundle: Bundle, case: Case) -> Case:
+        if self.throwaway:
+            return case
+        real_machine.admit(bundle, self._report([bundle]), self._wording)
+        return real_machine.unprepared(case)
+
+    def _summary(self, bundle: Bundle, case: Case, trace: Trace) -> RunSummary:
+        missed = coverage.unreached(bundle, [trace], self._project.files)
+        return RunSummary(case.name, tuple(f"{self._wording.place(m.span)}: {m.name}" for m in missed), trace.kept)
+
+    def _report(self, bundles: Sequence[Bundle], known: Sequence[Problem] = ()) -> Report:
+        report = lint.check(bundles, self._project, self._plugins, known)
+        if report.failures:
+            raise _internal_failure(report.failures)
+        return report
+
+    def _verdict(self, report: Report) -> Verdict:
+        if report.failed():
+            rules = dict.fromkeys(finding.rule for finding in report.findings if finding.severity is Severity.ERROR)
+            return Verdict.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
+        place = self._wording.place
+        return Verdict.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in report.findings))
 
     def _refuse_stray_cases(self, paths: Sequence[Path]) -> None:
         """A case that matches no bundle would silently never run."""

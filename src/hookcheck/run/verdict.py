@@ -11,6 +11,15 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class RunSummary:
+    """What holds for a case's whole run. The first of its checks to be judged carries it."""
+
+    case: str
+    unreached: tuple[str, ...] = ()  # The places of the tasks and scripts that did not run.
+    kept: tuple[str, ...] = ()  # The commands that enter the nodes that were kept.
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     outcome: Outcome
     message: str = ""
@@ -18,6 +27,7 @@ class Verdict:
     notes: tuple[str, ...] = ()
     stand_ins: tuple[str, ...] = ()
     log: str = ""
+    run: RunSummary | None = None
 
     @classmethod
     def of(cls, failure: str, warnings: tuple[str, ...] = (), log: str = "") -> "Verdict":

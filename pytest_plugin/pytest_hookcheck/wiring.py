@@ -1,0 +1,52 @@
+"""Turns the command line into a suite, and registers the parts of the adapter."""
+
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from hookcheck.model.errors import HookcheckError
+from hookcheck.run.options import Options
+from hookcheck.run.suite import Suite
+from pytest_hookcheck.collection import Collection, take_arguments
+from pytest_hookcheck.hosts import Hosts
+from pytest_hookcheck.progress import Progress
+from pytest_hookcheck.scheduling import Scheduling
+from pytest_hookcheck.summary import Summary
+
+_SUITE = pytest.StashKey[Suite]()
+
+
+def activate(config: pytest.Config) -> None:
+    progress = Progress()
+    config.add_cleanup(progress.close)
+    arguments = take_arguments(config)
+    try:
+        options = _options(config, progress)
+        suite = Suite(config.invocation_params.dir, [argument.path for argument in arguments], options)
+    except HookcheckError as error:
+        raise pytest.UsageError(f"hookcheck: {error}") from None
+    if not suite.throwaway and len(config.getoption("tx", None) or ()) > 1:
+        raise pytest.UsageError("hookcheck: workers would disturb each other on one machine. Leave out -n.")
+    config.stash[_SUITE] = suite
+    config.pluginmanager.register(Collection(config, suite, arguments), "hookcheck-collection")
+    config.pluginmanager.register(Scheduling(), "hookcheck-scheduling")
+    config.pluginmanager.register(progress, "hookcheck-progress")
+    config.pluginmanager.register(Summary(), "hookcheck-summary")
+
+
+def open_hosts(config: pytest.Config) -> closing[Hosts]:
+    return closing(Hosts(config.stash[_SUITE], config.getoption("hookcheck_timeout")))
+
+
+def _options(config: pytest.Config, progress: Progress) -> Options:
+    rootfs: str | None = config.getoption("hookcheck_rootfs")
+    return Options(
+        driver=config.getoption("hookcheck_driver"),
+        step_seconds=config.getoption("hookcheck_timeout"),
+        progress=progress.show,
+        allow_network=config.getoption("hookcheck_allow_network"),
+        rootfs=None if rootfs is None else config.invocation_params.dir / Path(rootfs).expanduser(),
+        address=config.getoption("hookcheck_ssh"),
+        keep_failed=config.getoption("hookcheck_keep"),
+    )

@@ -1,0 +1,72 @@
+"""Runs commands as root on a real machine."""
+
+import shlex
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from hookcheck.drivers.process import SYSTEM_PATH, last_lines
+from hookcheck.drivers.ssh.baseline import Baseline
+from hookcheck.drivers.ssh.connection import Connection
+from hookcheck.drivers.ssh.transfer import put
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.node import Completed
+
+_ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": "/root", "USER": "root", "LOGNAME": "root", "LANG": "C.UTF-8"}
+_GRACE_SECONDS = 5
+_READ_SECONDS = 300
+_ENDED_BY_TIMEOUT = (124, 137, 255)  # Killed with its group, `timeout` leaves the client no status but its own.
+_BOOT_ID = ("cat", "/proc/sys/kernel/random/boot_id")
+
+
+class SshNode:
+    def __init__(self, connection: Connection, become_root: Sequence[str], scratch: Path) -> None:
+        self.stand_ins: Sequence[str] = ()
+        self.kept = False
+        self._connection = connection
+        self._become_root = become_root
+        self._boot = self._read(_BOOT_ID)
+        self._baseline = Baseline(self._read, scratch)
+
+    @property
+    def running(self) -> bool:
+        return self._connection.run(_BOOT_ID, timeout=30).stdout == self._boot
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        timeout: float,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        cwd: str = "/",
+    ) -> Completed:
+        variables = [f"{name}={value}" for name, value in {**_ENVIRONMENT, **(env or {})}.items()]
+        # The deadline is kept over there: ending the client would leave the command running.
+        deadline = ["timeout", f"--kill-after={_GRACE_SECONDS}", f"{timeout:f}"]
+        command = [*self._become_root, *deadline, "env", "-i", f"--chdir={cwd}", "--", *variables, *argv]
+        started = time.monotonic()
+        done = self._connection.run(command, timeout=timeout + 3 * _GRACE_SECONDS, stdin=stdin)
+        overdue = done.code in _ENDED_BY_TIMEOUT and time.monotonic() - started >= timeout
+        return replace(done, timed_out=done.timed_out or overdue)
+
+    def put(self, source: Path, destination: str) -> None:
+        put(self, source, destination)
+
+    def touched_paths(self) -> Sequence[str]:
+        return self._baseline.touched_paths()
+
+    def original(self, path: str) -> Path:
+        return self._baseline.original(path)
+
+    def keep(self) -> str:
+        self.kept = True
+        return shlex.join(["ssh", self._connection.host])
+
+    def _read(self, argv: Sequence[str]) -> bytes:
+        done = self.run(argv, timeout=_READ_SECONDS)
+        if done.code or done.truncated:
+            reason = "it printed too much" if done.truncated else last_lines(done.stderr) or f"exit status {done.code}"
+            raise HookcheckError(f"the state of {self._connection.host} could not be read with {argv[0]}: {reason}")
+        return done.stdout

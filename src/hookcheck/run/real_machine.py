@@ -1,0 +1,55 @@
+"""What differs on a machine that cannot be renewed: what it is spared, and what it cannot show."""
+
+from dataclasses import replace
+
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.report import Report
+from hookcheck.model.settings import Case, Preparation
+from hookcheck.run.checks.wording import Wording
+from hookcheck.run.trace import Purpose, Trace
+from hookcheck.run.verdict import Outcome, Verdict
+
+_NOT_RENEWED = (
+    "a real machine is not renewed, so these are left unjudged: `apply` from a fresh state, "
+    "`reset` of what earlier runs left, and the reversed ties of `order`"
+)
+
+
+def admit(bundle: Bundle, report: Report, wording: Wording) -> None:
+    """Raises `HookcheckError` unless the bundle may run. Waivers do not count: a pull request can add them."""
+    findings = (*report.findings, *(waived.finding for waived in report.waived))
+    if forbidden := [f"  {wording.place(f.span)}: {f.rule}" for f in findings if f.rule.startswith("forbidden-")]:
+        raise HookcheckError(
+            "\n".join(["a bundle with forbidden operations is not run on a real machine:", *forbidden]),
+            "Remove them, or run it on a throwaway node.",
+        )
+    targets = dict.fromkeys(step.target for plan in bundle.plans for step in plan.steps)
+    if len(targets) > 1:
+        raise HookcheckError(
+            f"this bundle needs a node for each of {', '.join(targets)}, and there is one machine",
+            "Run it on throwaway nodes.",
+        )
+
+
+def unprepared(case: Case) -> Case:
+    """Stand-ins would replace the machine's real commands and units for good."""
+    return replace(case, prepare=Preparation())
+
+
+def qualify(check: str, verdict: Verdict, bundle: Bundle, case: Case, trace: Trace) -> Verdict:
+    """Takes back a pass that only a fresh node could have earned."""
+    if check == "apply":
+        skipped = ("the case's `prepare` is not done on a real machine",) if case != unprepared(case) else ()
+        return replace(verdict, notes=(*verdict.notes, _NOT_RENEWED, *skipped))
+    if verdict.outcome is not Outcome.PASSED:
+        return verdict
+    if check == "reset" and not any(round_.changes for round_ in trace.of(Purpose.APPLY)):
+        return _unjudged(verdict, "apply changed nothing on this machine, which an earlier run may have set up")
+    if check == "order" and any(step.tie for plan in bundle.plans for step in plan.steps):
+        return _unjudged(verdict, "reversing the ties takes a fresh node")
+    return verdict
+
+
+def _unjudged(verdict: Verdict, reason: str) -> Verdict:
+    return replace(verdict, outcome=Outcome.SKIPPED, message=f"not judged, because {reason}")
