@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from hookcheck.model.bundle import Hook, Playbook, Step
-from hookcheck.model.source import Span
+from hookcheck.model.bundle import Hook, Playbook, ShellScript, Step
+from hookcheck.model.source import PinnedText, Span
 from hookcheck.run.checks import apply, idempotent, reset
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.state import Difference, Entry, Kind, Subject
@@ -49,6 +49,7 @@ def judge_reset(*histories):
     "history",
     [
         ("file", "/etc/a", None, text("x"), text("x")),
+        ("file", "/etc/a.bakery", None, text("x"), text("x")),
         ("file", "/etc/marker", None, text(""), text("")),
         ("file", "/etc/a", text("x"), None, None),
         ("file", "/etc/a", text("x\n"), text("x\ny\nz\n"), text("x\nz\n")),
@@ -77,6 +78,8 @@ def test_in_force(history):
         ("file", "/run/day2/reboot-required", None, text("x"), text("x")),
         ("file", "/usr/bin/a", None, *[text("x", packaged=True)] * 2),
         ("package", "a", None, *[Entry({"status": "install ok installed"})] * 2),
+        ("package", "a", None, *(Entry({"status": s}) for s in ("install ok installed", "deinstall ok config-files"))),
+        ("file", "/etc/a.bak20300102", None, text("x"), text("x")),
     ],
 )
 def test_not_in_force(history):
@@ -88,6 +91,8 @@ def test_not_in_force(history):
     "history",
     [
         ("file", "/etc/sysctl.d/a.conf", None, text("# managed\nx=1\n"), text("# managed\n")),
+        ("file", "/etc/a.ini", None, text("[main]\nx=1\n"), text("[main]\n")),
+        ("file", "/etc/a", text("x=1\n"), text("x=2\n"), text("x = 1\n")),
         ("file", "/etc/a", None, None, text("made by the reset")),
         ("sysctl", "vm.swappiness", *(Entry({"value": value}) for value in ("60", "1", "30"))),
     ],
@@ -124,3 +129,50 @@ def test_a_failure_for_want_of_a_network_says_so():
 def test_a_second_run_that_was_not_observed_fails():
     trace = Trace((round_of(Purpose.REPEAT, task(Status.OK), fault="the node went down"),))
     assert idempotent.judge(trace, WORDING).outcome == "failed"
+
+
+def script_run(name, target="node", started=0, **extra):
+    span = Span(Path("/project/scripts.yaml"), len(name))
+    step = Step(name, Hook(name, "preprocess", span, ShellScript(PinnedText("", span))), target)
+    return StepRun(step, (TaskRun(name, span, Status.OK, started=started),) if started else (), **extra)
+
+
+def test_a_script_is_work_and_an_empty_plan_is_not():
+    assert apply.judge(Trace((Round(Purpose.APPLY, steps=(script_run("a.sh"),)),)), WORDING).outcome == "passed"
+    assert "nothing ran" in apply.judge(Trace((Round(Purpose.APPLY),)), WORDING).message
+
+
+def test_a_failed_script_is_named_with_its_target_and_output():
+    run = script_run("a.sh", "worker", failure="exited with 127", stdout="begun", stderr="sh: 2: crictl: not found")
+    assert apply.judge(Trace((Round(Purpose.APPLY, "join", (run,)),)), WORDING).message.splitlines() == [
+        "a.sh (scripts.yaml:4) exited with 127, on worker in the scenario join",
+        "  begun",
+        "  sh: 2: crictl: not found",
+        "If real nodes have that command, give it to the case with `prepare`.",
+    ]
+
+
+@pytest.mark.parametrize(("failure", "blamed"), [("failed", "Work"), ("did not finish in 1 s", "Next")])
+def test_a_task_that_was_only_announced_is_not_blamed(failure, blamed):
+    tasks = (task(Status.FAILED), TaskRun("Next", Span(PLAYBOOK, 9), Status.UNFINISHED))
+    assert f'at task "{blamed}"' in WORDING.failure(round_of(Purpose.APPLY, *tasks, failure=failure))
+
+
+def test_a_difference_names_its_targets_and_the_script_that_wrote_it():
+    targets = ("control-plane", "worker")
+    runs = [
+        script_run(name, on, started) for name, started in (("a.sh", 1), ("bb.sh", 2), ("ccc.sh", 3)) for on in targets
+    ]
+    changes = [Difference(Subject(on, Kind.FILE, "/etc/a"), text("x"), text("y", written=2.5)) for on in targets]
+    message = idempotent.judge(Trace((Round(Purpose.REPEAT, "rerun", tuple(runs), tuple(changes)),)), WORDING).message
+    assert (
+        "/etc/a: content differs (on control-plane, worker)\n    last written during bb.sh (scripts.yaml:5)" in message
+    )
+    assert message.count("/etc/a") == 1
+    assert "changed_when" not in message
+
+
+def test_a_saved_original_is_a_backup_by_any_name():
+    edited = ("file", "/etc/a", text("x"), text("y"), text("x"))
+    assert judge_reset(edited, ("file", "/etc/a.before", None, text("x"), text("x"))).outcome == "passed"
+    assert judge_reset(edited, ("file", "/etc/a.before", None, text("y"), text("y"))).outcome == "failed"

@@ -1,7 +1,7 @@
 """`apply`: every hook succeeds, and something is done."""
 
 from hookcheck.run.checks.in_force import REBOOT_REQUESTS
-from hookcheck.run.checks.wording import Wording
+from hookcheck.run.checks.wording import Wording, is_ansible
 from hookcheck.run.trace import Purpose, Round, Status, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
@@ -10,11 +10,12 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
     rounds = trace.of(Purpose.APPLY)
     failure = "\n".join(wording.failure(round_) for round_ in rounds if not round_.succeeded)
     failure = failure or _idleness(rounds, wording)
-    warnings = tuple(
+    warnings = dict.fromkeys(
         f"{wording.task(task)} failed, and was {'ignored' if task.status is Status.IGNORED else 'rescued'}"
         for round_ in rounds
-        for task in round_.tasks
-        if task.status is Status.IGNORED or (task.status is Status.FAILED and round_.succeeded)
+        for run in round_.steps
+        for task in run.tasks
+        if task.status is Status.IGNORED or (task.status is Status.FAILED and not run.failure)
     )
     notes = (
         [f"no case gives values, so it ran with the least valid ones: {trace.derived_values}"]
@@ -28,17 +29,23 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
         if change.after and REBOOT_REQUESTS.fullmatch(change.subject.name)
     ]
     outcome = Outcome.FAILED if failure else Outcome.PASSED
-    return Verdict(outcome, failure, warnings, tuple(notes), trace.stand_ins, wording.log(rounds))
+    return Verdict(outcome, failure, tuple(warnings), tuple(dict.fromkeys(notes)), trace.stand_ins, wording.log(rounds))
 
 
 def _idleness(rounds: tuple[Round, ...], wording: Wording) -> str:
-    tasks = [task for round_ in rounds for task in round_.tasks]
+    runs = [run for round_ in rounds for run in round_.steps]
+    if not runs:
+        return "nothing ran, as no hook fires. `hookcheck plan` says why."
+    if not all(map(is_ansible, runs)):
+        return ""
+    tasks = [task for run in runs for task in run.tasks]
     if any(not task.preparatory and task.status is not Status.SKIPPED for task in tasks):
         return ""
-    skipped = [f"  skipped: {wording.task(task)}" for task in tasks if task.status is Status.SKIPPED]
+    hooks = ", ".join(dict.fromkeys(wording.hook(run.step.hook) for run in runs))
+    skipped = dict.fromkeys(f"  skipped: {wording.task(task)}" for task in tasks if task.status is Status.SKIPPED)
     remedy = (
         "Check the conditions, or give the case values that switch the work on."
         if skipped
         else "Check that the play has tasks, and `hosts: all`."
     )
-    return "\n".join([f"nothing ran but fact gathering in {wording.hooks(rounds[0])}", *skipped, remedy])
+    return "\n".join([f"nothing ran but fact gathering in {hooks}", *skipped, remedy])

@@ -1,20 +1,20 @@
 """`idempotent`: a second run succeeds, and leaves the state that the first one left."""
 
-from hookcheck.run.checks.wording import Wording, differences
-from hookcheck.run.trace import Purpose, Round, Status, Trace
+from hookcheck.run.checks.wording import Wording, differences, is_ansible
+from hookcheck.run.trace import Purpose, Round, Status, TaskRun, Trace
 from hookcheck.run.verdict import Verdict
 
 
 def judge(trace: Trace, wording: Wording) -> Verdict:
     rounds = trace.of(Purpose.REPEAT)
     failure = "\n".join(filter(None, (_failure(round_, wording) for round_ in rounds)))
-    warnings = tuple(
+    warnings = dict.fromkeys(
         f"{task} reports a change on the second run, though the state is the same"
         for round_ in rounds
         if round_.succeeded and not round_.changes
         for task in _reporting_change(round_, wording)
     )
-    return Verdict.of(failure, warnings, wording.log(rounds))
+    return Verdict.of(failure, tuple(warnings), wording.log(rounds))
 
 
 def _failure(round_: Round, wording: Wording) -> str:
@@ -24,16 +24,20 @@ def _failure(round_: Round, wording: Wording) -> str:
         return ""
     lines = [
         f"a second run of {wording.hooks(round_)} left a different state:",
-        differences(round_.changes, "after the first run", "after the second run"),
+        differences(round_.changes, "after the first run", "after the second run", wording.writers([round_])),
     ]
     if reporting := _reporting_change(round_, wording):
         lines += ["These reported a change:", *(f"  {task}" for task in reporting)]
-    else:
-        ran = (task for task in round_.tasks if task.status is not Status.SKIPPED and not task.preparatory)
+    elif ran := [task for task in _ansible_tasks(round_) if task.status is not Status.SKIPPED and not task.preparatory]:
         lines += ["No task reported a change. Look for `changed_when: false` among those that ran:"]
         lines += dict.fromkeys(f"  {wording.task(task)}" for task in ran)
     return "\n".join(lines)
 
 
 def _reporting_change(round_: Round, wording: Wording) -> list[str]:
-    return list(dict.fromkeys(wording.task(task) for task in round_.tasks if task.status is Status.CHANGED))
+    return list(dict.fromkeys(wording.task(task) for task in _ansible_tasks(round_) if task.status is Status.CHANGED))
+
+
+def _ansible_tasks(round_: Round) -> list[TaskRun]:
+    """A script does not say whether it changed anything."""
+    return [task for run in round_.steps if is_ansible(run) for task in run.tasks]

@@ -33,7 +33,7 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
     failure = ""
     if in_force:
         failure = f"still in force after the reset of {wording.hooks(reset)}:\n"
-        failure += differences(in_force, "before apply", "after the reset")
+        failure += differences(in_force, "before apply", "after the reset", wording.writers([*earlier, reset]))
     return Verdict.of(failure, tuple(warnings), log)
 
 

@@ -1,18 +1,24 @@
 """Puts tasks, failed rounds and differences into words."""
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 from textwrap import indent
 
+from hookcheck.model.bundle import Hook, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
 from hookcheck.run.state import Difference, Entry, Kind
 from hookcheck.run.trace import Round, Status, StepRun, TaskRun
 
 _MAX_DIFFERENCES = 25
 _MAX_LINES = 40
+_MAX_WIDTH = 2000
+_ONLY_TARGET = "node"
+_FILE_CLOCK_LAG = 0.005  # The kernel stamps files with the time of its last tick.
+_NO_COMMAND = re.compile(r": (?:command )?not found$|Failed to find required executable|directory: b'", re.MULTILINE)
 _NO_NETWORK = (
     "network is unreachable",
     "temporary failure in name resolution",
@@ -30,35 +36,82 @@ class Wording:
     def place(self, span: Span) -> str:
         return f"{os.path.relpath(span.path, self.cwd)}:{span.line}"
 
+    def hook(self, hook: Hook) -> str:
+        return f"{hook.name} ({self.place(hook.span)})"
+
     def task(self, task: TaskRun) -> str:
         return f'task "{task.name}" ({self.place(task.span)})'
 
     def hooks(self, round_: Round) -> str:
-        hooks = (run.step.hook for run in round_.steps)
-        return ", ".join(dict.fromkeys(f"{hook.name} ({self.place(hook.span)})" for hook in hooks))
+        return ", ".join(dict.fromkeys(self.hook(run.step.hook) for run in round_.steps))
 
     def failure(self, round_: Round) -> str:
         """Why the round did not succeed. Empty if it did."""
-        parts = [self._step_failure(run) for run in round_.steps if run.failure]
+        parts = [self._step_failure(run, round_.scenario) for run in round_.steps if run.failure]
         if round_.fault:
-            parts.append(f"after {self.hooks(round_)}, {round_.fault}" if round_.steps else round_.fault)
+            last = f"after {self.hook(round_.steps[-1].step.hook)}, " if round_.steps else ""
+            parts.append(last + round_.fault)
         return "\n".join(parts)
 
-    def log(self, rounds: Iterable[Round]) -> str:
-        tasks = (task for round_ in rounds for task in round_.tasks)
-        return "\n".join(f"{task.status:<10} {self.place(task.span)}  {task.name}" for task in tasks)
+    def writers(self, rounds: Sequence[Round]) -> Callable[[Difference], str]:
+        """For `differences`: which step of these rounds was running when a file last changed."""
 
-    def _step_failure(self, run: StepRun) -> str:
-        culprit = next((t for t in reversed(run.tasks) if t.status in (Status.FAILED, Status.UNFINISHED)), None)
-        if culprit:
-            headline = f"{run.step.hook.name} {run.failure} at {self.task(culprit)}"
-        else:
-            headline = f"{run.step.hook.name} ({self.place(run.step.hook.span)}) {run.failure}"
-        detail = "\n".join(filter(None, (culprit.detail if culprit else "", run.stderr)))
-        lines = [headline, *(f"  {line}" for line in detail.splitlines()[-_MAX_LINES:])]
-        if any(sign in detail.lower() for sign in _NO_NETWORK):
-            lines.append("This looks like a need for the network, and a node has none.")
+        def writer(difference: Difference) -> str:
+            written = difference.after.written if difference.after else 0
+            runs = (run for round_ in rounds for run in round_.steps if run.step.target == difference.subject.target)
+            begun = [(run, task) for run in runs for task in run.tasks if 0 < task.started <= written + _FILE_CLOCK_LAG]
+            working = [(run, task) for run, task in begun if task.status is not Status.SKIPPED]
+            if not working:
+                return ""
+            run, task = working[-1]
+            return f"{self.task(task)} of {run.step.hook.name}" if is_ansible(run) else self.hook(run.step.hook)
+
+        return writer
+
+    def log(self, rounds: Iterable[Round]) -> str:
+        lines = []
+        for round_ in rounds:
+            for run in round_.steps:
+                lines.append(f"{run.step.hook.name}{_whereabouts(run, round_.scenario)}")
+                lines += (f"  {task.status:<10} {self.place(task.span)}  {task.name}" for task in run.tasks)
+                lines += (f"  | {line}" for line in run.stdout.splitlines()[-_MAX_LINES:])
         return "\n".join(lines)
+
+    def _step_failure(self, run: StepRun, scenario: str) -> str:
+        hook, culprit = run.step.hook, _culprit(run)
+        if culprit and is_ansible(run):
+            headline = f"{hook.name} {run.failure} at {self.task(culprit)}"
+        else:
+            headline = f"{hook.name} ({self.place(culprit.span if culprit else hook.span)}) {run.failure}"
+        said = dict.fromkeys(text.strip() for text in (run.stdout, culprit.detail if culprit else "", run.stderr))
+        detail = "\n".join(filter(None, said))
+        lines = [headline + _whereabouts(run, scenario)]
+        lines += (f"  {line[:_MAX_WIDTH]}" for line in detail.splitlines()[-_MAX_LINES:])
+        if any(sign in detail.lower() for sign in _NO_NETWORK):
+            lines.append(
+                "This looks like a need for the network, and a node has none"
+                " unless the case says `network = true` and pytest is given --hookcheck-allow-network."
+            )
+        elif _NO_COMMAND.search(detail):
+            lines.append("If real nodes have that command, give it to the case with `prepare`.")
+        return "\n".join(lines)
+
+
+def is_ansible(run: StepRun) -> bool:
+    return isinstance(run.step.hook.code, Playbook | TaskFile | Role)
+
+
+def _culprit(run: StepRun) -> TaskRun | None:
+    # After a failure Ansible still announces the handlers that were notified, and runs none.
+    if run.failure.startswith("failed"):
+        finished = [task for task in run.tasks if task.status is not Status.UNFINISHED]
+        if finished and finished[-1].status is Status.FAILED:
+            return finished[-1]
+    return next((task for task in reversed(run.tasks) if task.status in (Status.FAILED, Status.UNFINISHED)), None)
+
+
+def _whereabouts(run: StepRun, scenario: str) -> str:
+    return "" if run.step.target == _ONLY_TARGET else f", on {run.step.target} in the scenario {scenario}"
 
 
 def subject(difference: Difference) -> str:
@@ -68,17 +121,38 @@ def subject(difference: Difference) -> str:
     return f"{noun} {name if name.isprintable() else ascii(name)}"
 
 
-def differences(found: Sequence[Difference], before: str, after: str) -> str:
+def differences(
+    found: Sequence[Difference], before: str, after: str, writer: Callable[[Difference], str] = lambda _: ""
+) -> str:
     """Each difference with its diff, whose two sides are labelled `before` and `after`."""
-    blocks = [_difference(difference, before, after) for difference in found[:_MAX_DIFFERENCES]]
-    return indent("\n".join(blocks + _and_more(len(found) - _MAX_DIFFERENCES)), "  ")
+    groups = _across_targets(found)
+    blocks = []
+    for first, targets in groups[:_MAX_DIFFERENCES]:
+        summary, *diff = _difference(first, before, after)
+        details = [f"last written during {step}", *diff] if (step := writer(first)) else diff
+        blocks.append("\n  ".join([f"{subject(first)}: {summary}{targets}", *details]))
+    return indent("\n".join(blocks + _and_more(len(groups) - _MAX_DIFFERENCES)), "  ")
 
 
 def names(found: Sequence[Difference]) -> str:
-    return ", ".join([*map(subject, found[:_MAX_DIFFERENCES]), *_and_more(len(found) - _MAX_DIFFERENCES)])
+    named = [subject(first) + targets for first, targets in _across_targets(found)]
+    return ", ".join([*named[:_MAX_DIFFERENCES], *_and_more(len(named) - _MAX_DIFFERENCES)])
 
 
-def _difference(difference: Difference, before: str, after: str) -> str:
+def _across_targets(found: Sequence[Difference]) -> list[tuple[Difference, str]]:
+    """One difference for each thing, and the targets on which it differs. Files come last, as they can be many."""
+    groups: dict[tuple[Kind, str], list[Difference]] = {}
+    for difference in sorted(found, key=lambda each: each.subject.kind is Kind.FILE):
+        groups.setdefault((difference.subject.kind, difference.subject.name), []).append(difference)
+    return [(group[0], _on([each.subject.target for each in group])) for group in groups.values()]
+
+
+def _on(targets: list[str]) -> str:
+    return "" if targets == [_ONLY_TARGET] else f" (on {', '.join(targets)})"
+
+
+def _difference(difference: Difference, before: str, after: str) -> list[str]:
+    """A summary, and then the diff."""
     old, new = difference.before, difference.after
     diff = _diff(old, new, before, after)
     if old and new:
@@ -89,7 +163,9 @@ def _difference(difference: Difference, before: str, after: str) -> str:
         )
     else:
         summary = "created" if new else "removed"
-    return "\n".join([f"{subject(difference)}: {summary}", *(f"  {line}" for line in diff)])
+        if new and "target" in new.facts:
+            summary += f", to {new.facts['target']}"
+    return [summary, *diff]
 
 
 def _fact(entry: Entry, key: str) -> str:
@@ -101,7 +177,7 @@ def _diff(old: Entry | None, new: Entry | None, before: str, after: str) -> list
     if old_text is None or new_text is None:
         return []
     lines = list(unified_diff(old_text.splitlines(), new_text.splitlines(), before, after, lineterm="", n=2))
-    return lines[:_MAX_LINES] + _and_more(len(lines) - _MAX_LINES)
+    return [line[:_MAX_WIDTH] for line in lines[:_MAX_LINES]] + _and_more(len(lines) - _MAX_LINES)
 
 
 def _and_more(count: int) -> list[str]:
