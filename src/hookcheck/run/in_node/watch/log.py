@@ -1,0 +1,26 @@
+"""What has been seen. Each line also goes to standard output at once, which outlives the node."""
+
+from __future__ import annotations
+
+import json
+import time
+
+MAX_LINES = 100_000
+SAME_DEED_SECONDS = 0.05
+
+
+class Log:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._latest: dict[tuple[object, ...], float] = {}
+
+    def add(self, verb: str, resource: str, name: str = "", **more: object) -> None:
+        now = time.monotonic()
+        deed = (verb, resource, name, *more.values())
+        if now - self._latest.get(deed, -1) < SAME_DEED_SECONDS:
+            return
+        if len(self.lines) >= MAX_LINES:
+            raise SystemExit(f"more than {MAX_LINES} changes were made")
+        self._latest[deed] = now
+        self.lines.append(json.dumps({"time": now, "verb": verb, "resource": resource, "name": name, **more}) + "\n")
+        print(self.lines[-1], end="", flush=True)

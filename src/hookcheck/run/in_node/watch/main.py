@@ -1,0 +1,82 @@
+"""Listens to every source, and answers `NUMBER` on its socket with the log from that line on. `stop` ends it."""
+
+from __future__ import annotations
+
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from typing import Protocol
+
+from . import netlink
+from .files import DECOY, Files
+from .log import Log
+from .systemd import Endings, Requests
+from .xtables import Xtables
+
+# Flushing an empty firewall changes nothing, so the kernel would not announce it. No packet reaches these chains.
+BAIT = "".join(f"*{table}\n:HOOKCHECK - [0:0]\n-A HOOKCHECK -j RETURN\nCOMMIT\n" for table in ("filter", "nat"))
+STRAY_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
+
+
+class Source(Protocol):
+    def fileno(self) -> int: ...
+
+    def read(self) -> None: ...
+
+
+def main(address: str, also: list[str]) -> None:
+    _keep_out_of_the_way()
+    is_throwaway = os.path.isfile(DECOY)
+    if is_throwaway:
+        with suppress(OSError):
+            subprocess.run(["iptables-restore", "--noflush"], input=BAIT.encode(), capture_output=True, check=False)
+    log = Log()
+    requests, endings = Requests(log, is_throwaway), Endings(log)
+    try:
+        # A request comes before its consequences.
+        sources: list[Source] = [Xtables(log), requests, endings, *netlink.listen(log), Files(log, also)]
+        with socket.socket(socket.AF_UNIX) as server:
+            server.bind(f"\0{address}")
+            server.listen()
+            while _follow(sources, server) and _answer(server, sources, log):
+                requests.renew()
+                endings.renew()
+    finally:
+        requests.close()
+
+
+def _keep_out_of_the_way() -> None:
+    with open("/proc/self/comm", "w", encoding="ascii") as name:
+        name.write("hookcheck-watch")
+    for stray in STRAY_SIGNALS:
+        signal.signal(stray, signal.SIG_IGN)
+
+
+def _follow(sources: list[Source], server: socket.socket) -> bool:
+    """Until there is a question. False if nobody reads the output any more."""
+    while True:
+        poll = select.poll()
+        poll.register(sys.stdout, 0)
+        for fd in (server.fileno(), *(source.fileno() for source in sources)):
+            if fd >= 0:
+                poll.register(fd, select.POLLIN)
+        ready = dict(poll.poll())
+        for source in sources:
+            if source.fileno() in ready:
+                source.read()
+        if sys.stdout.fileno() in ready or server.fileno() in ready:
+            return sys.stdout.fileno() not in ready
+
+
+def _answer(server: socket.socket, sources: list[Source], log: Log) -> bool:
+    with server.accept()[0] as client:
+        question = client.recv(32)
+        for source in sources:
+            source.read()
+        if question.isdigit():
+            client.sendall("".join([*log.lines[int(question) :], "end\n"]).encode())
+    return question != b"stop"

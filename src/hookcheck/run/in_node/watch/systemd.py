@@ -1,0 +1,142 @@
+"""What systemd is asked to do, whether or not it agrees, and which units end, whatever ends them."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from . import dbus, inotify
+from .log import Log
+
+_PRIVATE_SOCKET = "/run/systemd/private"
+_HIDDEN_SOCKET = "/run/hookcheck/systemd-private"
+_RECORDS = "/run/systemd/units"
+_INVOCATION = "invocation:"
+_UNIT_OBJECT = "/org/freedesktop/systemd1/unit/"
+_VERBS = {
+    "Stop": "stop",
+    "Restart": "restart",
+    "TryRestart": "restart",
+    "ReloadOrRestart": "restart",
+    "ReloadOrTryRestart": "restart",
+    "Reload": "reload",
+    "Kill": "kill",
+    "QueueSignal": "kill",
+    "Freeze": "stop",
+    "Disable": "disable",
+    "Mask": "mask",
+    "Reenable": "enable",
+    "Start": "start",
+}
+_GENTLE_SIGNALS = (0, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2, signal.SIGCONT)
+_POWER_CALL = re.compile(r"(Reboot|SoftReboot|PowerOff|Halt|KExec|Exit)(WithFlags)?")
+_POWER_UNIT = re.compile(
+    r"(systemd-)?(reboot|soft-reboot|poweroff|halt|kexec|exit|ctrl-alt-del|runlevel[06])\.(target|service)"
+)
+_POWER_COMMAND = re.compile(
+    r"(^|[;&|] *|-c )(\S*/)?((systemctl( -\S+)* )?(reboot|poweroff|halt|kexec)|shutdown(?! -[ck]))($|[ ;&|])"
+)
+
+
+class Requests:
+    """Root's systemctl talks to systemd on a private socket, and uses the bus only if that is missing."""
+
+    def __init__(self, log: Log, may_hide_socket: bool) -> None:
+        self._log = log
+        self._may_hide_socket = may_hide_socket
+        self._monitor: dbus.Monitor | None = None
+        self.renew()
+        if not self._monitor:
+            raise SystemExit("the node has no system bus to listen to: install dbus in its image")
+
+    def fileno(self) -> int:
+        return self._monitor.socket.fileno() if self._monitor else -1
+
+    def renew(self) -> None:
+        """A restart of the bus drops its monitors, and `daemon-reexec` makes the private socket again."""
+        with suppress(OSError):
+            self._monitor = self._monitor or dbus.Monitor(("org.freedesktop.systemd1", "org.freedesktop.login1"))
+            if self._may_hide_socket:
+                os.makedirs(os.path.dirname(_HIDDEN_SOCKET), exist_ok=True)
+                os.rename(_PRIVATE_SOCKET, _HIDDEN_SOCKET)
+
+    def close(self) -> None:
+        self._monitor = None
+        if self._may_hide_socket:
+            with suppress(OSError):
+                os.link(_HIDDEN_SOCKET, _PRIVATE_SOCKET)
+                os.unlink(_HIDDEN_SOCKET)
+
+    def read(self) -> None:
+        try:
+            for call in self._monitor.calls() if self._monitor else ():
+                with suppress(LookupError, TypeError, ValueError):  # systemd refuses a malformed call, too.
+                    self._hear(call)
+        except OSError:
+            self.close()
+
+    def _hear(self, call: dbus.Call) -> None:
+        if _POWER_CALL.fullmatch(call.member):
+            self._log.add("reboot", "machine")
+        elif call.member == "ScheduleShutdown" and not call.arguments[0].startswith("dry-"):
+            self._log.add("reboot", "machine", deferred=True)
+        elif call.member == "StartTransientUnit":
+            if any(_POWER_COMMAND.search(command) for command in _commands(call.arguments)):
+                self._log.add("reboot", "machine", deferred=True)
+        else:
+            for verb, unit in _requests(call):
+                if verb in ("start", "restart") and _POWER_UNIT.fullmatch(unit):
+                    self._log.add("reboot", "machine")
+                else:
+                    self._log.add(verb, "unit", unit)
+
+
+def _requests(call: dbus.Call) -> Iterator[tuple[str, str]]:
+    action, arguments = call.member.partition("Unit")[0], call.arguments
+    if call.path.startswith(_UNIT_OBJECT):
+        unit = re.sub("_([0-9a-f]{2})", lambda code: chr(int(code[1], 16)), call.path[len(_UNIT_OBJECT) :])
+        arguments = [unit, *arguments]
+    if action in ("Enqueue", "EnqueueJob"):
+        action = arguments[1].title().replace("-", "")
+    if verb := _VERBS.get(action):
+        if verb == "kill" and arguments[2] in _GENTLE_SIGNALS:
+            verb = "reload"
+        for unit in arguments[0] if isinstance(arguments[0], list) else arguments[:1]:
+            yield verb, str(unit)
+
+
+def _commands(arguments: list[Any]) -> Iterator[str]:
+    _, _, own, auxiliary = arguments
+    for properties in (own, *(properties for _, properties in auxiliary)):
+        for name, value in properties:
+            if name.startswith("ExecStart"):
+                yield from (" ".join(command[1]) for command in value)
+
+
+class Endings:
+    """systemd keeps a link for each unit that runs. Unlike the journal, no setting turns that off."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._inotify = inotify.Inotify()
+        self._inotify.watch(_RECORDS, inotify.DELETE)
+        self._running: set[str] = set()
+        self.renew()
+
+    def fileno(self) -> int:
+        return self._inotify.fd
+
+    def renew(self) -> None:
+        """Only what runs between steps counts: a unit that a step starts may well end by itself."""
+        self._running = {name for name in os.listdir(_RECORDS) if name.startswith(_INVOCATION)}
+
+    def read(self) -> None:
+        for _, path in self._inotify.events():
+            name = path.rpartition("/")[2]
+            if name in self._running:
+                self._running.remove(name)
+                self._log.add("stop", "unit", name[len(_INVOCATION) :], consequence=True)

@@ -1,0 +1,81 @@
+"""From the lines of the watcher's log to effects: each deed once, at the task that was running."""
+
+import json
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from hookcheck.model.effect import Change, Effect, Resource, Verb
+from hookcheck.model.source import Span
+from hookcheck.run.trace import Status, StepRun
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    time: float  # On the node's monotonic clock.
+    change: Change
+    deferred: bool = False
+    consequence: bool = False  # A unit ended, which a request or a shutdown may explain.
+    new: bool = False  # A file did not exist before.
+    moved: bool = False  # A file lost its name in a rename.
+
+    @classmethod
+    def parse(cls, line: bytes) -> Self:
+        seen = json.loads(line)
+        name = seen.pop("name").encode(errors="backslashreplace").decode()
+        change = Change(Verb(seen.pop("verb")), Resource(seen.pop("resource")), name, seen.pop("content", None))
+        return cls(change=change, **seen)
+
+    @property
+    def is_shutdown(self) -> bool:
+        return self.change.verb is Verb.REBOOT and not self.deferred
+
+
+def effects(sightings: Sequence[Sighting], run: StepRun) -> tuple[Effect, ...]:
+    stage = run.step.hook.stage
+    found = (Effect(seen.change, _place(seen, run), stage=stage) for seen in _deeds(sightings))
+    return tuple(dict.fromkeys(found))
+
+
+def _deeds(sightings: Sequence[Sighting]) -> Iterator[Sighting]:
+    """Leaves out the drafts of files, and what only follows from a request or a shutdown."""
+    drafts = _drafts(sightings)
+    is_going_down = any(seen.is_shutdown for seen in sightings)
+    requested: set[tuple[Verb, str]] = set()
+    for seen in sightings:
+        verb, name = seen.change.verb, seen.change.name
+        if seen.consequence:
+            causes = (Verb.STOP, Verb.RESTART, Verb.KILL, Verb.RELOAD)
+            is_explained = is_going_down or any((cause, name) in requested for cause in causes)
+        elif seen.change.resource is Resource.UNIT:
+            requested.add((verb, name))
+            is_explained = False
+        else:
+            unit = posixpath.basename(name)
+            is_unlinked = verb is Verb.DELETE and bool({(Verb.DISABLE, unit), (Verb.ENABLE, unit)} & requested)
+            is_explained = name in drafts or is_unlinked
+        if not is_explained:
+            yield seen
+
+
+def _drafts(sightings: Sequence[Sighting]) -> set[str]:
+    """Files that were made only to be renamed, at once, over another in the same directory."""
+    first: dict[str, Sighting] = {}
+    drafts = set()
+    for seen, following in zip(sightings, sightings[1:], strict=False):
+        name = seen.change.name
+        is_new = first.setdefault(name, seen).new
+        if is_new and seen.moved and _is_draft_of(name, following.change.name):
+            drafts.add(name)
+    return drafts
+
+
+def _is_draft_of(name: str, final: str) -> bool:
+    """A file that is renamed to a longer form of its name is being set aside, as `a.yaml` to `a.yaml.bak`."""
+    return posixpath.dirname(name) == posixpath.dirname(final) and not final.startswith(name)
+
+
+def _place(seen: Sighting, run: StepRun) -> Span:
+    begun = [task for task in run.tasks if task.started <= seen.time and task.status is not Status.SKIPPED]
+    return max(reversed(begun), key=lambda task: task.started).span if begun else run.step.hook.span
