@@ -1,99 +1,150 @@
-"""Runs one case: apply, apply again, reset, with the nodes' state read after each."""
+"""Runs one case: apply, apply again, reset, and ties reversed, with the nodes' state read after each."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 
-from hookcheck.model.bundle import Bundle, Plan, Playbook, Step
+from hookcheck.model.bundle import Bundle, Plan
 from hookcheck.model.errors import HookcheckError
-from hookcheck.model.node import Driver, Node, Progress
+from hookcheck.model.node import Driver, Node, NodeSpec
 from hookcheck.model.settings import Case
+from hookcheck.project import Project
 from hookcheck.run import values
-from hookcheck.run.platforms import PLATFORMS, Platform
-from hookcheck.run.playbook import PlaybookRunner
-from hookcheck.run.snapshot import Observer
-from hookcheck.run.state import Difference
-from hookcheck.run.trace import Purpose, Round, StepRun, Trace
+from hookcheck.run.bench import Bench
+from hookcheck.run.checks import CHECKS
+from hookcheck.run.checks.wording import Wording
+from hookcheck.run.options import Options
+from hookcheck.run.platforms import platform_for
+from hookcheck.run.platforms.base import Platform
+from hookcheck.run.snapshot import Snapshot
+from hookcheck.run.trace import Purpose, Round, Trace
+from hookcheck.run.verdict import Outcome
 
 
 @dataclass(frozen=True, slots=True)
 class Runner:
     driver: Driver
-    progress: Progress
-    step_seconds: float
-    directory: Path  # What the path of a case in the configuration is relative to.
+    options: Options
+    project: Project
 
     def run(self, bundle: Bundle, case: Case) -> Trace:
         """Raises `HookcheckError` if the case cannot be tried at all. What the bundle does wrong is in the trace."""
-        if not bundle.plans:
-            return Trace((Round(Purpose.APPLY, fault="the bundle is too broken to run: its lint item says why"),))
-        if bundle.format not in PLATFORMS:
-            raise HookcheckError(f"{bundle.format} bundles cannot be run", "Check this one with `hookcheck lint`.")
-        platform = PLATFORMS[bundle.format]
-        chosen = values.for_case(bundle, case, self.directory)
-        if refusal := values.refusal(bundle.values_schema, chosen, "values"):
-            return Trace((Round(Purpose.APPLY, fault=refusal),))
-
+        platform = platform_for(bundle, self.project)
+        chosen, obstacle = self._admit(platform, case)
+        if obstacle:
+            return Trace((Round(Purpose.APPLY, fault=obstacle),))
         with ExitStack() as stack:
-            targets = dict.fromkeys(step.target for plan in bundle.plans for step in plan.steps)
-            nodes = {target: stack.enter_context(self.driver.node(platform.node, self.progress)) for target in targets}
-            bench = _Bench(nodes, bundle, platform, self.step_seconds)
-            rounds = _play_rounds(bench, bundle, chosen, case.reset)
-            stand_ins = dict.fromkeys(phrase for node in nodes.values() for phrase in node.stand_ins)
-        return Trace(tuple(rounds), tuple(stand_ins), values.as_toml(chosen) if case.values is None else "")
+            benches = [self._bench(platform, case, stack)]
+            rounds, applied = _play(benches[0], platform, chosen)
+            if case.reset is not None and all(r.succeeded for r in rounds if r.purpose is Purpose.APPLY):
+                rounds.append(_reset(benches[0], platform, values.with_secrets(case.reset, case)))
+            plan = platform.schedule()[0][1]
+            has_tie = any(step.tie for step in plan.steps)
+            if has_tie and rounds[0].succeeded and self.driver.throwaway:
+                benches.append(self._bench(platform_for(bundle, self.project), case, stack))
+                rounds.append(_reverse(benches[1], plan, chosen, rounds[0], applied))
+            trace = Trace(
+                tuple(rounds),
+                (*benches[0].stand_ins, *self._left_out(platform)),
+                values.as_toml(chosen) if case.values is None and case.secret_values is None else "",
+                declared_order=case.order,
+                unreversed="this machine cannot be renewed" if has_tie and not self.driver.throwaway else "",
+            )
+            if self.options.keep_failed and self.driver.throwaway and self._fails(bundle, case, trace):
+                trace = replace(trace, kept=tuple(node.keep() for bench in benches for node in bench.nodes.values()))
+        return trace
 
+    @contextmanager
+    def applied(self, bundle: Bundle, case: Case) -> Iterator[Mapping[str, Node]]:
+        """Fresh nodes after one apply, by target. Raises `HookcheckError` if that fails."""
+        platform = platform_for(bundle, self.project)
+        chosen, obstacle = self._admit(platform, case)
+        if obstacle:
+            raise HookcheckError(f"apply failed: {obstacle}")
+        with ExitStack() as stack:
+            bench = self._bench(platform, case, stack)
+            round_ = bench.play(Purpose.APPLY, platform.schedule()[0][1], chosen)
+            if not round_.succeeded:
+                raise HookcheckError(f"apply failed: {Wording(self.project.cwd).failure(round_)}")
+            yield bench.nodes
 
-class _Bench:
-    """The nodes of one case, and the state that they were last seen in."""
+    def _admit(self, platform: Platform, case: Case) -> tuple[Mapping[str, object], str]:
+        """The values to run with, and why nothing would run."""
+        bundle = platform.bundle
+        if not bundle.plans:
+            return {}, "the bundle is too broken to run: its lint item says why"
+        if obstacle := platform.obstacle():
+            return {}, obstacle
+        if not any(plan.steps for plan in bundle.plans):
+            refused = [f"  {run.step.hook.name} {run.failure}" for run in platform.refused()]
+            idle = [f"  {hook.name}: {hook.reason}" for hook in bundle.idle]
+            return {}, "\n".join(["nothing ran, as the platform calls no hook of this bundle", *(refused or idle)])
+        if case.network and not self.options.allow_network:
+            raise HookcheckError(
+                f"the case {case.name!r} needs the network, and a node has none",
+                "If you trust this code with it, pass --hookcheck-allow-network.",
+            )
+        chosen = values.for_case(bundle, case, self.project.config.directory)
+        return values.as_json(chosen), values.refusal(bundle.values_schema, chosen, "values")
 
-    def __init__(self, nodes: Mapping[str, Node], bundle: Bundle, platform: Platform, step_seconds: float) -> None:
-        root = bundle.path if bundle.path.is_dir() else bundle.path.parent
-        self._platform = platform
-        self._step_seconds = step_seconds
-        self._playbooks = {target: PlaybookRunner(node, root) for target, node in nodes.items()}
-        self._observers = [Observer(target, node) for target, node in nodes.items()]
-        self._fresh = {observer.target: observer.snapshot() for observer in self._observers}
-        self._latest = dict(self._fresh)
+    def _bench(self, platform: Platform, case: Case, stack: ExitStack) -> Bench:
+        machines = platform.machines() if self.driver.throwaway else platform.machines()[:1]
+        nodes = {
+            machine: stack.enter_context(
+                self.driver.node(self._spec(platform.node, machine.hostname, case), self.options.progress)
+            )
+            for machine in machines
+        }
+        return Bench(platform, nodes, case, self.options, stack)
 
-    def play(self, purpose: Purpose, plan: Plan, given: Mapping[str, object]) -> Round:
-        steps: list[StepRun] = []
-        changes: list[Difference] = []
-        drift: list[Difference] = []
-        try:
-            for step in plan.steps:
-                steps.append(self._fire(step, self._platform.variables(values.as_json(given))))
-                if steps[-1].failure:
-                    break
-            for observer in self._observers:
-                now = observer.snapshot()
-                changes += observer.compare(self._latest[observer.target], now)
-                drift += observer.compare(self._fresh[observer.target], now)
-                self._latest[observer.target] = now
-        except HookcheckError as error:
-            # The node worked until the bundle's code ran on it, so this is the bundle's doing.
-            return Round(purpose, plan.scenario, tuple(steps), fault=error.cause)
-        return Round(purpose, plan.scenario, tuple(steps), tuple(changes), tuple(drift))
-
-    def _fire(self, step: Step, variables: Mapping[str, object]) -> StepRun:
-        code = step.hook.code
-        if not isinstance(code, Playbook):
-            return StepRun(step, (), "was not run: only playbooks can be")
-        return self._playbooks[step.target].run(step, code, variables, self._step_seconds)
-
-
-def _play_rounds(
-    bench: _Bench, bundle: Bundle, given: Mapping[str, object], reset: Mapping[str, object] | None
-) -> list[Round]:
-    rounds = []
-    for plan in bundle.plans:
-        rounds.append(bench.play(Purpose.APPLY, plan, given))
-        if not rounds[-1].succeeded:
-            return rounds
-        rounds.append(bench.play(Purpose.REPEAT, plan, given))
-    if reset is not None:
-        refusal = values.refusal(bundle.values_schema, reset, "reset")
-        rounds.append(
-            Round(Purpose.RESET, fault=refusal) if refusal else bench.play(Purpose.RESET, bundle.plans[0], reset)
+    def _spec(self, usual: NodeSpec, hostname: str, case: Case) -> NodeSpec:
+        return NodeSpec(
+            hostname,
+            ansible=case.ansible or usual.ansible,
+            release=case.distribution or (None if self.options.rootfs else usual.release),
+            packages=case.prepare.packages,
+            network=case.network,
+            rootfs=self.options.rootfs,
+            address=self.options.address,
         )
-    return rounds
+
+    def _left_out(self, platform: Platform) -> Sequence[str]:
+        first, *others = (machine.name for machine in platform.machines())
+        if self.driver.throwaway or not others:
+            return ()
+        return (f"one machine, as {first}: the steps of {', '.join(others)} were not run",)
+
+    def _fails(self, bundle: Bundle, case: Case, trace: Trace) -> bool:
+        verdicts = (check.judge(trace, Wording(self.project.cwd)) for check in CHECKS if check.applies(bundle, case))
+        return any(verdict.outcome is Outcome.FAILED for verdict in verdicts)
+
+
+def _play(bench: Bench, platform: Platform, given: Mapping[str, object]) -> tuple[list[Round], Mapping[str, Snapshot]]:
+    """The rounds up to the first that fails, and the state after the very first."""
+    (purpose, plan), *later = platform.schedule()
+    rounds = [bench.play(purpose, plan, given)]
+    applied = bench.state
+    for purpose, plan in later:
+        if not rounds[-1].succeeded:
+            break
+        rounds.append(bench.play(purpose, plan, given))
+    return rounds, applied
+
+
+def _reset(bench: Bench, platform: Platform, given: Mapping[str, object]) -> Round:
+    if refusal := values.refusal(platform.bundle.values_schema, given, "reset"):
+        return Round(Purpose.RESET, fault=refusal)
+    return bench.play(Purpose.RESET, platform.reset_plan(), values.as_json(given))
+
+
+def _reverse(
+    bench: Bench, plan: Plan, given: Mapping[str, object], first: Round, applied: Mapping[str, Snapshot]
+) -> Round:
+    tied = {step.tie: [other for other in plan.steps if other.tie == step.tie] for step in plan.steps if step.tie}
+    steps = tuple(tied[step.tie].pop() if step.tie else step for step in plan.steps)
+    round_ = bench.play(Purpose.REVERSE, replace(plan, steps=steps), given)
+    if not round_.succeeded:
+        return round_
+    # Two fresh nodes may differ in what no hook touched.
+    touched = {change.subject for change in (*first.drift, *round_.drift)}
+    return replace(round_, changes=tuple(change for change in bench.since(applied) if change.subject in touched))

@@ -73,6 +73,8 @@ class Trace:
     unwatched: str = ""  # Why forbidden operations may have gone unseen.
     unreached: tuple[Span, ...] = ()  # Tasks and scripts that this case did not run.
     kept: tuple[str, ...] = ()  # The commands that enter the nodes that were kept.
+    declared_order: tuple[str, ...] = ()
+    unreversed: str = ""  # Why ties could not be reversed.
 
     def of(self, purpose: Purpose) -> tuple[Round, ...]:
         return tuple(round_ for round_ in self.rounds if round_.purpose is purpose)

@@ -20,12 +20,10 @@ _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
 
 def for_case(bundle: Bundle, case: Case, directory: Path) -> Mapping[str, object]:
-    """The case's own values, or else the least that the schema accepts."""
-    if case.values is not None:
-        return case.values
-    if bundle.values_schema is None:
-        return {}
-    derived = derive(bundle.values_schema)
+    """The case's own values, or else the least that the schema accepts, with its secret values."""
+    if case.values is not None or bundle.values_schema is None:
+        return with_secrets(case.values or {}, case)
+    derived = derive(bundle.values_schema, case.secret_values)
     if derived is None:
         outline = next(iter(Candidates(bundle.values_schema.document, placeholders=True)), {})
         path = Path(os.path.relpath(bundle.path, directory)).as_posix()
@@ -37,11 +35,16 @@ def for_case(bundle: Bundle, case: Case, directory: Path) -> Mapping[str, object
     return derived
 
 
-def derive(schema: Schema) -> Mapping[str, object] | None:
+def with_secrets(values: Mapping[str, object], case: Case) -> Mapping[str, object]:
+    """A Secret's keys appear at the top of `values`."""
+    return {**values, **(case.secret_values or {})}
+
+
+def derive(schema: Schema, given: Mapping[str, object] | None = None) -> Mapping[str, object] | None:
     validator = _validator(schema)
     candidates = [{}, *islice(Candidates(schema.document), _MAX_CANDIDATES)]
-    valid = (values for values in candidates if isinstance(values, dict) and validator.is_valid(values))
-    return min(valid, key=len, default=None)
+    completed = ({**values, **as_json(given or {})} for values in candidates if isinstance(values, dict))
+    return min(filter(validator.is_valid, completed), key=len, default=None)
 
 
 def refusal(schema: Schema | None, values: Mapping[str, object], label: str) -> str:

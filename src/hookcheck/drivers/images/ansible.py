@@ -48,6 +48,24 @@ _KNOWN = (
             ),
         ),
     ),
+    Series(
+        "2.16",
+        (
+            Pinned(
+                "ansible-core",
+                "ansible-core-2.16.3.tar.gz",
+                "76a8765a8586064ef073a299562e308fa2c180a75b5f7569bbd0f61d4171cdb3",
+            ),
+            Pinned(
+                "ansible", "ansible-8.3.0.tar.gz", "5e58001d7d6dc33e5d156ca343883b613ec988f69364b0a43f7124fe4b5be2f2"
+            ),
+            Pinned(
+                "resolvelib",
+                "resolvelib-1.0.1-py2.py3-none-any.whl",
+                "d2da45d1a8dfee81bdd591647783e340ef3bcb104b54c383f70d422ef5cc7dbf",
+            ),
+        ),
+    ),
 )
 
 

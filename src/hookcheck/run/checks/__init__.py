@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.settings import Case
-from hookcheck.run.checks import apply, idempotent, reset
+from hookcheck.run.checks import apply, idempotent, order, reset
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import Outcome, Verdict
@@ -28,4 +28,5 @@ CHECKS = (
     Check("apply", apply.judge, needs_apply=False),
     Check("idempotent", idempotent.judge),
     Check("reset", reset.judge, applies=lambda bundle, case: case.reset is not None),
+    Check("order", order.judge, applies=order.applies),
 )

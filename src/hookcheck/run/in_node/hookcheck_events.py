@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from typing import Any
 
 from ansible.plugins.callback import CallbackBase  # type: ignore[import-not-found]
@@ -29,10 +30,14 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     CALLBACK_TYPE = "stdout"
     CALLBACK_NAME = "hookcheck_events"
 
+    _started = 0.0
+
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
+        self._started = time.monotonic()
         self._emit(task, "unfinished")
 
     def v2_playbook_on_handler_task_start(self, task: Any) -> None:
+        self._started = time.monotonic()
         self._emit(task, "unfinished")
 
     def v2_runner_on_ok(self, result: Any) -> None:
@@ -55,5 +60,6 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             "where": task.get_path() or "",
             "status": status,
             "detail": detail,
+            "started": self._started,
         }
         print("\n" + json.dumps({"hookcheck": event}), flush=True)

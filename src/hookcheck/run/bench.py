@@ -1,0 +1,97 @@
+"""The nodes of one case, and the state that they were last seen in."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from hookcheck.model.bundle import Plan, Step
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.node import Node, Progress
+from hookcheck.model.settings import Case
+from hookcheck.run.options import Options
+from hookcheck.run.platforms.base import Machine, Pass, Platform
+from hookcheck.run.preparation import prepare
+from hookcheck.run.snapshot import Observer, Snapshot
+from hookcheck.run.state import Difference
+from hookcheck.run.trace import Purpose, Round, StepRun
+
+_HEARTBEAT_SECONDS = 10
+
+
+class Bench:
+    """Readies fresh nodes, and watches them until `stack` is closed."""
+
+    def __init__(
+        self, platform: Platform, nodes: Mapping[Machine, Node], case: Case, options: Options, stack: ExitStack
+    ) -> None:
+        self.nodes = {machine.name: node for machine, node in nodes.items()}
+        self._machines = tuple(nodes)
+        self._platform = platform
+        self._options = options
+        phrases = list(platform.stand_ins())
+        for node in nodes.values():
+            phrases += (*node.stand_ins, *prepare(node, case))
+            platform.install(node)
+        self.stand_ins = tuple(dict.fromkeys(phrases))
+        ignored = (*platform.own_files, *case.ignore)
+        self._observers = [Observer(name, node, ignored) for name, node in self.nodes.items()]
+        self._fresh = self.state = self._snapshots()
+
+    def play(self, purpose: Purpose, plan: Plan, values: Mapping[str, object]) -> Round:
+        pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds)
+        steps: list[StepRun] = []
+        try:
+            self._platform.begin(pass_)
+            for step in self._placed(plan.steps):
+                with _heartbeat(self._options.progress, f"{step.hook.name} ({purpose}, {step.target})", pass_):
+                    steps.append(self._fire(step, pass_))
+                if steps[-1].failure:
+                    break
+            before, self.state = self.state, self._snapshots()
+        except HookcheckError as error:
+            # The node worked until the bundle's code ran on it, so this is the bundle's doing.
+            return Round(purpose, plan.scenario, tuple(steps), fault=error.cause)
+        ran = (*steps, *self._platform.refused())
+        return Round(purpose, plan.scenario, ran, self.since(before), self.since(self._fresh))
+
+    def since(self, earlier: Mapping[str, Snapshot]) -> tuple[Difference, ...]:
+        """`earlier` is a former `state`, of this bench or of a like one."""
+        return tuple(
+            difference
+            for observer in self._observers
+            for difference in observer.compare(earlier[observer.target], self.state[observer.target])
+        )
+
+    def _placed(self, steps: Sequence[Step]) -> list[Step]:
+        return [replace(step, target=m.name) for step in steps for m in self._machines if step.target in m.targets]
+
+    def _fire(self, step: Step, pass_: Pass) -> StepRun:
+        try:
+            run = self._platform.fire(step, pass_)
+        except HookcheckError as error:
+            reason = error.cause if self.nodes[step.target].running else "the node went down before it"
+            run = StepRun(step, (), f"could not be started: {reason}")
+        return run
+
+    def _snapshots(self) -> dict[str, Snapshot]:
+        return {observer.target: observer.snapshot() for observer in self._observers}
+
+
+@contextmanager
+def _heartbeat(progress: Progress, label: str, pass_: Pass) -> Iterator[None]:
+    done = threading.Event()
+
+    def beat() -> None:
+        seconds = 0
+        while not done.wait(_HEARTBEAT_SECONDS):
+            seconds += _HEARTBEAT_SECONDS
+            progress(f"{label}: still running after {seconds} s of {pass_.step_seconds:g}")
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

@@ -1,0 +1,71 @@
+"""`order`: hooks run in the declared order, and those whose order is undefined do not depend on it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from hookcheck.model.bundle import Bundle, Step
+from hookcheck.model.errors import nearest
+from hookcheck.model.settings import Case
+from hookcheck.run.checks.wording import Wording, differences
+from hookcheck.run.trace import Purpose, Round, Trace
+from hookcheck.run.verdict import Outcome, Verdict
+
+
+def applies(bundle: Bundle, case: Case) -> bool:
+    return bool(case.order) or any(step.tie for plan in bundle.plans for step in plan.steps)
+
+
+def judge(trace: Trace, wording: Wording) -> Verdict:
+    rounds = (*trace.of(Purpose.APPLY), *trace.of(Purpose.REPEAT))
+    failures = list(_never_ran(trace.declared_order, rounds))
+    inverted: dict[tuple[str, str], str] = {}
+    warnings = []
+    for round_ in rounds:
+        for (place, early), (later_place, late) in _declared_pairs(trace.declared_order, round_):
+            if place > later_place:
+                inverted.setdefault(
+                    (early.hook.name, late.hook.name),
+                    f"{_hook(late, wording)} ran before {_hook(early, wording)}, against the declared order "
+                    f"(scenario {round_.scenario}, on {early.target})",
+                )
+            elif early.tie and early.tie == late.tie:
+                warnings.append(f"{early.hook.name} ran before {late.hook.name} by chance: they are tied")
+    failures += inverted.values()
+    failures += filter(None, (_reversal(round_, wording) for round_ in trace.of(Purpose.REVERSE)))
+    if trace.unreversed and not failures:
+        return Verdict(Outcome.SKIPPED, f"ties were not reversed, because {trace.unreversed}")
+    return Verdict.of("\n".join(failures), tuple(dict.fromkeys(warnings)), wording.log(trace.of(Purpose.REVERSE)))
+
+
+def _never_ran(declared: Sequence[str], rounds: Sequence[Round]) -> Iterator[str]:
+    ran = dict.fromkeys(run.step.hook.name for round_ in rounds for run in round_.steps)
+    for name in declared:
+        if name not in ran:
+            close = nearest(name, ran.keys() - declared)
+            remedy = f"Did you mean {close}?" if close else "Use the names that `hookcheck plan` prints."
+            yield f"{name} is in the declared order, but no hook of that name ran. {remedy}"
+
+
+def _declared_pairs(declared: Sequence[str], round_: Round) -> Iterator[tuple[tuple[int, Step], tuple[int, Step]]]:
+    """Neighbours in the declared order, each as its first step on one target, with that step's place."""
+    firsts: dict[str, dict[str, tuple[int, Step]]] = {}
+    for place, run in enumerate(round_.steps):
+        firsts.setdefault(run.step.target, {}).setdefault(run.step.hook.name, (place, run.step))
+    for by_name in firsts.values():
+        yield from pairwise(by_name[name] for name in dict.fromkeys(declared) if name in by_name)
+
+
+def _reversal(round_: Round, wording: Wording) -> str:
+    if round_.succeeded and not round_.changes:
+        return ""
+    tied = ", ".join(dict.fromkeys(_hook(run.step, wording) for run in round_.steps if run.step.tie))
+    if round_.succeeded:
+        finding = f"tied hooks leave a different state when they run as {tied}:\n"
+        finding += differences(round_.changes, "as listed", "reversed")
+    else:
+        finding = f"with tied hooks reversed, {wording.failure(round_)}"
+    return f"{finding}\nThe platform may run them either way. Give each an order of its own."
+
+
+def _hook(step: Step, wording: Wording) -> str:
+    return f"{step.hook.name} ({wording.place(step.hook.span)})"

@@ -1,0 +1,31 @@
+"""How each format's platform calls its hooks."""
+
+from collections.abc import Mapping
+
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import HookcheckError
+from hookcheck.project import Project
+from hookcheck.run.platforms.base import Platform
+from hookcheck.run.platforms.day2 import Day2
+from hookcheck.run.platforms.kubeadm import Kubeadm
+from hookcheck.run.platforms.openfuyao import OpenFuyao
+from hookcheck.run.platforms.plain import PlainAnsible, PlainScript
+
+_PLATFORMS: Mapping[str, type[Platform]] = {
+    "ansible": PlainAnsible,
+    "day2": Day2,
+    "kubeadm": Kubeadm,
+    "openfuyao": OpenFuyao,
+    "shell": PlainScript,
+}
+
+
+def platform_for(bundle: Bundle, project: Project) -> Platform:
+    if bundle.format not in _PLATFORMS:
+        raise HookcheckError(f"{bundle.format} bundles cannot be run", "Check this one with `hookcheck lint`.")
+    return _PLATFORMS[bundle.format](bundle, project)
+
+
+def is_run(bundle: Bundle, project: Project, *, has_case: bool) -> bool:
+    """False for a bundle that is only linted. One of a format that cannot be run counts, so as to be an error."""
+    return bundle.format not in _PLATFORMS or platform_for(bundle, project).is_run(has_case=has_case)

@@ -1,0 +1,78 @@
+"""What the runner asks of a platform."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from hookcheck.model.bundle import Bundle, Plan, Step
+from hookcheck.model.node import Node, NodeSpec
+from hookcheck.project import Project
+from hookcheck.run.trace import Purpose, StepRun
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    """A node to be made. It gets the steps of each of its `targets`."""
+
+    name: str
+    targets: tuple[str, ...]
+    hostname: str = "node"
+
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    """One round, as the platform sees it."""
+
+    scenario: str
+    values: Mapping[str, object]
+    nodes: Mapping[str, Node]  # By the machine's name.
+    step_seconds: float
+
+
+class Platform(ABC):
+    """Calls one bundle's hooks as its installer would. An instance serves one set of nodes."""
+
+    node: ClassVar[NodeSpec] = NodeSpec()
+    own_files: ClassVar[tuple[str, ...]] = ()  # Globs of what the platform itself writes, which is not state.
+
+    def __init__(self, bundle: Bundle, project: Project) -> None:
+        self.bundle = bundle
+        self.project = project
+
+    def is_run(self, *, has_case: bool) -> bool:
+        """False for a bundle that is only linted."""
+        return True
+
+    def obstacle(self) -> str:
+        """Why the platform would call no hook at all. Raises `HookcheckError` if it would, but hookcheck cannot."""
+        return ""
+
+    def machines(self) -> Sequence[Machine]:
+        targets = dict.fromkeys(step.target for plan in self.bundle.plans for step in plan.steps)
+        return [Machine(target, (target,)) for target in targets]
+
+    def schedule(self) -> Sequence[tuple[Purpose, Plan]]:
+        """The rounds of a case, the first of them on fresh nodes."""
+        return [(purpose, plan) for plan in self.bundle.plans for purpose in (Purpose.APPLY, Purpose.REPEAT)]
+
+    def reset_plan(self) -> Plan:
+        return self.bundle.plans[0]
+
+    def stand_ins(self) -> Sequence[str]:
+        return ()
+
+    @abstractmethod
+    def install(self, node: Node) -> None:
+        """Gives a fresh node what the platform would have put there."""
+
+    def begin(self, pass_: Pass) -> None:  # noqa: B027 (most platforms remember nothing between steps)
+        """Called before each round."""
+
+    @abstractmethod
+    def fire(self, step: Step, pass_: Pass) -> StepRun:
+        """`step.target` is the name of the machine."""
+
+    def refused(self) -> Sequence[StepRun]:
+        """The hooks that the platform is asked for and does not run, each as a failure."""
+        return ()

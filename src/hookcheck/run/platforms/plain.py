@@ -1,0 +1,114 @@
+"""Playbooks, roles, task files and scripts that belong to no installer. One node plays every host."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from hookcheck.formats.ansible.details import Details
+from hookcheck.model.bundle import Playbook, Role, ShellScript, Step
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.node import Node, NodeSpec
+from hookcheck.run import playbook
+from hookcheck.run.platforms.base import Pass, Platform
+from hookcheck.run.script import Script
+from hookcheck.run.trace import StepRun
+from hookcheck.run.workspace import Workspace
+from hookcheck.syntax.data import ParseError, mappings
+from hookcheck.syntax.files import Files, normal
+
+
+class PlainAnsible(Platform):
+    node = NodeSpec(ansible="2.16")
+
+    def is_run(self, *, has_case: bool) -> bool:
+        details = self.bundle.details
+        if has_case or not isinstance(details, Details):
+            return has_case
+        code = details.hook.code
+        is_playbook = isinstance(code, Playbook) and code.path == self.bundle.path
+        return is_playbook and (details.is_named or details.has_kubernetes_tasks)
+
+    def obstacle(self) -> str:
+        if isinstance(self.bundle.details, Details) and self.bundle.details.has_kubernetes_tasks:
+            raise HookcheckError(
+                f"{self.bundle.path.name} has Kubernetes tasks, and hookcheck cannot give them a cluster",
+                "Check it with `hookcheck lint`.",
+            )
+        return ""
+
+    def stand_ins(self) -> Sequence[str]:
+        return ("the inventory: one node, which is in every group that a play names",)
+
+    def install(self, node: Node) -> None:
+        playbook.install(node, self._workspace)
+
+    def fire(self, step: Step, pass_: Pass) -> StepRun:
+        node, code, workspace = pass_.nodes[step.target], step.hook.code, self._workspace
+        groups: set[str] = set()
+        if isinstance(code, Playbook):
+            entry = workspace.in_node(code.path)
+            groups = set(_groups(code.path, self.project.files, set()))
+        else:
+            path = workspace.in_node(self.bundle.path)
+            body = {"roles": [path]} if isinstance(code, Role) else {"tasks": [{"import_tasks": path}]}
+            entry = playbook.scaffold(node, "site.yml", [{"hosts": "all", **body}])
+        inventory = {name: {"hosts": {"localhost": None}} for name in sorted({"all", *groups} - {"localhost"})}
+        call = playbook.Invocation(
+            entry, {**pass_.values, **playbook.LOCAL}, inventory, workspace.in_node(workspace.root)
+        )
+        return playbook.run(node, workspace, step, call, pass_.step_seconds)
+
+    @cached_property
+    def _workspace(self) -> Workspace:
+        """The Ansible project around the bundle, which holds the roles and variables that it uses."""
+        code = self.bundle.hooks[0].code
+        home = (code.path if isinstance(code, Playbook) else self.bundle.path).parent
+        files = self.project.files
+        above = [place for place in (home, *home.parents) if place.is_relative_to(self.project.config.directory)]
+        roots = (place for place in above if files.is_file(place / "ansible.cfg") or files.is_dir(place / "roles"))
+        return Workspace(next(roots, home if files.is_dir(home) else self.bundle.path), files)
+
+
+class PlainScript(Platform):
+    """A case's values are the script's environment."""
+
+    def is_run(self, *, has_case: bool) -> bool:
+        return has_case
+
+    def install(self, node: Node) -> None:
+        self._workspace.copy_to(node)
+
+    def fire(self, step: Step, pass_: Pass) -> StepRun:
+        code, path = step.hook.code, self.bundle.path
+        assert isinstance(code, ShellScript)
+        shebang = re.match(r"#![ \t]*(\S.*)", code.text)
+        interpreter = shebang[1].strip().split(maxsplit=1) if shebang else ["/bin/sh"]
+        environment = {name: v if isinstance(v, str) else json.dumps(v) for name, v in pass_.values.items()}
+        in_node = self._workspace.in_node
+        script = Script(interpreter, in_node(path), code.text, in_node(path.parent), environment)
+        return script.run(pass_.nodes[step.target], step, pass_.step_seconds)
+
+    @property
+    def _workspace(self) -> Workspace:
+        return Workspace(self.bundle.path.parent, self.project.files)
+
+
+def _groups(path: Path, files: Files, seen: set[Path]) -> Iterator[str]:
+    """The names that the plays' `hosts` select, also in imported playbooks."""
+    seen.add(path)
+    try:
+        plays = list(mappings(files.yaml(path)))
+    except ParseError:
+        return
+    for play in plays:
+        imported = play.get("import_playbook", play.get("ansible.builtin.import_playbook"))
+        if imported and (other := normal(path.parent / str(imported))) not in seen:
+            yield from _groups(other, files, seen)
+        hosts = play.get("hosts", [])
+        for pattern in map(str, hosts if isinstance(hosts, list) else [hosts]):
+            if "{{" in pattern:
+                yield from re.findall(r"""default\(\s*["']([\w.-]+)""", pattern)
+            else:
+                yield from re.findall(r"(?:^|[:,])\s*&?(\w[\w.-]*)", pattern)
