@@ -24,7 +24,7 @@ WantedBy=multi-user.target
 
 
 def prepare(node: Node, case: Case) -> tuple[str, ...]:
-    """Returns what was put there, one phrase each, for the report."""
+    """Returns how the case departs from a plain node, one phrase each, for the report."""
     wanted = case.prepare
     for path, content in wanted.files.items():
         _write(node, path, content, "0755" if content.startswith("#!") else "")
@@ -37,13 +37,15 @@ def prepare(node: Node, case: Case) -> tuple[str, ...]:
     if units or any("/systemd/" in path for path in wanted.files):
         _run(node, ["systemctl", "daemon-reload"], "reload systemd")
     if units:
-        _run(node, ["systemctl", "enable", "--now", "--", *units], f"start {', '.join(units)}")
+        _run(node, ["systemctl", "enable", "--", *units], f"enable {', '.join(units)}")
+        _run(node, ["systemctl", "restart", "--", *units], f"start {', '.join(units)}")
 
     prepared = {
         "packages installed for the case": wanted.packages,
         "files written by the case": wanted.files,
         "commands replaced by the case": wanted.commands,
         "units of the case that only sleep": units,
+        "paths that the case does not count as state": [f"{glob} ({why})" for glob, why in case.ignore.items()],
     }
     return tuple(f"{what}: {', '.join(names)}" for what, names in prepared.items() if names)
 
