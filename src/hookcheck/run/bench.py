@@ -15,6 +15,7 @@ from hookcheck.run.preparation import prepare
 from hookcheck.run.snapshot import Observer, Snapshot
 from hookcheck.run.state import Difference
 from hookcheck.run.trace import Purpose, Round, StepRun
+from hookcheck.run.watch import Watcher
 
 _HEARTBEAT_SECONDS = 10
 
@@ -36,7 +37,13 @@ class Bench:
         self.stand_ins = tuple(dict.fromkeys(phrases))
         ignored = (*platform.own_files, *case.ignore)
         self._observers = [Observer(name, node, ignored) for name, node in self.nodes.items()]
+        protected = platform.project.config.protected.paths
+        self._watchers = {name: stack.enter_context(Watcher(node, protected)) for name, node in self.nodes.items()}
         self._fresh = self.state = self._snapshots()
+
+    @property
+    def unwatched(self) -> str:
+        return next((watcher.fault for watcher in self._watchers.values() if watcher.fault), "")
 
     def play(self, purpose: Purpose, plan: Plan, values: Mapping[str, object]) -> Round:
         pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds)
@@ -51,8 +58,8 @@ class Bench:
             before, self.state = self.state, self._snapshots()
         except HookcheckError as error:
             # The node worked until the bundle's code ran on it, so this is the bundle's doing.
-            return Round(purpose, plan.scenario, tuple(steps), fault=error.cause)
-        ran = (*steps, *self._platform.refused())
+            return Round(purpose, plan.scenario, self._with_aftermath(steps), fault=error.cause)
+        ran = (*self._with_aftermath(steps), *self._platform.refused())
         return Round(purpose, plan.scenario, ran, self.since(before), self.since(self._fresh))
 
     def since(self, earlier: Mapping[str, Snapshot]) -> tuple[Difference, ...]:
@@ -72,7 +79,15 @@ class Bench:
         except HookcheckError as error:
             reason = error.cause if self.nodes[step.target].running else "the node went down before it"
             run = StepRun(step, (), f"could not be started: {reason}")
-        return run
+        return self._watched(run)
+
+    def _watched(self, run: StepRun) -> StepRun:
+        return replace(run, observed=(*run.observed, *self._watchers[run.step.target].seen(run)))
+
+    def _with_aftermath(self, steps: Sequence[StepRun]) -> tuple[StepRun, ...]:
+        """What happened while a node settled is put down to its last step."""
+        last = {run.step.target: run for run in steps}
+        return tuple(self._watched(run) if run is last[run.step.target] else run for run in steps)
 
     def _snapshots(self) -> dict[str, Snapshot]:
         return {observer.target: observer.snapshot() for observer in self._observers}

@@ -47,6 +47,7 @@ class Runner:
                 tuple(rounds),
                 (*benches[0].stand_ins, *self._left_out(platform)),
                 values.as_toml(chosen) if case.values is None and case.secret_values is None else "",
+                unwatched=next((bench.unwatched for bench in benches if bench.unwatched), ""),
                 declared_order=case.order,
                 unreversed="this machine cannot be renewed" if has_tie and not self.driver.throwaway else "",
             )

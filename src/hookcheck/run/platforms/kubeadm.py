@@ -116,7 +116,7 @@ class Kubeadm(Platform):
         return run
 
     def _inventory(self, scope: Scope) -> dict[str, Any]:
-        """Ansible reads `group_vars` itself. The project's inventory files give their variables, but not their hosts."""
+        """Ansible reads `group_vars` itself. The project's inventory files give variables, but no hosts."""
         groups: dict[str, Any] = {name: {"hosts": dict.fromkeys(hosts)} for name, hosts in scope.groups().items()}
         groups["all"] = {"hosts": {host: scope.variables(host) for host in ALL}}
         for setting in self._project_inventory.settings:
