@@ -40,7 +40,7 @@ def unreached(bundle: Bundle, traces: Iterable[Trace], files: Files) -> tuple[Un
 
 def _tasks(code: Code, files: Files) -> Iterator[Unreached]:
     for path in _entry_points(code, files):
-        found = outline(path, files)
+        found = outline(path, files, code.inventory if isinstance(code, TaskFile) else None)
         for noun, tasks in (("task", found.tasks), ("handler", found.handlers)):
             for task in tasks:
                 if task.action and task.action.module not in _SILENT:

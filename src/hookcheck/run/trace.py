@@ -71,7 +71,6 @@ class Trace:
     stand_ins: tuple[str, ...] = ()
     derived_values: str = ""  # As TOML, if the case gave none.
     unwatched: str = ""  # Why forbidden operations may have gone unseen.
-    unreached: tuple[Span, ...] = ()  # Tasks and scripts that this case did not run.
     kept: tuple[str, ...] = ()  # The commands that enter the nodes that were kept.
     declared_order: tuple[str, ...] = ()
     unreversed: str = ""  # Why ties could not be reversed.
