@@ -11,7 +11,7 @@ from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run import values
 from hookcheck.run.bench import Bench
-from hookcheck.run.checks import CHECKS
+from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import platform_for
@@ -26,6 +26,7 @@ class Runner:
     driver: Driver
     options: Options
     project: Project
+    checks: Sequence[Check] = CHECKS  # A node is kept if one of them fails.
 
     def run(self, bundle: Bundle, case: Case) -> Trace:
         """Raises `HookcheckError` if the case cannot be tried at all. What the bundle does wrong is in the trace."""
@@ -116,7 +117,8 @@ class Runner:
         return (f"one machine, as {first}: the steps of {', '.join(others)} were not run",)
 
     def _fails(self, bundle: Bundle, case: Case, trace: Trace) -> bool:
-        verdicts = (check.judge(trace, Wording(self.project.cwd)) for check in CHECKS if check.applies(bundle, case))
+        wording = Wording(self.project.cwd)
+        verdicts = (check.judge(trace, wording) for check in self.checks if check.applies(bundle, case))
         return any(verdict.outcome is Outcome.FAILED for verdict in verdicts)
 
 

@@ -19,9 +19,11 @@ from hookcheck.project import Project
 from hookcheck.report.text import render_findings
 from hookcheck.run import coverage, real_machine
 from hookcheck.run.checks import CHECKS, Check
+from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.choice import pick
 from hookcheck.run.options import Options
+from hookcheck.run.platforms import is_run
 from hookcheck.run.runner import Runner
 from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import RunSummary, Verdict
@@ -37,7 +39,9 @@ class Suite:
         driver = self._plugins.driver(options.driver)
         self.throwaway = driver.throwaway
         options.refuse_unfit(self.throwaway)
-        self._runner = Runner(driver, options.progress, options.step_seconds, self._project.config.directory)
+        forbidden = Check("forbidden", Forbidden(self._project.config, self._plugins).judge, needs_apply=False)
+        self._checks = (*CHECKS, forbidden)
+        self._runner = Runner(driver, options, self._project, self._checks)
         self._runs: dict[tuple[Path, str], Trace | HookcheckError] = {}
 
         self.discovery = lint.discover(paths, self._project, self._plugins)
@@ -46,7 +50,7 @@ class Suite:
             self._refuse_stray_cases(paths)
 
     def checks(self, bundle: Bundle) -> list[tuple[Case, Check]]:
-        return [(case, check) for case in self._cases(bundle) for check in CHECKS if check.applies(bundle, case)]
+        return [(case, check) for case in self._cases(bundle) for check in self._checks if check.applies(bundle, case)]
 
     def judge_discovery(self) -> Verdict:
         if self.discovery.failures:
@@ -101,7 +105,7 @@ class Suite:
 
     def _cases(self, bundle: Bundle) -> list[Case]:
         declared = [case for case in self._project.config.cases if _belongs_to(case, bundle)]
-        return declared or [Case(bundle.path)]
+        return (declared or [Case(bundle.path)]) if is_run(bundle, self._project, has_case=bool(declared)) else []
 
     def _admitted(self, bundle: Bundle, case: Case) -> Case:
         if self.throwaway:

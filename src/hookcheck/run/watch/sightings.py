@@ -39,15 +39,14 @@ def effects(sightings: Sequence[Sighting], run: StepRun) -> tuple[Effect, ...]:
 
 
 def _deeds(sightings: Sequence[Sighting]) -> Iterator[Sighting]:
-    """Leaves out the drafts of files, and what only follows from a request or a shutdown."""
+    """Leaves out the drafts of files, and what only follows from a request."""
     drafts = _drafts(sightings)
-    is_going_down = any(seen.is_shutdown for seen in sightings)
     requested: set[tuple[Verb, str]] = set()
     for seen in sightings:
         verb, name = seen.change.verb, seen.change.name
         if seen.consequence:
             causes = (Verb.STOP, Verb.RESTART, Verb.KILL, Verb.RELOAD)
-            is_explained = is_going_down or any((cause, name) in requested for cause in causes)
+            is_explained = any((cause, name) in requested for cause in causes)
         elif seen.change.resource is Resource.UNIT:
             requested.add((verb, name))
             is_explained = False

@@ -51,24 +51,21 @@ class Watcher:
 
     def seen(self, run: StepRun) -> tuple[Effect, ...]:
         """What has happened since the last call, traced to the tasks of `run`."""
-        if self._saw_shutdown:
-            return ()
         lines = None if self.fault else self._ask()
         is_lost = lines is None
         if lines is None:
             lines = self._remains()
         self._lines_read += len(lines)
         sightings = [Sighting.parse(line) for line in lines]
-        self._saw_shutdown = any(sighting.is_shutdown for sighting in sightings)
-        if is_lost and not self._saw_shutdown:
-            if self._goes_down():
+        self._saw_shutdown |= any(sighting.is_shutdown for sighting in sightings)
+        if is_lost and self._goes_down():
+            if not self._saw_shutdown:
                 sightings.append(Sighting(math.inf, Change(Verb.REBOOT, Resource.MACHINE)))
-                self._saw_shutdown = True
-            elif not self.fault:
-                self.fault = f"the watcher was lost during {run.step.hook.name}: {self._last_words()}"
-        # A refused request leaves the node up, and still to be watched.
-        self._saw_shutdown &= is_lost
-        return effects(sightings, run)
+            self._saw_shutdown = True
+        elif is_lost and not self.fault:
+            self.fault = f"the watcher was lost during {run.step.hook.name}: {self._last_words()}"
+        # A shutdown ends every unit.
+        return effects([seen for seen in sightings if not (seen.consequence and self._saw_shutdown)], run)
 
     def _watch(self, source: bytes) -> None:
         self._ended = self._node.run(program.START, stdin=source, timeout=_LIFETIME_SECONDS)
@@ -87,7 +84,7 @@ class Watcher:
 
     def _goes_down(self) -> bool:
         """A node's processes end a moment before its init does."""
-        deadline = time.monotonic() + (0 if self.fault else 1)
+        deadline = time.monotonic() + (0 if self.fault else _SHUTDOWN_SECONDS if self._saw_shutdown else 2)
         while self._node.running and time.monotonic() < deadline:
             time.sleep(0.02)
         return not self._node.running

@@ -24,7 +24,12 @@ class Announcements:
     """`describe` is given a message's type, sender and payload. It says what has changed, if anything has."""
 
     def __init__(
-        self, log: Log, resource: str, protocol: int, groups: tuple[int, ...], describe: Callable[[int, int, bytes], str]
+        self,
+        log: Log,
+        resource: str,
+        protocol: int,
+        groups: tuple[int, ...],
+        describe: Callable[[int, int, bytes], str],
     ) -> None:
         self._log, self._resource, self._describe = log, resource, describe
         self._socket = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW | socket.SOCK_NONBLOCK, protocol)
