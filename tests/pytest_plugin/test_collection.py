@@ -73,6 +73,10 @@ def test_nothing_found_is_not_a_pass(run_gate, tmp_path):
         (["modules/a::aply"], "", "there is no modules/a::aply"),
         (["--hookcheck-driver=sandbx"], "", "sandbx"),
         (["--hookcheck-timeout=0"], "", "above 0"),
+        (["--hookcheck-driver=ssh"], "", "no default host"),
+        (["--hookcheck-ssh=lab.invalid"], "", "Add --hookcheck-driver=ssh"),
+        (["--hookcheck-driver=ssh", "--hookcheck-ssh=lab.invalid", "-n2", "-k", "lint"], "", "Leave out -n"),
+        (["--hookcheck-rootfs=os.tar"], "", "there is no file"),
         ([], "cases = []", "cases"),
         ([], '[[case]]\npath = "modules"', "there is no bundle"),
     ],
@@ -103,3 +107,32 @@ def test_last_failed_reruns_only_the_failure(project, run_gate):
     (project / "modules/b/main.yaml").unlink()
     run_gate(project, "-k", "lint")
     assert "1 failed, 8 deselected" in run_gate(project, "--lf").output
+
+
+def test_exitfirst_starts_no_node_after_a_failed_lint(project, run_gate):
+    (project / "modules/a/main.yaml").unlink()
+    assert run_gate(project, "-x").outcomes == {"lint": "failed"}
+
+
+def test_a_directory_that_was_not_searched_shows(project, run_gate):
+    # Root can read any directory, but not by a path that is too long.
+    subprocess.run(["mkdir", "-p", "/".join(["d" * 200] * 21)], cwd=project, check=True)
+    run = run_gate(project, "--ignore", "d" * 200, "-k", "discovery")
+    assert "this directory was not searched" in run.messages["discovery"]
+
+
+def test_hookcheck_host_says_what_to_name(project, run_gate):
+    markers = {
+        "": 'hookcheck_host(bundle="..."): modules/a, modules/b',
+        "'modules/c'": "there is no bundle 'modules/c'",
+        "'modules/a'": 'hookcheck_host(case="..."): one, two',
+        "'modules/b/', target='worker'": "there is no target 'worker'",
+        "cas='one'": "not understood",
+    }
+    tests = (f"@pytest.mark.hookcheck_host({m})\ndef test_{n}(hookcheck_host): pass" for n, m in enumerate(markers))
+    (project / "test_own.py").write_text("\n".join(["import pytest", *tests]))
+    run = run_gate(project, "test_own.py")
+    for number, message in enumerate(markers.values()):
+        assert message in run.messages[f"test_{number}"]
+    plain = subprocess.run([sys.executable, "-m", "pytest"], cwd=project, capture_output=True, text=True)
+    assert "Run pytest with --hookcheck" in plain.stdout

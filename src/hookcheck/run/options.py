@@ -27,6 +27,8 @@ class Options:
             raise UsageError(
                 f"the {self.driver} driver has no default host", "Name a test machine with --hookcheck-ssh HOST."
             )
+        if self.keep_failed and not throwaway:
+            raise UsageError("a real machine is never removed", "Leave out --hookcheck-keep.")
         if self.rootfs and not throwaway:
             raise UsageError("a real machine has its own operating system", "Leave out --hookcheck-rootfs.")
         if self.rootfs and not self.rootfs.is_file():

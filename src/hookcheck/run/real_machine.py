@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.report import Report
 from hookcheck.model.settings import Case, Preparation
@@ -16,19 +15,13 @@ _NOT_RENEWED = (
 )
 
 
-def admit(bundle: Bundle, report: Report, wording: Wording) -> None:
+def admit(report: Report, wording: Wording) -> None:
     """Raises `HookcheckError` unless the bundle may run. Waivers do not count: a pull request can add them."""
     findings = (*report.findings, *(waived.finding for waived in report.waived))
     if forbidden := [f"  {wording.place(f.span)}: {f.rule}" for f in findings if f.rule.startswith("forbidden-")]:
         raise HookcheckError(
             "\n".join(["a bundle with forbidden operations is not run on a real machine:", *forbidden]),
             "Remove them, or run it on a throwaway node.",
-        )
-    targets = dict.fromkeys(step.target for plan in bundle.plans for step in plan.steps)
-    if len(targets) > 1:
-        raise HookcheckError(
-            f"this bundle needs a node for each of {', '.join(targets)}, and there is one machine",
-            "Run it on throwaway nodes.",
         )
 
 
@@ -37,19 +30,13 @@ def unprepared(case: Case) -> Case:
     return replace(case, prepare=Preparation())
 
 
-def qualify(check: str, verdict: Verdict, bundle: Bundle, case: Case, trace: Trace) -> Verdict:
+def qualify(check: str, verdict: Verdict, case: Case, trace: Trace) -> Verdict:
     """Takes back a pass that only a fresh node could have earned."""
     if check == "apply":
         skipped = ("the case's `prepare` is not done on a real machine",) if case != unprepared(case) else ()
         return replace(verdict, notes=(*verdict.notes, _NOT_RENEWED, *skipped))
-    if verdict.outcome is not Outcome.PASSED:
-        return verdict
-    if check == "reset" and not any(round_.changes for round_ in trace.of(Purpose.APPLY)):
-        return _unjudged(verdict, "apply changed nothing on this machine, which an earlier run may have set up")
-    if check == "order" and any(step.tie for plan in bundle.plans for step in plan.steps):
-        return _unjudged(verdict, "reversing the ties takes a fresh node")
+    changed = any(round_.changes for round_ in trace.of(Purpose.APPLY))
+    if check == "reset" and verdict.outcome is Outcome.PASSED and not changed:
+        reason = "apply changed nothing on this machine, which an earlier run may have set up"
+        return replace(verdict, outcome=Outcome.SKIPPED, message=f"not judged, because {reason}")
     return verdict
-
-
-def _unjudged(verdict: Verdict, reason: str) -> Verdict:
-    return replace(verdict, outcome=Outcome.SKIPPED, message=f"not judged, because {reason}")

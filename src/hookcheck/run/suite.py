@@ -23,7 +23,7 @@ from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.choice import pick
 from hookcheck.run.options import Options
-from hookcheck.run.platforms import is_run
+from hookcheck.run.platforms import is_run, platform_for
 from hookcheck.run.runner import Runner
 from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import RunSummary, Verdict
@@ -58,7 +58,8 @@ class Suite:
         return self._verdict(self._report([], self.discovery.problems))
 
     def lint(self, bundle: Bundle) -> Verdict:
-        return self._verdict(self._report([bundle]))
+        verdict = self._verdict(self._report([bundle]))
+        return verdict if self._cases(bundle) else replace(verdict, notes=("only linted: give it a case to run it",))
 
     def judge(self, bundle: Bundle, case: Case, check: Check) -> Verdict:
         """A case is run once, for whichever of its checks asks first."""
@@ -74,7 +75,7 @@ class Suite:
             raise run
         verdict = check.judge(run, self._wording)
         if not self.throwaway:
-            verdict = real_machine.qualify(check.name, verdict, bundle, case, run)
+            verdict = real_machine.qualify(check.name, verdict, case, run)
         if not first:
             return verdict
         # `apply` tells of the stand-ins too, but it may not be selected.
@@ -89,7 +90,8 @@ class Suite:
         wanted = bundle and Path(os.path.normpath(bundle)).as_posix()
         chosen = pick("bundle", bundles, wanted, max(enclosing, key=len, default=None))
         cases = {each.name: each for each in self._cases(chosen)}
-        targets = {step.target: step.target for plan in chosen.plans for step in plan.steps}
+        machines = platform_for(chosen, self._project).machines() if chosen.plans else ()
+        targets = {machine.name: machine.name for machine in (machines if self.throwaway else machines[:1])}
         return chosen, pick("case", cases, case, "default"), pick("target", targets, target, "control-plane")
 
     def applied(self, bundle: Bundle, case: Case) -> AbstractContextManager[Mapping[str, Node]]:
@@ -110,7 +112,7 @@ class Suite:
     def _admitted(self, bundle: Bundle, case: Case) -> Case:
         if self.throwaway:
             return case
-        real_machine.admit(bundle, self._report([bundle]), self._wording)
+        real_machine.admit(self._report([bundle]), self._wording)
         return real_machine.unprepared(case)
 
     def _summary(self, bundle: Bundle, case: Case, trace: Trace) -> RunSummary:

@@ -1,0 +1,84 @@
+import pytest
+
+from hookcheck.drivers.ssh import SshDriver
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.node import NodeSpec
+from hookcheck.run.volatile import WORKSPACE
+
+pytestmark = pytest.mark.node
+
+SSH = ("--hookcheck-driver=ssh", "--hookcheck-ssh=lab")
+GROWS = """
+- ansible.builtin.shell: test -f /etc/hookcheck-node && echo more >> /etc/motd
+  changed_when: false
+- ansible.builtin.copy: {dest: /opt/left-behind, content: "on"}
+"""
+
+
+def refusal(address="lab", **spec):
+    with pytest.raises(HookcheckError) as raised, SshDriver().node(NodeSpec(address=address, **spec), print):
+        pass
+    return str(raised.value)
+
+
+def test_refusals(machine):
+    assert "no default host" in refusal(None)
+    assert "Host key verification failed" in refusal("stranger")
+    assert "Cannot become root" in refusal("guest@lab")
+    for path, cause in [
+        ("/etc/hookcheck-node", "lab has no /etc/hookcheck-node"),
+        ("/usr/local/bin/ansible-playbook", "Install ansible-core 2.12 there"),
+    ]:
+        machine.sh(f"mv {path} {path}.away")
+        try:
+            assert cause in refusal(ansible="2.12")
+        finally:
+            machine.sh(f"mv {path}.away {path}")
+
+
+def test_the_node(machine, tmp_path):
+    machine.sh("mkdir /srv/t && cd /srv/t && touch same edited removed")
+    (tmp_path / "file").write_text("sent")
+    with SshDriver().node(NodeSpec(address="lab", ansible="2.16"), print) as node:
+        assert "in place of 2.16" in node.stand_ins[0]
+        script = 'echo "$(id -u) $PWD $A $SSH_CONNECTION$(cat)"; exit 124'
+        done = node.run(["sh", "-c", script], timeout=30, stdin=b"in", env={"A": "'$b c"}, cwd="/srv")
+        assert (done.code, done.stdout, done.timed_out) == (124, b"0 /srv '$b c in\n", False)
+
+        assert node.run(["sh", "-c", "sleep 987; true"], timeout=0.5).timed_out
+        assert machine.sh("grep -lx 98[7] -z /proc/[0-9]*/cmdline || true") == ""
+        assert node.running
+
+        node.put(tmp_path, f"{WORKSPACE}/copy")
+        assert machine.sh(f"cat {WORKSPACE}/copy/file") == "sent"
+        machine.sh("cd /srv/t && echo x > edited && touch -r same edited && rm removed && touch new")
+        assert [p for p in node.touched_paths() if p.startswith("/srv")] == [
+            f"/srv/t/{name}" for name in ("edited", "new", "removed")
+        ]
+        assert node.original("/srv/t/removed").is_file()
+        assert not node.original("/srv/t/new").exists()
+    machine.sh(f"test ! -e {WORKSPACE}")
+
+
+def test_the_gate(machine, day2_module, run_gate, tmp_path):
+    day2_module("grows", GROWS)
+    (tmp_path / "hookcheck.toml").write_text('[[case]]\npath = "modules/grows"\nvalues = {}\nreset = {}\n')
+    run = run_gate(tmp_path, *SSH)
+    outcomes = [run.outcomes[f"{check}[default]"] for check in ("apply", "idempotent", "reset")]
+    assert outcomes == ["passed", "failed", "failed"], run.output
+    assert "+more" in run.messages["idempotent[default]"]
+    assert "/opt/left-behind" not in run.messages["idempotent[default]"]
+    assert "/opt/left-behind" in run.messages["reset[default]"]
+    assert "left unjudged" in run.output
+    assert machine.sh("cat /opt/left-behind") == "on"
+
+
+def test_a_forbidden_bundle_is_refused_even_if_allowed(machine, day2_module, run_gate, tmp_path):
+    day2_module("restarts", "- ansible.builtin.shell: test -f /etc/hookcheck-node && systemctl restart kubelet")
+    allowance = '[[allow]]\nrule = "forbidden-service-restart"\npath = "modules/**"\nreason = "drained"\n'
+    (tmp_path / "hookcheck.toml").write_text(allowance)
+    before = machine.sh("systemctl show -p InvocationID kubelet")
+    run = run_gate(tmp_path, *SSH)
+    assert (run.outcomes["lint"], run.outcomes["apply[default]"]) == ("passed", "error")
+    assert "main.yaml:4: forbidden-service-restart" in run.messages["apply[default]"]
+    assert machine.sh("systemctl show -p InvocationID kubelet") == before
