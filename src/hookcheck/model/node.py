@@ -21,6 +21,14 @@ class Completed:
 
 
 @dataclass(frozen=True, slots=True)
+class Relay:
+    """A port on the node's 127.0.0.1 whose connections are carried to a Unix socket on this machine."""
+
+    port: int
+    socket: Path
+
+
+@dataclass(frozen=True, slots=True)
 class NodeSpec:
     """What a run needs of its node."""
 
@@ -31,6 +39,7 @@ class NodeSpec:
     network: bool = False
     rootfs: Path | None = None  # A tar archive of the operating system, in place of the driver's own.
     address: str | None = None  # The machine to use, for a driver that makes none.
+    relays: tuple[Relay, ...] = ()
 
 
 class Node(Protocol):

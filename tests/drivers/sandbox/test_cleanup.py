@@ -33,7 +33,7 @@ def traces(directory):
     name = directory.name
     found = {
         "directory": directory.exists(),
-        "cgroup": (inspect_host().cgroup / name).exists(),
+        "cgroup": (inspect_host().cgroups.unified / name).exists(),
         "mount": name in Path("/proc/self/mountinfo").read_text(),
         "process": False,
     }

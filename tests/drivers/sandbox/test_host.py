@@ -23,7 +23,7 @@ def proc(tmp_path, monkeypatch):
 
 
 def test_nodes_go_below_our_own_cgroup(proc):
-    assert host.inspect_host(proc).cgroup == proc / "cgroups/user.slice"
+    assert host.inspect_host(proc).cgroups.unified == proc / "cgroups/user.slice"
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,6 @@ def test_a_kernel_that_cannot_serve_names_the_remedy(proc, path, content, messag
     [
         ("platform.system", "Darwin", "this is Darwin.*virtual machine"),
         ("platform.release", "5.4.0-42-generic", "Linux 5.14 or later.*newer kernel"),
-        ("os.geteuid", 1000, "root.*sudo"),
         ("hookcheck.drivers.sandbox.host.find_program", None, "nsenter.*apt-get install tar util-linux"),
     ],
 )

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -11,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.drivers.process import execute, system_env
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.node import Progress
 
@@ -20,6 +20,7 @@ RELOCATE = "Set HOOKCHECK_CACHE to a writable directory on a local ext4, XFS or 
 @dataclass(frozen=True, slots=True)
 class Cache:
     root: Path
+    as_owner: tuple[str, ...] = ()  # Goes before a command that needs rights over every file of an image.
 
     @classmethod
     def locate(cls, environ: Mapping[str, str]) -> "Cache":
@@ -45,22 +46,39 @@ class Cache:
         try:
             with _locked(entry.with_name(f".{name}.lock"), name, progress), _sigterm_unwinds():
                 if not entry.is_dir():
-                    _publish(entry, entry.with_name(f".{name}.partial"), build)
+                    self._publish(entry, entry.with_name(f".{name}.partial"), build)
         except OSError as error:
             raise RuntimeUnavailableError(f"Cannot build {entry}: {error}.", RELOCATE) from error
         return entry
 
+    def sweep(self) -> Iterator[Path]:
+        """Remove what killed builds left, and name it."""
+        import fcntl
 
-def _publish(entry: Path, partial: Path, build: Callable[[Path], None]) -> None:
-    if partial.exists():  # Left by a build that was killed.
-        shutil.rmtree(partial)
-    try:
-        partial.mkdir()
-        build(partial)
-        os.sync()  # Or a power cut could keep the name and lose the content.
-        partial.rename(entry)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        for partial in sorted(self.root.glob("images/.*.partial")):
+            with partial.with_suffix(".lock").open("w") as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    continue
+                self._discard(partial)
+                if partial.exists():
+                    raise RuntimeUnavailableError(f"Cannot remove {partial}.", "Remove it as root.")
+            yield partial
+
+    def _publish(self, entry: Path, partial: Path, build: Callable[[Path], None]) -> None:
+        self._discard(partial)  # Left by a build that was killed.
+        try:
+            partial.mkdir()
+            build(partial)
+            os.sync()  # Or a power cut could keep the name and lose the content.
+            partial.rename(entry)
+        finally:
+            self._discard(partial)
+
+    def _discard(self, tree: Path) -> None:
+        if tree.exists():
+            execute([*self.as_owner, "rm", "-rf", "--one-file-system", "--", tree], timeout=900, env=system_env())
 
 
 @contextmanager

@@ -43,11 +43,11 @@ _STAGES = {
 
 def archive(cache: Cache, progress: Progress) -> Path:
     recipe = [SUITE, platform.machine(), _OPTIONS]
-    return cache.entry("debian", recipe, lambda into: _bootstrap(into, progress), progress) / "root.tar"
+    return cache.entry("debian", recipe, lambda into: _bootstrap(into, cache, progress), progress) / "root.tar"
 
 
-def _bootstrap(into: Path, progress: Progress) -> None:
-    _require_tools()
+def _bootstrap(into: Path, cache: Cache, progress: Progress) -> None:
+    require_tools()
     mirror = mirrors.debian_mirror(os.environ)
     progress(f"Building the node's Debian {SUITE} image. This happens once and takes a few minutes")
 
@@ -57,11 +57,12 @@ def _bootstrap(into: Path, progress: Progress) -> None:
                 progress(f"Debian {SUITE}: {stage}")
 
     proxies = {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
-    with tempfile.TemporaryDirectory(dir=into) as scratch:
+    with tempfile.TemporaryDirectory(dir=into, ignore_cleanup_errors=True) as scratch:
         settings = Path(scratch, "apt.conf")
         settings.write_text(mirrors.apt_transport_settings())
+        mmdebstrap = ["mmdebstrap", "--mode=root", f"--aptopt={settings}", *_OPTIONS]
         result = execute(
-            [*_CONFINED, "mmdebstrap", "--mode=root", f"--aptopt={settings}", *_OPTIONS, SUITE, into / "root.tar", "-"],
+            [*cache.as_owner, *_CONFINED, *mmdebstrap, SUITE, into / "root.tar", "-"],
             stdin=f"deb [signed-by={KEYRING}] {mirror} {SUITE} main\n".encode(),
             env={**system_env(), **proxies, "TMPDIR": scratch},
             timeout=3600,
@@ -75,7 +76,7 @@ def _bootstrap(into: Path, progress: Progress) -> None:
         )
 
 
-def _require_tools() -> None:
+def require_tools() -> None:
     present = {"mmdebstrap": bool(find_program("mmdebstrap")), "debian-archive-keyring": KEYRING.exists()}
     if missing := [package for package, found in present.items() if not found]:
         raise RuntimeUnavailableError(

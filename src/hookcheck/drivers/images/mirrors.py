@@ -4,8 +4,10 @@ import configparser
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote, urlsplit
 
 from hookcheck.drivers.process import execute, find_program, system_env
 
@@ -37,6 +39,32 @@ def apt_transport_settings() -> str:
     settings = [line for line in _ask_apt("apt-config", "dump") if _APT_TRANSPORT.match(line)]
     logins = ['Dir::Etc::netrc "/etc/apt/auth.conf";', 'Dir::Etc::netrcparts "/etc/apt/auth.conf.d";']
     return "\n".join([*settings, *logins, ""])
+
+
+def apt_proxy(url: str, otherwise: str | None) -> str | None:
+    """The proxy through which this machine's apt fetches `url`."""
+    parts = urlsplit(url)
+    lines = (line.partition(" ") for line in _ask_apt("apt-config", "dump"))
+    settings = {key.lower(): value.strip('";') for key, _, value in lines}
+    keys = (
+        f"acquire::{scheme}::proxy{end}" for end in (f"::{parts.hostname}", "") for scheme in (parts.scheme, "http")
+    )
+    chosen = next(filter(None, map(settings.get, keys)), otherwise)
+    return None if chosen == "DIRECT" else chosen
+
+
+def with_apt_login(url: str, apt: Path = Path("/etc/apt")) -> str:
+    """`url` with the login that apt has for it, if this user may read that."""
+    parts = urlsplit(url)
+    # As in apt, an entry that names no scheme is not sent in the clear.
+    forms = (url, url.removeprefix("https://"))
+    for file in () if parts.username else (apt / "auth.conf", *sorted(apt.glob("auth.conf.d/*.conf"))):
+        with suppress(OSError, UnicodeError):
+            entries = re.findall(r"machine\s+(\S+)\s+login\s+(\S+)\s+password\s+(\S+)", file.read_text())
+            for machine, user, password in entries:
+                if any(f"{form}/".startswith(f"{machine.rstrip('/')}/") for form in forms):
+                    return url.replace("://", f"://{quote(user, safe='')}:{quote(password, safe='')}@", 1)
+    return url
 
 
 def python_index(environ: Mapping[str, str]) -> PythonIndex:

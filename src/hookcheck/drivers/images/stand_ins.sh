@@ -25,7 +25,7 @@ systemctl mask sys-kernel-debug.mount sys-kernel-tracing.mount sys-kernel-config
     e2scrub_all.timer fstrim.timer logrotate.timer systemd-tmpfiles-clean.timer
 rm -rf /var/log/journal
 # D-Bus still starts logind on demand. At boot it takes longer than everything else together.
-rm /lib/systemd/system/multi-user.target.wants/systemd-logind.service
+rm -f /lib/systemd/system/multi-user.target.wants/systemd-logind.service
 ln -sf multi-user.target /lib/systemd/system/default.target
 
 # systemd-sysctl does not truncate what it writes, which would garble the plain files that stand in for sysctls.
@@ -36,6 +36,10 @@ ExecStart=
 ExecStart=-/usr/sbin/sysctl --quiet --ignore --system
 UNIT
 
+# Do now what systemd would do at the first boot of every node.
+systemd-sysusers
+
+command -v update-grub || exit 0
 # update-grub is real. Only grub-probe, which looks for the disk under the root file system, is not.
 dpkg-divert --quiet --local --rename /usr/sbin/grub-probe
 cat > /usr/sbin/grub-probe <<'PROBE'
@@ -60,6 +64,3 @@ DEFAULTS
 # Without a kernel, grub.cfg has no menu entry and so no kernel command line.
 echo 'Stand-in for a kernel' > /boot/vmlinuz-0-hookcheck
 update-grub
-
-# Do now what systemd would do at the first boot of every node.
-systemd-sysusers

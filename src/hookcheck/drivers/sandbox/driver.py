@@ -2,12 +2,18 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
 
-from hookcheck.drivers.images import ansible
+from hookcheck.drivers.images import ansible, packages
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.images.identity import identity_files, release_stand_ins
-from hookcheck.drivers.sandbox.host import inspect_host
+from hookcheck.drivers.process import last_lines
+from hookcheck.drivers.sandbox import network
+from hookcheck.drivers.sandbox.bounds import Bounds
+from hookcheck.drivers.sandbox.fittings import Fittings
+from hookcheck.drivers.sandbox.host import Host, inspect_host
 from hookcheck.drivers.sandbox.layers import Layers
 from hookcheck.drivers.sandbox.lifecycle import boot, unbooted_node
 from hookcheck.drivers.sandbox.node import SandboxNode
@@ -19,6 +25,7 @@ _STAND_INS = (
     "host-wide sysctls, which keep their values but do not reach the kernel",
     "grub-probe and the kernel in /boot, under the real update-grub",
 )
+_FETCH_LISTS = "! command -v apt-get || apt-get update -qq --error-on=any -o Acquire::Languages=none"
 
 
 class SandboxDriver:
@@ -30,12 +37,40 @@ class SandboxDriver:
 
     @contextmanager
     def node(self, spec: NodeSpec, progress: Progress) -> Iterator[SandboxNode]:
-        files = identity_files(spec)
-        series = ansible.series(spec.ansible) if spec.ansible else None
-        host = inspect_host()
-        cache = self._cache or Cache.locate(os.environ)
-        layers = Layers(host, cache, progress).stack(series)
-        stand_ins = _STAND_INS + release_stand_ins(spec)
-        with unbooted_node(host, cache, layers, hostname=spec.hostname, files=files, stand_ins=stand_ins) as node:
-            boot(node)
+        if spec.rootfs:  # A team's own system presents itself as what it is.
+            spec = replace(spec, release=None)
+        fittings = Fittings(
+            spec.hostname,
+            identity_files(spec),
+            relays=spec.relays,
+            bounds=Bounds.read(os.environ),
+            stand_ins=(*_STAND_INS, *release_stand_ins(spec), *([network.STAND_IN] if spec.network else [])),
+        )
+        host, cache, layers = self._image(spec, progress)
+        with ExitStack() as stack:
+            if spec.network:
+                fittings = stack.enter_context(network.connected(fittings, spec.hostname))
+            node = stack.enter_context(unbooted_node(host, cache, layers, fittings))
+            if failed := boot(node, strictly=not (spec.packages or spec.rootfs)):
+                node.stand_ins = (*node.stand_ins, f"{', '.join(failed)}, which did not start in the sandbox")
+            if spec.network:
+                _fetch_package_lists(node, progress)
             yield node
+
+    def _image(self, spec: NodeSpec, progress: Progress) -> tuple[Host, Cache, tuple[Path, ...]]:
+        series = ansible.series(spec.ansible) if spec.ansible else None
+        wanted = packages.checked(spec.packages)
+        host = inspect_host()
+        cache = replace(self._located_cache(), as_owner=host.ids.as_owner)
+        return host, cache, Layers(host, cache, progress).stack(series, wanted, spec.rootfs)
+
+    def _located_cache(self) -> Cache:
+        return self._cache or Cache.locate(os.environ)
+
+
+def _fetch_package_lists(node: SandboxNode, progress: Progress) -> None:
+    """A real node has them. Cached ones would name versions that the mirror has dropped."""
+    progress("Fetching the node's package lists")
+    result = node.run(["sh", "-c", _FETCH_LISTS], timeout=300)
+    if result.code:
+        progress(f"The node has no package lists: {last_lines(result.stderr, 3)}")

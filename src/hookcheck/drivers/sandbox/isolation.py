@@ -20,7 +20,8 @@ class Probe:
 def probes(ids: IdRange, host_path: Path) -> tuple[list[Probe], Mapping[str, str]]:
     """The probes, and the variables that they use."""
     variables = {kind: str(Path("/proc/self/ns", kind).readlink()) for kind in NAMESPACES}
-    mapped = f'set -- $(cat /proc/self/uid_map /proc/self/gid_map); [ "$*" = "0 {ids.first} {ids.count} $1 $2 $3" ]'
+    maps = " ".join([*ids.uid_map.split(), *ids.gid_map.split()])
+    mapped = f'set -- $(cat /proc/self/uid_map /proc/self/gid_map); [ "$*" = "{maps}" ] && [ "$2" != 0 ]'
     return [
         *(
             Probe(f"it shares the {kind} namespace", f'own=$(readlink /proc/self/ns/{kind}) && [ "$own" != "${kind}" ]')

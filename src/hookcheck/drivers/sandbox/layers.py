@@ -1,17 +1,21 @@
 """The cached layers of a node's root file system. Each is rebuilt only when its own recipe changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from hookcheck.drivers.images import debian
+from hookcheck.drivers.images import debian, packages
 from hookcheck.drivers.images.ansible import Series
 from hookcheck.drivers.images.cache import RELOCATE, Cache
 from hookcheck.drivers.images.steps import build_step, script
 from hookcheck.drivers.process import execute, last_lines, system_env
+from hookcheck.drivers.sandbox import network, rootfs
+from hookcheck.drivers.sandbox.fittings import Fittings
 from hookcheck.drivers.sandbox.host import Host
 from hookcheck.drivers.sandbox.lifecycle import unbooted_node
-from hookcheck.model.errors import RuntimeUnavailableError
+from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 from hookcheck.model.node import Node, Progress
 
 
@@ -21,36 +25,71 @@ class Layers:
     cache: Cache
     progress: Progress
 
-    def stack(self, ansible: Series | None) -> tuple[Path, ...]:
-        """The directories to overlay, topmost first."""
-        system = self._unpacked(debian.archive(self.cache, self.progress))
-        layers = (self._derived("stand-ins", script("stand_ins.sh"), system, self._add_stand_ins), system)
-        if ansible is None:
-            return layers
-        name = f"ansible-{ansible.name}"
-        return (self._derived(name, ansible.recipe, system, lambda node: ansible.install(node, self.progress)), *layers)
+    def stack(self, ansible: Series | None, wanted: Sequence[str] = (), own: Path | None = None) -> tuple[Path, ...]:
+        """The directories to overlay, topmost first. `own` is a team's archive, in place of Debian's."""
+        system = self._own_system(own.absolute()) if own else self._debian()
+        layers = [self._derived("stand-ins", script("stand_ins.sh"), [system], self._add_stand_ins), system]
+        if wanted:
+            recipe, install = [wanted, script("packages.sh")], partial(self._add_packages, wanted)
+            layers.insert(0, self._derived("packages", recipe, layers, install, with_mirror=True))
+        if ansible:
+            name = f"ansible-{ansible.name}"
+            layers.insert(0, self._derived(name, ansible.recipe, [system], partial(self._add_ansible, ansible)))
+        return tuple(layers)
 
-    def _unpacked(self, archive: Path) -> Path:
-        def build(into: Path) -> None:
-            self.progress("Unpacking the node's image")
-            root = into / "root"
-            root.mkdir()
-            argv = ["tar", "-xpf", str(archive), "--numeric-owner", "--anchored", "--exclude=./dev/*", "-C", str(root)]
-            result = execute(argv, timeout=900, env=system_env())
-            if result.code:
-                raise RuntimeUnavailableError(f"Cannot unpack {archive}:\n{last_lines(result.stderr)}", RELOCATE)
-            self.host.ids.adopt(root)
-
-        return self.cache.entry("system", [archive.parent.name, self.host.ids.first], build, self.progress) / "root"
-
-    def _derived(self, name: str, recipe: object, base: Path, change: Callable[[Node], None]) -> Path:
-        """What `change` does to a node that has only `base`."""
+    def _debian(self) -> Path:
+        archive = debian.archive(self.cache, self.progress)
 
         def build(into: Path) -> None:
-            with unbooted_node(self.host, self.cache, (base,), keep_changes_in=into / "root") as node:
-                change(node)
+            if complaint := self._unpack(archive, into / "root"):
+                raise RuntimeUnavailableError(f"Cannot unpack {archive}:\n{complaint}", RELOCATE)
 
-        return self.cache.entry(name, [base.parent.name, recipe], build, self.progress) / "root"
+        return self.cache.entry("system", [archive.parent.name, self.host.ids.recipe], build, self.progress) / "root"
+
+    def _own_system(self, archive: Path) -> Path:
+        def build(into: Path) -> None:
+            if complaint := self._unpack(archive, into / "root"):
+                raise UsageError(f"Cannot unpack {archive}:\n{complaint}", rootfs.REPACK)
+            rootfs.require_a_system(into / "root", archive)
+
+        return self.cache.entry("rootfs", [rootfs.digest(archive), self.host.ids.recipe], build, self.progress) / "root"
+
+    def _unpack(self, archive: Path, root: Path) -> str | None:
+        """Returns what went wrong."""
+        self.progress("Unpacking the node's image")
+        root.mkdir()
+        options = ["--numeric-owner", "--force-local", "--anchored", "--exclude=./dev/*", "--exclude=dev/*"]
+        argv = [*self.host.ids.as_owner, "tar", "-xpf", str(archive), *options, "-C", str(root)]
+        result = execute(argv, timeout=900, env=system_env())
+        if result.code:
+            return last_lines(result.stderr) or "tar did not finish."
+        self.host.ids.adopt(root)
+        return None
+
+    def _derived(
+        self, name: str, recipe: object, base: Sequence[Path], change: Callable[[Node], None], with_mirror: bool = False
+    ) -> Path:
+        """What `change` does to a node that has only `base`, and so no code under test."""
+
+        def build(into: Path) -> None:
+            with ExitStack() as stack:
+                fittings = Fittings()
+                if with_mirror:
+                    fittings = stack.enter_context(network.connected(fittings, fittings.hostname, mirror_only=True))
+                node = unbooted_node(self.host, self.cache, base, fittings, keep_changes_in=into / "root")
+                change(stack.enter_context(node))
+
+        return self.cache.entry(name, [*(layer.parent.name for layer in base), recipe], build, self.progress) / "root"
+
+    def _add_packages(self, wanted: Sequence[str], node: Node) -> None:
+        self.progress(f"Installing {', '.join(wanted)} in the node's image")
+        packages.install(node, wanted)
+
+    def _add_ansible(self, ansible: Series, node: Node) -> None:
+        remedy = "Ansible needs PyYAML, Jinja2, cryptography and packaging. Install them in the image."
+        imports = ["python3", "-Bc", "import yaml, jinja2, cryptography, packaging"]
+        build_step(node, "find Ansible's libraries", imports, remedy=remedy)
+        ansible.install(node, self.progress)
 
     def _add_stand_ins(self, node: Node) -> None:
         self.progress("Adding the node's stand-ins")

@@ -3,29 +3,32 @@
 import json
 import select
 import subprocess
-import sys
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from hookcheck.drivers.images.cache import RELOCATE, Cache
 from hookcheck.drivers.process import last_lines, spawn, system_env
+from hookcheck.drivers.sandbox import keeping
+from hookcheck.drivers.sandbox.fittings import Fittings
 from hookcheck.drivers.sandbox.host import NEEDS_PRIVILEGES, Host
 from hookcheck.drivers.sandbox.isolation import prove_isolation
 from hookcheck.drivers.sandbox.node import SandboxNode, hold_namespaces
 from hookcheck.drivers.sandbox.overlay import Overlay
+from hookcheck.drivers.sandbox.program import keeper_command
 from hookcheck.model.errors import RuntimeUnavailableError
 
-_KEEPER = Path(__file__).with_name("keeper")
 _DEADLINE = 120
+_DEGRADED = 3
 _GATE = "/run/hookcheck-boot"
 # PID 1 waits at a named pipe, so that the probes come first and image builds need no boot.
 _INIT = ("/bin/sh", "-c", f"read go < {_GATE} && rm {_GATE} && exec /sbin/init")
 _BOOT = f"""
 echo go > {_GATE}
 until [ -S /run/systemd/private ]; do sleep 0.01; done
-systemctl is-system-running --wait || {{ systemctl --failed --no-legend --plain; exit 1; }}
+systemctl is-system-running --wait || {{ systemctl --failed --no-legend --plain; exit {_DEGRADED}; }}
 """
 
 
@@ -34,49 +37,63 @@ def unbooted_node(
     host: Host,
     cache: Cache,
     layers: Sequence[Path],
+    fittings: Fittings | None = None,
     *,
-    hostname: str = "node",
-    files: Mapping[str, str] | None = None,
-    stand_ins: Sequence[str] = (),
     keep_changes_in: Path | None = None,
 ) -> Iterator[SandboxNode]:
-    """A node whose isolation is proved, with `files` on top of `layers`."""
+    """A node whose isolation is proved."""
+    fittings = fittings or Fittings()
     name = f"hookcheck-{uuid.uuid4().hex[:12]}"
-    directory, cgroup = cache.directory("nodes") / name, host.cgroup / name
-    overlay = Overlay(keep_changes_in or directory / "upper", (directory / "identity", *layers))
+    directory = cache.directory("nodes") / name
+    cgroups = [parent / name for parent in (host.cgroups.unified, *host.cgroups.legacy)]
+    lower = (directory / "identity", *layers)
     order = {
-        "directory": str(directory),
-        "cgroup": str(cgroup),
-        "upper": str(overlay.upper),
-        "lower": [str(layer) for layer in overlay.lower],
-        "files": dict(files or {}),
-        "first_id": host.ids.first,
-        "id_count": host.ids.count,
-        "hostname": hostname,
+        "directory": directory,
+        "cgroups": cgroups,
+        "limits": fittings.bounds.cgroup_limits(),
+        "disk_bytes": fittings.bounds.disk if host.bounds_disk and not keep_changes_in else None,
+        "upper": keep_changes_in,
+        "lower": lower,
+        "files": dict(fittings.files),
+        "copies": dict(fittings.copies),
+        "relays": [(relay.port, relay.socket.absolute()) for relay in fittings.relays],
+        "uid_map": host.ids.uid_map,
+        "gid_map": host.ids.gid_map,
+        "owner": host.ids.owner,
+        "as_owner": host.ids.as_owner,
+        "hostname": fittings.hostname,
         "gate": _GATE,
         "init": _INIT,
     }
     with ExitStack() as stack:
-        keeper = spawn([sys.executable, "-E", "-S", "-B", _KEEPER, json.dumps(order)], system_env())
+        keeper = spawn(keeper_command("keep", json.dumps(order, default=str)), system_env())
         stack.callback(_dismiss, keeper, directory)
-        namespaces = stack.enter_context(hold_namespaces(_await_init(keeper)))
-        node = SandboxNode(namespaces, cgroup, overlay, tuple(stand_ins))
+        init, disk = _await_init(keeper)
+        overlay = Overlay(keep_changes_in or disk / "upper", lower, host.ids.as_owner)
+        namespaces = stack.enter_context(hold_namespaces(init))
+        keep = partial(keeping.keep, keeper, directory, init, overlay.upper)
+        node = SandboxNode(namespaces, cgroups, overlay, fittings, keep)
         stack.callback(node.close)
         prove_isolation(node, host.ids, directory)
         yield node
 
 
-def boot(node: SandboxNode) -> None:
+def boot(node: SandboxNode, *, strictly: bool = True) -> list[str]:
+    """Returns the units that failed. `strictly`, any is an error."""
     result = node.run(["sh", "-c", _BOOT], timeout=_DEADLINE)
+    state, *failed = result.stdout.decode(errors="replace").splitlines() or [""]
+    if not strictly and result.code == _DEGRADED and state == "degraded":
+        return [line.split()[0] for line in failed]
     if result.code:
         detail = f"It was not up in {_DEADLINE} s." if result.timed_out else last_lines(result.stdout + result.stderr)
         raise RuntimeUnavailableError(
             f"systemd did not start cleanly in the node:\n{detail}",
             "If many nodes run at once, run fewer, or: sudo sysctl fs.inotify.max_user_instances=1024",
         )
+    return []
 
 
-def _await_init(keeper: subprocess.Popen[bytes]) -> int:
+def _await_init(keeper: subprocess.Popen[bytes]) -> tuple[int, Path]:
     assert keeper.stdout
     if not select.select([keeper.stdout], [], [], _DEADLINE)[0]:
         raise RuntimeUnavailableError(f"The node was not set up in {_DEADLINE} s.", "Check this machine's load.")
@@ -84,10 +101,12 @@ def _await_init(keeper: subprocess.Popen[bytes]) -> int:
     if "error" in report:
         remedy = RELOCATE if report.get("storage") else NEEDS_PRIVILEGES
         raise RuntimeUnavailableError(f"Cannot set up a sandbox node: {report['error']}.", remedy)
-    return int(report["pid"])
+    return int(report["pid"]), Path(report["disk"])
 
 
 def _dismiss(keeper: subprocess.Popen[bytes], directory: Path) -> None:
+    if keeper.stdin and keeper.stdin.closed:  # The node is kept.
+        return
     try:
         _, complaint = keeper.communicate(b"\n", timeout=_DEADLINE)
     except subprocess.TimeoutExpired:
@@ -95,5 +114,5 @@ def _dismiss(keeper: subprocess.Popen[bytes], directory: Path) -> None:
     if keeper.returncode != 0:
         raise RuntimeUnavailableError(
             f"The node {directory.name} was not removed cleanly.\n{last_lines(complaint)}".strip(),
-            f"Delete {directory} and the cgroup of the same name.",
+            "Run: hookcheck clean",
         )

@@ -6,20 +6,22 @@ import os
 import select
 import signal
 import tarfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from hookcheck.drivers.process import SYSTEM_PATH, execute, last_lines, system_env
+from hookcheck.drivers.sandbox.fittings import Fittings
 from hookcheck.drivers.sandbox.host import NAMESPACES
+from hookcheck.drivers.sandbox.keeper.cgroups import INNER
 from hookcheck.drivers.sandbox.overlay import Overlay
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.node import Completed
 
 _ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": "/root", "USER": "root", "LOGNAME": "root", "LANG": "C.UTF-8"}
-_JOIN_CGROUP = 'echo $$ > "$0/cgroup.procs" && umask 022 && exec "$@"'
+_JOIN_CGROUPS = 'until [ "$1" = -- ]; do echo $$ > "$1/cgroup.procs" || exit; shift; done; shift; umask 022; exec "$@"'
 _NOT_RUNNING = Completed(255, b"", b"The node is no longer running.\n")
 
 
@@ -48,10 +50,19 @@ def hold_namespaces(pid: int) -> Iterator[Namespaces]:
 
 
 class SandboxNode:
-    def __init__(self, namespaces: Namespaces, cgroup: Path, overlay: Overlay, stand_ins: Sequence[str]) -> None:
-        self.stand_ins = stand_ins
+    def __init__(
+        self,
+        namespaces: Namespaces,
+        cgroups: Sequence[Path],
+        overlay: Overlay,
+        fittings: Fittings,
+        keep: Callable[[Mapping[str, str]], str],
+    ) -> None:
+        self.stand_ins: Sequence[str] = fittings.stand_ins
         self._namespaces: Namespaces | None = namespaces
-        self._cgroup = cgroup
+        self._cgroup, *self._legacy_cgroups = (cgroup / INNER for cgroup in cgroups)
+        self._environment = {**_ENVIRONMENT, **fittings.environment}
+        self._keep = keep
         self._overlay = overlay
         self._serial = itertools.count(1)
 
@@ -79,12 +90,13 @@ class SandboxNode:
         if self._namespaces is None or not self.running:
             return _NOT_RUNNING
         # `env` is applied inside: given to nsenter, a variable such as LD_PRELOAD would act on this machine.
-        variables = [f"{name}={value}" for name, value in {**_ENVIRONMENT, **(env or {})}.items()]
+        variables = [f"{name}={value}" for name, value in {**self._environment, **(env or {})}.items()]
         inside = ["/usr/bin/env", "-i", f"--chdir={cwd}", "--", *variables, *argv]
         # A cgroup for each command lets its deadline end what it detached, too.
         cgroup = self._cgroup / f"command-{next(self._serial)}"
         cgroup.mkdir()
-        enter = ["sh", "-c", _JOIN_CGROUP, str(cgroup), "nsenter", *self._namespaces.nsenter_options(), "--"]
+        join = ["sh", "-c", _JOIN_CGROUPS, "join", str(cgroup), *map(str, self._legacy_cgroups), "--"]
+        enter = [*join, "nsenter", *self._namespaces.nsenter_options(), "--"]
         try:
             stop = partial(self._kill_command, cgroup)
             return execute([*enter, *inside], timeout=timeout, stdin=stdin, env=system_env(), stop=stop)
@@ -114,6 +126,9 @@ class SandboxNode:
         result = self.run(unpack, stdin=archive.getvalue(), timeout=300)
         if result.code:
             raise HookcheckError(f"Cannot copy {source} to {target} in the node:\n{last_lines(result.stderr)}")
+
+    def keep(self) -> str:
+        return self._keep(_ENVIRONMENT)
 
     def touched_paths(self) -> Sequence[str]:
         return self._overlay.touched_paths()

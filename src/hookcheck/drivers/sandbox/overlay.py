@@ -1,25 +1,44 @@
 """Reads a node's overlay from outside. The upper directory is hostile: no link in it is ever followed."""
 
+import json
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from hookcheck.drivers.process import execute, last_lines, system_env
 from hookcheck.model.errors import HookcheckError
 
 _DEEPEST = 256
 _MOST_LINKS = 40
+_LIST = f"""
+import json, pathlib, sys, {__name__} as module
+print(json.dumps(module.Overlay(pathlib.Path(), tuple(map(pathlib.Path, sys.argv[1:]))).touched_paths()))
+"""
 
 
 @dataclass(frozen=True, slots=True)
 class Overlay:
     upper: Path
     lower: tuple[Path, ...]  # Topmost first.
+    as_owner: tuple[str, ...] = ()
 
     def touched_paths(self) -> list[str]:
-        return sorted({str(path) for path in self._touched(str(self.upper), None, PurePosixPath("/"))})
+        try:
+            return sorted({str(path) for path in self._touched(str(self.upper), None, PurePosixPath("/"))})
+        except PermissionError:
+            if not self.as_owner:
+                raise
+        # Without root, the private directories of the node's other accounts can be read only in a user namespace.
+        listing = [*self.as_owner, sys.executable, "-B", "-c", _LIST, *map(str, self.lower)]
+        env = {**system_env(), "PYTHONPATH": os.pathsep.join(sys.path)}
+        result = execute(["sh", "-c", 'cd "$0" && exec "$@"', self.upper, *listing], timeout=600, env=env)
+        if result.code:
+            raise HookcheckError(f"Cannot list the node's changes:\n{last_lines(result.stderr, 1)}")
+        return list(json.loads(result.stdout))
 
     def original(self, path: str) -> Path:
         """The image's file. Links on the way to it are resolved within the image; the file may itself be one."""

@@ -6,4 +6,4 @@ import sys
 
 if __name__ == "__main__":
     sys.path[0] = os.path.dirname(sys.path[0])  # noqa: PTH120
-    sys.exit(importlib.import_module("keeper.keep").main(sys.argv[1]))
+    sys.exit(importlib.import_module(f"keeper.{sys.argv[1]}").main(*sys.argv[2:]))

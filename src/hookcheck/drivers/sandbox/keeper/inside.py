@@ -7,9 +7,10 @@ import socket
 from pathlib import Path
 from typing import NoReturn
 
-from . import linux, sysctls
+from . import linux, relay, sysctls
 from .order import Order, StorageError
 
+MOUNT_POINTS = ("dev", "proc", "run", "sys")
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _DEVICE_LINKS = {
     "ptmx": "pts/ptmx",
@@ -32,6 +33,7 @@ def become_node(order: Order, keeper: socket.socket) -> NoReturn:
 
 
 def _enter(order: Order, keeper: socket.socket) -> None:
+    signal.set_wakeup_fd(-1)
     null = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
         os.dup2(null, standard)
@@ -42,14 +44,17 @@ def _enter(order: Order, keeper: socket.socket) -> None:
 
     # The node's root cannot walk to the cache, so everything there is opened before the change of user.
     os.chdir(order.directory)
-    upper, *lower = (f"/proc/self/fd/{os.open(path, os.O_PATH)}" for path in (order.upper, *order.lower))
+    lower = [_held(path) for path in order.lower]
+    upper = _held(order.upper) if order.upper else "disk/upper"
     os.setgroups([])
     os.setresgid(0, 0, 0)
     os.setresuid(0, 0, 0)
     linux.die_with_parent()
+    disk = _make_disk(order.disk_bytes)
+    listeners = [listener.detach() for listener in relay.listen(list(order.relays))]
 
     if init := os.fork():
-        keeper.send(f"ok:{init}".encode())
+        socket.send_fds(keeper, [f"ok:{init}".encode()], [disk, *listeners])
         keeper.close()
         os.wait()
         return
@@ -69,6 +74,19 @@ def _enter(order: Order, keeper: socket.socket) -> None:
     os.execve(order.init[0], order.init, {"container": "hookcheck"})
 
 
+def _held(path: Path) -> str:
+    return f"/proc/self/fd/{os.open(path, os.O_PATH)}"
+
+
+def _make_disk(size: int | None) -> int:
+    """The mount is out of the node's reach once its root has changed, so the node cannot enlarge it."""
+    if size:
+        linux.mount("tmpfs", "disk", options=f"mode=755,size={size},nr_inodes={size // 4096}")
+    for name in ("upper", "work"):
+        Path("disk", name).mkdir()
+    return os.open("disk", os.O_PATH)
+
+
 def _await(keeper: socket.socket) -> None:
     if not keeper.recv(16):
         os._exit(1)
@@ -76,7 +94,7 @@ def _await(keeper: socket.socket) -> None:
 
 def _mount_root(upper: str, lower: list[str]) -> None:
     linux.mount("none", "/", linux.RECURSIVE | linux.PRIVATE)
-    options = f"lowerdir={':'.join(lower)},upperdir={upper},workdir=work,userxattr,volatile"
+    options = f"lowerdir={':'.join(lower)},upperdir={upper},workdir=disk/work,userxattr,volatile"
     try:
         linux.mount("overlay", "root", options=options)
     except OSError as error:

@@ -1,73 +1,90 @@
 """The keeper's life, outside the node's namespaces."""
 
+import fcntl
 import json
 import os
 import select
 import signal
 import socket
 import sys
-import time
 from contextlib import suppress
-from pathlib import Path
 
-from . import inside
-from .order import Order, StorageError
+from . import accounts, cgroups, inside, relay
+from .order import KEEP, RECORD, Order, StorageError
+from .remove import remove
 
-_DELEGATED = (".", "cgroup.procs", "cgroup.threads", "cgroup.subtree_control")
+_MOST_DESCRIPTORS = 64
 
 
 def main(argument: str) -> int:
     order = Order(json.loads(argument))
     os.umask(0o022)
-    # A signal to the keeper ends its input, and so its wait, and never interrupts the clean-up.
+    # A signal to the keeper ends its wait, and never interrupts the clean-up.
+    signalled, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(wake)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: os.dup2(os.open(os.devnull, os.O_RDONLY), 0))
+        signal.signal(number, lambda *_: None)
     init = None
     try:
         try:
             _prepare(order)
-            pid = _start(order)
+            pid, disk = _start(order)
             init = os.pidfd_open(pid)
-            report: dict[str, object] = {"pid": pid}
+            report: dict[str, object] = {"pid": pid, "disk": f"/proc/{os.getpid()}/fd/{disk}"}
         except OSError as error:
             report = {"error": str(error), "storage": isinstance(error, StorageError)}
         with suppress(BrokenPipeError):
             os.write(sys.stdout.fileno(), json.dumps(report).encode() + b"\n")
-            if init is not None:
-                os.read(0, 1)
+            if init is not None and 0 in select.select([0, signalled], [], [])[0] and os.read(0, 1) == KEEP:
+                select.select([signalled], [], [])
     finally:
         try:
             if init is not None:
                 _end(init)
-            _remove_cgroup(order.cgroup)
         finally:
-            # rm copes with any depth and follows no link.
-            code = os.spawnlp(os.P_WAIT, "rm", "rm", "-rf", "--one-file-system", "--", order.directory)
+            code = remove(order.directory, order.cgroups, order.as_owner)
     return code
 
 
 def _prepare(order: Order) -> None:
-    owner = order.first_id
     try:
+        _claim(order)
         identity = order.lower[0]
-        for directory in (order.directory, order.upper, identity, order.directory / "work", order.directory / "root"):
+        for directory in (identity, order.directory / "disk", order.directory / "root", *filter(None, [order.upper])):
             directory.mkdir()
-            os.chown(directory, owner, owner)
+            os.chown(directory, *order.owner)
+        for name in inside.MOUNT_POINTS:
+            (identity / name).mkdir()
         for name, content in order.files.items():
             path = identity / name.lstrip("/")
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(content)
-        for path in identity.rglob("*"):
-            os.chown(path, owner, owner)
+            path.write_text(content, encoding="utf-8")
+        for name, source in order.copies.items():
+            path = identity / name.lstrip("/")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(source.read_bytes())
+        for path in (order.directory, *identity.rglob("*")):
+            os.chown(path, *order.owner)
     except OSError as error:
         raise StorageError(str(error)) from error
-    order.cgroup.mkdir()
-    for name in _DELEGATED:
-        os.chown(order.cgroup / name, owner, owner)
+    cgroups.create(order.cgroups, order.limits, order.owner)
 
 
-def _start(order: Order) -> int:
-    """Start the node's init and return its process id."""
+def _claim(order: Order) -> None:
+    """The directory is locked for as long as its keeper lives, which tells `hookcheck clean` to leave it."""
+    nodes = os.open(order.directory.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(nodes, fcntl.LOCK_SH)
+        order.directory.mkdir()
+        fcntl.flock(os.open(order.directory, os.O_RDONLY), fcntl.LOCK_EX)
+        record = {"keeper": os.getpid(), "cgroups": [str(cgroup) for cgroup in order.cgroups]}
+        (order.directory / RECORD).write_text(json.dumps(record))
+    finally:
+        os.close(nodes)
+
+
+def _start(order: Order) -> tuple[int, int]:
+    """Start the node's init. Returns its process id, and a descriptor of the directory that holds its changes."""
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     child = os.fork()
     if child == 0:
@@ -76,40 +93,31 @@ def _start(order: Order) -> int:
     theirs.close()
     with ours:
         _hear(ours)
-        for name in ("uid_map", "gid_map"):
-            Path(f"/proc/{child}/{name}").write_text(f"0 {order.first_id} {order.id_count}")
+        accounts.map_ids(child, order.uid_map, order.gid_map)
         ours.send(b"go")
-        init = int(_hear(ours))
-        (order.cgroup / "cgroup.procs").write_text(str(init))
+        init, (disk, *listeners) = _hear(ours)
+        cgroups.join(order.cgroups, int(init))
         ours.send(b"go")
         _hear(ours)  # Empty once init has been executed.
-    return init
+    for listener, path in zip(listeners, order.relays.values(), strict=True):
+        relay.serve(socket.socket(fileno=listener), path)
+    return int(init), disk
 
 
-def _hear(channel: socket.socket) -> str:
-    kind, _, text = channel.recv(4096).decode().partition(":")
+def _hear(channel: socket.socket) -> tuple[str, list[int]]:
+    message, descriptors, _, _ = socket.recv_fds(channel, 4096, _MOST_DESCRIPTORS)
+    kind, _, text = message.decode().partition(":")
     if kind == "storage":
         raise StorageError(text)
     if kind == "error":
         raise OSError(text)
-    return text
+    return text, descriptors
 
 
 def _end(init: int) -> None:
     """The kernel ends the rest of the node with its init, while each nsenter is still there to reap its child."""
     with suppress(ProcessLookupError):
         signal.pidfd_send_signal(init, signal.SIGKILL)
-    select.select([init], [], [], 5)
-
-
-def _remove_cgroup(cgroup: Path) -> None:
-    if not cgroup.exists():
-        return
-    (cgroup / "cgroup.kill").write_text("1")
-    deadline = time.monotonic() + 60
-    while "populated 1" in (cgroup / "cgroup.events").read_text() and time.monotonic() < deadline:
-        time.sleep(0.002)
-    with suppress(ChildProcessError):
-        os.waitpid(-1, os.WNOHANG)
-    for directory, _, _ in os.walk(cgroup, topdown=False):
-        Path(directory).rmdir()
+    if select.select([init], [], [], 5)[0]:
+        with suppress(ChildProcessError):
+            os.wait()
