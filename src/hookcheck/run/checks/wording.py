@@ -174,7 +174,7 @@ def _fact(entry: Entry, key: str) -> str:
 
 def _diff(old: Entry | None, new: Entry | None, before: str, after: str) -> list[str]:
     old_text, new_text = (entry.text if entry else "" for entry in (old, new))
-    if old_text is None or new_text is None:
+    if new is None or old_text is None or new_text is None:
         return []
     lines = list(unified_diff(old_text.splitlines(), new_text.splitlines(), before, after, lineterm="", n=2))
     return [line[:_MAX_WIDTH] for line in lines[:_MAX_LINES]] + _and_more(len(lines) - _MAX_LINES)
