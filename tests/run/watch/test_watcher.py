@@ -108,7 +108,7 @@ def attempt():
             def run(script):
                 done = node.run(["sh", "-ec", f"test -e /etc/hookcheck-node; {script}"], timeout=60)
                 step = StepRun(STEP, (), observed=watcher.seen(StepRun(STEP, ())))
-                assert done.code == 0 or not node.running, (script, done.stderr)
+                assert done.code == 0 or "reboot" in script, (script, done.stderr)
                 trace = Trace((Round(Purpose.APPLY, steps=(step,)),), unwatched=watcher.fault)
                 return check.judge(trace, Wording(PROJECT)).message
 

@@ -2,13 +2,18 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.source import Span
 from hookcheck.run.trace import Status, StepRun
+
+# Ansible runs inside the node, where its reboot and shutdown modules refuse before the node hears of them.
+_REFUSED_REBOOT = re.compile(r"with local connection would (reboot|shutdown) the control node")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +39,9 @@ class Sighting:
 
 def effects(sightings: Sequence[Sighting], run: StepRun) -> tuple[Effect, ...]:
     stage = run.step.hook.stage
-    found = (Effect(seen.change, _place(seen, run), stage=stage) for seen in _deeds(sightings))
+    found = [Effect(seen.change, _place(seen, run), stage=stage) for seen in _deeds(sightings)]
+    reboot = Change(Verb.REBOOT, Resource.MACHINE)
+    found += [Effect(reboot, task.span, stage=stage) for task in run.tasks if _REFUSED_REBOOT.search(task.detail)]
     return tuple(dict.fromkeys(found))
 
 
@@ -62,7 +69,7 @@ def _drafts(sightings: Sequence[Sighting]) -> set[str]:
     """Files that were made only to be renamed, at once, over another in the same directory."""
     first: dict[str, Sighting] = {}
     drafts = set()
-    for seen, following in zip(sightings, sightings[1:], strict=False):
+    for seen, following in pairwise(sightings):
         name = seen.change.name
         is_new = first.setdefault(name, seen).new
         if is_new and seen.moved and _is_draft_of(name, following.change.name):

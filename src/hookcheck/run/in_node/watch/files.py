@@ -6,6 +6,7 @@ import json
 import os
 import re
 import stat
+from pathlib import Path
 
 from . import inotify
 from .log import Log
@@ -125,8 +126,7 @@ def _text(path: str) -> str:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_TEXT:
             return ""
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.read(MAX_TEXT)
+        return Path(path).read_text(encoding="utf-8", errors="replace")
     except OSError:
         return ""
 

@@ -17,7 +17,8 @@ class Log:
     def add(self, verb: str, resource: str, name: str = "", **more: object) -> None:
         now = time.monotonic()
         deed = (verb, resource, name, *more.values())
-        if now - self._latest.get(deed, -1) < SAME_DEED_SECONDS:
+        # A file that is written piece by piece is one deed. The two halves of a rename must both be kept.
+        if not more.keys() & {"new", "moved"} and now - self._latest.get(deed, -1) < SAME_DEED_SECONDS:
             return
         if len(self.lines) >= MAX_LINES:
             raise SystemExit(f"more than {MAX_LINES} changes were made")

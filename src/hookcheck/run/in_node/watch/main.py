@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import select
 import signal
 import socket
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import Protocol
 
 from . import netlink
@@ -30,7 +30,7 @@ class Source(Protocol):
 
 def main(address: str, also: list[str]) -> None:
     _keep_out_of_the_way()
-    is_throwaway = os.path.isfile(DECOY)
+    is_throwaway = Path(DECOY).is_file()
     if is_throwaway:
         with suppress(OSError):
             subprocess.run(["iptables-restore", "--noflush"], input=BAIT.encode(), capture_output=True, check=False)
@@ -50,8 +50,7 @@ def main(address: str, also: list[str]) -> None:
 
 
 def _keep_out_of_the_way() -> None:
-    with open("/proc/self/comm", "w", encoding="ascii") as name:
-        name.write("hookcheck-watch")
+    Path("/proc/self/comm").write_bytes(b"hookcheck-watch")
     for stray in STRAY_SIGNALS:
         signal.signal(stray, signal.SIG_IGN)
 

@@ -7,6 +7,7 @@ import socket
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from .log import Log
 
@@ -114,8 +115,7 @@ def _routing(kind: int, sender: int, payload: bytes) -> str:
 def _lacks_ipv6(address_message: bytes) -> bool:
     with suppress(OSError):
         link = socket.if_indextoname(struct.unpack_from("I", address_message, 4)[0])
-        with open(f"/proc/sys/net/ipv6/conf/{link}/disable_ipv6", encoding="ascii") as setting:
-            return setting.read().strip() != "0"
+        return Path(f"/proc/sys/net/ipv6/conf/{link}/disable_ipv6").read_bytes().strip() != b"0"
     return False
 
 

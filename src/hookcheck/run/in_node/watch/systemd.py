@@ -7,13 +7,14 @@ import re
 import signal
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from . import dbus, inotify
 from .log import Log
 
-_PRIVATE_SOCKET = "/run/systemd/private"
-_HIDDEN_SOCKET = "/run/hookcheck/systemd-private"
+_PRIVATE_SOCKET = Path("/run/systemd/private")
+_HIDDEN_SOCKET = Path("/run/hookcheck/systemd-private")
 _RECORDS = "/run/systemd/units"
 _INVOCATION = "invocation:"
 _UNIT_OBJECT = "/org/freedesktop/systemd1/unit/"
@@ -61,15 +62,15 @@ class Requests:
         with suppress(OSError):
             self._monitor = self._monitor or dbus.Monitor(("org.freedesktop.systemd1", "org.freedesktop.login1"))
             if self._may_hide_socket:
-                os.makedirs(os.path.dirname(_HIDDEN_SOCKET), exist_ok=True)
-                os.rename(_PRIVATE_SOCKET, _HIDDEN_SOCKET)
+                _HIDDEN_SOCKET.parent.mkdir(exist_ok=True)
+                _PRIVATE_SOCKET.rename(_HIDDEN_SOCKET)
 
     def close(self) -> None:
         self._monitor = None
         if self._may_hide_socket:
             with suppress(OSError):
                 os.link(_HIDDEN_SOCKET, _PRIVATE_SOCKET)
-                os.unlink(_HIDDEN_SOCKET)
+                _HIDDEN_SOCKET.unlink()
 
     def read(self) -> None:
         try:
@@ -132,7 +133,7 @@ class Endings:
 
     def renew(self) -> None:
         """Only what runs between steps counts: a unit that a step starts may well end by itself."""
-        self._running = {name for name in os.listdir(_RECORDS) if name.startswith(_INVOCATION)}
+        self._running = {link.name for link in Path(_RECORDS).iterdir() if link.name.startswith(_INVOCATION)}
 
     def read(self) -> None:
         for _, path in self._inotify.events():

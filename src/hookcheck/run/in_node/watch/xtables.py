@@ -6,6 +6,7 @@ import ctypes
 import socket
 import struct
 from contextlib import suppress
+from pathlib import Path
 
 from . import inotify, netlink
 from .log import Log
@@ -57,8 +58,7 @@ class Xtables:
     def _tables(self, listing: str) -> tuple[str, ...]:
         """Asking for a table creates it, so all are tried only where a user namespace hides the list."""
         try:
-            with open(listing, encoding="ascii") as names:
-                return tuple(names.read().split())
+            return tuple(Path(listing).read_text(encoding="ascii").split())
         except OSError:
             return _TABLES if self._legacy_has_run else ()
 

@@ -1,0 +1,64 @@
+"""From made-up sightings to the verdict."""
+
+from pathlib import Path
+
+from hookcheck.model.bundle import Hook, Program, Step
+from hookcheck.model.effect import Change, Resource, Verb
+from hookcheck.model.finding import Severity
+from hookcheck.model.settings import Allowance, Config
+from hookcheck.model.source import Span
+from hookcheck.plugins import Plugins
+from hookcheck.run.checks.forbidden import Forbidden
+from hookcheck.run.checks.wording import Wording
+from hookcheck.run.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
+from hookcheck.run.verdict import Outcome
+from hookcheck.run.watch.sightings import Sighting, effects
+
+PROJECT = Path("/project")
+FILE = PROJECT / "drain.yml"
+STEP = Step("1", Hook("drain.yml", "post_run", Span(FILE), Program(("true",))))
+TASKS = tuple(TaskRun(f"at {line}", Span(FILE, line), Status.OK, started=line) for line in (10, 20, 30))
+RESTART = Sighting(25, Change(Verb.RESTART, Resource.UNIT, "kubelet.service"))
+RULE = "forbidden-service-restart"
+
+
+def judge(*sightings, purpose=Purpose.APPLY, unwatched="", **settings):
+    run = StepRun(STEP, TASKS, observed=effects(sightings, StepRun(STEP, TASKS)))
+    trace = Trace((Round(purpose, steps=(run, run)),), unwatched=unwatched)
+    return Forbidden(Config(PROJECT, **settings), Plugins.load()).judge(trace, Wording(PROJECT))
+
+
+def file(verb, name, **marks):
+    return Sighting(15, Change(verb, Resource.FILE, f"/etc/netplan/{name}"), **marks)
+
+
+def test_a_deed_is_told_once_at_the_task_that_was_running():
+    ending = Sighting(31, Change(Verb.STOP, Resource.UNIT, "kubelet.service"), consequence=True)
+    message = judge(RESTART, ending, purpose=Purpose.RESET).message
+    assert message.startswith(f'{RULE}: drain.yml:20: drain.yml, in task "at 20", restarts kubelet.service,')
+    assert message.count(RULE) == 1
+
+
+def test_an_allowance_holds_only_for_its_stage():
+    allowed = judge(RESTART, allowances=(Allowance(RULE, "drained", stage="post_run"),))
+    assert allowed.outcome is Outcome.PASSED
+    assert allowed.notes[0].endswith("allowed: drained")
+    assert judge(RESTART, allowances=(Allowance(RULE, "drained", stage="pre_run"),)).outcome is Outcome.FAILED
+
+
+def test_a_lowered_severity_warns():
+    verdict = judge(RESTART, severities={RULE: Severity.WARNING})
+    assert verdict.outcome is Outcome.PASSED
+    assert RULE in verdict.warnings[0]
+
+
+def test_an_unwatched_node_fails():
+    assert judge(unwatched="the watcher was lost").outcome is Outcome.FAILED
+
+
+def test_a_draft_is_not_a_deed_but_a_file_that_is_set_aside_is():
+    def renamed(old, new):
+        return judge(file(Verb.WRITE, old, new=True), file(Verb.DELETE, old, moved=True), file(Verb.WRITE, new))
+
+    assert renamed("tmp123", "a.yaml.bak").outcome is Outcome.PASSED
+    assert "/etc/netplan/a.yaml" in renamed("a.yaml", "a.yaml.bak").message
