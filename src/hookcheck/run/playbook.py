@@ -51,7 +51,7 @@ def install(node: Node, workspace: Workspace) -> None:
 
 def scaffold(node: Node, name: str, content: object) -> str:
     """Writes a YAML file of ours, and returns its path."""
-    write(node, f"{SCAFFOLD}/{name}", json.dumps(content, default=str))
+    write(node, f"{SCAFFOLD}/{name}", f"---\n{json.dumps(content, ensure_ascii=False)}")  # Plain JSON has no positions.
     return f"{SCAFFOLD}/{name}"
 
 

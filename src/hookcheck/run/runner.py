@@ -13,6 +13,7 @@ from hookcheck.run import values
 from hookcheck.run.bench import Bench
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.wording import Wording
+from hookcheck.run.masking import Mask
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import platform_for
 from hookcheck.run.platforms.base import Platform
@@ -45,9 +46,9 @@ class Runner:
                 benches.append(self._bench(platform_for(bundle, self.project), case, stack))
                 rounds.append(_reverse(benches[1], plan, chosen, rounds[0], applied))
             trace = Trace(
-                tuple(rounds),
+                tuple(map(Mask(case.secret_values).round, rounds)),
                 (*benches[0].stand_ins, *self._left_out(platform)),
-                values.as_toml(chosen) if case.values is None and case.secret_values is None else "",
+                values.describe_derived(bundle, case, chosen),
                 unwatched=next((bench.unwatched for bench in benches if bench.unwatched), ""),
                 declared_order=case.order,
                 unreversed="this machine cannot be renewed" if has_tie and not self.driver.throwaway else "",
@@ -65,7 +66,7 @@ class Runner:
             raise HookcheckError(f"apply failed: {obstacle}")
         with ExitStack() as stack:
             bench = self._bench(platform, case, stack)
-            round_ = bench.play(Purpose.APPLY, platform.schedule()[0][1], chosen)
+            round_ = Mask(case.secret_values).round(bench.play(Purpose.APPLY, platform.schedule()[0][1], chosen))
             if not round_.succeeded:
                 raise HookcheckError(f"apply failed: {Wording(self.project.cwd).failure(round_)}")
             yield bench.nodes
@@ -87,7 +88,8 @@ class Runner:
                 "If you trust this code with it, pass --hookcheck-allow-network.",
             )
         chosen = values.for_case(bundle, case, self.project.config.directory)
-        return values.as_json(chosen), values.refusal(bundle.values_schema, chosen, "values")
+        refusal = values.refusal(bundle.values_schema, chosen, "values")
+        return values.as_json(chosen), Mask(case.secret_values).text(refusal)
 
     def _bench(self, platform: Platform, case: Case, stack: ExitStack) -> Bench:
         machines = platform.machines() if self.driver.throwaway else platform.machines()[:1]

@@ -35,6 +35,13 @@ def for_case(bundle: Bundle, case: Case, directory: Path) -> Mapping[str, object
     return derived
 
 
+def describe_derived(bundle: Bundle, case: Case, chosen: Mapping[str, object]) -> str:
+    """The values that came from the schema, as TOML. Empty if the case gave its own, or there is no schema."""
+    if case.values is not None or bundle.values_schema is None:
+        return ""
+    return as_toml({key: value for key, value in chosen.items() if key not in (case.secret_values or {})})
+
+
 def with_secrets(values: Mapping[str, object], case: Case) -> Mapping[str, object]:
     """A Secret's keys appear at the top of `values`."""
     return {**values, **(case.secret_values or {})}

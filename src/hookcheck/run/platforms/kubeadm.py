@@ -40,7 +40,7 @@ class Kubeadm(Platform):
         root = Path(os.path.commonpath([bundle.path, self._details.inventory_directory]))
         self._workspace = Workspace(root, project.files)
         self._known = "{}"
-        self._gathered: set[tuple[str, str]] = set()
+        self._gathered: dict[str, str] = {}  # When each host's facts were last gathered.
 
     def obstacle(self) -> str:
         return self._details.fatal and f"ansible-kubeadm stops before it calls any hook: {self._details.fatal}"
@@ -75,7 +75,7 @@ class Kubeadm(Platform):
         playbook.scaffold(node, "roles/common_vars/defaults/main.yml", ROLE_DEFAULTS)
 
     def begin(self, pass_: Pass) -> None:
-        self._known, self._gathered = "{}", set()
+        self._known, self._gathered = "{}", {}
 
     def fire(self, step: Step, pass_: Pass) -> StepRun:
         play = self._details.plays[step.id]
@@ -83,21 +83,23 @@ class Kubeadm(Platform):
         scope = Scope(playbooks_at(self._details.revision), pass_.scenario, play, step.hook.stage, version)
         if self._uses("hostvars"):  # A hook may read the facts of a host that has run no hook yet.
             for host in (host for host in play.targets if host in pass_.nodes and host != step.target):
-                if not any(host == other for _, other in self._gathered):
+                if host not in self._gathered:
                     self._play(replace(step, target=host), scope, pass_, [])
         return self._play(step, scope, pass_, [self._workspace.in_node(step.hook.span.path)])
 
     def _play(self, step: Step, scope: Scope, pass_: Pass, hook_files: list[str]) -> StepRun:
         node = pass_.nodes[step.target]
+        # Upstream gathers in most plays. That is slow, and it is local facts that hooks change for one another.
+        occasion = scope.play.id if self._uses("ansible_local") else pass_.scenario
         play = {
             "hosts": step.target,
-            "gather_facts": (scope.play.id, step.target) not in self._gathered,
+            "gather_facts": self._gathered.get(step.target) != occasion,
             "vars": {"_hookcheck_files": hook_files},
             "roles": ["common_vars"] if scope.has_role_defaults else [],
             "tasks": [{"include_role": {"name": "hooks_call"}}],
             "handlers": [{"name": name, "debug": {"msg": name}} for name in scope.play.handlers],
         }
-        self._gathered.add((scope.play.id, step.target))
+        self._gathered[step.target] = occasion
         root = {ROOT_VARIABLE: self._workspace.in_node(self.bundle.path)}
         call = playbook.Invocation(
             playbook.scaffold(node, "site.yml", [play]),

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+from hookcheck.model.bundle import Hook, Step, TaskFile
+from hookcheck.model.source import Span
+from hookcheck.run.checks import order
+from hookcheck.run.checks.wording import Wording
+from hookcheck.run.trace import Purpose, Round, StepRun, Trace
+from hookcheck.run.verdict import Outcome
+
+
+def ran(name, target="node", tie="", failure=""):
+    path = Path("/project", name)
+    return StepRun(Step(name, Hook(name, "stage", Span(path), TaskFile(path)), target, tie), (), failure)
+
+
+def judge(*runs, reversed_=(), **fields):
+    rounds = [Round(Purpose.APPLY, "init", runs), *([Round(Purpose.REVERSE, "init", reversed_)] if reversed_ else [])]
+    return order.judge(Trace(tuple(rounds), **fields), Wording(Path("/project")))
+
+
+def test_a_name_stands_for_its_first_step_on_each_target():
+    runs = (ran("b", "worker"), ran("a"), ran("b"), ran("a"))
+    assert judge(*runs, declared_order=("a", "b")).outcome is Outcome.PASSED
+    assert "b (b:1) ran before a (a:1)" in judge(*runs, ran("a", "worker"), declared_order=("a", "b")).message
+
+
+def test_a_name_that_never_ran_fails():
+    assert "Did you mean seal.sh?" in judge(ran("seal.sh"), declared_order=("seel.sh",)).message
+
+
+def test_a_declared_order_that_rests_on_a_tie_is_a_warning():
+    verdict = judge(ran("a", tie="1"), ran("b", tie="1"), declared_order=("a", "b"))
+    assert (verdict.outcome, len(verdict.warnings)) == (Outcome.PASSED, 1)
+
+
+def test_a_failure_with_ties_reversed_fails():
+    verdict = judge(ran("a", tie="1"), ran("b", tie="1"), reversed_=(ran("b", tie="1", failure="failed"),))
+    assert "with tied hooks reversed, b (b:1) failed" in verdict.message
+
+
+def test_ties_that_could_not_be_reversed_are_not_a_pass():
+    assert judge(ran("a", tie="1"), ran("b", tie="1"), unreversed="it is real").outcome is Outcome.SKIPPED
