@@ -76,12 +76,15 @@ class Plugins:
     def modules(self) -> Mapping[str, ModuleGrammar]:
         return self._merged("hookcheck_modules")
 
+    @cached_property
+    def drivers(self) -> Mapping[str, Driver]:
+        return self._unique("hookcheck_drivers", "driver", lambda item: item.name)
+
     def rule(self, name: str) -> Rule:
         return _pick(self.rules, name, "rule")
 
     def driver(self, name: str) -> Driver:
-        drivers: dict[str, Driver] = self._unique("hookcheck_drivers", "driver", lambda item: item.name)
-        return _pick(drivers, name, "driver")
+        return _pick(self.drivers, name, "driver")
 
     def reporter(self, name: str) -> Reporter:
         reporters: dict[str, Reporter] = self._unique("hookcheck_reporters", "report format", lambda item: item.id)

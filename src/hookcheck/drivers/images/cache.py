@@ -37,10 +37,13 @@ class Cache:
             raise RuntimeUnavailableError(f"Cannot create {path}: {error.strerror}.", RELOCATE) from error
         return path
 
+    def place(self, name: str, recipe: object) -> Path:
+        digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:12]
+        return self.directory("images") / f"{name}-{digest}"
+
     def entry(self, name: str, recipe: object, build: Callable[[Path], None], progress: Progress) -> Path:
         """The directory that `build` fills. `recipe` is JSON data: everything that its content depends on."""
-        digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:12]
-        entry = self.directory("images") / f"{name}-{digest}"
+        entry = self.place(name, recipe)
         if entry.is_dir():
             return entry
         try:

@@ -10,14 +10,15 @@ from hookcheck.drivers.images import ansible, packages
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.images.identity import identity_files, release_stand_ins
 from hookcheck.drivers.process import last_lines
-from hookcheck.drivers.sandbox import network
+from hookcheck.drivers.sandbox import diagnosis, network
 from hookcheck.drivers.sandbox.bounds import Bounds
 from hookcheck.drivers.sandbox.fittings import Fittings
-from hookcheck.drivers.sandbox.host import Host, inspect_host
+from hookcheck.drivers.sandbox.host import Host, choose_ids, inspect_host
 from hookcheck.drivers.sandbox.layers import Layers
 from hookcheck.drivers.sandbox.lifecycle import boot, unbooted_node
 from hookcheck.drivers.sandbox.node import SandboxNode
 from hookcheck.model.node import NodeSpec, Progress
+from hookcheck.model.upkeep import Diagnosis
 
 _STAND_INS = (
     "the containerd, kubelet and docker units, which run but do nothing",
@@ -56,6 +57,23 @@ class SandboxDriver:
             if spec.network:
                 _fetch_package_lists(node, progress)
             yield node
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        return diagnosis.diagnose(self._located_cache())
+
+    def set_up(self, spec: NodeSpec, progress: Progress) -> None:
+        with self.node(spec, progress):
+            pass
+
+    def clean(self, *, kept: bool) -> Iterator[str]:
+        cache = self._located_cache()
+        if not any(cache.root.glob("nodes/*")) and not any(cache.root.glob("images/.*.partial")):
+            return
+        from hookcheck.drivers.sandbox.leftovers import sweep_nodes  # It cannot be imported on Windows.
+
+        cache = replace(cache, as_owner=choose_ids(Path("/proc"), Path("/etc")).as_owner)
+        yield from sweep_nodes(cache.directory("nodes"), cache.as_owner, kept=kept)
+        yield from (f"Removed the unfinished image {partial}." for partial in cache.sweep())
 
     def _image(self, spec: NodeSpec, progress: Progress) -> tuple[Host, Cache, tuple[Path, ...]]:
         series = ansible.series(spec.ansible) if spec.ansible else None

@@ -2,14 +2,13 @@
 
 import os
 import ssl
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.drivers.sandbox.fittings import Fittings
-from hookcheck.drivers.sandbox.proxy import Routes, serving
+from hookcheck.drivers.sandbox.proxy.routes import Routes
 from hookcheck.model.node import Relay
 
 _PORT = 31280
@@ -31,13 +30,14 @@ def connected(fittings: Fittings, hostname: str, *, mirror_only: bool = False) -
     # A company's proxy or mirror is often signed by an authority that only this machine knows.
     trusted = ssl.get_default_verify_paths().cafile
     copies = {"/etc/ssl/certs/ca-certificates.crt": Path(trusted)} if trusted and not mirror_only else {}
-    with tempfile.TemporaryDirectory(prefix="hookcheck-proxy-") as private:
-        socket = Path(private, "socket")
-        with serving(socket, Routes.of_this_machine(os.environ, mirror_only=mirror_only)):
-            yield replace(
-                fittings,
-                files={**fittings.files, **files},
-                copies={**fittings.copies, **copies},
-                environment={**fittings.environment, **variables},
-                relays=(*fittings.relays, Relay(_PORT, socket)),
-            )
+    from hookcheck.drivers.sandbox.proxy.server import serving  # It cannot be imported on Windows.
+
+    routes = Routes.of_this_machine(os.environ, mirror_only=mirror_only)
+    with serving(routes) as socket:
+        yield replace(
+            fittings,
+            files={**fittings.files, **files},
+            copies={**fittings.copies, **copies},
+            environment={**fittings.environment, **variables},
+            relays=(*fittings.relays, Relay(_PORT, socket)),
+        )

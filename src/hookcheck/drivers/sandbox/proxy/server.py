@@ -1,14 +1,16 @@
 """Serves a node's HTTP requests and CONNECT tunnels on a Unix socket, one request to a connection."""
 
 import http.client
+import os
 import shutil
 import socket
 import socketserver
+import tempfile
 import threading
 import urllib.error
 import urllib.request
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -24,14 +26,17 @@ _FOR_THE_MIRROR = ("Range", "If-Range", "If-Modified-Since", "User-Agent")
 
 
 @contextmanager
-def serving(path: Path, routes: Routes) -> Iterator[None]:
-    with _Server(str(path), _Handler) as server:
+def serving(routes: Routes) -> Iterator[Path]:
+    """Gives the socket's path. It is a descriptor's, so that even a killed run leaves no file."""
+    with ExitStack() as stack:
+        with tempfile.TemporaryDirectory() as private:
+            server = stack.enter_context(_Server(f"{private}/socket", _Handler))
+            held = os.open(f"{private}/socket", os.O_PATH)
+        stack.callback(os.close, held)
         server.routes = routes
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield
-        finally:
-            server.shutdown()
+        stack.callback(server.shutdown)
+        yield Path(f"/proc/{os.getpid()}/fd/{held}")
 
 
 class _Server(socketserver.ThreadingUnixStreamServer):

@@ -1,0 +1,34 @@
+"""`hookcheck doctor`."""
+
+import argparse
+from textwrap import indent
+
+from hookcheck.cli.console import AddCommand, Exit
+from hookcheck.plugins import Plugins
+
+_WIDTH = 11
+
+
+def register(add_command: AddCommand) -> None:
+    parser = add_command("doctor", help="say what this machine can run, and how to mend the rest")
+    parser.add_argument("--driver", default="sandbox", help="the driver that decides the exit code (default: sandbox)")
+    parser.set_defaults(run=doctor)
+
+
+def doctor(arguments: argparse.Namespace) -> Exit:
+    from hookcheck.model.upkeep import Health, Maintained
+
+    plugins = Plugins.load()
+    deciding = plugins.driver(arguments.driver)
+    code = Exit.CLEAN
+    print("lint and plan work on this machine.")
+    for name, driver in plugins.drivers.items():
+        if not isinstance(driver, Maintained):
+            continue
+        print(f"\n{name}")
+        for diagnosis in driver.diagnose():
+            text = indent(f"{diagnosis.finding}\n{diagnosis.remedy}", " " * _WIDTH).strip()
+            print(f"  {diagnosis.health:{_WIDTH - 2}}{text}")
+            if diagnosis.health is Health.MISSING and driver is deciding:
+                code = Exit.FINDINGS
+    return code
