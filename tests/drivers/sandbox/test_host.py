@@ -67,3 +67,26 @@ def test_registering_the_driver_does_not_import_it():
     script = "import sys, hookcheck.drivers.plugin as p; print('hookcheck.drivers.sandbox' in sys.modules)"
     script += "; print(p.hookcheck_drivers()[0].name)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "sandbox"]
+
+
+def test_with_cgroup_v2_alone_nodes_go_where_they_can_be_limited(proc):
+    (proc / "cgroups/user.slice/run.scope").mkdir()
+    (proc / "cgroups/user.slice/cgroup.subtree_control").write_text("cpu memory pids\n")
+    (proc / "self/cgroup").write_text("0::/user.slice/run.scope\n")
+    found = host.inspect_host(proc).cgroups
+    assert (found.unified, found.legacy, found.controllers) == (proc / "cgroups/user.slice", (), {"memory", "pids"})
+
+
+def test_without_root_a_node_needs_subordinate_ids_and_user_namespaces(proc, monkeypatch):
+    monkeypatch.setattr("os.geteuid", lambda: 54321)
+    monkeypatch.setattr(host, "find_program", lambda name: name)
+    (proc / "subuid").write_text("other:100000:65536\n")
+    with pytest.raises(RuntimeUnavailableError, match="usermod --add-subuids 165536-231071 54321"):
+        host.inspect_host(proc, etc=proc)
+    for table in ("subuid", "subgid"):
+        (proc / table).write_text("54321:165536:65536\n")
+    assert host.inspect_host(proc, etc=proc).ids.uid_map == "0 54321 1\n1 165536 65535"
+    (proc / "sys/kernel").mkdir()
+    (proc / "sys/kernel/apparmor_restrict_unprivileged_userns").write_text("1\n")
+    with pytest.raises(RuntimeUnavailableError, match=r"sysctl kernel\.apparmor_restrict_unprivileged_userns=0"):
+        host.inspect_host(proc, etc=proc)

@@ -1,0 +1,51 @@
+import pytest
+
+from hookcheck.drivers.sandbox import SandboxDriver
+from hookcheck.drivers.sandbox.bounds import Bounds
+from hookcheck.drivers.sandbox.host import inspect_host
+from hookcheck.model.errors import UsageError
+from hookcheck.model.node import NodeSpec
+
+SMALL = {"HOOKCHECK_NODE_MEMORY": "400M", "HOOKCHECK_NODE_PROCESSES": "100", "HOOKCHECK_NODE_DISK": "32M"}
+SPAWN = "import subprocess; [subprocess.Popen(['sleep', '9']) for _ in range(150)]"
+UNRULY = {
+    "a_hangs": "sleep infinity",
+    "b_fills": "test $(df -m --output=size / | tail -1) = 32 && cat /dev/zero > /srv/fill",
+    "c_prints": "yes",
+    "d_kills_init": "kill -s RTMIN+13 1; sleep infinity",
+}
+
+
+def test_an_amount_that_is_none_is_refused():
+    assert Bounds.read(SMALL) == Bounds(400 * 2**20, 100, 32 * 2**20)
+    with pytest.raises(UsageError, match="HOOKCHECK_NODE_DISK is 'lots'"):
+        Bounds.read({"HOOKCHECK_NODE_DISK": "lots"})
+
+
+@pytest.mark.node
+def test_a_node_cannot_pass_its_bounds(monkeypatch):
+    """Each probe asks for a little too much, and so is harmless where a bound fails."""
+    for name, value in SMALL.items():
+        monkeypatch.setenv(name, value)
+    with SandboxDriver().node(NodeSpec(), print) as node:
+        assert node.run(["df", "-m", "--output=size", "/"], timeout=60).stdout.split()[-1] == b"32"
+        fill = "mount -o remount,size=1g /; head -c 40M /dev/zero > /srv/fill; rm /srv/fill"
+        assert b"No space left" in node.run(["sh", "-c", fill], timeout=60).stderr
+        assert node.run(["python3", "-c", "b'x' * 100 * 2**20"], timeout=60).code == 0
+        assert node.run(["python3", "-c", "b'x' * 500 * 2**20"], timeout=60).code in (-9, 137)
+        assert b"BlockingIOError" in node.run(["python3", "-c", SPAWN], timeout=60).stderr
+
+
+@pytest.mark.node
+def test_an_unruly_hook_fails_its_own_item_and_the_next_bundle_runs(tmp_path, day2_module, run_gate):
+    host = inspect_host()
+    assert host.bounds_disk
+    assert "memory" in host.cgroups.controllers
+    for name, command in UNRULY.items():
+        day2_module(name, f"- ansible.builtin.shell: test -f /etc/hookcheck-node || exit; {command}")
+    day2_module("e_good")
+    result = run_gate(tmp_path, "-k", "apply", "--hookcheck-timeout=15", env=SMALL)
+    applied = {
+        name: outcome for item, outcome in result.outcomes.items() for name in (*UNRULY, "e_good") if name in item
+    }
+    assert applied == {**dict.fromkeys(UNRULY, "failed"), "e_good": "passed"}, result.output
