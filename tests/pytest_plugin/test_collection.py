@@ -16,8 +16,9 @@ reset = {}
 path = "modules/a"
 name = "two"
 """
-A = ["lint", "apply[one]", "idempotent[one]", "reset[one]", "apply[two]", "idempotent[two]"]
-B = ["lint", "apply[default]", "idempotent[default]"]
+TWO = ["apply[two]", "idempotent[two]", "forbidden[two]"]
+A = ["lint", "apply[one]", "idempotent[one]", "reset[one]", "forbidden[one]", *TWO]
+B = ["lint", "apply[default]", "idempotent[default]", "forbidden[default]"]
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def project(day2_module, tmp_path):
         (["modules/b/main.yaml"], [], B),
         (["modules/a::apply"], ["apply[one]", "apply[two]"], []),
         (["modules/a::reset[one]", "modules/b::lint"], ["reset[one]"], ["lint"]),
-        (["-k", "two"], ["apply[two]", "idempotent[two]"], []),
+        (["-k", "two"], TWO, []),
     ],
 )
 def test_item_names(project, run_gate, arguments, a, b):
@@ -98,7 +99,7 @@ def test_a_broken_bundle_fails_and_hides_no_other(project, run_gate):
 
 def test_a_missing_runtime_is_an_error(project, run_gate):
     run = run_gate(project, "modules/b", env={"HOOKCHECK_CACHE": str(project / "hookcheck.toml")})
-    assert run.outcomes == {"lint": "passed", "apply[default]": "error", "idempotent[default]": "error"}
+    assert run.outcomes == dict.fromkeys(B, "error") | {"lint": "passed"}
     assert run.code == 1
     assert "Traceback" not in run.output
 
@@ -106,7 +107,8 @@ def test_a_missing_runtime_is_an_error(project, run_gate):
 def test_last_failed_reruns_only_the_failure(project, run_gate):
     (project / "modules/b/main.yaml").unlink()
     run_gate(project, "-k", "lint")
-    assert "1 failed, 8 deselected" in run_gate(project, "--lf").output
+    assert f"1 failed, {len(A + B) - 1} deselected" in run_gate(project, "--lf").output
+    assert run_gate(project, "--lf", "-n", "2").outcomes == {"lint": "failed"}
 
 
 def test_exitfirst_starts_no_node_after_a_failed_lint(project, run_gate):
@@ -136,3 +138,18 @@ def test_hookcheck_host_says_what_to_name(project, run_gate):
         assert message in run.messages[f"test_{number}"]
     plain = subprocess.run([sys.executable, "-m", "pytest"], cwd=project, capture_output=True, text=True)
     assert "Run pytest with --hookcheck" in plain.stdout
+
+
+def test_a_bundle_that_is_not_run_says_so(run_gate, tmp_path):
+    (tmp_path / "site.yml").write_text("- hosts: all\n  tasks:\n    - ansible.builtin.ping:\n")
+    run = run_gate(tmp_path)
+    assert run.outcomes == {"lint": "passed"}
+    assert "only linted" in run.output
+
+
+def test_the_network_is_granted_only_on_the_command_line(project, run_gate):
+    (project / "hookcheck.toml").write_text('[[case]]\npath = "modules/b"\nnetwork = true')
+    no_runtime = {"HOOKCHECK_CACHE": str(project / "hookcheck.toml")}
+    assert "needs the network" in run_gate(project, "modules/b::apply", env=no_runtime).output
+    granted = run_gate(project, "modules/b::apply", "--hookcheck-allow-network", env=no_runtime)
+    assert "HOOKCHECK_CACHE" in granted.messages["apply[default]"]

@@ -1,6 +1,17 @@
 """The adapter, with nodes."""
 
+import json
+import os
+import re
+import select
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
 import pytest
+
+from hookcheck.drivers.sandbox.keeper.order import RECORD
 
 pytestmark = pytest.mark.node
 
@@ -57,3 +68,20 @@ def test_hookcheck_host(project, run_gate):
     assert run.outcomes == {"test_applied": "passed", "test_shared": "passed"}, run.output
     assert run.code == 0
     assert "Simulated on the node" in run.output
+
+
+def test_an_item_alone_runs_its_case_and_keeps_the_failed_node(day2_module, run_gate, tmp_path):
+    day2_module("grows", "- ansible.builtin.shell: test -f /etc/hookcheck-node && echo more >> /etc/grown")
+    run = run_gate(tmp_path, "modules/grows::idempotent", "--hookcheck-keep", "-n", "1")
+    told = re.search(r"^  modules/grows\[default\]: (.*)", run.output, re.MULTILINE)
+    assert told, run.output
+    enter = shlex.split(told[1])
+    keeper = os.pidfd_open(json.loads(Path(enter[-1]).with_name(RECORD).read_text())["keeper"])
+    try:
+        assert run.outcomes == {"idempotent[default]": "failed"}
+        inside = subprocess.run(enter, input="cat /etc/grown", capture_output=True, text=True, timeout=60)
+        assert "more\nmore\n" in inside.stdout
+    finally:
+        signal.pidfd_send_signal(keeper, signal.SIGTERM)
+        select.select([keeper], [], [], 60)
+        os.close(keeper)

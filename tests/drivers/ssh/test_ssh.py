@@ -64,8 +64,8 @@ def test_the_gate(machine, day2_module, run_gate, tmp_path):
     day2_module("grows", GROWS)
     (tmp_path / "hookcheck.toml").write_text('[[case]]\npath = "modules/grows"\nvalues = {}\nreset = {}\n')
     run = run_gate(tmp_path, *SSH)
-    outcomes = [run.outcomes[f"{check}[default]"] for check in ("apply", "idempotent", "reset")]
-    assert outcomes == ["passed", "failed", "failed"], run.output
+    outcomes = [run.outcomes[f"{check}[default]"] for check in ("apply", "idempotent", "reset", "forbidden")]
+    assert outcomes == ["passed", "failed", "failed", "passed"], run.output
     assert "+more" in run.messages["idempotent[default]"]
     assert "/opt/left-behind" not in run.messages["idempotent[default]"]
     assert "/opt/left-behind" in run.messages["reset[default]"]
