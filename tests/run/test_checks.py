@@ -176,3 +176,19 @@ def test_a_saved_original_is_a_backup_by_any_name():
     edited = ("file", "/etc/a", text("x"), text("y"), text("x"))
     assert judge_reset(edited, ("file", "/etc/a.before", None, text("x"), text("x"))).outcome == "passed"
     assert judge_reset(edited, ("file", "/etc/a.before", None, text("y"), text("y"))).outcome == "failed"
+
+
+@pytest.mark.parametrize(
+    ("written", "outcome"), [(10.5, "failed"), (12, "passed"), (21, "failed"), (32, "passed"), (34, "failed")]
+)
+def test_only_what_is_written_during_an_installation_is_the_packages(written, outcome):
+    made = {
+        (Kind.FILE, "/usr/bin/a"): text("a", packaged=True, written=11),
+        (Kind.FILE, "/usr/bin/b"): text("b", packaged=True, written=31),
+        (Kind.PACKAGE, "b"): Entry({"status": "install ok installed"}, written=33),
+        (Kind.FILE, "/etc/a"): text("x", written=written),
+    }
+    drift = tuple(Difference(Subject("node", *name), None, entry) for name, entry in made.items())
+    tasks = (task(Status.CHANGED, started=moment) for moment in (10, 20, 30))
+    rounds = (round_of(Purpose.APPLY, *tasks, changes=drift, drift=drift), round_of(Purpose.RESET, drift=drift))
+    assert reset.judge(Trace(rounds), WORDING).outcome == outcome

@@ -30,7 +30,8 @@ class Entry:
     facts: Mapping[str, str]
     text: str | None = None  # A text file's content, for diffs.
     packaged: bool = False  # A file that is as a newly installed package shipped it.
-    written: float = field(default=0, compare=False)  # When a file last changed, on the node's monotonic clock.
+    # When a file, or the database of packages, last changed. On the node's monotonic clock.
+    written: float = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

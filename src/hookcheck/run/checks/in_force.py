@@ -1,10 +1,12 @@
 """Whether a change that apply made is still in force after a reset."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable
 
-from hookcheck.run.state import Difference, Entry, Kind
+from hookcheck.run.state import Difference, Entry, Kind, Subject
+from hookcheck.run.trace import Round
 from hookcheck.run.volatile import any_of
 
 REBOOT_REQUESTS = any_of(("/run/reboot-required*", "/run/day2/reboot-required", "/run/lcm/reboot-required"))
@@ -39,6 +41,23 @@ def _is_saved_original(file: Entry, applied: Iterable[Difference]) -> bool:
         change.before and change.before.text == file.text and (not change.after or change.after.text != file.text)
         for change in applied
     )
+
+
+def made_by_packages(round_: Round, target: str) -> set[Subject]:
+    """The files that packages' own scripts wrote: after one was unpacked, in the same task, and before dpkg ended."""
+    now = {
+        change.subject: change.after for change in round_.changes if change.after and change.subject.target == target
+    }
+    files = {subject: entry for subject, entry in now.items() if subject.kind is Kind.FILE}
+    ended = max((entry.written for subject, entry in now.items() if subject.kind is Kind.PACKAGE), default=0)
+    starts = sorted(task.started for run in round_.steps if run.step.target == target for task in run.tasks)
+    unpacked = sorted(entry.written for entry in files.values() if entry.packaged and entry.facts["type"] == "file")
+    first_in_task = {bisect(starts, moment): moment for moment in reversed(unpacked)}
+    return {
+        subject
+        for subject, entry in files.items()
+        if first_in_task.get(bisect(starts, entry.written), ended) < entry.written < ended
+    }
 
 
 def survives(applied: Difference, now: Entry | None) -> bool:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from hookcheck.run.checks.in_force import is_exempt, survives
+from hookcheck.run.checks.in_force import is_exempt, made_by_packages, survives
 from hookcheck.run.checks.wording import Wording, differences, names
 from hookcheck.run.state import Difference, Entry, Kind, Subject
-from hookcheck.run.trace import Purpose, Trace
+from hookcheck.run.trace import Purpose, Round, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
 
@@ -26,6 +26,10 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
     warnings = []
     if others := [change for subject, change in left.items() if subject not in surviving]:
         warnings.append(f"not as apply left them, but not as on a fresh node either: {names(others)}")
+    generated = _generated(earlier)
+    if files := [change for change in in_force if change.subject in generated]:
+        warnings.append(f"not counted, as they were written while packages were being installed: {names(files)}")
+        in_force = [change for change in in_force if change.subject not in generated]
     if _switched_off(applied, left) and (files := [change for change in in_force if _is_file_left_behind(change)]):
         warnings.append(f"the reset stopped and disabled every unit, but left behind: {names(files)}")
         in_force = [change for change in in_force if not _is_file_left_behind(change)]
@@ -35,6 +39,15 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
         failure = f"still in force after the reset of {wording.hooks(reset)}:\n"
         failure += differences(in_force, "before apply", "after the reset", wording.writers([*earlier, reset]))
     return Verdict.of(failure, tuple(warnings), log)
+
+
+def _generated(rounds: Iterable[Round]) -> set[Subject]:
+    """The files that a package's scripts wrote, and that no later round changed."""
+    generated: set[Subject] = set()
+    for round_ in rounds:
+        generated -= {change.subject for change in round_.changes}
+        generated.update(*(made_by_packages(round_, target) for target in {run.step.target for run in round_.steps}))
+    return generated
 
 
 def _switched_off(applied: Iterable[Difference], left: Mapping[Subject, Difference]) -> bool:

@@ -43,9 +43,14 @@ def describe_file(path: Path, first_uid: int = 0, first_gid: int = 0) -> dict[st
         text = None
         if facts["type"] == "file":
             facts["content"], text = content_of(path, status.st_size)
-        return {"facts": facts, "text": text, "written": status.st_ctime - time.time() + time.monotonic()}
+        return {"facts": facts, "text": text, "written": written(status)}
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def written(status: os.stat_result) -> float:
+    """When a file last changed, on the monotonic clock."""
+    return status.st_ctime - time.time() + time.monotonic()
 
 
 def content_of(path: Path, size: int) -> tuple[str, str | None]:
@@ -181,8 +186,9 @@ def packages() -> dict[str, Any]:
     if not DPKG.is_dir():
         return {}
     rows = output_of("dpkg-query", "-W", "-f", "${binary:Package}\t${Version}\t${Status}\n")
+    finished = written((DPKG / "status").stat())
     return {
-        name: {"facts": {"version": version, "status": status}}
+        name: {"facts": {"version": version, "status": status}, "written": finished}
         for name, version, status in (row.split("\t") for row in rows)
     }
 
