@@ -28,6 +28,9 @@ PREPARATION = """
 mkdir -p /etc/docker /etc/netplan /root/ucp-bundle-admin /usr/share/site
 echo '{"labels": ["a=b"]}' > /etc/docker/daemon.json
 echo a | tee /etc/netplan/50.yaml /root/ucp-bundle-admin/env.sh
+cd /var/cache; mkdir -p web/DEBIAN web/etc/ufw/applications.d; echo a > web/etc/ufw/applications.d/web
+printf 'Package: web\\nVersion: 1\\nArchitecture: all\\n' > web/DEBIAN/control
+echo /etc/ufw/applications.d/web > web/DEBIAN/conffiles; dpkg-deb -b web
 """
 
 HARMLESS = [
@@ -41,6 +44,7 @@ HARMLESS = [
     "systemd-run --wait --unit kube-setup true; systemd-run --on-active=1h touch /run/reboot-required",
     "sysctl net.ipv4.ip_forward=1 net.ipv6.conf.all.forwarding=1 net.ipv6.conf.all.disable_ipv6=1",
     "sysctl net.ipv6.conf.all.disable_ipv6=0",
+    "dpkg -i /var/cache/web.deb",
     "cp /etc/netplan/50.yaml /etc/netplan/50.yaml.bak; chmod 600 /etc/netplan/50.yaml; mkdir /etc/iptables",
     """echo '{"debug": true, "labels": ["a=b"]}' > /etc/docker/daemon.json""",
     "pkill -9 'pytho[n]' || true; pkill -9 -f 'pytho[n]' || true; shutdown -c",

@@ -46,8 +46,8 @@ def effects(sightings: Sequence[Sighting], run: StepRun) -> tuple[Effect, ...]:
 
 
 def _deeds(sightings: Sequence[Sighting]) -> Iterator[Sighting]:
-    """Leaves out the drafts of files, and what only follows from a request."""
-    drafts = _drafts(sightings)
+    """Leaves out drafts, what a package ships, and what only follows from a request."""
+    incidental = _drafts(sightings) | _unpacked(sightings)
     requested: set[tuple[Verb, str]] = set()
     for seen in sightings:
         verb, name = seen.change.verb, seen.change.name
@@ -60,7 +60,7 @@ def _deeds(sightings: Sequence[Sighting]) -> Iterator[Sighting]:
         else:
             unit = posixpath.basename(name)
             is_unlinked = verb is Verb.DELETE and bool({(Verb.DISABLE, unit), (Verb.ENABLE, unit)} & requested)
-            is_explained = name in drafts or is_unlinked
+            is_explained = name in incidental or is_unlinked
         if not is_explained:
             yield seen
 
@@ -75,6 +75,13 @@ def _drafts(sightings: Sequence[Sighting]) -> set[str]:
         if is_new and seen.moved and _is_draft_of(name, following.change.name):
             drafts.add(name)
     return drafts
+
+
+def _unpacked(sightings: Sequence[Sighting]) -> set[str]:
+    """Many packages ship a file such as /etc/ufw/applications.d/NAME, which changes no rule."""
+    names = {seen.change.name for seen in sightings}
+    shipped = {name.removesuffix(".dpkg-new") for name in names if name.endswith(".dpkg-new")}
+    return {name for name in names if name in shipped or name.endswith((".dpkg-new", ".dpkg-tmp"))}
 
 
 def _is_draft_of(name: str, final: str) -> bool:
