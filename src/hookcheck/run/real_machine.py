@@ -13,6 +13,7 @@ _NOT_RENEWED = (
     "a real machine is not renewed, so these are left unjudged: `apply` from a fresh state, "
     "`reset` of what earlier runs left, and the reversed ties of `order`"
 )
+_UNSEEN = "on a real machine, writes to disks and calls that systemd refuses are not seen"
 
 
 def admit(report: Report, wording: Wording) -> None:
@@ -35,6 +36,8 @@ def qualify(check: str, verdict: Verdict, case: Case, trace: Trace) -> Verdict:
     if check == "apply":
         skipped = ("the case's `prepare` is not done on a real machine",) if case != unprepared(case) else ()
         return replace(verdict, notes=(*verdict.notes, _NOT_RENEWED, *skipped))
+    if check == "forbidden":
+        return replace(verdict, notes=(*verdict.notes, _UNSEEN))
     changed = any(round_.changes for round_ in trace.of(Purpose.APPLY))
     if check == "reset" and verdict.outcome is Outcome.PASSED and not changed:
         reason = "apply changed nothing on this machine, which an earlier run may have set up"

@@ -13,6 +13,8 @@ from hookcheck.model.node import NodeSpec
 
 RELAY = "exec 3<>/dev/tcp/127.0.0.1/22; cat <&3 & cat >&3; kill $!"
 START = """
+test -f /etc/hookcheck-node
+rm /dev/hookcheck-disk  # A real machine has no decoy.
 useradd -m -p '*' tester && useradd -m -p '*' guest
 echo 'tester ALL=(ALL) NOPASSWD: ALL' > /etc/sudoers.d/tester
 cat > /etc/ssh/test_keys && chmod 644 /etc/ssh/test_keys
