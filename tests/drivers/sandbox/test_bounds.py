@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from hookcheck.drivers.sandbox import SandboxDriver
@@ -44,8 +46,8 @@ def test_an_unruly_hook_fails_its_own_item_and_the_next_bundle_runs(tmp_path, da
     for name, command in UNRULY.items():
         day2_module(name, f"- ansible.builtin.shell: test -f /etc/hookcheck-node || exit; {command}")
     day2_module("e_good")
-    result = run_gate(tmp_path, "-k", "apply", "--hookcheck-timeout=15", env=SMALL)
-    applied = {
-        name: outcome for item, outcome in result.outcomes.items() for name in (*UNRULY, "e_good") if name in item
-    }
-    assert applied == {**dict.fromkeys(UNRULY, "failed"), "e_good": "passed"}, result.output
+    output = run_gate(tmp_path, "-rpf", "-k", "apply", "--hookcheck-timeout=20", env=SMALL).output
+    outcomes = re.findall(r"^(PASSED|FAILED) modules/(\w+)::apply", output, re.MULTILINE)
+    assert outcomes == [("PASSED", "e_good"), *(("FAILED", name) for name in UNRULY)], output
+    for cause in ("a_hangs did not finish", "No space left on device", "Killed", "the node went down"):
+        assert cause in output

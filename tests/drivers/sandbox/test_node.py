@@ -61,6 +61,8 @@ def test_original_stays_within_the_image(node, sh):
     assert node.original("/etc/hostname").read_text() == "node\n"
     assert node.original("/bin/bash") == node.original("/usr/bin/bash")
     assert node.original("/var/run").is_symlink()
+    shadow = node.original("/etc/shadow").lstat()
+    assert f"{shadow.st_uid}:{shadow.st_gid}" == sh("stat -c %u:%g /etc/shadow")
     for absent in ("/etc/new", "/var/run/../proc/self", "/../../../../../../proc/self", "/var/log/journal"):
         assert not node.original(absent).exists()
 

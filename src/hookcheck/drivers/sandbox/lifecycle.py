@@ -17,6 +17,7 @@ from hookcheck.drivers.sandbox.host import NEEDS_PRIVILEGES, Host
 from hookcheck.drivers.sandbox.isolation import prove_isolation
 from hookcheck.drivers.sandbox.node import SandboxNode, hold_namespaces
 from hookcheck.drivers.sandbox.overlay import Overlay
+from hookcheck.drivers.sandbox.ownership import seen_from_the_node
 from hookcheck.drivers.sandbox.program import keeper_command
 from hookcheck.model.errors import RuntimeUnavailableError
 
@@ -69,7 +70,7 @@ def unbooted_node(
         keeper = spawn(keeper_command("keep", json.dumps(order, default=str)), system_env())
         stack.callback(_dismiss, keeper, directory)
         init, disk = _await_init(keeper)
-        overlay = Overlay(keep_changes_in or disk / "upper", lower, host.ids.as_owner)
+        overlay = Overlay(keep_changes_in or disk / "upper", lower, host.ids.as_owner, seen_from_the_node(host.ids))
         namespaces = stack.enter_context(hold_namespaces(init))
         keep = partial(keeping.keep, keeper, directory, init, overlay.upper)
         node = SandboxNode(namespaces, cgroups, overlay, fittings, keep)

@@ -25,6 +25,7 @@ class Overlay:
     upper: Path
     lower: tuple[Path, ...]  # Topmost first.
     as_owner: tuple[str, ...] = ()
+    image_path: type[Path] = Path
 
     def touched_paths(self) -> list[str]:
         try:
@@ -49,7 +50,7 @@ class Overlay:
             if not (found := self._lookup(here)):
                 break
             if not ahead:
-                return found[0]
+                return self.image_path(found[0])
             if found[0].is_symlink():
                 here, ahead, links = here.parent, [*found[0].readlink().parts, *ahead], links + 1
         return self.lower[0].with_name("absent")
