@@ -17,7 +17,8 @@ if ! grep -qs {name} /proc/{init}/cgroup; then
     exit 1
 fi
 [ $# -gt 0 ] || set -- bash -l
-exec nsenter --target {init} --all -- /usr/bin/env -i --chdir=/ TERM="$TERM" {variables} "$@"
+exec nsenter --target {init} --user --mount --pid --net --uts --ipc --cgroup -- \\
+    /usr/bin/env -i --chdir=/ TERM="$TERM" {variables} "$@"
 """
 
 
