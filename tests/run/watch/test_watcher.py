@@ -58,6 +58,7 @@ FORBIDDEN = {
         "! systemctl stop vault": "stops vault.service",
         "kill -9 $(systemctl show -P MainPID kubelet); sleep 0.3": "stops kubelet.service",
         "systemctl kill docker": "kills docker.service,",
+        "pkill -9 -x containerd; sleep 0.3": "stops containerd.service",
         "systemctl disable kubelet; systemctl enable kubelet": "disables kubelet.service,",
         "systemctl mask kubelet; systemctl unmask kubelet": "masks kubelet.service",
         "ln -s /dev/null /etc/systemd/system/etcd.service": "masks etcd.service",

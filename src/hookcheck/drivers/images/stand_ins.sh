@@ -1,13 +1,17 @@
 # Adds to Debian what every node promises, and removes what cannot work in a namespace.
 echo 'This machine is a throwaway hookcheck node.' > /etc/hookcheck-node
 
-for name in containerd kubelet docker; do
+mkdir -p /usr/libexec/hookcheck
+for program in containerd kubelet dockerd; do
+    name=$(echo "$program" | sed s/dockerd/docker/)
+    # Under the real program's name, so that pkill and pidof find it.
+    cp /usr/bin/sleep "/usr/libexec/hookcheck/$program"
     cat > "/lib/systemd/system/$name.service" <<UNIT
 [Unit]
 Description=Stand-in for $name
 
 [Service]
-ExecStart=/usr/bin/sleep infinity
+ExecStart=/usr/libexec/hookcheck/$program infinity
 ExecReload=/usr/bin/true
 Restart=always
 
