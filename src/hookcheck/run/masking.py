@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from hookcheck.run.state import Difference, Entry
 from hookcheck.run.trace import Round, StepRun
+from hookcheck.run.verdict import Verdict
 
 _SHORTEST = 4  # Anything shorter turns up in unrelated words.
 _MASK = "********"
@@ -28,6 +29,15 @@ class Mask:
             changes=tuple(map(self._difference, round_.changes)),
             drift=tuple(map(self._difference, round_.drift)),
             fault=self.text(round_.fault),
+        )
+
+    def verdict(self, verdict: Verdict) -> Verdict:
+        """Names, and what the watcher saw, are judged as they are: they can be masked only once they are in words."""
+        return replace(
+            verdict,
+            message=self.text(verdict.message),
+            warnings=tuple(map(self.text, verdict.warnings)),
+            notes=tuple(map(self.text, verdict.notes)),
         )
 
     def _step(self, run: StepRun) -> StepRun:

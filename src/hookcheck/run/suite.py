@@ -22,6 +22,7 @@ from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.choice import pick
+from hookcheck.run.masking import Mask
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import is_run, platform_for
 from hookcheck.run.runner import Runner
@@ -73,7 +74,7 @@ class Suite:
         run = self._runs[key]
         if isinstance(run, HookcheckError):
             raise run
-        verdict = check.judge(run, self._wording)
+        verdict = Mask(case.secret_values).verdict(check.judge(run, self._wording))
         if not self.throwaway:
             verdict = real_machine.qualify(check.name, verdict, case, run)
         if not first:
