@@ -152,10 +152,9 @@ def test_a_failed_script_is_named_with_its_target_and_output():
     ]
 
 
-@pytest.mark.parametrize(("failure", "blamed"), [("failed", "Work"), ("did not finish in 1 s", "Next")])
-def test_a_task_that_was_only_announced_is_not_blamed(failure, blamed):
+def test_a_task_that_hangs_after_a_rescued_failure_is_blamed():
     tasks = (task(Status.FAILED), TaskRun("Next", Span(PLAYBOOK, 9), Status.UNFINISHED))
-    assert f'at task "{blamed}"' in WORDING.failure(round_of(Purpose.APPLY, *tasks, failure=failure))
+    assert 'at task "Next"' in WORDING.failure(round_of(Purpose.APPLY, *tasks, failure="did not finish in 1 s"))
 
 
 def test_a_difference_names_its_targets_and_the_script_that_wrote_it():

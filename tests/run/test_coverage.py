@@ -3,6 +3,7 @@
 from hookcheck.model.bundle import Bundle, Hook, Idle, Playbook, ShellScript, Step
 from hookcheck.model.source import PinnedText, Span
 from hookcheck.run.coverage import unreached
+from hookcheck.run.playbook import without_announcements
 from hookcheck.run.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 from hookcheck.syntax.files import Files
 
@@ -44,3 +45,9 @@ def test_what_no_case_reached(tmp_path):
         ("scripts.yaml", 1, "hook b.sh"),
         ("scripts.yaml", 1, "hook c.sh"),
     ]
+
+
+def test_a_handler_that_is_only_announced_after_a_failure_did_not_run(tmp_path):
+    ok, failed, begun = (TaskRun("", Span(tmp_path), each) for each in (Status.OK, Status.FAILED, Status.UNFINISHED))
+    assert without_announcements((ok, failed, begun)) == (ok, failed)
+    assert without_announcements((ok, begun)) == (ok, begun)

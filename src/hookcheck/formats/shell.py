@@ -1,4 +1,4 @@
-"""A shell script that is named on the command line. Any other belongs to the bundle that refers to it."""
+"""A shell script that is named on the command line or by a case. Any other belongs to the bundle that refers to it."""
 
 from collections.abc import Iterator
 from pathlib import Path

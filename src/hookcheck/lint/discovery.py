@@ -34,6 +34,20 @@ def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Disco
     walked = [entry for start in starts if start not in named for entry in _walk(start)]
     problems = tuple(entry for entry in walked if isinstance(entry, Problem))
     offered = sorted({*named, *(entry for entry in walked if isinstance(entry, Path))}, key=lambda file: file.parts)
+    bundles, failures, unclaimed = _offer(offered, named, project, plugins)
+    # Some files are bundles only when they are asked for. A case asks as well as the command line does.
+    if wanted := frozenset(case.path for case in project.config.cases).intersection(unclaimed) - named:
+        more, further_failures, _ = _offer(sorted(wanted), wanted, project, plugins)
+        bundles += [bundle for bundle in more if bundle.path in wanted]
+        failures += further_failures
+    bundles.sort(key=lambda bundle: (bundle.path, bundle.format))
+    return Discovery(tuple(bundles), tuple(failures), problems)
+
+
+def _offer(
+    offered: list[Path], named: frozenset[Path], project: Project, plugins: Plugins
+) -> tuple[list[Bundle], list[PluginError], list[Path]]:
+    """The bundles, the formats' failures, and the files that no format claimed."""
     bundles, failures = [], []
     for kind in plugins.formats:
         try:
@@ -50,8 +64,7 @@ def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Disco
                 failures.append(error)
         if owned := {path.parts for claim in claims for path in claim.owns}:
             offered = [file for file in offered if not _is_under(file.parts, owned)]
-    bundles.sort(key=lambda bundle: (bundle.path, bundle.format))
-    return Discovery(tuple(bundles), tuple(failures), problems)
+    return bundles, failures, offered
 
 
 def _is_under(parts: tuple[str, ...], owned: set[tuple[str, ...]]) -> bool:

@@ -9,6 +9,7 @@ from hookcheck.model.bundle import Plan, Step
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node, Progress
 from hookcheck.model.settings import Case
+from hookcheck.run.interface import add_interface
 from hookcheck.run.options import Options
 from hookcheck.run.platforms.base import Machine, Pass, Platform
 from hookcheck.run.preparation import prepare
@@ -24,15 +25,22 @@ class Bench:
     """Readies fresh nodes, and watches them until `stack` is closed."""
 
     def __init__(
-        self, platform: Platform, nodes: Mapping[Machine, Node], case: Case, options: Options, stack: ExitStack
+        self,
+        platform: Platform,
+        nodes: Mapping[Machine, Node],
+        case: Case,
+        options: Options,
+        stack: ExitStack,
+        *,
+        throwaway: bool,
     ) -> None:
         self.nodes = {machine.name: node for machine, node in nodes.items()}
         self._machines = tuple(nodes)
         self._platform = platform
         self._options = options
         phrases = list(platform.stand_ins())
-        for node in nodes.values():
-            phrases += (*node.stand_ins, *prepare(node, case))
+        for index, node in enumerate(nodes.values()):
+            phrases += (*node.stand_ins, *(add_interface(node, index) if throwaway else ()), *prepare(node, case))
             platform.install(node)
         self.stand_ins = tuple(dict.fromkeys(phrases))
         ignored = (*platform.own_files, *case.ignore)

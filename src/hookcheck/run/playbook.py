@@ -19,6 +19,7 @@ LOCAL = {"ansible_connection": "local", "ansible_python_interpreter": "/usr/bin/
 _PLUGINS = Path(__file__).parent / "in_node"
 _VARIABLES = f"{WORKSPACE}/variables.json"
 _EVENT_PREFIX = '{"hookcheck":'
+_HOST_FAILED = 2  # The exit status of an ansible-playbook that came to its end.
 _ENVIRONMENT = {
     "ANSIBLE_CALLBACK_PLUGINS": f"{WORKSPACE}/callbacks",
     "ANSIBLE_STDOUT_CALLBACK": "hookcheck_events",
@@ -66,7 +67,15 @@ def run(node: Node, workspace: Workspace, step: Step, call: Invocation, timeout:
         timeout=timeout,
     )
     tasks = _tasks(done.stdout.decode(errors="replace"), workspace, step.hook.span)
+    if done.code == _HOST_FAILED and not (done.timed_out or done.truncated):
+        tasks = without_announcements(tasks)
     return StepRun(step, tasks, _failure(done, timeout), workspace.as_written(done.stderr.decode(errors="replace")))
+
+
+def without_announcements(tasks: tuple[TaskRun, ...]) -> tuple[TaskRun, ...]:
+    """After a failure Ansible still announces the handlers that were notified, and runs none."""
+    has_failed = any(task.status is Status.FAILED for task in tasks)
+    return tasks[:-1] if has_failed and tasks[-1].status is Status.UNFINISHED else tasks
 
 
 def _tasks(stdout: str, workspace: Workspace, fallback: Span) -> tuple[TaskRun, ...]:

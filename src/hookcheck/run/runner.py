@@ -99,7 +99,7 @@ class Runner:
             )
             for machine in machines
         }
-        return Bench(platform, nodes, case, self.options, stack)
+        return Bench(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway)
 
     def _spec(self, usual: NodeSpec, hostname: str, case: Case) -> NodeSpec:
         return NodeSpec(

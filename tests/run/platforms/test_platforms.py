@@ -1,4 +1,4 @@
-"""What each platform would run, and where. Only the last test starts nodes."""
+"""What each platform would run, and where. Only the last two tests start nodes."""
 
 import tarfile
 from pathlib import Path
@@ -55,6 +55,12 @@ def without_nodes(project):
 def test_what_is_run(tmp_path, files, named, without_case, with_case):
     bundle, project = load(tmp_path, files, named)
     assert [is_run(bundle, project, has_case=given) for given in (False, True)] == [without_case, with_case]
+
+
+def test_a_case_is_enough_to_make_a_script_a_bundle(tmp_path):
+    case = '[[case]]\npath = "a.sh"\nname = "a"\n'
+    bundle, _ = load(tmp_path, {"a.sh": "true\n", "other.sh": "true\n", "hookcheck.toml": case})
+    assert bundle.path == tmp_path / "a.sh"
 
 
 @pytest.mark.parametrize(
@@ -155,3 +161,26 @@ def test_an_archive_a_playbook_a_role_and_a_script(tmp_path, run_gate):
     assert run.outcomes["apply[default]"] == "passed", run.output
     assert "hello world" in run.messages["apply[role]"]
     assert "+AGAIN" in run.messages["idempotent[script]"]
+
+
+UPGRADE = """
+- assert:
+    that:
+      - inventory_hostname in groups.nodes_upgrade
+      - _target_kube_version == '1.34.1'
+      - ansible_default_ipv4.address == '203.0.113.162'
+- shell: |
+    test -e /etc/hookcheck-node || exit 1
+    sysctl -w net.ipv4.ip_forward=1 net.ipv6.conf.all.disable_ipv6=1
+    echo {{ ansible_default_ipv4.interface }} >> /etc/upgraded
+"""
+
+
+@pytest.mark.node
+def test_a_kubeadm_upgrade_is_run_twice_on_a_node_with_an_address(tmp_path, run_gate):
+    write(tmp_path / "project", {"kubeadm.plugins.d/a/post_workers_upgrade/a.yml": UPGRADE})
+
+    run = run_gate(tmp_path / "project")
+
+    assert (run.outcomes["apply[default]"], run.outcomes["forbidden[default]"]) == ("passed", "passed"), run.output
+    assert "+eth0" in run.messages["idempotent[default]"]

@@ -21,6 +21,7 @@ _FILE_CLOCK_LAG = 0.005  # The kernel stamps files with the time of its last tic
 _NO_COMMAND = re.compile(r": (?:command )?not found$|Failed to find required executable|directory: b'", re.MULTILINE)
 _NO_NETWORK = (
     "network is unreachable",
+    "no route to host",
     "temporary failure in name resolution",
     "temporary failure resolving",
     "could not resolve",
@@ -102,11 +103,6 @@ def is_ansible(run: StepRun) -> bool:
 
 
 def _culprit(run: StepRun) -> TaskRun | None:
-    # After a failure Ansible still announces the handlers that were notified, and runs none.
-    if run.failure.startswith("failed"):
-        finished = [task for task in run.tasks if task.status is not Status.UNFINISHED]
-        if finished and finished[-1].status is Status.FAILED:
-            return finished[-1]
     return next((task for task in reversed(run.tasks) if task.status in (Status.FAILED, Status.UNFINISHED)), None)
 
 

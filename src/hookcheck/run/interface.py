@@ -1,0 +1,27 @@
+"""Gives a throwaway node an address and a default route, as hooks commonly read them. They lead nowhere."""
+
+from hookcheck.model.node import Node
+
+# A corner of a range for documentation (RFC 5737), so that a hook's own example routes do not collide with it.
+_NETWORK, _GATEWAY, _LENGTH = "203.0.113", 161, 27
+_HAS_OWN = 3
+# A bridge without ports, as some kernels lack the dummy driver. A hook's default route fits beside one with a metric.
+_CREATE = f"""
+[ -z "$(ip -o address show scope global)" ] || exit {_HAS_OWN}
+ip link add eth0 type bridge
+ip link set eth0 addrgenmode none || true
+ip address add "$1/{_LENGTH}" broadcast + dev eth0
+ip link set eth0 up
+ip route add default via {_NETWORK}.{_GATEWAY} metric 1024
+"""
+
+
+def add_interface(node: Node, index: int) -> tuple[str, ...]:
+    """Call it before the node is watched. `index` tells the nodes of a case apart. Returns phrases for the report."""
+    done = node.run(["sh", "-ec", _CREATE, "sh", f"{_NETWORK}.{_GATEWAY + 1 + index}"], timeout=60)
+    if done.code == _HAS_OWN:
+        return ()
+    if done.code or done.timed_out:
+        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it took too long"
+        return (f"no default route, as eth0 could not be set up: {reason}",)
+    return (f"eth0, with an address in {_NETWORK}.{_GATEWAY - 1}/{_LENGTH} and a default route that leads nowhere",)
