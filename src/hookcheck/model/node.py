@@ -40,6 +40,7 @@ class NodeSpec:
     rootfs: Path | None = None  # A tar archive of the operating system, in place of the driver's own.
     address: str | None = None  # The machine to use, for a driver that makes none.
     relays: tuple[Relay, ...] = ()
+    kubernetes_tools: Path | None = None  # A directory with kubectl and helm. With it, Ansible can reach clusters too.
 
 
 class Node(Protocol):
