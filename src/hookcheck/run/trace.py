@@ -41,6 +41,7 @@ class StepRun:
 class Purpose(StrEnum):
     APPLY = auto()
     REPEAT = auto()
+    REMOVE = auto()  # The platform's own uninstall. It is judged like an apply.
     RESET = auto()
     REVERSE = auto()  # Apply again on fresh nodes, with each tie reversed. Its changes are from the first apply.
 

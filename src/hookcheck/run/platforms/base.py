@@ -8,6 +8,7 @@ from typing import ClassVar
 from hookcheck.model.bundle import Bundle, Plan, Step
 from hookcheck.model.node import Node, NodeSpec
 from hookcheck.project import Project
+from hookcheck.run.cluster.access import ClusterAccess, Object
 from hookcheck.run.trace import Purpose, StepRun
 
 
@@ -28,6 +29,7 @@ class Pass:
     values: Mapping[str, object]
     nodes: Mapping[str, Node]  # By the machine's name.
     step_seconds: float
+    cluster: ClusterAccess | None = None  # With it, every node has kubectl, helm and KUBECONFIG.
 
 
 class Platform(ABC):
@@ -43,6 +45,13 @@ class Platform(ABC):
     def is_run(self, *, has_case: bool) -> bool:
         """False for a bundle that is only linted."""
         return True
+
+    def needs_cluster(self) -> bool:
+        return False
+
+    def ignores(self, object_: Object) -> bool:
+        """Whether this object of the cluster is the platform's own bookkeeping, which is not state."""
+        return False
 
     def obstacle(self) -> str:
         """Why the platform would call no hook at all. Raises `HookcheckError` if it would, but hookcheck cannot."""
