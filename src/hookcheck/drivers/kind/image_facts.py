@@ -1,0 +1,37 @@
+"""What an engine and kind must be told about the node image that is built from packages."""
+
+import json
+
+from hookcheck.drivers.kind.tools import KUBERNETES
+
+VERSION = f"v{KUBERNETES}"
+ENTRYPOINT = "/usr/local/bin/entrypoint"
+BUSYBOX = "localhost/hookcheck/busybox:1"
+ETCD_TAG = "3.4.23-0"
+POD_SUBNET = "10.244.0.0/16"
+
+# The archive is a bare root file system. `podman import` and `docker import` take each of these after --change.
+IMPORT_CHANGES = (
+    f'ENTRYPOINT ["{ENTRYPOINT}"]',
+    "ENV container=docker",
+    "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    "STOPSIGNAL SIGRTMIN+3",
+)
+
+# The `networking` of kind's configuration. The image has a static CNI file, which serves one node.
+NETWORKING = {"disableDefaultCNI": True, "podSubnet": POD_SUBNET}
+
+# The `kubeadmConfigPatches` of kind's configuration.
+KUBEADM_PATCHES = tuple(
+    json.dumps(patch)
+    for patch in (
+        {"kind": "ClusterConfiguration", "etcd": {"local": {"imageTag": ETCD_TAG}}},
+        {"kind": "InitConfiguration", "patches": {"directory": "/kind/kubeadm-patches"}},
+        {"kind": "KubeletConfiguration", "cgroupDriver": "cgroupfs", "cgroupRoot": "/"},
+        # Zero leaves the kernel's conntrack settings alone. Some are host-wide.
+        {
+            "kind": "KubeProxyConfiguration",
+            "conntrack": {"maxPerCore": 0, "tcpEstablishedTimeout": "0s", "tcpCloseWaitTimeout": "0s"},
+        },
+    )
+)
