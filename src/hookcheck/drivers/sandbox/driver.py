@@ -80,7 +80,7 @@ class SandboxDriver:
         wanted = packages.checked(spec.packages)
         host = inspect_host()
         cache = replace(self._located_cache(), as_owner=host.ids.as_owner)
-        return host, cache, Layers(host, cache, progress).stack(series, wanted, spec.rootfs)
+        return host, cache, Layers(host, cache, progress).stack(series, wanted, spec.rootfs, spec.kubernetes_tools)
 
     def _located_cache(self) -> Cache:
         return self._cache or Cache.locate(os.environ)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from hookcheck.drivers.images import debian, packages
+from hookcheck.drivers.images import debian, kubernetes, packages
 from hookcheck.drivers.images.ansible import Series
 from hookcheck.drivers.images.cache import RELOCATE, Cache
 from hookcheck.drivers.images.steps import build_step, script
@@ -25,7 +25,13 @@ class Layers:
     cache: Cache
     progress: Progress
 
-    def stack(self, ansible: Series | None, wanted: Sequence[str] = (), own: Path | None = None) -> tuple[Path, ...]:
+    def stack(
+        self,
+        ansible: Series | None,
+        wanted: Sequence[str] = (),
+        own: Path | None = None,
+        kubernetes_tools: Path | None = None,
+    ) -> tuple[Path, ...]:
         """The directories to overlay, topmost first. `own` is a team's archive, in place of Debian's."""
         system = self._own_system(own.absolute()) if own else self._debian()
         layers = [self._derived("stand-ins", script("stand_ins.sh"), [system], self._add_stand_ins), system]
@@ -35,6 +41,13 @@ class Layers:
         if ansible:
             name = f"ansible-{ansible.name}"
             layers.insert(0, self._derived(name, ansible.recipe, [system], partial(self._add_ansible, ansible)))
+        if kubernetes_tools:
+            programs = kubernetes.Programs(kubernetes_tools)
+            add_programs = partial(programs.install, progress=self.progress)
+            layers.insert(0, self._derived("kubernetes-programs", programs.recipe, [system], add_programs))
+        if kubernetes_tools and ansible:
+            add_client = partial(kubernetes.install_client, progress=self.progress)
+            layers.insert(0, self._derived("kubernetes-client", kubernetes.client_recipe(), [system], add_client))
         return tuple(layers)
 
     def _debian(self) -> Path:
