@@ -1,0 +1,83 @@
+"""A Podman of the cluster's own: its settings, images, networks and cgroups are apart from the user's."""
+
+import json
+import resource
+import shlex
+from pathlib import Path
+
+from hookcheck.drivers.kind.engine import Engine
+from hookcheck.drivers.process import SYSTEM_PATH, find_program, system_env
+
+# kind passes no options on, and mounts /lib/modules whether or not this machine has it.
+_WRAPPER = """\
+#!/bin/sh
+if [ "$1" = run ]; then
+    shift
+    for argument; do
+        shift
+        [ "$argument" != /lib/modules:/lib/modules:ro ] || [ -d /lib/modules ] || argument={empty}:/lib/modules:ro
+        set -- "$@" "$argument"
+    done
+    set -- run --cgroup-parent=/{cluster} --pull=never --http-proxy=false "$@"
+fi
+exec {podman} "$@"
+"""
+_CONTAINERS = """\
+[containers]
+default_ulimits = {ulimits}
+log_driver = "k8s-file"
+pids_limit = 8192
+[engine]
+cgroup_manager = "cgroupfs"
+events_logger = "file"
+runtime = "runc"
+[network]
+network_backend = "netavark"
+network_config_dir = {networks}
+"""
+_STORAGE = """\
+[storage]
+driver = "overlay"
+runroot = "/run/containers/storage"
+graphroot = {storage}
+"""
+
+
+def configure(directory: Path) -> dict[str, str]:
+    """Writes the settings, and returns the environment that makes Podman and kind use them."""
+    for name in ("bin", "empty", "networks", "tmp"):
+        (directory / name).mkdir()
+    wrapper = directory / "bin/podman"
+    empty, podman = shlex.quote(str(directory / "empty")), shlex.quote(find_program("podman") or "false")
+    wrapper.write_text(_WRAPPER.format(empty=empty, cluster=directory.name, podman=podman))
+    wrapper.chmod(0o700)
+    ulimits = [_ulimit("nofile", resource.RLIMIT_NOFILE, 65536), _ulimit("nproc", resource.RLIMIT_NPROC, 16384)]
+    containers, storage = directory / "containers.conf", directory / "storage.conf"
+    containers.write_text(_CONTAINERS.format(ulimits=json.dumps(ulimits), networks=_toml(directory / "networks")))
+    storage.write_text(_STORAGE.format(storage=_toml(directory / "storage")))
+    return system_env() | {
+        "PATH": f"{wrapper.parent}:{SYSTEM_PATH}",
+        "HOME": str(directory),
+        "TMPDIR": str(directory / "tmp"),
+        "CONTAINERS_CONF": str(containers),
+        "CONTAINERS_STORAGE_CONF": str(storage),
+        "KIND_EXPERIMENTAL_PROVIDER": "podman",
+    }
+
+
+def engine(directory: Path, unshare: int) -> Engine:
+    """`unshare` is the process that made the namespaces."""
+    spaces = f"/proc/{unshare}/ns"
+    entrance = ("nsenter", f"--net={spaces}/net", f"--mount={spaces}/mnt", f"--pid={spaces}/pid_for_children", "--")
+    return Engine("podman", directory.name, configure(directory), entrance)
+
+
+def _ulimit(name: str, kind: int, wanted: int) -> str:
+    """Podman's defaults are above the hard limit, which not every root may raise."""
+    hard = resource.getrlimit(kind)[1]
+    value = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    return f"{name}={value}:{value}"
+
+
+def _toml(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)
