@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hookcheck.model.bundle import Step
+from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Completed, Node
 from hookcheck.model.source import Span
 from hookcheck.run.trace import Status, StepRun, TaskRun
@@ -48,6 +49,14 @@ def install(node: Node, workspace: Workspace) -> None:
     workspace.copy_to(node)
     for name in ("hookcheck_events.py", "hookcheck_handover.py"):
         node.put(_PLUGINS / name, f"{WORKSPACE}/callbacks/{name}")
+
+
+def install_historic_kubernetes(node: Node) -> None:
+    """Among Ansible's own modules, where it once was: the bundle's ansible.cfg may replace every other search path."""
+    found = node.run(["python3", "-Bc", "import ansible.modules as m; print(*m.__path__)"], timeout=60)
+    if found.code:
+        raise HookcheckError("The node's python3 cannot import Ansible.", "Run the case on a sandbox node.")
+    node.put(_PLUGINS / "hookcheck_kubernetes.py", f"{found.stdout.decode().strip()}/kubernetes.py")
 
 
 def scaffold(node: Node, name: str, content: object) -> str:

@@ -6,21 +6,27 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from hookcheck.formats.ansible.details import Details
+from hookcheck.formats.ansible.details import ClusterUse, Details
 from hookcheck.model.bundle import Playbook, Role, ShellScript, Step
-from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node, NodeSpec
 from hookcheck.run import playbook
+from hookcheck.run.cluster.access import NODE_KUBECONFIG, Object
 from hookcheck.run.platforms.base import Pass, Platform
 from hookcheck.run.script import Script
 from hookcheck.run.trace import StepRun
+from hookcheck.run.volatile import trees
 from hookcheck.run.workspace import Workspace
 from hookcheck.syntax.data import ParseError, mappings
 from hookcheck.syntax.files import Files, normal
 
+_HISTORIC_MODULE = (
+    "the removed `kubernetes` module: a stand-in, which uses the test cluster whatever `api_endpoint` says"
+)
+
 
 class PlainAnsible(Platform):
     node = NodeSpec(ansible="2.16")
+    own_files = ("*/k8srcp-*.json", *trees("*/.kube/cache"))  # What the clients remember of API discovery.
 
     def is_run(self, *, has_case: bool) -> bool:
         details = self.bundle.details
@@ -30,19 +36,20 @@ class PlainAnsible(Platform):
         is_playbook = isinstance(code, Playbook) and code.path == self.bundle.path
         return is_playbook and (details.is_named or details.has_kubernetes_tasks)
 
-    def obstacle(self) -> str:
-        if isinstance(self.bundle.details, Details) and self.bundle.details.has_kubernetes_tasks:
-            raise HookcheckError(
-                f"{self.bundle.path.name} has Kubernetes tasks, and hookcheck cannot give them a cluster",
-                "Check it with `hookcheck lint`.",
-            )
-        return ""
+    def needs_cluster(self) -> bool:
+        return self._cluster_use.modules or self._cluster_use.clients
+
+    def ignores(self, object_: Object) -> bool:
+        return object_.get("type") == "helm.sh/release.v1"  # Helm's history, which grows with each upgrade.
 
     def stand_ins(self) -> Sequence[str]:
-        return ("the inventory: one node, which is in every group that a play names",)
+        inventory = "the inventory: one node, which is in every group that a play names"
+        return (inventory, _HISTORIC_MODULE) if self._cluster_use.historic_module else (inventory,)
 
     def install(self, node: Node) -> None:
         playbook.install(node, self._workspace)
+        if self._cluster_use.historic_module:
+            playbook.install_historic_kubernetes(node)
 
     def fire(self, step: Step, pass_: Pass) -> StepRun:
         node, code, workspace = pass_.nodes[step.target], step.hook.code, self._workspace
@@ -55,10 +62,16 @@ class PlainAnsible(Platform):
             body = {"roles": [path]} if isinstance(code, Role) else {"tasks": [{"import_tasks": path}]}
             entry = playbook.scaffold(node, "site.yml", [{"hosts": "all", **body}])
         inventory = {name: {"hosts": {"localhost": None}} for name in sorted({"all", *groups} - {"localhost"})}
+        environment = {"KUBECONFIG": NODE_KUBECONFIG} if pass_.cluster else {}
         call = playbook.Invocation(
-            entry, {**pass_.values, **playbook.LOCAL}, inventory, workspace.in_node(workspace.root)
+            entry, {**pass_.values, **playbook.LOCAL}, inventory, workspace.in_node(workspace.root), environment
         )
         return playbook.run(node, workspace, step, call, pass_.step_seconds)
+
+    @property
+    def _cluster_use(self) -> ClusterUse:
+        details = self.bundle.details
+        return details.cluster_use if isinstance(details, Details) else ClusterUse()
 
     @cached_property
     def _workspace(self) -> Workspace:
