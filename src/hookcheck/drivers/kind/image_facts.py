@@ -2,12 +2,14 @@
 
 import json
 
-from hookcheck.drivers.kind.tools import KUBERNETES
+from hookcheck.drivers.kind.tools import COREDNS, KUBERNETES
 
 VERSION = f"v{KUBERNETES}"
 ENTRYPOINT = "/usr/local/bin/entrypoint"
 BUSYBOX = "localhost/hookcheck/busybox:1"
 ETCD_TAG = "3.4.23-0"
+COREDNS_TAG = f"v{COREDNS}"
+PAUSE = "registry.k8s.io/pause:3.10.1"
 POD_SUBNET = "10.244.0.0/16"
 
 # The archive is a bare root file system. `podman import` and `docker import` take each of these after --change.
@@ -25,7 +27,7 @@ NETWORKING = {"disableDefaultCNI": True, "podSubnet": POD_SUBNET}
 KUBEADM_PATCHES = tuple(
     json.dumps(patch)
     for patch in (
-        {"kind": "ClusterConfiguration", "etcd": {"local": {"imageTag": ETCD_TAG}}},
+        {"kind": "ClusterConfiguration", "etcd": {"local": {"imageTag": ETCD_TAG}}, "dns": {"imageTag": COREDNS_TAG}},
         {"kind": "InitConfiguration", "patches": {"directory": "/kind/kubeadm-patches"}},
         {"kind": "KubeletConfiguration", "cgroupDriver": "cgroupfs", "cgroupRoot": "/"},
         # Zero leaves the kernel's conntrack settings alone. Some are host-wide.

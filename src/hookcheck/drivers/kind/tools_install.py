@@ -13,7 +13,9 @@ import rattler
 
 async def install(directory: Path, channel: str, packages: list[str]) -> None:
     gateway = rattler.Gateway(cache_dir=directory / "index")
-    records = await rattler.solve([channel], packages, gateway=gateway, virtual_packages=rattler.VirtualPackage.detect())
+    records = await rattler.solve(
+        [channel], packages, gateway=gateway, virtual_packages=rattler.VirtualPackage.detect()
+    )
     await rattler.install(records, directory / "prefix", cache_dir=directory / "packages", show_progress=False)
 
 

@@ -1,0 +1,65 @@
+# Packs the programs in /build as container images, in /kind/images.
+mkdir -p /kind/images
+cd /build
+
+# add ROOT FILE...: copies files to the same paths under ROOT, with the libraries that they load.
+add() {
+    local root=$1
+    shift
+    { printf '%s\n' "$@"; { ldd "$@" 2>/dev/null || true; } | grep -o '/[^ :]* (0x' | cut -d' ' -f1; } |
+        sort -u | xargs cp -L --parents -t "$root"
+}
+
+# pack NAME CONFIG DIRECTORY...: an archive as `docker save` writes it, with a layer for each directory.
+pack() {
+    local name=$1 config=$2 layers=() digests=()
+    shift 2
+    for directory; do
+        [ -e "$directory.tar" ] || tar -cf "$directory.tar" --numeric-owner -C "$directory" .
+        layers+=("$directory.tar")
+        digests+=("sha256:$(openssl dgst -sha256 -r "$directory.tar" | cut -d' ' -f1)")
+    done
+    jq -n --arg architecture "$(dpkg --print-architecture)" --argjson config "$config" --args '{
+        os: "linux", $architecture, rootfs: {type: "layers", diff_ids: $ARGS.positional},
+        config: ($config | .Env += ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"])
+    }' "${digests[@]}" > config.json
+    jq -n --arg name "$name" --args '[{Config: "config.json", RepoTags: [$name], Layers: $ARGS.positional}]' \
+        "${layers[@]}" > manifest.json
+    tar -cf "/kind/images/${name//[\/:]/_}.tar" manifest.json config.json "${layers[@]}"
+}
+
+mkdir -p shell/{bin,etc,root} libc
+mkdir -m 1777 shell/tmp
+cp /bin/busybox shell/bin/
+for applet in $(busybox --list | grep -vx busybox); do ln -s busybox "shell/bin/$applet"; done
+printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/:/bin/false > shell/etc/passwd
+printf '%s\n' root:x:0: nobody:x:65534: > shell/etc/group
+pack "$BUSYBOX" '{"Cmd": ["sh"]}' shell
+pack "$PAUSE" '{"Entrypoint": ["sleep", "2147483647"], "User": "65535:65535"}' shell
+
+# The Kubernetes programs need the dynamic loader, though ldd calls them static.
+add libc /usr/bin/true
+for program in kube-apiserver kube-controller-manager kube-scheduler kube-proxy coredns; do
+    mkdir -p "$program.d/usr/local/bin"
+    mv "$program" "$program.d/usr/local/bin/"
+done
+
+add kube-proxy.d /usr/sbin/{xtables-nft-multi,nft,conntrack} /usr/lib/*/xtables/*.so /etc/protocols
+for name in ip{,6}tables{,-save,-restore}; do ln -s xtables-nft-multi "kube-proxy.d/usr/sbin/$name"; done
+for program in kube-apiserver kube-controller-manager kube-scheduler kube-proxy; do
+    pack "registry.k8s.io/$program:$VERSION" '{}' libc "$program.d"
+done
+
+mkdir etcd.d
+add etcd.d /usr/bin/etcd
+# A throwaway cluster need not survive a power cut.
+pack "registry.k8s.io/etcd:$ETCD_TAG" '{"Env": ["ETCD_UNSAFE_NO_FSYNC=true"]}' etcd.d
+
+# This CoreDNS is older than the cache options in kubeadm's Corefile, so it runs without a cache.
+cat > coredns.d/usr/local/bin/start <<'START'
+#!/bin/sh -e
+sed '/^ *cache .*{/,/}/d' /etc/coredns/Corefile > /dev/shm/Corefile
+exec coredns -conf /dev/shm/Corefile
+START
+chmod 755 coredns.d/usr/local/bin/start
+pack "registry.k8s.io/coredns/coredns:$COREDNS_TAG" '{"Entrypoint": ["start"]}' shell coredns.d
