@@ -11,6 +11,11 @@ from hookcheck.model.node import Node, Progress
 
 _PROBES = {"kubectl": ("version", "--client"), "helm": ("version",)}
 _WHEELS = "kubernetes_client.sha256"
+# It has kubernetes.core 6.1.0. The collections that come with the series have 2.4.0, which lacks options in common use.
+_COLLECTION = pypi.Pinned(
+    "ansible", "ansible-12.0.0-py3-none-any.whl", "1a17f8c593a973e6d81f10ebfe7eac53e799616f745d57b99bd36b34f79f16a2"
+)
+COLLECTION_SERIES = "2.16"  # The only one that is new enough for it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,3 +53,13 @@ def install_client(node: Node, progress: Progress) -> None:
         save = 'mkdir -p /run/downloads && cat > "/run/downloads/$0"'
         build_step(node, f"copy {filename}", ["sh", "-c", save, filename], pypi.download(wheel, index))
     build_step(node, "install the Kubernetes client", ["sh", "-euc", script("kubernetes_client.sh")])
+
+
+def collection_recipe() -> object:
+    return [_COLLECTION.sha256, script("kubernetes_core.sh")]
+
+
+def install_collection(node: Node, progress: Progress) -> None:
+    progress(f"Taking kubernetes.core from {_COLLECTION.filename}")
+    wheel = pypi.download(_COLLECTION, mirrors.python_index(os.environ))
+    build_step(node, "install kubernetes.core", ["sh", "-euc", script("kubernetes_core.sh")], wheel)

@@ -1,6 +1,6 @@
 """The cached layers of a node's root file system. Each is rebuilt only when its own recipe changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -41,14 +41,20 @@ class Layers:
         if ansible:
             name = f"ansible-{ansible.name}"
             layers.insert(0, self._derived(name, ansible.recipe, [system], partial(self._add_ansible, ansible)))
+        if kubernetes_tools and ansible:
+            layers[:0] = self._for_kubernetes_tasks(ansible, layers[0], system)
         if kubernetes_tools:
             programs = kubernetes.Programs(kubernetes_tools)
             add_programs = partial(programs.install, progress=self.progress)
             layers.insert(0, self._derived("kubernetes-programs", programs.recipe, [system], add_programs))
-        if kubernetes_tools and ansible:
-            add_client = partial(kubernetes.install_client, progress=self.progress)
-            layers.insert(0, self._derived("kubernetes-client", kubernetes.client_recipe(), [system], add_client))
         return tuple(layers)
+
+    def _for_kubernetes_tasks(self, ansible: Series, installed: Path, system: Path) -> Iterator[Path]:
+        add_client = partial(kubernetes.install_client, progress=self.progress)
+        yield self._derived("kubernetes-client", kubernetes.client_recipe(), [system], add_client)
+        if ansible.name == kubernetes.COLLECTION_SERIES:
+            add_collection = partial(kubernetes.install_collection, progress=self.progress)
+            yield self._derived("kubernetes-core", kubernetes.collection_recipe(), [installed, system], add_collection)
 
     def _debian(self) -> Path:
         archive = debian.archive(self.cache, self.progress)
