@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hookcheck.drivers.sandbox.keeper import linux, relay
 
-_PODMAN_WRITES = ("/run", "/dev/shm", "/var/lib/containers")  # noqa: S108
+_PODMAN_WRITES = ("/run", "/dev/shm", "/var/lib/containers", "/var/lib")
 
 
 def hold(entrance: Path, port: int) -> None:

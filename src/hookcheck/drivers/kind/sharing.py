@@ -11,7 +11,9 @@ from hookcheck.model.errors import RuntimeUnavailableError
 
 
 @contextmanager
-def shared(gate: Path, create: Callable[[Home], None], answers: Callable[[Home], bool], *, keep: bool) -> Iterator[Home]:
+def shared(
+    gate: Path, create: Callable[[Home], None], answers: Callable[[Home], bool], *, keep: bool
+) -> Iterator[Home]:
     """Joins the cluster that is up, or has `create` start one."""
     home = None
     try:

@@ -1,0 +1,48 @@
+"""A running kind cluster."""
+
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.drivers.kind.engine import Engine, succeeded
+from hookcheck.drivers.kind.home import Home
+from hookcheck.drivers.kind.local_images import export, full_name
+from hookcheck.model.node import Relay
+
+
+@dataclass(frozen=True, slots=True)
+class KindCluster:
+    engine: Engine
+    kubeconfig: Path
+    relay: Relay
+    programs: Path
+    directory: Path
+    stock: bool  # Its node is `kindest/node`, not the image that is built from packages.
+    stand_ins: tuple[str, ...] = ()
+
+    @classmethod
+    def at(cls, home: Home) -> "KindCluster":
+        facts = json.loads(home.ready.read_text())
+        directory = home.path / "shared"
+        directory.mkdir(exist_ok=True)
+        relay = Relay(facts["port"], home.socket)
+        return cls(Engine.load(home.path), home.kubeconfig, relay, Path(facts["programs"]), directory, facts["stock"])
+
+    def answers(self) -> bool:
+        argv = [str(self.programs / "kubectl"), f"--kubeconfig={self.kubeconfig}", "get", "--raw=/version"]
+        return self.engine.beside(argv, timeout=30).code == 0
+
+    def load_image(self, name: str) -> bool:
+        with tempfile.TemporaryDirectory(dir=self.directory) as scratch:
+            archive = Path(scratch, "image.tar")
+            saved_as = export(name, archive, os.environ)
+            if saved_as is None:
+                return False
+            load = [str(self.programs / "kind"), "load", "image-archive", f"--name={self.engine.cluster}", str(archive)]
+            succeeded(self.engine.beside(load, timeout=900), f"load {name} into the cluster")
+        if saved_as != full_name(name):  # Podman calls `app` localhost/app, and kubelet docker.io/library/app.
+            tag = ["ctr", "--namespace=k8s.io", "images", "tag", "--force", saved_as, full_name(name)]
+            succeeded(self.engine.in_node(tag, timeout=60), f"name {name} in the cluster")
+        return True

@@ -1,0 +1,85 @@
+"""Puts the programs, an image and an engine together."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING
+
+from hookcheck.drivers.images.cache import Cache
+from hookcheck.drivers.kind.base import base_is_cached, find_base
+from hookcheck.drivers.kind.choice import choose_engine
+from hookcheck.drivers.kind.tools import tools, tools_are_cached
+from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError
+from hookcheck.model.node import Node, NodeSpec, Progress
+from hookcheck.model.upkeep import Diagnosis, Health
+
+if TYPE_CHECKING:
+    from hookcheck.drivers.kind.cluster import KindCluster
+
+_GATE = "clusters"
+_LONGEST_GATE = 84  # A Unix socket's path has at most 107 bytes.
+
+
+class KindDriver:
+    name = "kind"
+    throwaway = True
+
+    def __init__(self, cache: Cache | None = None) -> None:
+        self._cache = cache
+
+    @contextmanager
+    def cluster(self, progress: Progress, *, keep: bool) -> Iterator["KindCluster"]:
+        program, cache = choose_engine(os.environ), self._located_cache()
+        if len(os.fsencode(cache.root / _GATE)) > _LONGEST_GATE:
+            raise RuntimeUnavailableError(
+                f"The path {cache.root} is too long for a cluster's socket.", "Set HOOKCHECK_CACHE to a shorter one."
+            )
+        # These cannot be imported on Windows.
+        from hookcheck.drivers.kind.cluster import KindCluster
+        from hookcheck.drivers.kind.creation import create
+        from hookcheck.drivers.kind.sharing import shared
+
+        programs, base = tools(cache, progress), find_base(cache, program, os.environ, progress)
+        with shared(
+            cache.directory(_GATE),
+            create=lambda home: create(home, program, programs, base, progress),
+            answers=lambda home: KindCluster.at(home).answers(),
+            keep=keep,
+        ) as home:
+            yield KindCluster.at(home)
+
+    def node(self, spec: NodeSpec, progress: Progress) -> AbstractContextManager[Node]:
+        from hookcheck.drivers.kind.node import refusal
+
+        with self.cluster(progress, keep=False) as cluster:
+            raise refusal(lambda argv: cluster.engine.in_node(argv, timeout=60))
+
+    def diagnose(self) -> Iterator[Diagnosis]:
+        try:
+            program = choose_engine(os.environ)
+        except HookcheckError as error:
+            yield Diagnosis(Health.MISSING, error.cause, error.remedy)
+            return
+        yield Diagnosis(Health.OK, f"{program.capitalize()} is there to hold a cluster.")
+        cache = self._located_cache()
+        if tools_are_cached(cache) and base_is_cached(cache):
+            yield Diagnosis(Health.OK, "kind, kubectl, helm and the node image are in the cache.")
+        else:
+            finding = "The first run will fetch kind, kubectl, helm and the node image."
+            yield Diagnosis(Health.LIMITED, finding, "To do that now, run: hookcheck setup --driver kind")
+
+    def set_up(self, spec: NodeSpec, progress: Progress) -> None:
+        program, cache = choose_engine(os.environ), self._located_cache()
+        tools(cache, progress)
+        find_base(cache, program, os.environ, progress)
+
+    def clean(self, *, kept: bool) -> Iterator[str]:
+        gate = self._located_cache().root / _GATE
+        if sys.platform == "linux" and gate.is_dir():
+            from hookcheck.drivers.kind.sharing import sweep
+
+            yield from sweep(gate, kept=kept)
+
+    def _located_cache(self) -> Cache:
+        return self._cache or Cache.locate(os.environ)
