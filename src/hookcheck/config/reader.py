@@ -76,6 +76,9 @@ def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
         distribution=entry.get("distribution"),
         network=entry.get("network", False),
         prepare=_preparation(entry.get("prepare", {})),
+        local={remote: _existing(path, "case", config) for remote, path in entry.get("local", {}).items()},
+        stand_in_charts=tuple(entry.get("stand_in_charts", ())),
+        ssm=entry.get("ssm", {}),
     )
 
 

@@ -32,6 +32,9 @@ class Case:
     distribution: str | None = None
     network: bool = False
     prepare: Preparation = field(default_factory=Preparation)
+    local: Mapping[str, Path] = field(default_factory=dict)  # helmsman: what replaces each remote chart or file.
+    stand_in_charts: tuple[str, ...] = ()  # helmsman: the charts, or apps, for which an empty chart will do.
+    ssm: Mapping[str, str] = field(default_factory=dict)  # helmsman: the SSM parameters, by path.
 
 
 @dataclass(frozen=True, slots=True)

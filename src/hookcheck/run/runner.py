@@ -31,7 +31,7 @@ class Runner:
 
     def run(self, bundle: Bundle, case: Case) -> Trace:
         """Raises `HookcheckError` if the case cannot be tried at all. What the bundle does wrong is in the trace."""
-        platform = platform_for(bundle, self.project)
+        platform = platform_for(bundle, self.project, case)
         chosen, obstacle = self._admit(platform, case)
         if obstacle:
             return Trace((Round(Purpose.APPLY, fault=obstacle),))
@@ -40,10 +40,10 @@ class Runner:
             rounds, applied = _play(benches[0], platform, chosen)
             if case.reset is not None and all(r.succeeded for r in rounds if r.purpose is Purpose.APPLY):
                 rounds.append(_reset(benches[0], platform, values.with_secrets(case.reset, case)))
-            plan = platform.schedule()[0][1]
+            plan = platform.with_ties_reversed(platform.schedule()[0][1])
             has_tie = any(step.tie for step in plan.steps)
             if has_tie and rounds[0].succeeded and self.driver.throwaway:
-                benches.append(self._bench(platform_for(bundle, self.project), case, stack))
+                benches.append(self._bench(platform_for(bundle, self.project, case), case, stack))
                 rounds.append(_reverse(benches[1], plan, chosen, rounds[0], applied))
             trace = Trace(
                 tuple(map(Mask(case.secret_values).round, rounds)),
@@ -60,7 +60,7 @@ class Runner:
     @contextmanager
     def applied(self, bundle: Bundle, case: Case) -> Iterator[Mapping[str, Node]]:
         """Fresh nodes after one apply, by target. Raises `HookcheckError` if that fails."""
-        platform = platform_for(bundle, self.project)
+        platform = platform_for(bundle, self.project, case)
         chosen, obstacle = self._admit(platform, case)
         if obstacle:
             raise HookcheckError(f"apply failed: {obstacle}")
@@ -145,9 +145,7 @@ def _reset(bench: Bench, platform: Platform, given: Mapping[str, object]) -> Rou
 def _reverse(
     bench: Bench, plan: Plan, given: Mapping[str, object], first: Round, applied: Mapping[str, Snapshot]
 ) -> Round:
-    tied = {step.tie: [other for other in plan.steps if other.tie == step.tie] for step in plan.steps if step.tie}
-    steps = tuple(tied[step.tie].pop() if step.tie else step for step in plan.steps)
-    round_ = bench.play(Purpose.REVERSE, replace(plan, steps=steps), given)
+    round_ = bench.play(Purpose.REVERSE, plan, given)
     if not round_.succeeded:
         return round_
     # Two fresh nodes may differ in what no hook touched.

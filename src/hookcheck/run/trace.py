@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from hookcheck.model.bundle import Step
+from hookcheck.model.bundle import Hook, Step
 from hookcheck.model.effect import Effect
 from hookcheck.model.source import Span
 from hookcheck.run.state import Difference
@@ -29,6 +29,15 @@ class TaskRun:
 
 
 @dataclass(frozen=True, slots=True)
+class Wait:
+    """What came of a hook's success condition, and of the work behind it."""
+
+    hook: Hook
+    fault: str = ""  # Completes "the hook ...". Empty if the work ran and ended well.
+    evidence: str = ""  # The conditions, events and logs of the objects at fault.
+
+
+@dataclass(frozen=True, slots=True)
 class StepRun:
     step: Step
     tasks: tuple[TaskRun, ...]
@@ -36,6 +45,7 @@ class StepRun:
     stderr: str = ""
     stdout: str = ""  # Of a script.
     observed: tuple[Effect, ...] = ()  # What the node's watcher saw this step do.
+    waits: tuple[Wait, ...] = ()  # Those judged by the end of this step, which may be of earlier hooks.
 
 
 class Purpose(StrEnum):

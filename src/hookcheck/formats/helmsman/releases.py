@@ -7,6 +7,7 @@ from pathlib import Path
 from hookcheck.formats.helmsman.fields import Field, is_open, value_of
 from hookcheck.formats.helmsman.invocation import Invocation
 from hookcheck.formats.helmsman.state import App, State
+from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map
 from hookcheck.syntax.files import normal
 
@@ -14,6 +15,7 @@ from hookcheck.syntax.files import normal
 @dataclass(frozen=True, slots=True)
 class Release:
     app: str  # The name of its hooks in a plan.
+    span: Span
     name: str
     namespace: str
     chart: str  # `repository/chart`, a URL, or an absolute path.
@@ -75,6 +77,7 @@ def release_of(app: App, state: State, invocation: Invocation) -> Release:
         chart = resolved(chart, app.fields["chart"])
     return Release(
         app=app.label,
+        span=app.entry.key_span,
         name=name,
         namespace=namespace,
         chart=chart,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.settings import Case
-from hookcheck.run.checks import apply, idempotent, order, reset
+from hookcheck.run.checks import apply, idempotent, order, reset, success
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import Outcome, Verdict
@@ -29,4 +29,5 @@ CHECKS = (
     Check("idempotent", idempotent.judge),
     Check("reset", reset.judge, applies=lambda bundle, case: case.reset is not None),
     Check("order", order.judge, applies=order.applies),
+    Check("success", success.judge, applies=success.applies, needs_apply=False),
 )

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError
+from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run.platforms.base import Platform
 from hookcheck.run.platforms.day2 import Day2
+from hookcheck.run.platforms.helmsman import Helmsman
 from hookcheck.run.platforms.kubeadm import Kubeadm
 from hookcheck.run.platforms.openfuyao import OpenFuyao
 from hookcheck.run.platforms.plain import PlainAnsible, PlainScript
@@ -14,16 +16,20 @@ from hookcheck.run.platforms.plain import PlainAnsible, PlainScript
 _PLATFORMS: Mapping[str, type[Platform]] = {
     "ansible": PlainAnsible,
     "day2": Day2,
+    "helmsman": Helmsman,
     "kubeadm": Kubeadm,
     "openfuyao": OpenFuyao,
     "shell": PlainScript,
 }
 
 
-def platform_for(bundle: Bundle, project: Project) -> Platform:
+def platform_for(bundle: Bundle, project: Project, case: Case | None = None) -> Platform:
     if bundle.format not in _PLATFORMS:
         raise HookcheckError(f"{bundle.format} bundles cannot be run", "Check this one with `hookcheck lint`.")
-    return _PLATFORMS[bundle.format](bundle, project)
+    platform = _PLATFORMS[bundle.format](bundle, project)
+    if case:
+        platform.adopt(case)
+    return platform
 
 
 def is_run(bundle: Bundle, project: Project, *, has_case: bool) -> bool:

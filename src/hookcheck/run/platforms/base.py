@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from hookcheck.model.bundle import Bundle, Plan, Step
 from hookcheck.model.node import Node, NodeSpec
+from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run.cluster.access import ClusterAccess, Object
 from hookcheck.run.trace import Purpose, StepRun
@@ -46,6 +47,9 @@ class Platform(ABC):
         """False for a bundle that is only linted."""
         return True
 
+    def adopt(self, case: Case) -> None:  # noqa: B027 (most bundles read the same in every case)
+        """Called before anything else, if the platform is to run a case."""
+
     def needs_cluster(self) -> bool:
         return False
 
@@ -64,6 +68,10 @@ class Platform(ABC):
     def schedule(self) -> Sequence[tuple[Purpose, Plan]]:
         """The rounds of a case, the first of them on fresh nodes."""
         return [(purpose, plan) for plan in self.bundle.plans for purpose in (Purpose.APPLY, Purpose.REPEAT)]
+
+    def with_ties_reversed(self, plan: Plan) -> Plan:
+        tied = {step.tie: [other for other in plan.steps if other.tie == step.tie] for step in plan.steps if step.tie}
+        return replace(plan, steps=tuple(tied[step.tie].pop() if step.tie else step for step in plan.steps))
 
     def reset_plan(self) -> Plan:
         return self.bundle.plans[0]

@@ -1,0 +1,138 @@
+"""One firing of a manifest hook: apply, wait and delete, with a look at what the wait does not show."""
+
+import re
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from hookcheck.model.bundle import Hook, Manifest
+from hookcheck.run.cluster.access import Object
+from hookcheck.run.platforms.helmsman import evidence, work
+from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
+from hookcheck.run.trace import Wait
+
+_POLL_SECONDS = 0.5
+_KUBECTL_SECONDS = "30s"  # How long `kubectl wait` waits unless it is told.
+_STEADY_SECONDS = 10  # A Pod that stays ready for this long is taken to be a server.
+_DELETE_SECONDS = 60  # Twice a Pod's usual grace period.
+_UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_RECORDING_PID = ("sh", "-c", 'echo $$ > "$0"; exec "$@"')
+
+
+class ManifestHook:
+    def __init__(self, hook: Hook, manifest: Manifest, file: str, terminal: Terminal) -> None:
+        self._hook, self._manifest, self._file, self._terminal = hook, manifest, file, terminal
+        self._selection = ("-n", manifest.namespace, "-f", file)
+        self._condition = manifest.condition or ""
+        self._deadline = 0.0
+        self.objects: Sequence[Object] = ()  # As they were last seen.
+        self.wait: Wait | None = None  # None until there is a verdict on the condition.
+
+    def fire(self) -> Result:
+        earlier = self._terminal.get(*self._selection) if self._manifest.condition is not None else []
+        applied = self._terminal.run(["kubectl", "apply", *self._selection])
+        if applied.failure:
+            return Result(f"was refused by `kubectl apply` ({applied.failure})", applied.output)
+        if self._manifest.condition is None:
+            self._look()
+            return applied
+        self._deadline = time.monotonic() + min(_seconds(self._manifest.timeout), self._terminal.seconds)
+        waited = self._await_condition()
+        self._look()
+        if waited.failure:
+            unmet = [item for item in self.objects if not work.meets(item, self._condition)]
+            shown = self._conclude(waited.failure, unmet or self.objects)
+            return Result(waited.failure, f"{waited.output}\n{shown}".strip())
+        self._refuse_leftovers(earlier)
+        return self._delete() if self._manifest.delete_on_success else applied
+
+    def follow(self) -> None:
+        """Watches the work that goes on after the condition was met, until its end or the hook's timeout."""
+        if self.wait or self._manifest.condition is None:
+            return
+        steady = time.monotonic() + _STEADY_SECONDS
+        while True:
+            pods, now = self._look(), time.monotonic()
+            for item in self.objects:
+                if fault := work.fault(item, pods):
+                    self._conclude(f"met `{self._condition}`, but {fault}", [item])
+                    return
+            busy = [item for item in self.objects if not work.is_done(item)]
+            unready = [item for item in busy if not self._is_server(item)]
+            if not busy or (not unready and now > steady):
+                self.wait = Wait(self._hook)
+                return
+            if now > max(self._deadline, steady):
+                late = f"{work.label(unready[0])} had not finished its work within `successTimeout`"
+                self._conclude(f"met `{self._condition}`, but {late}", unready)
+                return
+            time.sleep(_POLL_SECONDS)
+
+    def _is_server(self, item: Object) -> bool:
+        awaited_as_one = self._condition.lower().partition("=")[0] in ("ready", "containersready")
+        return work.meets(item, "Ready") and (awaited_as_one or not work.runs_once(item))
+
+    def _await_condition(self) -> Result:
+        timeout = [f"--timeout={self._manifest.timeout}"] if self._manifest.timeout is not None else []
+        argv = ["kubectl", "wait", *self._selection, f"--for=condition={self._condition}", *timeout]
+        pid_file, reason = f"{self._file}.pid", ""
+        with ThreadPoolExecutor(1) as pool:
+            waiting = pool.submit(self._terminal.run, [*_RECORDING_PID, pid_file, *argv])
+            try:
+                while not reason and not wait([waiting], _POLL_SECONDS).done:
+                    pods = self._look()
+                    unmet = (item for item in self.objects if not work.meets(item, self._condition))
+                    reason = next(filter(None, (work.dead_end(item, pods) for item in unmet)), "")
+            finally:
+                if not waiting.done():
+                    self._terminal.run(["sh", "-c", 'kill "$(cat "$0")"', pid_file])
+        result = waiting.result()
+        if not result.failure:
+            return result
+        if reason:
+            return Result(f"cannot meet `{self._condition}`: {reason}")
+        return Result(
+            f"did not meet `{self._condition}` in {self._manifest.timeout or _KUBECTL_SECONDS}", result.output
+        )
+
+    def _refuse_leftovers(self, earlier: Sequence[Object]) -> None:
+        spent = {item["metadata"]["uid"] for item in earlier if item["kind"] == "Job" or work.is_over(item)}
+        if stale := [item for item in self.objects if item["metadata"]["uid"] in spent]:
+            self._conclude(
+                f"met `{self._condition}`, but {work.label(stale[0])} did not run: it is left from an earlier hook. "
+                "Set `deleteOnSuccess: true`",
+                stale,
+            )
+
+    def _delete(self) -> Result:
+        # Helmsman deletes at once. Letting the work go on first tells whether that would have cut it short.
+        busy = {work.label(item) for item in self.objects if work.runs_once(item) and not work.is_done(item)}
+        self.follow()
+        cut = [item for item in self.objects if work.label(item) in busy and work.is_over(item)]
+        if cut and self.wait == Wait(self._hook):
+            early = f"{work.label(cut[0])} had finished, so `deleteOnSuccess` cuts its work short"
+            self._conclude(f"met `{self._condition}` before {early}", cut)
+        deleted = self._terminal.run(["kubectl", "delete", *self._selection], seconds=_DELETE_SECONDS)
+        if (left := self._terminal.get(*self._selection)) and self.wait == Wait(self._hook):
+            self._conclude(f"left {', '.join(map(_held, left))} despite `deleteOnSuccess`", left)
+        return Result(deleted.failure and f"failed in `kubectl delete` ({deleted.failure})", deleted.output)
+
+    def _look(self) -> list[Object]:
+        """Reads the hook's objects again, and returns the Pods that may be theirs."""
+        self.objects = self._terminal.get(*self._selection)
+        owns_pods = any(item["kind"] in ("Job", "Deployment") for item in self.objects)
+        return self._terminal.get("pods", "-n", self._manifest.namespace) if owns_pods else []
+
+    def _conclude(self, fault: str, culprits: Sequence[Object]) -> str:
+        self.wait = Wait(self._hook, fault, evidence.gather(self._terminal, self._manifest.namespace, culprits))
+        return self.wait.evidence
+
+
+def _held(item: Object) -> str:
+    finalizers = ", ".join(item["metadata"].get("finalizers", ()))
+    return work.label(item) + (f" (held by {finalizers})" if finalizers else "")
+
+
+def _seconds(duration: str | None) -> float:
+    parts = re.findall(r"(\d+(?:\.\d+)?)(ms|h|m|s)", duration or _KUBECTL_SECONDS)
+    return sum(float(number) * _UNITS[unit] for number, unit in parts)

@@ -1,0 +1,172 @@
+"""Runs a DSF's scenarios: `install`, `upgrade` twice, then `delete`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import cast
+
+from hookcheck.formats.helmsman.bundle import as_environment, read
+from hookcheck.formats.helmsman.releases import Deployment, Namespace
+from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Program, Step
+from hookcheck.model.finding import Severity
+from hookcheck.model.node import Node
+from hookcheck.model.settings import Case
+from hookcheck.project import Project
+from hookcheck.run import values
+from hookcheck.run.cluster.access import Object
+from hookcheck.run.platforms.base import Pass, Platform
+from hookcheck.run.platforms.helmsman import helm, work
+from hookcheck.run.platforms.helmsman.manifest import ManifestHook
+from hookcheck.run.platforms.helmsman.schedule import RELEASE, TARGET, with_apps_swapped, with_releases
+from hookcheck.run.platforms.helmsman.sources import Sources, known
+from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
+from hookcheck.run.trace import Purpose, Status, StepRun, TaskRun
+from hookcheck.run.volatile import WORKSPACE
+from hookcheck.run.workspace import write
+
+_ROUNDS = (
+    (Purpose.APPLY, "install"),
+    (Purpose.APPLY, "upgrade"),
+    (Purpose.REPEAT, "upgrade"),
+    (Purpose.REMOVE, "delete"),
+)
+_IMAGE = re.compile(r"""\bimage"?:[ \t]*["']?(\w[\w./:@-]*)""")
+_FATAL = ("invalid-dsf", "invalid-hook", "missing-dsf-file", "unset-variable", "unrunnable-hook-script")
+
+
+class Helmsman(Platform):
+    own_files = ("/root/.cache/helm", "/root/.config/helm", "/root/.kube/cache")
+
+    def __init__(self, bundle: Bundle, project: Project) -> None:
+        super().__init__(bundle, project)
+        self._case = Case(bundle.path)
+        self._fired: list[ManifestHook] = []  # In this round.
+        self._hook_work: set[tuple[str, str]] = set()
+        self._images: set[str] = set()  # Those that the local engine has been asked for.
+        self._steps_left = 0
+
+    def is_run(self, *, has_case: bool) -> bool:
+        return has_case or bool(self.bundle.hooks) or not self.bundle.plans
+
+    def needs_cluster(self) -> bool:
+        return True
+
+    def adopt(self, case: Case) -> None:
+        """Reads the DSF again: lint's reading hides values, and takes some from the user's environment."""
+        self._case = case
+        variables = as_environment(values.with_secrets(case.values or {}, case))
+        self.bundle = read(self.bundle.path, self.project, variables, case.ssm)
+        plans = tuple(with_releases(plan, self._deployment) for plan in self.bundle.plans)
+        self.bundle = replace(self.bundle, plans=plans)
+
+    def obstacle(self) -> str:
+        fatal = [
+            f"  {problem.span.path.name}:{problem.span.line}: {problem.message}"
+            for problem in self.bundle.problems
+            if problem.rule in _FATAL and problem.severity in (None, Severity.ERROR)
+        ]
+        if fatal:
+            return "\n".join(["Helmsman cannot carry out this DSF:", *fatal])
+        # What a node cannot get is an error now, and not a failure of the hook that needs it.
+        for plan in self.bundle.plans:
+            for step in plan.steps:
+                if isinstance(step.hook.code, Manifest):
+                    self._sources.manifest(step.hook.code)
+                else:
+                    self._commands(step.hook, plan.scenario)
+        return ""
+
+    def schedule(self) -> Sequence[tuple[Purpose, Plan]]:
+        return [(purpose, self._plan(scenario)) for purpose, scenario in _ROUNDS]
+
+    def with_ties_reversed(self, plan: Plan) -> Plan:
+        return with_apps_swapped(plan)
+
+    def stand_ins(self) -> Sequence[str]:
+        return ("hookcheck in place of the helmsman program, with real kubectl and helm", *self._sources.stand_ins())
+
+    def ignores(self, object_: Object) -> bool:
+        is_record = object_["kind"] == "Secret" and object_.get("type") == "helm.sh/release.v1"
+        return is_record or (object_["metadata"].get("namespace"), work.label(object_)) in self._hook_work
+
+    def install(self, node: Node) -> None:
+        self._sources.copy_to(node)
+
+    def begin(self, pass_: Pass) -> None:
+        self._fired, self._steps_left = [], len(self._plan(pass_.scenario).steps)
+        if pass_.scenario == "install":
+            override = self._deployment.invocation.namespace_override
+            namespaces = [Namespace(override, {}, {})] if override else self._deployment.namespaces
+            helm.create_namespaces(namespaces, self._terminal(pass_))
+
+    def fire(self, step: Step, pass_: Pass) -> StepRun:
+        hook = step.hook
+        if isinstance(hook.code, Manifest):
+            name, result = f"{hook.stage} `{hook.code.location}`", self._apply(hook, hook.code, pass_)
+        else:
+            name, result = self._execute(hook, pass_)
+        output = self._sources.workspace.as_written(result.output)
+        task = TaskRun(name, hook.span, Status.FAILED if result.failure else Status.OK)
+        run = StepRun(step, (task,), result.failure and f"{name} {result.failure}", stdout=output)
+        self._steps_left -= 1
+        if self._steps_left and not result.failure:
+            return run
+        # Helmsman goes on once a condition is met, and the work may need what comes next. So it is judged last.
+        for fired in self._fired:
+            fired.follow()
+        return replace(run, waits=tuple(fired.wait for fired in self._fired if fired.wait))
+
+    def _apply(self, hook: Hook, manifest: Manifest, pass_: Pass) -> Result:
+        terminal, text = self._terminal(pass_), self._sources.manifest(manifest)
+        file = f"{WORKSPACE}/hook-{len(self._fired)}-{PurePosixPath(manifest.location).name.partition('?')[0]}"
+        write(terminal.node, file, text)
+        self._load_images(text, pass_)
+        fired = ManifestHook(hook, manifest, file, terminal)
+        result = fired.fire()
+        if fired.objects or fired.wait or not result.failure:
+            self._fired.append(fired)
+        self._hook_work |= {(manifest.namespace, work.label(item)) for item in fired.objects if work.runs_once(item)}
+        return replace(result, output=result.output.replace(file, manifest.location))
+
+    def _execute(self, hook: Hook, pass_: Pass) -> tuple[str, Result]:
+        name, result, terminal = hook.stage, Result(), self._terminal(pass_)
+        for argv in self._commands(hook, pass_.scenario):
+            if hook.stage == RELEASE and pass_.scenario == "install" and "--install" in argv:
+                self._load_images(helm.rendered(argv, terminal), pass_)
+            shown = argv[:3] if hook.stage == RELEASE else cast("Program", hook.code).argv[:1]
+            name, result = f"{hook.stage} `{' '.join(shown)}`", terminal.run(argv)
+            if result.failure:
+                return name, replace(result, failure=f"failed ({result.failure})")
+        return name, result
+
+    def _commands(self, hook: Hook, scenario: str) -> list[list[str]]:
+        if hook.stage == RELEASE:
+            release = next(each for each in self._deployment.releases if each.app == hook.name)
+            return helm.commands(release, scenario, self._sources)
+        program = cast("Program", hook.code)
+        first, *arguments = (known(str(word)) for word in program.argv)
+        is_copied = program.script and program.script.is_relative_to(self._sources.workspace.root)
+        return [[self._sources.in_node(program.script) if program.script and is_copied else first, *arguments]]
+
+    def _load_images(self, manifests: str, pass_: Pass) -> None:
+        for image in sorted(set(_IMAGE.findall(manifests)) - self._images):
+            self._images.add(image)
+            if pass_.cluster:
+                pass_.cluster.load_image(image)
+
+    def _terminal(self, pass_: Pass) -> Terminal:
+        environment = {name: value for name, value in self._deployment.environment.items() if name != "KUBECONFIG"}
+        return Terminal(pass_.nodes[TARGET], self._sources.cwd, environment, pass_.step_seconds)
+
+    def _plan(self, scenario: str) -> Plan:
+        return next(plan for plan in self.bundle.plans if plan.scenario == scenario)
+
+    @property
+    def _deployment(self) -> Deployment:
+        return cast("Deployment", self.bundle.details)
+
+    @cached_property
+    def _sources(self) -> Sources:
+        return Sources(self.bundle.path, self._deployment, self._case, self.project)

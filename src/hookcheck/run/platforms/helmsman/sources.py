@@ -1,0 +1,109 @@
+"""Where the node finds the charts, values and manifests of a DSF, given what the case puts in place of remote ones."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from hookcheck.formats.helmsman.environment import Environment
+from hookcheck.formats.helmsman.fields import is_open
+from hookcheck.formats.helmsman.recognition import YAML
+from hookcheck.formats.helmsman.releases import Deployment, Release
+from hookcheck.formats.helmsman.substitution import Substitution
+from hookcheck.model.bundle import Manifest
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.holes import show
+from hookcheck.model.node import Node
+from hookcheck.model.settings import Case
+from hookcheck.project import Project
+from hookcheck.run.volatile import WORKSPACE
+from hookcheck.run.workspace import Workspace, write
+from hookcheck.syntax.data import ParseError
+
+_EMPTY_CHART = f"{WORKSPACE}/empty-chart"
+
+
+class Sources:
+    """A method raises `HookcheckError` for what a node cannot get."""
+
+    def __init__(self, dsf: Path, deployment: Deployment, case: Case, project: Project) -> None:
+        self._deployment, self._case, self._project = deployment, case, project
+        directory = deployment.invocation.directory
+        above = [each for each in (directory, project.config.directory, dsf.parent) if dsf.is_relative_to(each)]
+        self.workspace = Workspace(min(above, key=lambda each: len(each.parts)), project.files)
+        self.cwd = self.in_node(directory if directory.is_relative_to(self.workspace.root) else dsf.parent)
+
+    def copy_to(self, node: Node) -> None:
+        self.workspace.copy_to(node)
+        if self._case.stand_in_charts:
+            chart = {"apiVersion": "v2", "name": "stand-in", "version": "0.0.0"}
+            write(node, f"{_EMPTY_CHART}/Chart.yaml", json.dumps(chart))
+
+    def stand_ins(self) -> Iterator[str]:
+        top = self._project.config.directory
+        for remote, local in self._case.local.items():
+            yield f"{local.relative_to(top) if local.is_relative_to(top) else local} in place of {remote}"
+        yield from (f"an empty chart in place of {chart}" for chart in self._case.stand_in_charts)
+        yield from (f"the case's value for the SSM parameter {path}" for path in self._case.ssm)
+
+    def in_node(self, path: Path) -> str:
+        if not path.is_relative_to(self.workspace.root):
+            raise HookcheckError(
+                f"{path} is outside {self.workspace.root}, which is all that the node gets",
+                "Put hookcheck.toml in a directory that holds both.",
+            )
+        return self.workspace.in_node(path)
+
+    def chart(self, release: Release) -> str:
+        if release.chart in self._case.stand_in_charts or release.app in self._case.stand_in_charts:
+            return _EMPTY_CHART
+        return self.file(release.chart, f", or `stand_in_charts = [{json.dumps(release.chart)}]`")
+
+    def file(self, location: str, alternative: str = "") -> str:
+        is_local = Path(known(location)).is_absolute() and location not in self._case.local
+        return self.in_node(Path(location) if is_local else self._mapped(location, alternative))
+
+    def secrets(self, location: str) -> str:
+        """A values file in clear text, as the keys that decrypt the real one stay with their owner."""
+        for written, local in self._case.local.items():
+            if location == written or Path(location) == self._project.config.directory / written:
+                return self.in_node(local)
+        raise HookcheckError(
+            f"the secrets file {location} cannot be decrypted in a node",
+            "In the case's `local` table, map its path to a values file with test values.",
+        )
+
+    def manifest(self, manifest: Manifest) -> str:
+        if manifest.text is not None:
+            return known(str(manifest.text))
+        path, invocation = self._mapped(known(manifest.location)), self._deployment.invocation
+        try:
+            text = self._project.files.text(path)
+        except ParseError as error:
+            raise HookcheckError(f"{path} cannot be read: {error}", "Map the hook to a manifest.") from None
+        if manifest.location.lower().endswith(tuple(YAML)):
+            environment = Environment(self._deployment.environment, {}, not invocation.has("no-recursive-env-expand"))
+            text = Substitution(
+                environment if invocation.has("subst-env-values") else None,
+                self._case.ssm if invocation.has("subst-ssm-values") else None,
+                not invocation.has("skip-validation"),
+                [],
+            ).apply(text)
+        return known(str(text))
+
+    def _mapped(self, location: str, alternative: str = "") -> Path:
+        if location not in self._case.local:
+            raise HookcheckError(
+                f"{location} is not in the project, and a node reaches only the cluster",
+                f'Give the case `local = {{ {json.dumps(location)} = "PATH" }}`{alternative}.',
+            )
+        return self._case.local[location]
+
+
+def known(text: str) -> str:
+    """`text`, if no variable or SSM parameter is missing from it."""
+    if line := next((line for line in text.splitlines() if is_open(line)), None):
+        raise HookcheckError(
+            f"a value is missing in `{show(line).strip()}`",
+            "Give the case each variable in `values`, and each SSM parameter in `ssm`.",
+        )
+    return text
