@@ -1,10 +1,10 @@
 """What a runner needs to know about a playbook, a role or a task file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hookcheck.model.bundle import Hook
+from hookcheck.model.bundle import Hook, Playbook, TaskFile
 from hookcheck.model.grammar import Command, Outcome
 from hookcheck.project import Project
 
@@ -45,7 +45,20 @@ class Details:
             return iter(())
 
         commands = {**COMMANDS, **dict.fromkeys(_CLIENTS, note)}
-        analysis = Analyser(self.project.files, commands, MODULES, Validator(self.project)).analyse(self.hook)
-        removed = (problem.message for problem in analysis.problems if problem.rule == "removed-kubernetes-module")
-        is_historic = any("`kubernetes`" in message for message in removed)
-        return ClusterUse(analysis.uses_kubernetes or is_historic, is_historic, bool(called))
+        analyser = Analyser(self.project.files, commands, MODULES, Validator(self.project))
+        analyses = [analyser.analyse(hook) for hook in self._variants()]
+        is_historic = any(
+            problem.rule == "removed-kubernetes-module" and "`kubernetes`" in problem.message
+            for analysis in analyses
+            for problem in analysis.problems
+        )
+        return ClusterUse(is_historic or any(each.uses_kubernetes for each in analyses), is_historic, bool(called))
+
+    def _variants(self) -> Iterator[Hook]:
+        """A case's values may turn on tasks that are otherwise off. A role's defaults are left open in any case."""
+        yield self.hook
+        if isinstance(code := self.hook.code, Playbook | TaskFile):
+            for case in self.project.config.cases:
+                if case.path == self.hook.span.path:
+                    for values in filter(None, (case.values, case.reset)):
+                        yield replace(self.hook, code=replace(code, variables=values))
