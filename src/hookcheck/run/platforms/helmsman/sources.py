@@ -14,6 +14,7 @@ from hookcheck.model.errors import HookcheckError
 from hookcheck.model.holes import show
 from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
+from hookcheck.model.source import Text
 from hookcheck.project import Project
 from hookcheck.run.volatile import WORKSPACE
 from hookcheck.run.workspace import Workspace, write
@@ -77,7 +78,7 @@ class Sources:
             return known(str(manifest.text))
         path, invocation = self._mapped(known(manifest.location)), self._deployment.invocation
         try:
-            text = self._project.files.text(path)
+            text: Text = self._project.files.text(path)
         except ParseError as error:
             raise HookcheckError(f"{path} cannot be read: {error}", "Map the hook to a manifest.") from None
         if manifest.location.lower().endswith(tuple(YAML)):

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Step
+from hookcheck.model.settings import Case
+from hookcheck.model.source import Span
+from hookcheck.run.checks import success
+from hookcheck.run.checks.wording import Wording
+from hookcheck.run.trace import Purpose, Round, StepRun, Trace, Wait
+from hookcheck.run.verdict import Outcome
+
+DSF = Path("/project/helmsman.yaml")
+
+
+def step(condition="Complete"):
+    return Step("db/preUpgrade", Hook("db", "preUpgrade", Span(DSF, 7), Manifest("job.yaml", None, "shop", condition)))
+
+
+def round_(*faults, failure="", purpose=Purpose.APPLY):
+    waits = tuple(Wait(step().hook, fault, "log of main: no input") for fault in faults)
+    return Round(purpose, "upgrade", (StepRun(step(), (), failure, waits=waits),))
+
+
+def judge(*rounds):
+    return success.judge(Trace(rounds), Wording(DSF.parent))
+
+
+def test_it_applies_only_with_a_condition():
+    bundles = (Bundle(DSF, "helmsman", plans=(Plan("upgrade", (step(each),)),)) for each in ("Complete", None))
+    assert [success.applies(bundle, Case(DSF)) for bundle in bundles] == [True, False]
+
+
+def test_work_that_ended_well_passes():
+    assert judge(round_("")).outcome is Outcome.PASSED
+
+
+def test_a_fault_is_told_once_with_its_place_and_evidence():
+    verdict = judge(round_("did not run"), round_("did not run", purpose=Purpose.REPEAT))
+    assert (
+        verdict.message == "preUpgrade of db (helmsman.yaml:7) did not run (scenario upgrade)\n  log of main: no input"
+    )
+
+
+def test_it_is_judged_when_the_wait_made_apply_fail():
+    assert judge(round_("timed out", failure="timed out", purpose=Purpose.REMOVE)).outcome is Outcome.FAILED
+
+
+def test_waits_that_were_never_reached_are_not_a_pass():
+    assert judge(round_(""), round_(failure="was refused")).outcome is Outcome.SKIPPED
+    assert judge(round_()).outcome is Outcome.SKIPPED
