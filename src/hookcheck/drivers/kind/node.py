@@ -15,6 +15,6 @@ def refusal(enter: Enter) -> RuntimeUnavailableError:
         reasons = "".join(f"\n  {breach}" for breach in found)
         return RuntimeUnavailableError(f"The kind node is not guarded, so no hook was run on it:{reasons}", _REMEDY)
     return RuntimeUnavailableError(
-        "The kind node passed the guard's probes, but hookcheck cannot renew it for each case, so no hook was run on it.",
+        "The kind node is guarded, but hookcheck cannot renew it for each case, so no hook was run on it.",
         _REMEDY,
     )

@@ -11,14 +11,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hookcheck.formats.ansible.outline import outline
+from hookcheck.formats.ansible.outline import Outline, outline
 from hookcheck.formats.kubeadm.details import Details
 from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, Inventory, mentions
-from hookcheck.formats.kubeadm.playbooks import ALL, playbooks_at
+from hookcheck.formats.kubeadm.playbooks import ALL, CONTROL_PLANE, playbooks_at
 from hookcheck.model.bundle import Bundle, Plan, Step
 from hookcheck.model.node import Node, NodeSpec
+from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run import playbook
+from hookcheck.run.cluster.access import NODE_KUBECONFIG
+from hookcheck.run.platforms import kubeadm_access
 from hookcheck.run.platforms.base import Machine, Pass, Platform
 from hookcheck.run.platforms.kubeadm_scope import ROLE_DEFAULTS, Scope
 from hookcheck.run.trace import Purpose, StepRun
@@ -32,6 +35,7 @@ _DEFAULT_VERSION = "1.34"
 
 class Kubeadm(Platform):
     node = NodeSpec(ansible="2.16")
+    own_files = (NODE_KUBECONFIG,)
 
     def __init__(self, bundle: Bundle, project: Project) -> None:
         super().__init__(bundle, project)
@@ -41,6 +45,14 @@ class Kubeadm(Platform):
         self._workspace = Workspace(root, project.files)
         self._known = "{}"
         self._gathered: dict[str, str] = {}  # When each host's facts were last gathered.
+        self._replaced: tuple[str, ...] = ()  # The commands that the case stands in for.
+
+    def adopt(self, case: Case) -> None:
+        self._replaced = tuple(case.prepare.commands)
+
+    def needs_cluster(self) -> bool:
+        tasks = (task for each in self._outlines for task in each.tasks)
+        return kubeadm_access.uses_cluster(tasks, self.project.files, self._replaced)
 
     def obstacle(self) -> str:
         return self._details.fatal and f"ansible-kubeadm stops before it calls any hook: {self._details.fatal}"
@@ -63,8 +75,9 @@ class Kubeadm(Platform):
         return self.schedule()[-1][1]
 
     def stand_ins(self) -> Sequence[str]:
-        phrases = ["ansible-kubeadm's groups, variables and handlers, without its own tasks or a cluster"]
-        if self._uses("delegate_to") or self._uses("run_once"):
+        usual = "ansible-kubeadm's groups, variables and handlers, without its own tasks"
+        phrases = [usual, self._access_phrase()] if self.needs_cluster() else [f"{usual} or a cluster"]
+        if self._delegates:
             phrases.append("`delegate_to` and `run_once`: such a task runs on each node that reaches it")
         return phrases
 
@@ -73,6 +86,8 @@ class Kubeadm(Platform):
         call = {"name": "Load the hook file", "include_tasks": "{{ item }}", "loop": "{{ _hookcheck_files }}"}
         playbook.scaffold(node, "roles/hooks_call/tasks/main.yml", [call])
         playbook.scaffold(node, "roles/common_vars/defaults/main.yml", ROLE_DEFAULTS)
+        if self.needs_cluster():
+            kubeadm_access.move_to_admin_conf(node, self._administrators)
 
     def begin(self, pass_: Pass) -> None:
         self._known, self._gathered = "{}", {}
@@ -81,6 +96,8 @@ class Kubeadm(Platform):
         play = self._details.plays[step.id]
         version = self.project.config.kubernetes_version or _DEFAULT_VERSION
         scope = Scope(playbooks_at(self._details.revision), pass_.scenario, play, step.hook.stage, version)
+        if pass_.cluster and step.target in self._administrators and scope.has_home_kubeconfig:
+            kubeadm_access.give_root_a_kubeconfig(pass_.nodes[step.target])
         if self._uses("hostvars"):  # A hook may read the facts of a host that has run no hook yet.
             for host in (host for host in play.targets if host in pass_.nodes and host != step.target):
                 if host not in self._gathered:
@@ -131,10 +148,26 @@ class Kubeadm(Platform):
         return Inventory.read(self._details.inventory_directory, self.project.files)
 
     @cached_property
-    def _task_files(self) -> frozenset[Path]:
+    def _outlines(self) -> list[Outline]:
         files, inventory = self.project.files, self._details.inventory_directory
-        hooks = [hook.span.path for hook in self.bundle.hooks]
-        return frozenset(hooks).union(*(outline(path, files, inventory).files for path in hooks))
+        return [outline(hook.span.path, files, inventory) for hook in self.bundle.hooks]
+
+    @cached_property
+    def _task_files(self) -> frozenset[Path]:
+        return frozenset(hook.span.path for hook in self.bundle.hooks).union(*(each.files for each in self._outlines))
+
+    @cached_property
+    def _delegates(self) -> bool:
+        return self._uses("delegate_to") or self._uses("run_once")
+
+    @property
+    def _administrators(self) -> tuple[str, ...]:
+        """The hosts that hold admin.conf. A worker runs a delegated task itself here, and so needs it too."""
+        return ALL if self._delegates else (CONTROL_PLANE,)
+
+    def _access_phrase(self) -> str:
+        hosts = " and ".join(self._administrators)
+        return f"{kubeadm_access.ADMIN_CONF} on {hosts}: it is there from the first hook, and leads to a kind cluster"
 
     def _uses(self, word: str) -> bool:
         variable_files = (setting.span.path for setting in self._project_inventory.settings)

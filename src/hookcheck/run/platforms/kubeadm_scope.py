@@ -29,6 +29,11 @@ class Scope:
     def has_role_defaults(self) -> bool:
         return self.play.id not in _WITHOUT_DEFAULTS
 
+    @property
+    def has_home_kubeconfig(self) -> bool:
+        """Whether a control-plane host has `~/.kube/config` by now."""
+        return self.scenario != "init" or self._reached("post_cp_join")
+
     def groups(self) -> dict[str, tuple[str, ...]]:
         groups: dict[str, tuple[str, ...]] = {GROUPS[target]: (target,) for target in ALL}
         if self.scenario != "init" or self._reached("post_init"):
