@@ -95,6 +95,8 @@ class Collection:
 
     def _judges(self, bundle: Bundle) -> dict[str, Judge]:
         judges: dict[str, Judge] = {"lint": partial(self._suite.lint, bundle)}
+        if self._suite.offers_objects(bundle):
+            judges["accepted"] = partial(self._suite.judge_acceptance, bundle)
         for case, check in self._suite.checks(bundle):
             judges[f"{check.name}[{case.name}]"] = partial(self._suite.judge, bundle, case, check)
         return judges

@@ -1,9 +1,8 @@
-"""What is behind the fixture `hookcheck_host`: testinfra on an applied node."""
+"""What is behind the fixtures `hookcheck_host` and `hookcheck_cluster`: a bundle that has been applied once."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 from testinfra.backend.base import BaseBackend, CommandResult
@@ -13,8 +12,12 @@ from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
+from hookcheck.run.bench import Bench
 from hookcheck.run.suite import Suite
 from pytest_hookcheck.summary import HOST, STAND_IN
+
+if TYPE_CHECKING:
+    from kubernetes.dynamic import DynamicClient
 
 _MARKER_USAGE = 'Write @pytest.mark.hookcheck_host("PATH", case="NAME", target="NAME"). Each part is optional.'
 
@@ -53,7 +56,7 @@ class Hosts:
         self._suite = suite
         self._seconds = seconds
         self._stack = ExitStack()
-        self._applied: dict[tuple[Path, str], Mapping[str, Node] | HookcheckError] = {}
+        self._applied: dict[tuple[Path, str], Bench | HookcheckError] = {}
 
     def close(self) -> None:
         self._stack.close()
@@ -62,7 +65,7 @@ class Hosts:
         try:
             wanted = _wanted(test)
             bundle, case, target = self._suite.choose(test.path, **wanted)
-            node = self._nodes(bundle, case)[target]
+            node = self._bench(bundle, case).nodes[target]
         except HookcheckError as error:
             raise pytest.fail.Exception(f"hookcheck_host: {error}", pytrace=False) from None
         test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on {target}"))
@@ -72,10 +75,24 @@ class Hosts:
         backend.set_host(host)
         return host
 
-    def _nodes(self, bundle: Bundle, case: Case) -> Mapping[str, Node]:
+    def cluster_for_test(self, test: pytest.Item) -> "DynamicClient":
+        try:
+            bundle, case, _ = self._suite.choose(test.path, **_wanted(test))
+            if not self._suite.uses_cluster(bundle):
+                raise UsageError(f"{bundle.path.name} is run without a cluster", "Add --hookcheck-driver=kind.")
+            bench = self._bench(bundle, case)
+        except HookcheckError as error:
+            raise pytest.fail.Exception(f"hookcheck_cluster: {error}", pytrace=False) from None
+        assert bench.cluster
+        test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on the cluster"))
+        test.user_properties.extend((STAND_IN, phrase) for phrase in bench.stand_ins)
+        return bench.cluster.client
+
+    def _bench(self, bundle: Bundle, case: Case) -> Bench:
         key = (bundle.path, case.name)
         if key not in self._applied:
-            if not self._suite.throwaway:  # The one machine is about to hold another case.
+            # The one machine, or the one cluster, is about to hold another case.
+            if not self._suite.throwaway or self._suite.uses_cluster(bundle):
                 self._stack.close()
                 self._applied.clear()
             try:

@@ -1,4 +1,4 @@
-"""The entry point, which every pytest run imports. Without `--hookcheck` it only declares options and a fixture."""
+"""The entry point, which every pytest run imports. Without `--hookcheck` it only declares options and fixtures."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
+    from kubernetes.dynamic import DynamicClient
     from testinfra.host import Host
 
     from pytest_hookcheck.hosts import Hosts
@@ -47,6 +48,23 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="keep the nodes of a failed case, and show how to enter them",
     )
     group.addoption(
+        "--hookcheck-keep-cluster",
+        action="store_true",
+        help="leave the cluster running for the next run",
+    )
+    group.addoption(
+        "--hookcheck-allow-privileged",
+        action="store_true",
+        help="admit Pods that are privileged or reach into their node, and so perhaps into this machine",
+    )
+    group.addoption(
+        "--hookcheck-image",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="load this image from your container engine into the cluster (may be repeated)",
+    )
+    group.addoption(
         "--hookcheck-ssh",
         metavar="HOST",
         help="the test machine for --hookcheck-driver=ssh",
@@ -67,7 +85,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="module")
 def _hookcheck_hosts(pytestconfig: pytest.Config) -> Iterator["Hosts"]:
     if not pytestconfig.getoption("hookcheck"):
-        pytest.fail("The fixture hookcheck_host needs a node. Run pytest with --hookcheck.", pytrace=False)
+        pytest.fail("hookcheck_host and hookcheck_cluster need a node. Run pytest with --hookcheck.", pytrace=False)
     from pytest_hookcheck.wiring import open_hosts
 
     with open_hosts(pytestconfig) as hosts:
@@ -78,3 +96,9 @@ def _hookcheck_hosts(pytestconfig: pytest.Config) -> Iterator["Hosts"]:
 def hookcheck_host(request: pytest.FixtureRequest, _hookcheck_hosts: "Hosts") -> "Host":
     """A testinfra host on a node to which a bundle has been applied once. The tests of one file share it."""
     return _hookcheck_hosts.for_test(request.node)
+
+
+@pytest.fixture
+def hookcheck_cluster(request: pytest.FixtureRequest, _hookcheck_hosts: "Hosts") -> "DynamicClient":
+    """A client for the cluster to which a bundle has been applied once. The marker hookcheck_host picks the case."""
+    return _hookcheck_hosts.cluster_for_test(request.node)

@@ -28,6 +28,7 @@ def activate(config: pytest.Config) -> None:
         raise pytest.UsageError(f"hookcheck: {error}") from None
     if not suite.throwaway and len(config.getoption("tx", None) or ()) > 1:
         raise pytest.UsageError("hookcheck: workers would disturb each other on one machine. Leave out -n.")
+    config.add_cleanup(suite.close)
     config.stash[_SUITE] = suite
     config.pluginmanager.register(Collection(config, suite, arguments), "hookcheck-collection")
     config.pluginmanager.register(Scheduling(), "hookcheck-scheduling")
@@ -49,4 +50,7 @@ def _options(config: pytest.Config, progress: Progress) -> Options:
         rootfs=None if rootfs is None else config.invocation_params.dir / Path(rootfs).expanduser(),
         address=config.getoption("hookcheck_ssh"),
         keep_failed=config.getoption("hookcheck_keep"),
+        keep_cluster=config.getoption("hookcheck_keep_cluster"),
+        allow_privileged=config.getoption("hookcheck_allow_privileged"),
+        images=tuple(config.getoption("hookcheck_image")),
     )

@@ -2,13 +2,17 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from hookcheck.model.bundle import Plan, Step
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node, Progress
 from hookcheck.model.settings import Case
+from hookcheck.run.cluster.lease import Lease
+from hookcheck.run.cluster.node import CLIENT_CACHES
+from hookcheck.run.cluster.objects import ObjectObserver
+from hookcheck.run.cluster.watch import LabelWatcher
 from hookcheck.run.interface import add_interface
 from hookcheck.run.options import Options
 from hookcheck.run.platforms.base import Machine, Pass, Platform
@@ -33,34 +37,45 @@ class Bench:
         stack: ExitStack,
         *,
         throwaway: bool,
+        lease: Lease | None = None,
     ) -> None:
         self.nodes = {machine.name: node for machine, node in nodes.items()}
         self._machines = tuple(nodes)
         self._platform = platform
         self._options = options
-        phrases = list(platform.stand_ins())
+        self._lease = lease
+        self.cluster = lease.access if lease else None
+        phrases = [*platform.stand_ins(), *(lease.access.provided.stand_ins if lease else ())]
         for index, node in enumerate(nodes.values()):
             phrases += (*node.stand_ins, *(add_interface(node, index) if throwaway else ()), *prepare(node, case))
             platform.install(node)
         self.stand_ins = tuple(dict.fromkeys(phrases))
-        ignored = (*platform.own_files, *case.ignore)
-        self._observers = [Observer(name, node, ignored) for name, node in self.nodes.items()]
+        ignored = (*platform.own_files, *case.ignore, *(CLIENT_CACHES if lease else ()))
+        self._observers: list[Observer | ObjectObserver] = [
+            Observer(name, node, ignored) for name, node in self.nodes.items()
+        ]
         protected = platform.project.config.protected.paths
         self._watchers = {name: stack.enter_context(Watcher(node, protected)) for name, node in self.nodes.items()}
+        self._labels = stack.enter_context(closing(LabelWatcher(lease.api))) if lease else None
+        if lease:
+            self._observers.append(ObjectObserver(lease.api, lease.built_in, platform.ignores))
         self._fresh = self.state = self._snapshots()
 
     @property
     def unwatched(self) -> str:
-        return next((watcher.fault for watcher in self._watchers.values() if watcher.fault), "")
+        faults = (*(watcher.fault for watcher in self._watchers.values()), self._labels.fault if self._labels else "")
+        return next(filter(None, faults), "")
 
     def play(self, purpose: Purpose, plan: Plan, values: Mapping[str, object]) -> Round:
-        pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds)
+        pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds, self.cluster)
         steps: list[StepRun] = []
         try:
             self._platform.begin(pass_)
             for step in self._placed(plan.steps):
                 with _heartbeat(self._options.progress, f"{step.hook.name} ({purpose}, {step.target})", pass_):
                     steps.append(self._fire(step, pass_))
+                if self._lease:
+                    self._lease.check_guard()
                 if steps[-1].failure:
                     break
             before, self.state = self.state, self._snapshots()
@@ -90,7 +105,8 @@ class Bench:
         return self._watched(run)
 
     def _watched(self, run: StepRun) -> StepRun:
-        return replace(run, observed=(*run.observed, *self._watchers[run.step.target].seen(run)))
+        in_cluster = self._labels.seen(run) if self._labels else ()
+        return replace(run, observed=(*run.observed, *self._watchers[run.step.target].seen(run), *in_cluster))
 
     def _with_aftermath(self, steps: Sequence[StepRun]) -> tuple[StepRun, ...]:
         """What happened while a node settled is put down to its last step."""

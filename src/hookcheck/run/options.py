@@ -16,6 +16,9 @@ class Options:
     rootfs: Path | None = None
     address: str | None = None
     keep_failed: bool = False
+    keep_cluster: bool = False
+    allow_privileged: bool = False
+    images: tuple[str, ...] = ()  # To be loaded into the cluster.
 
     def refuse_unfit(self, throwaway: bool) -> None:
         """Raises `UsageError` if an option is wrong, or would have no effect with such a driver."""

@@ -5,14 +5,17 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 from hookcheck.model.bundle import Bundle, Plan
-from hookcheck.model.errors import HookcheckError
-from hookcheck.model.node import Driver, Node, NodeSpec
+from hookcheck.model.cluster import Cluster, ClusterSource
+from hookcheck.model.errors import HookcheckError, UsageError
+from hookcheck.model.node import Driver, NodeSpec
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run import values
 from hookcheck.run.bench import Bench
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.wording import Wording
+from hookcheck.run.cluster.lease import Clusters, Lease
+from hookcheck.run.cluster.node import connect
 from hookcheck.run.masking import Mask
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import platform_for
@@ -28,6 +31,7 @@ class Runner:
     options: Options
     project: Project
     checks: Sequence[Check] = CHECKS  # A node is kept if one of them fails.
+    clusters: Clusters | None = None
 
     def run(self, bundle: Bundle, case: Case) -> Trace:
         """Raises `HookcheckError` if the case cannot be tried at all. What the bundle does wrong is in the trace."""
@@ -36,14 +40,15 @@ class Runner:
         if obstacle:
             return Trace((Round(Purpose.APPLY, fault=obstacle),))
         with ExitStack() as stack:
-            benches = [self._bench(platform, case, stack)]
+            lease = self._lease(platform, stack)
+            benches = [self._bench(platform, case, stack, lease)]
             rounds, applied = _play(benches[0], platform, chosen)
             if case.reset is not None and all(r.succeeded for r in rounds if r.purpose is Purpose.APPLY):
                 rounds.append(_reset(benches[0], platform, values.with_secrets(case.reset, case)))
             plan = platform.with_ties_reversed(platform.schedule()[0][1])
             has_tie = any(step.tie for step in plan.steps)
             if has_tie and rounds[0].succeeded and self.driver.throwaway:
-                benches.append(self._bench(platform_for(bundle, self.project, case), case, stack))
+                benches.append(self._bench(platform_for(bundle, self.project, case), case, stack, lease))
                 rounds.append(_reverse(benches[1], plan, chosen, rounds[0], applied))
             trace = Trace(
                 tuple(map(Mask(case.secret_values).round, rounds)),
@@ -58,18 +63,18 @@ class Runner:
         return trace
 
     @contextmanager
-    def applied(self, bundle: Bundle, case: Case) -> Iterator[Mapping[str, Node]]:
-        """Fresh nodes after one apply, by target. Raises `HookcheckError` if that fails."""
+    def applied(self, bundle: Bundle, case: Case) -> Iterator[Bench]:
+        """Fresh nodes, and the cluster if they need one, after one apply. Raises `HookcheckError` if that fails."""
         platform = platform_for(bundle, self.project, case)
         chosen, obstacle = self._admit(platform, case)
         if obstacle:
             raise HookcheckError(f"apply failed: {obstacle}")
         with ExitStack() as stack:
-            bench = self._bench(platform, case, stack)
+            bench = self._bench(platform, case, stack, self._lease(platform, stack))
             round_ = Mask(case.secret_values).round(bench.play(Purpose.APPLY, platform.schedule()[0][1], chosen))
             if not round_.succeeded:
                 raise HookcheckError(f"apply failed: {Wording(self.project.cwd).failure(round_)}")
-            yield bench.nodes
+            yield bench
 
     def _admit(self, platform: Platform, case: Case) -> tuple[Mapping[str, object], str]:
         """The values to run with, and why nothing would run."""
@@ -91,17 +96,34 @@ class Runner:
         refusal = values.refusal(bundle.values_schema, chosen, "values")
         return values.as_json(chosen), Mask(case.secret_values).text(refusal)
 
-    def _bench(self, platform: Platform, case: Case, stack: ExitStack) -> Bench:
+    def uses_cluster(self, platform: Platform) -> bool:
+        return platform.needs_cluster() or isinstance(self.driver, ClusterSource)
+
+    def _lease(self, platform: Platform, stack: ExitStack) -> Lease | None:
+        if not self.uses_cluster(platform):
+            return None
+        if not self.driver.throwaway or not self.clusters:
+            raise UsageError(
+                f"this bundle needs a cluster, which a node of the {self.driver.name} driver cannot reach",
+                "Leave out --hookcheck-driver.",
+            )
+        return stack.enter_context(self.clusters.lease())
+
+    def _bench(self, platform: Platform, case: Case, stack: ExitStack, lease: Lease | None) -> Bench:
+        kubeconfig = lease.renew() if lease else ""
+        cluster = lease.access.provided if lease and platform.needs_cluster() else None
         machines = platform.machines() if self.driver.throwaway else platform.machines()[:1]
         nodes = {
             machine: stack.enter_context(
-                self.driver.node(self._spec(platform.node, machine.hostname, case), self.options.progress)
+                self.driver.node(self._spec(platform.node, machine.hostname, case, cluster), self.options.progress)
             )
             for machine in machines
         }
-        return Bench(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway)
+        if cluster:
+            nodes = {machine: connect(node, kubeconfig) for machine, node in nodes.items()}
+        return Bench(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway, lease=lease)
 
-    def _spec(self, usual: NodeSpec, hostname: str, case: Case) -> NodeSpec:
+    def _spec(self, usual: NodeSpec, hostname: str, case: Case, cluster: Cluster | None) -> NodeSpec:
         return NodeSpec(
             hostname,
             ansible=case.ansible or usual.ansible,
@@ -110,6 +132,8 @@ class Runner:
             network=case.network,
             rootfs=self.options.rootfs,
             address=self.options.address,
+            relays=(cluster.relay,) if cluster else (),
+            kubernetes_tools=cluster.programs if cluster else None,
         )
 
     def _left_out(self, platform: Platform) -> Sequence[str]:

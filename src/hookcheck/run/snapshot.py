@@ -44,6 +44,7 @@ class Observer:
         return {
             Subject(self.target, kind, name): Entry(**entry) if entry else None
             for kind in Kind
+            if kind is not Kind.OBJECT
             for name, entry in answer[kind].items()
         }
 

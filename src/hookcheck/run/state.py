@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+CLUSTER = "the cluster"  # The target of every object.
+
 
 class Kind(StrEnum):
     UNIT = auto()
@@ -13,6 +15,7 @@ class Kind(StrEnum):
     PACKAGE = auto()
     SYSCTL = auto()
     FILE = auto()
+    OBJECT = auto()
 
 
 class Subject(NamedTuple):

@@ -1,7 +1,7 @@
 """Everything that can be checked under some paths, for a test runner to list and to call."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
@@ -9,19 +9,22 @@ from pathlib import Path
 
 from hookcheck import lint
 from hookcheck.model.bundle import Bundle
+from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.node import Node
 from hookcheck.model.report import Report
 from hookcheck.model.settings import Case
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.report.text import render_findings
 from hookcheck.run import coverage, real_machine
+from hookcheck.run.bench import Bench
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.choice import pick
+from hookcheck.run.cluster import acceptance
+from hookcheck.run.cluster.lease import Clusters
 from hookcheck.run.masking import Mask
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import is_run, platform_for
@@ -42,13 +45,31 @@ class Suite:
         options.refuse_unfit(self.throwaway)
         forbidden = Check("forbidden", Forbidden(self._project.config, self._plugins).judge, needs_apply=False)
         self._checks = (*CHECKS, forbidden)
-        self._runner = Runner(driver, options, self._project, self._checks)
+        self._clusters = Clusters(lambda: self._plugins.driver("kind"), options)
+        self._runner = Runner(driver, options, self._project, self._checks, self._clusters)
         self._runs: dict[tuple[Path, str], Trace | HookcheckError] = {}
 
         self.discovery = lint.discover(paths, self._project, self._plugins)
         self.bundles: tuple[Bundle, ...] = self.discovery.bundles
         if not self.discovery.failures:
             self._refuse_stray_cases(paths)
+
+    def close(self) -> None:
+        self._clusters.close()
+
+    def uses_cluster(self, bundle: Bundle) -> bool:
+        return self._runner.uses_cluster(platform_for(bundle, self._project))
+
+    def offers_objects(self, bundle: Bundle) -> bool:
+        """Whether `judge_acceptance` applies. No cluster is started for that alone."""
+        return self._has_cluster and bool(acceptance.objects_of(bundle))
+
+    def judge_acceptance(self, bundle: Bundle) -> Verdict:
+        with self._clusters.lease() as lease:
+            lease.renew()
+            refused = list(acceptance.refusals(lease.api, acceptance.objects_of(bundle)))
+        verdict = Verdict.of("\n".join(f"{os.path.relpath(file, self._project.cwd)}: {why}" for file, why in refused))
+        return replace(verdict, stand_ins=(acceptance.STAND_IN,) if bundle.format == "day2" else ())
 
     def checks(self, bundle: Bundle) -> list[tuple[Case, Check]]:
         return [(case, check) for case in self._cases(bundle) for check in self._checks if check.applies(bundle, case)]
@@ -95,9 +116,13 @@ class Suite:
         targets = {machine.name: machine.name for machine in (machines if self.throwaway else machines[:1])}
         return chosen, pick("case", cases, case, "default"), pick("target", targets, target, "control-plane")
 
-    def applied(self, bundle: Bundle, case: Case) -> AbstractContextManager[Mapping[str, Node]]:
-        """The nodes by target, after one apply."""
+    def applied(self, bundle: Bundle, case: Case) -> AbstractContextManager[Bench]:
         return self._runner.applied(bundle, self._admitted(bundle, case))
+
+    @cached_property
+    def _has_cluster(self) -> bool:
+        is_on_kind = isinstance(self._runner.driver, ClusterSource)
+        return is_on_kind or any(self.uses_cluster(bundle) for bundle in self.bundles if self._cases(bundle))
 
     @cached_property
     def _project_bundles(self) -> dict[str, Bundle]:

@@ -8,7 +8,8 @@ from hookcheck.run.verdict import Outcome, Verdict
 
 def judge(trace: Trace, wording: Wording) -> Verdict:
     rounds = trace.of(Purpose.APPLY)
-    failure = "\n".join(wording.failure(round_) for round_ in rounds if not round_.succeeded)
+    judged = (*rounds, *trace.of(Purpose.REMOVE))
+    failure = "\n".join(wording.failure(round_) for round_ in judged if not round_.succeeded)
     failure = failure or _idleness(rounds, wording)
     warnings = dict.fromkeys(
         f"{wording.task(task)} failed, and was {'ignored' if task.status is Status.IGNORED else 'rescued'}"
@@ -29,7 +30,7 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
         if change.after and REBOOT_REQUESTS.fullmatch(change.subject.name)
     ]
     outcome = Outcome.FAILED if failure else Outcome.PASSED
-    return Verdict(outcome, failure, tuple(warnings), tuple(dict.fromkeys(notes)), trace.stand_ins, wording.log(rounds))
+    return Verdict(outcome, failure, tuple(warnings), tuple(dict.fromkeys(notes)), trace.stand_ins, wording.log(judged))
 
 
 def _idleness(rounds: tuple[Round, ...], wording: Wording) -> str:

@@ -10,7 +10,7 @@ from textwrap import indent
 
 from hookcheck.model.bundle import Hook, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
-from hookcheck.run.state import Difference, Entry, Kind
+from hookcheck.run.state import CLUSTER, Difference, Entry, Kind
 from hookcheck.run.trace import Round, Status, StepRun, TaskRun
 
 _MAX_DIFFERENCES = 25
@@ -112,6 +112,8 @@ def _whereabouts(run: StepRun, scenario: str) -> str:
 
 def subject(difference: Difference) -> str:
     _, kind, name = difference.subject
+    if kind is Kind.OBJECT:
+        return name
     entry = difference.after or difference.before
     noun = entry.facts["type"] if entry and kind is Kind.FILE else kind
     return f"{noun} {name if name.isprintable() else ascii(name)}"
@@ -144,7 +146,7 @@ def _across_targets(found: Sequence[Difference]) -> list[tuple[Difference, str]]
 
 
 def _on(targets: list[str]) -> str:
-    return "" if targets == [_ONLY_TARGET] else f" (on {', '.join(targets)})"
+    return "" if targets in ([_ONLY_TARGET], [CLUSTER]) else f" (on {', '.join(targets)})"
 
 
 def _difference(difference: Difference, before: str, after: str) -> list[str]:
@@ -153,6 +155,8 @@ def _difference(difference: Difference, before: str, after: str) -> list[str]:
     diff = _diff(old, new, before, after)
     if old and new:
         changed = [key for key in {**old.facts, **new.facts} if old.facts.get(key) != new.facts.get(key)]
+        if difference.subject.kind is Kind.OBJECT:  # Its facts are digests, some of them of secrets.
+            return ["; ".join(f"{key} changed" for key in changed), *diff]
         summary = "; ".join(
             "content differs" if key == "content" and diff else f"{key}: {_fact(old, key)} -> {_fact(new, key)}"
             for key in changed

@@ -1,0 +1,61 @@
+"""The hooks' credentials: an administrator's, but for changing and deleting admission policies."""
+
+from collections.abc import Iterable
+from http import HTTPStatus
+
+import yaml
+
+from hookcheck.model.cluster import Cluster
+from hookcheck.run.cluster.access import Object
+from hookcheck.run.cluster.api import Api, Stored
+from hookcheck.run.cluster.guard import NAME
+
+_RBAC = "rbac.authorization.k8s.io"
+_ADMISSION = "admissionregistration.k8s.io"
+_ALTER = ["update", "patch", "delete", "deletecollection"]
+_TOKEN_SECONDS = 24 * 3600
+
+
+def open_account(api: Api, cluster: Cluster, *, unlimited: bool) -> str:
+    """Returns its kubeconfig. That of an earlier case stops working."""
+    metadata = {"name": NAME, "namespace": "kube-system"}
+    account = Stored("serviceaccounts", {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata})
+    binding = _rbac(
+        "ClusterRoleBinding",
+        roleRef={"apiGroup": _RBAC, "kind": "ClusterRole", "name": "cluster-admin" if unlimited else NAME},
+        subjects=[{"kind": "ServiceAccount", **metadata}],
+    )
+    grant(api)
+    for stored in (account, binding):
+        api.call("DELETE", stored.path, unless=[HTTPStatus.NOT_FOUND])
+        api.call("POST", stored.collection, stored.body)
+    token = api.call("POST", f"{account.path}/token", {"spec": {"expirationSeconds": _TOKEN_SECONDS}})
+    server = yaml.safe_load(cluster.kubeconfig.read_text(encoding="utf-8"))["clusters"][0]["cluster"]
+    return yaml.safe_dump(
+        {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "hookcheck",
+            "contexts": [{"name": "hookcheck", "context": {"cluster": "hookcheck", "user": "hookcheck"}}],
+            "clusters": [{"name": "hookcheck", "cluster": server}],
+            "users": [{"name": "hookcheck", "user": {"token": token["status"]["token"]}}],
+        }
+    )
+
+
+def grant(api: Api, new_groups: Iterable[str] = ()) -> None:
+    """RBAC cannot say "all but", so the role lists the API groups, and has to learn of each new one."""
+    groups = {"", *new_groups, *(group["name"] for group in api.call("GET", "/apis")["groups"])} - {_ADMISSION}
+    webhooks = ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
+    rules = [
+        {"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list", "watch", "create", "bind", "escalate"]},
+        {"apiGroups": sorted(groups), "resources": ["*"], "verbs": [*_ALTER, "approve", "sign"]},
+        {"apiGroups": [_ADMISSION], "resources": webhooks, "verbs": _ALTER},
+        {"nonResourceURLs": ["*"], "verbs": ["get"]},
+    ]
+    api.put(_rbac("ClusterRole", rules=rules))
+
+
+def _rbac(kind: str, **fields: object) -> Stored:
+    body: Object = {"apiVersion": f"{_RBAC}/v1", "kind": kind, "metadata": {"name": NAME}, **fields}
+    return Stored(f"{kind.lower()}s", body)

@@ -1,0 +1,65 @@
+"""Has the API server refuse Pods that reach into their node, and proves that it does."""
+
+import time
+from collections.abc import Iterator
+from http import HTTPStatus
+from pathlib import Path
+
+import yaml
+
+from hookcheck.model.errors import HookcheckError
+from hookcheck.run.cluster.access import Object
+from hookcheck.run.cluster.api import Api, ApiError, Key, Stored
+
+NAME = "hookcheck-guard"  # Of the policy, and of the hooks' account and role.
+
+_OPTION = "--hookcheck-allow-privileged"
+_SECONDS = 30
+_PLURALS = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")
+_KINDS = ("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ClusterRole", "ClusterRoleBinding")
+
+
+def owns(key: Key) -> bool:
+    return key.name == NAME and (key.kind in _KINDS or (key.kind, key.namespace) == ("ServiceAccount", "kube-system"))
+
+
+def enforce(api: Api, *, allow_privileged: bool) -> None:
+    """Returns once the API server behaves as asked, which is a moment after it has stored the policy."""
+    documents = yaml.safe_load_all(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    for stored in map(Stored, _PLURALS, documents):
+        if allow_privileged:
+            api.call("DELETE", stored.path, unless=[HTTPStatus.NOT_FOUND])
+        else:
+            api.put(stored)
+    wanted = list(dict(_probes())) if allow_privileged else []
+    deadline = time.monotonic() + _SECONDS
+    while (found := admitted(api)) != wanted:
+        if time.monotonic() > deadline:
+            raise HookcheckError(
+                f"no hook was run, as the cluster's guard was not proved: it admits {', '.join(found) or 'nothing'}",
+                "Run again on a new cluster. It needs Kubernetes 1.30 or later.",
+            )
+        time.sleep(0.2)
+
+
+def admitted(api: Api) -> list[str]:
+    """The ways into the node that the policy does not refuse. These are dry runs: no Pod is made."""
+    return [name for name, spec in _probes() if not _is_refused(api, spec)]
+
+
+def _is_refused(api: Api, spec: Object) -> bool:
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": f"{NAME}-"}, "spec": spec}
+    try:
+        api.call("POST", "/api/v1/namespaces/kube-system/pods", pod, dryRun="All")
+    except ApiError as error:
+        return _OPTION in error.message
+    return False
+
+
+def _probes() -> Iterator[tuple[str, Object]]:
+    container = {"name": "probe", "image": "localhost/hookcheck/none", "imagePullPolicy": "Never"}
+    yield "privileged", {"containers": [{**container, "securityContext": {"privileged": True}}]}
+    yield "capabilities", {"containers": [{**container, "securityContext": {"capabilities": {"add": ["SYS_ADMIN"]}}}]}
+    yield "hostPath", {"containers": [container], "volumes": [{"name": "probe", "hostPath": {"path": "/none"}}]}
+    for namespace in ("hostPID", "hostIPC", "hostNetwork"):
+        yield namespace, {"containers": [container], namespace: True}

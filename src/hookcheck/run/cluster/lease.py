@@ -1,0 +1,105 @@
+"""One cluster for a whole run, lent to one case at a time."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.model.cluster import Cluster, ClusterSource
+from hookcheck.model.errors import HookcheckError, UsageError
+from hookcheck.model.node import Driver, Progress
+from hookcheck.run.cluster import account, guard, sweep
+from hookcheck.run.cluster.access import ClusterAccess, Object
+from hookcheck.run.cluster.api import Api
+from hookcheck.run.cluster.watch import Follower
+from hookcheck.run.options import Options
+
+_DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """The sole use of the cluster."""
+
+    api: Api
+    access: ClusterAccess
+    built_in: sweep.Objects
+    allow_privileged: bool
+
+    def renew(self) -> str:
+        """Clears the cluster and proves its guard. Returns a kubeconfig for hooks."""
+        sweep.sweep(self.api, self.built_in)
+        guard.enforce(self.api, allow_privileged=self.allow_privileged)
+        return account.open_account(self.api, self.access.provided, unlimited=self.allow_privileged)
+
+    def check_guard(self) -> None:
+        if not self.allow_privileged and (admitted := guard.admitted(self.api)):
+            raise HookcheckError(f"the cluster's guard against {', '.join(admitted)} can no longer be proved")
+
+
+class Clusters:
+    """Starts the cluster when it is first needed, and holds on to it until `close`."""
+
+    def __init__(self, driver: Callable[[], Driver], options: Options) -> None:
+        self._driver = driver
+        self._options = options
+        self._stack = ExitStack()
+        self._started: Cluster | HookcheckError | None = None
+        self._is_lent = False
+
+    def close(self) -> None:
+        self._stack.close()
+
+    @contextmanager
+    def lease(self) -> Iterator[Lease]:
+        if self._is_lent:  # Waiting for the lock would never end.
+            raise UsageError("another case of this run holds the cluster", "Use one case in each test.")
+        cluster = self._cluster()
+        with _locked(cluster.directory / "case.lock", self._options.progress):
+            api = Api(cluster)
+            built_in = sweep.baseline(api, cluster.directory / "baseline.json")
+
+            def defined(before: Object, after: Object) -> None:
+                if after:
+                    account.grant(api, [after["spec"]["group"]])
+
+            self._is_lent = True
+            try:
+                with closing(Follower(api, _DEFINITIONS, defined)):
+                    yield Lease(api, ClusterAccess(api.client, cluster), built_in, self._options.allow_privileged)
+            finally:
+                self._is_lent = False
+
+    def _cluster(self) -> Cluster:
+        """A start that failed is not tried again for every case."""
+        if self._started is None:
+            try:
+                self._started = self._start()
+            except HookcheckError as error:
+                self._started = error
+        if isinstance(self._started, HookcheckError):
+            raise self._started
+        return self._started
+
+    def _start(self) -> Cluster:
+        source = self._driver()
+        if not isinstance(source, ClusterSource):
+            raise HookcheckError(f"the {source.name} driver provides no cluster")
+        cluster = self._stack.enter_context(source.cluster(self._options.progress, keep=self._options.keep_cluster))
+        for name in self._options.images:
+            if not cluster.load_image(name):
+                raise UsageError(f"your container engine has no image {name}", "Build or pull it first.")
+        return cluster
+
+
+@contextmanager
+def _locked(file: Path, progress: Progress) -> Iterator[None]:
+    import fcntl  # Windows has none, and imports this module to lint.
+
+    with file.open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            progress("waiting for another case to finish with the cluster")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

@@ -1,0 +1,55 @@
+"""A node whose commands find the cluster."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookcheck.model.node import Completed, Node
+from hookcheck.run.cluster.access import NODE_KUBECONFIG
+from hookcheck.run.workspace import write
+
+# What kubectl, helm and the Python client remember between calls.
+CLIENT_CACHES = ("/root/.kube/cache", "/root/.cache/helm", "/tmp/k8srcp-*.json", "/tmp/osrcp-*.json")
+
+
+def connect(node: Node, kubeconfig: str) -> Node:
+    node.run(["mkdir", "-p", NODE_KUBECONFIG.rpartition("/")[0]], timeout=30)
+    write(node, NODE_KUBECONFIG, kubeconfig)
+    return _Connected(node)
+
+
+@dataclass(frozen=True, slots=True)
+class _Connected:
+    node: Node
+
+    @property
+    def stand_ins(self) -> Sequence[str]:
+        return self.node.stand_ins
+
+    @property
+    def running(self) -> bool:
+        return self.node.running
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        timeout: float,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        cwd: str = "/",
+    ) -> Completed:
+        environment = {"KUBECONFIG": NODE_KUBECONFIG, **(env or {})}
+        return self.node.run(argv, timeout=timeout, stdin=stdin, env=environment, cwd=cwd)
+
+    def put(self, source: Path, destination: str) -> None:
+        self.node.put(source, destination)
+
+    def touched_paths(self) -> Sequence[str]:
+        return self.node.touched_paths()
+
+    def original(self, path: str) -> Path:
+        return self.node.original(path)
+
+    def keep(self) -> str:
+        return self.node.keep()

@@ -1,0 +1,102 @@
+"""Follows changes through the API, so that one that is undone again is still seen."""
+
+import threading
+import time
+from collections.abc import Callable
+from queue import SimpleQueue
+
+from hookcheck.model.effect import Change, Effect, Resource, Verb
+from hookcheck.run.cluster.access import Object
+from hookcheck.run.cluster.api import Api, ApiError
+from hookcheck.run.trace import Status, StepRun
+
+_REQUEST_SECONDS = 5  # How long the thread may outlive `close`.
+_CATCH_UP_SECONDS = 15
+_PATIENCE_SECONDS = 60  # A hook on a kind node may restart the API server.
+
+
+class Follower:
+    """Calls `changed` with each object of a collection as it was and as it is. An absent one is empty."""
+
+    def __init__(self, api: Api, path: str, changed: Callable[[Object, Object], None]) -> None:
+        self.fault = ""
+        self._api, self._path, self._changed = api, path, changed
+        listed = api.call("GET", path)
+        self._version: str = listed["metadata"]["resourceVersion"]
+        self._known: dict[str, Object] = {item["metadata"]["name"]: item for item in listed["items"]}
+        self._closed = threading.Event()
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def catch_up(self) -> None:
+        """Returns when every change so far has been told, or `fault` says why not."""
+        deadline = time.monotonic() + _CATCH_UP_SECONDS
+        while not self.fault:
+            try:
+                if _versions(self._api.call("GET", self._path)["items"]) == _versions(list(self._known.values())):
+                    return
+                reason = "it fell behind"
+            except ApiError as error:
+                reason = error.cause
+            if time.monotonic() > deadline:
+                self.fault = reason
+            time.sleep(0.05)
+
+    def _follow(self) -> None:
+        answered = time.monotonic()
+        while not self._closed.is_set():
+            try:
+                for event in self._api.watch(self._path, self._version, _REQUEST_SECONDS):
+                    if self._closed.is_set():
+                        return
+                    self._take(event)
+                answered = time.monotonic()
+            except ApiError as error:
+                if time.monotonic() - answered > _PATIENCE_SECONDS:
+                    self.fault = error.cause
+                    return
+                self._closed.wait(0.5)
+
+    def _take(self, event: Object) -> None:
+        metadata = event["object"]["metadata"]
+        name, is_deleted = metadata["name"], event["type"] == "DELETED"
+        self._changed(self._known.get(name, {}), {} if is_deleted else event["object"])
+        others = {key: item for key, item in self._known.items() if key != name}
+        self._known = others if is_deleted else {**others, name: event["object"]}
+        self._version = metadata["resourceVersion"]
+
+
+class LabelWatcher:
+    def __init__(self, api: Api) -> None:
+        self._sightings: SimpleQueue[tuple[float, str]] = SimpleQueue()
+        self._follower = Follower(api, "/api/v1/nodes", self._compare)
+
+    @property
+    def fault(self) -> str:
+        return self._follower.fault and f"the watch on the cluster's Nodes failed: {self._follower.fault}"
+
+    def close(self) -> None:
+        self._follower.close()
+
+    def seen(self, run: StepRun) -> tuple[Effect, ...]:
+        """What has happened since the last call, each at the task of `run` that had last begun."""
+        self._follower.catch_up()
+        effects = []
+        while not self._sightings.empty():
+            moment, labels = self._sightings.get()
+            begun = [task for task in run.tasks if task.started <= moment and task.status is not Status.SKIPPED]
+            span = begun[-1].span if begun else run.step.hook.span
+            change = Change(Verb.CHANGE, Resource.NODE_LABELS, f"Kubernetes node labels ({labels})")
+            effects.append(Effect(change, span, stage=run.step.hook.stage))
+        return tuple(dict.fromkeys(effects))
+
+    def _compare(self, before: Object, after: Object) -> None:
+        old, new = (node.get("metadata", {}).get("labels", {}) for node in (before, after))
+        if changed := sorted(name for name in {*old, *new} if old.get(name) != new.get(name)):
+            self._sightings.put((time.monotonic(), ", ".join(changed)))
+
+
+def _versions(items: list[Object]) -> set[str]:
+    return {item["metadata"]["resourceVersion"] for item in items}
