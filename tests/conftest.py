@@ -8,7 +8,27 @@ from textwrap import dedent
 
 import pytest
 
+from hookcheck.plugins import Plugins
+
 OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
+
+
+def pytest_collection_modifyitems(items):
+    """The cluster is up from its first test to the end, so those tests come last."""
+    items.sort(key=lambda item: item.get_closest_marker("cluster") is not None)
+
+
+@pytest.fixture(scope="session")
+def shared_cluster():
+    """Holds the one cluster of this test run. Every other worker, and each `run_gate`, joins it."""
+    with Plugins.load().driver("kind").cluster(print, keep=False) as cluster:
+        yield cluster
+
+
+@pytest.fixture(autouse=True)
+def _cluster_if_marked(request):
+    if request.node.get_closest_marker("cluster"):
+        request.getfixturevalue("shared_cluster")
 
 
 @dataclass

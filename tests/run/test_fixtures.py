@@ -6,12 +6,21 @@ from pathlib import Path
 import pytest
 import yaml
 
+from hookcheck.run.options import Options
+from hookcheck.run.suite import Suite
+
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 PROJECTS = sorted(path.parent for path in FIXTURES.glob("*/*/*/expected.yaml"))
 
 
+def marked(project):
+    suite = Suite(project, [project], Options("sandbox", 1, print))
+    marks = [pytest.mark.cluster] if any(map(suite.uses_cluster, suite.bundles)) else []
+    return pytest.param(project, marks=marks, id=project.relative_to(FIXTURES).as_posix())
+
+
 @pytest.mark.node
-@pytest.mark.parametrize("project", PROJECTS, ids=lambda path: path.relative_to(FIXTURES).as_posix())
+@pytest.mark.parametrize("project", [marked(project) for project in PROJECTS])
 def test_fixture(project, run_gate, tmp_path):
     written = yaml.safe_load((project / "expected.yaml").read_text())
     expected = {item: (want, []) if isinstance(want, str) else want.popitem() for item, want in written.items()}
