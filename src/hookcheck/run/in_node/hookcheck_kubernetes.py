@@ -11,6 +11,7 @@ import yaml
 from ansible.module_utils.basic import AnsibleModule  # type: ignore[import-not-found]
 from kubernetes.client import ApiException
 from kubernetes.config import new_client_from_config
+from urllib3.exceptions import HTTPError
 
 KUBECONFIG = "/root/.kube/config"
 NOT_FOUND, CONFLICT = 404, 409
@@ -128,7 +129,7 @@ def main() -> None:
     try:
         items = objects(given["inline_data"], given["file_reference"])
         results = [send(client, item, given["state"], given["patch_operation"]) for item in items]
-    except (TaskError, ApiException) as error:
+    except (TaskError, ApiException, HTTPError) as error:
         module.fail_json(msg=str(error))
     module.exit_json(changed=any(changed for changed, _ in results), api_response=[answer for _, answer in results])
 

@@ -10,11 +10,10 @@ from hookcheck.formats.ansible.details import ClusterUse, Details
 from hookcheck.model.bundle import Playbook, Role, ShellScript, Step
 from hookcheck.model.node import Node, NodeSpec
 from hookcheck.run import playbook
-from hookcheck.run.cluster.access import NODE_KUBECONFIG, Object
+from hookcheck.run.cluster.access import Object
 from hookcheck.run.platforms.base import Pass, Platform
 from hookcheck.run.script import Script
 from hookcheck.run.trace import StepRun
-from hookcheck.run.volatile import trees
 from hookcheck.run.workspace import Workspace
 from hookcheck.syntax.data import ParseError, mappings
 from hookcheck.syntax.files import Files, normal
@@ -26,7 +25,6 @@ _HISTORIC_MODULE = (
 
 class PlainAnsible(Platform):
     node = NodeSpec(ansible="2.16")
-    own_files = ("*/k8srcp-*.json", *trees("*/.kube/cache"))  # What the clients remember of API discovery.
 
     def is_run(self, *, has_case: bool) -> bool:
         details = self.bundle.details
@@ -62,9 +60,8 @@ class PlainAnsible(Platform):
             body = {"roles": [path]} if isinstance(code, Role) else {"tasks": [{"import_tasks": path}]}
             entry = playbook.scaffold(node, "site.yml", [{"hosts": "all", **body}])
         inventory = {name: {"hosts": {"localhost": None}} for name in sorted({"all", *groups} - {"localhost"})}
-        environment = {"KUBECONFIG": NODE_KUBECONFIG} if pass_.cluster else {}
         call = playbook.Invocation(
-            entry, {**pass_.values, **playbook.LOCAL}, inventory, workspace.in_node(workspace.root), environment
+            entry, {**pass_.values, **playbook.LOCAL}, inventory, workspace.in_node(workspace.root)
         )
         return playbook.run(node, workspace, step, call, pass_.step_seconds)
 
