@@ -55,10 +55,12 @@ add etcd.d /usr/bin/etcd
 # A throwaway cluster need not survive a power cut.
 pack "registry.k8s.io/etcd:$ETCD_TAG" '{"Env": ["ETCD_UNSAFE_NO_FSYNC=true"]}' etcd.d
 
-# This CoreDNS is older than the cache options in kubeadm's Corefile, so it runs without a cache.
 cat > coredns.d/usr/local/bin/start <<'START'
 #!/bin/sh -e
-sed '/^ *cache .*{/,/}/d' /etc/coredns/Corefile > /dev/shm/Corefile
+# This CoreDNS is older than kubeadm's cache options. And no outside resolver is in reach, so other names fail at once.
+sed -E '/^ *(cache|forward) .*[{]/,/[}]/d; /^ *loop$/d' /etc/coredns/Corefile > /dev/shm/Corefile
+# A connection that is made before kube-proxy has written its rules would hang for 30 seconds.
+until nc -w 1 "$KUBERNETES_SERVICE_HOST" "$KUBERNETES_SERVICE_PORT" -e true; do sleep 0.2; done
 exec coredns -conf /dev/shm/Corefile
 START
 chmod 755 coredns.d/usr/local/bin/start
