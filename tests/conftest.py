@@ -10,6 +10,8 @@ import pytest
 
 from hookcheck.plugins import Plugins
 
+os.environ.setdefault("HOOKCHECK_KIND_IMAGE", "packages")  # No test asks an image registry.
+
 OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
 
 
