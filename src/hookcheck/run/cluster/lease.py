@@ -58,10 +58,12 @@ class Clusters:
         with _locked(cluster.directory / "case.lock", self._options.progress):
             api = Api(cluster)
             built_in = sweep.baseline(api, cluster.directory / "baseline.json")
+            groups: set[str] = set()  # Discovery lists a group a moment after it is defined.
 
             def defined(before: Object, after: Object) -> None:
-                if after:
-                    account.grant(api, [after["spec"]["group"]])
+                if after and not before:
+                    groups.add(after["spec"]["group"])
+                    account.grant(api, groups)
 
             self._is_lent = True
             try:
