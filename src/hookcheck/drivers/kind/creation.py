@@ -9,13 +9,17 @@ from hookcheck.drivers.kind.engine import succeeded
 from hookcheck.drivers.kind.home import Home
 from hookcheck.model.node import Progress
 
-# Each wait is for something that a hook's first Pod would otherwise race with.
-_SETTLED = (
-    ("--for=condition=Ready", "nodes", "--all"),
-    ("--for=create", "serviceaccount/default", "--namespace=default"),
-    ("--for=jsonpath={.status.numberReady}=1", "daemonset/kube-proxy", "--namespace=kube-system"),
-    ("--for=condition=Available", "deployment/coredns", "--namespace=kube-system"),
-)
+# Waits for what a hook's first Pod would otherwise race with.
+_SETTLE = """
+kubectl --namespace=kube-system scale deployment/coredns --replicas=0
+kubectl wait --timeout=180s --for=condition=Ready nodes --all
+kubectl wait --timeout=60s --for=create serviceaccount/default
+# A CoreDNS that starts before the proxy has made its rules loses half a minute on its first connection.
+until iptables-save | grep -q default/kubernetes:https; do sleep 0.5; done
+kubectl --namespace=kube-system scale deployment/coredns --replicas=1
+kubectl --namespace=kube-system rollout status deployment/coredns --timeout=180s
+"""
+_ADMIN = {"KUBECONFIG": "/etc/kubernetes/admin.conf"}
 
 
 def create(home: Home, program: str, programs: Path, base: Base, progress: Progress) -> None:
@@ -27,11 +31,7 @@ def create(home: Home, program: str, programs: Path, base: Base, progress: Progr
     options = [f"--name={engine.cluster}", f"--image={base.install(engine)}", f"--config={config}", kubeconfig]
     succeeded(engine.beside([programs / "kind", "create", "cluster", *options], timeout=600), "start the cluster")
     progress("Waiting for the cluster's node, proxy and DNS")
-    for wait in _SETTLED:
-        argv = [programs / "kubectl", kubeconfig, f"--cache-dir={home.path}/kubectl", "wait", "--timeout=180s", *wait]
-        succeeded(
-            engine.beside([str(word) for word in argv], timeout=200), f"use the cluster: {wait[1]} did not come up"
-        )
+    succeeded(engine.in_node(["sh", "-exc", _SETTLE], timeout=420, env=_ADMIN), "get the cluster ready")
     home.ready.write_text(json.dumps({"port": port, "programs": str(programs), "stock": base.stock}))
 
 

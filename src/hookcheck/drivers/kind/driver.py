@@ -10,6 +10,7 @@ from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.kind.base import base_is_cached, find_base
 from hookcheck.drivers.kind.choice import choose_engine
 from hookcheck.drivers.kind.tools import tools, tools_are_cached
+from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError
 from hookcheck.model.node import Node, NodeSpec, Progress
 from hookcheck.model.upkeep import Diagnosis, Health
@@ -73,6 +74,7 @@ class KindDriver:
         program, cache = choose_engine(os.environ), self._located_cache()
         tools(cache, progress)
         find_base(cache, program, os.environ, progress)
+        SandboxDriver(cache).set_up(spec, progress)  # Hooks reach the cluster from a sandbox node.
 
     def clean(self, *, kept: bool) -> Iterator[str]:
         gate = self._located_cache().root / _GATE
