@@ -74,12 +74,14 @@ def objects(inline: Any, file: str | None) -> list[Any]:
 
 
 def request(client: Any, method: str, path: str, body: object = None, media_type: str = "application/json") -> Any:
+    headers = {"Content-Type": media_type, "Accept": "application/json"}
+    client.update_params_for_auth(headers, [], ["BearerToken"])
     # The client's own methods would choose the type of a patch themselves.
     answer = client.rest_client.pool_manager.request(
         method,
         client.configuration.host + path,
         body=None if body is None else json.dumps(body, default=str),
-        headers={"Content-Type": media_type, "Accept": "application/json"},
+        headers=headers,
         timeout=60,
     )
     if answer.status >= 400:
