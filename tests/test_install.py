@@ -27,5 +27,5 @@ def test_the_wheel_lints_and_runs(run_gate, tmp_path):
     assert "forbidden-reboot" in linted.stdout
 
     run = run_gate(good, python=programs / "python")
-    items = ["lint", "apply[two-mounts]", "idempotent[two-mounts]", "reset[two-mounts]"]
+    items = ["lint", *(f"{check}[two-mounts]" for check in ("apply", "idempotent", "reset", "forbidden"))]
     assert run.outcomes == dict.fromkeys(items, "passed"), run.output
