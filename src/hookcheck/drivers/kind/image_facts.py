@@ -23,13 +23,19 @@ IMPORT_CHANGES = (
 # The `networking` of kind's configuration. The image has a static CNI file, which serves one node.
 NETWORKING = {"disableDefaultCNI": True, "podSubnet": POD_SUBNET}
 
+_UNELECTED = {"extraArgs": {"leader-elect": "false"}}
+
 # The `kubeadmConfigPatches` of kind's configuration.
 KUBEADM_PATCHES = tuple(
     json.dumps(patch)
     for patch in (
         {"kind": "ClusterConfiguration", "etcd": {"local": {"imageTag": ETCD_TAG}}, "dns": {"imageTag": COREDNS_TAG}},
+        # One node has nobody to elect, and a busy machine would lose the lease.
+        {"kind": "ClusterConfiguration", "controllerManager": _UNELECTED, "scheduler": _UNELECTED},
         {"kind": "InitConfiguration", "patches": {"directory": "/kind/kubeadm-patches"}},
         {"kind": "KubeletConfiguration", "cgroupDriver": "cgroupfs", "cgroupRoot": "/"},
+        # Pods do not inherit this machine's search domains, for which nothing answers.
+        {"kind": "KubeletConfiguration", "resolvConf": ""},
         # Zero leaves the kernel's conntrack settings alone. Some are host-wide.
         {
             "kind": "KubeProxyConfiguration",
