@@ -11,7 +11,7 @@ from hookcheck.run.platforms.helmsman import evidence, work
 from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
 from hookcheck.run.trace import Wait
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 1
 _KUBECTL_SECONDS = "30s"  # How long `kubectl wait` waits unless it is told.
 _STEADY_SECONDS = 10  # A Pod that stays ready for this long is taken to be a server.
 _DELETE_SECONDS = 60  # Twice a Pod's usual grace period.
