@@ -102,9 +102,9 @@ class Runner:
     def _lease(self, platform: Platform, stack: ExitStack) -> Lease | None:
         if not self.uses_cluster(platform):
             return None
-        if not self.driver.throwaway or not self.clusters:
+        if not self.clusters or not self.driver.throwaway:
             raise UsageError(
-                f"this bundle needs a cluster, which a node of the {self.driver.name} driver cannot reach",
+                "this bundle needs a cluster, which only a throwaway node can reach",
                 "Leave out --hookcheck-driver.",
             )
         return stack.enter_context(self.clusters.lease())
