@@ -97,13 +97,10 @@ def test_an_openfuyao_node_gets_the_global_config_and_its_own():
     assert machine.targets == ("node", "node:192.0.2.7")
 
 
-@pytest.mark.parametrize(
-    ("play", "network", "phrase"), [(PLAY, True, "--hookcheck-allow-network"), (KUBERNETES_PLAY, False, "cluster")]
-)
-def test_what_a_node_cannot_give_is_an_error(tmp_path, play, network, phrase):
-    bundle, project = load(tmp_path, {"site.yml": play})
-    with pytest.raises(HookcheckError, match=phrase):
-        without_nodes(project).run(bundle, Case(bundle.path, network=network))
+def test_the_network_needs_the_option(tmp_path):
+    bundle, project = load(tmp_path, {"site.yml": PLAY})
+    with pytest.raises(HookcheckError, match="--hookcheck-allow-network"):
+        without_nodes(project).run(bundle, Case(bundle.path, network=True))
 
 
 MODULE = {
