@@ -45,7 +45,7 @@ def _fetch(into: Path, progress: Progress) -> None:
     channel = os.environ.get("HOOKCHECK_CONDA_CHANNEL") or "conda-forge"
     progress(f"Downloading kind, kubectl, helm and Kubernetes {KUBERNETES}. This happens once")
     with tempfile.TemporaryDirectory(dir=into) as scratch:
-        installer = [sys.executable, "-P", Path(__file__).with_name("tools_install.py")]
+        installer = [sys.executable, "-P", str(Path(__file__).with_name("tools_install.py"))]
         result = execute([*installer, scratch, channel, *_PACKAGES], timeout=1800, env=os.environ)
         if result.code:
             detail = "It did not finish in 30 minutes." if result.timed_out else last_lines(result.stderr)
