@@ -1,0 +1,105 @@
+"""On the real cluster. Every Pod here that reaches into its node is a dry run."""
+
+import subprocess
+from contextlib import closing
+
+import pytest
+import yaml
+
+from hookcheck.model.bundle import Bundle
+from hookcheck.plugins import Plugins
+from hookcheck.run.cluster import acceptance, guard
+from hookcheck.run.cluster.lease import Clusters
+from hookcheck.run.cluster.objects import ObjectObserver
+from hookcheck.run.options import Options
+
+pytestmark = [pytest.mark.node, pytest.mark.cluster]
+
+MESS = """
+apiVersion: v1
+kind: List
+items:
+  - {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+  - {apiVersion: v1, kind: ConfigMap, metadata: {name: stuck, namespace: shop, finalizers: [example.com/hold]}}
+  - {apiVersion: v1, kind: Secret, metadata: {name: stray, namespace: kube-system}}
+  - {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: shop}}
+  - apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata: {name: tills.example.com}
+    spec:
+      group: example.com
+      scope: Cluster
+      names: {kind: Till, plural: tills}
+      versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: idler}
+    spec:
+      selector: {matchLabels: {app: idler}}
+      template:
+        metadata: {labels: {app: idler}}
+        spec:
+          containers: [{name: main, image: "localhost/hookcheck/busybox:1", command: [/bin/sh, -c, sleep 600]}]
+"""
+HOST_JOB = """
+apiVersion: batch/v1
+kind: Job
+metadata: {name: reach}
+spec: {template: {spec: {hostPID: true, restartPolicy: Never, containers: [{name: main, image: none}]}}}
+"""
+
+
+@pytest.fixture
+def lease():
+    clusters = Clusters(lambda: Plugins.load().driver("kind"), Options("sandbox", 60, print))
+    with closing(clusters), clusters.lease() as lease:
+        yield lease
+
+
+def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
+    (tmp_path / "config").write_text(lease.renew())
+
+    def kubectl(line, stdin=""):
+        argv = [lease.access.provided.programs / "kubectl", "--kubeconfig", tmp_path / "config", *line.split()]
+        done = subprocess.run(argv, input=stdin, text=True, capture_output=True, env={"HOME": str(tmp_path)})
+        return done.stderr if done.returncode else "done"
+
+    observer = ObjectObserver(lease.api, lease.built_in, lambda _: False)
+    fresh = observer.snapshot()
+    assert "needs --hookcheck-allow-privileged" in kubectl("create --dry-run=server -f -", HOST_JOB)
+    assert "forbidden" in kubectl(f"delete --dry-run=server validatingadmissionpolicybinding {guard.NAME}")
+
+    assert kubectl("apply -f -", MESS) == "done"
+    assert kubectl("wait --for=condition=Established crd/tills.example.com") == "done"
+    assert kubectl("apply -f -", "apiVersion: example.com/v1\nkind: Till\nmetadata: {name: one}") == "done"
+    for line in ("label till one a=b", "label nodes --all a=b", "delete -n kube-system configmap kubeadm-config"):
+        assert kubectl(line) == "done"
+    changed = {difference.subject.name for difference in observer.compare(fresh, observer.snapshot())}
+    assert {name for name in changed if not name.startswith("Node ")} == {
+        "Namespace shop",
+        "ConfigMap shop/stuck",
+        "Secret kube-system/stray",
+        "ClusterRole shop",
+        "CustomResourceDefinition tills.example.com",
+        "Till.example.com one",
+        "Deployment default/idler",
+        "ConfigMap kube-system/kubeadm-config",
+    }
+    assert any(name.startswith("Node ") for name in changed)
+
+    lease.renew()
+    assert observer.compare(fresh, observer.snapshot()) == []
+    assert not [key for key in lease.api.everything() if "shop" in key or key.name.startswith("idler")]
+
+
+def test_the_api_server_judges_a_bundles_objects(lease, tmp_path):
+    lease.renew()
+    kinds = {"openfuyao": ("v1", "ConfigMap"), "day2": ("kaas.mirantis.com/v1alpha1", "HostOSConfiguration")}
+    for format_, (version, kind) in kinds.items():
+        objects = [
+            {"apiVersion": version, "kind": kind, "metadata": {"name": name, "namespace": "fleet"}}
+            for name in ("init-os", "init_os")
+        ]
+        (tmp_path / "objects.yaml").write_text(yaml.safe_dump_all(objects))
+        [(_, refusal)] = acceptance.refusals(lease.api, acceptance.objects_of(Bundle(tmp_path, format_)))
+        assert f"refuses {kind} init_os" in refusal
