@@ -127,7 +127,7 @@ def main() -> None:
         required_one_of=[sources],
     )
     given = module.params
-    client = new_client_from_config(KUBECONFIG, persist_config=False)  # type: ignore[no-untyped-call]
+    client = new_client_from_config(KUBECONFIG, persist_config=False)
     try:
         items = objects(given["inline_data"], given["file_reference"])
         results = [send(client, item, given["state"], given["patch_operation"]) for item in items]
