@@ -20,7 +20,11 @@ class KindCluster:
     programs: Path
     directory: Path
     stock: bool  # Its node is `kindest/node`, not the image that is built from packages.
-    stand_ins: tuple[str, ...] = ()
+
+    @property
+    def stand_ins(self) -> tuple[str, ...]:
+        built = "the cluster's node image, built from packages: one node, an older etcd and CoreDNS, and no volumes"
+        return () if self.stock else (built,)
 
     @classmethod
     def at(cls, home: Home) -> "KindCluster":
