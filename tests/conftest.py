@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import xml.etree.ElementTree as ET
@@ -11,6 +12,8 @@ import pytest
 from hookcheck.plugins import Plugins
 
 os.environ.setdefault("HOOKCHECK_KIND_IMAGE", "packages")  # No test asks an image registry.
+# A background job inherits an ignored SIGINT, and would pass that on to the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
 

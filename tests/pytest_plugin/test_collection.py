@@ -50,7 +50,7 @@ def test_item_names(project, run_gate, arguments, a, b):
 def test_inert_without_the_option(project):
     (project / "test_own.py").write_text("import sys\ndef test(): assert 'hookcheck' not in sys.modules\n")
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=project, capture_output=True, text=True)
-    assert done.stdout.splitlines()[-1].startswith("1 passed in"), done.stdout
+    assert "1 passed in" in done.stdout.splitlines()[-1], done.stdout
 
 
 def test_the_projects_own_tests_run_too(project, run_gate):

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from hookcheck.model.bundle import Plan, Step
+from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node, Progress
 from hookcheck.model.settings import Case
@@ -81,7 +82,11 @@ class Bench:
             before, self.state = self.state, self._snapshots()
         except HookcheckError as error:
             # The node worked until the bundle's code ran on it, so this is the bundle's doing.
-            return Round(purpose, plan.scenario, self._with_aftermath(steps), fault=error.cause)
+            ran = self._with_aftermath(steps)
+            # A slow shutdown fails the probe well before the node's init ends.
+            rebooted = any(effect.change.verb is Verb.REBOOT for run in ran for effect in run.observed)
+            fault = "the node went down: it was rebooted or powered off" if rebooted else error.cause
+            return Round(purpose, plan.scenario, ran, fault=fault)
         ran = (*self._with_aftermath(steps), *self._platform.refused())
         return Round(purpose, plan.scenario, ran, self.since(before), self.since(self._fresh))
 
