@@ -17,6 +17,7 @@ from pathlib import Path
 from hookcheck.model.node import Completed
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+ROOT_ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": "/root", "USER": "root", "LOGNAME": "root", "LANG": "C.UTF-8"}
 OUTPUT_LIMIT = 64 * 2**20
 _CHUNK = 2**20  # No pipe holds more, so one read empties it.
 _GRACE = 5

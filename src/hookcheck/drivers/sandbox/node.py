@@ -1,26 +1,23 @@
 """Runs commands in a sandbox node."""
 
-import io
 import itertools
 import os
 import select
 import signal
-import tarfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from hookcheck.drivers.process import SYSTEM_PATH, execute, last_lines, system_env
+from hookcheck.drivers.process import ROOT_ENVIRONMENT, execute, system_env
 from hookcheck.drivers.sandbox.fittings import Fittings
 from hookcheck.drivers.sandbox.host import NAMESPACES
 from hookcheck.drivers.sandbox.keeper.cgroups import INNER
 from hookcheck.drivers.sandbox.overlay import Overlay
-from hookcheck.model.errors import HookcheckError, UsageError
+from hookcheck.drivers.transfer import put
 from hookcheck.model.node import Completed
 
-_ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": "/root", "USER": "root", "LOGNAME": "root", "LANG": "C.UTF-8"}
 _JOIN_CGROUPS = 'until [ "$1" = -- ]; do echo $$ > "$1/cgroup.procs" || exit; shift; done; shift; umask 022; exec "$@"'
 _NOT_RUNNING = Completed(255, b"", b"The node is no longer running.\n")
 
@@ -61,7 +58,7 @@ class SandboxNode:
         self.stand_ins: Sequence[str] = fittings.stand_ins
         self._namespaces: Namespaces | None = namespaces
         self._cgroup, *self._legacy_cgroups = (cgroup / INNER for cgroup in cgroups)
-        self._environment = {**_ENVIRONMENT, **fittings.environment}
+        self._environment = {**ROOT_ENVIRONMENT, **fittings.environment}
         self._keep = keep
         self._overlay = overlay
         self._serial = itertools.count(1)
@@ -112,34 +109,13 @@ class SandboxNode:
         os.kill(nsenter, signal.SIGCONT)
 
     def put(self, source: Path, destination: str) -> None:
-        target = PurePosixPath("/", destination)
-        archive = io.BytesIO()
-        try:
-            with tarfile.open(fileobj=archive, mode="w") as tar:
-                tar.add(source, arcname=f"./{target.name}", filter=_as_root)
-        except OSError as error:
-            raise UsageError(
-                f"Cannot read {error.filename or source}: {error.strerror}.", "Check that it exists and is readable."
-            ) from error
-        # Unpacked by the node itself, so that its links can only lead to its own files.
-        unpack = ["sh", "-c", 'mkdir -p "$0" && exec tar -xpf - -C "$0"', str(target.parent)]
-        result = self.run(unpack, stdin=archive.getvalue(), timeout=300)
-        if result.code:
-            raise HookcheckError(f"Cannot copy {source} to {target} in the node:\n{last_lines(result.stderr)}")
+        put(self, source, destination)
 
     def keep(self) -> str:
-        return self._keep(_ENVIRONMENT)
+        return self._keep(ROOT_ENVIRONMENT)
 
     def touched_paths(self) -> Sequence[str]:
         return self._overlay.touched_paths()
 
     def original(self, path: str) -> Path:
         return self._overlay.original(path)
-
-
-def _as_root(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
-    if member.isdev():
-        return None
-    member.uid = member.gid = 0
-    member.uname = member.gname = "root"
-    return member

@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.drivers.process import SYSTEM_PATH, last_lines
+from hookcheck.drivers.process import ROOT_ENVIRONMENT, last_lines
 from hookcheck.drivers.ssh.baseline import Baseline
 from hookcheck.drivers.ssh.connection import Connection
-from hookcheck.drivers.ssh.transfer import put
+from hookcheck.drivers.transfer import put
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Completed
 
-_ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": "/root", "USER": "root", "LOGNAME": "root", "LANG": "C.UTF-8"}
 _GRACE_SECONDS = 5
 _READ_SECONDS = 300
 _ENDED_BY_TIMEOUT = (124, 137, 255)  # Killed with its group, `timeout` leaves the client no status but its own.
@@ -42,7 +41,7 @@ class SshNode:
         env: Mapping[str, str] | None = None,
         cwd: str = "/",
     ) -> Completed:
-        variables = [f"{name}={value}" for name, value in {**_ENVIRONMENT, **(env or {})}.items()]
+        variables = [f"{name}={value}" for name, value in {**ROOT_ENVIRONMENT, **(env or {})}.items()]
         # The deadline is kept over there: ending the client would leave the command running.
         deadline = ["timeout", f"--kill-after={_GRACE_SECONDS}", f"{timeout:f}"]
         command = [*self._become_root, *deadline, "env", "-i", f"--chdir={cwd}", "--", *variables, *argv]
