@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from hookcheck.effects.jinja.values import Deferred, Partial, Sample, Undefined, Unknown
 from hookcheck.model.holes import Hole
+from hookcheck.syntax.data import listed
 
 if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator
@@ -34,10 +35,10 @@ class Shape(Deferred):
 
     def _options(self, parts: list[tuple[_Schema, bool]]) -> list[object]:
         schemas = [schema for schema, _ in parts]
-        types = {kind for schema in schemas for kind in _listed(schema.get("type")) if isinstance(kind, str)}
+        types = {kind for schema in schemas for kind in listed(schema.get("type")) if isinstance(kind, str)}
         options: list[object] = []
         for schema in schemas:
-            options += [schema["const"]] if "const" in schema else _listed(schema.get("enum"))
+            options += [schema["const"]] if "const" in schema else listed(schema.get("enum"))
         if options and (
             any(binding and _is_closed(schema) for schema, binding in parts)
             or all(_is_closed(schema) for schema, binding in parts if not binding and "type" in schema)
@@ -46,7 +47,7 @@ class Shape(Deferred):
         if "object" in types or any("properties" in schema for schema in schemas):
             options.append(self._mapping(parts))
         if "array" in types:
-            items = tuple(item for schema in schemas for item in _listed(schema.get("items")))
+            items = tuple(item for schema in schemas for item in listed(schema.get("items")))
             options.append(Sample([Shape(f"{self.name}.item", items, self.root)]))
         if "boolean" in types:
             options += [True, False]
@@ -55,7 +56,7 @@ class Shape(Deferred):
         return options + [schema["default"] for schema in schemas if schema.get("default") and "boolean" not in types]
 
     def _mapping(self, parts: list[tuple[_Schema, bool]]) -> Partial:
-        required = [name for schema, binding in parts if binding for name in _listed(schema.get("required"))]
+        required = [name for schema, binding in parts if binding for name in listed(schema.get("required"))]
         described: dict[str, tuple[object, ...]] = {}
         others: list[object] = []
         for schema, _ in parts:
@@ -80,8 +81,8 @@ class Shape(Deferred):
             schema, binding = pending.pop(0)
             if isinstance(schema, dict):
                 yield schema, binding
-                pending += [(part, binding) for part in (self._target(schema), *_listed(schema.get("allOf"))) if part]
-                choices = [part for key in ("anyOf", "oneOf", "then", "else") for part in _listed(schema.get(key))]
+                pending += [(part, binding) for part in (self._target(schema), *listed(schema.get("allOf"))) if part]
+                choices = [part for key in ("anyOf", "oneOf", "then", "else") for part in listed(schema.get(key))]
                 pending += [(part, False) for part in (*choices, *_table(schema, "dependencies").values())]
 
     def _target(self, schema: _Schema) -> object:
@@ -95,10 +96,6 @@ class Shape(Deferred):
 
 def _is_closed(schema: _Schema) -> bool:
     return "enum" in schema or "const" in schema
-
-
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def _table(schema: _Schema, key: str) -> _Schema:
