@@ -45,4 +45,5 @@ class CheckItem(pytest.Item):
             pytest.fail(self._verdict.message, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.nodeid
+        # If the id ends with this headline, `pytest -v` takes it for a Python name and prints each `.` as `::`.
+        return self.path, 0, f"{self.nodeid} "

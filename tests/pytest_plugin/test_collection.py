@@ -97,6 +97,12 @@ def test_a_broken_bundle_fails_and_hides_no_other(project, run_gate):
         assert verdict in run.output
 
 
+def test_verbose_output_keeps_the_dots_of_a_path(project, run_gate):
+    (project / "modules/b").rename(project / "modules/b.v2")
+    (project / "hookcheck.toml").unlink()
+    assert "modules/b.v2::lint " in run_gate(project, "-v", "modules/b.v2::lint").output
+
+
 def test_a_missing_runtime_is_an_error(project, run_gate):
     run = run_gate(project, "modules/b", env={"HOOKCHECK_CACHE": str(project / "hookcheck.toml")})
     assert run.outcomes == dict.fromkeys(B, "error") | {"lint": "passed"}
