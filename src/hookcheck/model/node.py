@@ -41,6 +41,7 @@ class NodeSpec:
     address: str | None = None  # The machine to use, for a driver that makes none.
     relays: tuple[Relay, ...] = ()
     kubernetes_tools: Path | None = None  # A directory with kubectl and helm. With it, Ansible can reach clusters too.
+    workstation: bool = False  # It only talks to a cluster, so no driver makes it one of that cluster's Nodes.
 
 
 class Node(Protocol):

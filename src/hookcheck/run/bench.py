@@ -10,6 +10,7 @@ from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node, Progress
 from hookcheck.model.settings import Case
+from hookcheck.run import kind_nodes
 from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
 from hookcheck.run.cluster.objects import ObjectObserver
@@ -52,6 +53,8 @@ class Bench:
             platform.install(node)
         self.stand_ins = tuple(dict.fromkeys(phrases))
         ignored = (*platform.own_files, *case.ignore, *(CLIENT_CACHES if lease else ()))
+        if platform.on_kind:
+            ignored += kind_nodes.OWN_FILES
         self._observers: list[Observer | ObjectObserver] = [
             Observer(name, node, ignored) for name, node in self.nodes.items()
         ]
@@ -59,7 +62,8 @@ class Bench:
         self._watchers = {name: stack.enter_context(Watcher(node, protected)) for name, node in self.nodes.items()}
         self._labels = stack.enter_context(closing(LabelWatcher(lease.api))) if lease else None
         if lease:
-            self._observers.append(ObjectObserver(lease.api, lease.built_in, platform.ignores))
+            built_in = {*lease.built_in, *(kind_nodes.keys(self._machines) if platform.on_kind else ())}
+            self._observers.append(ObjectObserver(lease.api, built_in, platform.ignores))
         self._fresh = self.state = self._snapshots()
 
     @property

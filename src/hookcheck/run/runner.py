@@ -10,7 +10,7 @@ from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.node import Driver, NodeSpec
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
-from hookcheck.run import values
+from hookcheck.run import kind_nodes, values
 from hookcheck.run.bench import Bench
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.wording import Wording
@@ -23,6 +23,8 @@ from hookcheck.run.platforms.base import Platform
 from hookcheck.run.snapshot import Snapshot
 from hookcheck.run.trace import Purpose, Round, Trace
 from hookcheck.run.verdict import Outcome
+
+_State = Mapping[str, Snapshot]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +44,14 @@ class Runner:
         with ExitStack() as stack:
             lease = self._lease(platform, stack)
             benches = [self._bench(platform, case, stack, lease)]
-            rounds, applied = _play(benches[0], platform, chosen)
+            rounds, states = _play(benches[0], platform, chosen)
+            replayed = _with_ties_reversed(platform, rounds)
             if case.reset is not None and all(r.succeeded for r in rounds if r.purpose is Purpose.APPLY):
                 rounds.append(_reset(benches[0], platform, values.with_secrets(case.reset, case)))
-            plan = platform.with_ties_reversed(platform.schedule()[0][1])
-            has_tie = any(step.tie for step in plan.steps)
+            has_tie = bool(replayed)
             if has_tie and rounds[0].succeeded and self.driver.throwaway:
                 benches.append(self._bench(platform_for(bundle, self.project, case), case, stack, lease))
-                rounds.append(_reverse(benches[1], plan, chosen, rounds[0], applied))
+                rounds += _reverse(benches[1], replayed, chosen, rounds, states)
             trace = Trace(
                 tuple(map(Mask(case.secret_values).round, rounds)),
                 (*benches[0].stand_ins, *self._left_out(platform)),
@@ -111,8 +113,11 @@ class Runner:
 
     def _bench(self, platform: Platform, case: Case, stack: ExitStack, lease: Lease | None) -> Bench:
         kubeconfig = lease.renew() if lease else ""
-        cluster = lease.access.provided if lease and platform.needs_cluster() else None
+        platform.on_kind = isinstance(self.driver, ClusterSource) and not platform.node.workstation
+        cluster = lease.access.provided if lease and (platform.on_kind or platform.needs_cluster()) else None
         machines = platform.machines() if self.driver.throwaway else platform.machines()[:1]
+        if platform.on_kind:
+            machines = kind_nodes.named_apart(machines)
         nodes = {
             machine: stack.enter_context(
                 self.driver.node(self._spec(platform.node, machine.hostname, case, cluster), self.options.progress)
@@ -121,6 +126,8 @@ class Runner:
         }
         if cluster:
             nodes = {machine: connect(node, kubeconfig) for machine, node in nodes.items()}
+        if platform.on_kind:
+            kind_nodes.give_admin_conf(nodes.values())
         return Bench(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway, lease=lease)
 
     def _spec(self, usual: NodeSpec, hostname: str, case: Case, cluster: Cluster | None) -> NodeSpec:
@@ -134,6 +141,7 @@ class Runner:
             address=self.options.address,
             relays=(cluster.relay,) if cluster else (),
             kubernetes_tools=cluster.programs if cluster else None,
+            workstation=usual.workstation,
         )
 
     def _left_out(self, platform: Platform) -> Sequence[str]:
@@ -148,16 +156,16 @@ class Runner:
         return any(verdict.outcome is Outcome.FAILED for verdict in verdicts)
 
 
-def _play(bench: Bench, platform: Platform, given: Mapping[str, object]) -> tuple[list[Round], Mapping[str, Snapshot]]:
-    """The rounds up to the first that fails, and the state after the very first."""
-    (purpose, plan), *later = platform.schedule()
-    rounds = [bench.play(purpose, plan, given)]
-    applied = bench.state
-    for purpose, plan in later:
+def _play(bench: Bench, platform: Platform, given: Mapping[str, object]) -> tuple[list[Round], list[_State]]:
+    """The rounds up to the first that fails, and the state after each."""
+    rounds: list[Round] = []
+    states: list[_State] = []
+    for purpose, plan in platform.schedule():
+        rounds.append(bench.play(purpose, plan, given))
+        states.append(bench.state)
         if not rounds[-1].succeeded:
             break
-        rounds.append(bench.play(purpose, plan, given))
-    return rounds, applied
+    return rounds, states
 
 
 def _reset(bench: Bench, platform: Platform, given: Mapping[str, object]) -> Round:
@@ -166,12 +174,27 @@ def _reset(bench: Bench, platform: Platform, given: Mapping[str, object]) -> Rou
     return bench.play(Purpose.RESET, platform.reset_plan(), values.as_json(given))
 
 
+def _with_ties_reversed(platform: Platform, rounds: Sequence[Round]) -> list[Plan]:
+    """The schedule as far as its last tie. Only its first plan, if the later ones leave nothing to compare with."""
+    is_steady = all(each.succeeded and not (each.purpose is Purpose.REPEAT and each.changes) for each in rounds)
+    schedule = list(platform.schedule()[: None if is_steady else 1])
+    while schedule and (schedule[-1][0] is Purpose.REPEAT or not any(step.tie for step in schedule[-1][1].steps)):
+        schedule.pop()
+    return [platform.with_ties_reversed(plan) for _, plan in schedule]
+
+
 def _reverse(
-    bench: Bench, plan: Plan, given: Mapping[str, object], first: Round, applied: Mapping[str, Snapshot]
-) -> Round:
-    round_ = bench.play(Purpose.REVERSE, plan, given)
-    if not round_.succeeded:
-        return round_
-    # Two fresh nodes may differ in what no hook touched.
-    touched = {change.subject for change in (*first.drift, *round_.drift)}
-    return replace(round_, changes=tuple(change for change in bench.since(applied) if change.subject in touched))
+    bench: Bench, plans: Sequence[Plan], given: Mapping[str, object], earlier: Sequence[Round], states: Sequence[_State]
+) -> list[Round]:
+    """Up to the first round that fails, or that leaves another state than it did `earlier`."""
+    rounds = []
+    for plan, listed, state in zip(plans, earlier, states, strict=False):
+        round_ = bench.play(Purpose.REVERSE, plan, given)
+        if round_.succeeded:
+            # Two fresh nodes may differ in what no hook touched.
+            touched = {change.subject for change in (*listed.drift, *round_.drift)}
+            round_ = replace(round_, changes=tuple(each for each in bench.since(state) if each.subject in touched))
+        rounds.append(round_)
+        if round_.changes or not round_.succeeded:
+            break
+    return rounds

@@ -1,7 +1,7 @@
 import pytest
 
 from hookcheck.drivers.kind.driver import KindDriver
-from hookcheck.drivers.kind.guard import breaches
+from hookcheck.drivers.kind.guard import breaches, prove_guard
 from hookcheck.drivers.sandbox.driver import SandboxDriver
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.node import Completed, NodeSpec
@@ -20,9 +20,9 @@ def test_a_node_in_a_user_namespace_passes_every_probe():
 
 @pytest.mark.node
 @pytest.mark.cluster
-def test_a_stock_kind_node_is_refused_with_the_probes_that_failed():
-    with pytest.raises(RuntimeUnavailableError) as refused, KindDriver().node(NodeSpec(), print):
-        pass
+def test_the_privileged_control_plane_is_refused_with_the_probes_that_failed():
+    with KindDriver().cluster(print, keep=False) as cluster, pytest.raises(RuntimeUnavailableError) as refused:
+        prove_guard(lambda argv: cluster.engine.in_node(argv, timeout=60))
 
-    for phrase in ("not guarded", "block devices", "CAP_MKNOD", "CAP_SYS_ADMIN", "Leave out --hookcheck-driver=kind"):
+    for phrase in ("not guarded", "block devices", "CAP_MKNOD", "CAP_SYS_ADMIN", "settings in a fresh /proc"):
         assert phrase in str(refused.value)

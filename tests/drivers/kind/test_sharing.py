@@ -16,6 +16,7 @@ from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.kind.driver import KindDriver
 from hookcheck.drivers.kind.engine import Engine
 from hookcheck.drivers.kind.home import locked
+from trees import write
 
 pytestmark = pytest.mark.node
 
@@ -35,14 +36,16 @@ with sharing.shared(gate, create, lambda home: True, keep="keep" in sys.argv) as
     print(home.path, flush=True)
     sys.stdin.read()
 """
-KUBERNETES = """
-import sys
-from hookcheck.drivers.kind.driver import KindDriver
+GATE = """
+import os, sys, pytest
 
-with KindDriver().cluster(lambda _: None, keep=False) as cluster:
-    print(cluster.kubeconfig.parent, flush=True)
-    sys.stdin.read()
+os.chdir(sys.argv[1])
+sys.exit(pytest.main(["--hookcheck", "--capture=no", "test_own.py", *sys.argv[2:]]))
 """
+PROJECT = {
+    "site.yml": "- {hosts: localhost, gather_facts: false, tasks: [command: kubectl create namespace shop]}",
+    "test_own.py": "def test_it(hookcheck_cluster):\n    print('applied', flush=True)\n    assert input() == 'pass'\n",
+}
 
 
 @pytest.fixture
@@ -167,16 +170,22 @@ def test_clean_removes_what_a_killed_keeper_left(join, cache):
 
 
 @pytest.mark.cluster
-def test_a_real_cluster_leaves_this_machine_as_it_was(join, cache):
+@pytest.mark.parametrize(("ending", "code", "keep"), [("pass", 0, True), ("fail", 1, False), ("ctrl-c", 2, False)])
+def test_a_run_leaves_this_machine_as_it_was(join, cache, tmp_path, ending, code, keep):
     before = host_settings()
-    user = join(KUBERNETES)
-    home = home_of(user)
+    gate = join(GATE, write(tmp_path, PROJECT), *["--hookcheck-keep-cluster"] * keep)
+    assert any(line.endswith("applied\n") for line in gate.stdout), "the playbook was not applied"
+    [home] = (path.parent for path in cache.root.glob("clusters/*/kubeconfig"))
     network = network_of(home)
     assert host_settings() == before
     assert any(str(thing).startswith("/sys/fs/cgroup") for thing in remains(home, network))
 
-    user.send_signal(signal.SIGINT)
-    user.wait()
+    if ending == "ctrl-c":
+        gate.send_signal(signal.SIGINT)
+    output, _ = gate.communicate(f"{ending}\n")
+    assert gate.returncode == code, output
+    if keep:
+        assert list(KindDriver(cache).clean(kept=True)) == [f"Removed the kept cluster {home.name}."]
     assert not home.exists()
     assert_goes(home, network)
     assert host_settings() == before

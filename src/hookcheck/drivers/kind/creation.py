@@ -12,6 +12,12 @@ from hookcheck.model.node import Progress
 # Waits for what a hook's first Pod would otherwise race with.
 _SETTLE = """
 kubectl --namespace=kube-system scale deployment/coredns --replicas=0
+# The nodes that hooks run on join later. A proxy there would change the firewall while it is watched.
+here='{"spec": {"template": {"spec": {"nodeSelector": {"kubernetes.io/hostname": "'$(uname -n)'"}}}}}'
+for daemons in $(kubectl --namespace=kube-system get daemonsets --output=name); do
+    kubectl --namespace=kube-system patch "$daemons" --patch="$here"
+    kubectl --namespace=kube-system rollout status "$daemons" --timeout=180s
+done
 kubectl wait --timeout=180s --for=condition=Ready nodes --all
 kubectl wait --timeout=60s --for=create serviceaccount/default
 # A CoreDNS that starts before the proxy has made its rules loses half a minute on its first connection.

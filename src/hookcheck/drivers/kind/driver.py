@@ -3,15 +3,18 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.kind.base import base_is_cached, find_base
 from hookcheck.drivers.kind.choice import choose_engine
+from hookcheck.drivers.kind.guard import prove_guard
 from hookcheck.drivers.kind.tools import tools, tools_are_cached
+from hookcheck.drivers.kind.worker_image import runtime
 from hookcheck.drivers.sandbox import SandboxDriver
-from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError
+from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, UsageError
 from hookcheck.model.node import Node, NodeSpec, Progress
 from hookcheck.model.upkeep import Diagnosis, Health
 
@@ -28,6 +31,7 @@ class KindDriver:
 
     def __init__(self, cache: Cache | None = None) -> None:
         self._cache = cache
+        self._memberships: dict[str, ExitStack] = {}  # By the Node's name. Closing one makes that node leave.
 
     @contextmanager
     def cluster(self, progress: Progress, *, keep: bool) -> Iterator["KindCluster"]:
@@ -50,11 +54,33 @@ class KindDriver:
         ) as home:
             yield KindCluster.at(home)
 
-    def node(self, spec: NodeSpec, progress: Progress) -> AbstractContextManager[Node]:
-        from hookcheck.drivers.kind.node import refusal
-
+    @contextmanager
+    def node(self, spec: NodeSpec, progress: Progress) -> Iterator[Node]:
+        """A fresh Node of the cluster, never its privileged control plane. It replaces one of the same name."""
+        cache = self._located_cache()
+        if spec.workstation:
+            with SandboxDriver(cache).node(spec, progress) as node:
+                yield node
+            return
+        if spec.rootfs:
+            raise UsageError(
+                "A kind node cannot be made from your own image.",
+                "Leave out --hookcheck-rootfs or --hookcheck-driver=kind.",
+            )
         with self.cluster(progress, keep=False) as cluster:
-            raise refusal(lambda argv: cluster.engine.in_node(argv, timeout=60))
+            from hookcheck.drivers.kind.worker import Worker
+
+            spec = replace(spec, relays=tuple({*spec.relays, cluster.relay}), kubernetes_tools=cluster.programs)
+            sandbox = SandboxDriver(cache, runtime(cache, progress))
+            with sandbox.node(spec, progress) as node, ExitStack() as membership:
+                prove_guard(lambda argv: node.run(argv, timeout=60))
+                if namesake := self._memberships.get(spec.hostname):
+                    namesake.close()
+                self._memberships[spec.hostname] = membership
+                worker = Worker(node, spec.hostname, cluster)
+                membership.callback(worker.leave)
+                worker.join()
+                yield node
 
     def diagnose(self) -> Iterator[Diagnosis]:
         try:

@@ -14,14 +14,14 @@ from hookcheck.drivers.sandbox import diagnosis, network
 from hookcheck.drivers.sandbox.bounds import Bounds
 from hookcheck.drivers.sandbox.fittings import Fittings
 from hookcheck.drivers.sandbox.host import Host, choose_ids, inspect_host
-from hookcheck.drivers.sandbox.layers import Layers
+from hookcheck.drivers.sandbox.layers import Layers, Runtime
 from hookcheck.drivers.sandbox.lifecycle import boot, unbooted_node
 from hookcheck.drivers.sandbox.node import SandboxNode
 from hookcheck.model.node import NodeSpec, Progress
 from hookcheck.model.upkeep import Diagnosis
 
+_IDLE_UNITS = "the containerd, kubelet and docker units, which run but do nothing"
 _STAND_INS = (
-    "the containerd, kubelet and docker units, which run but do nothing",
     "the disk /dev/hookcheck-disk, a sparse file",
     "host-wide sysctls, which keep their values but do not reach the kernel",
     "grub-probe and the kernel in /boot, under the real update-grub",
@@ -33,8 +33,9 @@ class SandboxDriver:
     name = "sandbox"
     throwaway = True
 
-    def __init__(self, cache: Cache | None = None) -> None:
+    def __init__(self, cache: Cache | None = None, runtime: Runtime | None = None) -> None:
         self._cache = cache
+        self._runtime = runtime
 
     @contextmanager
     def node(self, spec: NodeSpec, progress: Progress) -> Iterator[SandboxNode]:
@@ -45,7 +46,12 @@ class SandboxDriver:
             identity_files(spec),
             relays=spec.relays,
             bounds=Bounds.read(os.environ),
-            stand_ins=(*_STAND_INS, *release_stand_ins(spec), *([network.STAND_IN] if spec.network else [])),
+            stand_ins=(
+                self._runtime.stand_in if self._runtime else _IDLE_UNITS,
+                *_STAND_INS,
+                *release_stand_ins(spec),
+                *([network.STAND_IN] if spec.network else []),
+            ),
         )
         host, cache, layers = self._image(spec, progress)
         with ExitStack() as stack:
@@ -80,7 +86,8 @@ class SandboxDriver:
         wanted = packages.checked(spec.packages)
         host = inspect_host()
         cache = replace(self._located_cache(), as_owner=host.ids.as_owner)
-        return host, cache, Layers(host, cache, progress).stack(series, wanted, spec.rootfs, spec.kubernetes_tools)
+        layers = Layers(host, cache, progress).stack(series, wanted, spec.rootfs, spec.kubernetes_tools, self._runtime)
+        return host, cache, layers
 
     def _located_cache(self) -> Cache:
         return self._cache or Cache.locate(os.environ)

@@ -20,6 +20,16 @@ from hookcheck.model.node import Node, Progress
 
 
 @dataclass(frozen=True, slots=True)
+class Runtime:
+    """A layer with a real containerd and kubelet, in place of the units that stand in for them."""
+
+    name: str
+    recipe: object
+    install: Callable[[Node], None]
+    stand_in: str  # What is still not real, for the report.
+
+
+@dataclass(frozen=True, slots=True)
 class Layers:
     host: Host
     cache: Cache
@@ -31,10 +41,13 @@ class Layers:
         wanted: Sequence[str] = (),
         own: Path | None = None,
         kubernetes_tools: Path | None = None,
+        runtime: Runtime | None = None,
     ) -> tuple[Path, ...]:
         """The directories to overlay, topmost first. `own` is a team's archive, in place of Debian's."""
         system = self._own_system(own.absolute()) if own else self._debian()
         layers = [self._derived("stand-ins", script("stand_ins.sh"), [system], self._add_stand_ins), system]
+        if runtime:
+            layers.insert(0, self._derived(runtime.name, runtime.recipe, layers, runtime.install))
         if wanted:
             recipe, install = [wanted, script("packages.sh")], partial(self._add_packages, wanted)
             layers.insert(0, self._derived("packages", recipe, layers, install, with_mirror=True))

@@ -42,6 +42,7 @@ class Platform(ABC):
     def __init__(self, bundle: Bundle, project: Project) -> None:
         self.bundle = bundle
         self.project = project
+        self.on_kind = False  # Whether its machines are Nodes of the cluster, and each comes with admin.conf.
 
     def is_run(self, *, has_case: bool) -> bool:
         """False for a bundle that is only linted."""

@@ -21,6 +21,7 @@ from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run import playbook
 from hookcheck.run.cluster.access import NODE_KUBECONFIG
+from hookcheck.run.kind_nodes import ADMIN_CONF
 from hookcheck.run.platforms import kubeadm_access
 from hookcheck.run.platforms.base import Machine, Pass, Platform
 from hookcheck.run.platforms.kubeadm_scope import ROLE_DEFAULTS, Scope
@@ -52,7 +53,7 @@ class Kubeadm(Platform):
 
     def needs_cluster(self) -> bool:
         tasks = (task for each in self._outlines for task in each.tasks)
-        return kubeadm_access.uses_cluster(tasks, self.project.files, self._replaced)
+        return self.on_kind or kubeadm_access.uses_cluster(tasks, self.project.files, self._replaced)
 
     def obstacle(self) -> str:
         return self._details.fatal and f"ansible-kubeadm stops before it calls any hook: {self._details.fatal}"
@@ -167,7 +168,7 @@ class Kubeadm(Platform):
 
     def _access_phrase(self) -> str:
         hosts = " and ".join(self._administrators)
-        return f"{kubeadm_access.ADMIN_CONF} on {hosts}: it is there from the first hook, and leads to a kind cluster"
+        return f"{ADMIN_CONF} on {hosts}: it is there from the first hook, and leads to a kind cluster"
 
     def _uses(self, word: str) -> bool:
         variable_files = (setting.span.path for setting in self._project_inventory.settings)

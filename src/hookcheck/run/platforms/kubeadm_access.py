@@ -9,17 +9,18 @@ from hookcheck.formats.ansible.outline import Task
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 from hookcheck.run.cluster.access import NODE_KUBECONFIG
+from hookcheck.run.kind_nodes import ADMIN_CONF
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.tasks import FREE_FORM
 
-ADMIN_CONF = "/etc/kubernetes/admin.conf"
 _MODULE = re.compile(r"k8s(?:_\w+)?|kubectl|helm(?:_info)?")
 _LOOKUP = re.compile(r"""\b(?:lookup|query|q)\(\s*\\?['"](?:\w+\.\w+\.)?k8s\\?['"]""")
 # The program or a variable that is named after it, and then an argument. A list of packages is not a call.
 _CALL = re.compile(r"""(?<![\w.-])(kubectl|helm)(?:(?:_\w+)?\s*\}\})?["']?[ \t]+(?![|>&;]|kube(?:adm|let)\b)\S""")
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
 _MOVE = f"""
+rm -f {ADMIN_CONF}
 for host; do
     if [ "$host" = "$(uname -n)" ]; then install -D -m 600 {NODE_KUBECONFIG} {ADMIN_CONF}; fi
 done
