@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 from typing import NamedTuple
 
 CLUSTER = "the cluster"  # The target of every object.
+ABANDONED = "abandoned"  # A fact of an object that a controller made, and that nothing will remove.
 
 
 class Kind(StrEnum):

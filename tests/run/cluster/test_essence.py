@@ -1,7 +1,9 @@
+from types import SimpleNamespace
+
 from hookcheck.run.checks.wording import differences
 from hookcheck.run.cluster.api import Stored
 from hookcheck.run.cluster.essence import essence, is_automatic, is_transient
-from hookcheck.run.cluster.objects import entry
+from hookcheck.run.cluster.objects import ObjectObserver, entry
 from hookcheck.run.state import CLUSTER, Difference, Kind, Subject
 
 
@@ -40,3 +42,25 @@ def test_a_secret_is_shown_only_as_changed():
     subject = Subject(CLUSTER, Kind.OBJECT, "Secret a")
     assert differences([Difference(subject, old, new)], "before", "after") == "  Secret a: data.key changed"
     assert "b2xk" not in differences([Difference(subject, None, old)], "before", "after")
+
+
+def state(*objects):
+    api = SimpleNamespace(everything=lambda: {each.key: each for each in objects})
+    return ObjectObserver(api, (), lambda _: False).snapshot()
+
+
+def job(name, **spec):
+    return stored("Job", {"name": name, "generateName": "seed-", "labels": {"job-name": name}}, spec=spec)
+
+
+def test_names_that_the_server_drew_are_not_state_but_their_number_is():
+    first = state(job("seed-bbbbb", parallelism=1), job("seed-ccccc", parallelism=2))
+    assert first == state(job("seed-xxxxx", parallelism=2), job("seed-zzzzz", parallelism=1))
+    assert first != state(job("seed-xxxxx", parallelism=1), job("seed-zzzzz", parallelism=1))
+    assert [subject.name for subject in first] == ["Job seed-*", "Job seed-* (number 2)"]
+
+
+def test_what_is_about_to_go_is_not_state():
+    deleted = stored("PersistentVolumeClaim", {"deletionTimestamp": "now", "finalizers": ["kubernetes.io/protection"]})
+    assert not state(deleted, job("seed-bbbbb", ttlSecondsAfterFinished=0))
+    assert state(job("seed-bbbbb", ttlSecondsAfterFinished=3600))

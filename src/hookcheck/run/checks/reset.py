@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from hookcheck.run.checks.in_force import is_exempt, made_by_packages, survives
 from hookcheck.run.checks.wording import Wording, differences, names
-from hookcheck.run.state import Difference, Entry, Kind, Subject
+from hookcheck.run.state import ABANDONED, Difference, Entry, Kind, Subject
 from hookcheck.run.trace import Purpose, Round, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
@@ -21,6 +21,8 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
     applied = [change for round_ in earlier for change in round_.drift]
     left = {change.subject: change for change in reset.drift if not is_exempt(change, applied)}
     surviving = {c.subject for c in applied if c.subject in left and survives(c, left[c.subject].after)}
+    # While they had an owner, it stood for them.
+    surviving |= {subject for subject, change in left.items() if change.after and ABANDONED in change.after.facts}
     in_force = [change for subject, change in left.items() if subject in surviving]
 
     warnings = []

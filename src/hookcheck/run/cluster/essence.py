@@ -1,6 +1,7 @@
 """What of a cluster is state: the objects that somebody asked for, without what the cluster adds by itself."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -14,6 +15,8 @@ _BOOKKEEPING = re.compile(
     r"|kubernetes\.io/service-account\.uid|(pv|volume|volume\.beta)\.kubernetes\.io/.*"
 )
 _TOKEN_VOLUME = re.compile(r"kube-api-access-\w{5}")
+_OWN_FINALIZER = re.compile(r"orphan|foregroundDeletion|([\w.-]+\.)?(kubernetes|k8s)\.io(/.*)?")
+_SHORT_LIFE_SECONDS = 60
 
 
 def is_transient(stored: Stored) -> bool:
@@ -25,7 +28,19 @@ def is_transient(stored: Stored) -> bool:
         or (key.kind in ("Endpoints", "EndpointSlice") and is_automatic(stored))
         or stored.body.get("type") == "bootstrap.kubernetes.io/token"
         or (key.kind, key.namespace, key.name) == ("ConfigMap", "kube-public", "cluster-info")
+        or (key.kind == "Job" and stored.body["spec"].get("ttlSecondsAfterFinished", math.inf) <= _SHORT_LIFE_SECONDS)
     )
+
+
+def is_held(stored: Stored) -> bool:
+    """Whether its deletion waits for something other than Kubernetes itself."""
+    return not all(map(_OWN_FINALIZER.fullmatch, stored.metadata.get("finalizers", ())))
+
+
+def outlives_its_maker(stored: Stored) -> bool:
+    """Of what controllers make and do not own: an orphan, or a StatefulSet's first claim. Later ones come in time."""
+    key = stored.key
+    return key.kind in ("Pod", "ReplicaSet", "Job") or (key.kind == "PersistentVolumeClaim" and key.name.endswith("-0"))
 
 
 def is_automatic(stored: Stored) -> bool:
@@ -42,6 +57,7 @@ def essence(stored: Stored) -> dict[str, Any]:
     body: dict[str, Any] = {name: value for name, value in stored.body.items() if name not in ("status", "metadata")}
     body["metadata"] = {
         **{name: metadata[name] for name in ("name", "namespace", "labels", "annotations") if name in metadata},
+        "generateName": metadata.get("generateName"),
         "finalizers": metadata.get("finalizers", []),
         "ownerReferences": [f"{owner['kind']}/{owner['name']}" for owner in metadata.get("ownerReferences", ())],
     }
@@ -71,6 +87,7 @@ def _allocated(stored: Stored) -> set[str]:
         "Service": ("clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort"),
         "PersistentVolumeClaim": ("volumeName",),
         "PersistentVolume": ("claimRef",),
+        "Node": ("podCIDR", "podCIDRs"),
     }.get(stored.key.kind, ())
     written = json.dumps(list(asked)) if fields else ""
     return {field for field in fields if f'"f:{field}"' not in written}

@@ -2,22 +2,25 @@
 
 import hashlib
 import json
+import re
 import time
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import yaml
 
 from hookcheck.run.cluster import guard
 from hookcheck.run.cluster.access import Object
 from hookcheck.run.cluster.api import Api, Key, Stored
-from hookcheck.run.cluster.essence import essence, is_automatic, is_transient
+from hookcheck.run.cluster.essence import essence, is_automatic, is_held, is_transient, outlives_its_maker
 from hookcheck.run.snapshot import Snapshot
-from hookcheck.run.state import CLUSTER, Difference, Entry, Kind, Subject
+from hookcheck.run.state import ABANDONED, CLUSTER, Difference, Entry, Kind, Subject
 
 _SETTLE_SECONDS = 10
 _PAUSE_SECONDS = 0.2
+_LONGEST_PREFIX = 58  # The server cuts a longer `generateName`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,29 +34,51 @@ class ObjectObserver:
     def snapshot(self) -> Snapshot:
         """Once two readings agree. What never comes to rest is taken as it is, and shows as a difference."""
         deadline = time.monotonic() + _SETTLE_SECONDS
-        earlier, latest = None, self._read()
-        while earlier != latest and time.monotonic() < deadline:
+        earlier = None
+        while True:
+            found = self.api.everything()
+            leaving = _leaving(found)
+            held = {key for key in leaving if is_held(found[key])}
+            staying = (stored for key, stored in found.items() if key in held or key not in leaving)
+            latest = dict(_entries([stored for stored in staying if self._is_state(stored)]))
+            if (latest == earlier and not held) or time.monotonic() > deadline:
+                return latest
+            earlier = latest
             time.sleep(_PAUSE_SECONDS)
-            earlier, latest = latest, self._read()
-        return {Subject(CLUSTER, Kind.OBJECT, _name(key)): entry(body) for key, body in latest.items()}
 
     def compare(self, before: Snapshot, after: Snapshot) -> list[Difference]:
         pairs = ((subject, before.get(subject), after.get(subject)) for subject in sorted({*before, *after}))
         return [Difference(subject, old, new) for subject, old, new in pairs if old != new]
 
-    def _read(self) -> dict[Key, dict[str, Any]]:
-        found = self.api.everything()
-        going = {key for key, stored in found.items() if "deletionTimestamp" in stored.metadata}
-        return {
-            key: essence(stored)
-            for key, stored in found.items()
-            if going.isdisjoint((key, Key("", "Namespace", "", key.namespace))) and self._is_state(stored)
-        }
-
     def _is_state(self, stored: Stored) -> bool:
         if is_transient(stored) or guard.owns(stored.key) or self.ignores(stored.body):
             return False
-        return stored.key in self.built_in or not is_automatic(stored)
+        return stored.key in self.built_in or not is_automatic(stored) or outlives_its_maker(stored)
+
+
+def _leaving(found: Mapping[Key, Stored]) -> set[Key]:
+    deleted = {key for key, stored in found.items() if "deletionTimestamp" in stored.metadata}
+    return {key for key in found if key in deleted or Key("", "Namespace", "", key.namespace) in deleted}
+
+
+def _entries(objects: Collection[Stored]) -> Iterator[tuple[Subject, Entry]]:
+    """Objects whose names the server drew are told apart by their content, and by their number."""
+    counts: Counter[str] = Counter()
+    for name, each in sorted(map(_described, objects), key=lambda pair: sorted(pair[1].facts.items())):
+        counts[name] += 1
+        yield Subject(CLUSTER, Kind.OBJECT, name if counts[name] == 1 else f"{name} (number {counts[name]})"), each
+
+
+def _described(stored: Stored) -> tuple[str, Entry]:
+    key, body = stored.key, essence(stored)
+    prefix = stored.metadata.get("generateName", "")[:_LONGEST_PREFIX]
+    if prefix and re.fullmatch(rf"{re.escape(prefix)}\w{{5}}", key.name):
+        body = json.loads(json.dumps(body).replace(key.name, f"{prefix}*"))  # A Job repeats its name in labels.
+        key = key._replace(name=f"{prefix}*")
+    described = entry(body)
+    if is_automatic(stored) and outlives_its_maker(stored):
+        described = replace(described, facts={**described.facts, ABANDONED: "yes"})
+    return _name(key), described
 
 
 def entry(body: Object) -> Entry:
