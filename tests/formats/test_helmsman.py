@@ -198,3 +198,20 @@ def test_a_runner_supplies_variables_and_parameters(tmp_path):
 def test_a_named_manifest_is_checked_with_its_dsf(tmp_path):
     write(tmp_path, {"d.yaml": dsf(hooks=WAITED), "job.yaml": JOB})
     assert list(bundles_in(tmp_path, "job.yaml")) == ["d.yaml"]
+
+
+def case(table):
+    return {"hookcheck.toml": f"[[case]]\npath='d.yaml'\nname='offline'\n{table}\n"}
+
+
+@pytest.mark.parametrize("url", ["s3://hooks/job.yaml", "https://example.com/job.yaml?ref=1"])
+def test_a_hook_that_a_case_maps_is_analysed(tmp_path, url):
+    files = {"d.yaml": dsf(hooks=f"preUpgrade: '{url}'")} | case(f"local = {{'{url}' = 'job.yaml'}}")
+    assert [each.rule for each in findings(tmp_path, files)] == ["leftover-job"]
+
+
+def test_a_parameter_that_a_case_gives_is_used_and_not_quoted(tmp_path):
+    hooks = "preInstall: job.yaml, deleteOnSuccess: true, successCondition: '{{ssm: /wait}}'"
+    [finding] = findings(tmp_path, {"d.yaml": dsf(hooks=hooks)} | case("ssm = {'/wait' = 'Finished'}"))
+    assert finding.rule == "impossible-success-condition"
+    assert "Finished" not in finding.message

@@ -44,6 +44,11 @@ def test_it_is_judged_when_the_wait_made_apply_fail():
     assert judge(round_("timed out", failure="timed out", purpose=Purpose.REMOVE)).outcome is Outcome.FAILED
 
 
+def test_a_failed_second_upgrade_leaves_the_earlier_waits_judged():
+    verdict = judge(round_(""), round_(failure="failed", purpose=Purpose.REPEAT))
+    assert (verdict.outcome, len(verdict.warnings)) == (Outcome.PASSED, 1)
+
+
 def test_waits_that_were_never_reached_are_not_a_pass():
     assert judge(round_(""), round_(failure="was refused")).outcome is Outcome.SKIPPED
     assert judge(round_()).outcome is Outcome.SKIPPED

@@ -7,6 +7,7 @@ from hookcheck.model.errors import HookcheckError
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run.platforms import platform_for
+from hookcheck.run.platforms.helmsman import helm, work
 
 DSF = """
 helmRepos: {vendor: "https://charts.example.com"}
@@ -24,9 +25,9 @@ COMPLETE = {"values": {"STAGE": "blue"}, "ssm": {"/token": "abc"}, "stand_in_cha
 
 @pytest.fixture
 def platform(tmp_path: Path):
-    def make(**changes):
+    def make(dsf=DSF, **changes):
         path = tmp_path / "helmsman.yaml"
-        path.write_text(DSF)
+        path.write_text(dsf)
         project = Project.open(tmp_path, [tmp_path])
         return platform_for(for_lint(path, project), project, Case(path, **COMPLETE | changes))
 
@@ -63,3 +64,53 @@ def test_replacements_are_reported(platform):
     assert {"an empty chart in place of vendor/app", "the case's value for the SSM parameter /token"} < {
         *platform().stand_ins()
     }
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"), [("A=1 true", "`A=1` is not a program"), ("bad.yaml", "bad.yaml:"), ("echo a | cat", "")]
+)
+def test_a_hook_that_helmsman_cannot_use_stops_the_run(platform, tmp_path, value, cause):
+    (tmp_path / "bad.yaml").write_text("kind: [Job\n")
+    obstacle = platform(DSF.replace("echo $STAGE", value)).obstacle()
+    assert cause in obstacle if cause else not obstacle
+
+
+RENDERED = """
+kind: Deployment
+image: server
+---
+kind: Job
+image: batch
+---
+kind: Job
+annotations: {helm.sh/hook: pre-install}
+image: hook
+---
+kind: Pod
+annotations: {"helm.sh/hook": test}
+image: probe
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "awaited"),
+    [
+        ("upgrade", {"hook"}),
+        ("upgrade --wait", {"hook", "server"}),
+        ("upgrade --wait --wait-for-jobs --no-hooks", {"server", "batch"}),
+        ("test", {"probe"}),
+    ],
+)
+def test_only_an_image_that_helm_waits_for_can_stop_it(command, awaited):
+    assert helm.awaited_images(["helm", *command.split()], RENDERED) == awaited
+
+
+def test_a_server_may_have_crashed_before_it_was_ready_but_not_after():
+    def pod(run):
+        container = {"name": "main", "lastState": {"terminated": {"exitCode": 2, "containerID": run}}}
+        status = {"containerStatuses": [container]}
+        return {"kind": "Pod", "metadata": {"name": "api"}, "spec": {"restartPolicy": "Always"}, "status": status}
+
+    excused = work.crashes(pod("first"), ())
+    assert work.fault(pod("first"), (), excused) == ""
+    assert work.fault(pod("second"), (), excused) == "Pod api crashes (the container main exited with status 2)"

@@ -21,14 +21,18 @@ from hookcheck.formats.helmsman.values import Classifier, Target
 from hookcheck.formats.loading import unparsed
 from hookcheck.model.bundle import Bundle, Idle
 from hookcheck.model.finding import Problem
+from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 
 
 def for_lint(path: Path, project: Project) -> Bundle:
     """With the hooks and problems of every case, and the plans of the first."""
-    cases = [case.values or {} for case in project.config.cases if case.path in (path, path.parent)] or [{}]
-    bundles = [read(path, project, {**os.environ, **as_environment(values)}, conceal=True) for values in cases]
+    cases = [case for case in project.config.cases if case.path in (path, path.parent)] or [Case(path)]
+    bundles = [
+        read(path, project, {**os.environ, **as_environment(case.values or {})}, case.ssm, case.local, conceal=True)
+        for case in cases
+    ]
     problems = dict.fromkeys(problem for bundle in bundles for problem in bundle.problems)
     hooks = dict.fromkeys(hook for bundle in bundles for hook in bundle.hooks)
     return replace(bundles[0], hooks=tuple(hooks), problems=tuple(problems))
@@ -43,10 +47,11 @@ def read(
     project: Project,
     variables: Mapping[str, str],
     parameters: Mapping[str, str] | None = None,
+    local: Mapping[str, Path] | None = None,
     *,
     conceal: bool = False,
 ) -> Bundle:
-    """The bundle as Helmsman sees it, given its environment and the SSM parameters by path.
+    """The bundle as Helmsman sees it, given its environment, the SSM parameters by path, and local files by URL.
 
     What is not given becomes a hole. With `conceal`, so does every variable in the hooks' code, which messages quote.
     """
@@ -77,7 +82,7 @@ def read(
         parameters=in_dsf.parameters if invocation.has("subst-ssm-values") else None,
         conceal=conceal,
     )
-    apps = _app_hooks(state, deployment, in_manifests, environment, project)
+    apps = _app_hooks(state, deployment, in_manifests, environment, project, local or {})
     return _assemble(path, deployment, apps, problems, conceal)
 
 
@@ -93,10 +98,15 @@ def _merged(invocation: Invocation, substitution: Substitution, project: Project
 
 
 def _app_hooks(
-    state: State, deployment: Deployment, substitution: Substitution, environment: Environment, project: Project
+    state: State,
+    deployment: Deployment,
+    substitution: Substitution,
+    environment: Environment,
+    project: Project,
+    local: Mapping[str, Path],
 ) -> list[AppHooks]:
-    classifier = Classifier(deployment.invocation, project.files, substitution.problems)
-    contents: dict[Path | None, Content] = {}
+    classifier = Classifier(deployment.invocation, project.files, substitution.problems, local)
+    contents: dict[Target, Content] = {}
 
     def targets(hooks: Fields) -> dict[str, Target]:
         return {key: target for key, hook in hooks.items() if (target := classifier.classify(hook))}
@@ -107,9 +117,15 @@ def _app_hooks(
         each = AppHooks(app, release, state.global_hooks | app.hooks, inherited | targets(app.hooks), contents)
         apps.append(each)
         for stage, target in each.targets.items():
-            if target.is_manifest and target.file and target.file not in contents and each.can_fire(stage):
-                invocation = deployment.invocation
-                contents[target.file] = read_manifest(target.file, substitution, environment, invocation, project)
+            if target.is_manifest and target.file and target not in contents and each.can_fire(stage):
+                contents[target] = read_manifest(
+                    target.file,
+                    substitution,
+                    environment,
+                    deployment.invocation,
+                    project,
+                    is_verbatim=target.is_verbatim,
+                )
     return apps
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from hookcheck.formats.helmsman.fields import STAGES, Field, Fields, value_of
 from hookcheck.formats.helmsman.firing import why_idle
@@ -24,7 +23,7 @@ class AppHooks:
     release: Release
     fields: Fields  # Each of the nine keys is the app's own, or else inherited.
     targets: Mapping[str, Target]
-    contents: Mapping[Path | None, Content]
+    contents: Mapping[Target, Content]
 
     def hooks(self, *, conceal: bool) -> dict[str, Hook]:
         return {stage: self._hook(stage, conceal) for stage in STAGES if stage in self.targets}
@@ -61,7 +60,7 @@ class AppHooks:
         return "successCondition" in self.fields and bool(value_of(self.fields, "deleteOnSuccess"))
 
     def _content(self, stage: str) -> Content:
-        return self.contents.get(self.targets[stage].file, Content())
+        return self.contents.get(self.targets[stage], Content())
 
     def can_fire(self, stage: str) -> bool:
         """Disabling an app is what fires its delete hooks."""

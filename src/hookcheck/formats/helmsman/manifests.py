@@ -8,7 +8,6 @@ from pathlib import Path
 from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.fields import Field, is_open
 from hookcheck.formats.helmsman.invocation import Invocation
-from hookcheck.formats.helmsman.recognition import YAML
 from hookcheck.formats.helmsman.substitution import Substitution
 from hookcheck.formats.loading import unparsed
 from hookcheck.kubernetes import object_problems
@@ -31,13 +30,19 @@ class Content:
 
 
 def read_manifest(
-    path: Path, substitution: Substitution, environment: Environment, invocation: Invocation, project: Project
+    path: Path,
+    substitution: Substitution,
+    environment: Environment,
+    invocation: Invocation,
+    project: Project,
+    *,
+    is_verbatim: bool,
 ) -> Content:
-    problems, is_yaml = substitution.problems, path.suffix.lower() in YAML
+    problems, is_yaml = substitution.problems, not is_verbatim
     try:
         text: Text = project.files.text(path)
         text = substitution.apply(text) if is_yaml else text
-        documents = yaml.load_all(text) if is_yaml else [json.load(text)]
+        documents = [json.load(text)] if path.suffix.lower() == ".json" else yaml.load_all(text)
         left = list(_left_as_written(documents, text, environment, substitution, is_yaml=is_yaml))
         problems += left
         if left and is_yaml and not invocation.declared:
@@ -112,7 +117,11 @@ def _left_as_written(
                 continue
             seen.add(match[0])
             flag = "--subst-env-values" if name else "--subst-ssm-values"
-            reason = f"unless Helmsman is run with `{flag}`" if is_yaml else "because JSON is never substituted"
+            reason = (
+                f"unless Helmsman is run with `{flag}`"
+                if is_yaml
+                else "because only a .yaml or .yml hook is substituted"
+            )
             remedy = f"Use a YAML manifest and pass `{flag}`, and list it in the `flags` of a [[bundle]] table."
             message = f"`{match[0]}` reaches the cluster as written {reason}"
             yield Problem("unsubstituted-variable", message, value.span(match.start()), remedy=remedy)

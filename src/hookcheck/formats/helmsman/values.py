@@ -1,7 +1,7 @@
 """Classes the value of a hook as Helmsman does: a manifest, a script or a command."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +36,7 @@ class Target:
 
     is_manifest: bool
     file: Path | None = None  # The manifest, or the script that the first word names.
+    is_verbatim: bool = False  # Helmsman substitutes only in a manifest whose name ends as YAML does.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,7 @@ class Classifier:
     invocation: Invocation
     files: Files
     problems: list[Problem]
+    local: Mapping[str, Path]  # What a case puts in place of URLs.
 
     def classify(self, hook: Field) -> Target | None:
         """None for an option, and for a value that Helmsman refuses."""
@@ -75,16 +77,16 @@ class Classifier:
             if not first.startswith("http") and not first.endswith(_MANIFESTS) and not is_open(first):
                 message = f"`{hook.written}` has no manifest's extension, so it goes to kubectl, which reads no bucket"
                 self._refuse(hook, message, "End the object's name in .yaml, .yml or .json.")
-            else:
-                self._unseen(hook)
-            return Target(True)
+            elif words[0] not in self.local:
+                self._unseen(hook, "Keep the file beside the DSF, or map it in a case's `local` table.")
+            return Target(True, self.local.get(words[0]), not first.endswith(tuple(YAML)))
         elif "://" in first:
             self._refuse(hook, f"Helmsman cannot fetch `{hook.written}`", "Use http, https, s3, gs or az.")
         elif re.match(r"\w+=", first) or words[0] in _BUILTINS:
             message = f"`{hook.written.split()[0]}` is not a program, and no shell reads `{hook.key}`"
             self.problems.append(Problem("hook-needs-shell", message, hook.span))
         elif first.endswith(_MANIFESTS):
-            return Target(True, self._locate(hook, words[0], [hook.directory]))
+            return Target(True, self._locate(hook, words[0], [hook.directory]), first.endswith(".json"))
         else:
             self.problems.extend(_shell_syntax(hook, words))
             return Target(False, self._program(hook, words))
@@ -160,9 +162,9 @@ class Classifier:
     def _refuse(self, hook: Field, message: str, remedy: str) -> None:
         self.problems.append(Problem("invalid-hook", message, hook.key_span, remedy=remedy))
 
-    def _unseen(self, hook: Field) -> None:
+    def _unseen(self, hook: Field, remedy: str = "Keep the file beside the DSF.") -> None:
         message = f"`{hook.written}` was not analysed: it is not a known file of the project"
-        self.problems.append(Problem("not-analysed", message, hook.span, remedy="Keep the file beside the DSF."))
+        self.problems.append(Problem("not-analysed", message, hook.span, remedy=remedy))
 
 
 def _shell_syntax(hook: Field, words: list[str]) -> Iterator[Problem]:

@@ -22,9 +22,15 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
         if wait.fault:
             headline = f"{wait.hook.stage} of {wording.hook(wait.hook)} {wait.fault} (scenario {scenario})"
             failures.setdefault((wait.hook.name, wait.hook.stage), f"{headline}\n{indent(wait.evidence, '  ')}".strip())
-    if not failures:
-        if stopped := next((wording.failure(round_) for round_ in rounds if not round_.succeeded), ""):
-            return Verdict(Outcome.SKIPPED, f"not judged, because apply failed: {stopped.splitlines()[0].rstrip(':')}")
+    stopped = next((round_ for round_ in rounds if not round_.succeeded), None)
+    warnings = []
+    if stopped and not failures:
+        cause = wording.failure(stopped).splitlines()[0].rstrip(":")
+        if stopped.purpose is not Purpose.REPEAT:
+            return Verdict(Outcome.SKIPPED, f"not judged, because apply failed: {cause}")
         if not waits:
-            return Verdict(Outcome.SKIPPED, "not judged, because no hook with a success condition fires in this case")
-    return Verdict.of("\n".join(failures.values()), log=wording.log(rounds))
+            return Verdict(Outcome.SKIPPED, f"not judged, because the second upgrade failed: {cause}")
+        warnings.append("the second upgrade failed, so the hooks after that were not judged")
+    if not waits:
+        return Verdict(Outcome.SKIPPED, "not judged, because no hook with a success condition fires in this case")
+    return Verdict.of("\n".join(failures.values()), tuple(warnings), wording.log(rounds))

@@ -1,15 +1,21 @@
 """The commands with which Helmsman makes its namespaces and releases."""
 
 import json
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from hookcheck.formats.helmsman.releases import Namespace, Release
 from hookcheck.model.errors import HookcheckError
+from hookcheck.run.cluster.access import Object
+from hookcheck.run.platforms.helmsman import evidence, work
 from hookcheck.run.platforms.helmsman.sources import Sources, known
-from hookcheck.run.platforms.helmsman.terminal import Terminal
+from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
 
 _ACCOUNT_SECONDS = 30
+_IMAGE = re.compile(r"""\bimage"?:[ \t]*["']?(\w[\w./:@-]*)""")
+_HOOK_EVENTS = re.compile(r"""helm\.sh/hook["']?:(.*)""")
+_JOB = re.compile(r"^kind: (?:Cron)?Job$", re.MULTILINE)
 
 
 def commands(release: Release, scenario: str, sources: Sources) -> list[list[str]]:
@@ -17,7 +23,7 @@ def commands(release: Release, scenario: str, sources: Sources) -> list[list[str
     if scenario == "delete":
         return [["helm", "uninstall", name, *where]]
     argv = ["helm", "upgrade", name, sources.chart(release), "--install", *where]
-    for file in (*map(sources.file, release.values_files), *map(sources.secrets, release.secrets_files)):
+    for file in (*map(sources.values, release.values_files), *map(sources.secrets, release.secrets_files)):
         argv += ["-f", file]
     for flag, table in (("--set", release.set_values), ("--set-string", release.set_strings)):
         for key, value in table.items():
@@ -33,6 +39,39 @@ def commands(release: Release, scenario: str, sources: Sources) -> list[list[str
 def rendered(upgrade: Sequence[str], terminal: Terminal) -> str:
     """The manifests that this `helm upgrade` would apply."""
     return terminal.read(["helm", "template", *(word for word in upgrade[2:] if word != "--install")])
+
+
+def images(manifests: str) -> set[str]:
+    return set(_IMAGE.findall(manifests))
+
+
+def awaited_images(argv: Sequence[str], manifests: str) -> set[str]:
+    """Those without which this command can only time out: of the chart's hooks, and with `--wait` of its servers."""
+
+    def is_awaited(document: str) -> bool:
+        if events := _HOOK_EVENTS.search(document):
+            return "--no-hooks" not in argv and ("test" in events[1]) == (argv[1] == "test")
+        return bool({"--wait", "--atomic"} & {*argv}) and ("--wait-for-jobs" in argv or not _JOB.search(document))
+
+    return images("\n".join(filter(is_awaited, manifests.split("\n---"))))
+
+
+def run(argv: Sequence[str], namespace: str, awaited: Collection[str], terminal: Terminal) -> Result:
+    """A failure shows the Pods that helm was waiting for."""
+
+    def pending() -> list[Object]:
+        pods = terminal.get("pods", "-n", namespace) if awaited else []
+        unready = (pod for pod in pods if not work.is_ready(pod) and pod["status"].get("phase") != "Succeeded")
+        return [pod for pod in unready if any(image in awaited for image in work.images(pod))]
+
+    def dead_end() -> str:
+        return next(filter(None, (work.missing_image(pod, ()) for pod in pending())), "")
+
+    result, reason = terminal.run_unless(argv, dead_end)
+    if not result.failure:
+        return result
+    shown = evidence.gather(terminal, namespace, pending())
+    return Result(reason, shown) if reason else Result(result.failure, f"{result.output}\n{shown}".strip())
 
 
 def create_namespaces(names: Sequence[Namespace], terminal: Terminal) -> None:

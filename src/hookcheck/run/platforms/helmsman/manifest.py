@@ -3,20 +3,18 @@
 import re
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 
 from hookcheck.model.bundle import Hook, Manifest
 from hookcheck.run.cluster.access import Object
 from hookcheck.run.platforms.helmsman import evidence, work
-from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
+from hookcheck.run.platforms.helmsman.terminal import POLL_SECONDS, Result, Terminal
 from hookcheck.run.trace import Wait
 
-_POLL_SECONDS = 1
 _KUBECTL_SECONDS = "30s"  # How long `kubectl wait` waits unless it is told.
-_STEADY_SECONDS = 10  # A Pod that stays ready for this long is taken to be a server.
-_DELETE_SECONDS = 60  # Twice a Pod's usual grace period.
+_STEADY_SECONDS = 10  # How long a Deployment, or a Pod that always restarts, is watched for a crash.
+_ONE_OFF_SECONDS = 60  # Any other Pod that is awaited as `Ready` is taken for a server after this long at most.
+_DELETE_SECONDS = 30  # Beyond a Pod's grace period.
 _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
-_RECORDING_PID = ("sh", "-c", 'echo $$ > "$0"; exec "$@"')
 
 
 class ManifestHook:
@@ -24,7 +22,8 @@ class ManifestHook:
         self._hook, self._manifest, self._file, self._terminal = hook, manifest, file, terminal
         self._selection = ("-n", manifest.namespace, "-f", file)
         self._condition = manifest.condition or ""
-        self._deadline = 0.0
+        self._deadline = self._met_at = 0.0
+        self._excused: set[str] = set()
         self.objects: Sequence[Object] = ()  # As they were last seen.
         self.wait: Wait | None = None  # None until there is a verdict on the condition.
 
@@ -38,11 +37,12 @@ class ManifestHook:
             return applied
         self._deadline = time.monotonic() + min(_seconds(self._manifest.timeout), self._terminal.seconds)
         waited = self._await_condition()
-        self._look()
+        pods, self._met_at = self._look(), time.monotonic()
         if waited.failure:
             unmet = [item for item in self.objects if not work.meets(item, self._condition)]
             shown = self._conclude(waited.failure, unmet or self.objects)
             return Result(waited.failure, f"{waited.output}\n{shown}".strip())
+        self._excused = {run for item in self.objects if work.is_ready(item) for run in work.crashes(item, pods)}
         self._refuse_leftovers(earlier)
         return self._delete() if self._manifest.delete_on_success else applied
 
@@ -50,43 +50,36 @@ class ManifestHook:
         """Watches the work that goes on after the condition was met, until its end or the hook's timeout."""
         if self.wait or self._manifest.condition is None:
             return
-        steady = time.monotonic() + _STEADY_SECONDS
+        deadline = max(self._deadline, time.monotonic() + _STEADY_SECONDS)
         while True:
             pods, now = self._look(), time.monotonic()
             for item in self.objects:
-                if fault := work.fault(item, pods):
+                if fault := work.fault(item, pods, self._excused):
                     self._conclude(f"met `{self._condition}`, but {fault}", [item])
                     return
-            busy = [item for item in self.objects if not work.is_done(item)]
-            unready = [item for item in busy if not self._is_server(item)]
-            if not busy or (not unready and now > steady):
+            busy = [item for item in self.objects if not work.is_done(item) and not self._is_server(item, pods, now)]
+            if not busy:
                 self.wait = Wait(self._hook)
                 return
-            if now > max(self._deadline, steady):
-                late = f"{work.label(unready[0])} had not finished its work within `successTimeout`"
-                self._conclude(f"met `{self._condition}`, but {late}", unready)
+            if now > deadline:
+                late = f"{work.label(busy[0])} had not finished its work within `successTimeout`"
+                self._conclude(f"met `{self._condition}`, but {late}", busy)
                 return
-            time.sleep(_POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
 
-    def _is_server(self, item: Object) -> bool:
+    def _is_server(self, item: Object, pods: Sequence[Object], now: float) -> bool:
+        if not work.is_ready(item) or now < self._met_at + _STEADY_SECONDS:
+            return False
+        if not work.runs_once(item):
+            return True
         awaited_as_one = self._condition.lower().partition("=")[0] in ("ready", "containersready")
-        return work.meets(item, "Ready") and (awaited_as_one or not work.runs_once(item))
+        has_lasted = now >= min(self._deadline, self._met_at + _ONE_OFF_SECONDS)
+        return awaited_as_one and has_lasted and self._excused.issuperset(work.crashes(item, pods))
 
     def _await_condition(self) -> Result:
         timeout = [f"--timeout={self._manifest.timeout}"] if self._manifest.timeout is not None else []
         argv = ["kubectl", "wait", *self._selection, f"--for=condition={self._condition}", *timeout]
-        pid_file, reason = f"{self._file}.pid", ""
-        with ThreadPoolExecutor(1) as pool:
-            waiting = pool.submit(self._terminal.run, [*_RECORDING_PID, pid_file, *argv])
-            try:
-                while not reason and not wait([waiting], _POLL_SECONDS).done:
-                    pods = self._look()
-                    unmet = (item for item in self.objects if not work.meets(item, self._condition))
-                    reason = next(filter(None, (work.dead_end(item, pods) for item in unmet)), "")
-            finally:
-                if not waiting.done():
-                    self._terminal.run(["sh", "-c", 'kill "$(cat "$0")"', pid_file])
-        result = waiting.result()
+        result, reason = self._terminal.run_unless(argv, self._dead_end)
         if not result.failure:
             return result
         if reason:
@@ -94,6 +87,13 @@ class ManifestHook:
         return Result(
             f"did not meet `{self._condition}` in {self._manifest.timeout or _KUBECTL_SECONDS}", result.output
         )
+
+    def _dead_end(self) -> str:
+        pods = self._look()
+        unmet = [item for item in self.objects if not work.meets(item, self._condition)]
+        # kubectl takes the objects in turn, so it may have seen one of several Pods meet the condition and then end.
+        final = (item for item in unmet if item["kind"] != "Pod" or len(self.objects) == 1)
+        return next(filter(None, (*(work.dead_end(item, pods) for item in unmet), *map(work.unattainable, final))), "")
 
     def _refuse_leftovers(self, earlier: Sequence[Object]) -> None:
         spent = {item["metadata"]["uid"] for item in earlier if item["kind"] == "Job" or work.is_over(item)}
@@ -112,7 +112,9 @@ class ManifestHook:
         if cut and self.wait == Wait(self._hook):
             early = f"{work.label(cut[0])} had finished, so `deleteOnSuccess` cuts its work short"
             self._conclude(f"met `{self._condition}` before {early}", cut)
-        deleted = self._terminal.run(["kubectl", "delete", *self._selection], seconds=_DELETE_SECONDS)
+        graces = (item["spec"]["terminationGracePeriodSeconds"] for item in self.objects if item["kind"] == "Pod")
+        seconds = _DELETE_SECONDS + max(graces, default=0)
+        deleted = self._terminal.run(["kubectl", "delete", *self._selection], seconds=seconds)
         if (left := self._terminal.get(*self._selection)) and self.wait == Wait(self._hook):
             self._conclude(f"left {', '.join(map(_held, left))} despite `deleteOnSuccess`", left)
         return Result(deleted.failure and f"failed in `kubectl delete` ({deleted.failure})", deleted.output)

@@ -1,6 +1,5 @@
 """Runs a DSF's scenarios: `install`, `upgrade` twice, then `delete`."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,10 +7,10 @@ from pathlib import PurePosixPath
 from typing import cast
 
 from hookcheck.formats.helmsman.bundle import as_environment, read
-from hookcheck.formats.helmsman.releases import Deployment, Namespace
+from hookcheck.formats.helmsman.releases import Deployment, Namespace, Release
 from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Program, Step
 from hookcheck.model.finding import Severity
-from hookcheck.model.node import Node
+from hookcheck.model.node import Node, NodeSpec
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run import values
@@ -32,11 +31,11 @@ _ROUNDS = (
     (Purpose.REPEAT, "upgrade"),
     (Purpose.REMOVE, "delete"),
 )
-_IMAGE = re.compile(r"""\bimage"?:[ \t]*["']?(\w[\w./:@-]*)""")
-_FATAL = ("invalid-dsf", "invalid-hook", "missing-dsf-file", "unset-variable", "unrunnable-hook-script")
+_FATAL = ("syntax-error", "invalid-dsf", "invalid-hook", "missing-dsf-file", "unset-variable", "unrunnable-hook-script")
 
 
 class Helmsman(Platform):
+    node = NodeSpec(workstation=True)
     own_files = ("/root/.cache/helm", "/root/.config/helm", "/root/.kube/cache")
 
     def __init__(self, bundle: Bundle, project: Project) -> None:
@@ -48,7 +47,8 @@ class Helmsman(Platform):
         self._steps_left = 0
 
     def is_run(self, *, has_case: bool) -> bool:
-        return has_case or bool(self.bundle.hooks) or not self.bundle.plans
+        has_refused_hook = any(problem.rule in ("invalid-hook", "hook-needs-shell") for problem in self.bundle.problems)
+        return has_case or bool(self.bundle.hooks) or has_refused_hook or not self.bundle.plans
 
     def needs_cluster(self) -> bool:
         return True
@@ -57,15 +57,18 @@ class Helmsman(Platform):
         """Reads the DSF again: lint's reading hides values, and takes some from the user's environment."""
         self._case = case
         variables = as_environment(values.with_secrets(case.values or {}, case))
-        self.bundle = read(self.bundle.path, self.project, variables, case.ssm)
+        self.bundle = read(self.bundle.path, self.project, variables, case.ssm, case.local)
         plans = tuple(with_releases(plan, self._deployment) for plan in self.bundle.plans)
         self.bundle = replace(self.bundle, plans=plans)
 
     def obstacle(self) -> str:
+        # A value such as `X=1 command` makes no hook at all, while one with a pipe runs with literal arguments.
+        accepted = {hook.span for hook in self.bundle.hooks} | {hook.span for hook in self.bundle.idle}
         fatal = [
             f"  {problem.span.path.name}:{problem.span.line}: {problem.message}"
             for problem in self.bundle.problems
-            if problem.rule in _FATAL and problem.severity in (None, Severity.ERROR)
+            if problem.severity in (None, Severity.ERROR)
+            and (problem.rule in _FATAL or (problem.rule == "hook-needs-shell" and problem.span not in accepted))
         ]
         if fatal:
             return "\n".join(["Helmsman cannot carry out this DSF:", *fatal])
@@ -105,8 +108,10 @@ class Helmsman(Platform):
         hook = step.hook
         if isinstance(hook.code, Manifest):
             name, result = f"{hook.stage} `{hook.code.location}`", self._apply(hook, hook.code, pass_)
+        elif hook.stage == RELEASE:
+            name, result = self._release(hook, pass_)
         else:
-            name, result = self._execute(hook, pass_)
+            name, result = self._execute(hook, cast("Program", hook.code), pass_)
         output = self._sources.workspace.as_written(result.output)
         task = TaskRun(name, hook.span, Status.FAILED if result.failure else Status.OK)
         run = StepRun(step, (task,), result.failure and f"{name} {result.failure}", stdout=output)
@@ -130,28 +135,35 @@ class Helmsman(Platform):
         self._hook_work |= {(manifest.namespace, work.label(item)) for item in fired.objects if work.runs_once(item)}
         return replace(result, output=result.output.replace(file, manifest.location))
 
-    def _execute(self, hook: Hook, pass_: Pass) -> tuple[str, Result]:
-        name, result, terminal = hook.stage, Result(), self._terminal(pass_)
-        for argv in self._commands(hook, pass_.scenario):
-            if hook.stage == RELEASE and pass_.scenario == "install" and "--install" in argv:
-                self._load_images(helm.rendered(argv, terminal), pass_)
-            shown = argv[:3] if hook.stage == RELEASE else cast("Program", hook.code).argv[:1]
-            name, result = f"{hook.stage} `{' '.join(shown)}`", terminal.run(argv)
+    def _release(self, hook: Hook, pass_: Pass) -> tuple[str, Result]:
+        terminal, commands = self._terminal(pass_), self._commands(hook, pass_.scenario)
+        for file, text in self._sources.substituted.items():
+            write(terminal.node, file, text)
+        manifests = "" if pass_.scenario == "delete" else helm.rendered(commands[0], terminal)
+        self._load_images(manifests, pass_)
+        for argv in commands:
+            result = helm.run(argv, self._release_of(hook).namespace, helm.awaited_images(argv, manifests), terminal)
             if result.failure:
-                return name, replace(result, failure=f"failed ({result.failure})")
-        return name, result
+                break
+        return f"{hook.stage} `{' '.join(argv[:3])}`", _as_failed(result)
+
+    def _execute(self, hook: Hook, program: Program, pass_: Pass) -> tuple[str, Result]:
+        [argv] = self._commands(hook, pass_.scenario)
+        return f"{hook.stage} `{program.argv[0]}`", _as_failed(self._terminal(pass_).run(argv))
+
+    def _release_of(self, hook: Hook) -> Release:
+        return next(each for each in self._deployment.releases if each.app == hook.name)
 
     def _commands(self, hook: Hook, scenario: str) -> list[list[str]]:
         if hook.stage == RELEASE:
-            release = next(each for each in self._deployment.releases if each.app == hook.name)
-            return helm.commands(release, scenario, self._sources)
+            return helm.commands(self._release_of(hook), scenario, self._sources)
         program = cast("Program", hook.code)
         first, *arguments = (known(str(word)) for word in program.argv)
         is_copied = program.script and program.script.is_relative_to(self._sources.workspace.root)
         return [[self._sources.in_node(program.script) if program.script and is_copied else first, *arguments]]
 
     def _load_images(self, manifests: str, pass_: Pass) -> None:
-        for image in sorted(set(_IMAGE.findall(manifests)) - self._images):
+        for image in sorted(helm.images(manifests) - self._images):
             self._images.add(image)
             if pass_.cluster:
                 pass_.cluster.load_image(image)
@@ -170,3 +182,7 @@ class Helmsman(Platform):
     @cached_property
     def _sources(self) -> Sources:
         return Sources(self.bundle.path, self._deployment, self._case, self.project)
+
+
+def _as_failed(result: Result) -> Result:
+    return replace(result, failure=result.failure and f"failed ({result.failure})")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.fields import is_open
-from hookcheck.formats.helmsman.recognition import YAML
 from hookcheck.formats.helmsman.releases import Deployment, Release
 from hookcheck.formats.helmsman.substitution import Substitution
 from hookcheck.model.bundle import Manifest
@@ -14,11 +13,11 @@ from hookcheck.model.errors import HookcheckError
 from hookcheck.model.holes import show
 from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
-from hookcheck.model.source import Text
 from hookcheck.project import Project
 from hookcheck.run.volatile import WORKSPACE
 from hookcheck.run.workspace import Workspace, write
 from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import normal
 
 _EMPTY_CHART = f"{WORKSPACE}/empty-chart"
 
@@ -31,6 +30,7 @@ class Sources:
         directory = deployment.invocation.directory
         above = [each for each in (directory, project.config.directory, dsf.parent) if dsf.is_relative_to(each)]
         self.workspace = Workspace(min(above, key=lambda each: len(each.parts)), project.files)
+        self.substituted: dict[str, str] = {}  # The values files asked for so far, by their place in the node.
         self.cwd = self.in_node(directory if directory.is_relative_to(self.workspace.root) else dsf.parent)
 
     def copy_to(self, node: Node) -> None:
@@ -57,47 +57,60 @@ class Sources:
     def chart(self, release: Release) -> str:
         if release.chart in self._case.stand_in_charts or release.app in self._case.stand_in_charts:
             return _EMPTY_CHART
-        return self.file(release.chart, f", or `stand_in_charts = [{json.dumps(release.chart)}]`")
+        return self.in_node(self._path(release.chart, f", or `stand_in_charts = [{json.dumps(release.chart)}]`"))
 
-    def file(self, location: str, alternative: str = "") -> str:
-        is_local = Path(known(location)).is_absolute() and location not in self._case.local
-        return self.in_node(Path(location) if is_local else self._mapped(location, alternative))
+    def values(self, location: str) -> str:
+        return self._substituted(self._path(location))
 
     def secrets(self, location: str) -> str:
         """A values file in clear text, as the keys that decrypt the real one stay with their owner."""
         for written, local in self._case.local.items():
-            if location == written or Path(location) == self._project.config.directory / written:
-                return self.in_node(local)
+            if location == written or Path(location) == normal(self._project.config.directory / written):
+                return self._substituted(local)
         raise HookcheckError(
             f"the secrets file {location} cannot be decrypted in a node",
             "In the case's `local` table, map its path to a values file with test values.",
         )
 
     def manifest(self, manifest: Manifest) -> str:
-        if manifest.text is not None:
-            return known(str(manifest.text))
-        path, invocation = self._mapped(known(manifest.location)), self._deployment.invocation
-        try:
-            text: Text = self._project.files.text(path)
-        except ParseError as error:
-            raise HookcheckError(f"{path} cannot be read: {error}", "Map the hook to a manifest.") from None
-        if manifest.location.lower().endswith(tuple(YAML)):
-            environment = Environment(self._deployment.environment, {}, not invocation.has("no-recursive-env-expand"))
-            text = Substitution(
-                environment if invocation.has("subst-env-values") else None,
-                self._case.ssm if invocation.has("subst-ssm-values") else None,
-                not invocation.has("skip-validation"),
-                [],
-            ).apply(text)
-        return known(str(text))
+        if manifest.text is None:
+            raise _out_of_reach(known(manifest.location))
+        return known(str(manifest.text))
 
-    def _mapped(self, location: str, alternative: str = "") -> Path:
-        if location not in self._case.local:
-            raise HookcheckError(
-                f"{location} is not in the project, and a node reaches only the cluster",
-                f'Give the case `local = {{ {json.dumps(location)} = "PATH" }}`{alternative}.',
-            )
-        return self._case.local[location]
+    def _substituted(self, path: Path) -> str:
+        invocation = self._deployment.invocation
+        variables, parameters = (invocation.has(f"subst-{kind}-values") for kind in ("env", "ssm"))
+        if not (variables or parameters):
+            return self.in_node(path)
+        try:
+            text = self._project.files.text(path)
+        except ParseError as error:
+            raise HookcheckError(f"{path} cannot be read: {error}", "Name a values file.") from None
+        environment = Environment(self._deployment.environment, {}, not invocation.has("no-recursive-env-expand"))
+        substitution = Substitution(
+            environment if variables else None, self._case.ssm if parameters else None, False, []
+        )
+        # A comment may name a variable that is not set.
+        lines = str(substitution.apply(text)).splitlines(keepends=True)
+        file = f"{self.in_node(path)}.substituted"
+        self.substituted[file] = known(
+            "".join(line for line in lines if not (is_open(line) and line.lstrip().startswith("#")))
+        )
+        return file
+
+    def _path(self, location: str, alternative: str = "") -> Path:
+        if location in self._case.local:
+            return self._case.local[location]
+        if not Path(known(location)).is_absolute():
+            raise _out_of_reach(location, alternative)
+        return Path(location)
+
+
+def _out_of_reach(location: str, alternative: str = "") -> HookcheckError:
+    return HookcheckError(
+        f"{location} is not in the project, and a node reaches only the cluster",
+        f'Give the case `local = {{ {json.dumps(location)} = "PATH" }}`{alternative}.',
+    )
 
 
 def known(text: str) -> str:

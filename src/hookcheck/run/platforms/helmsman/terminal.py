@@ -1,13 +1,17 @@
 """Runs commands in the node as Helmsman does: without a shell, and with its environment and working directory."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 from hookcheck.model.node import Node
 from hookcheck.run.cluster.access import Object
+from hookcheck.run.volatile import WORKSPACE
 
 _KEPT_CHARACTERS = 4000
+POLL_SECONDS = 1
+_PID_FILE = f"{WORKSPACE}/waiting.pid"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +34,19 @@ class Terminal:
         if done.timed_out:
             return Result(f"not finished in {limit:g} s", output)
         return Result(f"exit status {done.code}" if done.code else "", output)
+
+    def run_unless(self, argv: Sequence[str], dead_end: Callable[[], str]) -> tuple[Result, str]:
+        """Runs a command that waits, and stops it once `dead_end` gives a reason. Returns that reason too."""
+        reason = ""
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(self.run, ["sh", "-c", 'echo $$ > "$0"; exec "$@"', _PID_FILE, *argv])
+            try:
+                while not reason and not wait([running], POLL_SECONDS).done:
+                    reason = dead_end()
+            finally:
+                if not running.done():
+                    self.run(["sh", "-c", 'kill "$(cat "$0")"', _PID_FILE])
+        return running.result(), reason
 
     def read(self, argv: Sequence[str]) -> str:
         """All of a command's standard output."""
