@@ -51,6 +51,17 @@ def test_after_setup_doctor_boots_a_node(capsys):
     assert "ok       A node passed the isolation probes and booted" in capsys.readouterr().out
 
 
+@pytest.mark.node
+def test_setup_gets_the_clusters_programs_without_a_container_engine(monkeypatch, capsys):
+    monkeypatch.setattr("hookcheck.drivers.kind.choice.find_program", lambda _: None)
+    monkeypatch.setenv("HOOKCHECK_ENGINE", "podman")
+    assert main(["setup"]) == 0
+    said = capsys.readouterr().out
+    programs = Path(said.partition("kind, kubectl and helm are in ")[2].partition(".\n")[0])
+    assert all((programs / name).is_file() for name in ("kind", "kubectl", "helm"))
+    assert "Skipped the cluster's node image. A cluster needs a container engine." in said
+
+
 def test_clean_removes_an_unfinished_image_but_not_one_being_built(tmp_path):
     (tmp_path / "images/.killed.partial/root").mkdir(parents=True)
     cache, swept = Cache(tmp_path), []

@@ -14,12 +14,10 @@ if TYPE_CHECKING:
     from hookcheck.run.platforms.base import Machine
 
 ADMIN_CONF = "/etc/kubernetes/admin.conf"
-# What containerd and the kubelet write by themselves, and the credentials that differ from one node to the next.
+# What containerd and the kubelet write by themselves.
 OWN_FILES = (
     *("/var/lib/containerd", "/run/containerd", "/var/lib/cni", "/run/cni-ipam", "/run/netns", "/run/runc"),
     *(f"/var/lib/kubelet/{name}" for name in ("pods", "pki", "*plugins", "plugins_registry", "*_state", "checkpoints")),
-    "/etc/kubernetes/kubelet.conf",
-    ADMIN_CONF,
 )
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class KindCluster:
     programs: Path
     directory: Path
     stock: bool  # Its node is `kindest/node`, not the image that is built from packages.
+    on_load: Callable[[str], None] = lambda _name: None  # Is told of each image that was loaded.
 
     @property
     def stand_ins(self) -> tuple[str, ...]:
@@ -49,4 +51,5 @@ class KindCluster:
         if saved_as != full_name(name):  # Podman calls `app` localhost/app, and kubelet docker.io/library/app.
             tag = ["ctr", "--namespace=k8s.io", "images", "tag", "--force", saved_as, full_name(name)]
             succeeded(self.engine.in_node(tag, timeout=60), f"name {name} in the cluster")
+        self.on_load(name)
         return True

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from hookcheck.model.upkeep import Diagnosis, Health
 
 if TYPE_CHECKING:
     from hookcheck.drivers.kind.cluster import KindCluster
+    from hookcheck.drivers.kind.worker import Worker
 
 _GATE = "clusters"
 _LONGEST_GATE = 84  # A Unix socket's path has at most 107 bytes.
@@ -31,7 +32,8 @@ class KindDriver:
 
     def __init__(self, cache: Cache | None = None) -> None:
         self._cache = cache
-        self._memberships: dict[str, ExitStack] = {}  # By the Node's name. Closing one makes that node leave.
+        self._workers: dict[str, Worker] = {}  # Those in the cluster, by name.
+        self._images: set[str] = set()  # Those loaded so far, which each later worker gets too.
 
     @contextmanager
     def cluster(self, progress: Progress, *, keep: bool) -> Iterator["KindCluster"]:
@@ -52,7 +54,7 @@ class KindDriver:
             answers=lambda home: KindCluster.at(home).answers(),
             keep=keep,
         ) as home:
-            yield KindCluster.at(home)
+            yield replace(KindCluster.at(home), on_load=self._share_image)
 
     @contextmanager
     def node(self, spec: NodeSpec, progress: Progress) -> Iterator[Node]:
@@ -72,15 +74,10 @@ class KindDriver:
 
             spec = replace(spec, relays=tuple({*spec.relays, cluster.relay}), kubernetes_tools=cluster.programs)
             sandbox = SandboxDriver(cache, runtime(cache, progress))
-            with sandbox.node(spec, progress) as node, ExitStack() as membership:
+            with sandbox.node(spec, progress) as node:
                 prove_guard(lambda argv: node.run(argv, timeout=60))
-                if namesake := self._memberships.get(spec.hostname):
-                    namesake.close()
-                self._memberships[spec.hostname] = membership
-                worker = Worker(node, spec.hostname, cluster)
-                membership.callback(worker.leave)
-                worker.join()
-                yield node
+                with self._joined(Worker(node, spec.hostname, cluster)):
+                    yield node
 
     def diagnose(self) -> Iterator[Diagnosis]:
         try:
@@ -108,6 +105,25 @@ class KindDriver:
             from hookcheck.drivers.kind.sharing import sweep
 
             yield from sweep(gate, kept=kept)
+
+    @contextmanager
+    def _joined(self, worker: "Worker") -> Iterator[None]:
+        if namesake := self._workers.pop(worker.name, None):
+            namesake.leave()
+        self._workers[worker.name] = worker
+        try:
+            for name in sorted(self._images):
+                worker.load_image(name)
+            worker.join()
+            yield
+        finally:
+            if self._workers.get(worker.name) is worker:
+                self._workers.pop(worker.name).leave()
+
+    def _share_image(self, name: str) -> None:
+        self._images.add(name)
+        for worker in list(self._workers.values()):
+            worker.load_image(name)
 
     def _located_cache(self) -> Cache:
         return self._cache or Cache.locate(os.environ)

@@ -1,16 +1,20 @@
 """Makes a guarded node a member of the cluster, for as long as one case needs it."""
 
 import base64
+import os
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from hookcheck.drivers.kind.cluster import KindCluster
 from hookcheck.drivers.kind.engine import succeeded
+from hookcheck.drivers.kind.local_images import export, full_name
 from hookcheck.drivers.process import last_lines
 from hookcheck.model.errors import RuntimeUnavailableError
-from hookcheck.model.node import Completed, Node
+from hookcheck.model.node import Node
 
 _CONFIG = "/var/lib/kubelet/config.yaml"
 _READY_SECONDS = 90
@@ -39,6 +43,11 @@ export KUBECONFIG=/etc/kubernetes/kubelet.conf
 state='{.status.conditions[?(@.type=="Ready")].status} {.spec.taints[*].effect}'
 until [ "$(kubectl --cache-dir= get node "$0" -o "jsonpath=$state")" = "True PreferNoSchedule" ]; do sleep 0.2; done
 """
+# containerd unpacks an image when a Pod first needs it, which spares the node's memory.
+_IMPORT = """
+ctr --namespace=k8s.io images import --no-unpack -
+[ "$0" = "$1" ] || ctr --namespace=k8s.io images tag --force "$0" "$1"
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,16 +72,20 @@ class Worker:
                 "Leave out --hookcheck-driver=kind.",
             )
 
+    def load_image(self, name: str) -> None:
+        with tempfile.TemporaryDirectory(dir=self.cluster.directory) as scratch:
+            archive = Path(scratch, "image.tar")
+            if saved_as := export(name, archive, os.environ):
+                argv = ["sh", "-ec", _IMPORT, saved_as, full_name(name)]
+                succeeded(self.node.run(argv, stdin=archive.read_bytes(), timeout=900), f"load {name} on {self.name}")
+
     def leave(self) -> None:
         """The node may live on, but its kubelet must not answer for the next Node of that name."""
         self.node.run(["systemctl", "stop", "kubelet"], timeout=30)
-        # What a hook holds back with a finalizer goes when the cluster is cleared.
-        self._kubectl("delete", "node", self.name, "--ignore-not-found", "--wait=false")
+        # If this fails, or a finalizer holds the Node back, it goes when the cluster is cleared.
+        delete = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", "delete", "node", self.name, "--wait=false"]
+        self.cluster.engine.in_node(delete, timeout=30)
 
     def _write(self, path: str, content: bytes, mode: str) -> None:
         done = self.node.run(["sh", "-c", 'cat > "$0" && chmod "$1" "$0"', path, mode], stdin=content, timeout=30)
         succeeded(done, f"write {path} on {self.name}")
-
-    def _kubectl(self, *arguments: str) -> Completed:
-        argv = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", *arguments]
-        return self.cluster.engine.in_node(argv, timeout=30)

@@ -25,8 +25,8 @@ _TAKEN = (
     "./kind/images/*pause*",
 )
 _STAND_IN = (
-    "a Node of the kind cluster with real containerd and kubelet, in a user namespace: it has no control plane, "
-    "and its Pods have no network, no resource limits and only the busybox image"
+    "the kind node: containerd and the kubelet are real, but it runs no control plane, "
+    "its Pods have no network and no resource limits, and the API server cannot reach it for their logs"
 )
 
 
