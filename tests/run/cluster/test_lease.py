@@ -23,6 +23,10 @@ items:
   - {apiVersion: v1, kind: ConfigMap, metadata: {name: stuck, namespace: shop, finalizers: [example.com/hold]}}
   - {apiVersion: v1, kind: Secret, metadata: {name: stray, namespace: kube-system}}
   - {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: shop}}
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata: {name: shop}
+    spec: {policyName: shop, validationActions: [Warn]}
   - apiVersion: apiextensions.k8s.io/v1
     kind: CustomResourceDefinition
     metadata: {name: tills.example.com}
@@ -67,13 +71,14 @@ def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
     observer = ObjectObserver(lease.api, lease.built_in, lambda _: False)
     fresh = observer.snapshot()
     assert "needs --hookcheck-allow-privileged" in kubectl("create --dry-run=server -f -", HOST_JOB)
-    assert "forbidden" in kubectl(f"delete --dry-run=server validatingadmissionpolicybinding {guard.NAME}")
 
     assert kubectl("apply -f -", MESS) == "done"
     assert kubectl("wait --for=condition=Established crd/tills.example.com") == "done"
     assert kubectl("apply -f -", "apiVersion: example.com/v1\nkind: Till\nmetadata: {name: one}") == "done"
     for line in ("label till one a=b", "label nodes --all a=b", "delete -n kube-system configmap kubeadm-config"):
         assert kubectl(line) == "done"
+    assert kubectl("delete validatingadmissionpolicybinding shop") == "done"
+    assert "forbidden" in kubectl(f"delete --dry-run=server validatingadmissionpolicybinding {guard.NAME}")
     changed = {difference.subject.name for difference in observer.compare(fresh, observer.snapshot())}
     assert {name for name in changed if not name.startswith("Node ")} == {
         "Namespace shop",

@@ -11,14 +11,13 @@ HISTORIC = "kubernetes: {api_endpoint: cluster.invalid, file_reference: /a.yml}"
 CASE = '[[case]]\npath = "site.yml"\nname = "on"\nvalues = { wanted = true }\n'
 
 
-def platform(root, task, files=None):
-    play = f"- hosts: all\n  vars: {{wanted: false}}\n  tasks:\n    - {{{task}}}\n"
+def platform(root, task, files=None, hosts="all", named="site.yml"):
+    play = f"- hosts: {hosts}\n  vars: {{wanted: false}}\n  tasks:\n    - {{{task}}}\n"
     for name, content in {"site.yml": play, **(files or {})}.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(content)
-    named = [root / "site.yml"]
-    project = Project.open(root, named)
-    (bundle,) = lint.discover(named, project, Plugins.load()).bundles
+    project = Project.open(root, [root / named])
+    (bundle,) = lint.discover([root / named], project, Plugins.load()).bundles
     return platform_for(bundle, project)
 
 
@@ -54,3 +53,16 @@ def test_what_needs_a_cluster(tmp_path, task, needed):
 def test_the_stand_in_is_listed_where_it_is_used(tmp_path, task, files, listed):
     phrases = platform(tmp_path, task, files).stand_ins()
     assert any("`kubernetes` module" in phrase for phrase in phrases) is listed
+
+
+@pytest.mark.parametrize(
+    ("hosts", "task", "run"),
+    [
+        ("localhost", "command: kubectl get nodes", True),
+        ("localhost", "command: date", False),
+        ("masters", "command: kubectl get nodes", False),
+        ("masters", "kubernetes.core.helm: {name: web, chart_ref: chart, namespace: shop}", True),
+    ],
+)
+def test_what_is_run_without_a_case_or_being_named(tmp_path, hosts, task, run):
+    assert platform(tmp_path, task, hosts=hosts, named=".").is_run(has_case=False) is run

@@ -29,7 +29,7 @@ def objects_of(bundle: Bundle) -> list[tuple[Path, Stored]]:
         return []
     files = sorted(bundle.path.rglob("*")) if bundle.path.is_dir() else [bundle.path]
     return [
-        (file, Stored(plurals[body["kind"]], {**body, "metadata": {"namespace": "default", **body["metadata"]}}))
+        (file, Stored(plurals[body["kind"]], _in_a_namespace(body)))
         for file in files
         if file.suffix in (".yaml", ".yml", ".json") and file.is_file() and not file.is_symlink()
         for body in _documents(file)
@@ -51,6 +51,10 @@ def refusals(api: Api, objects: Sequence[tuple[Path, Stored]]) -> Iterator[tuple
             if not error.status:
                 raise
             yield file, f"the API server refuses {kind} {stored.metadata.get('name', '')}: {error.message}"
+
+
+def _in_a_namespace(body: Object) -> Object:
+    return {**body, "metadata": {**body["metadata"], "namespace": body["metadata"].get("namespace") or "default"}}
 
 
 def _define(api: Api, kind: str, plural: str, collection: str) -> None:

@@ -9,6 +9,8 @@ from hookcheck.model.cluster import Cluster
 if TYPE_CHECKING:
     from kubernetes.dynamic import DynamicClient
 
+    from hookcheck.run.cluster.api import Api
+
 Object = Mapping[str, Any]  # As the API server's JSON has it.
 
 # Where a node finds the cluster. kubectl, helm and Ansible all look here unless they are told otherwise.
@@ -17,8 +19,12 @@ NODE_KUBECONFIG = "/root/.kube/config"
 
 @dataclass(frozen=True, slots=True)
 class ClusterAccess:
-    client: "DynamicClient"  # An administrator's, on this machine.
+    api: "Api"  # An administrator's, on this machine.
     provided: Cluster
+
+    @property
+    def client(self) -> "DynamicClient":
+        return self.api.client
 
     def load_image(self, name: str) -> bool:
         """Copies an image in from the user's container engine. False if that does not have it."""

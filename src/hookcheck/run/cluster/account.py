@@ -1,6 +1,8 @@
-"""The hooks' credentials: an administrator's, but for changing and deleting admission policies."""
+"""The hooks' credentials: an administrator's, but for changing and deleting the guard."""
 
-from collections.abc import Iterable
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from http import HTTPStatus
 
 import yaml
@@ -8,10 +10,12 @@ import yaml
 from hookcheck.model.cluster import Cluster
 from hookcheck.run.cluster.access import Object
 from hookcheck.run.cluster.api import Api, Stored
-from hookcheck.run.cluster.guard import NAME
+from hookcheck.run.cluster.guard import NAME, PLURALS
+from hookcheck.run.cluster.watch import Follower
 
 _RBAC = "rbac.authorization.k8s.io"
 _ADMISSION = "admissionregistration.k8s.io"
+_DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 _ALTER = ["update", "patch", "delete", "deletecollection"]
 _TOKEN_SECONDS = 24 * 3600
 
@@ -25,7 +29,7 @@ def open_account(api: Api, cluster: Cluster, *, unlimited: bool) -> str:
         roleRef={"apiGroup": _RBAC, "kind": "ClusterRole", "name": "cluster-admin" if unlimited else NAME},
         subjects=[{"kind": "ServiceAccount", **metadata}],
     )
-    grant(api)
+    _grant(api)
     for stored in (account, binding):
         api.call("DELETE", stored.path, unless=[HTTPStatus.NOT_FOUND])
         api.call("POST", stored.collection, stored.body)
@@ -43,8 +47,30 @@ def open_account(api: Api, cluster: Cluster, *, unlimited: bool) -> str:
     )
 
 
-def grant(api: Api, new_groups: Iterable[str] = ()) -> None:
-    """RBAC cannot say "all but", so the role lists the API groups, and has to learn of each new one."""
+@contextmanager
+def rights_kept_current(api: Api) -> Iterator[None]:
+    """RBAC cannot say "all but", so the role lists API groups and policies, and has to learn of each new one."""
+    groups: set[str] = set()  # Discovery lists a group a moment after it is defined.
+    policies: set[str] = set()
+    lock = threading.Lock()
+
+    def learn(before: Object, after: Object) -> None:
+        if before or not after or after["metadata"]["name"] == NAME:
+            return
+        with lock:
+            if after["kind"] == "CustomResourceDefinition":
+                groups.add(after["spec"]["group"])
+            else:
+                policies.add(after["metadata"]["name"])
+            _grant(api, groups, policies)
+
+    with ExitStack() as stack:
+        for path in (_DEFINITIONS, *(f"/apis/{_ADMISSION}/v1/{plural}" for plural in PLURALS)):
+            stack.enter_context(closing(Follower(api, path, learn)))
+        yield
+
+
+def _grant(api: Api, new_groups: Collection[str] = (), policies: Collection[str] = ()) -> None:
     groups = {"", *new_groups, *(group["name"] for group in api.call("GET", "/apis")["groups"])} - {_ADMISSION}
     webhooks = ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"]
     rules = [
@@ -53,6 +79,9 @@ def grant(api: Api, new_groups: Iterable[str] = ()) -> None:
         {"apiGroups": [_ADMISSION], "resources": webhooks, "verbs": _ALTER},
         {"nonResourceURLs": ["*"], "verbs": ["get"]},
     ]
+    if policies:  # No names would mean all.
+        own = {"resources": list(PLURALS), "resourceNames": sorted(policies)}
+        rules.append({"apiGroups": [_ADMISSION], "verbs": _ALTER, **own})
     api.put(_rbac("ClusterRole", rules=rules))
 
 

@@ -12,10 +12,10 @@ from hookcheck.run.cluster.access import Object
 from hookcheck.run.cluster.api import Api, ApiError, Key, Stored
 
 NAME = "hookcheck-guard"  # Of the policy, and of the hooks' account and role.
+PLURALS = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")
 
 _OPTION = "--hookcheck-allow-privileged"
 _SECONDS = 30
-_PLURALS = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")
 _KINDS = ("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ClusterRole", "ClusterRoleBinding")
 
 
@@ -26,7 +26,7 @@ def owns(key: Key) -> bool:
 def enforce(api: Api, *, allow_privileged: bool) -> None:
     """Returns once the API server behaves as asked, which is a moment after it has stored the policy."""
     documents = yaml.safe_load_all(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
-    for stored in map(Stored, _PLURALS, documents):
+    for stored in map(Stored, PLURALS, documents):
         if allow_privileged:
             api.call("DELETE", stored.path, unless=[HTTPStatus.NOT_FOUND])
         else:

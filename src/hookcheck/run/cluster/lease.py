@@ -1,7 +1,7 @@
 """One cluster for a whole run, lent to one case at a time."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +9,9 @@ from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.node import Driver, Progress
 from hookcheck.run.cluster import account, guard, sweep
-from hookcheck.run.cluster.access import ClusterAccess, Object
+from hookcheck.run.cluster.access import ClusterAccess
 from hookcheck.run.cluster.api import Api
-from hookcheck.run.cluster.watch import Follower
 from hookcheck.run.options import Options
-
-_DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,17 +55,10 @@ class Clusters:
         with _locked(cluster.directory / "case.lock", self._options.progress):
             api = Api(cluster)
             built_in = sweep.baseline(api, cluster.directory / "baseline.json")
-            groups: set[str] = set()  # Discovery lists a group a moment after it is defined.
-
-            def defined(before: Object, after: Object) -> None:
-                if after and not before:
-                    groups.add(after["spec"]["group"])
-                    account.grant(api, groups)
-
             self._is_lent = True
             try:
-                with closing(Follower(api, _DEFINITIONS, defined)):
-                    yield Lease(api, ClusterAccess(api.client, cluster), built_in, self._options.allow_privileged)
+                with account.rights_kept_current(api):
+                    yield Lease(api, ClusterAccess(api, cluster), built_in, self._options.allow_privileged)
             finally:
                 self._is_lent = False
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import os
 import time
+from pathlib import Path
 from typing import Any
 
 from ansible.plugins.callback import CallbackBase  # type: ignore[import-not-found]
@@ -35,10 +37,12 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         self._started = time.monotonic()
         self._emit(task, "unfinished")
+        if file := os.environ.get("HOOKCHECK_TASK_FILE"):
+            running = {"controller": os.getpid(), "since": time.time(), "action": task.action, "arguments": task.args}
+            Path(file).write_text(json.dumps(running, default=str, skipkeys=True), encoding="utf-8")
 
     def v2_playbook_on_handler_task_start(self, task: Any) -> None:
-        self._started = time.monotonic()
-        self._emit(task, "unfinished")
+        self.v2_playbook_on_task_start(task, is_conditional=False)
 
     def v2_runner_on_ok(self, result: Any) -> None:
         self._emit(result._task, "changed" if result.is_changed() else "ok")

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from hookcheck.model.bundle import Playbook, Role, ShellScript, Step
 from hookcheck.model.node import Node, NodeSpec
 from hookcheck.run import playbook
 from hookcheck.run.cluster.access import Object
+from hookcheck.run.cluster.images import ANNOUNCE_TASKS, ImageWatcher
 from hookcheck.run.platforms.base import Pass, Platform
 from hookcheck.run.script import Script
 from hookcheck.run.trace import StepRun
@@ -32,7 +35,7 @@ class PlainAnsible(Platform):
             return has_case
         code = details.hook.code
         is_playbook = isinstance(code, Playbook) and code.path == self.bundle.path
-        return is_playbook and (details.is_named or details.has_kubernetes_tasks)
+        return is_playbook and (details.is_named or details.has_kubernetes_tasks or self._only_drives_a_cluster())
 
     def needs_cluster(self) -> bool:
         return self._cluster_use.modules or self._cluster_use.clients
@@ -63,7 +66,16 @@ class PlainAnsible(Platform):
         call = playbook.Invocation(
             entry, {**pass_.values, **playbook.LOCAL}, inventory, workspace.in_node(workspace.root)
         )
-        return playbook.run(node, workspace, step, call, pass_.step_seconds)
+        if not pass_.cluster:
+            return playbook.run(node, workspace, step, call, pass_.step_seconds)
+        with closing(ImageWatcher(pass_.cluster, node)) as images:
+            run = playbook.run(node, workspace, step, replace(call, environment=ANNOUNCE_TASKS), pass_.step_seconds)
+        return replace(run, stderr="\n".join([run.stderr.rstrip(), *images.complaints])) if run.failure else run
+
+    def _only_drives_a_cluster(self) -> bool:
+        """A playbook for other hosts that calls kubectl on the way is more likely an installer, which needs a case."""
+        hosts = set(_groups(self.bundle.path, self.project.files, set()))
+        return bool(hosts) and hosts <= {"localhost", "127.0.0.1"} and self._cluster_use.clients
 
     @property
     def _cluster_use(self) -> ClusterUse:
