@@ -53,7 +53,7 @@ class Purpose(StrEnum):
     REPEAT = auto()
     REMOVE = auto()  # The platform's own uninstall. It is judged like an apply.
     RESET = auto()
-    REVERSE = auto()  # Apply again on fresh nodes, with each tie reversed. Its changes are from the first apply.
+    REVERSE = auto()  # A round again on fresh nodes, with each tie reversed. Its changes are from the first time.
 
 
 @dataclass(frozen=True, slots=True)

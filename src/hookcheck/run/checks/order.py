@@ -24,7 +24,7 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
     rounds = (*trace.of(Purpose.APPLY), *trace.of(Purpose.REPEAT))
     failures = list(_never_ran(trace.declared_order, rounds))
     inverted: dict[tuple[str, str], str] = {}
-    warnings = []
+    by_chance = []
     for round_ in rounds:
         for (place, early), (later_place, late) in _declared_pairs(trace.declared_order, round_):
             if place > later_place:
@@ -34,12 +34,15 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
                     f"(scenario {round_.scenario}, on {early.target})",
                 )
             elif early.tie and early.tie == late.tie:
-                warnings.append(f"{early.hook.name} ran before {late.hook.name} by chance: they are tied")
-    failures += inverted.values()
+                by_chance.append(
+                    f"{_hook(early, wording)} ran before {_hook(late, wording)} only by chance: they are tied, "
+                    "so the platform may break the declared order. Give each an order of its own."
+                )
+    failures += (*inverted.values(), *dict.fromkeys(by_chance))
     failures += filter(None, (_reversal(round_, wording) for round_ in trace.of(Purpose.REVERSE)))
     if trace.unreversed and not failures:
         return Verdict(Outcome.SKIPPED, f"ties were not reversed, because {trace.unreversed}")
-    return Verdict.of("\n".join(failures), tuple(dict.fromkeys(warnings)), wording.log(trace.of(Purpose.REVERSE)))
+    return Verdict.of("\n".join(failures), log=wording.log(trace.of(Purpose.REVERSE)))
 
 
 def _never_ran(declared: Sequence[str], rounds: Sequence[Round]) -> Iterator[str]:
@@ -65,7 +68,7 @@ def _reversal(round_: Round, wording: Wording) -> str:
         return ""
     tied = ", ".join(dict.fromkeys(_hook(run.step, wording) for run in round_.steps if run.step.tie))
     if round_.succeeded:
-        finding = f"tied hooks leave a different state when they run as {tied}:\n"
+        finding = f"tied hooks leave a different state when they run as {tied} (scenario {round_.scenario}):\n"
         finding += differences(round_.changes, "as listed", "reversed")
     else:
         finding = f"with tied hooks reversed, {wording.failure(round_)}"
