@@ -25,8 +25,8 @@ _TAKEN = (
     "./kind/images/*pause*",
 )
 _STAND_IN = (
-    "the kind node: containerd and the kubelet are real, but it runs no control plane, "
-    "its Pods have no network and no resource limits, and the API server cannot reach it for their logs"
+    "the kind node: containerd and the kubelet are real, but it runs no control plane and no privileged container, "
+    "and its Pods have no network, no resource limits and no `kubectl logs`"
 )
 
 
