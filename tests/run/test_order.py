@@ -28,10 +28,9 @@ def test_a_name_that_never_ran_fails():
     assert "Did you mean seal.sh?" in judge(ran("seal.sh"), declared_order=("seel.sh",)).message
 
 
-def test_a_declared_order_that_rests_on_a_tie_fails():
+def test_a_declared_order_that_rests_on_a_tie_is_a_warning():
     verdict = judge(ran("a", tie="1"), ran("b", tie="1"), declared_order=("a", "b"))
-    assert verdict.outcome is Outcome.FAILED
-    assert "a (a:1) ran before b (b:1) only by chance" in verdict.message
+    assert (verdict.outcome, len(verdict.warnings)) == (Outcome.PASSED, 1)
 
 
 def test_a_failure_with_ties_reversed_fails():

@@ -38,11 +38,11 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
                     f"{_hook(early, wording)} ran before {_hook(late, wording)} only by chance: they are tied, "
                     "so the platform may break the declared order. Give each an order of its own."
                 )
-    failures += (*inverted.values(), *dict.fromkeys(by_chance))
+    failures += inverted.values()
     failures += filter(None, (_reversal(round_, wording) for round_ in trace.of(Purpose.REVERSE)))
     if trace.unreversed and not failures:
         return Verdict(Outcome.SKIPPED, f"ties were not reversed, because {trace.unreversed}")
-    return Verdict.of("\n".join(failures), log=wording.log(trace.of(Purpose.REVERSE)))
+    return Verdict.of("\n".join(failures), tuple(dict.fromkeys(by_chance)), wording.log(trace.of(Purpose.REVERSE)))
 
 
 def _never_ran(declared: Sequence[str], rounds: Sequence[Round]) -> Iterator[str]:
