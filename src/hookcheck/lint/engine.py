@@ -61,5 +61,10 @@ def check(bundles: Sequence[Bundle], project: Project, plugins: Plugins, known: 
     findings, waived = policy.judge(problem for problem in problems if problem.rule in plugins.rules)
     unresolved = {problem.span for problem in problems if problem.rule in _UNRESOLVED}
     return Report(
-        tuple(bundles), findings, waived, Coverage(len(reached | unresolved), len(unresolved)), tuple(failures)
+        tuple(bundles),
+        findings,
+        waived,
+        Coverage(len(reached | unresolved), len(unresolved)),
+        tuple(failures),
+        plugins.rules,
     )

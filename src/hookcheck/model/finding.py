@@ -36,3 +36,4 @@ class Finding:
     span: Span
     via: tuple[Hop, ...] = ()
     stage: str = ""
+    fingerprint: str = ""  # Unique in a report, and the same after lines have moved.

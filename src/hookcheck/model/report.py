@@ -1,10 +1,12 @@
 """The result of a lint."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Finding, Severity
+from hookcheck.model.rule import Rule
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +33,12 @@ class Report:
     waived: tuple[Waived, ...] = ()
     coverage: Coverage = Coverage()
     failures: tuple[PluginError, ...] = ()
+    rules: Mapping[str, Rule] = field(default_factory=dict)  # By id, at least those of the findings.
+    strict: bool = False  # Warnings fail too.
+    untouched: int = 0  # How many bundles were left out because no change reaches them.
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)
 
     def failed(self, strict: bool = False) -> bool:
-        return bool(self.count(Severity.ERROR) or (strict and self.count(Severity.WARNING)))
+        return bool(self.count(Severity.ERROR) or ((strict or self.strict) and self.count(Severity.WARNING)))
