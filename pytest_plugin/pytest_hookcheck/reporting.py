@@ -1,0 +1,24 @@
+"""The options of the run report. Every pytest run imports this, so it imports little."""
+
+import pytest
+
+
+def add_options(group: pytest.OptionGroup) -> None:
+    group.addoption(
+        "--hookcheck-report",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="write a report of the run: Markdown if FILE ends in .md, or else one HTML page (may be repeated)",
+    )
+    group.addoption(
+        "--hookcheck-summary",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="add the Markdown summary to the end of FILE, such as $GITHUB_STEP_SUMMARY (may be repeated)",
+    )
+
+
+def register(config: pytest.Config) -> None:
+    """Raises `pytest.UsageError` if a report could not be written."""
