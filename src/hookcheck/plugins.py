@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import pluggy
@@ -15,6 +16,7 @@ from hookcheck.model.errors import HookcheckError, PluginError, UsageError, near
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.node import Driver
 from hookcheck.model.rule import Rule
+from hookcheck.rulebook import rules_in, vet_directory
 
 _BUILT_IN = (
     "hookcheck.formats.plugin",
@@ -40,13 +42,22 @@ def blaming(culprit: str) -> Iterator[None]:
         ) from error
 
 
+class _RuleDirectory:
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+
+    @hookspecs.hookimpl
+    def hookcheck_rules(self) -> list[Rule]:
+        return rules_in(self._directory)
+
+
 class Plugins:
     def __init__(self, manager: pluggy.PluginManager) -> None:
         self._manager = manager
 
     @classmethod
-    def load(cls, extra: Iterable[object] = ()) -> Self:
-        """The built-in plugins, those installed under the entry point `hookcheck`, and `extra`."""
+    def load(cls, extra: Iterable[object] = (), rule_directories: Iterable[Path] = ()) -> Self:
+        """The built-in plugins, those installed under the entry point `hookcheck`, `extra`, and rules on disk."""
         manager = pluggy.PluginManager("hookcheck")
         manager.add_hookspecs(hookspecs)
         for name in _BUILT_IN:
@@ -57,6 +68,9 @@ class Plugins:
                 manager.check_pending()
         for plugin in extra:
             manager.register(plugin)
+        for directory in {Path(each).resolve(): Path(each) for each in rule_directories}.values():
+            vet_directory(directory)
+            manager.register(_RuleDirectory(directory.absolute()), str(directory))
         return cls(manager)
 
     @cached_property

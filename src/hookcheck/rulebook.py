@@ -8,7 +8,7 @@ from functools import partial
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
-from hookcheck.model.errors import PluginError
+from hookcheck.model.errors import PluginError, UsageError
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.rule import Activity, Page, Rule
 
@@ -18,6 +18,7 @@ _PAGE = re.compile(
     r"\*\*Fix:\*\* +(?P<remedy>\S.*?)(?:\n\n(?P<body>.*)|\s*)",
     re.DOTALL,
 )
+_LAYOUT = "A rule is a subdirectory NAME with its page in NAME/README.md and `check(activity)` in NAME/__init__.py."
 
 
 def rules_in(directory: Path) -> list[Rule]:
@@ -27,6 +28,28 @@ def rules_in(directory: Path) -> list[Rule]:
     one, is the rule's check.
     """
     return [_rule(place) for place in _rule_directories(str(directory))]
+
+
+def vet_directory(directory: Path) -> None:
+    """Raises `UsageError` unless the directory holds rules, and no code that would never be called."""
+    try:
+        places = {Path(place) for place in _rule_directories(str(directory))}
+    except OSError as error:
+        raise UsageError(f"The rules directory {directory} cannot be read: {error.strerror}.", _LAYOUT) from error
+    if stray := next(_stray_code(directory, places), None):
+        raise UsageError(f"{stray} is not part of a rule, so it would never run.", _LAYOUT)
+    if not places:
+        raise UsageError(f"The rules directory {directory} holds no rule.", _LAYOUT)
+
+
+def _stray_code(directory: Path, places: set[Path]) -> Iterator[Path]:
+    checked = {place for place in places if (place / "__init__.py").exists()}
+    examples = {place / kind for place in places for kind in ("failing", "passing")}
+    package_markers = {parent / "__init__.py" for place in places for parent in place.parents}
+    for file in sorted(directory.rglob("*.py")):
+        hidden = any(part.startswith(".") for part in file.relative_to(directory).parts)
+        if not hidden and file not in package_markers and (checked | examples).isdisjoint(file.parents):
+            yield file
 
 
 # Every lint walks every rule, and plain strings are several times faster than `Path` here.

@@ -13,14 +13,28 @@ _MOST_SHOWN_BYTES = 4096
 
 
 def register(add_command: AddCommand) -> None:
-    add_command("rules", help="list the rules").set_defaults(run=list_rules)
+    parser = add_command("rules", help="list the rules")
+    add_rules_dir(parser)
+    parser.set_defaults(run=list_rules)
     parser = add_command("explain", help="show a rule's page and examples")
     parser.add_argument("rule", metavar="RULE", help="an id from `hookcheck rules`")
+    add_rules_dir(parser)
     parser.set_defaults(run=explain)
 
 
+def add_rules_dir(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--rules-dir",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="DIR",
+        help="also load the rules in this directory, whose code runs as you (repeatable)",
+    )
+
+
 def list_rules(arguments: argparse.Namespace) -> Exit:
-    rules = Plugins.load().rules
+    rules = Plugins.load(rule_directories=arguments.rules_dir).rules
     width = max(map(len, rules))
     for rule in rules.values():
         print(f"{rule.id:{width}}  {rule.severity:7}  {rule.summary}")
@@ -28,7 +42,7 @@ def list_rules(arguments: argparse.Namespace) -> Exit:
 
 
 def explain(arguments: argparse.Namespace) -> Exit:
-    print("\n\n".join(filter(None, _manual(Plugins.load().rule(arguments.rule)))))
+    print("\n\n".join(filter(None, _manual(Plugins.load(rule_directories=arguments.rules_dir).rule(arguments.rule)))))
     return Exit.CLEAN
 
 
