@@ -49,6 +49,7 @@ class Terminal:
 
     colour: bool = False
     width: int | None = None
+    show_waived: bool = False  # Its reader asked to see the waived findings too.
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,8 @@ _PLAIN = Terminal()
 
 
 def render(report: Report, project: Project, terminal: Terminal) -> str:
+    if not (report.bundles or report.findings or report.untouched):
+        return ""
     summary = "\n".join(_wrap(_summary(report), "", terminal))
     return f"{render_findings(report.findings, project, terminal)}{summary}\n"
 

@@ -1,0 +1,73 @@
+"""The one way in which hookcheck writes a file for its user: whole, or not at all."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hookcheck.model.errors import UsageError
+
+_DESCRIPTORS = (Path("/dev"), Path("/dev/fd"))  # These lead to a regular file when the shell has redirected them.
+
+
+def save(path: Path, text: str) -> None:
+    """Writes UTF-8, making missing directories. A link is followed, and a file that is replaced keeps its mode."""
+    content = text.encode(errors="backslashreplace")
+    with _explaining(path):
+        if _is_stream(path):
+            with path.open("ab") as stream:
+                stream.write(content)
+            return
+        target = _target(path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with _draft(target.parent) as draft:
+            with draft.open("wb") as stream:
+                if target.exists():
+                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+
+
+def check_writable(path: Path) -> None:
+    """Raises what `save` would, before any work is spent on the text. Leaves nothing behind."""
+    with _explaining(path):
+        if not _is_stream(path):
+            with _draft(next(parent for parent in _target(path).parents if parent.exists())):
+                pass
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe, such as /dev/stderr, is written to and never replaced."""
+    return path.exists() and not path.is_dir() and (not path.is_file() or path.parent in _DESCRIPTORS)
+
+
+def _target(path: Path) -> Path:
+    target = Path(os.path.realpath(path))
+    if target.is_dir():
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    return target
+
+
+@contextmanager
+def _draft(directory: Path) -> Iterator[Path]:
+    draft = directory / f".hookcheck-{os.urandom(6).hex()}.tmp"
+    draft.touch(exist_ok=False)
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"{path} cannot be written: {error.strerror or error}."
+        raise UsageError(cause, "Name a file in a directory that you can write to.") from None
