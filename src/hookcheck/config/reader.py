@@ -10,6 +10,8 @@ from hookcheck.model.settings import Allowance, Case, Config, Declaration, Prepa
 from hookcheck.syntax.data import ParseError, plain
 from hookcheck.syntax.files import Files, normal
 
+_VALUES = ("values", "reset", "secret_values")
+
 
 def read_config(path: Path) -> Config | None:
     """None for a `pyproject.toml` that says nothing about hookcheck."""
@@ -79,6 +81,7 @@ def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
         local={remote: _existing(path, "case", config) for remote, path in entry.get("local", {}).items()},
         stand_in_charts=tuple(entry.get("stand_in_charts", ())),
         ssm=entry.get("ssm", {}),
+        sources=tuple(normal(config.parent / entry[key]) for key in _VALUES if isinstance(entry.get(key), str)),
     )
 
 

@@ -1,17 +1,14 @@
 """The CustomResourceDefinitions in a project, as schemas."""
 
-import os
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from hookcheck.kubernetes.objects import Object, dig, entries
 from hookcheck.kubernetes.schemas import METADATA
-from hookcheck.model import limits
 from hookcheck.model.holes import is_known
 from hookcheck.syntax.data import ParseError, plain
-from hookcheck.syntax.files import Files, decode
+from hookcheck.syntax.files import Files
 
 DEFINITION = "CustomResourceDefinition"
 _ENVELOPE = {"apiVersion": {}, "kind": {}, "metadata": METADATA}
@@ -20,7 +17,6 @@ _CONSTRAINTS = (
     *("enum", "pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
 )
-_NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
 def defines(definition: Object, group: str, kind: str) -> bool:
@@ -30,7 +26,7 @@ def defines(definition: Object, group: str, kind: str) -> bool:
 def definitions_near(path: Path, files: Files, group: str) -> Iterator[Object]:
     """The definitions that may be of `group`, in the tree that holds `path`. They may be inside a playbook."""
     root = next((parent for parent in reversed(path.parents) if files.is_dir(parent)), None)
-    for candidate in _candidates(files, root) if root else ():
+    for candidate in files.holding(DEFINITION, root, (".yaml", ".yml", ".json")) if root else ():
         try:
             if group in files.text(candidate):
                 yield from _nested(files.documents(candidate))
@@ -48,20 +44,6 @@ def served_schemas(definition: Object) -> dict[str, dict[str, Any]]:
         for version in versions
         if version.get("served") is not False
     }
-
-
-@lru_cache(maxsize=4)
-def _candidates(files: Files, root: Path) -> tuple[Path, ...]:
-    found = []
-    for directory, children, names in os.walk(root):
-        children[:] = [name for name in children if not name.startswith(".") and name not in _NOT_SEARCHED]
-        for path in (Path(directory, name) for name in names if name.endswith((".yaml", ".yml", ".json"))):
-            try:
-                if DEFINITION in decode(files.head(path, limits.FILE_BYTES)):
-                    found.append(path)
-            except ParseError:
-                continue
-    return tuple(sorted(found))
 
 
 def _nested(value: object) -> Iterator[Object]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookcheck.hookspecs import Search
@@ -59,7 +59,7 @@ def _offer(
         for claim in claims:
             try:
                 with blaming(f"format {kind.id}, loading {project.display(claim.path)},"):
-                    bundles.append(kind.load(claim, project))
+                    bundles.append(replace(kind.load(claim, project), claim=claim))
             except PluginError as error:
                 failures.append(error)
         if owned := {path.parts for claim in claims for path in claim.owns}:

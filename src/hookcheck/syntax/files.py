@@ -4,6 +4,7 @@ import codecs
 import os
 import stat
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from hookcheck.syntax import json, yaml
 from hookcheck.syntax.data import ParseError
 
 _MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
 def normal(path: Path) -> Path:
@@ -35,6 +37,7 @@ class Files:
         self._documents: dict[Path, list[Any] | ParseError] = {}
         self._members: dict[Path, bytes] = {}
         self._listings: dict[Path, set[Path]] = {}
+        self._holders: dict[tuple[str, Path, tuple[str, ...]], tuple[Path, ...]] = {}
 
     def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
         """Makes each member readable as `archive/member`. The archive stays a file, but now has children."""
@@ -63,6 +66,19 @@ class Files:
             return sorted(directory.iterdir()) if self.is_dir(directory) else []
         except OSError:
             return []
+
+    def holding(self, word: str, root: Path, suffixes: tuple[str, ...]) -> tuple[Path, ...]:
+        """The files under `root` with one of these suffixes and with `word` in them."""
+        if (key := (word, root, suffixes)) not in self._holders:
+            found = []
+            for directory, children, names in os.walk(root):
+                children[:] = [name for name in children if not name.startswith(".") and name not in _NOT_SEARCHED]
+                for path in (Path(directory, name) for name in names if name.endswith(suffixes)):
+                    with suppress(ParseError):
+                        if word in decode(self.head(path, limits.FILE_BYTES)):
+                            found.append(path)
+            self._holders[key] = tuple(sorted(found))
+        return self._holders[key]
 
     def first_file(self, candidates: Iterable[Path]) -> Path | None:
         return next((normal(path) for path in candidates if self.is_file(path)), None)

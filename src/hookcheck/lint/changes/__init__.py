@@ -1,0 +1,57 @@
+"""Selects the bundles that a change touches. When in doubt, a bundle is selected."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hookcheck.lint.changes.change import Change, named, since
+from hookcheck.lint.changes.footprint import Footprint
+from hookcheck.lint.changes.inputs import looked_at, owned
+from hookcheck.lint.options import LintOptions
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import PluginError
+from hookcheck.plugins import Plugins, blaming
+from hookcheck.project import Project
+
+__all__ = ["touched"]
+
+_LINTER_SETTINGS = (".yamllint", ".ansible-lint", "ansible-lint.")
+
+
+def touched(bundles: Sequence[Bundle], options: LintOptions, project: Project, plugins: Plugins) -> tuple[Bundle, ...]:
+    change = since(options.changed_since, project.cwd) if options.changed_since is not None else Change()
+    if options.changed is not None:
+        change = change.joined(named(options.changed, project.cwd))
+    if _affects_all(change, options, project, plugins):
+        return tuple(bundles)
+    return tuple(bundle for bundle in bundles if _touches(change, bundle, project, plugins))
+
+
+def _affects_all(change: Change, options: LintOptions, project: Project, plugins: Plugins) -> bool:
+    """Whether what judges the bundles has changed. A configuration that was deleted or is now hidden counts too."""
+    places = [place for place in (project.cwd, *project.cwd.parents) if _may_configure(place, project)]
+    settings = {place / "hookcheck.toml" for place in places}
+    settings |= {file for place in places if change.involves((file := place / "pyproject.toml").resolve(), "hookcheck")}
+    if options.baseline:
+        settings.add(project.cwd / options.baseline)
+    if options.linters and any(path.name.startswith(_LINTER_SETTINGS) for path in change.paths):
+        return True
+    rules: set[Path] = {project.cwd / directory for directory in getattr(plugins, "rule_directories", ())}
+    return Footprint(paths=settings, trees=rules).meets(change)
+
+
+def _may_configure(place: Path, project: Project) -> bool:
+    return project.config.file is None or place.is_relative_to(project.config.directory)
+
+
+def _touches(change: Change, bundle: Bundle, project: Project, plugins: Plugins) -> bool:
+    if change.cannot_see(bundle.path):
+        return True
+    if not change.paths:
+        return False
+    if owned(bundle, project).meets(change):
+        return True
+    try:
+        with blaming("the search for a bundle's inputs"):
+            return looked_at(bundle, project, plugins).meets(change)
+    except PluginError:
+        return True  # The lint that follows meets the same failure, and reports it.

@@ -1,0 +1,97 @@
+"""The parts of a tree that something depends on, and whether a change meets them."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from hookcheck.lint.changes.change import Change
+from hookcheck.syntax.watched import Scan
+
+_LINK_HOPS = 40
+# Such a file matters to what reads it, but not to what lists its directory in search of something else.
+_PROSE = (".md", ".rst", ".adoc", ".txt", ".png", ".jpg", ".svg", ".pdf", "LICENSE", ".gitignore")
+
+
+@dataclass(slots=True)
+class Footprint:
+    paths: set[Path] = field(default_factory=set)  # Read or looked for.
+    trees: set[Path] = field(default_factory=set)  # With all that is in them.
+    listed: set[Path] = field(default_factory=set)  # Only the names in them matter.
+    scans: set[Scan] = field(default_factory=set)
+    code: list[str] = field(default_factory=list)  # It may name a file by a path that analysis did not follow.
+
+    def meets(self, change: Change) -> bool:
+        links = _Links()
+        trees = links.trees(self.trees)
+        listed = {links.follow(path) for path in self.listed}
+        paths = {links.follow(path) for path in self.paths} | trees | listed | links.passed
+        come_or_gone = change.paths - change.edited | change.vanished
+        return (
+            not paths.isdisjoint(change.paths | change.vanished)
+            or _any_inside(change.paths, trees)
+            or _any_inside(paths, change.directories)
+            or any(path.parent in listed and not path.name.endswith(_PROSE) for path in come_or_gone)
+            or any(self._is_scanned(path, change) or self._is_mentioned(path) for path in change.paths)
+        )
+
+    def _is_scanned(self, path: Path, change: Change) -> bool:
+        return any(path.name.endswith(scan.suffixes) and change.involves(path, scan.word) for scan in self.scans)
+
+    def _is_mentioned(self, path: Path) -> bool:
+        """As in `$WORKDIR/utils/copy.sh`, unless that was found to mean another file."""
+        tail = "/".join(path.parts[-2:])
+        if not any(tail in text for text in self.code):
+            return False
+        return not any(other.parts[-2:] == path.parts[-2:] and os.path.lexists(other) for other in self.paths)
+
+
+class _Links:
+    """Resolves paths, and keeps each link on the way: to point one elsewhere is a change too."""
+
+    def __init__(self) -> None:
+        self.passed: set[Path] = set()
+        self.follow = cache(self._follow)
+
+    def trees(self, roots: Iterable[Path]) -> set[Path]:
+        """The roots, and whatever the links in them lead to."""
+        found: set[Path] = set()
+        pending = list(roots)
+        while pending:
+            if (root := self.follow(pending.pop())) in found:
+                continue
+            found.add(root)
+            for directory, inner, names in os.walk(root):
+                inner[:] = [name for name in inner if name != ".git"]
+                entries = (Path(directory, name) for name in (*inner, *names))
+                # A link to an absolute path is meant for a node, and is not worth a walk of this machine.
+                pending += (entry for entry in entries if (to := _target(entry)) and not _is_system(to, entry))
+        return found
+
+    def _follow(self, path: Path, hops: int = 0) -> Path:
+        if path.parent == path:
+            return path
+        parent = self.follow(path.parent, hops)
+        if path.name == "..":
+            return parent.parent
+        path = parent / path.name
+        if hops < _LINK_HOPS and (target := _target(path)):
+            self.passed.add(path)
+            return self.follow(parent / target, hops + 1)
+        return path
+
+
+def _target(path: Path) -> Path | None:
+    try:
+        return path.readlink()
+    except (OSError, ValueError):
+        return None
+
+
+def _is_system(target: Path, link: Path) -> bool:
+    return target.is_absolute() and target.parts[:3] != link.parts[:3]
+
+
+def _any_inside(paths: Iterable[Path], directories: set[Path] | frozenset[Path]) -> bool:
+    return bool(directories) and any(not directories.isdisjoint(path.parents) for path in paths)

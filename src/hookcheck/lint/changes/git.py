@@ -1,0 +1,98 @@
+"""The few questions that are put to git. None of them changes the repository."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from hookcheck.model.errors import UsageError
+
+_SECONDS = 120
+_DEEPEN = (
+    "Fetch the history: `git fetch --unshallow`, `fetch-depth: 0` for actions/checkout, or `GIT_DEPTH: 0` on GitLab."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    top: Path
+
+    @classmethod
+    def around(cls, directory: Path) -> Self:
+        answer = _git(directory, "rev-parse", "--show-toplevel")
+        if answer.returncode:
+            raise UsageError(
+                f"Changes cannot be followed in {directory}: git says: {_complaint(answer)}",
+                "Run this in a git work tree, or leave the option out to check everything.",
+            )
+        return cls(Path(os.fsdecode(answer.stdout.removesuffix(b"\n"))).resolve())
+
+    def merge_base(self, revision: str) -> str:
+        """The commit at which HEAD left `revision`."""
+        if not revision or revision.startswith(("-", "^")) or "\0" in revision:
+            raise UsageError(f"{revision!r} is not a git revision.", "Name a branch, tag or commit, as in origin/main.")
+        if not (commit := self._line("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")):
+            remedy = "Name one branch, tag or commit, and fetch it if it is remote: `git fetch origin BRANCH`."
+            if self._is_shallow():
+                remedy += f" This clone is shallow. {_DEEPEN}"
+            raise UsageError(f"git knows no commit {revision!r} in {self.top}.", remedy)
+        if base := self._line("merge-base", commit, "HEAD"):
+            return base
+        if self._is_shallow():
+            raise UsageError(f"This clone is too shallow to show where HEAD left {revision}.", _DEEPEN)
+        raise UsageError(
+            f"HEAD and {revision} have no commit in common.", "Name the branch that this one started from."
+        )
+
+    def differences(self, base: str, *, staged: bool = False) -> dict[Path, str]:
+        """Each path that differs from `base`, with git's letter for how. A rename is a deletion and an addition."""
+        options = ("--name-status", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
+        fields = self._fields("diff", *options, *(["--cached"] if staged else []), base, "--")
+        return {self.top / name: letter for letter, name in zip(fields[::2], fields[1::2], strict=True)}
+
+    def untracked(self) -> list[Path]:
+        return [self.top / name for name in self._fields("ls-files", "-z", "--others", "--exclude-standard")]
+
+    def content(self, commit: str, path: Path) -> bytes:
+        """Empty if the commit has no such file."""
+        if not path.is_relative_to(self.top):
+            return b""
+        return _git(self.top, "cat-file", "blob", f"{commit}:{path.relative_to(self.top).as_posix()}").stdout
+
+    def _is_shallow(self) -> bool:
+        return self._line("rev-parse", "--is-shallow-repository") == "true"
+
+    def _line(self, *arguments: str) -> str:
+        answer = _git(self.top, *arguments)
+        return "" if answer.returncode else os.fsdecode(answer.stdout).strip()
+
+    def _fields(self, *arguments: str) -> list[str]:
+        answer = _git(self.top, *arguments)
+        if answer.returncode:
+            raise UsageError(f"`git {arguments[0]}` failed in {self.top}: {_complaint(answer)}", "Mend the repository.")
+        return [os.fsdecode(field) for field in answer.stdout.split(b"\0")[:-1]]
+
+
+def _git(directory: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["git", "--no-optional-locks", *arguments],
+            cwd=directory,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_SECONDS,
+            check=False,
+        )
+    except OSError as error:
+        raise UsageError(
+            f"Following changes needs git, which could not be started: {error.strerror}.", "Install git, on the PATH."
+        ) from None
+    except subprocess.TimeoutExpired:
+        raise UsageError(
+            f"`git {arguments[0]}` did not end in {_SECONDS} seconds.", "Leave the option out to check everything."
+        ) from None
+
+
+def _complaint(answer: subprocess.CompletedProcess[bytes]) -> str:
+    return answer.stderr.decode(errors="replace").strip()

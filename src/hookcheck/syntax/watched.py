@@ -1,0 +1,64 @@
+"""A view of `Files` that remembers what it was asked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hookcheck.model.source import FileText
+from hookcheck.syntax.files import Files
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """A look at every file of some kinds, wherever it is, for those that hold a word."""
+
+    suffixes: tuple[str, ...]
+    word: str = ""
+
+
+class WatchedFiles(Files):
+    """Each question is noted before `source` answers it, so a cached answer counts like a fresh one.
+
+    It is an object of its own, so a cache that is keyed by the `Files` starts empty.
+    """
+
+    def __init__(self, source: Files) -> None:
+        super().__init__(())
+        self._source = source
+        self.sought: set[Path] = set()  # Whether or not it was there.
+        self.directories: set[Path] = set()  # Those that were asked for as directories, and are.
+        self.listed: set[Path] = set()
+        self.scans: set[Scan] = set()
+
+    def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
+        self._source.mount(archive, members)
+
+    def is_dir(self, path: Path) -> bool:
+        if found := super().is_dir(path):
+            self.directories.add(path)
+        return found
+
+    def children(self, directory: Path) -> list[Path]:
+        self.listed.add(directory)
+        return self._source.children(directory)
+
+    def holding(self, word: str, root: Path, suffixes: tuple[str, ...]) -> tuple[Path, ...]:
+        self.scans.add(Scan(suffixes, word))
+        return self._source.holding(word, root, suffixes)
+
+    def head(self, path: Path, length: int) -> bytes:
+        self.sought.add(path)
+        return self._source.head(path, length)
+
+    def text(self, path: Path) -> FileText:
+        self.sought.add(path)
+        return self._source.text(path)
+
+    def documents(self, path: Path) -> list[Any]:
+        self.sought.add(path)
+        return self._source.documents(path)
+
+    def _mode(self, path: Path) -> int:
+        self.sought.add(path)
+        return self._source._mode(path)
