@@ -1,0 +1,94 @@
+"""Drives ansible-lint."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from hookcheck.lint.outside.ansible_settings import Settings
+from hookcheck.lint.outside.targets import Kind
+from hookcheck.lint.outside.tool import Harvest, Tool, argument, batches
+from hookcheck.model.errors import PluginError
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.rule import Page
+from hookcheck.model.source import Span
+from hookcheck.syntax.files import normal
+
+NAME = "ansible-lint"
+KINDS = frozenset(Kind) - {Kind.DATA}
+_MANUAL = "https://docs.ansible.com/projects/lint/"
+_CLEAN, _VIOLATIONS = 0, 2
+_CRASHED_RULE = re.compile(r"Ignored exception from .*")
+_STOPPING = ("syntax-check", "load-failure", "internal-error")
+_REMEDIES = {
+    "syntax-check[unknown-module]": "Mend the module's name, install its collection with `ansible-galaxy collection "
+    "install`, or list it under `mock_modules` in .ansible-lint."
+}
+
+
+def check(tool: Tool, targets: Mapping[Path, Kind], start: Path, harvest: Harvest) -> None:
+    settings = Settings.around(start)
+    paths = {argument(path, settings.directory): path for path in targets if not settings.excludes(path)}
+    # Ansible looks for its configuration in the working directory alone.
+    ansible_cfg = start / "ansible.cfg"
+    variables = {"ANSIBLE_CONFIG": str(ansible_cfg)} if ansible_cfg.is_file() else {}
+    variables = {name: os.environ.get(name, value) for name, value in variables.items()}
+    for batch in batches(paths):
+        _check_batch(tool, {paths[name]: targets[paths[name]] for name in batch}, settings, variables, harvest)
+        harvest.checked += len(batch)
+
+
+def _check_batch(
+    tool: Tool, targets: Mapping[Path, Kind], settings: Settings, variables: Mapping[str, str], harvest: Harvest
+) -> None:
+    with TemporaryDirectory(prefix="hookcheck-") as scratch:
+        copy, sarif = Path(scratch).resolve() / "ansible-lint.yml", Path(scratch) / "rules.sarif"
+        copy.write_text(settings.with_kinds(targets), encoding="utf-8")
+        # Only Code Climate keeps each finding's message, and only SARIF describes the rules.
+        options = ["--offline", "--nocolor", "--format=codeclimate", f"--sarif-file={sarif}", f"--config-file={copy}"]
+        names = [argument(path, settings.directory) for path in targets]
+        done = tool.call([*options, "--", *names], settings.directory, variables)
+        said = (done.stderr or done.stdout).replace(str(copy), str(settings.file or copy))
+        given = {path.resolve(): path for path in targets}
+        try:
+            pages = _pages(json.loads(sarif.read_bytes()))
+            issues = json.loads(done.stdout)
+            found = [(_problem(issue, settings, given), pages[issue["check_name"]]) for issue in issues]
+        except (OSError, ValueError, LookupError, TypeError):
+            raise tool.failure(done.returncode, said, settings.file) from None
+    for problem, page in found:
+        harvest.add(problem, page)
+    if done.returncode != _CLEAN and not (done.returncode == _VIOLATIONS and found):
+        raise tool.failure(done.returncode, said, settings.file)
+    if crashed := _CRASHED_RULE.search(done.stderr):
+        remedy = "Mend the file or the rule, or put the rule in `skip_list` in .ansible-lint."
+        raise PluginError(f"A rule of ansible-lint crashed, and checked nothing there: {crashed[0]}", remedy)
+
+
+def _pages(sarif: Any) -> dict[str, Page]:
+    pages = {}
+    for rule in sarif["runs"][0]["tool"]["driver"]["rules"]:
+        tag, link = rule["id"], rule.get("helpUri") or _MANUAL
+        description = " ".join(rule["help"]["text"].split()).rstrip(".")
+        advice = _REMEDIES.get(tag) or (f"{description}." if description else "Change what the message names.")
+        pages[tag] = Page(Severity.ERROR, f"ansible-lint's rule `{tag}`.", f"{advice} See {link}", f"See <{link}>.")
+    return pages
+
+
+def _problem(issue: Any, settings: Settings, given: Mapping[Path, Path]) -> Problem:
+    tag, location = issue["check_name"], issue["location"]
+    begin = location["positions"]["begin"] if "positions" in location else {"line": location["lines"]["begin"]}
+    path = normal(settings.directory / os.path.expanduser(location["path"]))  # noqa: PTH111 (does not raise)
+    span = Span(given.get(path.resolve(), path), max(begin["line"], 1), max(begin.get("column", 1), 1))
+    parts = [issue["description"]]
+    # Of a task without a name, the details are its arguments, which may be secret.
+    if not (details := issue.get("content", {}).get("body", "")).startswith("Task/Handler:"):
+        parts.append(details)
+    message = ": ".join(dict.fromkeys(" ".join(part.split()).rstrip(".") for part in parts if part.strip()))
+    if tag.startswith(_STOPPING):
+        message += "; ansible-lint stopped here, and its other rules did not check this file"
+    is_warning = issue["severity"] == "minor" and not settings.values.get("strict")
+    return Problem(f"{NAME}/{tag}", message, span, severity=Severity.WARNING if is_warning else Severity.ERROR)

@@ -1,0 +1,71 @@
+"""Which files of a bundle the other linters get, and what each of them is."""
+
+from collections.abc import Iterator
+from enum import StrEnum, auto
+from pathlib import Path
+
+from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.formats.ansible.roles import PARTS, yaml_files
+from hookcheck.formats.helmsman.releases import Deployment
+from hookcheck.model.bundle import Bundle, Manifest, Playbook, Role, TaskFile
+from hookcheck.syntax.files import Files
+
+_ANSIBLE_PARTS = frozenset({"tasks", "handlers", "meta", "defaults", "vars", "group_vars", "host_vars"})
+_PAYLOAD = frozenset({"files", "templates"})
+
+
+class Kind(StrEnum):
+    PLAYBOOK = auto()
+    TASKS = auto()
+    ROLE = auto()  # A directory.
+    PART = auto()  # ansible-lint knows it by its directory, as `defaults/main.yml`.
+    DATA = auto()  # YAML that is not Ansible's.
+
+
+def targets_of(bundle: Bundle, files: Files) -> dict[Path, Kind]:
+    known = dict(_entry_points(bundle))
+    root = bundle.path if files.is_dir(bundle.path) else bundle.path.parent
+    is_ansible = bool(known) or bundle.format in ("kubeadm", "ansible")
+    for path in _members(bundle, files):
+        directories = path.parent.relative_to(root).parts if path.is_relative_to(root) else path.parent.parts[-1:]
+        if path.suffix in YAML_SUFFIXES and not (is_ansible and "templates" in directories):
+            known.setdefault(path, _kind_of(path, directories, files) if is_ansible else Kind.DATA)
+    return {path: kind for path, kind in known.items() if kind is Kind.ROLE or files.is_file(path)}
+
+
+def _entry_points(bundle: Bundle) -> Iterator[tuple[Path, Kind]]:
+    """What the platform loads a file as counts for more than its name or its content."""
+    for hook in bundle.hooks:
+        match hook.code:
+            case Playbook(path=path):
+                yield path, Kind.PLAYBOOK
+            case TaskFile(path=path):
+                yield path, Kind.PART if path.parent.name == "handlers" else Kind.TASKS
+            case Role(path=path):
+                yield path, Kind.ROLE
+
+
+def _members(bundle: Bundle, files: Files) -> Iterator[Path]:
+    yield bundle.path
+    yield from (idle.span.path for idle in bundle.idle)
+    for hook in bundle.hooks:
+        yield hook.span.path
+        yield from (hop.span.path for hop in hook.via)
+        if isinstance(hook.code, Manifest) and hook.code.text:
+            yield hook.code.text.span().path
+    if isinstance(bundle.details, Deployment):
+        yield from bundle.details.invocation.files
+    if bundle.format == "openfuyao":  # Its directory may hold much else.
+        yield from (problem.span.path for problem in bundle.problems)
+    elif any(isinstance(hook.code, Role) for hook in bundle.hooks):
+        yield from (path for part in PARTS for path in yaml_files(bundle.path / part, files))
+    elif files.is_dir(bundle.path):
+        yield from yaml_files(bundle.path, files)
+
+
+def _kind_of(path: Path, directories: tuple[str, ...], files: Files) -> Kind:
+    if not _PAYLOAD.isdisjoint(directories):
+        return Kind.DATA
+    if not _ANSIBLE_PARTS.isdisjoint(directories):
+        return Kind.PART
+    return {Content.PLAYBOOK: Kind.PLAYBOOK, Content.TASKS: Kind.TASKS}.get(content_of(path, files), Kind.DATA)
