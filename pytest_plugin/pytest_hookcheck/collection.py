@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from hookcheck.model.bundle import Bundle
+from hookcheck.report.text import counted
 from hookcheck.run.suite import Suite
 from pytest_hookcheck.items import BundleCollector, Judge
 from pytest_hookcheck.summary import HOST
@@ -69,16 +70,25 @@ class Collection:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._found_nothing and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+        elif self._nothing_is_touched and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         if self._found_nothing:
             terminalreporter.write_line(
                 "hookcheck: nothing to check. Name a bundle, or a directory that holds one.", red=True
             )
+        if untouched := self._suite.untouched:
+            lead = "no bundle is touched by the changes; " if self._nothing_is_touched else ""
+            terminalreporter.write_line(f"hookcheck: {lead}{counted(untouched, 'untouched bundle')} left out.")
+
+    @property
+    def _nothing_is_touched(self) -> bool:
+        return bool(self._suite.untouched) and not self._suite.bundles
 
     @property
     def _found_nothing(self) -> bool:
-        return not (self._suite.bundles or self._suite.discovery.failures or self._host_was_used)
+        return not (self._suite.discovery.bundles or self._suite.discovery.failures or self._host_was_used)
 
     def _collectors(self, session: pytest.Session) -> Iterator[BundleCollector]:
         def collector(path: Path, judges: dict[str, Judge]) -> BundleCollector:
@@ -102,7 +112,7 @@ class Collection:
         return judges
 
     def _refuse_unknown_items(self) -> None:
-        items = [(bundle, name) for bundle in self._suite.bundles for name in self._judges(bundle)]
+        items = [(bundle, name) for bundle in self._suite.discovery.bundles for name in self._judges(bundle)]
         for argument in self._arguments:
             if argument.item and not any(argument.selects(bundle, name) for bundle, name in items):
                 raise pytest.UsageError(f"hookcheck: there is no {argument.text}\n--collect-only lists the items.")

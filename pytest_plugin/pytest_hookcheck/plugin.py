@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from pytest_hookcheck import reporting
+
 if TYPE_CHECKING:
     from kubernetes.dynamic import DynamicClient
     from testinfra.host import Host
@@ -69,6 +71,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="HOST",
         help="the test machine for --hookcheck-driver=ssh",
     )
+    _add_lint_options(group)
+    reporting.add_options(group)
+
+
+def _add_lint_options(group: pytest.OptionGroup) -> None:
+    group.addoption("--hookcheck-strict", action="store_true", help="fail `lint` on warnings too")
+    group.addoption("--hookcheck-baseline", metavar="FILE", help="waive the findings that FILE records")
+    group.addoption(
+        "--hookcheck-changed-since",
+        metavar="REF",
+        help="check only the bundles that the changes since a git revision touch",
+    )
+    for flag, metavar, purpose in (
+        ("--hookcheck-select", "RULES", "report only these rules, such as 'forbidden-*'"),
+        ("--hookcheck-ignore", "RULES", "do not report these rules"),
+        ("--hookcheck-with", "LINTERS", "also run these in `lint`: yamllint, ansible-lint"),
+        ("--hookcheck-rules-dir", "DIR", "load and run the rules in DIR"),
+    ):
+        group.addoption(flag, action="append", default=[], metavar=metavar, help=f"{purpose} (may be repeated)")
 
 
 def pytest_configure(config: pytest.Config) -> None:

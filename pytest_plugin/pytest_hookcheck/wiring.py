@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from hookcheck.lint.options import LintOptions, names_in
 from hookcheck.model.errors import HookcheckError
 from hookcheck.run.options import Options
 from hookcheck.run.suite import Suite
+from pytest_hookcheck import reporting
 from pytest_hookcheck.collection import Collection, take_arguments
 from pytest_hookcheck.hosts import Hosts
 from pytest_hookcheck.progress import Progress
@@ -34,6 +36,7 @@ def activate(config: pytest.Config) -> None:
     config.pluginmanager.register(Scheduling(), "hookcheck-scheduling")
     config.pluginmanager.register(progress, "hookcheck-progress")
     config.pluginmanager.register(Summary(), "hookcheck-summary")
+    reporting.register(config)
 
 
 def open_hosts(config: pytest.Config) -> closing[Hosts]:
@@ -47,10 +50,31 @@ def _options(config: pytest.Config, progress: Progress) -> Options:
         step_seconds=config.getoption("hookcheck_timeout"),
         progress=progress.show,
         allow_network=config.getoption("hookcheck_allow_network"),
-        rootfs=None if rootfs is None else config.invocation_params.dir / Path(rootfs).expanduser(),
+        rootfs=None if rootfs is None else _path(config, rootfs),
         address=config.getoption("hookcheck_ssh"),
         keep_failed=config.getoption("hookcheck_keep"),
         keep_cluster=config.getoption("hookcheck_keep_cluster"),
         allow_privileged=config.getoption("hookcheck_allow_privileged"),
         images=tuple(config.getoption("hookcheck_image")),
+        lint=_lint_options(config),
+        rule_directories=tuple(_path(config, name) for name in config.getoption("hookcheck_rules_dir")),
     )
+
+
+def _lint_options(config: pytest.Config) -> LintOptions:
+    def names(flag: str) -> tuple[str, ...]:
+        return names_in(config.getoption(flag), flag)
+
+    baseline: str | None = config.getoption("hookcheck_baseline")
+    return LintOptions(
+        strict=config.getoption("hookcheck_strict"),
+        select=names("--hookcheck-select"),
+        ignore=names("--hookcheck-ignore"),
+        baseline=None if baseline is None else _path(config, baseline),
+        changed_since=config.getoption("hookcheck_changed_since"),
+        linters=names("--hookcheck-with"),
+    )
+
+
+def _path(config: pytest.Config, name: str) -> Path:
+    return config.invocation_params.dir / Path(name).expanduser()

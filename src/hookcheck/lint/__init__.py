@@ -1,6 +1,7 @@
 """Finds bundles and checks them without running anything."""
 
 from hookcheck.lint.discovery import Discovery, discover
-from hookcheck.lint.engine import analyser_for, check, lint
+from hookcheck.lint.engine import Linter, check, lint
+from hookcheck.lint.examination import analyser_for
 
-__all__ = ["Discovery", "analyser_for", "check", "discover", "lint"]
+__all__ = ["Discovery", "Linter", "analyser_for", "check", "discover", "lint"]

@@ -1,7 +1,10 @@
 """What the command line chooses for a lint, in `hookcheck lint` and under pytest alike."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from hookcheck.model.errors import UsageError
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,6 +13,7 @@ class LintOptions:
     select: tuple[str, ...] = ()  # Rule ids or globs. None of them means all rules.
     ignore: tuple[str, ...] = ()
     baseline: Path | None = None
+    writes_baseline: bool = False  # The findings are recorded in `baseline` first.
     changed_since: str | None = None  # A git revision.
     changed: tuple[Path, ...] | None = None  # Files that the caller knows to have changed.
     linters: tuple[str, ...] = ()  # Other linters to run too.
@@ -17,3 +21,13 @@ class LintOptions:
     @property
     def follows_changes(self) -> bool:
         return self.changed_since is not None or self.changed is not None
+
+
+def names_in(values: Iterable[str], flag: str) -> tuple[str, ...]:
+    """The names in the values of a repeated flag, each of which is a list with commas."""
+    names: list[str] = []
+    for value in values:
+        if not (some := value.replace(",", " ").split()):
+            raise UsageError(f"{flag} was given no name.", "Is a variable unset?")
+        names += some
+    return tuple(dict.fromkeys(names))

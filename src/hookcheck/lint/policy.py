@@ -1,12 +1,14 @@
 """Applies the project's choices to what the rules found: severities and allowances."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from hookcheck.lint.selection import linter_of
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.report import Waived
+from hookcheck.model.rule import Rule
 from hookcheck.model.settings import Allowance, Config
 from hookcheck.plugins import Plugins
 
@@ -16,18 +18,21 @@ _GRAVEST_FIRST = {Severity.ERROR: 0, Severity.WARNING: 1, Severity.NOTE: 2}
 class Policy:
     def __init__(self, config: Config, plugins: Plugins) -> None:
         self._config = config
-        self._rules = plugins.rules
         for name in (*config.severities, *(allowance.rule for allowance in config.allowances)):
+            if linter_of(name):
+                continue
             try:
                 plugins.rule(name)
             except UsageError as error:
                 raise UsageError(f"{config.file}: there is no rule `{name}`.", error.remedy) from None
 
-    def judge(self, problems: Iterable[Problem]) -> tuple[tuple[Finding, ...], tuple[Waived, ...]]:
+    def judge(
+        self, problems: Iterable[Problem], rules: Mapping[str, Rule]
+    ) -> tuple[tuple[Finding, ...], tuple[Waived, ...]]:
         """The findings that stand and those that are waived, sorted, each once however often it was reached."""
         standing: dict[object, Finding] = {}
         waived: dict[object, Waived] = {}
-        for finding in sorted(map(self._finding, problems), key=_order):
+        for finding in sorted((self._finding(problem, rules[problem.rule]) for problem in problems), key=_order):
             identity = (finding.span, finding.rule, finding.message)
             if allowance := next((entry for entry in self._config.allowances if self._covers(entry, finding)), None):
                 waived.setdefault(identity, Waived(finding, "allow", allowance.reason))
@@ -35,8 +40,7 @@ class Policy:
                 standing.setdefault(identity, finding)
         return tuple(standing.values()), tuple(entry for key, entry in waived.items() if key not in standing)
 
-    def _finding(self, problem: Problem) -> Finding:
-        rule = self._rules[problem.rule]
+    def _finding(self, problem: Problem, rule: Rule) -> Finding:
         severity = self._config.severities.get(rule.id) or problem.severity or rule.severity
         remedy = problem.remedy or rule.remedy
         return Finding(rule.id, severity, problem.message, remedy, problem.span, problem.via, problem.stage)

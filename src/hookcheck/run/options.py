@@ -1,8 +1,9 @@
 """What the command line chooses. A pull request can edit the configuration, so what reaches beyond a node is here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from hookcheck.lint.options import LintOptions
 from hookcheck.model.errors import UsageError
 from hookcheck.model.node import Progress
 
@@ -19,6 +20,8 @@ class Options:
     keep_cluster: bool = False
     allow_privileged: bool = False
     images: tuple[str, ...] = ()  # To be loaded into the cluster.
+    lint: LintOptions = field(default_factory=LintOptions)
+    rule_directories: tuple[Path, ...] = ()
 
     def refuse_unfit(self, throwaway: bool) -> None:
         """Raises `UsageError` if an option is wrong, or would have no effect with such a driver."""

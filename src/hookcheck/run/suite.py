@@ -8,16 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from hookcheck import lint
+from hookcheck.lint.scope import scope_of
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import ClusterSource
-from hookcheck.model.errors import HookcheckError, PluginError, UsageError
-from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.report import Report
+from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.settings import Case
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
-from hookcheck.report.text import render_findings
-from hookcheck.run import coverage, real_machine
+from hookcheck.run import real_machine
 from hookcheck.run.bench import Bench
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.forbidden import Forbidden
@@ -25,21 +23,24 @@ from hookcheck.run.checks.wording import Wording
 from hookcheck.run.choice import pick
 from hookcheck.run.cluster import acceptance
 from hookcheck.run.cluster.lease import Clusters
+from hookcheck.run.linting import Linting
 from hookcheck.run.masking import Mask
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import is_run, platform_for
 from hookcheck.run.runner import Runner
+from hookcheck.run.summary import summarise
 from hookcheck.run.trace import Trace
-from hookcheck.run.verdict import RunSummary, Verdict
+from hookcheck.run.verdict import Verdict
 
 
 class Suite:
     """Raises `HookcheckError` if the paths, the configuration or the options are wrong."""
 
     def __init__(self, cwd: Path, paths: Sequence[Path], options: Options) -> None:
-        self._plugins = Plugins.load()
+        self._plugins = Plugins.load(rule_directories=options.rule_directories)
         self._project = Project.open(cwd, paths)
         self._wording = Wording(cwd)
+        self._linting = Linting(self._project, self._plugins, options.lint)
         driver = self._plugins.driver(options.driver)
         self.throwaway = driver.throwaway
         options.refuse_unfit(self.throwaway)
@@ -49,8 +50,10 @@ class Suite:
         self._runner = Runner(driver, options, self._project, self._checks, self._clusters)
         self._runs: dict[tuple[Path, str], Trace | HookcheckError] = {}
 
-        self.discovery = lint.discover(paths, self._project, self._plugins)
-        self.bundles: tuple[Bundle, ...] = self.discovery.bundles
+        scope = scope_of(paths, self._project, self._plugins, options.lint)
+        self.discovery = scope.found
+        self.bundles: tuple[Bundle, ...] = scope.bundles
+        self.untouched = scope.untouched  # How many bundles were left out because no change reaches them.
         if not self.discovery.failures:
             self._refuse_stray_cases(paths)
 
@@ -75,12 +78,10 @@ class Suite:
         return [(case, check) for case in self._cases(bundle) for check in self._checks if check.applies(bundle, case)]
 
     def judge_discovery(self) -> Verdict:
-        if self.discovery.failures:
-            raise _internal_failure(self.discovery.failures)
-        return self._verdict(self._report([], self.discovery.problems))
+        return self._linting.judge_discovery(self.discovery)
 
     def lint(self, bundle: Bundle) -> Verdict:
-        verdict = self._verdict(self._report([bundle]))
+        verdict = self._linting.judge(bundle)
         return verdict if self._cases(bundle) else replace(verdict, notes=("only linted: give it a case to run it",))
 
     def judge(self, bundle: Bundle, case: Case, check: Check) -> Verdict:
@@ -101,7 +102,7 @@ class Suite:
         if not first:
             return verdict
         # `apply` tells of the stand-ins too, but it may not be selected.
-        return replace(verdict, stand_ins=run.stand_ins, run=self._summary(bundle, case, run))
+        return replace(verdict, stand_ins=run.stand_ins, run=summarise(bundle, case, run, self._project))
 
     def choose(
         self, test: Path, bundle: str | None = None, case: str | None = None, target: str | None = None
@@ -138,42 +139,18 @@ class Suite:
     def _admitted(self, bundle: Bundle, case: Case) -> Case:
         if self.throwaway:
             return case
-        real_machine.admit(self._report([bundle]), self._wording)
+        real_machine.admit(self._linting.by_every_rule(bundle), self._wording)
         return real_machine.unprepared(case)
-
-    def _summary(self, bundle: Bundle, case: Case, trace: Trace) -> RunSummary:
-        missed = coverage.unreached(bundle, [trace], self._project.files)
-        return RunSummary(case.name, tuple(f"{self._wording.place(m.span)}: {m.name}" for m in missed), trace.kept)
-
-    def _report(self, bundles: Sequence[Bundle], known: Sequence[Problem] = ()) -> Report:
-        report = lint.check(bundles, self._project, self._plugins, known)
-        if report.failures:
-            raise _internal_failure(report.failures)
-        return report
-
-    def _verdict(self, report: Report) -> Verdict:
-        if report.failed():
-            rules = dict.fromkeys(finding.rule for finding in report.findings if finding.severity is Severity.ERROR)
-            return Verdict.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
-        place = self._wording.place
-        return Verdict.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in report.findings))
 
     def _refuse_stray_cases(self, paths: Sequence[Path]) -> None:
         """A case that matches no bundle would silently never run."""
         for case in self._project.config.cases:
             searched = any(case.path.is_relative_to(path) for path in paths)
-            if searched and not any(_belongs_to(case, bundle) for bundle in self.bundles):
+            if searched and not any(_belongs_to(case, bundle) for bundle in self.discovery.bundles):
                 raise UsageError(
                     f"the case {case.name!r} is for {case.path}, where there is no bundle",
                     f"Set its `path` to a bundle's directory, relative to {self._project.config.file}.",
                 )
-
-
-def _internal_failure(failures: Sequence[PluginError]) -> PluginError:
-    return PluginError(
-        "\n".join(failure.cause for failure in failures),
-        "This is a fault in hookcheck or in a plugin. Run `hookcheck lint --traceback` and report it.",
-    )
 
 
 def _belongs_to(case: Case, bundle: Bundle) -> bool:

@@ -22,7 +22,7 @@ class Forbidden:
     def judge(self, trace: Trace, wording: Wording) -> Verdict:
         runs = [run for round_ in trace.rounds for run in round_.steps]
         problems = [problem for run in runs for problem in self._problems(run, wording)]
-        findings, waived = Policy(self.config, self.plugins).judge(problems)
+        findings, waived = Policy(self.config, self.plugins).judge(problems, self.plugins.rules)
         failures = [
             f"{_told(finding, wording)}\n  {finding.remedy}"
             for finding in findings

@@ -1,0 +1,64 @@
+"""Bundles in, problems out: the effects of each hook, and what the rules make of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hookcheck.effects.analyser import Analyser
+from hookcheck.kubernetes import Validator
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import PluginError
+from hookcheck.model.finding import Problem
+from hookcheck.model.report import Coverage
+from hookcheck.model.rule import Activity
+from hookcheck.model.source import Span
+from hookcheck.plugins import Plugins, blaming
+from hookcheck.project import Project
+
+_UNRESOLVED = ("not-analysed", "limit-exceeded")
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    problems: tuple[Problem, ...]
+    reached: frozenset[Span]  # The tasks and commands that can run.
+    failures: tuple[PluginError, ...]
+
+    @property
+    def coverage(self) -> Coverage:
+        unresolved = {problem.span for problem in self.problems if problem.rule in _UNRESOLVED}
+        return Coverage(len(self.reached | unresolved), len(unresolved))
+
+
+def analyser_for(project: Project, plugins: Plugins) -> Analyser:
+    return Analyser(project.files, plugins.commands, plugins.modules, Validator(project))
+
+
+def examine(bundles: Sequence[Bundle], project: Project, plugins: Plugins) -> Examination:
+    analyser = analyser_for(project, plugins)
+    checks = [(rule.id, rule.check) for rule in plugins.rules.values() if rule.check]
+    problems = [problem for bundle in bundles for problem in bundle.problems]
+    failures = []
+    reached: set[Span] = set()
+    for hook in (hook for bundle in bundles for hook in bundle.hooks):
+        where = project.display(hook.span.path)
+        try:
+            with blaming(f"the analysis of {where}"):
+                analysis = analyser.analyse(hook)
+        except PluginError as error:
+            failures.append(error)
+            continue
+        problems += analysis.problems
+        reached |= analysis.reached
+        activity = Activity(hook, analysis.effects, project.config.protected)
+        for rule_id, rule_check in checks:
+            try:
+                with blaming(f"rule {rule_id}, on {where},"):
+                    problems += rule_check(activity)
+            except PluginError as error:
+                failures.append(error)
+    for rule_id in sorted({problem.rule for problem in problems} - plugins.rules.keys()):
+        failures.append(
+            PluginError(f"A plugin reported the undefined rule {rule_id}.", "Define it in hookcheck_rules.")
+        )
+    defined = tuple(problem for problem in problems if problem.rule in plugins.rules)
+    return Examination(defined, frozenset(reached), tuple(failures))

@@ -1,0 +1,46 @@
+"""Which bundles a lint is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hookcheck.lint.discovery import Discovery, discover
+from hookcheck.lint.options import LintOptions
+from hookcheck.model.bundle import Bundle
+from hookcheck.plugins import Plugins
+from hookcheck.project import Project
+from hookcheck.syntax.files import normal
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    found: Discovery
+    bundles: tuple[Bundle, ...]  # Those that are to be checked.
+    is_whole: bool = False  # The project has no other bundle.
+
+    @property
+    def untouched(self) -> int:
+        return len(self.found.bundles) - len(self.bundles)
+
+
+def scope_of(paths: Sequence[Path], project: Project, plugins: Plugins, options: LintOptions) -> Scope:
+    root = root_of(project)
+    if options.changed is not None and not paths:
+        paths = [root]
+    found = discover(paths, project, plugins)
+    starts = [normal(project.cwd / path) for path in paths] or [project.cwd]
+    scope = Scope(found, found.bundles, any(root.is_relative_to(start) for start in starts))
+    if not options.follows_changes:
+        return scope
+    from hookcheck.lint.changes import touched
+
+    return replace(scope, bundles=touched(found.bundles, options, project, plugins), is_whole=False)
+
+
+def repository_of(directory: Path) -> Path | None:
+    return next((parent for parent in (directory, *directory.parents) if (parent / ".git").exists()), None)
+
+
+def root_of(project: Project) -> Path:
+    """The top of the project, from whichever of its directories lint is started."""
+    return repository_of(project.cwd) or project.config.directory

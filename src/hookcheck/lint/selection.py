@@ -1,0 +1,43 @@
+"""Which rules a lint reports."""
+
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+
+from hookcheck.lint.options import LintOptions
+from hookcheck.model.errors import UsageError, nearest
+
+
+def linter_of(rule: str) -> str | None:
+    """The other linter that `rule` belongs to. Its rules are not listed, so any name after the slash counts."""
+    linter, _, name = rule.partition("/")
+    if not name:
+        return None
+    from hookcheck.lint.outside import NAMES
+
+    return linter if linter in NAMES else None
+
+
+class Selection:
+    """Raises `UsageError` if a choice names no rule."""
+
+    def __init__(self, options: LintOptions, rules: Collection[str]) -> None:
+        self._options = options
+        for pattern in (*options.select, *options.ignore):
+            if not linter_of(pattern) and not any(fnmatchcase(rule, pattern) for rule in rules):
+                close = nearest(pattern, rules)
+                remedy = f"Did you mean `{close}`?" if close else "`hookcheck rules` lists them."
+                raise UsageError(f"There is no rule `{pattern}`.", remedy)
+        for pattern in options.select:
+            if (linter := linter_of(pattern)) and linter not in options.linters:
+                raise UsageError(f"`{pattern}` is selected, but {linter} is not run.", f"Add `--with {linter}`.")
+        self.left_out = tuple(rule for rule in rules if not self.includes(rule))
+        if len(self.left_out) == len(rules) and not options.linters:
+            raise UsageError("Every selected rule is also ignored.", "Leave at least one rule to check.")
+
+    def includes(self, rule: str) -> bool:
+        """Whether this lint would report a fault of `rule`."""
+        options = self._options
+        if (linter := linter_of(rule)) and linter not in options.linters:
+            return False
+        selected = not options.select or any(fnmatchcase(rule, pattern) for pattern in options.select)
+        return selected and not any(fnmatchcase(rule, pattern) for pattern in options.ignore)

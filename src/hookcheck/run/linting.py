@@ -1,0 +1,55 @@
+"""Lint, as one of the checks of a suite."""
+
+from collections.abc import Sequence
+
+from hookcheck.lint import Discovery, Linter, check
+from hookcheck.lint.options import LintOptions
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import PluginError
+from hookcheck.model.finding import Severity
+from hookcheck.model.report import Report
+from hookcheck.plugins import Plugins
+from hookcheck.project import Project
+from hookcheck.report.text import render_findings
+from hookcheck.run.checks.wording import Wording
+from hookcheck.run.verdict import Verdict
+
+
+class Linting:
+    def __init__(self, project: Project, plugins: Plugins, options: LintOptions) -> None:
+        self._project, self._plugins = project, plugins
+        self.linter = Linter(project, plugins, options)
+
+    def judge(self, bundle: Bundle) -> Verdict:
+        return self._verdict(_sound(self.linter.check([bundle])))
+
+    def judge_discovery(self, found: Discovery) -> Verdict:
+        if found.failures:
+            raise _internal_failure(found.failures)
+        return self._verdict(_sound(self.linter.check([], found.problems)))
+
+    def by_every_rule(self, bundle: Bundle) -> Report:
+        """The report with nothing left out, whatever the command line selects."""
+        return _sound(check([bundle], self._project, self._plugins))
+
+    def _verdict(self, report: Report) -> Verdict:
+        if report.failed():
+            failing = (Severity.ERROR, Severity.WARNING) if report.strict else (Severity.ERROR,)
+            rules = dict.fromkeys(finding.rule for finding in report.findings if finding.severity in failing)
+            return Verdict.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
+        place = Wording(self._project.cwd).place
+        return Verdict.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in report.findings))
+
+
+def _sound(report: Report) -> Report:
+    if report.failures:
+        raise _internal_failure(report.failures)
+    return report
+
+
+def _internal_failure(failures: Sequence[PluginError]) -> PluginError:
+    """Each remedy stays, as that of a linter that is missing is not that of a crash."""
+    remedies = (
+        each.remedy.replace("Run again with --traceback", "Run `hookcheck lint --traceback`") for each in failures
+    )
+    return PluginError("\n".join(failure.cause for failure in failures), "\n".join(dict.fromkeys(remedies)))
