@@ -23,10 +23,6 @@ _MANUAL = "https://docs.ansible.com/projects/lint/"
 _CLEAN, _VIOLATIONS = 0, 2
 _CRASHED_RULE = re.compile(r"Ignored exception from .*")
 _STOPPING = ("syntax-check", "load-failure", "internal-error")
-_REMEDIES = {
-    "syntax-check[unknown-module]": "Mend the module's name, install its collection with `ansible-galaxy collection "
-    "install`, or list it under `mock_modules` in .ansible-lint."
-}
 
 
 def check(tool: Tool, targets: Mapping[Path, Kind], start: Path, harvest: Harvest) -> None:
@@ -34,8 +30,7 @@ def check(tool: Tool, targets: Mapping[Path, Kind], start: Path, harvest: Harves
     paths = {argument(path, settings.directory): path for path in targets if not settings.excludes(path)}
     # Ansible looks for its configuration in the working directory alone.
     ansible_cfg = start / "ansible.cfg"
-    variables = {"ANSIBLE_CONFIG": str(ansible_cfg)} if ansible_cfg.is_file() else {}
-    variables = {name: os.environ.get(name, value) for name, value in variables.items()}
+    variables = {"ANSIBLE_CONFIG": os.environ.get("ANSIBLE_CONFIG", str(ansible_cfg))} if ansible_cfg.is_file() else {}
     for batch in batches(paths):
         _check_batch(tool, {paths[name]: targets[paths[name]] for name in batch}, settings, variables, harvest)
         harvest.checked += len(batch)
@@ -45,20 +40,18 @@ def _check_batch(
     tool: Tool, targets: Mapping[Path, Kind], settings: Settings, variables: Mapping[str, str], harvest: Harvest
 ) -> None:
     with TemporaryDirectory(prefix="hookcheck-") as scratch:
-        copy, sarif = Path(scratch).resolve() / "ansible-lint.yml", Path(scratch) / "rules.sarif"
+        copy = Path(scratch).resolve() / "ansible-lint.yml"
         copy.write_text(settings.with_kinds(targets), encoding="utf-8")
-        # Only Code Climate keeps each finding's message, and only SARIF describes the rules.
-        options = ["--offline", "--nocolor", "--format=codeclimate", f"--sarif-file={sarif}", f"--config-file={copy}"]
+        # Its SARIF drops the message of a finding that has details.
+        options = ["--offline", "--nocolor", "--format=codeclimate", f"--config-file={copy}"]
         names = [argument(path, settings.directory) for path in targets]
         done = tool.call([*options, "--", *names], settings.directory, variables)
-        said = (done.stderr or done.stdout).replace(str(copy), str(settings.file or copy))
-        given = {path.resolve(): path for path in targets}
-        try:
-            pages = _pages(json.loads(sarif.read_bytes()))
-            issues = json.loads(done.stdout)
-            found = [(_problem(issue, settings, given), pages[issue["check_name"]]) for issue in issues]
-        except (OSError, ValueError, LookupError, TypeError):
-            raise tool.failure(done.returncode, said, settings.file) from None
+    said = (done.stderr or done.stdout).replace(str(copy), str(settings.file or copy))
+    given = {path.resolve(): path for path in targets}
+    try:
+        found = [(_problem(issue, settings, given), _page(issue)) for issue in json.loads(done.stdout)]
+    except (ValueError, LookupError, TypeError):
+        raise tool.failure(done.returncode, said, settings.file) from None
     for problem, page in found:
         harvest.add(problem, page)
     if done.returncode != _CLEAN and not (done.returncode == _VIOLATIONS and found):
@@ -68,14 +61,18 @@ def _check_batch(
         raise PluginError(f"A rule of ansible-lint crashed, and checked nothing there: {crashed[0]}", remedy)
 
 
-def _pages(sarif: Any) -> dict[str, Page]:
-    pages = {}
-    for rule in sarif["runs"][0]["tool"]["driver"]["rules"]:
-        tag, link = rule["id"], rule.get("helpUri") or _MANUAL
-        description = " ".join(rule["help"]["text"].split()).rstrip(".")
-        advice = _REMEDIES.get(tag) or (f"{description}." if description else "Change what the message names.")
-        pages[tag] = Page(Severity.ERROR, f"ansible-lint's rule `{tag}`.", f"{advice} See {link}", f"See <{link}>.")
-    return pages
+def _page(issue: Any) -> Page:
+    tag, link = issue["check_name"], issue.get("url") or _MANUAL
+    if tag == "syntax-check[unknown-module]":
+        advice = (
+            "Mend the module's name, install its collection with `ansible-galaxy collection install`, "
+            "or list it under `mock_modules` in .ansible-lint."
+        )
+    elif tag.startswith(_STOPPING):
+        advice = "Mend the file so that Ansible can load it, or list it under `exclude_paths` in .ansible-lint."
+    else:
+        advice = f"Change it as the rule's page shows, or add `{tag}` to `skip_list` in .ansible-lint."
+    return Page(Severity.ERROR, f"ansible-lint's rule `{tag}`.", f"{advice} See {link}", f"See <{link}>.")
 
 
 def _problem(issue: Any, settings: Settings, given: Mapping[Path, Path]) -> Problem:

@@ -27,7 +27,7 @@ def targets_of(bundle: Bundle, files: Files) -> dict[Path, Kind]:
     root = bundle.path if files.is_dir(bundle.path) else bundle.path.parent
     is_ansible = bool(known) or bundle.format in ("kubeadm", "ansible")
     for path in _members(bundle, files):
-        directories = path.parent.relative_to(root).parts if path.is_relative_to(root) else path.parent.parts[-1:]
+        directories = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else (path.parent.name,)
         if path.suffix in YAML_SUFFIXES and not (is_ansible and "templates" in directories):
             known.setdefault(path, _kind_of(path, directories, files) if is_ansible else Kind.DATA)
     return {path: kind for path, kind in known.items() if kind is Kind.ROLE or files.is_file(path)}
@@ -51,6 +51,8 @@ def _members(bundle: Bundle, files: Files) -> Iterator[Path]:
     for hook in bundle.hooks:
         yield hook.span.path
         yield from (hop.span.path for hop in hook.via)
+        if isinstance(hook.code, Playbook | TaskFile):
+            yield from _included(hook.code, files)
         if isinstance(hook.code, Manifest) and hook.code.text:
             yield hook.code.text.span().path
     if isinstance(bundle.details, Deployment):
@@ -61,6 +63,13 @@ def _members(bundle: Bundle, files: Files) -> Iterator[Path]:
         yield from (path for part in PARTS for path in yaml_files(bundle.path / part, files))
     elif files.is_dir(bundle.path):
         yield from yaml_files(bundle.path, files)
+
+
+def _included(code: Playbook | TaskFile, files: Files) -> list[Path]:
+    from hookcheck.formats.ansible.outline import outline  # Loads Jinja.
+
+    walked = outline(code.path, files)
+    return sorted({task.file for task in (*walked.tasks, *walked.handlers)})
 
 
 def _kind_of(path: Path, directories: tuple[str, ...], files: Files) -> Kind:
