@@ -9,16 +9,18 @@ from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, Ru
 from hookcheck.model.holes import Hole, fill, hole_names, is_known, show
 from hookcheck.model.node import Completed, Driver, Node, NodeSpec
 from hookcheck.model.report import Report
-from hookcheck.model.rule import Activity, Rule
+from hookcheck.model.rule import Activity, Page, Rule
 from hookcheck.model.source import Hop, Span, Text
 from hookcheck.project import Project
 from hookcheck.rulebook import rules_in
+from hookcheck.syntax.data import ParseError
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
     "hookimpl",
     # Rules
     "rules_in",
     "Rule",
+    "Page",
     "Activity",
     "Effect",
     "Change",
@@ -46,6 +48,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Search",
     "Claim",
     "Project",
+    "ParseError",
     "Text",
     "Bundle",
     "Hook",

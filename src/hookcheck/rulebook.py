@@ -79,7 +79,10 @@ def _import_check(rule_id: str, file: Path) -> Callable[[Activity], Iterable[Pro
     assert spec is not None
     assert spec.loader is not None
     module = sys.modules[spec.name] = module_from_spec(spec)
-    spec.loader.exec_module(module)
+    try:
+        spec.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"The rule {rule_id} cannot be imported: {type(error).__name__}: {error}") from error
     check: Callable[[Activity], Iterable[Problem]] | None = getattr(module, "check", None)
     if not callable(check):
         raise PluginError(f"The rule {rule_id} has no check in {file}.", "Define `check(activity)` or remove the file.")

@@ -1,5 +1,6 @@
 """Runs a shell script that is already in the node. The whole script counts as one task."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,10 +21,11 @@ class Script:
     text: Text
     cwd: str = "/"
     environment: Mapping[str, str] = field(default_factory=dict)
+    arguments: Sequence[str] = ()
 
     def run(self, node: Node, step: Step, timeout: float) -> StepRun:
         started = _clock(node)
-        argv = [*_ONE_STREAM, *self.interpreter, self.path]
+        argv = [*_ONE_STREAM, *self.interpreter, self.path, *self.arguments]
         done = node.run(argv, cwd=self.cwd, env=self.environment, timeout=timeout)
         output = (done.stdout + done.stderr).decode(errors="replace")[-_KEPT_CHARACTERS:].strip()
         shown = output.replace(self.path, step.hook.name)
@@ -42,6 +44,15 @@ class Script:
         found = re.match(rf"{re.escape(self.path)}: (?:line )?(\d+):", output.rpartition("\n")[2])
         starts = [line.start() for line in re.finditer(r"(?m)^", self.text)]
         return self.text.span(starts[int(found[1]) - 1]) if found and 0 < int(found[1]) <= len(starts) else None
+
+
+def interpreter_of(text: str) -> list[str]:
+    shebang = re.match(r"#![ \t]*(\S.*)", text)
+    return shebang[1].strip().split(maxsplit=1) if shebang else ["/bin/sh"]
+
+
+def environment_of(values: Mapping[str, object]) -> dict[str, str]:
+    return {name: value if isinstance(value, str) else json.dumps(value) for name, value in values.items()}
 
 
 def _clock(node: Node) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.errors import HookcheckError
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run.platforms.base import Platform
@@ -12,6 +11,7 @@ from hookcheck.run.platforms.helmsman import Helmsman
 from hookcheck.run.platforms.kubeadm import Kubeadm
 from hookcheck.run.platforms.openfuyao import OpenFuyao
 from hookcheck.run.platforms.plain import PlainAnsible, PlainScript
+from hookcheck.run.platforms.third_party import ThirdParty
 
 _PLATFORMS: Mapping[str, type[Platform]] = {
     "ansible": PlainAnsible,
@@ -24,14 +24,12 @@ _PLATFORMS: Mapping[str, type[Platform]] = {
 
 
 def platform_for(bundle: Bundle, project: Project, case: Case | None = None) -> Platform:
-    if bundle.format not in _PLATFORMS:
-        raise HookcheckError(f"{bundle.format} bundles cannot be run", "Check this one with `hookcheck lint`.")
-    platform = _PLATFORMS[bundle.format](bundle, project)
+    platform = _PLATFORMS.get(bundle.format, ThirdParty)(bundle, project)
     if case:
         platform.adopt(case)
     return platform
 
 
 def is_run(bundle: Bundle, project: Project, *, has_case: bool) -> bool:
-    """False for a bundle that is only linted. One of a format that cannot be run counts, so as to be an error."""
-    return bundle.format not in _PLATFORMS or platform_for(bundle, project).is_run(has_case=has_case)
+    """False for a bundle that is only linted."""
+    return platform_for(bundle, project).is_run(has_case=has_case)

@@ -1,6 +1,5 @@
 """Playbooks, roles, task files and scripts that belong to no installer. One node plays every host."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -15,7 +14,7 @@ from hookcheck.run import playbook
 from hookcheck.run.cluster.access import Object
 from hookcheck.run.cluster.images import ANNOUNCE_TASKS, ImageWatcher
 from hookcheck.run.platforms.base import Pass, Platform
-from hookcheck.run.script import Script
+from hookcheck.run.script import Script, environment_of, interpreter_of
 from hookcheck.run.trace import StepRun
 from hookcheck.run.workspace import Workspace
 from hookcheck.syntax.data import ParseError, mappings
@@ -105,9 +104,8 @@ class PlainScript(Platform):
     def fire(self, step: Step, pass_: Pass) -> StepRun:
         code, path = step.hook.code, self.bundle.path
         assert isinstance(code, ShellScript)
-        shebang = re.match(r"#![ \t]*(\S.*)", code.text)
-        interpreter = shebang[1].strip().split(maxsplit=1) if shebang else ["/bin/sh"]
-        environment = {name: v if isinstance(v, str) else json.dumps(v) for name, v in pass_.values.items()}
+        interpreter = interpreter_of(code.text)
+        environment = environment_of(pass_.values)
         in_node = self._workspace.in_node
         script = Script(interpreter, in_node(path), code.text, in_node(path.parent), environment)
         return script.run(pass_.nodes[step.target], step, pass_.step_seconds)

@@ -1,7 +1,7 @@
 """A typed view of what the registered plugins provide."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -12,11 +12,14 @@ import pluggy
 
 from hookcheck import hookspecs
 from hookcheck.hookspecs import Format, Reporter
-from hookcheck.model.errors import HookcheckError, PluginError, UsageError, nearest
+from hookcheck.model.errors import PluginError, UsageError, nearest
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.node import Driver
 from hookcheck.model.rule import Rule
+from hookcheck.plugins.blame import Part, blaming
 from hookcheck.rulebook import rules_in, vet_directory
+
+__all__ = ["Plugins", "blaming"]
 
 _BUILT_IN = (
     "hookcheck.formats.plugin",
@@ -28,27 +31,14 @@ _BUILT_IN = (
 T = TypeVar("T")
 
 
-@contextmanager
-def blaming(culprit: str) -> Iterator[None]:
-    """Turns a crash into an error that says whose it is."""
-    try:
-        yield
-    except HookcheckError:
-        raise
-    except Exception as error:
-        raise PluginError(
-            f"{culprit} failed: {type(error).__name__}: {error}",
-            "This is a fault in hookcheck or in a plugin. Run again with --traceback and report it.",
-        ) from error
-
-
 class _RuleDirectory:
     def __init__(self, directory: Path) -> None:
         self._directory = directory
 
     @hookspecs.hookimpl
     def hookcheck_rules(self) -> list[Rule]:
-        return rules_in(self._directory)
+        # A page is read at once, or its fault would wait for the day on which the rule finds something.
+        return [rule for rule in rules_in(self._directory) if rule.page]
 
 
 class Plugins:
@@ -63,14 +53,15 @@ class Plugins:
         for name in _BUILT_IN:
             manager.register(import_module(name), name)
         for entry in sorted(entry_points(group="hookcheck"), key=lambda entry: entry.name):
-            with blaming(f"plugin {entry.name}"):
-                manager.register(entry.load(), entry.name)
-                manager.check_pending()
+            with Part(entry.name, f"loading {entry.value}").running():
+                _register(manager, entry.load(), entry.name)
         for plugin in extra:
-            manager.register(plugin)
+            name = getattr(plugin, "__name__", type(plugin).__name__)
+            with Part(name, "loading").running():
+                _register(manager, plugin, None if manager.has_plugin(name) else name)
         for directory in {Path(each).resolve(): Path(each) for each in rule_directories}.values():
             vet_directory(directory)
-            manager.register(_RuleDirectory(directory.absolute()), str(directory))
+            manager.register(_RuleDirectory(directory.absolute()), f"{directory}{os.sep}")
         return cls(manager)
 
     @cached_property
@@ -107,9 +98,17 @@ class Plugins:
     def _answers(self, hook: str, collect: Callable[[Any], T]) -> Iterator[tuple[str, T]]:
         """One plugin at a time, in order of registration, so that one that raises can be named."""
         for implementation in getattr(self._manager.hook, hook).get_hookimpls():
-            with blaming(f"plugin {implementation.plugin_name}"):
-                answer = collect(implementation.function() or ())
-            yield implementation.plugin_name, answer
+            plugin = implementation.plugin_name
+            with Part(plugin, hook).running():
+                answer = implementation.function()
+                answer = () if answer is None else answer
+                collected = collect(answer if plugin in _BUILT_IN else self._guarded(plugin, hook, answer))
+            yield plugin, collected
+
+    def _guarded(self, plugin: str, hook: str, answer: object) -> Any:
+        from hookcheck.plugins.guards import Guard
+
+        return getattr(Guard(plugin, lambda: self.rules), hook.removeprefix("hookcheck_"))(answer)
 
     def _merged(self, hook: str) -> dict[str, Any]:
         return {name: grammar for _, table in self._answers(hook, dict) for name, grammar in table.items()}
@@ -122,6 +121,15 @@ class Plugins:
                     raise PluginError(f"plugin {plugin} defines the {noun} {name} again.", "Give it another name.")
                 found[name] = item
         return dict(sorted(found.items()))
+
+
+def _register(manager: pluggy.PluginManager, plugin: object, name: str | None) -> None:
+    manager.register(plugin, name)
+    manager.check_pending()
+    marked = {hook.name for hook in manager.get_hookcallers(plugin) or ()}
+    for hook in vars(manager.hook):
+        if hook not in marked and callable(getattr(plugin, hook, None)):
+            raise PluginError(f"{hook} would never be called.", "Mark it with @hookcheck.api.hookimpl.")
 
 
 def _pick(known: Mapping[str, T], name: str, noun: str) -> T:

@@ -4,7 +4,6 @@ import pytest
 
 from hookcheck import api
 from hookcheck.model.errors import PluginError
-from hookcheck.model.rule import Page
 from hookcheck.plugins import Plugins
 from trees import REBOOT, module, places, report_on, write
 
@@ -18,7 +17,7 @@ def plugin(**answers):
 
 
 def rule(name, check):
-    return api.Rule(name, lambda: Page(api.Severity.WARNING, "A summary.", "A remedy."), check)
+    return api.Rule(name, lambda: api.Page(api.Severity.WARNING, "A summary.", "A remedy."), check)
 
 
 def find_jobs(search):
@@ -58,11 +57,6 @@ def test_a_plugin_adds_a_format_grammars_and_a_rule(tmp_path):
         ("forbidden-reboot", "m/main.yaml:3"),
     ]
     assert (report.findings[0].message, report.findings[0].remedy) == ("ada", "A remedy.")
-
-
-def test_a_plugin_adds_a_reporter():
-    reporter = api.Reporter("count", lambda report, project, terminal: str(len(report.findings)))
-    assert Plugins.load([plugin(reporters=[reporter])]).reporter("count") is reporter
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,70 @@
+"""Turns a crash into an error that says whose it is."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from hookcheck.model.errors import HookcheckError, PluginError
+from hookcheck.plugins.conformance import conforming, each_conforming
+
+
+class PluginFaultError(PluginError):
+    """Raised where the plugin is known. A `blaming` further out adds what was being worked on."""
+
+    def __init__(self, plugin: str, part: str, fault: str, remedy: str = "") -> None:
+        super().__init__(
+            f"plugin {plugin}: {part} failed: {fault}",
+            remedy or "Mend or remove the plugin. --traceback shows where it failed.",
+        )
+        self.plugin, self.part, self.fault = plugin, part, fault
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    try:
+        yield
+    except PluginFaultError as error:
+        part = culprit if culprit.startswith(error.part) else f"{error.part}, during {culprit},"
+        raise PluginError(f"plugin {error.plugin}: {part} failed: {error.fault}", error.remedy) from error.__cause__
+    except HookcheckError:
+        raise
+    except Exception as error:
+        raise PluginError(
+            f"{culprit} failed: {type(error).__name__}: {error}",
+            "This is a fault in hookcheck or in a plugin. Run again with --traceback and report it.",
+        ) from error
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Some of a plugin's own code."""
+
+    plugin: str
+    name: str
+    expected: tuple[type[Exception], ...] = ()  # What it may raise.
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        try:
+            yield
+        except (PluginFaultError, *self.expected):
+            raise
+        except HookcheckError as error:
+            raise PluginFaultError(self.plugin, self.name, error.cause, error.remedy) from error.__cause__ or error
+        except (Exception, SystemExit) as error:  # A `sys.exit(0)` must not end the gate as a pass.
+            raise PluginFaultError(self.plugin, self.name, f"{type(error).__name__}: {error}") from error
+
+    def returning(self, kind: Any, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            with self.running():
+                return conforming(function(*arguments, **keywords), kind)
+
+        return call
+
+    def yielding(self, kind: Any, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            with self.running():
+                return each_conforming(function(*arguments, **keywords), kind)
+
+        return call

@@ -1,0 +1,81 @@
+"""Wraps what a third party provides, so that whatever goes wrong in it carries the plugin's name."""
+
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from hookcheck.formats.loading import unparsed
+from hookcheck.hookspecs import Claim, Format, Reporter
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.finding import Problem
+from hookcheck.model.grammar import Outcome
+from hookcheck.model.node import Driver
+from hookcheck.model.rule import Activity, Page, Rule
+from hookcheck.plugins.blame import Part
+from hookcheck.plugins.conformance import conforming, each_conforming
+from hookcheck.plugins.drivers import guarded_driver
+from hookcheck.project import Project
+from hookcheck.syntax.data import ParseError
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """Each public method takes the answer to the hook of its name."""
+
+    plugin: str
+    rule_ids: Callable[[], Container[str]]
+
+    def formats(self, answer: Iterable[Format]) -> list[Format]:
+        return [self._format(kind) for kind in each_conforming(answer, Format)]
+
+    def rules(self, answer: Iterable[Rule]) -> list[Rule]:
+        return [self._rule(rule) for rule in each_conforming(answer, Rule)]
+
+    def commands(self, answer: Any) -> dict[str, Callable[..., Any]]:
+        grammars = conforming(answer or {}, Mapping[str, Callable[..., Any]])
+        return {name: self._many(f"the grammar of `{name}`", grammar, Outcome) for name, grammar in grammars.items()}
+
+    modules = commands
+
+    def reporters(self, answer: Iterable[Reporter]) -> list[Reporter]:
+        return [
+            replace(reporter, render=self._one(f"report format {reporter.id}", reporter.render, str))
+            for reporter in each_conforming(answer, Reporter)
+        ]
+
+    def drivers(self, answer: Iterable[Driver]) -> list[Driver]:
+        return [guarded_driver(self.plugin, driver) for driver in answer]
+
+    def _format(self, kind: Format) -> Format:
+        def load(claim: Claim, project: Project) -> Bundle:
+            try:
+                bundle = conforming(kind.load(claim, project), Bundle)
+            except ParseError as error:  # A fault of the input, not of the plugin.
+                return Bundle(claim.path, kind.id, problems=(unparsed(error),))
+            self._refuse_undefined(bundle.problems)
+            return bundle
+
+        part = f"format {kind.id}"
+        return replace(kind, find=self._many(part, kind.find, Claim), load=self._one(part, load))
+
+    def _rule(self, rule: Rule) -> Rule:
+        def check(activity: Activity) -> list[Problem]:
+            assert rule.check
+            problems = each_conforming(rule.check(activity), Problem)
+            self._refuse_undefined(problems)
+            return problems
+
+        part = f"rule {rule.id}"
+        return Rule(rule.id, self._one(part, rule.read_page, Page), self._one(part, check) if rule.check else None)
+
+    def _refuse_undefined(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            if problem.rule not in self.rule_ids():
+                raise HookcheckError(f"it reported the undefined rule {problem.rule}.", "Define it in hookcheck_rules.")
+
+    def _one(self, part: str, function: Callable[..., Any], kind: Any = object) -> Callable[..., Any]:
+        return Part(self.plugin, part).returning(kind, function)
+
+    def _many(self, part: str, function: Callable[..., Any], kind: Any) -> Callable[..., Any]:
+        return Part(self.plugin, part).yielding(kind, function)

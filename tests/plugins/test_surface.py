@@ -1,0 +1,61 @@
+"""`surface.txt` lists what plugins may rely on. A line there is kept for good; a new name adds a line."""
+
+import dataclasses
+import inspect
+import re
+from enum import Enum
+from pathlib import Path
+from types import UnionType
+from typing import get_args
+
+from hookcheck import api, hookspecs
+from hookcheck.model.settings import Protected
+from hookcheck.syntax.files import Files
+
+PINNED = Path(__file__).with_name("surface.txt")
+FILES_MEMBERS = ("is_file", "is_dir", "children", "text", "yaml", "documents", "json")  # Through `Project.files`.
+
+
+def surface():
+    for name in api.__all__:
+        yield from described(name, getattr(api, name))
+    for name in FILES_MEMBERS:
+        yield from described(f"Project.files.{name}", getattr(Files, name))
+    yield from described("Activity.protected", Protected)
+    for name, hook in vars(hookspecs).items():
+        if name.startswith("hookcheck_"):
+            yield from described(f"hook {name}", hook)
+
+
+def described(name, value):
+    if inspect.isfunction(value):
+        yield f"{name}{inspect.signature(value)}"
+    elif isinstance(value, UnionType):
+        yield from (f"{name} may be {member.__name__}" for member in get_args(value))
+    elif inspect.isclass(value):
+        yield f"class {name}({', '.join(base.__name__ for base in value.__bases__)})"
+        yield from members(name, value)
+    else:
+        yield name
+
+
+def members(name, cls):
+    if issubclass(cls, Enum):
+        yield from (f"{name}.{member.name} = {member.value!a}" for member in cls)
+    fields = {field.name for field in dataclasses.fields(cls)} if dataclasses.is_dataclass(cls) else set()
+    for position, parameter in enumerate(inspect.signature(cls).parameters.values() if fields else ()):
+        yield f"{name}[{position}] {parameter}"
+    for attribute, member in vars(cls).items():
+        own_constructor = attribute == "__init__" and issubclass(cls, Exception)
+        if own_constructor or not (attribute.startswith("_") or attribute in fields or isinstance(member, cls)):
+            yield from described(f"{name}.{attribute}", getattr(member, "__func__", member))
+
+
+def test_the_public_surface_is_the_pinned_one():
+    # Without module paths, which are private and differ between versions of Python.
+    found = [re.sub(r"\b(?:hookcheck|collections|typing|pathlib|contextlib)(?:\.[a-z_]+)*\.", "", x) for x in surface()]
+    pinned = PINNED.read_text().splitlines()
+    broken = [line for line in pinned if line not in found]
+    assert not broken, "Removed or changed, which breaks plugins:\n" + "\n".join(broken)
+    added = [line for line in found if line not in pinned]
+    assert not added, f"If this is to be kept for good, add it to {PINNED.name}:\n" + "\n".join(added)
