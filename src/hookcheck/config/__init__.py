@@ -4,11 +4,14 @@ from pathlib import Path
 
 from hookcheck.model.settings import Config
 
+NAME = "hookcheck.toml"
+SCHEMA_PATH = Path(__file__).with_name("schema.json")
+
 
 def find_config(start: Path) -> Config:
     """The nearest configuration in `start` or above it, or an empty one."""
     for directory in (start, *start.parents):
-        for name in ("hookcheck.toml", "pyproject.toml"):
+        for name in (NAME, "pyproject.toml"):
             if (directory / name).is_file():
                 from hookcheck.config.reader import read_config
 

@@ -81,6 +81,7 @@ def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
         local={remote: _existing(path, "case", config) for remote, path in entry.get("local", {}).items()},
         stand_in_charts=tuple(entry.get("stand_in_charts", ())),
         ssm=entry.get("ssm", {}),
+        run=entry.get("run", True),
         sources=tuple(normal(config.parent / entry[key]) for key in _VALUES if isinstance(entry.get(key), str)),
     )
 

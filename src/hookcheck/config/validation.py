@@ -7,10 +7,10 @@ from typing import Any
 
 import jsonschema_rs
 
+from hookcheck.config import SCHEMA_PATH
 from hookcheck.model.errors import UsageError, nearest
 
 VERSION = 1
-SCHEMA_PATH = Path(__file__).with_name("schema.json")
 
 
 def validate(table: Any, path: Path) -> None:

@@ -35,6 +35,7 @@ class Case:
     local: Mapping[str, Path] = field(default_factory=dict)  # helmsman: what replaces each remote chart or file.
     stand_in_charts: tuple[str, ...] = ()  # helmsman: the charts, or apps, for which an empty chart will do.
     ssm: Mapping[str, str] = field(default_factory=dict)  # helmsman: the SSM parameters, by path.
+    run: bool = True
     sources: tuple[Path, ...] = field(default=(), compare=False)  # The files that its values were read from.
 
 

@@ -134,7 +134,8 @@ class Suite:
 
     def _cases(self, bundle: Bundle) -> list[Case]:
         declared = [case for case in self._project.config.cases if _belongs_to(case, bundle)]
-        return (declared or [Case(bundle.path)]) if is_run(bundle, self._project, has_case=bool(declared)) else []
+        cases = [case for case in declared if case.run] if declared else [Case(bundle.path)]
+        return cases if cases and is_run(bundle, self._project, has_case=bool(declared)) else []
 
     def _admitted(self, bundle: Bundle, case: Case) -> Case:
         if self.throwaway:

@@ -62,9 +62,9 @@ def looked_at(bundle: Bundle, project: Project, plugins: Plugins) -> Footprint:
 
 
 def _cases(bundle: Bundle, project: Project) -> list[Case]:
-    return [case for case in project.config.cases if bundle.path in (case.path, case.path.parent)] + [
-        case for case in project.config.cases if bundle.format == "helmsman" and case.path == bundle.path.parent
-    ]
+    """A case may name a file of the bundle, or the directory of a DSF."""
+    names = (bundle.path, bundle.path.parent) if bundle.format == "helmsman" else (bundle.path,)
+    return [case for case in project.config.cases if case.path in names or case.path.parent == bundle.path]
 
 
 def _variants(bundle: Bundle, project: Project) -> Iterator[Hook]:
