@@ -30,7 +30,8 @@ def said(root, result):
     assert not result.failures
     assert all("https://" in result.rules[each.rule].remedy for each in result.problems)
     return sorted(
-        f"{each.span.path.relative_to(root).as_posix()}:{each.span.line} {each.rule} {each.severity}"
+        f"{each.span.path.relative_to(root).as_posix()}:{each.span.line} {each.rule} "
+        f"{each.severity or result.rules[each.rule].severity}"
         for each in result.problems
     )
 
@@ -96,6 +97,7 @@ def test_both_linters_see_what_they_would_pass_over_and_keep_their_configuration
         "from ansiblelint.rules import AnsibleLintRule\n\n\n"
         'class Own(AnsibleLintRule):\n    """No setup."""\n\n    id = "own"\n    description = "Drop it"\n'
         '    tags = ["idiom"]\n    version_changed = "1.0.0"\n\n    def matchtask(self, task, file=None):\n'
+        '        assert "roles" not in str(file)\n'
         '        return task["action"]["__ansible_module__"].endswith("setup")\n'
     )
     configuration = (
@@ -136,6 +138,7 @@ def test_both_linters_see_what_they_would_pass_over_and_keep_their_configuration
         "lacking/main.yaml:3 ansible-lint/syntax-check[unknown-module] error",
         "m/broken.yml:2 yamllint/syntax error",
         "m/main.yaml:3 ansible-lint/name[missing] error",
+        "roles/web/tasks/main.yml:1 ansible-lint/rule-crashed warning",
         "roles/web/tasks/main.yml:2 ansible-lint/name[missing] error",
     ]
     messages = " ".join(each.message for each in result.problems)

@@ -11,7 +11,6 @@ from typing import Any
 from hookcheck.lint.outside.ansible_settings import Settings
 from hookcheck.lint.outside.targets import Kind
 from hookcheck.lint.outside.tool import Harvest, Tool, argument, batches
-from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.rule import Page
 from hookcheck.model.source import Span
@@ -21,7 +20,12 @@ NAME = "ansible-lint"
 KINDS = frozenset(Kind) - {Kind.DATA}
 _MANUAL = "https://docs.ansible.com/projects/lint/"
 _CLEAN, _VIOLATIONS = 0, 2
-_CRASHED_RULE = re.compile(r"Ignored exception from .*")
+_CRASHED_RULE = re.compile(r"Ignored exception from (\w+)\.\w+ while processing (.+?) \([\w-]*\): (.*)")
+_RULE_CRASHED = Page(
+    Severity.WARNING,
+    "One rule of ansible-lint raised an exception, which ansible-lint only logs.",
+    f"Upgrade ansible-lint, mend the rule if it is your own, or add it to `skip_list` in .ansible-lint. See {_MANUAL}",
+)
 _STOPPING = ("syntax-check", "load-failure", "internal-error")
 
 
@@ -56,9 +60,10 @@ def _check_batch(
         harvest.add(problem, page)
     if done.returncode != _CLEAN and not (done.returncode == _VIOLATIONS and found):
         raise tool.failure(done.returncode, said, settings.file)
-    if crashed := _CRASHED_RULE.search(done.stderr):
-        remedy = "Mend the file or the rule, or put the rule in `skip_list` in .ansible-lint."
-        raise PluginError(f"A rule of ansible-lint crashed, and checked nothing there: {crashed[0]}", remedy)
+    for rule, name, reason in _CRASHED_RULE.findall(done.stderr):
+        path = normal(settings.directory / name)
+        message = f"ansible-lint's {rule} crashed, and did not check this file: {reason}"
+        harvest.add(Problem(f"{NAME}/rule-crashed", message, Span(given.get(path.resolve(), path))), _RULE_CRASHED)
 
 
 def _page(issue: Any) -> Page:
