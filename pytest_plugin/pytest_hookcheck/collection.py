@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from hookcheck.model.bundle import Bundle
-from hookcheck.report.text import counted
+from hookcheck.report.summary import counted
 from hookcheck.run.suite import Suite
 from pytest_hookcheck.items import BundleCollector, Judge
 from pytest_hookcheck.summary import HOST

@@ -8,6 +8,7 @@ from enum import IntEnum
 
 from hookcheck.hookspecs import Terminal
 from hookcheck.model.errors import HookcheckError
+from hookcheck.report.escaping import inert, printable_lines
 
 AddCommand = Callable[..., argparse.ArgumentParser]
 
@@ -24,14 +25,16 @@ class Exit(IntEnum):
 
 def complain(error: HookcheckError, *, traceback: bool = False) -> None:
     if traceback and error.__cause__:
-        from traceback import print_exception
+        from traceback import format_exception
 
-        print_exception(error.__cause__)
-    print(f"hookcheck: {error}", file=sys.stderr)
+        sys.stderr.write(inert(printable_lines("".join(format_exception(error.__cause__)))))
+    print(inert(printable_lines(f"hookcheck: {error}")), file=sys.stderr)
 
 
 def standard_output() -> Terminal:
     if not sys.stdout.isatty():
         return Terminal()
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return Terminal(colour, os.get_terminal_size(sys.stdout.fileno()).columns or None)
+    columns = os.environ.get("COLUMNS", "")
+    width = int(columns) if columns.isdecimal() else os.get_terminal_size(sys.stdout.fileno()).columns
+    return Terminal(colour, width or None)

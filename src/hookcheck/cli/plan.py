@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     plugins = Plugins.load()
     project = Project.open(Path.cwd(), arguments.paths)
     found = discover(arguments.paths, project, plugins)
-    planned = schedules(found.bundles, arguments.scenario, analyser_for(project, plugins), plugins.rules)
+    planned = schedules(found.bundles, arguments.scenario, analyser_for(project, plugins), plugins.rules, project)
     sys.stdout.write(import_module(f"hookcheck.plan.{_LAYOUTS[arguments.format]}").render(planned, project))
     for failure in found.failures:
         complain(failure, traceback=arguments.traceback)

@@ -47,7 +47,7 @@ class Shape:
                 if not partial and trail[:1] != ("status",):
                     yield from _missing(trail, value, name, schema)
             elif keyword == "type":
-                yield from _mistyped(trail, value, schema)
+                yield from _mistyped(trail, value, schema, is_secret=_is_secret(document, trail))
             elif _is_settled(value) and not (partial and isinstance(value, Mapping)):
                 yield Fault(trail, f"`{spelt(trail)}` is refused by its definition: {error.message[:200]}")
 
@@ -164,7 +164,11 @@ def _missing(trail: Trail, value: Object, name: str, schema: Any) -> Iterator[Fa
             yield required(trail, field)
 
 
-def _mistyped(trail: Trail, value: object, schema: Any) -> Iterator[Fault]:
+def _is_secret(document: Object, trail: Trail) -> bool:
+    return document.get("kind") == "Secret" and trail[:1] in (("data",), ("stringData",))
+
+
+def _mistyped(trail: Trail, value: object, schema: Any, *, is_secret: bool) -> Iterator[Fault]:
     # Whether a template that prints a number gives a number depends on the version and settings of its engine.
     if isinstance(value, str) and not isinstance(value, Scalar) and _NATIVE.fullmatch(value):
         return
@@ -173,10 +177,11 @@ def _mistyped(trail: Trail, value: object, schema: Any) -> Iterator[Fault]:
     if isinstance(value, Mapping | list | tuple):
         found = "a mapping" if isinstance(value, Mapping) else "a list"
     elif isinstance(value, str):
-        found = f"the string `{value[:60]}`"
+        found = "a string" if is_secret else f"the string `{value[:60]}`"
         remedy = "Remove the quotes." if _NATIVE.fullmatch(value) else ""
     else:
-        found = f"the {'boolean' if isinstance(value, bool) else 'number'} `{str(value).lower()}`"
+        kind = "boolean" if isinstance(value, bool) else "number"
+        found = f"a {kind}" if is_secret else f"the {kind} `{str(value).lower()}`"
         remedy = "Put the value in quotes." if "string" in types else ""
     wanted = " or ".join(_TYPES[each] for each in types) or "of another type"
     yield Fault(trail, f"`{spelt(trail)}` must be {wanted}, not {found}", remedy)

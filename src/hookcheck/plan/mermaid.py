@@ -1,13 +1,12 @@
 """The plan as a Mermaid flowchart."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise, product
 
 from hookcheck.model.bundle import Plan
 from hookcheck.plan.schedule import Schedule, in_words
 from hookcheck.project import Project
-from hookcheck.report.text import printable
+from hookcheck.report.escaping import mermaid
 
 _MOST_EFFECTS = 3
 
@@ -49,6 +48,4 @@ def _subgraph(name: str, title: str, body: Sequence[str]) -> list[str]:
 
 
 def _label(*lines: str) -> str:
-    """Anything that could be markup becomes an entity code."""
-    escaped = (re.sub(r"[^\w ./:,()=-]", lambda char: f"#{ord(char[0])};", printable(line)) for line in lines)
-    return f'"{"<br>".join(escaped)}"'
+    return f'"{"<br>".join(map(mermaid, lines))}"'

@@ -1,7 +1,7 @@
 """A bundle's plans, with what each hook does put into words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.model.bundle import Bundle, Hook, Plan, Step
@@ -10,6 +10,8 @@ from hookcheck.model.errors import UsageError, nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import show
 from hookcheck.model.rule import Rule
+from hookcheck.project import Project
+from hookcheck.report.concealing import Concealer
 
 _NAMED_IN_WORDS = {Resource.NETWORK, Resource.FIREWALL, Resource.DISK, Resource.NODE_LABELS, Resource.MKE}
 
@@ -26,17 +28,20 @@ class Schedule:
 
 
 def schedules(
-    bundles: Sequence[Bundle], scenario: str | None, analyser: Analyser, rules: Mapping[str, Rule]
+    bundles: Sequence[Bundle], scenario: str | None, analyser: Analyser, rules: Mapping[str, Rule], project: Project
 ) -> list[Schedule]:
     """Bundles whose format does not have `scenario` are left out."""
     found = []
+    concealer = Concealer(project)
     for bundle in bundles:
         plans = tuple(plan for plan in bundle.plans if scenario in (None, plan.scenario))
         if plans or not bundle.plans:
             hooks = {id(step.hook): step.hook for plan in plans for step in plan.steps}
-            effects = {key: _distinct_effects(hook, analyser) for key, hook in hooks.items()}
+            effects = {key: _distinct_effects(hook, analyser, concealer) for key, hook in hooks.items()}
             errors = (
-                each for each in bundle.problems if (each.severity or rules[each.rule].severity) is Severity.ERROR
+                replace(each, message=concealer.text(each.message, each.span, each.via))
+                for each in bundle.problems
+                if (each.severity or rules[each.rule].severity) is Severity.ERROR
             )
             found.append(Schedule(bundle, plans, effects, () if plans else tuple(errors)))
     if bundles and not found:
@@ -61,8 +66,8 @@ def in_words(effect: Effect) -> str:
     return f"{words}, later" if effect.deferred else words
 
 
-def _distinct_effects(hook: Hook, analyser: Analyser) -> tuple[Effect, ...]:
+def _distinct_effects(hook: Hook, analyser: Analyser, concealer: Concealer) -> tuple[Effect, ...]:
     distinct: dict[str, Effect] = {}
-    for effect in analyser.analyse(hook).effects:
+    for effect in map(concealer.effect, analyser.analyse(hook).effects):
         distinct.setdefault(in_words(effect), effect)
     return tuple(distinct.values())

@@ -7,7 +7,7 @@ from hookcheck.model.bundle import Plan, Step
 from hookcheck.model.source import Span
 from hookcheck.plan.schedule import Schedule, in_words
 from hookcheck.project import Project
-from hookcheck.report.text import printable
+from hookcheck.report.escaping import inert, printable
 
 _MOST_EFFECTS = 8
 
@@ -19,7 +19,7 @@ class _Branch(NamedTuple):
 
 def render(schedules: Sequence[Schedule], project: Project) -> str:
     trees = (_bundle(schedule, project) for schedule in schedules)
-    return "\n".join("".join(f"{line}\n" for line in _lines(tree)) for tree in trees)
+    return inert("\n".join("".join(f"{line}\n" for line in _lines(tree)) for tree in trees))
 
 
 def _bundle(schedule: Schedule, project: Project) -> _Branch:

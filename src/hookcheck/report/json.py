@@ -22,6 +22,7 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
             **{f"{severity}s": report.count(severity) for severity in reversed(Severity)},
             "steps": report.coverage.steps,
             "unresolved_steps": report.coverage.unresolved,
+            "untouched": report.untouched,
         },
     }
     return json.dumps(document, indent=2) + "\n"
@@ -39,4 +40,5 @@ def _finding(finding: Finding, project: Project) -> dict[str, object]:
         "remedy": finding.remedy,
         **position(finding.span, project),
         "via": [{**position(hop.span, project), "message": hop.message} for hop in finding.via],
+        "fingerprint": finding.fingerprint,
     }

@@ -2,13 +2,15 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator
+from unicodedata import combining, east_asian_width
 
 from hookcheck.hookspecs import Terminal
 from hookcheck.model.finding import Finding, Severity
-from hookcheck.model.report import Report
-from hookcheck.model.source import Span
+from hookcheck.model.report import Report, Waived
 from hookcheck.project import Project
-from hookcheck.syntax.data import ParseError
+from hookcheck.report.concealing import Concealer
+from hookcheck.report.escaping import inert, printable
+from hookcheck.report.summary import is_empty, summary, waiver
 
 _COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.NOTE: "1;36"}
 _BOLD, _DIM = "1", "2"
@@ -16,42 +18,61 @@ _PLAIN = Terminal()
 
 
 def render(report: Report, project: Project, terminal: Terminal) -> str:
-    if not (report.bundles or report.findings or report.untouched):
-        return ""
-    summary = "\n".join(_wrap(_summary(report), "", terminal))
-    return f"{render_findings(report.findings, project, terminal)}{summary}\n"
+    if is_empty(report) and not report.findings:
+        return ""  # The command says so, on standard error.
+    waived = render_waived(report.waived, project, terminal) if terminal.show_waived else ""
+    closing = "\n".join(_wrap(summary(report), "", terminal))
+    return f"{waived}{render_findings(report.findings, project, terminal)}{closing}\n"
 
 
 def render_findings(findings: Iterable[Finding], project: Project, terminal: Terminal = _PLAIN) -> str:
-    return "".join("\n".join(_lines(finding, project, terminal)) + "\n\n" for finding in findings)
+    concealer = Concealer(project)
+    return _paragraphs(_lines(finding, project, terminal, concealer) for finding in findings)
 
 
-def printable(text: str) -> str:
-    """Input must not be able to move the cursor or start a line of its own."""
-    return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in text)
+def render_waived(waived: Iterable[Waived], project: Project, terminal: Terminal = _PLAIN) -> str:
+    return _paragraphs(
+        [
+            *_heading(entry.finding, f"waived {entry.finding.severity}", _DIM, project, terminal),
+            *_wrap(entry.finding.message, "  ", terminal),
+            *_wrap(waiver(entry), "  ", terminal, "  "),
+        ]
+        for entry in waived
+    )
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def _paragraphs(paragraphs: Iterable[Iterable[str]]) -> str:
+    return inert("".join("\n".join(lines) + "\n\n" for lines in paragraphs))
 
 
-def _lines(finding: Finding, project: Project, terminal: Terminal) -> Iterator[str]:
-    def paint(style: str, text: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if terminal.colour else text
-
-    span, colour = finding.span, _COLOURS[finding.severity]
-    place = printable(f"{project.display(span.path)}:{span.line}:{span.column}:")
-    yield f"{paint(_BOLD, place)} {paint(colour, f'{finding.severity}[{finding.rule}]')}"
+def _lines(finding: Finding, project: Project, terminal: Terminal, concealer: Concealer) -> Iterator[str]:
+    colour = _COLOURS[finding.severity]
+    yield from _heading(finding, finding.severity, colour, project, terminal)
     yield from _wrap(finding.message, "  ", terminal)
-    gutter = f"  {span.line} | "
-    line, column = _excerpt(span, project, (terminal.width or 160) - len(gutter))
+    gutter = f"  {finding.span.line} | "
+    line, column = _excerpt(*concealer.line(finding), (terminal.width or 160) - len(gutter))
     if line:
-        yield paint(_DIM, gutter) + line
-        yield paint(_DIM, "| ".rjust(len(gutter))) + " " * column + paint(colour, "^")
+        yield _paint(_DIM, gutter, terminal) + line
+        yield _paint(_DIM, "| ".rjust(len(gutter)), terminal) + " " * column + _paint(colour, "^", terminal)
     for hop in finding.via:
         trail = f"via {project.display(hop.span.path)}:{hop.span.line}: {hop.message}"
-        yield from (paint(_DIM, part) for part in _wrap(trail, "  ", terminal, "    "))
+        yield from (_paint(_DIM, part, terminal) for part in _wrap(trail, "  ", terminal, "    "))
     yield from _wrap(f"fix: {finding.remedy}", "  ", terminal, "     ")
+
+
+def _heading(finding: Finding, kind: str, colour: str, project: Project, terminal: Terminal) -> list[str]:
+    """The place is never broken, so that it can be clicked."""
+    span = finding.span
+    place = printable(f"{project.display(span.path)}:{span.line}:{span.column}:")
+    label = printable(f"{kind}[{finding.rule}]")
+    parts = _paint(_BOLD, place, terminal), _paint(colour, label, terminal)
+    if terminal.width and _cells(f"{place} {label}") > terminal.width:
+        return [parts[0], f"  {parts[1]}"]
+    return [" ".join(parts)]
+
+
+def _paint(style: str, text: str, terminal: Terminal) -> str:
+    return f"\x1b[{style}m{text}\x1b[0m" if terminal.colour else text
 
 
 def _wrap(text: str, indent: str, terminal: Terminal, hang: str = "") -> list[str]:
@@ -63,26 +84,21 @@ def _wrap(text: str, indent: str, terminal: Terminal, hang: str = "") -> list[st
     return wrapper.wrap(printable(text))
 
 
-def _excerpt(span: Span, project: Project, room: int) -> tuple[str, int]:
-    """The source line without its indentation, cut to `room`, and the offset of the span in it."""
-    try:
-        whole = printable(project.files.text(span.path).split("\n")[span.line - 1]).rstrip()
-    except (ParseError, IndexError):
-        return "", 0
+def _excerpt(source: str, offset: int, room: int) -> tuple[str, int]:
+    """The line without its indentation, cut to `room` cells, and the cell that `offset` is in."""
+    whole = printable(source).rstrip()
     line = whole.lstrip()
-    column = max(0, span.column - 1 - (len(whole) - len(line)))
+    column = max(0, min(offset - (len(whole) - len(line)), len(line)))
     room = max(room, 20)
-    if column > room - 10:
+    if _cells(line) > room and _cells(line[:column]) > room - 10 and column > 10:
         line, column = "..." + line[column - 7 :], 10
-    return (line if len(line) <= room else line[: room - 3] + "..."), column
+    if _cells(line) > room:
+        line = line[:room]
+        while _cells(line) > room - 3:
+            line = line[:-1]
+        line += "..."
+    return line, _cells(line[:column])
 
 
-def _summary(report: Report) -> str:
-    counts = [counted(report.count(severity), severity) for severity in reversed(Severity) if report.count(severity)]
-    if report.waived:
-        counts.append(f"{len(report.waived)} waived")
-    if report.failures:
-        counts.append(counted(len(report.failures), "internal failure"))
-    coverage = report.coverage
-    analysed = f"Analysed {coverage.steps - coverage.unresolved} of {coverage.steps} tasks and commands in full."
-    return f"Checked {counted(len(report.bundles), 'bundle')}: {', '.join(counts) or 'no findings'}. {analysed}"
+def _cells(text: str) -> int:
+    return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)

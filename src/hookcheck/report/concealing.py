@@ -1,0 +1,113 @@
+"""Takes secrets out of findings and source lines."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from hookcheck.model.effect import Effect
+from hookcheck.model.finding import Finding
+from hookcheck.model.report import Report
+from hookcheck.model.source import Hop, Span
+from hookcheck.project import Project
+from hookcheck.report.secrets import Extent, Secrets, secrets_in, words_of
+
+MASK = "********"
+_SHORTEST = 4  # Anything shorter turns up in unrelated words.
+_RECOGNISABLE = 16  # Messages cut long values short, so a value is known by its beginning.
+_WITHHELD = "the details are hidden by `no_log`"
+_QUOTE_NO_ARGUMENT = re.compile(r"plaintext-credential|.*suppression.*|yamllint/.*")
+
+
+def concealed(report: Report, project: Project) -> Report:
+    concealer = Concealer(project)
+
+    def safe(finding: Finding) -> Finding:
+        rule = report.rules.get(finding.rule)
+        if rule and concealer.is_unlogged(finding.span, finding.via) and not _QUOTE_NO_ARGUMENT.fullmatch(rule.id):
+            finding = replace(finding, message=f"{rule.summary.rstrip('.')} ({_WITHHELD})", remedy=rule.remedy)
+        return concealer.finding(finding)
+
+    return replace(
+        report,
+        findings=tuple(map(safe, report.findings)),
+        waived=tuple(replace(entry, finding=safe(entry.finding)) for entry in report.waived),
+    )
+
+
+class Concealer:
+    def __init__(self, project: Project) -> None:
+        self._files = project.files
+        self._known: dict[Path, Secrets] = {}
+        self._configured = {word for case in project.config.cases for word in words_of(dict(case.secret_values or {}))}
+
+    def is_unlogged(self, span: Span, via: Sequence[Hop] = ()) -> bool:
+        """`no_log` holds for what a task includes or runs, but not for a handler that it notifies."""
+        start = max((index + 1 for index, hop in enumerate(via) if hop.message == "notified here"), default=0)
+        return any(self._in(each).is_unlogged(each) for each in (span, *(hop.span for hop in via[start:])))
+
+    def text(self, text: str, span: Span, via: Sequence[Hop] = ()) -> str:
+        """`text` without the secrets of the files on its trail."""
+        words = self._configured.union(*(self._in(each).words for each in (span, *(hop.span for hop in via))))
+        return _masked(text, _occurrences(text, words))[0]
+
+    def finding(self, finding: Finding) -> Finding:
+        def safe(text: str) -> str:
+            return self.text(text, finding.span, finding.via)
+
+        def hop(each: Hop) -> Hop:
+            is_telling = each.message != "notified here" and self.is_unlogged(each.span)
+            return Hop(each.span, "through this task" if is_telling else safe(each.message))
+
+        return replace(
+            finding, message=safe(finding.message), remedy=safe(finding.remedy), via=tuple(map(hop, finding.via))
+        )
+
+    def effect(self, effect: Effect) -> Effect:
+        name, place = effect.change.name, (effect.span, effect.via)
+        safe = MASK if name and self.is_unlogged(*place) else self.text(name, *place)
+        return replace(effect, change=replace(effect.change, name=safe))
+
+    def line(self, finding: Finding) -> tuple[str, int]:
+        """The finding's source line and its offset in it. The line is empty if it cannot be shown."""
+        span = finding.span
+        secrets = self._in(span)
+        lines = secrets.text.split("\n")
+        is_inherited = not secrets.is_unlogged(span) and self.is_unlogged(span, finding.via)
+        if secrets.is_opaque or is_inherited or not 0 < span.line <= len(lines):
+            return "", 0
+        line = lines[span.line - 1]
+        base = sum(map(len, lines[: span.line - 1])) + span.line - 1
+        first, last = base + len(line) - len(line.lstrip()), base + len(line.rstrip())
+        extents = [
+            (max(start, first) - base, min(end, last) - base) for start, end in (*secrets.values, *secrets.arguments)
+        ]
+        return _masked(line, [*extents, *_occurrences(line, self._configured | secrets.words)], span.column - 1)
+
+    def _in(self, span: Span) -> Secrets:
+        if span.path not in self._known:
+            self._known[span.path] = secrets_in(span, self._files)
+        return self._known[span.path]
+
+
+def _occurrences(text: str, words: Iterable[str]) -> Iterable[Extent]:
+    for word in words:
+        if len(word) >= _SHORTEST and (beginning := word[:_RECOGNISABLE]) in text:
+            # A short one, such as `admin`, counts only as a whole word.
+            pattern = re.escape(beginning) if len(word) >= 2 * _SHORTEST else rf"(?<!\w){re.escape(word)}(?!\w)"
+            for match in re.finditer(pattern, text):
+                pairs = zip(word, text[match.start() :], strict=False)
+                yield match.start(), match.start() + sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def _masked(text: str, extents: Iterable[Extent], offset: int = 0) -> tuple[str, int]:
+    """`text` with one mask for each run of extents, and where `offset` has moved to."""
+    result, cursor, moved = "", 0, offset
+    for start, end in sorted(extent for extent in extents if extent[0] < extent[1]):
+        if start > cursor or not result:
+            result += text[cursor:start] + MASK
+        cursor = max(cursor, end)
+        if offset >= start:
+            moved = len(result) - len(MASK) if offset < cursor else len(result) + offset - cursor
+    return result + text[cursor:], moved

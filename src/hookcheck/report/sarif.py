@@ -1,0 +1,115 @@
+"""SARIF 2.1.0, shaped for GitHub code scanning."""
+
+import json
+import os
+import re
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+
+from hookcheck.hookspecs import Terminal
+from hookcheck.model.finding import Finding
+from hookcheck.model.report import Report, Waived
+from hookcheck.model.rule import Rule
+from hookcheck.model.source import Hop, Span
+from hookcheck.project import Project
+from hookcheck.report.escaping import printable
+from hookcheck.report.places import Checkout
+from hookcheck.report.summary import NOTHING_TO_CHECK, digest, is_empty, waiver
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_ROOT = "%SRCROOT%"
+_LONGEST_DESCRIPTION = 1024  # GitHub's limit.
+
+_Object = dict[str, Any]
+
+
+def render(report: Report, project: Project, terminal: Terminal) -> str:
+    checkout = Checkout(project)
+    results = [_result(finding, checkout) for finding in report.findings]
+    results += [_suppressed(entry, checkout) for entry in report.waived]
+    indexes = {name: index for index, name in enumerate(sorted({result["ruleId"] for result in results}))}
+    rules = [_rule(report.rules[name]) if name in report.rules else {"id": name} for name in indexes]
+    failures = [*map(str, report.failures), *[NOTHING_TO_CHECK] * is_empty(report)]
+    run = {
+        "tool": {"driver": {"name": "hookcheck", "version": version("hookcheck"), "rules": rules}},
+        "invocations": [
+            {
+                "executionSuccessful": not failures,
+                "toolExecutionNotifications": [{"level": "error", "message": _message(each)} for each in failures],
+            }
+        ],
+        "originalUriBaseIds": {_ROOT: {"description": {"text": "The top of the repository."}}},
+        "columnKind": "unicodeCodePoints",
+        "results": [{**result, "ruleIndex": indexes[result["ruleId"]]} for result in results],
+        "properties": {"bundles": len(report.bundles), "untouched": report.untouched},
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _rule(rule: Rule) -> _Object:
+    description = {"text": rule.summary[:_LONGEST_DESCRIPTION]}
+    parts = (rule.summary, f"Fix: {rule.remedy}", rule.page.body)
+    help_ = "\n\n".join(filter(None, parts))
+    return {
+        "id": rule.id,
+        "shortDescription": description,
+        "fullDescription": description,
+        "help": {"text": help_, "markdown": help_},
+        "defaultConfiguration": {"level": rule.severity},
+        "properties": {"problem.severity": rule.severity.replace("note", "recommendation")},
+    }
+
+
+def _result(finding: Finding, checkout: Checkout) -> _Object:
+    place = checkout.place(finding.span)
+    result: _Object = {
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": _message(f"{place.tell(finding.message)}. Fix: {finding.remedy}"),
+        "locations": [_location(finding.span, checkout)],
+    }
+    if finding.fingerprint:
+        result["partialFingerprints"] = {
+            "hookcheck/v1": finding.fingerprint,
+            "primaryLocationLineHash": f"{digest(finding.fingerprint)[:16]}:1",  # The only one that GitHub reads.
+        }
+    if finding.via:
+        steps = [_step(hop, checkout) for hop in (*finding.via, Hop(finding.span, finding.message))]
+        result["relatedLocations"] = [{"id": number, **step} for number, step in enumerate(steps[:-1], 1)]
+        result["codeFlows"] = [{"threadFlows": [{"locations": [{"location": step} for step in steps]}]}]
+    return result
+
+
+def _suppressed(entry: Waived, checkout: Checkout) -> _Object:
+    """GitHub ignores suppressions. As a note, what was waived at least fails no pull request there."""
+    kind = "inSource" if entry.by == "comment" else "external"
+    result = _result(entry.finding, checkout)
+    return result | {
+        "level": "note",
+        "message": {"text": f"{result['message']['text']} {_message(f'({waiver(entry)})')['text']}"},
+        "suppressions": [{"kind": kind, "status": "accepted", "justification": printable(entry.reason)}],
+        "properties": {"severity": entry.finding.severity, "waivedBy": entry.by},
+    }
+
+
+def _step(hop: Hop, checkout: Checkout) -> _Object:
+    return {**_location(hop.span, checkout), "message": _message(checkout.place(hop.span).tell(hop.message))}
+
+
+def _location(span: Span, checkout: Checkout) -> _Object:
+    place = checkout.place(span)
+    return {
+        "physicalLocation": {
+            "artifactLocation": {"uri": quote(os.fsencode(place.path)), "uriBaseId": _ROOT},
+            "region": {"startLine": place.line, "startColumn": place.column},
+        }
+    }
+
+
+def _message(text: str) -> _Object:
+    """In SARIF even plain text has links, `[text](target)`, and placeholders, `{0}`."""
+    line = printable(text)
+    if "](" in line:
+        line = re.sub(r"[\\\[\]]", r"\\\g<0>", line)
+    return {"text": re.sub(r"\{\d+\}", r"{\g<0>}", line)}

@@ -1,0 +1,174 @@
+"""Finds what a file holds that no report may show."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from hookcheck.model.source import Span, Text
+from hookcheck.syntax.data import Map, ParseError
+from hookcheck.syntax.files import Files
+from hookcheck.syntax.tasks import KEYWORDS
+
+Extent = tuple[int, int]
+
+_SECRET_KIND = re.compile(r"""\bkind\\?["']?\s*[:=]\s*\\?["']?Secret\b""")
+_DATA_KEY = re.compile(r"(?i)(?:string_?)?data")
+_DATA_LINE = re.compile(r"""(?i)[ \t-]*["']?(?:string_?)?data["']?[ \t]*:""")
+_DATA_INLINE = re.compile(r"""(?i)\b(?:string_?)?data\\?["']?\s*:\s*\{([^{}]*)\}""")
+_ENTRY = re.compile(r"""[ \t]*["']?[\w.-]+["']?:[ \t]+""")
+_QUOTED = r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'"""
+_CREDENTIAL = r"(?:password|passwd|passphrase|[_-]pass|token|[_-]secret|(?:api|secret|access|private).?key|basic_auth)"
+_CREDENTIAL_KEY = re.compile(rf"(?i)(?:{_CREDENTIAL}|client-key-data)$")
+_CREDENTIALS = (
+    re.compile(rf"""(?i)(?:(?<!/){_CREDENTIAL}|client-key-data)["']?(?::[ \t]+|:(?=")| ?= ?)({_QUOTED}|[^\s"']+)"""),
+    re.compile(rf"(?i)--[\w-]{{0,20}}{_CREDENTIAL}[ \t]+(?!-)({_QUOTED}|\S+)"),
+    re.compile(rf"""--from-literal[= ]["']?[\w.-]+=({_QUOTED}|[^\s"']+)"""),
+    re.compile(r"""(?:://|(?:host|proxy|endpoint)[:=] ?["']?)[^\s/@:]+:([^\s/@]+)@"""),
+)
+_NO_LITERAL = re.compile(r"""(?i)["']?(?:[{$|>\[`]|(?:true|false|yes|no|always|on_create|null|~|)["']?$)""")
+_VARIABLE = re.compile(r"\{\{-?\s*(\w+)")
+_CARRY_ARGUMENTS = ("args", "action", "local_action", "environment", "vars", "loop", "module_defaults")
+_HOLD_TASKS = ("block", "rescue", "always", "tasks", "pre_tasks", "post_tasks", "handlers", "roles")
+
+
+@dataclass(slots=True)
+class Secrets:
+    """Extents are offsets into `text`."""
+
+    text: str = ""
+    values: list[Extent] = field(default_factory=list)  # A Secret's data, and credentials.
+    arguments: list[Extent] = field(default_factory=list)  # Of tasks with `no_log`.
+    unlogged: list[tuple[Span, Span]] = field(default_factory=list)  # From where to where `no_log` holds.
+    words: set[str] = field(default_factory=set)  # The values, as a message might quote them.
+    is_opaque: bool = False  # It may hold secrets, and does not parse, so there is no telling where.
+
+    def is_unlogged(self, span: Span) -> bool:
+        return any(start <= span <= end for start, end in self.unlogged)
+
+
+def secrets_in(span: Span, files: Files) -> Secrets:
+    """The structure is asked where there is one. The text is searched too, for templates and here-documents."""
+    try:
+        text = files.text(span.path)
+    except ParseError:
+        return Secrets()
+    found = Secrets(text)
+    has_secret = bool(_SECRET_KIND.search(text))
+    if has_secret:
+        found.values += _secret_data(text)
+    for pattern in _CREDENTIALS:
+        found.values += (match.span(1) for match in pattern.finditer(text) if not _NO_LITERAL.match(match[1]))
+    if has_secret or found.values or "no_log" in text or re.search(f"(?i){_CREDENTIAL}", text):
+        try:
+            _Walk(found, text).documents(files.documents(span.path))
+        except ParseError:
+            found.is_opaque = (has_secret or "no_log" in text) and span.path.suffix not in (".sh", ".toml")
+    found.words |= {word for start, end in found.values for word in words_of(text[start:end].strip("\"', "))}
+    return found
+
+
+def words_of(value: object) -> Iterator[str]:
+    """Line by line, as a template may indent a key or a certificate."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from words_of(item)
+    elif value is not None and not isinstance(value, bool):
+        yield from filter(None, map(str.strip, str(value).splitlines()))
+
+
+class _Walk:
+    def __init__(self, found: Secrets, text: Text) -> None:
+        self._found = found
+        self._text = text
+
+    def documents(self, documents: list[object]) -> None:
+        nodes = list(_mappings_in(documents))
+        for node in nodes:
+            if _is_unlogged(node):
+                self._unlogged(node)
+            for key, value in node.items():
+                is_data = node.get("kind") == "Secret" and _DATA_KEY.fullmatch(str(key))
+                is_literal = not isinstance(value, dict | list) and not _NO_LITERAL.match(str(value or ""))
+                if is_data or key == "secret_values" or (is_literal and _CREDENTIAL_KEY.search(str(key))):
+                    self._secret(node, key)
+        variables = {name for word in self._found.words for name in _VARIABLE.findall(word)}
+        for node in nodes:
+            for holder in (node.get("vars"), node.get("set_fact"), node.get("ansible.builtin.set_fact")):
+                if isinstance(holder, Map):
+                    for name in variables & holder.keys():
+                        self._secret(holder, name)
+
+    def _secret(self, node: Map, key: object) -> None:
+        self._found.values += _leaves(node, key)
+        self._found.words.update(words_of(node[key]))
+
+    def _unlogged(self, node: Map) -> None:
+        """A play and a block hand `no_log` down to their tasks."""
+        # An alias lies elsewhere, and the end of a value is where the next thing starts.
+        end = max(max(offset + 1, end) for _, offset, _, end in node.places.values())
+        last = len(self._text[:end].rstrip()) - 1
+        self._found.unlogged.append((node.span, self._text.span(last)))
+        self._arguments(node)
+
+    def _arguments(self, node: Map) -> None:
+        for key, value in node.items():
+            if key in _HOLD_TASKS and isinstance(value, list):
+                for task in value:
+                    if isinstance(task, Map):
+                        self._arguments(task)
+            elif key in _CARRY_ARGUMENTS or (key not in KEYWORDS and key != "hosts"):
+                self._found.arguments += _leaves(node, key)
+
+
+def _is_unlogged(node: Map) -> bool:
+    """A template may come out true."""
+    return str(node.get("no_log")).lower() not in ("none", "false", "no", "off", "0")
+
+
+def _mappings_in(value: object) -> Iterator[Map]:
+    if isinstance(value, Map):
+        yield value
+    if isinstance(value, Map | list):
+        for item in value.values() if isinstance(value, Map) else value:
+            yield from _mappings_in(item)
+
+
+def _leaves(node: Map, key: object) -> Iterator[Extent]:
+    """Keys stay visible: they are what most findings are about."""
+    if isinstance(value := node[key], Map):
+        for inner in value:
+            yield from _leaves(value, inner)
+    else:
+        yield node.places[key][2:]
+
+
+def _secret_data(text: str) -> Iterator[Extent]:
+    """The values under each `data:` that stands level with a `kind: Secret`, and those written on one line."""
+    lines = [line for line in re.finditer(r"(?m)^.*\S.*$", text) if not line[0].lstrip().startswith(("#", "{%"))]
+    for index, line in enumerate(lines):
+        if opening := _DATA_LINE.match(line[0]):
+            if not any(_SECRET_KIND.search(each[0]) for each in _siblings(lines, index)):
+                continue
+            if line[0][opening.end() :].strip():
+                yield line.start() + opening.end() + 1, line.end()
+            for below in lines[index + 1 :]:
+                if _depth(below[0]) <= _depth(line[0]):
+                    break
+                entry = _ENTRY.match(below[0])
+                yield below.start() + (entry.end() if entry else _depth(below[0])), below.end()
+        elif _SECRET_KIND.search(line[0]):
+            yield from (match.span(1) for match in _DATA_INLINE.finditer(text, line.start(), line.end()))
+
+
+def _siblings(lines: list[re.Match[str]], index: int) -> Iterator[re.Match[str]]:
+    depth = _depth(lines[index][0])
+    for others in (reversed(lines[:index]), lines[index + 1 :]):
+        for line in others:
+            if _depth(line[0]) < depth or line[0].strip() == "---":
+                break
+            if _depth(line[0]) == depth:
+                yield line
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(re.sub(r"^\s*(?:- +)*", "", line))
