@@ -33,12 +33,12 @@ T = TypeVar("T")
 
 class _RuleDirectory:
     def __init__(self, directory: Path) -> None:
-        self._directory = directory
+        self.directory = directory
 
     @hookspecs.hookimpl
     def hookcheck_rules(self) -> list[Rule]:
         # A page is read at once, or its fault would wait for the day on which the rule finds something.
-        return [rule for rule in rules_in(self._directory) if rule.page]
+        return [rule for rule in rules_in(self.directory) if rule.page]
 
 
 class Plugins:
@@ -63,6 +63,10 @@ class Plugins:
             vet_directory(directory)
             manager.register(_RuleDirectory(directory.absolute()), f"{directory}{os.sep}")
         return cls(manager)
+
+    @property
+    def rule_directories(self) -> set[Path]:
+        return {plugin.directory for plugin in self._manager.get_plugins() if isinstance(plugin, _RuleDirectory)}
 
     @cached_property
     def formats(self) -> list[Format]:

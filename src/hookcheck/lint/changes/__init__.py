@@ -1,8 +1,10 @@
 """Selects the bundles that a change touches. When in doubt, a bundle is selected."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from hookcheck.config import NAME
 from hookcheck.lint.changes.change import Change, named, since
 from hookcheck.lint.changes.footprint import Footprint
 from hookcheck.lint.changes.inputs import looked_at, owned
@@ -29,14 +31,14 @@ def touched(bundles: Sequence[Bundle], options: LintOptions, project: Project, p
 def _affects_all(change: Change, options: LintOptions, project: Project, plugins: Plugins) -> bool:
     """Whether what judges the bundles has changed. A configuration that was deleted or is now hidden counts too."""
     places = [place for place in (project.cwd, *project.cwd.parents) if _may_configure(place, project)]
-    settings = {place / "hookcheck.toml" for place in places}
-    settings |= {file for place in places if change.involves((file := place / "pyproject.toml").resolve(), "hookcheck")}
+    settings = {place / NAME for place in places}
+    shared = (place / "pyproject.toml" for place in places)
+    settings |= {file for file in shared if change.involves(Path(os.path.realpath(file)), "hookcheck")}
     if options.baseline:
         settings.add(project.cwd / options.baseline)
     if options.linters and any(path.name.startswith(_LINTER_SETTINGS) for path in change.paths):
         return True
-    rules: set[Path] = {project.cwd / directory for directory in getattr(plugins, "rule_directories", ())}
-    return Footprint(paths=settings, trees=rules).meets(change)
+    return Footprint(paths=settings, trees=plugins.rule_directories).meets(change)
 
 
 def _may_configure(place: Path, project: Project) -> bool:

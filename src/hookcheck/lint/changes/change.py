@@ -23,7 +23,7 @@ class Change:
     repository: Repository | None = None
     base: str = "HEAD"
     is_whole_repository: bool = False  # Then nothing is known of what lies outside it.
-    _texts: dict[Path, str] = field(default_factory=dict, compare=False, repr=False)
+    _texts: dict[Path, tuple[str, str]] = field(default_factory=dict, compare=False, repr=False)
 
     def joined(self, other: "Change") -> "Change":
         return replace(self, paths=self.paths | other.paths) if self.repository else other
@@ -38,10 +38,18 @@ class Change:
             return False
         if not word or (self.repository is None and not path.exists()):
             return True
+        return any(word in text for text in self._versions(path))
+
+    def dropped(self, path: Path, word: str) -> bool:
+        """Whether this changed file holds `word` less often than it did."""
+        before, after = self._versions(path)
+        return after.count(word) < before.count(word)
+
+    def _versions(self, path: Path) -> tuple[str, str]:
         if path not in self._texts:
             before = self.repository.content(self.base, path) if self.repository else b""
-            self._texts[path] = f"{decode(before)}\n{decode(_content(path))}"
-        return word in self._texts[path]
+            self._texts[path] = (decode(before), decode(_content(path)))
+        return self._texts[path]
 
     @cached_property
     def directories(self) -> frozenset[Path]:

@@ -20,6 +20,7 @@ class Footprint:
     trees: set[Path] = field(default_factory=set)  # With all that is in them.
     listed: set[Path] = field(default_factory=set)  # Only the names in them matter.
     scans: set[Scan] = field(default_factory=set)
+    former_mentions: set[Scan] = field(default_factory=set)  # Met only by a file that has lost the word.
     code: list[str] = field(default_factory=list)  # It may name a file by a path that analysis did not follow.
 
     def meets(self, change: Change) -> bool:
@@ -37,7 +38,11 @@ class Footprint:
         )
 
     def _is_scanned(self, path: Path, change: Change) -> bool:
-        return any(path.name.endswith(scan.suffixes) and change.involves(path, scan.word) for scan in self.scans)
+        if any(path.name.endswith(scan.suffixes) and change.involves(path, scan.word) for scan in self.scans):
+            return True
+        return any(
+            path.name.endswith(scan.suffixes) and change.dropped(path, scan.word) for scan in self.former_mentions
+        )
 
     def _is_mentioned(self, path: Path) -> bool:
         """As in `$WORKDIR/utils/copy.sh`, unless that was found to mean another file."""

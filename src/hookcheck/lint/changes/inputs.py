@@ -42,8 +42,10 @@ def owned(bundle: Bundle, project: Project) -> Footprint:
         footprint.paths.update(place / name for place in bundle.path.parents for name in ("ansible.cfg", METADATA))
         if any(isinstance(hook.code, Playbook) for hook in bundle.hooks):
             footprint.trees.update(bundle.path.parent / name for name in _BESIDE_A_PLAYBOOK)
-        if any(isinstance(hook.code, TaskFile) for hook in bundle.hooks):  # It stands alone since its includer let go.
-            footprint.scans.add(Scan(YAML_SUFFIXES, bundle.path.name))
+        if any(
+            isinstance(hook.code, TaskFile) for hook in bundle.hooks
+        ):  # It may be a bundle since its includer let go.
+            footprint.former_mentions.add(Scan(YAML_SUFFIXES, bundle.path.name))
     return footprint
 
 
@@ -58,7 +60,7 @@ def looked_at(bundle: Bundle, project: Project, plugins: Plugins) -> Footprint:
     for hook in _variants(bundle, project):
         code.update(span.path for span in analyser.analyse(hook).reached)
     trees = {*_roles(files, project.files), *_used_whole(files, bundle, project.files)}
-    return Footprint(files.sought | code, trees, files.listed, files.scans, list(_texts(code, project.files)))
+    return Footprint(files.sought | code, trees, files.listed, files.scans, code=list(_texts(code, project.files)))
 
 
 def _cases(bundle: Bundle, project: Project) -> list[Case]:
