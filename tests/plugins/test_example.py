@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from hookcheck import api
+from hookcheck.plugins import Plugins
 
 EXAMPLE = Path(__file__).parents[2] / "examples/hookcheck-k0sctl"
 
@@ -26,6 +27,10 @@ def test_it_imports_only_the_public_api():
     ours = {name for name in imported if name.partition(".")[0] in ("hookcheck", "hookcheck_rules", "pytest_hookcheck")}
     assert ours
     assert ours <= {f"hookcheck.api.{name}" for name in api.__all__}
+
+
+def test_its_command_is_not_known_without_it():
+    assert "dinitctl" not in Plugins.load().commands
 
 
 @pytest.fixture(scope="module")

@@ -151,7 +151,7 @@ def test_input_that_does_not_parse_is_a_finding(install, capsys, tmp_path):
 )
 def test_a_faulty_driver_is_named(install, function, fault):
     install(f"def {function}(*_, **__): {fault}")
-    with pytest.raises(PluginError, match="plugin acme: .*driver"):
+    with pytest.raises(PluginError, match=r"plugin acme: .*driver"):
         use_a_node()
 
 

@@ -47,7 +47,7 @@ def members(name, cls):
         yield f"{name}[{position}] {parameter}"
     for attribute, member in vars(cls).items():
         own_constructor = attribute == "__init__" and issubclass(cls, Exception)
-        if own_constructor or not (attribute.startswith("_") or attribute in fields or isinstance(member, cls)):
+        if own_constructor or not (attribute.startswith("_") or attribute in fields or type(member) is cls):
             yield from described(f"{name}.{attribute}", getattr(member, "__func__", member))
 
 

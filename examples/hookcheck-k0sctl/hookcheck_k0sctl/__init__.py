@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hookcheck.api import Format, hookimpl, rules_in
-from hookcheck_k0sctl import cluster_file, monit
+from hookcheck_k0sctl import cluster_file, dinitctl
 
 
 @hookimpl
@@ -13,7 +13,7 @@ def hookcheck_formats():
 
 @hookimpl
 def hookcheck_commands():
-    return {"monit": monit.grammar}
+    return {"dinitctl": dinitctl.grammar}
 
 
 @hookimpl

@@ -8,4 +8,4 @@ spec:
         apply:
           after:
             - sed -i 's/kuberouter/calico/' /etc/k0s/k0s.yaml
-            - monit restart containerd
+            - dinitctl restart containerd

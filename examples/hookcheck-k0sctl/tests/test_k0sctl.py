@@ -26,10 +26,10 @@ def test_the_rules_examples():
 @pytest.mark.parametrize(
     ("command", "rules"),
     [
-        ("monit restart containerd", ["forbidden-service-restart"]),
-        ("monit restart chrony", []),
-        ("monit status containerd", []),
-        ("monit restart all", ["not-analysed"]),
+        ("dinitctl restart containerd", ["forbidden-service-restart"]),
+        ("dinitctl restart chrony", []),
+        ("dinitctl status containerd", []),
+        ("dinitctl shutdown", ["not-analysed"]),
         ("[unclosed", ["syntax-error"]),
         ("{not: a string}", ["syntax-error"]),
     ],

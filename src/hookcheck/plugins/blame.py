@@ -12,12 +12,13 @@ from hookcheck.plugins.conformance import conforming, each_conforming
 class PluginFaultError(PluginError):
     """Raised where the plugin is known. A `blaming` further out adds what was being worked on."""
 
-    def __init__(self, plugin: str, part: str, fault: str, remedy: str = "") -> None:
+    def __init__(self, part: "Part", fault: str, remedy: str = "") -> None:
         super().__init__(
-            f"plugin {plugin}: {part} failed: {fault}",
+            f"plugin {part.plugin}: {part.name} failed: {fault}",
             remedy or "Mend or remove the plugin. --traceback shows where it failed.",
         )
-        self.plugin, self.part, self.fault = plugin, part, fault
+        self.part = part
+        self.fault = fault
 
 
 @contextmanager
@@ -25,8 +26,13 @@ def blaming(culprit: str) -> Iterator[None]:
     try:
         yield
     except PluginFaultError as error:
-        part = culprit if culprit.startswith(error.part) else f"{error.part}, during {culprit},"
-        raise PluginError(f"plugin {error.plugin}: {part} failed: {error.fault}", error.remedy) from error.__cause__
+        part = error.part
+        if culprit.startswith(part.name):
+            raise PluginFaultError(Part(part.plugin, culprit), error.fault, error.remedy) from error.__cause__
+        if part.is_grammar:
+            placed = Part(part.plugin, f"{part.name}, during {culprit},")
+            raise PluginFaultError(placed, error.fault, error.remedy) from error.__cause__
+        raise
     except HookcheckError:
         raise
     except Exception as error:
@@ -43,6 +49,7 @@ class Part:
     plugin: str
     name: str
     expected: tuple[type[Exception], ...] = ()  # What it may raise.
+    is_grammar: bool = False  # It is called from deep inside other work, which is worth naming too.
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -51,9 +58,9 @@ class Part:
         except (PluginFaultError, *self.expected):
             raise
         except HookcheckError as error:
-            raise PluginFaultError(self.plugin, self.name, error.cause, error.remedy) from error.__cause__ or error
+            raise PluginFaultError(self, error.cause, error.remedy) from error.__cause__ or error
         except (Exception, SystemExit) as error:  # A `sys.exit(0)` must not end the gate as a pass.
-            raise PluginFaultError(self.plugin, self.name, f"{type(error).__name__}: {error}") from error
+            raise PluginFaultError(self, f"{type(error).__name__}: {error}") from error
 
     def returning(self, kind: Any, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **keywords: Any) -> Any:

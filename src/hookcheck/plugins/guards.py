@@ -34,7 +34,10 @@ class Guard:
 
     def commands(self, answer: Any) -> dict[str, Callable[..., Any]]:
         grammars = conforming(answer or {}, Mapping[str, Callable[..., Any]])
-        return {name: self._many(f"the grammar of `{name}`", grammar, Outcome) for name, grammar in grammars.items()}
+        return {
+            name: Part(self.plugin, f"the grammar of `{name}`", is_grammar=True).yielding(Outcome, grammar)
+            for name, grammar in grammars.items()
+        }
 
     modules = commands
 
