@@ -17,11 +17,21 @@ def linter_of(rule: str) -> str | None:
     return linter if linter in NAMES else None
 
 
+def _names(pattern: str, rule: str) -> bool:
+    """The brackets of `ansible-lint/name[missing]` are no glob, and `ansible-lint/name` stands for it too."""
+    literal = pattern.replace("[", "[[]") if "/" in pattern else pattern
+    return fnmatchcase(rule, literal) or fnmatchcase(rule.partition("[")[0], literal)
+
+
 class Selection:
     """Raises `UsageError` if a choice names no rule."""
 
     def __init__(self, options: LintOptions, rules: Collection[str]) -> None:
         self._options = options
+        if options.linters:
+            from hookcheck.lint.outside import validate
+
+            validate(options.linters)
         for pattern in (*options.select, *options.ignore):
             if not linter_of(pattern) and not any(fnmatchcase(rule, pattern) for rule in rules):
                 close = nearest(pattern, rules)
@@ -39,5 +49,5 @@ class Selection:
         options = self._options
         if (linter := linter_of(rule)) and linter not in options.linters:
             return False
-        selected = not options.select or any(fnmatchcase(rule, pattern) for pattern in options.select)
-        return selected and not any(fnmatchcase(rule, pattern) for pattern in options.ignore)
+        selected = not options.select or any(_names(pattern, rule) for pattern in options.select)
+        return selected and not any(_names(pattern, rule) for pattern in options.ignore)

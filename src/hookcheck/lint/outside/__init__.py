@@ -49,7 +49,7 @@ def validate(names: Sequence[str]) -> None:
 
 
 def run(names: Sequence[str], bundles: Sequence[Bundle], project: Project, *, partial: bool = False) -> Outside:
-    """With `partial`, the bundles are only those that a change touches, and may well all be excluded."""
+    """With `partial`, the bundles are only some of those asked for, and may well all be excluded."""
     validate(names)
     problems: list[Problem] = []
     rules: dict[str, Rule] = {}

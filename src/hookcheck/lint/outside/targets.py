@@ -69,7 +69,9 @@ def _included(code: Playbook | TaskFile, files: Files) -> list[Path]:
     from hookcheck.formats.ansible.outline import outline  # Loads Jinja.
 
     walked = outline(code.path, files)
-    return sorted({task.file for task in (*walked.tasks, *walked.handlers)})
+    # The other files that it read may be templates. One that yields no task may be a task file that does not parse.
+    meant = (path for path in walked.files if path.parent.name == "tasks" or content_of(path, files) is Content.TASKS)
+    return sorted({*meant, *(task.file for task in (*walked.tasks, *walked.handlers))})
 
 
 def _kind_of(path: Path, directories: tuple[str, ...], files: Files) -> Kind:
