@@ -1,4 +1,4 @@
-"""Takes secrets out of findings and source lines."""
+"""Takes secrets out of findings, effects and source lines."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,6 +9,7 @@ from pathlib import Path
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Finding
 from hookcheck.model.report import Report
+from hookcheck.model.rule import Rule
 from hookcheck.model.source import Hop, Span
 from hookcheck.project import Project
 from hookcheck.report.secrets import Extent, Secrets, secrets_in, words_of
@@ -16,18 +17,16 @@ from hookcheck.report.secrets import Extent, Secrets, secrets_in, words_of
 MASK = "********"
 _SHORTEST = 4  # Anything shorter turns up in unrelated words.
 _RECOGNISABLE = 16  # Messages cut long values short, so a value is known by its beginning.
-_WITHHELD = "the details are hidden by `no_log`"
-_QUOTE_NO_ARGUMENT = re.compile(r"plaintext-credential|.*suppression.*|yamllint/.*")
+_NOTIFIED = "notified here"
+_WITHHELD = "(the details are hidden by `no_log`)"
+_QUOTE_NO_ARGUMENT = re.compile(r"plaintext-credential|.*-suppression|yamllint/.*")
 
 
 def concealed(report: Report, project: Project) -> Report:
     concealer = Concealer(project)
 
     def safe(finding: Finding) -> Finding:
-        rule = report.rules.get(finding.rule)
-        if rule and concealer.is_unlogged(finding.span, finding.via) and not _QUOTE_NO_ARGUMENT.fullmatch(rule.id):
-            finding = replace(finding, message=f"{rule.summary.rstrip('.')} ({_WITHHELD})", remedy=rule.remedy)
-        return concealer.finding(finding)
+        return concealer.finding(finding, report.rules.get(finding.rule))
 
     return replace(
         report,
@@ -44,7 +43,7 @@ class Concealer:
 
     def is_unlogged(self, span: Span, via: Sequence[Hop] = ()) -> bool:
         """`no_log` holds for what a task includes or runs, but not for a handler that it notifies."""
-        start = max((index + 1 for index, hop in enumerate(via) if hop.message == "notified here"), default=0)
+        start = max((index + 1 for index, hop in enumerate(via) if hop.message == _NOTIFIED), default=0)
         return any(self._in(each).is_unlogged(each) for each in (span, *(hop.span for hop in via[start:])))
 
     def text(self, text: str, span: Span, via: Sequence[Hop] = ()) -> str:
@@ -52,17 +51,23 @@ class Concealer:
         words = self._configured.union(*(self._in(each).words for each in (span, *(hop.span for hop in via))))
         return _masked(text, _occurrences(text, words))[0]
 
-    def finding(self, finding: Finding) -> Finding:
-        def safe(text: str) -> str:
-            return self.text(text, finding.span, finding.via)
-
-        def hop(each: Hop) -> Hop:
-            is_telling = each.message != "notified here" and self.is_unlogged(each.span)
-            return Hop(each.span, "through this task" if is_telling else safe(each.message))
-
-        return replace(
-            finding, message=safe(finding.message), remedy=safe(finding.remedy), via=tuple(map(hop, finding.via))
+    def finding(self, finding: Finding, rule: Rule | None = None) -> Finding:
+        """Any part of a message may come from an argument, so under `no_log` the rule's own words replace it."""
+        span, via = finding.span, finding.via
+        if finding.message.endswith(_WITHHELD):  # It has been through here.
+            return finding
+        if self.is_unlogged(span, via) and not _QUOTE_NO_ARGUMENT.fullmatch(finding.rule):
+            message = f"{rule.summary.rstrip('.') if rule else finding.rule} {_WITHHELD}"
+            remedy = rule.remedy if rule else f"See `hookcheck explain {finding.rule}`."
+        else:
+            message, remedy = self.text(finding.message, span, via), self.text(finding.remedy, span, via)
+        hops = (
+            Hop(hop.span, "through this task")
+            if hop.message != _NOTIFIED and self.is_unlogged(hop.span, via[:index])
+            else Hop(hop.span, self.text(hop.message, span, via))
+            for index, hop in enumerate(via)
         )
+        return replace(finding, message=message, remedy=remedy, via=tuple(hops))
 
     def effect(self, effect: Effect) -> Effect:
         name, place = effect.change.name, (effect.span, effect.via)

@@ -4,7 +4,7 @@ from hookcheck.hookspecs import Terminal
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.report import Report
 from hookcheck.project import Project
-from hookcheck.report.escaping import command_data, command_property, printable
+from hookcheck.report.escaping import command_data, command_property, inert, printable
 from hookcheck.report.places import Checkout
 from hookcheck.report.summary import gravest_first, summary, waiver
 
@@ -17,7 +17,7 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
     lines += [_annotation(_COMMANDS[finding.severity], finding, checkout) for finding in gravest_first(report)]
     if terminal.show_waived:
         lines += [_annotation("notice", entry.finding, checkout, waiver(entry)) for entry in report.waived]
-    return "".join(f"{line}\n" for line in (*lines, summary(report)))
+    return "".join(f"{line}\n" for line in (*lines, inert(printable(summary(report)))))
 
 
 def _annotation(command: str, finding: Finding, checkout: Checkout, *remarks: str) -> str:

@@ -24,7 +24,7 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
     skipped = sum(case.find("skipped") is not None for case in cases)
     suite = SubElement(root, "testsuite", counts, name="hookcheck lint", skipped=str(skipped))
     suite.extend(cases)
-    SubElement(suite, "system-out").text = summary(report)
+    SubElement(suite, "system-out").text = printable(summary(report))
     indent(root)
     # Character references, so that the declaration is true whatever the encoding of standard output.
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "us-ascii").decode()}\n'

@@ -6,7 +6,7 @@ from hookcheck.hookspecs import Terminal
 from hookcheck.model.finding import Finding
 from hookcheck.model.report import Report
 from hookcheck.project import Project
-from hookcheck.report.escaping import markdown_code, markdown_message
+from hookcheck.report.escaping import markdown, markdown_code, markdown_message
 from hookcheck.report.places import Checkout
 from hookcheck.report.summary import gravest_first, is_empty, summary, waiver
 
@@ -21,7 +21,7 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
         "Findings": [_item(each, checkout, f"Fix: {each.remedy}") for each in gravest_first(report)],
         "Waived": [_item(each.finding, checkout, waiver(each)) for each in report.waived if terminal.show_waived],
     }
-    parts = [f"## hookcheck lint {verdict}\n\n{summary(report)}\n"]
+    parts = [f"## hookcheck lint {verdict}\n\n{markdown(summary(report))}\n"]
     for title, items in sections.items():
         if items:
             shown = list(_fitting(items, _MOST_CHARACTERS - sum(map(len, parts))))

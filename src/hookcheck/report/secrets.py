@@ -22,9 +22,10 @@ _CREDENTIAL_KEY = re.compile(rf"(?i)(?:{_CREDENTIAL}|client-key-data)$")
 _CREDENTIALS = (
     re.compile(rf"""(?i)(?:(?<!/){_CREDENTIAL}|client-key-data)["']?(?::[ \t]+|:(?=")| ?= ?)({_QUOTED}|[^\s"']+)"""),
     re.compile(rf"(?i)--[\w-]{{0,20}}{_CREDENTIAL}[ \t]+(?!-)({_QUOTED}|\S+)"),
-    re.compile(rf"""--from-literal[= ]["']?[\w.-]+=({_QUOTED}|[^\s"']+)"""),
     re.compile(r"""(?:://|(?:host|proxy|endpoint)[:=] ?["']?)[^\s/@:]+:([^\s/@]+)@"""),
 )
+_SECRET_COMMAND = re.compile(r"\bsecret\s+generic\b(?:\\\n|.|\n(?=\s*(?:- )?--))*")
+_LITERAL = re.compile(rf"""--from-literal[= ]["']?[\w.-]+=({_QUOTED}|[^\s"']+)""")
 _NO_LITERAL = re.compile(r"""(?i)["']?(?:[{$|>\[`]|(?:true|false|yes|no|always|on_create|null|~|)["']?$)""")
 _VARIABLE = re.compile(r"\{\{-?\s*(\w+)")
 _CARRY_ARGUMENTS = ("args", "action", "local_action", "environment", "vars", "loop", "module_defaults")
@@ -56,8 +57,9 @@ def secrets_in(span: Span, files: Files) -> Secrets:
     has_secret = bool(_SECRET_KIND.search(text))
     if has_secret:
         found.values += _secret_data(text)
-    for pattern in _CREDENTIALS:
-        found.values += (match.span(1) for match in pattern.finditer(text) if not _NO_LITERAL.match(match[1]))
+    matches = [match for pattern in _CREDENTIALS for match in pattern.finditer(text)]
+    matches += (match for each in _SECRET_COMMAND.finditer(text) for match in _LITERAL.finditer(text, *each.span()))
+    found.values += (match.span(1) for match in matches if not _NO_LITERAL.match(match[1]))
     if has_secret or found.values or "no_log" in text or re.search(f"(?i){_CREDENTIAL}", text):
         try:
             _Walk(found, text).documents(files.documents(span.path))

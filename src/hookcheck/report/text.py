@@ -21,13 +21,13 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
     if is_empty(report) and not report.findings:
         return ""  # The command says so, on standard error.
     waived = render_waived(report.waived, project, terminal) if terminal.show_waived else ""
-    closing = "\n".join(_wrap(summary(report), "", terminal))
+    closing = inert("\n".join(_wrap(summary(report), "", terminal)))
     return f"{waived}{render_findings(report.findings, project, terminal)}{closing}\n"
 
 
 def render_findings(findings: Iterable[Finding], project: Project, terminal: Terminal = _PLAIN) -> str:
     concealer = Concealer(project)
-    return _paragraphs(_lines(finding, project, terminal, concealer) for finding in findings)
+    return _paragraphs(_lines(concealer.finding(finding), project, terminal, concealer) for finding in findings)
 
 
 def render_waived(waived: Iterable[Waived], project: Project, terminal: Terminal = _PLAIN) -> str:

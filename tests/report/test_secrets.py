@@ -1,0 +1,84 @@
+"""Each project plants a value that starts with PLANTED or 90210, where a finding would otherwise show it."""
+
+import pytest
+
+from hookcheck.model.finding import Finding, Severity
+from hookcheck.model.source import Span
+from hookcheck.project import Project
+from hookcheck.report.text import render_findings
+from trees import module, play, write
+
+SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n"
+INLINE = "- kubernetes.core.k8s:\n    namespace: n\n    definition:\n" + "".join(
+    f"      {line}\n" for line in SECRET.splitlines()
+)
+FROM_FILE = {"site.yaml": play("- kubernetes.core.k8s: {src: s.yaml, namespace: n}")}
+CONFIGURED = '[[case]]\npath = "m"\nsecret_values = { word = "PLANTED" }\n'
+
+
+def site(tasks):
+    return {"site.yaml": play(tasks)}
+
+
+PROJECTS = {
+    "data that is not base64": site(INLINE + "      data: {a: PLANTED!}"),
+    "a number for a string": site(INLINE + "      stringData:\n        pin: 90210"),
+    "a number through a variable": site(INLINE + "      stringData: '{{ d }}'\n  vars: {d: {pin: 90210}}"),
+    "a string for a mapping": site(INLINE + f"      stringData: {'PLANTED' * 20}"),
+    "a misspelt field": site(INLINE + "      stringdata: {a: PLANTED}"),
+    "a manifest": FROM_FILE | {"s.yaml": SECRET + "data:\n  a: PLANTED!\n"},
+    "a manifest that does not parse": FROM_FILE | {"s.yaml": SECRET + "stringData:\n a: b\nc: PLANTED: x\n"},
+    "an alias": site("- vars: {a: &a PLANTED!}\n" + INLINE.replace("- ", "  ", 1) + "      data: {a: *a}"),
+    "a credential in flow style": site("- kubernetes.core.k8s_info: {kind: Pod, api_key: PLANTED}"),
+    "a credential as key=value": site("- kubernetes.core.k8s_info: kind=Pod password='a PLANTED'"),
+    "a credential in a URL": site("- kubernetes.core.k8s_info: {kind: Pod, host: 'https://u:PLANTED@h'}"),
+    "a literal for kubectl": module("m", "- shell: kubectl create secret generic s --from-literal=a=PLANTED; reboot"),
+    "no_log": module("m", "- shell: echo PLANTED >> /etc/PLANTED\n  no_log: true"),
+    "no_log and a variable": module("m", "- shell: '{{ v }}'\n  vars: {v: echo a >> /PLANTED}\n  no_log: yes"),
+    "no_log on a block": module("m", "- no_log: true\n  block:\n    - shell: |\n        :\n        PLANTED; reboot"),
+    "no_log on a play": {"site.yaml": "- no_log: true\n" + play("- shell: echo a >> /PLANTED").replace("-", " ", 1)},
+    "no_log on an import": module("m", "- import_tasks: t.yaml\n  no_log: true")
+    | {"m/t.yaml": "- shell: echo a >> /PLANTED\n"},
+    "a secret value": module("m", "- shell: echo PLANTED >> /etc/PLANTED") | {"hookcheck.toml": CONFIGURED},
+}
+
+
+@pytest.mark.parametrize("files", PROJECTS.values(), ids=PROJECTS)
+def test_no_report_shows_a_secret(reports, run, files):
+    code, texts = reports(files, "--strict")
+    assert code == 1
+    texts |= {f"plan {name}": run({}, "--format", name, command="plan")[1] for name in ("text", "json", "mermaid")}
+    assert {name: text for name, text in texts.items() if "PLANTED" in text or "90210" in text} == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.sh", f"kubectl apply -f - <<E\n{SECRET}stringData:\n  a: |\n    PLANTED\nE\n"),
+        ("a.sh", """echo '{"kind": "Secret", "data": {"a": "PLANTED"}}' | kubectl apply -f -\n"""),
+        ("a.sh", "helm repo add r https://h --password PLANTED\nDB_PASSWORD=PLANTED2 migrate\n"),
+        ("a.yaml", "- k8s:\n    definition: |\n      data:\n        a: PLANTED\n      kind: Secret\n"),
+        ("a.json", '{"kind": "Secret",\n"data": {\n"a": "PLANTED"}}'),
+        ("vars.yaml", "db_password: >\n  PLANTED\nvault_token: a PLANTED2\n"),
+    ],
+)
+def test_no_line_gives_a_secret_away_whatever_is_reported_on_it(tmp_path, name, text):
+    path = write(tmp_path, {name: text}) / name
+    findings = [Finding("r", Severity.NOTE, "m", "f", Span(path, line)) for line in range(1, text.count("\n") + 2)]
+    shown = render_findings(findings, Project.open(tmp_path))
+    assert "********" in shown
+    assert "PLANTED" not in shown
+
+
+def test_what_is_no_secret_stays_readable(run):
+    tasks = """
+        - {shell: echo a >> /etc/hidden, no_log: true, notify: again}
+        - shell: echo a >> /etc/next
+        - {shell: 'PASSWORD=$P run --token-file /etc/token; reboot', no_log: false}
+    """
+    files = module("m", tasks)
+    files["m/main.yaml"] += "  handlers:\n    - name: again\n      shell: systemctl restart docker\n"
+    _, out, _ = run(files)
+    assert "{shell: ********, no_log: true, notify: again}" in out
+    for words in ("echo a >> /etc/next", "PASSWORD=$P run --token-file /etc/token", "restarts docker"):
+        assert words in out
