@@ -14,6 +14,7 @@ from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
 from hookcheck.run.bench import Bench
 from hookcheck.run.suite import Suite
+from pytest_hookcheck.items import harmless
 from pytest_hookcheck.summary import HOST, STAND_IN
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Hosts:
             bundle, case, target = self._suite.choose(test.path, **wanted)
             node = self._bench(bundle, case).nodes[target]
         except HookcheckError as error:
-            raise pytest.fail.Exception(f"hookcheck_host: {error}", pytrace=False) from None
+            raise pytest.fail.Exception(harmless(f"hookcheck_host: {error}"), pytrace=False) from None
         test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on {target}"))
         test.user_properties.extend((STAND_IN, phrase) for phrase in node.stand_ins)
         backend = NodeBackend(node, target, self._seconds)
@@ -82,7 +83,7 @@ class Hosts:
                 raise UsageError(f"{bundle.path.name} is run without a cluster", "Add --hookcheck-driver=kind.")
             bench = self._bench(bundle, case)
         except HookcheckError as error:
-            raise pytest.fail.Exception(f"hookcheck_cluster: {error}", pytrace=False) from None
+            raise pytest.fail.Exception(harmless(f"hookcheck_cluster: {error}"), pytrace=False) from None
         assert bench.cluster
         test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on the cluster"))
         test.user_properties.extend((STAND_IN, phrase) for phrase in bench.stand_ins)

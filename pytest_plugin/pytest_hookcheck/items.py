@@ -1,5 +1,6 @@
 """A bundle as a pytest collector, and each of its checks as an item."""
 
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pytest
 
 from hookcheck.model.errors import HookcheckError
+from hookcheck.report.escaping import inert, printable_lines
 from hookcheck.run.verdict import Outcome, Verdict
 from pytest_hookcheck.summary import properties
 
@@ -32,18 +34,25 @@ class CheckItem(pytest.Item):
     def setup(self) -> None:
         """The work is done here, so that what keeps a check from being made is an error and not a failure."""
         try:
-            self._verdict = verdict = self._judge()
+            self.verdict = self._judge()
         except HookcheckError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
-        self.user_properties.extend(properties(verdict))
+            raise pytest.fail.Exception(harmless(str(error)), pytrace=False) from None
+        except Exception:  # pytest's own traceback would show the arguments of each call, and so a case's secrets.
+            raise pytest.fail.Exception(harmless(traceback.format_exc()), pytrace=False) from None
+        self.user_properties.extend((label, harmless(text)) for label, text in properties(self.verdict))
 
     def runtest(self) -> None:
-        self.add_report_section("call", "tasks", self._verdict.log)
-        if self._verdict.outcome is Outcome.SKIPPED:
-            raise pytest.skip.Exception(self._verdict.message, _use_item_location=True)
-        if self._verdict.outcome is Outcome.FAILED:
-            pytest.fail(self._verdict.message, pytrace=False)
+        self.add_report_section("call", "tasks", harmless(self.verdict.log))
+        if self.verdict.outcome is Outcome.SKIPPED:
+            raise pytest.skip.Exception(harmless(self.verdict.message), _use_item_location=True)
+        if self.verdict.outcome is Outcome.FAILED:
+            pytest.fail(harmless(self.verdict.message), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         # If the id ends with this headline, `pytest -v` takes it for a Python name and prints each `.` as `::`.
         return self.path, 0, f"{self.nodeid} "
+
+
+def harmless(text: str) -> str:
+    """What a hook printed can neither drive the terminal nor give a CI runner commands."""
+    return inert(printable_lines(text))

@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 
+from hookcheck.report.escaping import printable
+
 
 class Progress:
     def __init__(self) -> None:
@@ -15,7 +17,7 @@ class Progress:
 
     def show(self, message: str) -> None:
         with suppress(OSError):  # Nobody is reading any more.
-            os.write(self._stderr, f"\n{self._item}: {message}\n".encode(errors="replace"))
+            os.write(self._stderr, f"\n{printable(f'{self._item}: {message}')}\n".encode())
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._item = nodeid

@@ -22,3 +22,9 @@ def add_options(group: pytest.OptionGroup) -> None:
 
 def register(config: pytest.Config) -> None:
     """Raises `pytest.UsageError` if a report could not be written."""
+    if config.getoption("hookcheck_report") or config.getoption("hookcheck_summary"):
+        from pytest_hookcheck.recorder import Courier, Recorder
+
+        config.pluginmanager.register(Courier(), "hookcheck-courier")
+        if not hasattr(config, "workerinput") and not config.getoption("collectonly"):
+            config.pluginmanager.register(Recorder(config), "hookcheck-recorder")

@@ -1,6 +1,7 @@
 """The nodes of one case, and the state that they were last seen in."""
 
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -10,11 +11,12 @@ from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node, Progress
 from hookcheck.model.settings import Case
-from hookcheck.run import kind_nodes
+from hookcheck.run import kind_nodes, secret_data
+from hookcheck.run.cluster.access import Object
 from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
 from hookcheck.run.cluster.objects import ObjectObserver
-from hookcheck.run.cluster.watch import LabelWatcher
+from hookcheck.run.cluster.watch import Follower, LabelWatcher
 from hookcheck.run.interface import add_interface
 from hookcheck.run.options import Options
 from hookcheck.run.platforms.base import Machine, Pass, Platform
@@ -61,7 +63,9 @@ class Bench:
         protected = platform.project.config.protected.paths
         self._watchers = {name: stack.enter_context(Watcher(node, protected)) for name, node in self.nodes.items()}
         self._labels = stack.enter_context(closing(LabelWatcher(lease.api))) if lease else None
+        self.secret_data: list[str] = []  # Of every Secret that the cluster held meanwhile, however briefly.
         if lease:
+            stack.enter_context(closing(Follower(lease.api, "/api/v1/secrets", self._learn)))
             built_in = {*lease.built_in, *(kind_nodes.keys(self._machines) if platform.on_kind else ())}
             self._observers.append(ObjectObserver(lease.api, built_in, platform.ignores))
         self._fresh = self.state = self._snapshots()
@@ -105,13 +109,17 @@ class Bench:
     def _placed(self, steps: Sequence[Step]) -> list[Step]:
         return [replace(step, target=m.name) for step in steps for m in self._machines if step.target in m.targets]
 
+    def _learn(self, before: Object, after: Object) -> None:
+        self.secret_data.extend(secret_data.of_object(after))
+
     def _fire(self, step: Step, pass_: Pass) -> StepRun:
+        started = time.monotonic()
         try:
             run = self._platform.fire(step, pass_)
         except HookcheckError as error:
             reason = error.cause if self.nodes[step.target].running else "the node went down before it"
             run = StepRun(step, (), f"could not be started: {reason}")
-        return self._watched(run)
+        return self._watched(replace(run, started=started, seconds=time.monotonic() - started))
 
     def _watched(self, run: StepRun) -> StepRun:
         in_cluster = self._labels.seen(run) if self._labels else ()

@@ -1,35 +1,45 @@
-"""Keeps a case's secret values out of what is reported: messages, output and diffs."""
+"""Keeps secrets out of what is reported: a case's secret values, the data of Secrets, and what `no_log` covers."""
 
+import base64
+import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from urllib.parse import quote, quote_plus
 
-from hookcheck.run.state import Difference, Entry
+from hookcheck.run import secret_data
+from hookcheck.run.state import Difference, Entry, Kind
 from hookcheck.run.trace import Round, StepRun
 from hookcheck.run.verdict import Verdict
 
 _SHORTEST = 4  # Anything shorter turns up in unrelated words.
+_SHORTEST_PART = 12  # Of a secret that was cut off or wrapped.
+_COMMON = frozenset({"true", "false", "none", "null"})
+_TOKEN = re.compile(r"[A-Za-z0-9+/]{6,}={0,2}")
+_PART = re.compile(rf"[\w+/=-]{{{_SHORTEST_PART},}}")
+_PATH_LIKE = re.compile(r"[a-z_/-]+")
 _MASK = "********"
 
 
-@dataclass(frozen=True, slots=True)
 class Mask:
-    secrets: Mapping[str, object] | None
+    """`secrets` are strings and numbers, in lists and mappings of any depth."""
+
+    def __init__(self, secrets: object) -> None:
+        values = set(_values(secrets))
+        # Line by line, as a template may indent a key or a certificate.
+        lines = {line.strip() for value in values for line in value.splitlines()}
+        plain = {line for line in lines if len(line) >= _SHORTEST and line.lower() not in _COMMON}
+        self._plain = [line.encode(errors="replace") for line in plain]
+        self._words = sorted({form for line in plain for form in _spellings(line)}, key=len, reverse=True)
+        self._whole = "\n".join([*plain, *(base64.b64encode(v.encode(errors="replace")).decode() for v in values)])
 
     def text(self, text: str) -> str:
-        words = sorted(_words(self.secrets), key=len, reverse=True)
-        return re.sub("|".join(map(re.escape, words)), _MASK, text) if words else text
-
-    def round(self, round_: Round) -> Round:
-        if not self.secrets:
-            return round_
-        return replace(
-            round_,
-            steps=tuple(map(self._step, round_.steps)),
-            changes=tuple(map(self._difference, round_.changes)),
-            drift=tuple(map(self._difference, round_.drift)),
-            fault=self.text(round_.fault),
-        )
+        if not self._words:
+            return text
+        text = _TOKEN.sub(lambda token: _MASK if self._encodes_one(token[0]) else token[0], text)
+        if present := [word for word in self._words if word in text]:
+            text = re.sub("|".join(map(re.escape, present)), _MASK, text)
+        return _PART.sub(lambda part: _MASK if self._is_part(part[0]) else part[0], text)
 
     def verdict(self, verdict: Verdict) -> Verdict:
         """Names, and what the watcher saw, are judged as they are: they can be masked only once they are in words."""
@@ -38,23 +48,105 @@ class Mask:
             message=self.text(verdict.message),
             warnings=tuple(map(self.text, verdict.warnings)),
             notes=tuple(map(self.text, verdict.notes)),
+            log=self.text(verdict.log),
         )
+
+    def round(self, round_: Round, sealed: frozenset[str] = frozenset()) -> Round:
+        """Before its texts are shortened for a message, which could leave half a secret. `sealed` are files' paths."""
+        return replace(
+            round_,
+            steps=tuple(map(self._step, round_.steps)),
+            changes=tuple(self._difference(each, sealed) for each in round_.changes),
+            drift=tuple(self._difference(each, sealed) for each in round_.drift),
+            fault=self.text(round_.fault),
+        )
+
+    def _encodes_one(self, token: str) -> bool:
+        """Base64 of a text that has a secret in it, such as `user:password`."""
+        starts = (token.rstrip("=")[offset:] for offset in range(4))
+        decoded = b"\n".join(base64.b64decode(start[: -1 if len(start) % 4 == 1 else None] + "==") for start in starts)
+        return any(word in decoded for word in self._plain)
+
+    def _is_part(self, token: str) -> bool:
+        return token in self._whole and not _PATH_LIKE.fullmatch(token)
 
     def _step(self, run: StepRun) -> StepRun:
         tasks = tuple(replace(task, name=self.text(task.name), detail=self.text(task.detail)) for task in run.tasks)
         return replace(run, tasks=tasks, stderr=self.text(run.stderr), stdout=self.text(run.stdout))
 
-    def _difference(self, difference: Difference) -> Difference:
-        return replace(difference, before=self._entry(difference.before), after=self._entry(difference.after))
+    def _difference(self, difference: Difference, sealed: frozenset[str]) -> Difference:
+        old, new = difference.before, difference.after
+        if difference.subject.kind is Kind.FILE and difference.subject.name in sealed:
+            return replace(
+                difference, before=old and replace(old, sealed=True), after=new and replace(new, sealed=True)
+            )
+        return replace(difference, before=self._entry(old, None), after=self._entry(new, old))
 
-    def _entry(self, entry: Entry | None) -> Entry | None:
-        return replace(entry, text=self.text(entry.text)) if entry and entry.text else entry
+    def _entry(self, entry: Entry | None, earlier: Entry | None) -> Entry | None:
+        if not entry or not entry.text or (masked := self.text(entry.text)) == entry.text:
+            return entry
+        was = earlier.text or "" if earlier else ""
+        same, look_alike = set(was.split("\n")), set(self.text(was).split("\n"))
+        lines = (
+            f"{shown}  (a secret changed)" if line not in same and shown in look_alike and shown != line else shown
+            for line, shown in zip(entry.text.split("\n"), masked.split("\n"), strict=True)
+        )
+        return replace(entry, masked="\n".join(lines))
 
 
-def _words(value: object) -> Iterator[str]:
-    """Line by line, as a template may indent a key or a certificate."""
-    if isinstance(value, Mapping | list):
+def conceal(rounds: Sequence[Round], known: Iterable[object]) -> tuple[tuple[Round, ...], tuple[str, ...]]:
+    """The rounds masked, and every secret: those that were `known`, and those that the rounds brought to light."""
+    written = [change for round_ in rounds for change in round_.changes if _written_unlogged(change, round_)]
+    tasks = [task for round_ in rounds for task in round_.tasks]
+    sealed = frozenset([*(change.subject.name for change in written), *(path for t in tasks for path in t.sealed)])
+    secrets = {
+        *_values(list(known)),
+        *(secret for round_ in rounds for run in round_.steps for secret in run.secrets),
+        *(line for change in written for line in _added_lines(change)),
+        *(secret for round_ in rounds for text in _texts(round_) for secret in secret_data.in_text(text)),
+    }
+    mask = Mask(list(secrets))
+    return tuple(mask.round(round_, sealed) for round_ in rounds), tuple(sorted(secrets))
+
+
+def _written_unlogged(change: Difference, round_: Round) -> bool:
+    if change.subject.kind is not Kind.FILE or not change.after or change.after.packaged:
+        return False
+    runs = [run for run in round_.steps if run.step.target == change.subject.target]
+    return any(task.no_log and task.was_running(change.after.written) for run in runs for task in run.tasks)
+
+
+def _added_lines(change: Difference) -> set[str]:
+    old, new = (set((entry.text or "").splitlines()) if entry else set() for entry in (change.before, change.after))
+    return {line for line in new - old if len(line.strip()) >= _SHORTEST_PART or len(new) == 1}
+
+
+def _texts(round_: Round) -> Iterator[str]:
+    yield from (task.detail for task in round_.tasks)
+    yield from (text for run in round_.steps for text in (run.stdout, run.stderr))
+    for change in round_.changes:
+        if change.subject.kind is Kind.FILE:
+            yield from (entry.text for entry in (change.before, change.after) if entry and entry.text)
+
+
+def _values(value: object) -> Iterator[str]:
+    if isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _words(item)
-    elif isinstance(value, str):
-        yield from (line.strip() for line in value.splitlines() if len(line.strip()) >= _SHORTEST)
+            yield from _values(item)
+    elif isinstance(value, str | int | float):
+        yield str(value)
+
+
+def _spellings(word: str) -> set[str]:
+    """As it is, and as JSON, Python, YAML, a shell and a URL quote it."""
+    encoded = word.encode(errors="replace")
+    return {
+        word,
+        json.dumps(word)[1:-1],
+        json.dumps(word, ensure_ascii=False)[1:-1],
+        repr(word)[1:-1],
+        *(word.replace("'", quoted) for quoted in ("''", "'\"'\"'", "'\\''")),
+        quote(encoded),
+        quote(encoded, safe=""),
+        quote_plus(encoded),
+    }

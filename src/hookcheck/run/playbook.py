@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -75,10 +75,12 @@ def run(node: Node, workspace: Workspace, step: Step, call: Invocation, timeout:
         env={**_ENVIRONMENT, **call.environment},
         timeout=timeout,
     )
-    tasks = _tasks(done.stdout.decode(errors="replace"), workspace, step.hook.span)
+    stdout, stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+    secrets = tuple(secret for event in _events(stdout) for secret in event.get("secrets", ()))
+    tasks = _tasks(stdout, workspace, step.hook.span)
     if done.code == _HOST_FAILED and not (done.timed_out or done.truncated):
         tasks = without_announcements(tasks)
-    return StepRun(step, tasks, _failure(done, timeout), workspace.as_written(done.stderr.decode(errors="replace")))
+    return StepRun(step, tasks, _failure(done, timeout), workspace.as_written(stderr), secrets=secrets)
 
 
 def without_announcements(tasks: tuple[TaskRun, ...]) -> tuple[TaskRun, ...]:
@@ -91,6 +93,8 @@ def _tasks(stdout: str, workspace: Workspace, fallback: Span) -> tuple[TaskRun, 
     tasks: list[TaskRun] = []
     awaited = None
     for event in _events(stdout):
+        if "action" not in event:
+            continue
         action, status = event["action"].rpartition(".")[2], Status(event["status"])
         if action == "meta":  # An instruction to Ansible, which starts and never reports.
             continue
@@ -103,7 +107,8 @@ def _tasks(stdout: str, workspace: Workspace, fallback: Span) -> tuple[TaskRun, 
         preparatory = action in _PREPARATORY or action.endswith("_facts")
         span = (workspace.span(file, int(line)) if line.isdigit() else None) or fallback
         detail = workspace.as_written(event["detail"])
-        tasks.append(TaskRun(event["name"], span, status, detail, preparatory, event["started"]))
+        task = TaskRun(event["name"], span, status, detail, preparatory, event["started"], event.get("seconds"))
+        tasks.append(replace(task, no_log=event.get("no_log", False), sealed=tuple(event.get("sealed", ()))))
     # An include may start and never report. Only the last task can have been cut short.
     return (*(task for task in tasks[:-1] if task.status is not Status.UNFINISHED), *tasks[-1:])
 

@@ -16,7 +16,7 @@ from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.cluster.lease import Clusters, Lease
 from hookcheck.run.cluster.node import connect
-from hookcheck.run.masking import Mask
+from hookcheck.run.masking import Mask, conceal
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import platform_for
 from hookcheck.run.platforms.base import Platform
@@ -37,6 +37,14 @@ class Runner:
 
     def run(self, bundle: Bundle, case: Case) -> Trace:
         """Raises `HookcheckError` if the case cannot be tried at all. What the bundle does wrong is in the trace."""
+        try:
+            return self._run(bundle, case)
+        except HookcheckError as error:
+            mask = Mask(case.secret_values)
+            error.cause, error.remedy = mask.text(error.cause), mask.text(error.remedy)
+            raise
+
+    def _run(self, bundle: Bundle, case: Case) -> Trace:
         platform = platform_for(bundle, self.project, case)
         chosen, obstacle = self._admit(platform, case)
         if obstacle:
@@ -52,13 +60,15 @@ class Runner:
             if has_tie and rounds[0].succeeded and self.driver.throwaway:
                 benches.append(self._bench(platform_for(bundle, self.project, case), case, stack, lease))
                 rounds += _reverse(benches[1], replayed, chosen, rounds, states)
+            masked, secrets = conceal(rounds, [case.secret_values, *(bench.secret_data for bench in benches)])
             trace = Trace(
-                tuple(map(Mask(case.secret_values).round, rounds)),
+                masked,
                 (*benches[0].stand_ins, *self._left_out(platform)),
                 values.describe_derived(bundle, case, chosen),
                 unwatched=next((bench.unwatched for bench in benches if bench.unwatched), ""),
                 declared_order=case.order,
                 unreversed="this machine cannot be renewed" if has_tie and not self.driver.throwaway else "",
+                secrets=secrets,
             )
             if self.options.keep_failed and self.driver.throwaway and self._fails(bundle, case, trace):
                 trace = replace(trace, kept=tuple(node.keep() for bench in benches for node in bench.nodes.values()))
@@ -73,9 +83,10 @@ class Runner:
             raise HookcheckError(f"apply failed: {obstacle}")
         with ExitStack() as stack:
             bench = self._bench(platform, case, stack, self._lease(platform, stack))
-            round_ = Mask(case.secret_values).round(bench.play(Purpose.APPLY, platform.schedule()[0][1], chosen))
+            round_ = bench.play(Purpose.APPLY, platform.schedule()[0][1], chosen)
             if not round_.succeeded:
-                raise HookcheckError(f"apply failed: {Wording(self.project.cwd).failure(round_)}")
+                [masked], secrets = conceal([round_], [case.secret_values, bench.secret_data])
+                raise HookcheckError(Mask(secrets).text(f"apply failed: {Wording(self.project.cwd).failure(masked)}"))
             yield bench
 
     def _admit(self, platform: Platform, case: Case) -> tuple[Mapping[str, object], str]:
@@ -84,7 +95,7 @@ class Runner:
         if not bundle.plans:
             return {}, "the bundle is too broken to run: its lint item says why"
         if obstacle := platform.obstacle():
-            return {}, obstacle
+            return {}, Mask(case.secret_values).text(obstacle)
         if not any(plan.steps for plan in bundle.plans):
             refused = [f"  {run.step.hook.name} {run.failure}" for run in platform.refused()]
             idle = [f"  {hook.name}: {hook.reason}" for hook in bundle.idle]

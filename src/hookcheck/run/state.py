@@ -36,6 +36,8 @@ class Entry:
     packaged: bool = False  # A file that is as a newly installed package shipped it.
     # When a file, or the database of packages, last changed. On the node's monotonic clock.
     written: float = field(default=0, compare=False)
+    masked: str | None = field(default=None, compare=False)  # The text as it may be shown, if it holds a secret.
+    sealed: bool = field(default=False, compare=False)  # A `no_log` task wrote it, so none of its text is shown.
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,11 +5,14 @@ from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run import coverage
 from hookcheck.run.checks.wording import Wording
+from hookcheck.run.masking import Mask
+from hookcheck.run.record import record
 from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import RunSummary
 
 
 def summarise(bundle: Bundle, case: Case, trace: Trace, project: Project) -> RunSummary:
-    place = Wording(project.cwd).place
+    wording, mask = Wording(project.cwd), Mask(trace.secrets)
     missed = coverage.unreached(bundle, [trace], project.files)
-    return RunSummary(case.name, tuple(f"{place(m.span)}: {m.name}" for m in missed), trace.kept)
+    unreached = tuple(f"{wording.place(each.span)}: {mask.text(each.name)}" for each in missed)
+    return RunSummary(case.name, unreached, trace.kept, record(trace, wording))

@@ -1,12 +1,14 @@
 """What happened when one case was run. Checks read this and nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from hookcheck.model.bundle import Hook, Step
 from hookcheck.model.effect import Effect
 from hookcheck.model.source import Span
 from hookcheck.run.state import Difference
+
+_FILE_CLOCK_LAG = 0.005  # The kernel stamps files with the time of its last tick.
 
 
 class Status(StrEnum):
@@ -26,6 +28,16 @@ class TaskRun:
     detail: str = ""
     preparatory: bool = False  # It only gathers facts, or leads to other tasks.
     started: float = 0  # On the node's monotonic clock.
+    seconds: float | None = None  # None if it did not end, or was not timed apart from its step.
+    no_log: bool = False
+    sealed: tuple[str, ...] = ()  # The files that it names, if it is `no_log`.
+
+    def began_before(self, written: float) -> bool:
+        """`written` is a file's time."""
+        return self.status is not Status.SKIPPED and 0 < self.started <= written + _FILE_CLOCK_LAG
+
+    def was_running(self, written: float) -> bool:
+        return self.began_before(written) and (self.seconds is None or written <= self.started + self.seconds)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +58,9 @@ class StepRun:
     stdout: str = ""  # Of a script.
     observed: tuple[Effect, ...] = ()  # What the node's watcher saw this step do.
     waits: tuple[Wait, ...] = ()  # Those judged by the end of this step, which may be of earlier hooks.
+    started: float = 0  # On this machine's monotonic clock. 0 if it was never started.
+    seconds: float = 0
+    secrets: tuple[str, ...] = field(default=(), repr=False)  # What its tasks were given or gave under `no_log`.
 
 
 class Purpose(StrEnum):
@@ -85,6 +100,7 @@ class Trace:
     kept: tuple[str, ...] = ()  # The commands that enter the nodes that were kept.
     declared_order: tuple[str, ...] = ()
     unreversed: str = ""  # Why ties could not be reversed.
+    secrets: tuple[str, ...] = field(default=(), repr=False)  # To be masked in whatever is told of this run.
 
     def of(self, purpose: Purpose) -> tuple[Round, ...]:
         return tuple(round_ for round_ in self.rounds if round_.purpose is purpose)

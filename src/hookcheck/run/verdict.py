@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hookcheck.run.record import RoundRecord
 
 
 class Outcome(StrEnum):
@@ -17,6 +21,7 @@ class RunSummary:
     case: str
     unreached: tuple[str, ...] = ()  # The places of the tasks and scripts that did not run.
     kept: tuple[str, ...] = ()  # The commands that enter the nodes that were kept.
+    rounds: tuple["RoundRecord", ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

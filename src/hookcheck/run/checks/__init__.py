@@ -7,6 +7,7 @@ from hookcheck.model.bundle import Bundle
 from hookcheck.model.settings import Case
 from hookcheck.run.checks import apply, idempotent, order, reset, success
 from hookcheck.run.checks.wording import Wording
+from hookcheck.run.masking import Mask
 from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
@@ -19,6 +20,9 @@ class Check:
     needs_apply: bool = True
 
     def judge(self, trace: Trace, wording: Wording) -> Verdict:
+        return Mask(trace.secrets).verdict(self._judge(trace, wording))
+
+    def _judge(self, trace: Trace, wording: Wording) -> Verdict:
         if self.needs_apply and (failure := apply.judge(trace, wording).message):
             return Verdict(Outcome.SKIPPED, f"not judged, because apply failed: {failure.splitlines()[0].rstrip(':')}")
         return self.rule(trace, wording)

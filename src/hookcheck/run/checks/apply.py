@@ -2,6 +2,7 @@
 
 from hookcheck.run.checks.in_force import REBOOT_REQUESTS
 from hookcheck.run.checks.wording import Wording, is_ansible
+from hookcheck.run.state import Entry
 from hookcheck.run.trace import Purpose, Round, Status, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
@@ -24,13 +25,17 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
         else []
     )
     notes += [
-        f"asks for a reboot in {change.subject.name}: {(change.after.text or 'no reason given').strip()}"
+        f"asks for a reboot in {change.subject.name}: {_reason(change.after)}"
         for round_ in rounds
         for change in round_.changes
         if change.after and REBOOT_REQUESTS.fullmatch(change.subject.name)
     ]
     outcome = Outcome.FAILED if failure else Outcome.PASSED
     return Verdict(outcome, failure, tuple(warnings), tuple(dict.fromkeys(notes)), trace.stand_ins, wording.log(judged))
+
+
+def _reason(request: Entry) -> str:
+    return "the reason is under no_log" if request.sealed else (request.text or "no reason given").strip()
 
 
 def _idleness(rounds: tuple[Round, ...], wording: Wording) -> str:

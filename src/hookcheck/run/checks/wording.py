@@ -17,7 +17,6 @@ _MAX_DIFFERENCES = 25
 _MAX_LINES = 40
 _MAX_WIDTH = 2000
 _ONLY_TARGET = "node"
-_FILE_CLOCK_LAG = 0.005  # The kernel stamps files with the time of its last tick.
 _NO_COMMAND = re.compile(r": (?:command )?not found$|Failed to find required executable|directory: b'", re.MULTILINE)
 _NO_NETWORK = (
     "network is unreachable",
@@ -60,8 +59,7 @@ class Wording:
         def writer(difference: Difference) -> str:
             written = difference.after.written if difference.after else 0
             runs = (run for round_ in rounds for run in round_.steps if run.step.target == difference.subject.target)
-            begun = [(run, task) for run in runs for task in run.tasks if 0 < task.started <= written + _FILE_CLOCK_LAG]
-            working = [(run, task) for run, task in begun if task.status is not Status.SKIPPED]
+            working = [(run, task) for run in runs for task in run.tasks if task.began_before(written)]
             if not working:
                 return ""
             run, task = working[-1]
@@ -126,7 +124,7 @@ def differences(
     groups = _across_targets(found)
     blocks = []
     for first, targets in groups[:_MAX_DIFFERENCES]:
-        summary, *diff = _difference(first, before, after)
+        summary, *diff = describe(first, before, after)
         details = [f"last written during {step}", *diff] if (step := writer(first)) else diff
         blocks.append("\n  ".join([f"{subject(first)}: {summary}{targets}", *details]))
     return indent("\n".join(blocks + _and_more(len(groups) - _MAX_DIFFERENCES)), "  ")
@@ -149,7 +147,7 @@ def _on(targets: list[str]) -> str:
     return "" if targets in ([_ONLY_TARGET], [CLUSTER]) else f" (on {', '.join(targets)})"
 
 
-def _difference(difference: Difference, before: str, after: str) -> list[str]:
+def describe(difference: Difference, before: str, after: str) -> list[str]:
     """A summary, and then the diff."""
     old, new = difference.before, difference.after
     diff = _diff(old, new, before, after)
@@ -157,14 +155,18 @@ def _difference(difference: Difference, before: str, after: str) -> list[str]:
         changed = [key for key in {**old.facts, **new.facts} if old.facts.get(key) != new.facts.get(key)]
         if difference.subject.kind is Kind.OBJECT:  # Its facts are digests, some of them of secrets.
             return ["; ".join(f"{key} changed" for key in changed), *diff]
+        # The digest of a short secret gives it away.
+        is_told = diff or any(entry.sealed or entry.masked for entry in (old, new))
         summary = "; ".join(
-            "content differs" if key == "content" and diff else f"{key}: {_fact(old, key)} -> {_fact(new, key)}"
+            "content differs" if key == "content" and is_told else f"{key}: {_fact(old, key)} -> {_fact(new, key)}"
             for key in changed
         )
     else:
         summary = "created" if new else "removed"
         if new and "target" in new.facts:
             summary += f", to {new.facts['target']}"
+    if new and new.sealed and "content" in new.facts:
+        summary += " (not shown, as a no_log task handles this file)"
     return [summary, *diff]
 
 
@@ -173,8 +175,8 @@ def _fact(entry: Entry, key: str) -> str:
 
 
 def _diff(old: Entry | None, new: Entry | None, before: str, after: str) -> list[str]:
-    old_text, new_text = (entry.text if entry else "" for entry in (old, new))
-    if new is None or old_text is None or new_text is None:
+    old_text, new_text = (entry.masked or entry.text if entry else "" for entry in (old, new))
+    if new is None or new.sealed or old_text is None or new_text is None:
         return []
     lines = list(unified_diff(old_text.splitlines(), new_text.splitlines(), before, after, lineterm="", n=2))
     return [line[:_MAX_WIDTH] for line in lines[:_MAX_LINES]] + _and_more(len(lines) - _MAX_LINES)

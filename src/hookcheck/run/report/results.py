@@ -1,0 +1,148 @@
+"""What a report is made from: the result of each item, grouped by bundle and case."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import TypedDict
+
+from hookcheck.report.summary import counted
+from hookcheck.run.record import RoundRecord
+from hookcheck.run.verdict import Verdict
+
+
+class Result(StrEnum):
+    """The gravest comes first."""
+
+    ERROR = "error"
+    FAILED = "failed"
+    NOT_RUN = "not run"
+    SKIPPED = "skipped"
+    PASSED = "passed"
+
+    @property
+    def is_bad(self) -> bool:
+        return self in (Result.ERROR, Result.FAILED)
+
+
+class RunDetails(TypedDict):
+    case: str
+    unreached: Sequence[str]
+    kept: Sequence[str]
+    rounds: Sequence[RoundRecord]
+
+
+class Details(TypedDict, total=False):
+    """What a verdict has to tell beyond its outcome, as plain data."""
+
+    warnings: Sequence[str]
+    notes: Sequence[str]
+    stand_ins: Sequence[str]
+    run: RunDetails
+
+
+def details_of(verdict: Verdict) -> Details:
+    details = Details(warnings=verdict.warnings, notes=verdict.notes, stand_ins=verdict.stand_ins)
+    if run := verdict.run:
+        details["run"] = RunDetails(case=run.case, unreached=run.unreached, kept=run.kept, rounds=run.rounds)
+    return details
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    bundle: str  # Or the file of one of the project's own tests.
+    name: str
+    result: Result = Result.NOT_RUN
+    message: str = ""
+    details: Details = field(default_factory=Details)
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        return self.details.get("warnings", ())
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return self.details.get("notes", ())
+
+
+@dataclass(frozen=True, slots=True)
+class BundleResults:
+    name: str
+    items: Sequence[Item]
+
+    @property
+    def result(self) -> Result:
+        """A skipped check does not outweigh those that passed."""
+        results = {item.result for item in self.items}
+        return min(results - {Result.SKIPPED} or results, key=list(Result).index)
+
+    @property
+    def runs(self) -> list[RunDetails]:
+        return [item.details["run"] for item in self.items if "run" in item.details]
+
+    @property
+    def unreached(self) -> list[str]:
+        """The steps that no case reached."""
+        missed = [run["unreached"] for run in self.runs]
+        return [place for place in missed[0] if all(place in other for other in missed)] if missed else []
+
+    @property
+    def stand_ins(self) -> list[str]:
+        return list(dict.fromkeys(phrase for item in self.items for phrase in item.details.get("stand_ins", ())))
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    items: Sequence[Item]
+    succeeded: bool  # Whether pytest exits with 0.
+    started: datetime
+    seconds: float
+    driver: str
+    interrupted: bool = False
+    caveats: Sequence[str] = ()  # Why the items are not the whole story.
+
+    @property
+    def bundles(self) -> list[BundleResults]:
+        """The gravest first, and otherwise as they were collected."""
+        grouped: dict[str, list[Item]] = {}
+        for item in self.items:
+            grouped.setdefault(item.bundle, []).append(item)
+        bundles = (BundleResults(name, items) for name, items in grouped.items())
+        return sorted(bundles, key=lambda bundle: list(Result).index(bundle.result))
+
+    @property
+    def counts(self) -> dict[Result, int]:
+        counted = Counter(item.result for item in self.items)
+        return {result: counted[result] for result in Result if counted[result]}
+
+    @property
+    def warnings(self) -> int:
+        return sum(len(item.warnings) for item in self.items)
+
+    @property
+    def result(self) -> Result:
+        if any(result.is_bad for result in self.counts):
+            return Result.FAILED
+        return Result.PASSED if self.succeeded and Result.PASSED in self.counts else Result.NOT_RUN
+
+    @property
+    def headline(self) -> str:
+        if self.interrupted:
+            return "The run was interrupted"
+        if bad := _count(self.items, Result.FAILED, Result.ERROR):
+            return f"{bad} of {counted(len(self.items), 'check')} did not pass"
+        if self.result is not Result.PASSED:
+            return "The run did not succeed" if Result.PASSED in self.counts else "Nothing was checked"
+        passed = _count(self.items, Result.PASSED)
+        return f"{counted(passed, 'check')} passed" + ("" if passed == len(self.items) else f", of {len(self.items)}")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 60 else "{} min {} s".format(*divmod(round(seconds), 60))
+
+
+def _count(items: Iterable[Item], *results: Result) -> int:
+    return sum(item.result in results for item in items)
