@@ -1,17 +1,24 @@
 """Bundles in, a report out: rules and other linters, then the project's choices."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.lint.examination import examine
+from hookcheck.lint.baseline import Baseline
+from hookcheck.lint.comments import Comments
+from hookcheck.lint.examination import Examination, examine
+from hookcheck.lint.fingerprints import Fingerprints
 from hookcheck.lint.options import LintOptions
 from hookcheck.lint.policy import Policy
-from hookcheck.lint.scope import scope_of
+from hookcheck.lint.reach import Reach
+from hookcheck.lint.scope import root_of, scope_of
 from hookcheck.lint.selection import Selection
-from hookcheck.model.bundle import Bundle
+from hookcheck.lint.suppressions import Audit
+from hookcheck.model.bundle import Bundle, Hook
+from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem
-from hookcheck.model.report import Report
+from hookcheck.model.report import LeftOut, Report
+from hookcheck.model.rule import Rule
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 
@@ -21,8 +28,8 @@ _DEFAULTS = LintOptions()
 def lint(paths: Sequence[Path], project: Project, plugins: Plugins, options: LintOptions = _DEFAULTS) -> Report:
     linter = Linter(project, plugins, options)
     scope = scope_of(paths, project, plugins, options)
-    report = linter.check(scope.bundles, scope.found.problems)
-    return replace(report, failures=scope.found.failures + report.failures, untouched=scope.untouched)
+    report = linter.check(scope.bundles, scope.found.problems, scope.found.failures, is_whole=scope.is_whole)
+    return replace(report, untouched=scope.untouched)
 
 
 def check(bundles: Sequence[Bundle], project: Project, plugins: Plugins, known: Sequence[Problem] = ()) -> Report:
@@ -30,24 +37,60 @@ def check(bundles: Sequence[Bundle], project: Project, plugins: Plugins, known: 
 
 
 class Linter:
-    """Raises `UsageError` if the options or the configuration are wrong."""
+    """Raises `UsageError` if the options, the baseline or the configuration are wrong."""
 
-    def __init__(self, project: Project, plugins: Plugins, options: LintOptions = _DEFAULTS) -> None:
+    def __init__(
+        self, project: Project, plugins: Plugins, options: LintOptions = _DEFAULTS, *, by_bundle: bool = False
+    ) -> None:
         self._project, self._plugins, self._options = project, plugins, options
-        self.policy = Policy(project.config, plugins)
+        self._is_partial = by_bundle or options.follows_changes
+        comments = Comments(project.files)
+        self.policy = Policy(project.config, plugins, comments)
         self.selection = Selection(options, plugins.rules)
+        self._audit = Audit(comments, project, plugins, self.selection.includes)
+        self._fingerprints = Fingerprints(project.files, root_of(project))
+        self._baseline = options.baseline and Baseline(
+            options.baseline, project, self._fingerprints, is_to_write=options.writes_baseline
+        )
 
-    def check(self, bundles: Sequence[Bundle], known: Sequence[Problem] = ()) -> Report:
-        examined = examine(bundles, self._project, self._plugins)
-        problems, rules, failures = (*known, *examined.problems), self._plugins.rules, examined.failures
+    def check(
+        self,
+        bundles: Sequence[Bundle],
+        known: Sequence[Problem] = (),
+        failures: Sequence[PluginError] = (),
+        *,
+        is_whole: bool = False,
+    ) -> Report:
+        """`known` and `failures` are those of discovery. `is_whole` says that the project has no other bundle."""
+        examined, rules = self._examine(bundles, known, failures)
+        reach = Reach(bundles, examined, self._project.files, is_whole)
+        problems = (*examined.problems, *self._audit.problems(reach.files, examined, is_whole))
+        chosen = [problem for problem in problems if self.selection.includes(problem.rule)]
+        hidden = {(each.span, each.rule, each.message) for each in problems if not self.selection.includes(each.rule)}
+        findings, waived = self._fingerprints.stamp(*self.policy.judge(chosen, rules))
+        report = Report(tuple(bundles), findings, waived, examined.coverage, examined.failures, rules)
+        report = replace(report, strict=self._options.strict, left_out=LeftOut(self.selection.left_out, len(hidden)))
+        if not self._baseline:
+            return report
+        may_write = self._options.writes_baseline and bundles and not report.failures
+        use = self._baseline.record if may_write else self._baseline.apply
+        return use(report, lambda rule, path: self.selection.includes(rule) and reach.has_judged(rule, path))
+
+    def foresee(self, hook: Hook) -> Report:
+        """What is found in one hook's own code, and which of it is waived."""
+        examined = examine([Bundle(hook.span.path, "", (hook,))], self._project, self._plugins)
+        report = Report((), *self.policy.judge(examined.problems, self._plugins.rules))
+        return self._baseline.apply(report, lambda *_: False) if self._baseline else report
+
+    def _examine(
+        self, bundles: Sequence[Bundle], known: Sequence[Problem], failures: Sequence[PluginError]
+    ) -> tuple[Examination, Mapping[str, Rule]]:
+        ours = examine(bundles, self._project, self._plugins)
+        problems, failures, rules = (*known, *ours.problems), (*failures, *ours.failures), self._plugins.rules
         if self._options.linters:
             from hookcheck.lint import outside
 
-            theirs = outside.run(self._options.linters, bundles, self._project)
-            problems, rules, failures = (
-                problems + theirs.problems,
-                {**rules, **theirs.rules},
-                failures + theirs.failures,
-            )
-        findings, waived = self.policy.judge((each for each in problems if self.selection.includes(each.rule)), rules)
-        return Report(tuple(bundles), findings, waived, examined.coverage, failures, rules, self._options.strict)
+            theirs = outside.run(self._options.linters, bundles, self._project, partial=self._is_partial)
+            problems, failures = (*problems, *theirs.problems), (*failures, *theirs.failures)
+            rules = {**rules, **theirs.rules}
+        return Examination(problems, ours.reached, tuple(failures)), rules

@@ -1,9 +1,10 @@
-"""Applies the project's choices to what the rules found: severities and allowances."""
+"""Applies the project's choices to what the rules found: severities, allowances and comments."""
 
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from hookcheck.lint.comments import Comments
 from hookcheck.lint.selection import linter_of
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Finding, Problem, Severity
@@ -16,8 +17,8 @@ _GRAVEST_FIRST = {Severity.ERROR: 0, Severity.WARNING: 1, Severity.NOTE: 2}
 
 
 class Policy:
-    def __init__(self, config: Config, plugins: Plugins) -> None:
-        self._config = config
+    def __init__(self, config: Config, plugins: Plugins, comments: Comments) -> None:
+        self._config, self._comments = config, comments
         for name in (*config.severities, *(allowance.rule for allowance in config.allowances)):
             if linter_of(name):
                 continue
@@ -36,6 +37,8 @@ class Policy:
             identity = (finding.span, finding.rule, finding.message)
             if allowance := next((entry for entry in self._config.allowances if self._covers(entry, finding)), None):
                 waived.setdefault(identity, Waived(finding, "allow", allowance.reason))
+            elif comments := self._comments.covering(finding.rule, finding.span):
+                waived.setdefault(identity, Waived(finding, "comment", comments[0].reason or "no reason is given"))
             else:
                 standing.setdefault(identity, finding)
         return tuple(standing.values()), tuple(entry for key, entry in waived.items() if key not in standing)

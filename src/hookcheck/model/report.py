@@ -27,6 +27,22 @@ class Coverage:
 
 
 @dataclass(frozen=True, slots=True)
+class LeftOut:
+    """The rules that the command line deselects, and how many findings they had."""
+
+    rules: tuple[str, ...] = ()
+    findings: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class BaselineUse:
+    file: str
+    stale: int  # Entries whose finding is gone.
+    written: int | None = None  # How many findings were recorded, if the file was written.
+    kept: int = 0  # Entries that were written back unjudged, as this lint did not cover them.
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     bundles: tuple[Bundle, ...]
     findings: tuple[Finding, ...]
@@ -36,6 +52,8 @@ class Report:
     rules: Mapping[str, Rule] = field(default_factory=dict)  # By id, at least those of the findings.
     strict: bool = False  # Warnings fail too.
     untouched: int = 0  # How many bundles were left out because no change reaches them.
+    left_out: LeftOut = LeftOut()
+    baseline: BaselineUse | None = None
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

@@ -18,7 +18,7 @@ from hookcheck.run.verdict import Verdict
 class Linting:
     def __init__(self, project: Project, plugins: Plugins, options: LintOptions) -> None:
         self._project, self._plugins = project, plugins
-        self.linter = Linter(project, plugins, options)
+        self.linter = Linter(project, plugins, options, by_bundle=True)
 
     def judge(self, bundle: Bundle) -> Verdict:
         return self._verdict(_sound(self.linter.check([bundle])))

@@ -44,8 +44,8 @@ class Suite:
         driver = self._plugins.driver(options.driver)
         self.throwaway = driver.throwaway
         options.refuse_unfit(self.throwaway)
-        forbidden = Check("forbidden", Forbidden(self._project.config, self._plugins).judge, needs_apply=False)
-        self._checks = (*CHECKS, forbidden)
+        forbidden = Forbidden(self._project, self._plugins, self._linting.linter)
+        self._checks = (*CHECKS, Check("forbidden", forbidden.judge, needs_apply=False))
         self._clusters = Clusters(lambda: self._plugins.driver("kind"), options)
         self._runner = Runner(driver, options, self._project, self._checks, self._clusters)
         self._runs: dict[tuple[Path, str], Trace | HookcheckError] = {}

@@ -105,6 +105,9 @@ class Files:
             self._texts[path] = FileText(decode(self.content(path)), path)
         return self._texts[path]
 
+    def already_read(self) -> list[Path]:
+        return list(self._texts)
+
     def documents(self, path: Path) -> list[Any]:
         """The YAML documents of a file, without empty ones."""
         if path not in self._documents:

@@ -2,17 +2,20 @@
 
 from pathlib import Path
 
+from hookcheck.lint import Linter
 from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Config
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins
+from hookcheck.project import Project
 from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 from hookcheck.run.verdict import Outcome
 from hookcheck.run.watch.sightings import Sighting, effects
+from hookcheck.syntax.files import Files
 
 PROJECT = Path("/project")
 FILE = PROJECT / "drain.yml"
@@ -25,7 +28,8 @@ RULE = "forbidden-service-restart"
 def judge(*sightings, purpose=Purpose.APPLY, unwatched="", **settings):
     run = StepRun(STEP, TASKS, observed=effects(sightings, StepRun(STEP, TASKS)))
     trace = Trace((Round(purpose, steps=(run, run)),), unwatched=unwatched)
-    return Forbidden(Config(PROJECT, **settings), Plugins.load()).judge(trace, Wording(PROJECT))
+    project, plugins = Project(PROJECT, Config(PROJECT, **settings), Files([])), Plugins.load()
+    return Forbidden(project, plugins, Linter(project, plugins)).judge(trace, Wording(PROJECT))
 
 
 def file(verb, name, **marks):

@@ -6,15 +6,18 @@ from pathlib import Path
 import pytest
 
 from hookcheck.drivers.sandbox import SandboxDriver
+from hookcheck.lint import Linter
 from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.node import NodeSpec
 from hookcheck.model.settings import Config, Protected
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins
+from hookcheck.project import Project
 from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.trace import Purpose, Round, StepRun, Trace
 from hookcheck.run.watch import Watcher
+from hookcheck.syntax.files import Files
 
 pytestmark = pytest.mark.node
 
@@ -105,7 +108,8 @@ FORBIDDEN = {
 @pytest.fixture
 def attempt():
     """Runs a script in a watched node, and returns the check's message."""
-    check = Forbidden(Config(PROJECT, protected=PROTECTED), Plugins.load())
+    project, plugins = Project(PROJECT, Config(PROJECT, protected=PROTECTED), Files([])), Plugins.load()
+    check = Forbidden(project, plugins, Linter(project, plugins))
     with SandboxDriver().node(NodeSpec(), print) as node:
         assert node.run(["sh", "-ec", PREPARATION], timeout=60).code == 0
         with Watcher(node, PROTECTED.paths) as watcher:

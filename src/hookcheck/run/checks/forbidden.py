@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
-from hookcheck.lint.policy import Policy
+from hookcheck.lint import Linter
 from hookcheck.model.finding import Finding, Problem, Severity
+from hookcheck.model.report import Waived
 from hookcheck.model.rule import Activity
-from hookcheck.model.settings import Config
 from hookcheck.model.source import Hop
 from hookcheck.plugins import Plugins, blaming
+from hookcheck.project import Project
+from hookcheck.run.checks.foreseen import waiver_for
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.trace import StepRun, Trace
 from hookcheck.run.verdict import Outcome, Verdict
@@ -16,13 +19,13 @@ from hookcheck.run.verdict import Outcome, Verdict
 
 @dataclass(frozen=True, slots=True)
 class Forbidden:
-    config: Config
+    project: Project
     plugins: Plugins
+    linter: Linter
 
     def judge(self, trace: Trace, wording: Wording) -> Verdict:
         runs = [run for round_ in trace.rounds for run in round_.steps]
-        problems = [problem for run in runs for problem in self._problems(run, wording)]
-        findings, waived = Policy(self.config, self.plugins).judge(problems, self.plugins.rules)
+        findings, waived = self._findings(runs, wording)
         failures = [
             f"{_told(finding, wording)}\n  {finding.remedy}"
             for finding in findings
@@ -32,16 +35,31 @@ class Forbidden:
             failures.append(f"a forbidden operation may have gone unseen, because {trace.unwatched}")
         warnings = tuple(_told(finding, wording) for finding in findings if finding.severity is not Severity.ERROR)
         notes = [f"{_told(entry.finding, wording)}; allowed: {entry.reason}" for entry in waived]
+        if left_out := [rule for rule in self.linter.selection.left_out if rule.startswith("forbidden-")]:
+            notes.append(f"not selected, so not judged: {', '.join(left_out)}")
         if not runs:
             notes.append("no hook was run, so none was watched")
         return Verdict(Outcome.FAILED if failures else Outcome.PASSED, "\n".join(failures), warnings, tuple(notes))
 
+    def _findings(self, runs: list[StepRun], wording: Wording) -> tuple[list[Finding], list[Waived]]:
+        problems = [problem for run in runs for problem in self._problems(run, wording)]
+        seen, allowed = self.linter.policy.judge(problems, self.plugins.rules)
+        hooks = {(run.step.hook.span, run.step.hook.stage): run.step.hook for run in runs}
+        findings, waived, foresee = [], list(allowed), cache(lambda key: self.linter.foresee(hooks[key]))
+        for finding in seen:
+            key = (finding.via[0].span, finding.stage)
+            if key in hooks and (waiver := waiver_for(finding, hooks[key], foresee(key), self.project.files)):
+                waived.append(waiver)
+            else:
+                findings.append(finding)
+        return findings, waived
+
     def _problems(self, run: StepRun, wording: Wording) -> Iterator[Problem]:
         hook = run.step.hook
-        activity = Activity(hook, run.observed, self.config.protected)
+        activity = Activity(hook, run.observed, self.project.config.protected)
         tasks = {task.span: f'{hook.name}, in task "{task.name}",' for task in run.tasks if task.name != hook.name}
         for rule in self.plugins.rules.values():
-            if rule.check and rule.id.startswith("forbidden-"):
+            if rule.check and rule.id.startswith("forbidden-") and self.linter.selection.includes(rule.id):
                 with blaming(f"rule {rule.id}, on {wording.place(hook.span)},"):
                     problems = list(rule.check(activity))
                 for problem in problems:

@@ -1,0 +1,4 @@
+- hosts: all
+  tasks:
+    # hookcheck: ignore[forbidden-reboot]
+    - ansible.builtin.reboot:

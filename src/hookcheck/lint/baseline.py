@@ -1,0 +1,88 @@
+"""The findings that a project had when it adopted the gate. Each entry waives one finding, and no other."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from hookcheck.lint import baseline_file
+from hookcheck.lint.baseline_file import Entry
+from hookcheck.lint.fingerprints import Fingerprints, relative
+from hookcheck.lint.scope import repository_of
+from hookcheck.model.finding import Finding, Severity
+from hookcheck.model.report import BaselineUse, Report, Waived
+from hookcheck.project import Project
+from hookcheck.syntax.files import normal
+from hookcheck.syntax.saving import check_writable
+
+_GRAVITY: list[str] = list(Severity)
+# Whether a lint would have reported a fault of this rule in this file.
+Sight = Callable[[str, Path], bool]
+
+
+class Baseline:
+    """Raises `UsageError` if the file is not a baseline, also if it is to be written: it may be something else."""
+
+    def __init__(self, file: Path, project: Project, fingerprints: Fingerprints, *, is_to_write: bool) -> None:
+        self._file, self._fingerprints = normal(project.cwd / file), fingerprints
+        self._name = project.display(self._file)
+        configured = project.config.directory if project.config.file else None
+        self._root = repository_of(self._file.parent) or repository_of(project.cwd) or configured or self._file.parent
+        if is_to_write:
+            check_writable(self._file)
+        is_new = is_to_write and not (self._file.is_file() and self._file.stat().st_size)
+        self._entries = [] if is_new else baseline_file.read(self._file)
+
+    def apply(self, report: Report, sees: Sight) -> Report:
+        old, unmatched = self._match(report.findings)
+        stale = sum(self._is_seen(entry, sees) for entry in unmatched)
+        return self._waive(report, old, BaselineUse(self._name, stale))
+
+    def record(self, report: Report, sees: Sight) -> Report:
+        """Entries that this lint could not have found again stay as they are."""
+        _, unmatched = self._match(report.findings)
+        fresh = [self._entry(finding) for finding in report.findings]
+        kept = [entry for entry in unmatched if not self._is_seen(entry, sees)]
+        baseline_file.write(self._file, [*fresh, *kept])
+        use = BaselineUse(self._name, len(unmatched) - len(kept), len(fresh), len(kept))
+        return self._waive(report, set(range(len(fresh))), use)
+
+    def _is_seen(self, entry: Entry, sees: Sight) -> bool:
+        return sees(entry.rule, normal(self._root / entry.path))
+
+    def _entry(self, finding: Finding) -> Entry:
+        identity = self._fingerprints.identity(finding)
+        path = relative(finding.span.path, self._root)
+        return Entry(
+            path, finding.rule, identity.message, identity.code, finding.severity, ":".join(identity.neighbours)
+        )
+
+    def _match(self, findings: Sequence[Finding]) -> tuple[set[int], list[Entry]]:
+        """The indexes of the findings that are recorded, and the entries that are left over."""
+        recorded = defaultdict(list)
+        for number, entry in enumerate(self._entries):
+            recorded[entry[:4]].append(number)
+        pairs = sorted(
+            (-_likeness(current, self._entries[number]), index, number)
+            for index, current in enumerate(map(self._entry, findings))
+            for number in recorded.get(current[:4], ())
+            if _GRAVITY.index(current.severity) <= _GRAVITY.index(self._entries[number].severity)
+        )
+        old: set[int] = set()
+        left = dict(enumerate(self._entries))
+        for _, index, number in pairs:
+            if index not in old and left.pop(number, None):
+                old.add(index)
+        return old, list(left.values())
+
+    def _waive(self, report: Report, old: set[int], use: BaselineUse) -> Report:
+        reason = f"recorded in {self._name}"
+        waived = (Waived(finding, "baseline", reason) for index, finding in enumerate(report.findings) if index in old)
+        findings = tuple(finding for index, finding in enumerate(report.findings) if index not in old)
+        return replace(report, findings=findings, waived=(*report.waived, *waived), baseline=use)
+
+
+def _likeness(one: Entry, other: Entry) -> int:
+    """Of identical copies, the old one is that which still has its neighbours. Being first or last says less."""
+    pairs = zip(one.neighbours.split(":"), other.neighbours.split(":"), strict=False)
+    return sum(3 if mine else 1 for mine, theirs in pairs if mine == theirs)

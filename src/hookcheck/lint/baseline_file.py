@@ -1,0 +1,56 @@
+"""The stored form of a baseline: JSON, sorted, with one line for each finding."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hookcheck.model.errors import UsageError
+from hookcheck.model.finding import Severity
+from hookcheck.syntax.files import decode
+from hookcheck.syntax.saving import save
+
+VERSION = 1
+_RESTORE = "Restore it from version control, or delete it and run `hookcheck lint --write-baseline` again."
+
+
+class Entry(NamedTuple):
+    path: str
+    rule: str
+    message: str
+    code: str  # A digest of the task, key or command.
+    severity: str
+    neighbours: str  # Digests of the code around it, with colons between them.
+
+
+def read(file: Path) -> list[Entry]:
+    try:
+        document = json.loads(decode(file.read_bytes()))
+    except FileNotFoundError:
+        raise UsageError(f"There is no baseline {file}.", f"Write it: hookcheck lint --write-baseline {file}") from None
+    except OSError as error:
+        raise UsageError(f"The baseline {file} cannot be read: {error.strerror}.", "Name a readable file.") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file} is not a baseline: it is not valid JSON ({error}).", _RESTORE) from None
+    match document:
+        case {"version": int(version)} if version > VERSION:
+            raise UsageError(
+                f"The baseline {file} is of version {version}, and this hookcheck reads version {VERSION}.",
+                "Upgrade hookcheck.",
+            )
+        case {"version": 1, "baseline": list(entries)}:
+            return [_entry(entry, number, file) for number, entry in enumerate(entries, 1)]
+    raise UsageError(f"{file} is not a baseline: it needs `version` {VERSION} and a list `baseline`.", _RESTORE)
+
+
+def write(file: Path, entries: Iterable[Entry]) -> None:
+    lines = ",".join(f"\n    {json.dumps(entry._asdict())}" for entry in sorted(entries))
+    save(file, f'{{\n  "version": {VERSION},\n  "baseline": [{lines}\n  ]\n}}\n')
+
+
+def _entry(stored: Any, number: int, file: Path) -> Entry:
+    for name in Entry._fields:
+        value = stored.get(name) if isinstance(stored, dict) else None
+        if not isinstance(value, str) or (name == "severity" and value not in tuple(Severity)):
+            raise UsageError(f"The baseline {file} is damaged: entry {number} has no valid `{name}`.", _RESTORE)
+    return Entry(*(stored[name] for name in Entry._fields))

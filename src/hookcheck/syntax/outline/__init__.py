@@ -1,0 +1,38 @@
+"""Where the tasks, keys, commands and comments of a file begin and end, whatever its language."""
+
+import re
+from importlib import import_module
+
+from hookcheck.model.source import FileText, Text
+from hookcheck.syntax.outline.blocks import Block, Embedded, Extent, Outline
+
+__all__ = ["Block", "Embedded", "Extent", "Outline", "outline_of", "outline_of_script"]
+
+_LANGUAGES = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", ".toml": "toml", ".sh": "shell", ".bash": "shell"}
+_LINE = re.compile(r"(?P<comment>#[^\r\n]*)|(?P<code>\S+(?:[ \t]+[^\s#]\S*)*)")
+
+
+def outline_of(text: FileText) -> Outline:
+    name = text.path.with_suffix("") if text.path.suffix == ".j2" else text.path
+    if language := _LANGUAGES.get(name.suffix) or ("shell" if text.startswith("#!") else None):
+        return _parsed(language, text) or _by_lines(text)
+    for language in ("toml", "yaml"):
+        if (outline := _parsed(language, text)) and outline.blocks:
+            return outline
+    return outline_of_script(text)
+
+
+def outline_of_script(text: Text) -> Outline:
+    return _parsed("shell", text) or _by_lines(text)
+
+
+def _parsed(language: str, text: Text) -> Outline | None:
+    outline: Outline | None = import_module(f"{__name__}.{language}").outline(text)  # Each loads its own parser.
+    return outline
+
+
+def _by_lines(text: Text) -> Outline:
+    """For what does not parse."""
+    lines = list(_LINE.finditer(text))
+    blocks = [Block(*line.span("code")) for line in lines if line["code"]]
+    return Outline(text, blocks, [Extent(*line.span("comment")) for line in lines if line["comment"]])
