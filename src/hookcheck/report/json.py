@@ -1,6 +1,7 @@
 """The machine-readable report. Keys are only ever added."""
 
 import json
+from dataclasses import asdict
 
 from hookcheck.hookspecs import Terminal
 from hookcheck.model.finding import Finding, Severity
@@ -18,6 +19,8 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
             {**_finding(entry.finding, project), "by": entry.by, "reason": entry.reason} for entry in report.waived
         ],
         "failures": [failure.cause for failure in report.failures],
+        "left_out": asdict(report.left_out),
+        "baseline": report.baseline and asdict(report.baseline),
         "summary": {
             **{f"{severity}s": report.count(severity) for severity in reversed(Severity)},
             "steps": report.coverage.steps,

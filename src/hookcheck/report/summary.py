@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.report import BaselineUse, Report, Waived
+from hookcheck.report.choices import remarks
 
 NOTHING_TO_CHECK = "Found nothing to check."
 _WAIVERS = {"allow": "the configuration", "comment": "a comment", "baseline": "the baseline"}
