@@ -1,15 +1,18 @@
 """Lint, as one of the checks of a suite."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hookcheck.lint import Discovery, Linter, check
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
-from hookcheck.model.finding import Severity
 from hookcheck.model.report import Report
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
+from hookcheck.report.choices import remarks
+from hookcheck.report.summary import counted, fails
 from hookcheck.report.text import render_findings
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.verdict import Verdict
@@ -33,12 +36,14 @@ class Linting:
         return _sound(check([bundle], self._project, self._plugins))
 
     def _verdict(self, report: Report) -> Verdict:
-        if report.failed():
-            failing = (Severity.ERROR, Severity.WARNING) if report.strict else (Severity.ERROR,)
-            rules = dict.fromkeys(finding.rule for finding in report.findings if finding.severity in failing)
-            return Verdict.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
         place = Wording(self._project.cwd).place
-        return Verdict.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in report.findings))
+        waivers = Counter(entry.by for entry in report.waived)
+        notes = (*(f"{counted(n, 'finding')} waived by {by}" for by, n in sorted(waivers.items())), *remarks(report))
+        if rules := dict.fromkeys(finding.rule for finding in report.findings if fails(finding, report)):
+            verdict = Verdict.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
+        else:
+            verdict = Verdict.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in report.findings))
+        return replace(verdict, notes=notes)
 
 
 def _sound(report: Report) -> Report:
