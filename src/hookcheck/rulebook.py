@@ -45,11 +45,14 @@ def vet_directory(directory: Path) -> None:
 def _stray_code(directory: Path, places: set[Path]) -> Iterator[Path]:
     checked = {place for place in places if (place / "__init__.py").exists()}
     examples = {place / kind for place in places for kind in ("failing", "passing")}
-    package_markers = {parent / "__init__.py" for place in places for parent in place.parents}
     for file in sorted(directory.rglob("*.py")):
         hidden = any(part.startswith(".") for part in file.relative_to(directory).parts)
-        if not hidden and file not in package_markers and (checked | examples).isdisjoint(file.parents):
+        if not hidden and (checked | examples).isdisjoint(file.parents) and not _only_marks_a_package(file):
             yield file
+
+
+def _only_marks_a_package(file: Path) -> bool:
+    return file.name == "__init__.py" and not re.search(rb"(?m)^(?:def|from|import) ", file.read_bytes())
 
 
 # Every lint walks every rule, and plain strings are several times faster than `Path` here.

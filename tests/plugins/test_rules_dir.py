@@ -46,6 +46,7 @@ def test_the_configuration_cannot_name_a_directory(tmp_path, capsys):
         ({"ours": ""}, 2, "ours cannot be read"),
         ({"ours/notes.txt": ""}, 2, "ours holds no rule"),
         (RULE | {"ours/loose.py": CHECK}, 2, "loose.py is not part of a rule"),
+        (RULE | {"ours/__init__.py": CHECK}, 2, "__init__.py is not part of a rule"),
         (RULE | {"ours/pageless/__init__.py": CHECK}, 2, "__init__.py is not part of a rule"),
         ({"ours/no_motd/README.md": PAGE, "ours/no_motd/check.py": CHECK}, 2, "check.py is not part of a rule"),
         (RULE | {"ours/no_motd/README.md": "No."}, 4, "is not a page for the rule no-motd"),

@@ -55,7 +55,9 @@ class Part:
     def running(self) -> Iterator[None]:
         try:
             yield
-        except (PluginFaultError, *self.expected):
+        except PluginFaultError:
+            raise
+        except self.expected:
             raise
         except HookcheckError as error:
             raise PluginFaultError(self, error.cause, error.remedy) from error.__cause__ or error
