@@ -1,12 +1,10 @@
 """What every report says about the lint as a whole."""
 
 from collections import Counter
-from collections.abc import Iterator
 from hashlib import sha256
 
 from hookcheck.model.finding import Finding, Severity
-from hookcheck.model.report import BaselineUse, Report, Waived
-from hookcheck.report.choices import remarks
+from hookcheck.model.report import Report, Waived
 
 NOTHING_TO_CHECK = "Found nothing to check."
 _WAIVERS = {"allow": "the configuration", "comment": "a comment", "baseline": "the baseline"}
@@ -37,23 +35,9 @@ def summary(report: Report) -> str:
             f"Checked {counted(len(report.bundles), 'bundle')}: {', '.join(counts) or 'no findings'}.",
             f"Analysed {coverage.steps - coverage.unresolved} of {coverage.steps} tasks and commands in full.",
         ]
-    return " ".join([*sentences, *_omissions(report), *_baseline(report.baseline)])
-
-
-def _omissions(report: Report) -> Iterator[str]:
     if report.untouched:
-        yield f"Left out {counted(report.untouched, 'untouched bundle')}."
-    if report.left_out.rules or report.left_out.findings:
-        rules = counted(len(report.left_out.rules), "deselected rule") if report.left_out.rules else "deselected rules"
-        yield f"Left out {counted(report.left_out.findings, 'finding')} of {rules}."
-
-
-def _baseline(use: BaselineUse | None) -> Iterator[str]:
-    if use and use.written is not None:
-        kept = f", and kept {use.kept} that this lint did not cover" if use.kept else ""
-        yield f"Recorded {counted(use.written, 'finding')} in {use.file}{kept}."
-    elif use and use.stale:
-        yield f"{use.file} records {counted(use.stale, 'finding')} no longer found: --write-baseline renews it."
+        sentences.append(f"Left out {counted(report.untouched, 'untouched bundle')}.")
+    return " ".join([*sentences, *remarks(report)])
 
 
 def waiver(entry: Waived) -> str:

@@ -11,8 +11,7 @@ from hookcheck.model.errors import PluginError
 from hookcheck.model.report import Report
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
-from hookcheck.report.choices import remarks
-from hookcheck.report.summary import counted, fails
+from hookcheck.report.summary import counted, fails, remarks
 from hookcheck.report.text import render_findings
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.verdict import Verdict
