@@ -19,6 +19,7 @@ class Footprint:
     paths: set[Path] = field(default_factory=set)  # Read or looked for.
     trees: set[Path] = field(default_factory=set)  # With all that is in them.
     listed: set[Path] = field(default_factory=set)  # Only the names in them matter.
+    searched: set[Path] = field(default_factory=set)  # Listed too, but a new file that mattered would be in `paths`.
     scans: set[Scan] = field(default_factory=set)
     former_mentions: set[Scan] = field(default_factory=set)  # Met only by a file that has lost the word.
     code: list[str] = field(default_factory=list)  # It may name a file by a path that analysis did not follow.
@@ -28,12 +29,16 @@ class Footprint:
         trees = links.trees(self.trees)
         listed = {links.follow(path) for path in self.listed}
         paths = {links.follow(path) for path in self.paths} | trees | listed | links.passed
-        come_or_gone = change.paths - change.edited | change.vanished
+        searched = {links.follow(path) for path in self.searched}
+        come_or_gone = [
+            path for path in change.paths - change.edited | change.vanished if not path.name.endswith(_PROSE)
+        ]
         return (
             not paths.isdisjoint(change.paths | change.vanished)
             or _any_inside(change.paths, trees)
             or _any_inside(paths, change.directories)
-            or any(path.parent in listed and not path.name.endswith(_PROSE) for path in come_or_gone)
+            or any(path.parent in listed for path in come_or_gone)
+            or any(path.parent in searched and not os.path.lexists(path) for path in come_or_gone)
             or any(self._is_scanned(path, change) or self._is_mentioned(path) for path in change.paths)
         )
 

@@ -60,7 +60,15 @@ def looked_at(bundle: Bundle, project: Project, plugins: Plugins) -> Footprint:
     for hook in _variants(bundle, project):
         code.update(span.path for span in analyser.analyse(hook).reached)
     trees = {*_roles(files, project.files), *_used_whole(files, bundle, project.files)}
-    return Footprint(files.sought | code, trees, files.listed, files.scans, code=list(_texts(code, project.files)))
+    above = files.listed.intersection(bundle.path.parents[1:])
+    return Footprint(
+        paths=files.sought | code,
+        trees=trees,
+        listed=files.listed - above,
+        searched=above,
+        scans=files.scans,
+        code=list(_texts(code, project.files)),
+    )
 
 
 def _cases(bundle: Bundle, project: Project) -> list[Case]:

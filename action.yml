@@ -1,0 +1,86 @@
+name: hookcheck
+description: Lint the code that cluster installers run on your nodes, and show the findings on a pull request's lines.
+
+inputs:
+  paths:
+    description: Files or directories to lint, one on each line. The default is the whole working directory.
+    default: ""
+  baseline:
+    description: A file written by `hookcheck lint --write-baseline`. Its findings do not fail the job.
+    default: ""
+  changed-since:
+    description: "Lint only the bundles touched since this git revision. It needs a checkout with `fetch-depth: 0`."
+    default: ""
+  strict:
+    description: "`true` fails on warnings too."
+    default: "false"
+  sarif-file:
+    description: Also write a SARIF report to this file.
+    default: ""
+  arguments:
+    description: Further arguments for `hookcheck lint`, one on each line.
+    default: ""
+  working-directory:
+    description: Where to run. The configuration is looked for from here upwards.
+    default: .
+
+outputs:
+  exit-code:
+    description: 0 clean, 1 findings, 2 bad usage or configuration, 3 nothing to check, 4 internal failure.
+    value: ${{ steps.lint.outputs.exit-code }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    # From this action's own files: the name on PyPI belongs to an unrelated package.
+    - id: install
+      name: Install hookcheck
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/hookcheck"
+        "$RUNNER_TEMP/hookcheck/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+
+    # Inputs arrive as variables, so the shell never reads one as code.
+    - id: lint
+      name: Lint
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_CHANGED_SINCE: ${{ inputs.changed-since }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+      run: |
+        summary=$(mktemp "$RUNNER_TEMP/hookcheck-summary.XXXXXX")
+        command=("$RUNNER_TEMP/hookcheck/bin/hookcheck" lint --format=github "--format=markdown=$summary")
+        add_lines() {
+          while IFS= read -r line; do
+            if [ -n "$line" ]; then command+=("$line"); fi
+          done <<<"$1"
+        }
+        if [ -n "$INPUT_BASELINE" ]; then command+=("--baseline=$INPUT_BASELINE"); fi
+        if [ -n "$INPUT_CHANGED_SINCE" ]; then command+=("--changed-since=$INPUT_CHANGED_SINCE"); fi
+        if [ -n "$INPUT_SARIF_FILE" ]; then command+=("--format=sarif=$INPUT_SARIF_FILE"); fi
+        case "$INPUT_STRICT" in
+          true) command+=(--strict) ;;
+          false | "") ;;
+          *) echo "::error::The input strict must be true or false."; exit 2 ;;
+        esac
+        add_lines "$INPUT_ARGUMENTS"
+        if [ -n "$INPUT_PATHS" ]; then command+=(--); add_lines "$INPUT_PATHS"; fi
+
+        code=0
+        "${command[@]}" || code=$?
+        cat "$summary" >>"$GITHUB_STEP_SUMMARY"
+        echo "exit-code=$code" >>"$GITHUB_OUTPUT"
+        exit "$code"
