@@ -30,6 +30,8 @@ def run(arguments: argparse.Namespace) -> Exit:
     finally:
         for failure in report.failures:
             complain(failure, traceback=arguments.traceback)
+    if arguments.write_baseline and (report.failures or not report.bundles):
+        complain(HookcheckError(f"{arguments.write_baseline} was not written, as the lint is not complete."))
     if report.failures:
         return Exit.FAILURE
     if not report.bundles and not report.untouched:

@@ -61,7 +61,7 @@ def _comments(outline: Outline, string: range | None = None) -> Iterator[Comment
             directive = _DIRECTIVE.match(text, start, end)
             rules = tuple(dict.fromkeys(directive["rules"].replace(",", " ").split())) if directive else ()
             reason = directive["reason"].lstrip(" \t:-\u2013\u2014#").strip() if directive else ""
-            yield Comment(text.span(start), rules, reason, _covered(extent, outline, string is None), string)
+            yield Comment(text.span(start), rules, reason, _covered(extent, outline), string)
     for block in _walk(outline.blocks):
         for extent, inner in block.embedded:
             if _MARK.search(inner):
@@ -75,7 +75,7 @@ def _walk(blocks: Sequence[Block]) -> Iterator[Block]:
         yield from _walk(block.children)
 
 
-def _covered(comment: Extent, outline: Outline, is_file: bool) -> range:
+def _covered(comment: Extent, outline: Outline) -> range:
     text = outline.text
     line_start = text.rfind("\n", 0, comment.start) + 1
     is_above = text[line_start : comment.start].strip() in ("", "-", "---")
@@ -85,8 +85,8 @@ def _covered(comment: Extent, outline: Outline, is_file: bool) -> range:
     if is_above:  # As in `a; b`.
         line = outline.first(blocks[0]).line
         blocks = [block for block in blocks if outline.first(block).line == line]
-    # A fault of the whole file points at line 1, where a shebang or this very comment may be.
-    first = 1 if is_file and blocks[0] is outline.blocks[0] else outline.first(blocks[0]).line
+    # A fault of the whole text points at its first line, where a shebang or this very comment may be.
+    first = text.span().line if blocks[0] is outline.blocks[0] else outline.first(blocks[0]).line
     return range(first, max(outline.last(block).line for block in blocks) + 1)
 
 

@@ -82,7 +82,9 @@ class Suite:
 
     def lint(self, bundle: Bundle) -> Verdict:
         verdict = self._linting.judge(bundle)
-        return verdict if self._cases(bundle) else replace(verdict, notes=("only linted: give it a case to run it",))
+        if self._cases(bundle):
+            return verdict
+        return replace(verdict, notes=(*verdict.notes, "only linted: give it a case to run it"))
 
     def judge(self, bundle: Bundle, case: Case, check: Check) -> Verdict:
         """A case is run once, for whichever of its checks asks first."""

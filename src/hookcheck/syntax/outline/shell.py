@@ -19,7 +19,7 @@ _STATEMENTS = _COMPOUND | _JOINED | _SIMPLE | {"test_command"}
 
 
 def outline(text: Text) -> Outline | None:
-    parsed = concrete.parse(_TEMPLATE.sub(_stand_in, text))
+    parsed = concrete.parse(_TEMPLATE.sub(_stand_in, text).replace("\\\r\n", " \\\n"))
     try:
         blocks = list(_blocks(parsed.root, text, parsed.documents))
     except RecursionError:
