@@ -130,6 +130,14 @@ def test_waived_findings_are_counted_and_listed_on_request(reports):
         assert "it is drained" in listed[name]
 
 
+def test_the_summary_tells_of_deselected_rules_and_the_baseline(run):
+    assert "Left out forbidden-reboot, with 1 finding." in run(module("m", REBOOT), "--ignore", "forbidden-reboot")[1]
+    assert "Wrote 1 entry to b.json." in run({}, "--write-baseline", "b.json")[1]
+    assert "1 waived (1 by the baseline)" in run({}, "--baseline", "b.json")[1]
+    assert "b.json has 1 stale entry" in run(module("m"), "--baseline", "b.json")[1]
+    assert json.loads(run({}, "--baseline", "b.json", "--format", "json")[1])["baseline"]["stale"] == 1
+
+
 def test_junit_has_a_case_for_each_bundle(reports):
     shared = module("a", "- include_tasks: ../shared/t.yaml") | {"shared/t.yaml": REBOOT}
     cases = ET.fromstring(reports(shared | module("b"), "a", "b")[1]["junit"]).iter("testcase")

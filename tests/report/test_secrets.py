@@ -29,6 +29,11 @@ PROJECTS = {
     "a manifest": FROM_FILE | {"s.yaml": SECRET + "data:\n  a: PLANTED!\n"},
     "a manifest that does not parse": FROM_FILE | {"s.yaml": SECRET + "stringData:\n a: b\nc: PLANTED: x\n"},
     "an alias": site("- vars: {a: &a PLANTED!}\n" + INLINE.replace("- ", "  ", 1) + "      data: {a: *a}"),
+    "a variable of another file": site(INLINE + "      data: '{{ d }}'") | {"group_vars/all.yaml": "d: {a: PLANTED!}"},
+    "a kind beside the definition": site(
+        "- kubernetes.core.k8s: {kind: Secret, name: s, namespace: n,\n    definition: {data: {a: PLANTED!}}}"
+    ),
+    "a value that the parser quotes": FROM_FILE | {"s.yaml": SECRET + "stringData:\n  a: !!int PLANTED\n"},
     "a credential in flow style": site("- kubernetes.core.k8s_info: {kind: Pod, api_key: PLANTED}"),
     "a credential as key=value": site("- kubernetes.core.k8s_info: kind=Pod password='a PLANTED'"),
     "a credential in a URL": site("- kubernetes.core.k8s_info: {kind: Pod, host: 'https://u:PLANTED@h'}"),
@@ -39,6 +44,10 @@ PROJECTS = {
     "no_log on a play": {"site.yaml": "- no_log: true\n" + play("- shell: echo a >> /PLANTED").replace("-", " ", 1)},
     "no_log on an import": module("m", "- import_tasks: t.yaml\n  no_log: true")
     | {"m/t.yaml": "- shell: echo a >> /PLANTED\n"},
+    "no_log applied to an include": module("m", "- include_tasks: {file: t.yaml, apply: {no_log: true}}")
+    | {"m/t.yaml": "- shell: echo a >> /PLANTED\n"},
+    "no_log and an alias": module("m", "- set_fact: {c: &c echo a >> /PLANTED}\n- {shell: *c, no_log: true}"),
+    "no_log on a script": module("m", "- script: s.sh PLANTED\n  no_log: true") | {"m/s.sh": "echo a >> /$1\n"},
     "a secret value": module("m", "- shell: echo PLANTED >> /etc/PLANTED") | {"hookcheck.toml": CONFIGURED},
 }
 

@@ -38,7 +38,7 @@ def concealed(report: Report, project: Project) -> Report:
 class Concealer:
     def __init__(self, project: Project) -> None:
         self._files = project.files
-        self._known: dict[Path, Secrets] = {}
+        self._known: dict[tuple[Path, frozenset[str]], Secrets] = {}
         self._configured = {word for case in project.config.cases for word in words_of(dict(case.secret_values or {}))}
 
     def is_unlogged(self, span: Span, via: Sequence[Hop] = ()) -> bool:
@@ -48,7 +48,8 @@ class Concealer:
 
     def text(self, text: str, span: Span, via: Sequence[Hop] = ()) -> str:
         """`text` without the secrets of the files on its trail."""
-        words = self._configured.union(*(self._in(each).words for each in (span, *(hop.span for hop in via))))
+        own = self._in(span, via)
+        words = self._configured.union(own.words, *(self._in(hop.span).words for hop in via))
         return _masked(text, _occurrences(text, words))[0]
 
     def finding(self, finding: Finding, rule: Rule | None = None) -> Finding:
@@ -59,6 +60,8 @@ class Concealer:
         if self.is_unlogged(span, via) and not _QUOTE_NO_ARGUMENT.fullmatch(finding.rule):
             message = f"{rule.summary.rstrip('.') if rule else finding.rule} {_WITHHELD}"
             remedy = rule.remedy if rule else f"See `hookcheck explain {finding.rule}`."
+        elif finding.rule == "syntax-error" and self._in(span).is_opaque:
+            message, remedy = re.sub(r"`[^`]*`", _mask_unless_short, finding.message), finding.remedy
         else:
             message, remedy = self.text(finding.message, span, via), self.text(finding.remedy, span, via)
         hops = (
@@ -77,7 +80,7 @@ class Concealer:
     def line(self, finding: Finding) -> tuple[str, int]:
         """The finding's source line and its offset in it. The line is empty if it cannot be shown."""
         span = finding.span
-        secrets = self._in(span)
+        secrets = self._in(span, finding.via)
         lines = secrets.text.split("\n")
         is_inherited = not secrets.is_unlogged(span) and self.is_unlogged(span, finding.via)
         if secrets.is_opaque or is_inherited or not 0 < span.line <= len(lines):
@@ -90,10 +93,15 @@ class Concealer:
         ]
         return _masked(line, [*extents, *_occurrences(line, self._configured | secrets.words)], span.column - 1)
 
-    def _in(self, span: Span) -> Secrets:
-        if span.path not in self._known:
-            self._known[span.path] = secrets_in(span, self._files)
-        return self._known[span.path]
+    def _in(self, span: Span, via: Sequence[Hop] = ()) -> Secrets:
+        key = span.path, frozenset(name for hop in via for name in self._in(hop.span).variables)
+        if key not in self._known:
+            self._known[key] = secrets_in(span.path, self._files, key[1])
+        return self._known[key]
+
+
+def _mask_unless_short(quoted: re.Match[str]) -> str:
+    return quoted[0] if len(quoted[0].strip("`")) < _SHORTEST else f"`{MASK}`"
 
 
 def _occurrences(text: str, words: Iterable[str]) -> Iterable[Extent]:

@@ -1,8 +1,9 @@
 """Finds what a file holds that no report may show."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from hookcheck.model.source import Span, Text
 from hookcheck.syntax.data import Map, ParseError
@@ -29,6 +30,9 @@ _LITERAL = re.compile(rf"""--from-literal[= ]["']?[\w.-]+=({_QUOTED}|[^\s"']+)""
 _NO_LITERAL = re.compile(r"""(?i)["']?(?:[{$|>\[`]|(?:true|false|yes|no|always|on_create|null|~|)["']?$)""")
 _VARIABLE = re.compile(r"\{\{-?\s*(\w+)")
 _CARRY_ARGUMENTS = ("args", "action", "local_action", "environment", "vars", "loop", "module_defaults")
+_FALSE = ("none", "false", "no", "off", "0")
+_DEFINITIONS = ("definition", "resource_definition", "inline")
+_HOLD_VARIABLES = ("vars", "set_fact", "ansible.builtin.set_fact")
 _HOLD_TASKS = ("block", "rescue", "always", "tasks", "pre_tasks", "post_tasks", "handlers", "roles")
 
 
@@ -41,30 +45,34 @@ class Secrets:
     arguments: list[Extent] = field(default_factory=list)  # Of tasks with `no_log`.
     unlogged: list[tuple[Span, Span]] = field(default_factory=list)  # From where to where `no_log` holds.
     words: set[str] = field(default_factory=set)  # The values, as a message might quote them.
+    variables: set[str] = field(default_factory=set)  # Those that the values are made from.
     is_opaque: bool = False  # It may hold secrets, and does not parse, so there is no telling where.
 
     def is_unlogged(self, span: Span) -> bool:
         return any(start <= span <= end for start, end in self.unlogged)
 
 
-def secrets_in(span: Span, files: Files) -> Secrets:
-    """The structure is asked where there is one. The text is searched too, for templates and here-documents."""
+def secrets_in(path: Path, files: Files, variables: Iterable[str] = ()) -> Secrets:
+    """The structure is asked where there is one. The text is searched too, for templates and here-documents.
+
+    `variables` are those that other files put into a Secret.
+    """
     try:
-        text = files.text(span.path)
+        text = files.text(path)
     except ParseError:
         return Secrets()
-    found = Secrets(text)
+    found = Secrets(text, variables=set(variables))
     has_secret = bool(_SECRET_KIND.search(text))
     if has_secret:
         found.values += _secret_data(text)
     matches = [match for pattern in _CREDENTIALS for match in pattern.finditer(text)]
     matches += (match for each in _SECRET_COMMAND.finditer(text) for match in _LITERAL.finditer(text, *each.span()))
     found.values += (match.span(1) for match in matches if not _NO_LITERAL.match(match[1]))
-    if has_secret or found.values or "no_log" in text or re.search(f"(?i){_CREDENTIAL}", text):
+    if has_secret or found.variables or found.values or "no_log" in text or re.search(f"(?i){_CREDENTIAL}", text):
         try:
-            _Walk(found, text).documents(files.documents(span.path))
+            _Walk(found, text).documents(files.documents(path))
         except ParseError:
-            found.is_opaque = (has_secret or "no_log" in text) and span.path.suffix not in (".sh", ".toml")
+            found.is_opaque = (has_secret or "no_log" in text) and path.suffix not in (".sh", ".toml")
     found.words |= {word for start, end in found.values for word in words_of(text[start:end].strip("\"', "))}
     return found
 
@@ -88,17 +96,19 @@ class _Walk:
         for node in nodes:
             if _is_unlogged(node):
                 self._unlogged(node)
+            if node.get("kind") == "Secret":
+                # A Kubernetes task may give the kind beside the definition.
+                for body in _maps(node, *map(node.get, _DEFINITIONS)):
+                    for key in (key for key in body if _DATA_KEY.fullmatch(str(key))):
+                        self._secret(body, key)
             for key, value in node.items():
-                is_data = node.get("kind") == "Secret" and _DATA_KEY.fullmatch(str(key))
                 is_literal = not isinstance(value, dict | list) and not _NO_LITERAL.match(str(value or ""))
-                if is_data or key == "secret_values" or (is_literal and _CREDENTIAL_KEY.search(str(key))):
+                if key == "secret_values" or (is_literal and _CREDENTIAL_KEY.search(str(key))):
                     self._secret(node, key)
-        variables = {name for word in self._found.words for name in _VARIABLE.findall(word)}
-        for node in nodes:
-            for holder in (node.get("vars"), node.get("set_fact"), node.get("ansible.builtin.set_fact")):
-                if isinstance(holder, Map):
-                    for name in variables & holder.keys():
-                        self._secret(holder, name)
+        self._found.variables |= {name for word in self._found.words for name in _VARIABLE.findall(word)}
+        for holder in _maps(*documents, *(node.get(key) for node in nodes for key in _HOLD_VARIABLES)):
+            for name in self._found.variables & holder.keys():
+                self._secret(holder, name)
 
     def _secret(self, node: Map, key: object) -> None:
         self._found.values += _leaves(node, key)
@@ -106,11 +116,13 @@ class _Walk:
 
     def _unlogged(self, node: Map) -> None:
         """A play and a block hand `no_log` down to their tasks."""
-        # An alias lies elsewhere, and the end of a value is where the next thing starts.
-        end = max(max(offset + 1, end) for _, offset, _, end in node.places.values())
-        last = len(self._text[:end].rstrip()) - 1
-        self._found.unlogged.append((node.span, self._text.span(last)))
+        known = len(self._found.arguments)
         self._arguments(node)
+        whole = node.start, max(max(offset + 1, end) for _, offset, _, end in node.places.values())
+        for start, end in (whole, *self._found.arguments[known:]):  # An alias's value lies outside the task.
+            while end > start and self._text[end - 1].isspace():  # A value ends where the next thing starts.
+                end -= 1
+            self._found.unlogged.append((self._text.span(start), self._text.span(end - 1)))
 
     def _arguments(self, node: Map) -> None:
         for key, value in node.items():
@@ -123,8 +135,13 @@ class _Walk:
 
 
 def _is_unlogged(node: Map) -> bool:
-    """A template may come out true."""
-    return str(node.get("no_log")).lower() not in ("none", "false", "no", "off", "0")
+    """A template may come out true. An include hands its `apply` to the tasks that it includes."""
+    applied = (arguments.get("apply") for arguments in _maps(*node.values()))
+    return any(str(each.get("no_log")).lower() not in _FALSE for each in _maps(node, *applied))
+
+
+def _maps(*values: object) -> list[Map]:
+    return [value for value in values if isinstance(value, Map)]
 
 
 def _mappings_in(value: object) -> Iterator[Map]:
