@@ -1,10 +1,11 @@
 """What every report says about the lint as a whole."""
 
 from collections import Counter
+from collections.abc import Iterator
 from hashlib import sha256
 
 from hookcheck.model.finding import Finding, Severity
-from hookcheck.model.report import Report, Waived
+from hookcheck.model.report import BaselineUse, Report, Waived
 
 NOTHING_TO_CHECK = "Found nothing to check."
 _WAIVERS = {"allow": "the configuration", "comment": "a comment", "baseline": "the baseline"}
@@ -38,6 +39,25 @@ def summary(report: Report) -> str:
     if report.untouched:
         sentences.append(f"Left out {counted(report.untouched, 'untouched bundle')}.")
     return " ".join([*sentences, *remarks(report)])
+
+
+def remarks(report: Report) -> Iterator[str]:
+    """The rules that were left out, and what became of the baseline."""
+    if report.left_out.rules or report.left_out.findings:
+        rules = counted(len(report.left_out.rules), "deselected rule") if report.left_out.rules else "deselected rules"
+        yield f"Left out {counted(report.left_out.findings, 'finding')} of {rules}."
+    if report.baseline:
+        yield from _baseline(report.baseline)
+
+
+def _baseline(use: BaselineUse) -> Iterator[str]:
+    if use.written is not None:
+        kept = f", and kept {use.kept} that this lint did not cover" if use.kept else ""
+        yield f"Recorded {counted(use.written, 'finding')} in {use.file}{kept}."
+        if use.stale:
+            yield f"Dropped {use.stale} no longer found."
+    elif use.stale:
+        yield f"{use.file} records {counted(use.stale, 'finding')} no longer found: --write-baseline renews it."
 
 
 def waiver(entry: Waived) -> str:
