@@ -149,4 +149,4 @@ def _message(report: pytest.TestReport) -> str:
     if not report.failed:
         return ""
     is_crash = report.when not in ("setup", "call", "teardown")  # xdist's word that a worker died.
-    return report.longreprtext if is_crash or hasattr(report, _DETAILS) else _OWN_TEST
+    return str(report.longrepr) if is_crash or hasattr(report, _DETAILS) else _OWN_TEST

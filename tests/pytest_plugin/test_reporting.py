@@ -45,8 +45,29 @@ LEAKY = r"""
 """
 CASES = "".join(
     f'[[case]]\npath = "modules/a"\nname = "{name}"\nvalues.fail = {fail}\nsecret_values.token = "PLANTED-value"\n'
-    for name, fail in (("drifts", "false"), ("fails", "true"))
+    f'ansible = "{ansible}"\n'
+    for name, fail, ansible in (("drifts", "false", "2.12"), ("fails", "true", "2.16"))
 )
+SECRETS = r"""
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Make a Secret that is gone before the state is read
+      ansible.builtin.shell: |
+        kubectl create secret generic brief --from-literal=key="$(echo planted-brief | tr a-z A-Z)"
+        kubectl get secret brief -o 'jsonpath={.data.key}' > /etc/copied
+        kubectl delete secret brief
+    - name: Rotate
+      ansible.builtin.shell: |
+        kubectl create secret generic db --from-literal=password="$(echo planted-$(date +%N) | tr a-z A-Z)" \
+          --dry-run=client -o yaml | kubectl apply -f -
+    - name: Tell
+      ansible.builtin.shell: |
+        kubectl get secret db -o yaml
+        kubectl get secret db -o 'jsonpath={.data.password}' | base64 -d
+        echo; base64 -d /etc/copied; exit 1
+      ignore_errors: true
+"""
 
 
 @pytest.mark.node
@@ -71,6 +92,18 @@ def test_under_xdist_every_report_tells_the_run_and_no_secret(day2_module, tmp_p
     assert re.search(r"main\.yaml</code>.*?<rect.*?\d (s|ms)<", html, re.DOTALL)
     assert "key: ********" in html
     assert "Second run" not in "".join(run.messages.values())
+
+
+@pytest.mark.cluster
+def test_no_report_tells_the_data_of_a_secret_in_the_cluster(tmp_path, run_gate):
+    write(tmp_path, {"site.yml": SECRETS})
+    run = run_gate(tmp_path, "site.yml", "--hookcheck-report=run.html")
+    assert "Secret default/db: data.password changed" in run.messages["idempotent[default]"], run.output
+    html = (tmp_path / "run.html").read_text()
+    assert "password: ********" in html
+    assert "kind: Secret" in html
+    for planted in ("PLANTED", base64.b64encode(b"PLANTE").decode()):
+        assert planted not in html + run.output
 
 
 def test_a_report_is_written_after_an_error_and_an_interrupt(day2_module, tmp_path, run_gate):

@@ -68,3 +68,10 @@ def test_a_changed_secret_is_shown_as_changed_and_judged_as_it_is():
     assert told.endswith("-key=********\n    +key=********  (a secret changed)")
     assert "sha256" not in told
     assert round_.changes == (change,)
+
+
+def test_a_private_key_that_a_hook_made_is_secret():
+    pem = f"-----BEGIN EC PRIVATE KEY-----\n{KEY}\n-----END EC PRIVATE KEY-----\n"
+    change = Difference(Subject("node", Kind.FILE, "/etc/a.key"), None, Entry({"type": "file"}, pem))
+    [round_], _ = conceal([Round(Purpose.APPLY, changes=(change,))], [])
+    assert "KEY-----\n    +********\n    +-----END" in differences(round_.changes, "before", "after")

@@ -80,7 +80,7 @@ class _Recorder:
             steps=list(map(self._step, round_.steps)),
             changes=[self._change(change, [round_]) for change in changes[:_MAX_CHANGES]],
             more_changes=len(changes[_MAX_CHANGES:]),
-            should_change_nothing=round_.purpose in (Purpose.REPEAT, Purpose.REVERSE),
+            should_change_nothing=round_.succeeded and round_.purpose in (Purpose.REPEAT, Purpose.REVERSE),
         )
 
     def _step(self, run: StepRun) -> StepRecord:

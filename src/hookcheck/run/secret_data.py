@@ -1,4 +1,4 @@
-"""Finds the data of Kubernetes Secrets, in objects and in texts that hold manifests."""
+"""Finds the data of Kubernetes Secrets, in objects and in texts that hold manifests, and private keys."""
 
 import base64
 import re
@@ -10,6 +10,7 @@ import yaml
 _SECRET = re.compile(r"""kind["']?\s*:\s*["']?Secret\b""")
 _DATA_BLOCK = re.compile(r"""(?m)^( *)(data|stringData): *\r?\n(?:\1 .*\n?|\r?\n)+""")
 _DATA_FLOW = re.compile(r"""\b(data|stringData)["']?\s*:\s*(\{(?:"(?:\\.|[^"\\])*"|'[^']*'|[^{}"'])*\})""")
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]+)")
 _NOT_SECRET = {  # What Kubernetes and helm keep in a Secret for themselves. None stands for every key.
     "helm.sh/release.v1": None,
     "kubernetes.io/service-account-token": ("namespace", "ca.crt"),
@@ -33,6 +34,7 @@ def of_object(secret: Mapping[str, object]) -> Iterator[str]:
 
 def in_text(text: str) -> Iterator[str]:
     """Only the data is parsed, as output has other words around a manifest."""
+    yield from _PRIVATE_KEY.findall(text)
     for document in re.split(r"(?m)^---", text) if "Secret" in text else ():
         if not _SECRET.search(document):
             continue

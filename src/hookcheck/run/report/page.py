@@ -20,10 +20,14 @@ def render(results: Results) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_printable
     )
     environment.filters.update(duration=duration, counted=counted, extent=_extent, tint=_tint)
-    return environment.from_string(template).render(
-        results=results,
-        style=Markup(style),
-        style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    return (
+        environment.from_string(template)
+        .render(
+            results=results,
+            style=Markup(style),
+            style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        )
+        .lstrip()
     )
 
 
