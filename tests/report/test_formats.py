@@ -131,10 +131,10 @@ def test_waived_findings_are_counted_and_listed_on_request(reports):
 
 
 def test_the_summary_tells_of_deselected_rules_and_the_baseline(run):
-    assert "Left out forbidden-reboot, with 1 finding." in run(module("m", REBOOT), "--ignore", "forbidden-reboot")[1]
-    assert "Wrote 1 entry to b.json." in run({}, "--write-baseline", "b.json")[1]
+    assert "Left out 1 finding of 1 deselected rule." in run(module("m", REBOOT), "--ignore", "forbidden-reboot")[1]
+    assert "Recorded 1 finding in b.json." in run({}, "--write-baseline", "b.json")[1]
     assert "1 waived (1 by the baseline)" in run({}, "--baseline", "b.json")[1]
-    assert "b.json has 1 stale entry" in run(module("m"), "--baseline", "b.json")[1]
+    assert "b.json records 1 finding no longer found" in run(module("m"), "--baseline", "b.json")[1]
     assert json.loads(run({}, "--baseline", "b.json", "--format", "json")[1])["baseline"]["stale"] == 1
 
 

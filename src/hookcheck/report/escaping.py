@@ -2,7 +2,7 @@
 
 import re
 
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#!$@:]|^[-+=]|(?<=\d)[.)](?= |$)|(?<=www)\.", re.IGNORECASE)
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#!$@]|:(?=\S)|^[-+=]|(?<=\d)[.)](?= |$)|(?<=www)\.", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _XML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
 _COMMAND_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
