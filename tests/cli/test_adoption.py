@@ -49,6 +49,7 @@ def script(body):
         (ONE + RESTART, RESTART + ONE + RESTART, [3]),
         (RESTART + ONE, RESTART + TWO + RESTART + ONE, [3]),
         (RESTART, RESTART + RESTART, [5]),
+        (ONE + RESTART, f"{ONE}# hookcheck: ignore[forbidden-service-restart] why\n{RESTART}{TWO}{RESTART}", [8]),
         (RESTART, RESTART.replace("containerd", "kubelet"), [3]),
         (RESTART + "  when: drained\n", RESTART, [3]),
         (script("date;reboot;id"), script("reboot;ls;date;reboot;id"), [4]),

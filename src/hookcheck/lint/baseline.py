@@ -1,7 +1,7 @@
 """The findings that a project had when it adopted the gate. Each entry waives one finding, and no other."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,13 +34,13 @@ class Baseline:
         self._entries = [] if is_new else baseline_file.read(self._file)
 
     def apply(self, report: Report, sees: Sight) -> Report:
-        old, unmatched = self._match(report.findings)
+        old, unmatched = self._match(report)
         stale = sum(self._is_seen(entry, sees) for entry in unmatched)
         return self._waive(report, old, BaselineUse(self._name, stale))
 
     def record(self, report: Report, sees: Sight) -> Report:
         """Entries that this lint could not have found again stay as they are."""
-        _, unmatched = self._match(report.findings)
+        _, unmatched = self._match(report)
         fresh = [self._entry(finding) for finding in report.findings]
         kept = [entry for entry in unmatched if not self._is_seen(entry, sees)]
         baseline_file.write(self._file, [*fresh, *kept])
@@ -57,8 +57,10 @@ class Baseline:
             path, finding.rule, identity.message, identity.code, finding.severity, ":".join(identity.neighbours)
         )
 
-    def _match(self, findings: Sequence[Finding]) -> tuple[set[int], list[Entry]]:
-        """The indexes of the findings that are recorded, and the entries that are left over."""
+    def _match(self, report: Report) -> tuple[set[int], list[Entry]]:
+        """The indexes of the findings that are recorded, and the entries that waive nothing."""
+        # An old finding that has since got a comment must not leave its entry to a new copy.
+        findings = (*report.findings, *(each.finding for each in report.waived))
         recorded = defaultdict(list)
         for number, entry in enumerate(self._entries):
             recorded[entry[:4]].append(number)
@@ -68,12 +70,15 @@ class Baseline:
             for number in recorded.get(current[:4], ())
             if _GRAVITY.index(current.severity) <= _GRAVITY.index(self._entries[number].severity)
         )
-        old: set[int] = set()
-        left = dict(enumerate(self._entries))
+        owners: dict[int, int] = {}
+        taken: set[int] = set()
         for _, index, number in pairs:
-            if index not in old and left.pop(number, None):
-                old.add(index)
-        return old, list(left.values())
+            if index not in owners and number not in taken:
+                owners[index] = number
+                taken.add(number)
+        old = {index for index in owners if index < len(report.findings)}
+        used = {owners[index] for index in old}
+        return old, [entry for number, entry in enumerate(self._entries) if number not in used]
 
     def _waive(self, report: Report, old: set[int], use: BaselineUse) -> Report:
         reason = f"recorded in {self._name}"
