@@ -89,7 +89,7 @@ def test_under_xdist_every_report_tells_the_run_and_no_secret(day2_module, tmp_p
         assert "content differs (not shown, as a no_log task handles this file)" in report
     assert re.search(r"(?m)^\s*: :error::forged", run.output)
     assert html.count("Timeline of the case") == 2
-    assert re.search(r"main\.yaml</code>.*?<rect.*?\d (s|ms)<", html, re.DOTALL)
+    assert re.search(r'</svg>\s*<span class="time">[1-9][\d.]* (s|ms|min)', html)
     assert "key: ********" in html
     assert "Second run" not in "".join(run.messages.values())
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from urllib.parse import quote, quote_plus
 
 from hookcheck.run import secret_data
@@ -30,13 +31,14 @@ class Mask:
         lines = {line.strip() for value in values for line in value.splitlines()}
         plain = {line for line in lines if len(line) >= _SHORTEST and line.lower() not in _COMMON}
         self._plain = [line.encode(errors="replace") for line in plain]
+        self._is_encoded = cache(self._encodes_one)
         self._words = sorted({form for line in plain for form in _spellings(line)}, key=len, reverse=True)
         self._whole = "\n".join([*plain, *(base64.b64encode(v.encode(errors="replace")).decode() for v in values)])
 
     def text(self, text: str) -> str:
         if not self._words:
             return text
-        text = _TOKEN.sub(lambda token: _MASK if self._encodes_one(token[0]) else token[0], text)
+        text = _TOKEN.sub(lambda token: _MASK if self._is_encoded(token[0]) else token[0], text)
         if present := [word for word in self._words if word in text]:
             text = re.sub("|".join(map(re.escape, present)), _MASK, text)
         return _PART.sub(lambda part: _MASK if self._is_part(part[0]) else part[0], text)
@@ -83,7 +85,7 @@ class Mask:
         return replace(difference, before=self._entry(old, None), after=self._entry(new, old))
 
     def _entry(self, entry: Entry | None, earlier: Entry | None) -> Entry | None:
-        if not entry or not entry.text or (masked := self.text(entry.text)) == entry.text:
+        if not entry or entry.packaged or not entry.text or (masked := self.text(entry.text)) == entry.text:
             return entry
         was = earlier.text or "" if earlier else ""
         same, look_alike = set(was.split("\n")), set(self.text(was).split("\n"))

@@ -7,8 +7,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ansible.parsing.ajson import AnsibleJSONDecoder, AnsibleJSONEncoder  # type: ignore[import-not-found]
-from ansible.plugins.callback import CallbackBase  # type: ignore[import-not-found]
+from ansible.parsing.ajson import AnsibleJSONDecoder, AnsibleJSONEncoder  # type: ignore[import-not-found, import-untyped, unused-ignore]
+from ansible.plugins.callback import CallbackBase  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 # Gathered facts; `set_fact` and `register`; `include_vars`. Each has a precedence of its own.
 STORES = ("_fact_cache", "_nonpersistent_fact_cache", "_vars_cache")

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 import yaml
-from ansible.module_utils.basic import AnsibleModule  # type: ignore[import-not-found]
+from ansible.module_utils.basic import AnsibleModule  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from kubernetes.client import ApiException
 from kubernetes.config import new_client_from_config
 from urllib3.exceptions import HTTPError
