@@ -138,7 +138,7 @@ def test_the_action_annotates_summarises_and_takes_inputs_as_text(project, tmp_p
     assert "forbidden-service-restart" in (tmp_path / "summary").read_text().replace("\\", "")
     assert "forbidden-service-restart" in (project / "a b.sarif").read_text()
     assert (tmp_path / "output").read_text() == "exit-code=0\nexit-code=1\n"
-    assert action_step("lint", project, tmp_path, arguments="--ignore\nforbidden-*").returncode == 0
+    assert action_step("lint", project, tmp_path, arguments="--ignore\nforbidden-*,lost-in-archive").returncode == 0
     assert action_step("lint", project, tmp_path, strict="yes").returncode == 2
 
 
