@@ -122,6 +122,11 @@ def test_actionlint_accepts_the_workflow_and_the_action_installs(source, tmp_pat
     assert action_step("lint", write(tmp_path / "clean", module("m")), tmp_path).returncode == 0
 
 
+def test_the_commit_hook_passes_where_there_is_no_bundle_yet(tmp_path):
+    done = run("hookcheck", "lint", "--changed", "README.md", cwd=write(tmp_path, {"README.md": ""}))
+    assert (done.returncode, "Found nothing to check" in done.stdout) == (0, True)
+
+
 def test_the_action_annotates_summarises_and_takes_inputs_as_text(project, tmp_path):
     (tmp_path / "hookcheck").symlink_to(PROGRAMS.parent)
     known = {"baseline": "hookcheck-baseline.json", "changed-since": "main"}

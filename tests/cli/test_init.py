@@ -82,6 +82,13 @@ def test_a_configuration_is_neither_replaced_nor_hidden(tmp_path, monkeypatch, c
     assert (tmp_path / name).read_text() == text
 
 
+def test_a_case_that_is_switched_off_is_linted_and_says_so(tmp_path, run_gate):
+    write(tmp_path, {**module("m"), "hookcheck.toml": '[[case]]\npath = "m"\nrun = false\n'})
+    run = run_gate(tmp_path)
+    assert run.outcomes == {"lint": "passed"}
+    assert "its case has `run = false`" in run.output
+
+
 def test_other_files_are_left_alone(tmp_path):
     assert main(["init"]) == 3
     assert not list(tmp_path.iterdir())

@@ -36,7 +36,8 @@ def run(arguments: argparse.Namespace) -> Exit:
         return Exit.FAILURE
     if not report.bundles and not report.untouched:
         complain(nothing_found(paths, plugins))
-        return Exit.NOTHING_TO_CHECK
+        # A commit hook must let through the commits before the first bundle, and the one that removes the last.
+        return Exit.CLEAN if arguments.changed else Exit.NOTHING_TO_CHECK
     return Exit.FINDINGS if report.failed() else Exit.CLEAN
 
 

@@ -84,7 +84,9 @@ class Suite:
         verdict = self._linting.judge(bundle)
         if self._cases(bundle):
             return verdict
-        return replace(verdict, notes=(*verdict.notes, "only linted: give it a case to run it"))
+        is_off = any(not case.run and _belongs_to(case, bundle) for case in self._project.config.cases)
+        why = "its case has `run = false`" if is_off else "give it a case to run it"
+        return replace(verdict, notes=(*verdict.notes, f"only linted: {why}"))
 
     def judge(self, bundle: Bundle, case: Case, check: Check) -> Verdict:
         """A case is run once, for whichever of its checks asks first."""
