@@ -168,3 +168,11 @@ def test_pytest_names_a_driver_that_exits(install, run_gate, tmp_path):
     )
     assert run.code == 1
     assert "plugin acme: driver lab failed: SystemExit" in run.output
+
+
+def test_pytest_says_that_it_did_not_run_a_hook_of_another_kind(install, run_gate, tmp_path):
+    install("ShellScript = lambda text: Playbook(text.span().path.parent / 'm/main.yaml')")
+    project = write(tmp_path / "project", {"hookcheck.toml": '[[case]]\npath = "a.job"\nvalues = {}\n'})
+    run = run_gate(project, "a.job::apply", "--hookcheck-driver=lab", env={"PYTHONPATH": str(tmp_path / "site")})
+    assert run.code == 1
+    assert "this job bundle was not run: its hook job is not a shell script" in run.output
