@@ -70,8 +70,8 @@ def test_what_is_covered(tmp_path, name, text, lines, newline):
 
 @pytest.mark.parametrize("marked", ["@\n  y\n", "y @\n"])
 def test_a_comment_in_a_here_document_stays_in_it(tmp_path, marked):
-    text = f"x\nsh <<E\n{marked}z\nE\nw\n"
-    assert covered(tmp_path, "a.sh", text) == [2 + marked.count("\n")]
+    text = f"x\nsh <<E\nv\n{marked}z\nE\nw\n"
+    assert covered(tmp_path, "a.sh", text) == [3 + marked.count("\n")]
 
 
 def rules(report):

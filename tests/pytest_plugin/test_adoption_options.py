@@ -17,7 +17,7 @@ UNSEEN = "    echo c3lzdGVtY3RsIHJlc3RhcnQga3ViZWxldAo= | base64 -d | rev | rev 
         ([], "failed", "forbidden-reboot"),
         (["--hookcheck-baseline=base.json"], "passed", "waived by baseline"),
         (["--hookcheck-ignore=forbidden-*"], "passed", "Left out 1 finding"),
-        (["--hookcheck-select=unused-*", "--hookcheck-strict"], "failed", "unused-suppression"),
+        (["--hookcheck-select=unused-*,*-restart", "--hookcheck-strict"], "failed", "unused-suppression"),
     ],
 )
 def test_the_options_of_lint(day2_module, run_gate, tmp_path, monkeypatch, arguments, outcome, words):

@@ -45,7 +45,7 @@ class _Reader:
         if isinstance(event, yaml.ScalarEvent):
             self._scalar(event, block)
         elif isinstance(event, yaml.CollectionStartEvent):
-            while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
+            while not _closes(inner := next(self._events)):
                 is_key = isinstance(event, yaml.MappingStartEvent)
                 block.children.append(self._pair(inner) if is_key else self._item(inner, holds_tasks))
             block.end = inner.end_mark.index if event.flow_style else block.children[-1].end
@@ -75,6 +75,10 @@ class _Reader:
         if self._text[before - 1 : before] == "-":
             item.start = before - 1
         return item
+
+
+def _closes(event: Any) -> bool:
+    return isinstance(event, yaml.CollectionEndEvent)
 
 
 def _embedded_in(block: Block) -> Iterator[Embedded]:
