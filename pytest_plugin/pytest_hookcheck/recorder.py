@@ -1,5 +1,6 @@
 """Gathers the items' results, also from xdist's workers, and writes the run report however the session ends."""
 
+import json
 import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
@@ -28,7 +29,8 @@ class Courier:
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if isinstance(item, CheckItem):
-            setattr(report, _DETAILS, details_of(item.verdict) if report.when == "call" else Details())
+            # As JSON, since xdist carries no subclass of `str`, and no name that is not UTF-8.
+            setattr(report, _DETAILS, json.dumps(details_of(item.verdict) if report.when == "call" else {}))
         return report
 
 
@@ -60,7 +62,7 @@ class Recorder:
             return
         own = Details(stand_ins=[str(text) for label, text in report.user_properties if label == STAND_IN])
         result = Result.ERROR if report.failed and report.when != "call" else Result(report.outcome)
-        details = item.details or getattr(report, _DETAILS, own)
+        details = item.details or json.loads(getattr(report, _DETAILS, "{}")) or own
         self._items[report.nodeid] = replace(item, result=result, message=_message(report), details=details)
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
