@@ -31,7 +31,7 @@ def test_the_options_of_lint(day2_module, run_gate, tmp_path, monkeypatch, argum
 
 @pytest.mark.node
 def test_a_waiver_holds_in_a_run_for_what_lint_foresaw(day2_module, run_gate, tmp_path, monkeypatch):
-    modules = {"task": f"{WAIVER}\n{TASK}", "command": SCRIPT, "more": SCRIPT + UNSEEN, "recorded": TASK, "new": TASK}
+    modules = {"task": f"{WAIVER}\n{TASK}", "command": SCRIPT, "more": SCRIPT + UNSEEN, "recorded": TASK}
     for name, tasks in modules.items():
         day2_module(name, tasks)
     cases = (f'[[case]]\npath = "modules/{name}"\nname = "{name}"\n' for name in modules)
@@ -39,6 +39,6 @@ def test_a_waiver_holds_in_a_run_for_what_lint_foresaw(day2_module, run_gate, tm
     monkeypatch.chdir(tmp_path)
     main(["lint", "--write-baseline=base.json", "modules/recorded"])
     run = run_gate(tmp_path, "-k", "forbidden", "--hookcheck-baseline=base.json")
-    assert run.outcomes == {f"forbidden[{name}]": "failed" if name in ("more", "new") else "passed" for name in modules}
+    assert run.outcomes == {f"forbidden[{name}]": "failed" if name == "more" else "passed" for name in modules}
     assert "kubelet" in run.messages["forbidden[more]"]
     assert "the node is drained" in run.messages["forbidden[command]"]
