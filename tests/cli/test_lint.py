@@ -70,7 +70,7 @@ def test_an_installed_plugin_that_crashes_is_named(run, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(write(tmp_path, site) / "site")
     code, _, err = run(module("m"))
     assert code == 4
-    assert err.startswith("hookcheck: plugin acme failed: ValueError: boom\n")
+    assert err.startswith("hookcheck: plugin acme: loading acme_checks failed: ValueError: boom\n")
     assert "Traceback" not in err
     assert "Traceback" in run({}, "--traceback")[2]
 
