@@ -69,3 +69,20 @@ def test_a_mistake_gets_its_cause_and_remedy(tmp_path, text, cause, remedy):
     assert "hookcheck.toml" in raised.value.cause
     assert cause in raised.value.cause
     assert remedy in raised.value.remedy
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[[case]]\npath = "."\nsecret_values = ["PLANTED"]', "case #1.secret_values: must be a table or a string"),
+        ('[case]\npath = "."\nsecret_values.word = "PLANTED"', "case: must be an array"),
+        ('case = [[{ secret_values.word = "PLANTED" }]]', "case #1: must be a table"),
+        ('[[case]]\npath = "."\nsecret_values = "PLANTED"', "`secret_values` of '.'"),
+        ('[[case]]\npath = "."\nsecret_values = "broken.yaml"', "`secret_values` of '.'"),
+    ],
+)
+def test_a_mistake_does_not_quote_a_secret(tmp_path, text, cause):
+    with pytest.raises(UsageError) as raised:
+        find_config(write(tmp_path, {"hookcheck.toml": text, "broken.yaml": "word: *PLANTED\n"}))
+    assert cause in raised.value.cause
+    assert "PLANTED" not in raised.value.cause + raised.value.remedy

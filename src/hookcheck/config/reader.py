@@ -72,7 +72,7 @@ def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
         values=_values(entry.get("values"), config, files),
         reset=_values(entry.get("reset"), config, files),
         order=tuple(entry.get("order", ())),
-        secret_values=_values(entry.get("secret_values"), config, files),
+        secret_values=_secret_values(entry, config, files),
         ignore=entry.get("ignore", {}),
         ansible=entry.get("ansible"),
         distribution=entry.get("distribution"),
@@ -105,11 +105,21 @@ def _values(given: dict[str, Any] | str | None, config: Path, files: Files) -> d
     return dict(plain(values or {}))
 
 
+def _secret_values(entry: dict[str, Any], config: Path, files: Files) -> dict[str, Any] | None:
+    """A parser's message can quote the file, and a string that names no file may be the secret itself."""
+    try:
+        return _values(entry.get("secret_values"), config, files)
+    except UsageError as error:
+        cause = f"{config}: the `secret_values` of {entry['path']!r} name no file that holds a valid mapping."
+        raise UsageError(cause, error.remedy) from None
+
+
 def _refuse_twins(cases: tuple[Case, ...], config: Path) -> None:
     seen = set()
     for case in cases:
         if (case.path, case.name) in seen:
             raise UsageError(
-                f"{config}: {case.path.name} has two cases named {case.name!r}.", "Give each its own `name`."
+                f"{config}: {case.path.name} has two cases named {case.name!r}.",
+                "Give each its own `name`, or remove one: `hookcheck init` writes a case for each bundle.",
             )
         seen.add((case.path, case.name))

@@ -11,6 +11,14 @@ from hookcheck.config import SCHEMA_PATH
 from hookcheck.model.errors import UsageError, nearest
 
 VERSION = 1
+_TYPES = {
+    "object": "a table",
+    "array": "an array",
+    "string": "a string",
+    "boolean": "true or false",
+    "integer": "an integer",
+    "number": "a number",
+}
 
 
 def validate(table: Any, path: Path) -> None:
@@ -37,5 +45,13 @@ def _explained(error: jsonschema_rs.ValidationError, schema: Any, path: Path) ->
         close = nearest(key, known)
         remedy = f"Did you mean `{close}`?" if close else f"The keys there are: {', '.join(known)}."
         return UsageError(f"{path}: unknown key `{key}`{f' in {where}' if where else ''}.", remedy)
-    cause = "the entry is incomplete" if error.schema_path[-1] == "anyOf" else error.message
-    return UsageError(f"{path}: {where or 'top level'}: {cause}.", broken.get("description", ""))
+    return UsageError(f"{path}: {where or 'top level'}: {_cause(error, broken)}.", broken.get("description", ""))
+
+
+def _cause(error: jsonschema_rs.ValidationError, broken: Any) -> str:
+    if error.schema_path[-1] == "anyOf":
+        return "the entry is incomplete"
+    if error.schema_path[-1] == "type":  # The validator's message quotes the value, which may be or hold a secret.
+        wanted = broken["type"] if isinstance(broken["type"], list) else [broken["type"]]
+        return f"must be {' or '.join(_TYPES[name] for name in wanted)}"
+    return error.message
