@@ -215,3 +215,14 @@ def test_a_parameter_that_a_case_gives_is_used_and_not_quoted(tmp_path):
     [finding] = findings(tmp_path, {"d.yaml": dsf(hooks=hooks)} | case("ssm = {'/wait' = 'Finished'}"))
     assert finding.rule == "impossible-success-condition"
     assert "Finished" not in finding.message
+
+
+@pytest.mark.parametrize("call", ["$DEPLOY/utils/shared.sh", '. "$DEPLOY/utils/shared.sh"'])
+def test_a_hook_finds_its_helpers_under_the_variable_that_it_was_found_by(tmp_path, call):
+    files = {
+        "deploy/dsf/d.yaml": dsf(hooks="preInstall: $DEPLOY/hooks/a.sh"),
+        "deploy/hooks/a.sh": f"#!/bin/sh\n{call}\n",
+        "deploy/utils/shared.sh": "#!/bin/sh\nsystemctl restart containerd\n",
+    }
+    restarts = [each.span.path for each in findings(tmp_path, files) if each.rule == "forbidden-service-restart"]
+    assert restarts == [tmp_path / "deploy/utils/shared.sh"]

@@ -16,6 +16,7 @@ from hookcheck.model.bundle import Hook, Manifest, Playbook, Program, ShellScrip
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Problem
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
+from hookcheck.model.holes import sole_hole
 from hookcheck.model.source import Hop, Span
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
@@ -124,10 +125,18 @@ def _enter(hook: Hook, execution: Execution, site: Site) -> None:
         enter(hook.code, execution, site)
 
 
+def _named_root(program: Program) -> tuple[Path, ...]:
+    """What `$ROOT` stood for in `$ROOT/hooks/a.sh`. The script inherits the variable, and names its helpers with it."""
+    root, *rest = program.argv[0].split("/") if program.argv else ("",)
+    if program.script and rest and sole_hole(root) and program.script.parts[-len(rest) :] == tuple(rest):
+        return (program.script.parents[len(rest) - 1],)
+    return ()
+
+
 def _run(program: Program, execution: Execution, site: Site) -> None:
     if program.script:
         inside = site.through(f"runs {program.script.name}")
-        inside = inside._replace(directories=(program.script.parent, *site.directories))
+        inside = inside._replace(directories=(program.script.parent, *site.directories, *_named_root(program)))
         execution.script(execution.record.files.text(program.script), None, program.argv[1:], inside)
     elif program.argv:
         execution.record.reached.add(site.span)
