@@ -226,3 +226,12 @@ def test_a_hook_finds_its_helpers_under_the_variable_that_it_was_found_by(tmp_pa
     }
     restarts = [each.span.path for each in findings(tmp_path, files) if each.rule == "forbidden-service-restart"]
     assert restarts == [tmp_path / "deploy/utils/shared.sh"]
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"), [("kubectl -n b delete --ignore-not-found secret s", []), ("", ["error not-idempotent"])]
+)
+def test_a_copied_object_can_be_created_again_right_after_it_is_deleted(tmp_path, before, expected):
+    script = f"#!/bin/sh\n{before}\nkubectl -n a get secret s -o yaml | kubectl -n b create -f -\n"
+    found = faults(tmp_path, {"d.yaml": dsf(hooks="preUpgrade: $DEPLOY/a.sh"), "a.sh": script})
+    assert [fault for fault in found if "not-idempotent" in fault] == expected

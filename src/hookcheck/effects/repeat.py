@@ -13,6 +13,7 @@ from hookcheck.model.holes import Hole, sole_hole
 _NAMED = (Resource.FILE, Resource.OBJECT, Resource.ACCOUNT, Resource.PACKAGE)
 _LOG = re.compile(r"(?i)(?<![a-z])(?:logs?|logfile|logdir)(?![a-z]|\.(?:conf|sh|ya?ml|json|service))")
 _KERNEL = ("/dev/", "/proc/", "/sys/")
+_PIPED_OBJECT = "manifest/-"  # What kubectl reads from a pipe whose text is not known.
 _NEIGHBOURS = 16  # How many changes of one name are looked at, at each end of the run.
 
 
@@ -28,6 +29,7 @@ def _with_hazard(effect: Effect, hazard: Hazard | None) -> Effect:
 
 class _Run:
     def __init__(self, effects: Sequence[Effect]) -> None:
+        self._effects = effects
         self._guards = Guards([effect for effect in effects if not effect.deferred])
         self._by_name: dict[tuple[Resource, str], list[tuple[int, Effect]]] = defaultdict(list)
         for index, effect in enumerate(effects):
@@ -40,7 +42,7 @@ class _Run:
         hazard = volatile or change.hazard or _growth(change)
         if hazard is None or effect.deferred or _is_no_state(change, hazard) or (hazard.fails and effect.tolerated):
             return None
-        if any(self._guards.holds(guard) for guard in effect.guards):
+        if any(self._guards.holds(guard) for guard in effect.guards) or self._recreates(index, effect):
             return None
         doubtful = False
         for at, other in self._related(change):
@@ -50,6 +52,16 @@ class _Run:
                     return None
                 doubtful = True
         return replace(hazard, certain=False) if doubtful else hazard
+
+    def _recreates(self, index: int, effect: Effect) -> bool:
+        """An object of unknown name, created right after one is deleted, is taken to be that one."""
+        if effect.change.name != _PIPED_OBJECT:
+            return False
+        earlier = reversed(self._effects[max(index - _NEIGHBOURS, 0) : index])
+        last = next((other for other in earlier if other.span != effect.span), None)
+        if last is None or last.via != effect.via:
+            return False
+        return last.change.resource is Resource.OBJECT and last.change.verb is Verb.DELETE
 
     def _related(self, change: Change) -> Iterator[tuple[int, Effect]]:
         for name in places(change.name) if change.resource is Resource.FILE else (change.name,):
