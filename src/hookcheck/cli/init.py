@@ -16,11 +16,11 @@ from hookcheck.syntax.saving import save
 _SCHEMA_COPY = ".hookcheck.schema.json"
 _NEXT_STEPS = """
 Next:
-  hookcheck lint                                           see what is there today
-  hookcheck lint --write-baseline hookcheck-baseline.json  accept that for now
-  hookcheck lint --baseline hookcheck-baseline.json        the gate: it fails only on what is new
-  hookcheck doctor                                         see whether this machine can run the cases
-  pytest --hookcheck                                       run them on throwaway nodes"""
+  hookcheck lint                                                   see what is there today
+  hookcheck lint --write-baseline hookcheck-baseline.json          accept that for now
+  hookcheck lint --baseline hookcheck-baseline.json                the gate: it fails only on what is new
+  hookcheck doctor                                                 see whether this machine can run the cases
+  pytest --hookcheck --hookcheck-baseline=hookcheck-baseline.json  run them on throwaway nodes"""
 
 
 def register(add_command: AddCommand) -> None:

@@ -70,7 +70,8 @@ def _draft(bundle: Bundle, project: Project) -> Draft:
         return Draft(path, bundle.format, lines=(f"run = false  # Only linted. {why}",))
     if bundle.values_schema:
         return Draft(path, bundle.format, True, *_from_schema(bundle.values_schema))
-    return Draft(path, bundle.format, True, tuple(_guidance(bundle, project)))
+    needs = "needs `values` for the variables that nothing sets" if _unset_variables(bundle) else ""
+    return Draft(path, bundle.format, True, tuple(_guidance(bundle, project)), needs)
 
 
 def _from_schema(schema: Schema) -> tuple[tuple[str, ...], str]:
@@ -88,11 +89,15 @@ def _from_schema(schema: Schema) -> tuple[tuple[str, ...], str]:
     return ((f"# values = {{}}  # The schema has {keys}.",) if keys else ()), ""
 
 
+def _unset_variables(bundle: Bundle) -> list[str]:
+    unset = (problem.message for problem in bundle.problems if problem.rule == "unset-variable")
+    return sorted({name for message in unset for name in _VARIABLE.findall(message)})
+
+
 def _guidance(bundle: Bundle, project: Project) -> Iterator[str]:
     if bundle.format != "helmsman":
         return
-    unset = (problem.message for problem in bundle.problems if problem.rule == "unset-variable")
-    if names := sorted({name for message in unset for name in _VARIABLE.findall(message)}):
+    if names := _unset_variables(bundle):
         yield f"# values = {as_toml(dict.fromkeys(names, ''))}"
     yield '# stand_in_charts = ["repository/chart"]  # A run has no network: an empty chart replaces each of these.'
 
