@@ -42,9 +42,10 @@ def described(name, value):
 def members(name, cls):
     if issubclass(cls, Enum):
         yield from (f"{name}.{member.name} = {member.value!a}" for member in cls)
-    fields = {field.name for field in dataclasses.fields(cls)} if dataclasses.is_dataclass(cls) else set()
+    fields = {field.name: field for field in dataclasses.fields(cls)} if dataclasses.is_dataclass(cls) else {}
     for position, parameter in enumerate(inspect.signature(cls).parameters.values() if fields else ()):
-        yield f"{name}[{position}] {parameter}"
+        if not (parameter.name in fields and fields[parameter.name].metadata.get("internal")):
+            yield f"{name}[{position}] {parameter}"
     for attribute, member in vars(cls).items():
         own_constructor = attribute == "__init__" and issubclass(cls, Exception)
         if own_constructor or not (attribute.startswith("_") or attribute in fields or type(member) is cls):

@@ -1,5 +1,7 @@
 """Each project plants a value that starts with PLANTED or 90210, where a finding would otherwise show it."""
 
+import json
+
 import pytest
 
 from hookcheck.model.finding import Finding, Severity
@@ -91,3 +93,12 @@ def test_what_is_no_secret_stays_readable(run):
     assert "{shell: ********, no_log: true, notify: again}" in out
     for words in ("echo a >> /etc/next", "PASSWORD=$P run --token-file /etc/token", "restarts docker"):
         assert words in out
+
+
+@pytest.mark.parametrize("files", PROJECTS.values(), ids=PROJECTS)
+def test_no_baseline_shows_a_secret(run, tmp_path, files):
+    run(files, "--write-baseline=base.json")
+    messages = [entry["message"] for entry in json.loads((tmp_path / "base.json").read_text())["baseline"]]
+    assert messages
+    assert [message for message in messages if "PLANTED" in message or "90210" in message] == []
+    assert run({}, "--baseline=base.json", "--strict")[0] == 0

@@ -13,7 +13,6 @@ from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.report import Report
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
-from hookcheck.report.concealing import concealed
 from hookcheck.syntax.saving import check_writable, save
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout")
@@ -63,7 +62,6 @@ class Outputs:
 
     def write(self, report: Report, project: Project) -> None:
         """Files come first, as a pipe may close early. One report that fails does not cost the others."""
-        report = concealed(report, project)  # Here, so that it holds for a plugin's format too.
         errors = []
         for output in sorted(self.outputs, key=lambda output: output.file is None):
             try:

@@ -1,21 +1,24 @@
 """The findings that a project had when it adopted the gate. Each entry waives one finding, and no other."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.lint import baseline_file
 from hookcheck.lint.baseline_file import Entry
+from hookcheck.lint.causes import Cause, Causes, Trail
 from hookcheck.lint.fingerprints import Fingerprints, relative
 from hookcheck.lint.scope import repository_of
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.report import BaselineUse, Report, Waived
 from hookcheck.project import Project
+from hookcheck.report.concealing import concealed
 from hookcheck.syntax.files import normal
 from hookcheck.syntax.saving import check_writable
 
 _GRAVITY: list[str] = list(Severity)
+_NEW_WAY = "The baseline records this, but not this way to it."
 # Whether a lint would have reported a fault of this rule in this file.
 Sight = Callable[[str, Path], bool]
 
@@ -25,6 +28,7 @@ class Baseline:
 
     def __init__(self, file: Path, project: Project, fingerprints: Fingerprints, *, is_to_write: bool) -> None:
         self._file, self._fingerprints = normal(project.cwd / file), fingerprints
+        self._project = project
         self._name = project.display(self._file)
         configured = project.config.directory if project.config.file else None
         self._root = repository_of(self._file.parent) or repository_of(project.cwd) or configured or self._file.parent
@@ -33,41 +37,71 @@ class Baseline:
         is_new = is_to_write and not (self._file.is_file() and self._file.stat().st_size)
         self._entries = [] if is_new else baseline_file.read(self._file)
 
-    def apply(self, report: Report, sees: Sight) -> Report:
-        old, unmatched = self._match(report)
+    def apply(self, report: Report, causes: Causes, sees: Sight) -> Report:
+        owners, unmatched = self._match(report, causes)
         stale = sum(self._is_seen(entry, sees) for entry in unmatched)
-        return self._waive(report, old, BaselineUse(self._name, stale))
+        findings, old = list(report.findings), set()
+        for index, entry in owners.items():
+            if trail := self._new_trail(causes.of(findings[index]), entry):
+                findings[index] = replace(findings[index], via=trail, remedy=f"{_NEW_WAY} {findings[index].remedy}")
+            else:
+                old.add(index)
+        return self._waive(replace(report, findings=tuple(findings)), old, BaselineUse(self._name, stale))
 
-    def record(self, report: Report, sees: Sight) -> Report:
-        """Entries that this lint could not have found again stay as they are."""
-        _, unmatched = self._match(report)
-        fresh = [self._entry(finding) for finding in report.findings]
+    def record(self, report: Report, causes: Causes, sees: Sight, *, is_whole: bool) -> Report:
+        """Entries and triggers that this lint could not have found again stay as they are."""
+        owners, unmatched = self._match(report, causes)
+        fresh = [
+            self._entry(finding, causes)._replace(message=self._fingerprints.steady(shown))
+            for finding, shown in zip(report.findings, concealed(report, self._project).findings, strict=True)
+        ]
+        for index, entry in () if is_whole else owners.items():
+            triggers = Counter(entry.triggers.split()) | Counter(fresh[index].triggers.split())
+            fresh[index] = fresh[index]._replace(triggers=" ".join(sorted(triggers.elements())))
         kept = [entry for entry in unmatched if not self._is_seen(entry, sees)]
         baseline_file.write(self._file, [*fresh, *kept])
         use = BaselineUse(self._name, len(unmatched) - len(kept), len(fresh), len(kept))
         return self._waive(report, set(range(len(fresh))), use)
 
+    def _new_trail(self, cause: Cause, entry: Entry) -> Trail:
+        """The way to the finding through a trigger that its entry does not record, if there is one."""
+        recorded = Counter(entry.triggers.split())
+        for span in sorted(cause.triggers):
+            digest = self._fingerprints.trigger(span)
+            if not recorded[digest]:
+                return cause.triggers[span]
+            recorded[digest] -= 1
+        return ()
+
     def _is_seen(self, entry: Entry, sees: Sight) -> bool:
         return sees(entry.rule, normal(self._root / entry.path))
 
-    def _entry(self, finding: Finding) -> Entry:
-        identity = self._fingerprints.identity(finding)
-        path = relative(finding.span.path, self._root)
+    def _entry(self, finding: Finding, causes: Causes) -> Entry:
+        """Without the message, which may hold a secret."""
+        cause = causes.of(finding)
+        identity = self._fingerprints.identity(finding, cause)
         return Entry(
-            path, finding.rule, identity.message, identity.code, finding.severity, ":".join(identity.neighbours)
+            path=relative(finding.span.path, self._root),
+            rule=finding.rule,
+            message="",
+            fault=identity.fault,
+            code=identity.code,
+            severity=finding.severity,
+            neighbours=":".join(identity.neighbours),
+            triggers=" ".join(sorted(map(self._fingerprints.trigger, cause.triggers))),
         )
 
-    def _match(self, report: Report) -> tuple[set[int], list[Entry]]:
-        """The indexes of the findings that are recorded, and the entries that waive nothing."""
+    def _match(self, report: Report, causes: Causes) -> tuple[dict[int, Entry], list[Entry]]:
+        """The entry of each recorded finding, by the finding's index; and the entries that have no finding."""
         # An old finding that has since got a comment must not leave its entry to a new copy.
         findings = (*report.findings, *(each.finding for each in report.waived))
         recorded = defaultdict(list)
         for number, entry in enumerate(self._entries):
-            recorded[entry[:4]].append(number)
+            recorded[entry.key].append(number)
         pairs = sorted(
             (-_likeness(current, self._entries[number]), index, number)
-            for index, current in enumerate(map(self._entry, findings))
-            for number in recorded.get(current[:4], ())
+            for index, current in enumerate(self._entry(finding, causes) for finding in findings)
+            for number in recorded.get(current.key, ())
             if _GRAVITY.index(current.severity) <= _GRAVITY.index(self._entries[number].severity)
         )
         owners: dict[int, int] = {}
@@ -76,7 +110,7 @@ class Baseline:
             if index not in owners and number not in taken:
                 owners[index] = number
                 taken.add(number)
-        old = {index for index in owners if index < len(report.findings)}
+        old = {index: self._entries[number] for index, number in owners.items() if index < len(report.findings)}
         used = {owners[index] for index in old}
         return old, [entry for number, entry in enumerate(self._entries) if number not in used]
 

@@ -17,10 +17,16 @@ _RESTORE = "Restore it from version control, or delete it and run `hookcheck lin
 class Entry(NamedTuple):
     path: str
     rule: str
-    message: str
+    message: str  # For the reader alone, without secrets.
+    fault: str  # A digest of what is wrong.
     code: str  # A digest of the task, key or command.
     severity: str
     neighbours: str  # Digests of the code around it, with colons between them.
+    triggers: str  # Digests of what calls, includes or notifies a forbidden operation, with spaces between them.
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.path, self.rule, self.fault, self.code
 
 
 def read(file: Path) -> list[Entry]:

@@ -21,6 +21,7 @@ from hookcheck.model.report import LeftOut, Report
 from hookcheck.model.rule import Rule
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
+from hookcheck.report.concealing import concealed
 
 _DEFAULTS = LintOptions()
 
@@ -61,26 +62,33 @@ class Linter:
         *,
         is_whole: bool = False,
     ) -> Report:
-        """`known` and `failures` are those of discovery. `is_whole` says that the project has no other bundle."""
+        """`known` and `failures` are those of discovery. `is_whole` says that the project has no other bundle.
+
+        The findings come without secrets, whoever shows them.
+        """
         examined, rules = self._examine(bundles, known, failures)
         reach = Reach(bundles, examined, self._project.files, is_whole)
         problems = (*examined.problems, *self._audit.problems(reach.files, examined, is_whole))
         chosen = [problem for problem in problems if self.selection.includes(problem.rule)]
         hidden = {(each.span, each.rule, each.message) for each in problems if not self.selection.includes(each.rule)}
-        findings, waived = self._fingerprints.stamp(*self.policy.judge(chosen, rules))
+        findings, waived = self._fingerprints.stamp(*self.policy.judge(chosen, rules), examined.causes)
         report = Report(tuple(bundles), findings, waived, examined.coverage, examined.failures, rules)
         report = replace(report, strict=self._options.strict, left_out=LeftOut(self.selection.left_out, len(hidden)))
-        if not self._baseline:
-            return report
-        may_write = self._options.writes_baseline and bundles and not report.failures
-        use = self._baseline.record if may_write else self._baseline.apply
-        return use(report, lambda rule, path: self.selection.includes(rule) and reach.has_judged(rule, path))
+
+        def sees(rule: str, path: Path) -> bool:
+            return self.selection.includes(rule) and reach.has_judged(rule, path)
+
+        if self._baseline and self._options.writes_baseline and bundles and not report.failures:
+            report = self._baseline.record(report, examined.causes, sees, is_whole=is_whole)
+        elif self._baseline:
+            report = self._baseline.apply(report, examined.causes, sees)
+        return concealed(report, self._project)
 
     def foresee(self, hook: Hook) -> Report:
-        """What is found in one hook's own code, and which of it is waived."""
+        """What is found in one hook's own code, and which of it is waived. For matching only: secrets are left in."""
         examined = examine([Bundle(hook.span.path, "", (hook,))], self._project, self._plugins)
         report = Report((), *self.policy.judge(examined.problems, self._plugins.rules))
-        return self._baseline.apply(report, lambda *_: False) if self._baseline else report
+        return self._baseline.apply(report, examined.causes, lambda *_: False) if self._baseline else report
 
     def _examine(
         self, bundles: Sequence[Bundle], known: Sequence[Problem], failures: Sequence[PluginError]
@@ -93,4 +101,4 @@ class Linter:
             theirs = outside.run(self._options.linters, bundles, self._project, partial=self._is_partial)
             problems, failures = (*problems, *theirs.problems), (*failures, *theirs.failures)
             rules = {**rules, **theirs.rules}
-        return Examination(problems, ours.reached, tuple(failures)), rules
+        return replace(ours, problems=problems, failures=tuple(failures)), rules

@@ -1,10 +1,11 @@
 """Bundles in, problems out: the effects of each hook, and what the rules make of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.kubernetes import Validator
+from hookcheck.lint.causes import Causes
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem
@@ -22,6 +23,7 @@ class Examination:
     problems: tuple[Problem, ...]
     reached: frozenset[Span]  # The tasks and commands that can run.
     failures: tuple[PluginError, ...]
+    causes: Causes = field(default_factory=Causes)
 
     @property
     def coverage(self) -> Coverage:
@@ -37,7 +39,7 @@ def examine(bundles: Sequence[Bundle], project: Project, plugins: Plugins) -> Ex
     analyser = analyser_for(project, plugins)
     checks = [(rule.id, rule.check) for rule in plugins.rules.values() if rule.check]
     problems = [problem for bundle in bundles for problem in bundle.problems]
-    failures = []
+    failures, causes = [], Causes()
     reached: set[Span] = set()
     for hook in (hook for bundle in bundles for hook in bundle.hooks):
         where = project.display(hook.span.path)
@@ -53,7 +55,9 @@ def examine(bundles: Sequence[Bundle], project: Project, plugins: Plugins) -> Ex
         for rule_id, rule_check in checks:
             try:
                 with blaming(f"rule {rule_id}, on {where},"):
-                    problems += rule_check(activity)
+                    found = list(rule_check(activity))
+                    problems += found
+                    causes.note(found, activity, rule_check)
             except PluginError as error:
                 failures.append(error)
     for rule_id in sorted({problem.rule for problem in problems} - plugins.rules.keys()):
@@ -61,4 +65,4 @@ def examine(bundles: Sequence[Bundle], project: Project, plugins: Plugins) -> Ex
             PluginError(f"A plugin reported the undefined rule {rule_id}.", "Define it in hookcheck_rules.")
         )
     defined = tuple(problem for problem in problems if problem.rule in plugins.rules)
-    return Examination(defined, frozenset(reached), tuple(failures))
+    return Examination(defined, frozenset(reached), tuple(failures), causes)

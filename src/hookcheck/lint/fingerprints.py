@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hookcheck.lint.causes import Cause, Causes
 from hookcheck.model.finding import Finding
 from hookcheck.model.report import Waived
 from hookcheck.model.source import Span, Text
@@ -26,7 +27,7 @@ _DIRECTORY = re.compile(r"(?<=`)[^`]*/")
 class Identity:
     """Equal for identical copies of a fault in one file. Only `neighbours` tells those apart."""
 
-    message: str
+    fault: str  # A digest of what a forbidden operation does, or else of the message.
     code: str
     neighbours: tuple[str, ...] = ()  # What comes before it, and after it. Empty text where nothing does.
 
@@ -38,14 +39,14 @@ class Fingerprints:
         self._scripts: dict[int, Outline] = {}
 
     def stamp(
-        self, findings: Sequence[Finding], waived: Sequence[Waived]
+        self, findings: Sequence[Finding], waived: Sequence[Waived], causes: Causes
     ) -> tuple[tuple[Finding, ...], tuple[Waived, ...]]:
         """Gives each its fingerprint. Identical copies are numbered from the top of the file."""
         copies: Counter[tuple[str, ...]] = Counter()
         stamped = {}
         for finding in sorted((*findings, *(each.finding for each in waived)), key=lambda finding: finding.span):
-            identity = self.identity(finding)
-            parts = (relative(finding.span.path, self._root), finding.rule, identity.message, identity.code)
+            identity = self.identity(finding, causes.of(finding))
+            parts = (relative(finding.span.path, self._root), finding.rule, identity.fault, identity.code)
             copies[parts] += 1
             stamped[finding] = replace(finding, fingerprint=_digest(*parts, str(copies[parts]), length=32))
         return (
@@ -53,16 +54,26 @@ class Fingerprints:
             tuple(replace(each, finding=stamped[each.finding]) for each in waived),
         )
 
-    def identity(self, finding: Finding) -> Identity:
-        message = self._steady(finding)
+    def identity(self, finding: Finding, cause: Cause) -> Identity:
+        message = self.steady(finding)
+        fault = _digest(*(sorted(map(self._placeless, cause.deeds)) or [message]))
         outline = self._outline(finding.span.path)
         if outline is None:
-            return Identity(message, _digest())
+            return Identity(fault, _digest())
         code, neighbours = self._locate(outline, finding.span, message)
-        return Identity(message, _digest(*code), tuple(each and _digest(each, length=6) for each in neighbours))
+        return Identity(fault, _digest(*code), tuple(each and _digest(each, length=6) for each in neighbours))
 
-    def _steady(self, finding: Finding) -> str:
-        message = finding.message.replace(f"{self._root}{os.sep}", "")
+    def trigger(self, span: Span) -> str:
+        """A digest of the task or command at `span`."""
+        outline = self._outline(span.path)
+        return _digest(*(self._locate(outline, span, None)[0] if outline else ()), length=8)
+
+    def _placeless(self, text: str) -> str:
+        return text.replace(f"{self._root}{os.sep}", "")
+
+    def steady(self, finding: Finding) -> str:
+        """The message, without what changes when lines move."""
+        message = self._placeless(finding.message)
         if finding.rule in _RELATIVE_TO_CWD:
             message = _DIRECTORY.sub("", message)
         return _LINE_NUMBER.sub(r"\1 N", _PLACE.sub(r"\1", message))
@@ -80,7 +91,7 @@ class Fingerprints:
             self._scripts[id(text)] = outline_of_script(text)
         return self._scripts[id(text)]
 
-    def _locate(self, outline: Outline, span: Span, message: str) -> tuple[list[str], list[str]]:
+    def _locate(self, outline: Outline, span: Span, message: str | None) -> tuple[list[str], list[str]]:
         """The code that a finding is about, after what encloses it; and the code on either side."""
         path = outline.path_to(span)
         if not path:
@@ -90,7 +101,7 @@ class Fingerprints:
         heads = [parent.head for parent in parents]
         if outline.is_data and not block.head and not block.children:
             heads = heads[-1:]  # A task stays the same task in another play.
-        if outline.is_data and _is_about_the_whole(block, siblings, outline, span, message):
+        if outline.is_data and message is not None and _is_about_the_whole(block, siblings, outline, span, message):
             return heads, []
         neighbours = _neighbours(block, siblings, outline)
         for extent, text in block.embedded:

@@ -116,4 +116,5 @@ class Bundle:
     values_schema: Schema | None = None  # What a case's values must satisfy.
     idle: tuple[Idle, ...] = ()
     details: object = None  # What else this format's runner needs to know, in a type of the format's own.
-    claim: object = field(default=None, compare=False, repr=False)  # Set by discovery: what it was loaded from.
+    # What it was loaded from. Discovery sets it, and it is not for plugins.
+    claim: object = field(default=None, compare=False, repr=False, kw_only=True, metadata={"internal": True})

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -114,3 +114,10 @@ class PinnedText(Text):
 def located(content: str, fallback: Span) -> Text:
     """`content` with its own positions if it has them, else pinned to `fallback`."""
     return content if isinstance(content, Text) else PinnedText(content, fallback)
+
+
+@dataclass(frozen=True, slots=True)
+class Notification(Hop):
+    """The task that notifies a handler. The handler runs once, however many `others` notify it too."""
+
+    others: tuple[tuple[Hop, ...], ...] = field(default=(), compare=False)

@@ -39,7 +39,7 @@ class Concealer:
     def __init__(self, project: Project) -> None:
         self._files = project.files
         self._known: dict[tuple[Path, frozenset[str]], Secrets] = {}
-        self._configured = {word for case in project.config.cases for word in words_of(dict(case.secret_values or {}))}
+        self._configured = {word for case in project.config.cases for word in words_of(case.secret_values)}
 
     def is_unlogged(self, span: Span, via: Sequence[Hop] = ()) -> bool:
         """`no_log` holds for what a task includes or runs, but not for a handler that it notifies."""

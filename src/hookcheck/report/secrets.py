@@ -1,7 +1,7 @@
 """Finds what a file holds that no report may show."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -77,13 +77,18 @@ def secrets_in(path: Path, files: Files, variables: Iterable[str] = ()) -> Secre
     return found
 
 
-def words_of(value: object) -> Iterator[str]:
-    """Line by line, as a template may indent a key or a certificate."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from words_of(item)
+def scalars_in(value: object) -> Iterator[str]:
+    """The strings and numbers in lists and mappings of any depth."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from scalars_in(item)
     elif value is not None and not isinstance(value, bool):
-        yield from filter(None, map(str.strip, str(value).splitlines()))
+        yield str(value)
+
+
+def words_of(value: object) -> set[str]:
+    """Line by line, as a template may indent a key or a certificate."""
+    return {line.strip() for scalar in scalars_in(value) for line in scalar.splitlines()} - {""}
 
 
 class _Walk:

@@ -11,7 +11,6 @@ from hookcheck.model.errors import PluginError
 from hookcheck.model.report import Report
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
-from hookcheck.report.concealing import concealed
 from hookcheck.report.summary import counted, fails, remarks
 from hookcheck.report.text import render_findings
 from hookcheck.run.checks.wording import Wording
@@ -42,8 +41,7 @@ class Linting:
         if rules := dict.fromkeys(finding.rule for finding in report.findings if fails(finding, report)):
             verdict = Verdict.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
         else:
-            findings = concealed(report, self._project).findings
-            verdict = Verdict.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in findings))
+            verdict = Verdict.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in report.findings))
         return replace(verdict, notes=notes)
 
 

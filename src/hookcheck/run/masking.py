@@ -3,11 +3,13 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from urllib.parse import quote, quote_plus
 
+from hookcheck.report.concealing import MASK
+from hookcheck.report.secrets import scalars_in, words_of
 from hookcheck.run import secret_data
 from hookcheck.run.state import Difference, Entry, Kind
 from hookcheck.run.trace import Round, StepRun
@@ -19,17 +21,14 @@ _COMMON = frozenset({"true", "false", "none", "null"})
 _TOKEN = re.compile(r"[A-Za-z0-9+/]{6,}={0,2}")
 _PART = re.compile(rf"[\w+/=-]{{{_SHORTEST_PART},}}")
 _PATH_LIKE = re.compile(r"[a-z_/-]+")
-_MASK = "********"
 
 
 class Mask:
     """`secrets` are strings and numbers, in lists and mappings of any depth."""
 
     def __init__(self, secrets: object) -> None:
-        values = set(_values(secrets))
-        # Line by line, as a template may indent a key or a certificate.
-        lines = {line.strip() for value in values for line in value.splitlines()}
-        plain = {line for line in lines if len(line) >= _SHORTEST and line.lower() not in _COMMON}
+        values = set(scalars_in(secrets))
+        plain = {line for line in words_of(secrets) if len(line) >= _SHORTEST and line.lower() not in _COMMON}
         self._plain = [line.encode(errors="replace") for line in plain]
         self._is_encoded = cache(self._encodes_one)
         self._words = sorted({form for line in plain for form in _spellings(line)}, key=len, reverse=True)
@@ -38,10 +37,10 @@ class Mask:
     def text(self, text: str) -> str:
         if not self._words:
             return text
-        text = _TOKEN.sub(lambda token: _MASK if self._is_encoded(token[0]) else token[0], text)
+        text = _TOKEN.sub(lambda token: MASK if self._is_encoded(token[0]) else token[0], text)
         if present := [word for word in self._words if word in text]:
-            text = re.sub("|".join(map(re.escape, present)), _MASK, text)
-        return _PART.sub(lambda part: _MASK if self._is_part(part[0]) else part[0], text)
+            text = re.sub("|".join(map(re.escape, present)), MASK, text)
+        return _PART.sub(lambda part: MASK if self._is_part(part[0]) else part[0], text)
 
     def verdict(self, verdict: Verdict) -> Verdict:
         """Names, and what the watcher saw, are judged as they are: they can be masked only once they are in words."""
@@ -102,7 +101,7 @@ def conceal(rounds: Sequence[Round], known: Iterable[object]) -> tuple[tuple[Rou
     tasks = [task for round_ in rounds for task in round_.tasks]
     sealed = frozenset([*(change.subject.name for change in written), *(path for t in tasks for path in t.sealed)])
     secrets = {
-        *_values(list(known)),
+        *scalars_in(list(known)),
         *(secret for round_ in rounds for run in round_.steps for secret in run.secrets),
         *(line for change in written for line in _added_lines(change)),
         *(secret for round_ in rounds for text in _texts(round_) for secret in secret_data.in_text(text)),
@@ -129,14 +128,6 @@ def _texts(round_: Round) -> Iterator[str]:
     for change in round_.changes:
         if change.subject.kind is Kind.FILE:
             yield from (entry.text for entry in (change.before, change.after) if entry and entry.text)
-
-
-def _values(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _values(item)
-    elif isinstance(value, str | int | float):
-        yield str(value)
 
 
 def _spellings(word: str) -> set[str]:

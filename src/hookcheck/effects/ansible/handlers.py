@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.record import Site
 from hookcheck.model.holes import fill
+from hookcheck.model.source import Notification
 from hookcheck.syntax.data import Map
 
 
@@ -25,12 +26,10 @@ class Handler:
 class Handlers:
     def __init__(self) -> None:
         self.defined: list[Handler] = []
-        self._notified: dict[str, Site] = {}
+        self._notified: dict[str, list[Site]] = {}
 
     def notify(self, name: str, site: Site) -> None:
-        """Of several notifiers, the one with the fewest guards counts."""
-        if name not in self._notified or len(site.guards) < len(self._notified[name].guards):
-            self._notified[name] = site
+        self._notified.setdefault(name, []).append(site)
 
     def due(self) -> Iterator[tuple[Handler, Site]]:
         """Each notified handler once, with its notifier's site. That includes those that the handlers notify."""
@@ -38,10 +37,19 @@ class Handlers:
         while self._notified:
             notified, self._notified = self._notified, {}
             for handler in list(self.defined):
-                sites = [site for name, site in notified.items() if handler.answers(name)]
+                sites = [site for name, each in notified.items() if handler.answers(name) for site in each]
                 if sites and handler not in done:
                     done.add(handler)
-                    yield handler, min(sites, key=lambda site: len(site.guards))
+                    yield handler, _foremost(sites)
+
+
+def _foremost(sites: list[Site]) -> Site:
+    """Of several notifiers, the one with the fewest guards counts."""
+    site = min(sites, key=lambda site: len(site.guards))
+    *before, last = site.via
+    if others := tuple(dict.fromkeys(each.via for each in sites if each.via != site.via)):
+        return site._replace(via=(*before, Notification(last.span, last.message, others)))
+    return site
 
 
 def _may_equal(first: str, second: str) -> bool:
