@@ -98,3 +98,11 @@ def test_other_files_are_left_alone(tmp_path):
     Path("hookcheck.toml").unlink()
     assert main(["init"]) == 0
     assert Path(".hookcheck.schema.json").read_text() == "{}"
+
+
+def test_a_dsf_with_a_variable_that_nothing_sets_asks_for_values(tmp_path, capsys):
+    app = "{namespace: shop, enabled: true, chart: example/web, version: $WEB_VERSION, hooks: {preInstall: date}}"
+    write(tmp_path, {"d.yaml": f"namespaces: {{shop: }}\napps:\n  web: {app}\n"})
+    assert main(["init"]) == 0
+    assert "'d.yaml' needs `values`" in capsys.readouterr().out
+    assert '# values = { WEB_VERSION = "" }' in Path("hookcheck.toml").read_text()
