@@ -1,6 +1,5 @@
 """What makes a finding the same finding after its file has been edited."""
 
-import hashlib
 import os
 import re
 from collections import Counter
@@ -12,6 +11,7 @@ from hookcheck.lint.causes import Cause, Causes
 from hookcheck.model.finding import Finding
 from hookcheck.model.report import Waived
 from hookcheck.model.source import Span, Text
+from hookcheck.report.summary import digest
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.outline import Block, Outline, outline_of, outline_of_script
@@ -128,7 +128,7 @@ def _neighbours(block: Block, siblings: list[Block], outline: Outline) -> list[s
 
 
 def _digest(*parts: str, length: int = 16) -> str:
-    return hashlib.sha256("\0".join(parts).encode(errors="backslashreplace")).hexdigest()[:length]
+    return digest("\0".join(parts))[:length]
 
 
 def relative(path: Path, root: Path) -> str:
