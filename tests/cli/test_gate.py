@@ -97,3 +97,10 @@ def test_the_warnings_of_pytest_show_no_secret(tmp_path):
     shown = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert "/etc/********" in shown.stdout, shown.stdout + shown.stderr
     assert "PLANTED" not in shown.stdout
+
+
+def test_findings_of_one_place_keep_their_own_triggers(lint, tmp_path):
+    lint(notifying(ONE), WRITE)
+    stored = json.loads((tmp_path / "base.json").read_text())
+    stored["baseline"][:0] = [entry | {"triggers": "00000000"} for entry in stored["baseline"]]
+    assert forbidden(lint({"base.json": json.dumps(stored)}, USE)) == []

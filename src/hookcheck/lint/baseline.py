@@ -99,14 +99,14 @@ class Baseline:
         for number, entry in enumerate(self._entries):
             recorded[entry.key].append(number)
         pairs = sorted(
-            (-_likeness(current, self._entries[number]), index, number)
+            (-_likeness(current, self._entries[number]), _unrecorded(current, self._entries[number]), index, number)
             for index, current in enumerate(self._entry(finding, causes) for finding in findings)
             for number in recorded.get(current.key, ())
             if _GRAVITY.index(current.severity) <= _GRAVITY.index(self._entries[number].severity)
         )
         owners: dict[int, int] = {}
         taken: set[int] = set()
-        for _, index, number in pairs:
+        for *_, index, number in pairs:
             if index not in owners and number not in taken:
                 owners[index] = number
                 taken.add(number)
@@ -125,3 +125,8 @@ def _likeness(one: Entry, other: Entry) -> int:
     """Of identical copies, the old one is that which still has its neighbours. Being first or last says less."""
     pairs = zip(one.neighbours.split(":"), other.neighbours.split(":"), strict=False)
     return sum(3 if mine else 1 for mine, theirs in pairs if mine == theirs)
+
+
+def _unrecorded(current: Entry, entry: Entry) -> int:
+    """One place may have several findings that do the same, each with triggers of its own."""
+    return (Counter(current.triggers.split()) - Counter(entry.triggers.split())).total()
