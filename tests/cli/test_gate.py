@@ -104,3 +104,12 @@ def test_findings_of_one_place_keep_their_own_triggers(lint, tmp_path):
     stored = json.loads((tmp_path / "base.json").read_text())
     stored["baseline"][:0] = [entry | {"triggers": "00000000"} for entry in stored["baseline"]]
     assert forbidden(lint({"base.json": json.dumps(stored)}, USE)) == []
+
+
+def test_a_finding_without_triggers_leaves_the_other_entry_of_its_place(lint):
+    files = {
+        "roles/r/tasks/main.yml": "- command: '{{ systemctl }} restart containerd'\n",
+        "a.yml": "- hosts: all\n  vars: {systemctl: systemctl}\n  roles: [r]\n",
+    }
+    assert [each["rule"] for each in lint(files, WRITE)["waived"]].count(RULE) == 2
+    assert forbidden(lint({}, USE)) == []

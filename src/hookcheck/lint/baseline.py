@@ -99,7 +99,7 @@ class Baseline:
         for number, entry in enumerate(self._entries):
             recorded[entry.key].append(number)
         pairs = sorted(
-            (-_likeness(current, self._entries[number]), _unrecorded(current, self._entries[number]), index, number)
+            (-_likeness(current, self._entries[number]), _distance(current, self._entries[number]), index, number)
             for index, current in enumerate(self._entry(finding, causes) for finding in findings)
             for number in recorded.get(current.key, ())
             if _GRAVITY.index(current.severity) <= _GRAVITY.index(self._entries[number].severity)
@@ -127,6 +127,7 @@ def _likeness(one: Entry, other: Entry) -> int:
     return sum(3 if mine else 1 for mine, theirs in pairs if mine == theirs)
 
 
-def _unrecorded(current: Entry, entry: Entry) -> int:
+def _distance(current: Entry, entry: Entry) -> tuple[int, int]:
     """One place may have several findings that do the same, each with triggers of its own."""
-    return (Counter(current.triggers.split()) - Counter(entry.triggers.split())).total()
+    mine, theirs = Counter(current.triggers.split()), Counter(entry.triggers.split())
+    return (mine - theirs).total(), (theirs - mine).total()
