@@ -1,0 +1,1 @@
+"""Times hookcheck beside its peers. docs/performance.md has the method."""
