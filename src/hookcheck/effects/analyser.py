@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.effects.execution import Execution
@@ -15,6 +15,7 @@ from hookcheck.model import limits
 from hookcheck.model.bundle import Hook, Manifest, Playbook, Program, ShellScript
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Problem
+from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.holes import sole_hole
 from hookcheck.model.source import Hop, Span
@@ -24,7 +25,7 @@ from hookcheck.syntax.files import Files
 _IMPORTS = {"import_playbook", "ansible.builtin.import_playbook"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Analysis:
     effects: tuple[Effect, ...]
     problems: tuple[Problem, ...]

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 from hookcheck.kubernetes.objects import Fault, Trail, known_text, spelt
+from hookcheck.model.frozen import frozen
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = rf"{_LABEL}(?:\.{_LABEL})*"
@@ -12,7 +12,7 @@ _WORD = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 _ENDS = "starting and ending with a letter or digit"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Spelling:
     what: str
     pattern: str

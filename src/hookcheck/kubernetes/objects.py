@@ -1,9 +1,9 @@
 """Finds one's way in objects whose values may have any type, and may or may not know their positions."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import is_known, show
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, Seq, span_of
@@ -21,7 +21,7 @@ _POD_SPECS: dict[str, Trail] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fault:
     """What is wrong at one place of an object."""
 

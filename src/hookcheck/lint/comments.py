@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
@@ -17,7 +17,7 @@ _MARK = re.compile(
 _DIRECTIVE = re.compile(r"#[ \t]*hookcheck:[ \t]*ignore\[(?P<rules>(?:[^\[\]]|\[[^\[\]]*\])*)\](?P<reason>.*)")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Comment:
     span: Span
     rules: tuple[str, ...]  # None of them if it is malformed.

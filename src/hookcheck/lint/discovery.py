@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.hookspecs import Search
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
@@ -21,7 +22,7 @@ _NEVER_ENTERED = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Discovery:
     bundles: tuple[Bundle, ...]
     failures: tuple[PluginError, ...]

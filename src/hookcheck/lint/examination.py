@@ -1,7 +1,7 @@
 """Bundles in, problems out: the effects of each hook, and what the rules make of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.kubernetes import Validator
@@ -9,6 +9,7 @@ from hookcheck.lint.causes import Causes
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem
+from hookcheck.model.frozen import frozen
 from hookcheck.model.report import Coverage
 from hookcheck.model.rule import Activity
 from hookcheck.model.source import Span
@@ -18,7 +19,7 @@ from hookcheck.project import Project
 _UNRESOLVED = ("not-analysed", "limit-exceeded")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Examination:
     problems: tuple[Problem, ...]
     reached: frozenset[Span]  # The tasks and commands that can run.

@@ -4,11 +4,12 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.lint.causes import Cause, Causes
 from hookcheck.model.finding import Finding
+from hookcheck.model.frozen import frozen
 from hookcheck.model.report import Waived
 from hookcheck.model.source import Span, Text
 from hookcheck.report.summary import digest
@@ -23,7 +24,7 @@ _RELATIVE_TO_CWD = frozenset({"unread-plugins-root"})
 _DIRECTORY = re.compile(r"(?<=`)[^`]*/")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Identity:
     """Equal for identical copies of a fault in one file. Only `neighbours` tells those apart."""
 

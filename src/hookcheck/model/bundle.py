@@ -1,28 +1,29 @@
 """A bundle is one unit of one format: its hooks, when they fire, and what its loader found wrong."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from hookcheck.model.finding import Problem
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span, Text
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Schema:
     """As the value of a variable: any value that this JSON Schema accepts."""
 
     document: object
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Playbook:
     path: Path
     variables: Mapping[str, object] = field(default_factory=dict)
     reachable: tuple[Path, ...] = ()  # Task and handler files to analyse even if nothing leads to them.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TaskFile:
     """A list of tasks that some other playbook includes."""
 
@@ -32,20 +33,20 @@ class TaskFile:
     unsearched: tuple[Path, ...] = ()  # Directories in which authors wrongly expect Ansible to look.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Role:
     path: Path
     reachable: tuple[Path, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShellScript:
     text: Text
     shell: str | None = None  # The interpreter that the platform imposes. None leaves it to the shebang.
     arguments: tuple[str, ...] | None = None  # None: not known.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Program:
     """A command line that is run without a shell."""
 
@@ -53,7 +54,7 @@ class Program:
     script: Path | None = None  # The file of the project that its first word names.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Manifest:
     """Kubernetes objects that are applied, and perhaps waited for and deleted again."""
 
@@ -68,7 +69,7 @@ class Manifest:
 Code = Playbook | TaskFile | Role | ShellScript | Program | Manifest
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Hook:
     """A piece of the operator's code that the platform runs at some stage."""
 
@@ -80,7 +81,7 @@ class Hook:
     via: tuple[Hop, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Step:
     """One firing of a hook."""
 
@@ -90,7 +91,7 @@ class Step:
     tie: str = ""  # Steps that share a tie run in an order that the platform leaves undefined.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Idle:
     """A hook that fires in no scenario."""
 
@@ -100,13 +101,13 @@ class Idle:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Plan:
     scenario: str
     steps: tuple[Step, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bundle:
     path: Path
     format: str

@@ -1,8 +1,8 @@
 """The effect: what a step does to a machine or a cluster, however it was spelt and however it was seen."""
 
-from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span
 
 
@@ -43,7 +43,7 @@ class Verb(StrEnum):
     RUN = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Hazard:
     """What goes wrong if a change is made a second time, unless something guards it."""
 
@@ -52,7 +52,7 @@ class Hazard:
     certain: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Change:
     """What a command or module does, apart from where and when. Strings may contain holes."""
 
@@ -76,7 +76,7 @@ class Test(Enum):
     CHANGED = auto()  # An earlier step has just changed something.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Guard:
     """A condition on the machine's state, which may keep a step from running twice."""
 
@@ -85,7 +85,7 @@ class Guard:
     pattern: str = ""  # A Python regular expression.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Effect:
     """A change, with the place that makes it and the conditions under which it does."""
 

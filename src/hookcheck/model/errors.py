@@ -1,7 +1,6 @@
 """Failures that are explained to the user instead of shown as a traceback."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class HookcheckError(Exception):
@@ -30,6 +29,8 @@ class RuntimeUnavailableError(HookcheckError):
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is most likely a slip for, ignoring letter case."""
+    from difflib import get_close_matches
+
     by_lower = {name.lower(): name for name in known}
     matches = get_close_matches(word.lower(), by_lower, n=1, cutoff=0.7)
     return by_lower[matches[0]] if matches else None

@@ -1,8 +1,8 @@
 """What lint has to say."""
 
-from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span
 
 
@@ -12,7 +12,7 @@ class Severity(StrEnum):
     ERROR = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Problem:
     """A fault, as a loader or a rule sees it. Severity and remedy default to those of the rule."""
 
@@ -25,7 +25,7 @@ class Problem:
     stage: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Finding:
     """A problem after the rule's defaults and the project's policy have been applied."""
 

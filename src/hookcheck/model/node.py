@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+from hookcheck.model.frozen import frozen
 
 Progress = Callable[[str], None]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Completed:
     """How a command ended."""
 
@@ -20,7 +21,7 @@ class Completed:
     truncated: bool = False  # It printed more than is kept: the middle of a stream is missing.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Relay:
     """A port on the node's 127.0.0.1 whose connections are carried to a Unix socket on this machine."""
 
@@ -28,7 +29,7 @@ class Relay:
     socket: Path
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NodeSpec:
     """What a run needs of its node."""
 

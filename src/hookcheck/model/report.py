@@ -1,15 +1,16 @@
 """The result of a lint."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Finding, Severity
+from hookcheck.model.frozen import frozen
 from hookcheck.model.rule import Rule
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Waived:
     """A finding that the project has chosen to live with."""
 
@@ -18,7 +19,7 @@ class Waived:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Coverage:
     """How many tasks and commands were reached, and how many of those were not fully understood."""
 
@@ -26,7 +27,7 @@ class Coverage:
     unresolved: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LeftOut:
     """The rules that the command line deselects, and how many findings they had."""
 
@@ -34,7 +35,7 @@ class LeftOut:
     findings: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BaselineUse:
     file: str
     stale: int  # Entries whose finding is gone.
@@ -42,7 +43,7 @@ class BaselineUse:
     kept: int = 0  # Entries that were written back unjudged, as this lint did not cover them.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Report:
     bundles: tuple[Bundle, ...]
     findings: tuple[Finding, ...]

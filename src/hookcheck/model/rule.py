@@ -8,10 +8,11 @@ from pathlib import Path
 from hookcheck.model.bundle import Hook
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.frozen import frozen
 from hookcheck.model.settings import Protected
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Activity:
     """What one hook does, in order: predicted by lint, or observed in a run."""
 
@@ -20,7 +21,7 @@ class Activity:
     protected: Protected
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Page:
     """What a rule tells its reader."""
 

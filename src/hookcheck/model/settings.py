@@ -1,13 +1,14 @@
 """The project's configuration, once it has been read and found valid."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from hookcheck.model.finding import Severity
+from hookcheck.model.frozen import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Preparation:
     """What a case's node has before any hook runs."""
 
@@ -17,7 +18,7 @@ class Preparation:
     units: tuple[str, ...] = ()  # Stand-in units, which run and do nothing.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Case:
     """One set of values to run a bundle with."""
 
@@ -39,7 +40,7 @@ class Case:
     sources: tuple[Path, ...] = field(default=(), compare=False)  # The files that its values were read from.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Allowance:
     """A rule that is waived for a stage, for some paths, or for both at once."""
 
@@ -49,7 +50,7 @@ class Allowance:
     path: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Protected:
     """What a team protects on top of the built-in lists. Each entry is a glob."""
 
@@ -58,7 +59,7 @@ class Protected:
     client_bundles: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Declaration:
     """What discovery cannot tell about a bundle."""
 
@@ -70,7 +71,7 @@ class Declaration:
     flags: tuple[str, ...] = ()  # helmsman: its other command-line arguments.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Config:
     directory: Path  # What relative paths in the configuration start from.
     file: Path | None = None

@@ -13,6 +13,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from hookcheck.model.frozen import frozen
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Span:
@@ -23,7 +25,7 @@ class Span:
     column: int = 1
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Hop:
     """One step of the trail by which something is reached."""
 
@@ -116,7 +118,7 @@ def located(content: str, fallback: Span) -> Text:
     return content if isinstance(content, Text) else PinnedText(content, fallback)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Notification(Hop):
     """The task that notifies a handler. The handler runs once, however many `others` notify it too."""
 

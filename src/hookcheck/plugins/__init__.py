@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from importlib import import_module
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -17,6 +16,7 @@ from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.node import Driver
 from hookcheck.model.rule import Rule
 from hookcheck.plugins.blame import Part, blaming
+from hookcheck.plugins.installed import installed
 from hookcheck.rulebook import rules_in, vet_directory
 
 __all__ = ["Plugins", "blaming"]
@@ -52,7 +52,7 @@ class Plugins:
         manager.add_hookspecs(hookspecs)
         for name in _BUILT_IN:
             manager.register(import_module(name), name)
-        for entry in sorted(entry_points(group="hookcheck"), key=lambda entry: entry.name):
+        for entry in installed():
             with Part(entry.name, f"loading {entry.value}").running():
                 _register(manager, entry.load(), entry.name)
         for plugin in extra:

@@ -1,15 +1,15 @@
 """A view of `Files` that remembers what it was asked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import FileText
 from hookcheck.syntax.files import Files
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Scan:
     """A look at every file of some kinds, wherever it is, for those that hold a word."""
 

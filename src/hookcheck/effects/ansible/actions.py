@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
@@ -16,6 +16,7 @@ from hookcheck.effects.jinja.values import Guards, Truth
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.shell.result import Streams
 from hookcheck.model.effect import Change, Guard, Resource, Test, Verb
+from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import ModuleCall, Outcome, RunCommand, RunScript
 from hookcheck.model.holes import show
 from hookcheck.model.source import Text, located
@@ -27,13 +28,13 @@ _USE = re.compile(r"\$(\w+)|\$\{(\w+)\}?")
 _BY_FACT = {"service_mgr": "service", "pkg_mgr": "package"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Call:
     """A task with its variables filled in, in one world."""
 
     outcomes: tuple[Outcome, ...] = ()
     script: tuple[Text, tuple[str, ...]] | None = None  # A file of the project, and its arguments.
-    streams: Streams = Streams()  # noqa: RUF009
+    streams: Streams = Streams()
     guards: Guards = ()
     changed: Truth = MAY_CHANGE
     examined: str = ""

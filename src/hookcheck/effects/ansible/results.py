@@ -1,16 +1,15 @@
 """What `register` holds: mostly unknown, but with what each part would say about the machine."""
 
-from dataclasses import dataclass
-
 from hookcheck.effects.jinja.values import Partial, Truth, Unknown, negation
 from hookcheck.effects.shell.result import Result
 from hookcheck.model.effect import Guard, Test
+from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, is_known
 
 MAY_CHANGE = Unknown(Hole.UNKNOWN.named("changed"), (Guard(Test.CHANGED),), ())
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ran:
     """One run of a module."""
 

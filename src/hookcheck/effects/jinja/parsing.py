@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
+
+from hookcheck.model.frozen import frozen
 
 _EXPRESSION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 _WRAPPED = re.compile(r"\s*\{\{((?:(?!\}\}).)*)\}\}\s*", re.DOTALL)
@@ -13,7 +14,7 @@ _NAME = r"\{\{ *(?!(?:true|false|none|True|False|None|not)\b)([A-Za-z_]\w*) *\}\
 _ONLY_NAMES = re.compile(rf"(?:[^{{\r]|\{{(?![{{%#])|{_NAME})*+")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Parsed:
     body: list[nodes.Node]
     offsets: dict[int, int]  # By the id of each node that is printed.

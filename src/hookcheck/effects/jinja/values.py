@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
 from hookcheck.model.effect import Guard, Test
+from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, derived, fill, hole_names, is_known
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class Unknown(str):
 Truth = bool | Unknown
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Undefined:
     name: str
     optional: bool = False  # Another world has it defined.

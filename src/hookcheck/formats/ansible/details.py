@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hookcheck.model.bundle import Hook, Playbook, TaskFile
+from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import Command, Outcome
 from hookcheck.project import Project
 
 _CLIENTS = ("kubectl", "helm")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ClusterUse:
     """What the code reaches, also through includes, roles and scripts."""
 

@@ -1,7 +1,6 @@
 """What files that were named on the command line add to the bundle around them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
@@ -9,12 +8,13 @@ from hookcheck.formats.loading import APPLY, unparsed
 from hookcheck.formats.shell import is_script, script_hook
 from hookcheck.model.bundle import Hook, Playbook
 from hookcheck.model.finding import Problem
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Additions:
     reachable: tuple[Path, ...]  # Task and handler files.
     hooks: tuple[Hook, ...]  # Scripts and further playbooks.

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hookcheck.effects.ansible.search import entry_files, find_files, yaml_files
 from hookcheck.formats.ansible.reads import Paths, Read, condition_reads, tested_by, value_reads
 from hookcheck.model import limits
+from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
@@ -21,7 +22,7 @@ _EXPRESSION = re.compile(r"\{\{.*?\}\}")
 _MAX_TASKS = 20_000
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Task:
     """A task, or the head of a block or a play, whose `action` is None."""
 
@@ -46,7 +47,7 @@ class Task:
         return [name for name in (self.node.get("name"), *listed(self.node.get("listen"))) if isinstance(name, str)]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Outline:
     plays: tuple[Map, ...]
     tasks: tuple[Task, ...]  # In the order in which they are written.
@@ -60,7 +61,7 @@ class Outline:
         return frozenset(name for task in (*self.tasks, *self.handlers) for name in task.defines)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Place:
     base: Path
     role: Path | None = None

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jinja2 import TemplateSyntaxError, nodes
 
 from hookcheck.effects.jinja.parsing import environment, is_template, unwrapped
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span, Text, located
 from hookcheck.syntax.scalar import Literal
 
@@ -19,7 +20,7 @@ _GLOBALS = frozenset(
 Paths = frozenset[tuple[str, ...]]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Read:
     path: tuple[str, ...]  # `a.b['c']` is ("a", "b", "c").
     span: Span

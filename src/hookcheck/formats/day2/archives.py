@@ -1,13 +1,13 @@
 """A module as it is published: `NAME-VERSION.tgz`."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.day2.metadata import METADATA, read_metadata
 from hookcheck.formats.day2.versions import SEMVER
 from hookcheck.formats.loading import unparsed
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.archive import EXPANDED_BYTES, read_archive
 from hookcheck.syntax.data import ParseError
@@ -19,7 +19,7 @@ _RULE = "invalid-archive"
 _PLAYBOOK_FIELD = re.compile(r"""^["']?(?:playbook|valuesJsonSchema)\b""", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Package:
     problems: tuple[Problem, ...]
     is_readable: bool = False  # Its members have been mounted.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from hookcheck.formats.day2.archives import SUFFIXES, Package, open_package
 from hookcheck.formats.day2.inventory import Inventory, take_inventory
 from hookcheck.formats.day2.metadata import METADATA
 from hookcheck.hookspecs import Claim, Search
+from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, decode
 
@@ -20,12 +21,12 @@ _KIND_LINE = re.compile(r"""^["']?kind["']?: *["']?HostOSConfiguration(?:Modules
 _HEAD_BYTES = 2**18
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ArchiveClaim(Claim):
     package: Package | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ObjectsClaim(Claim):
     inventory: Inventory = field(default_factory=Inventory)
 

@@ -1,13 +1,13 @@
 """What a JSON Schema says about the keys of one object, through references and alternatives."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from urllib.parse import unquote
 
+from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import Map, listed, mappings
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Shape:
     root: Map
     parts: tuple[tuple[Map, bool], ...]  # Each schema that applies, and whether it always does.

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Piece, SplicedText, Text
 
@@ -44,7 +44,7 @@ def respelt(source: Text, start: int, end: int, *, holes: bool = False) -> str |
     return "".join([*parts, source[position:end]]).strip().strip("\"'") if parts else None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Substitution:
     environment: Environment | None  # None: variables are left alone.
     parameters: Mapping[str, str] | None  # None: so are SSM parameters.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.helmsman.fields import OPTIONS, STAGES, Field, is_open
@@ -11,6 +10,7 @@ from hookcheck.formats.helmsman.recognition import YAML
 from hookcheck.formats.helmsman.validation import missing_file
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import fill, sole_hole
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, normal
@@ -30,7 +30,7 @@ _INTERPRETERS = ("sh", "bash", "dash", "zsh", "python", "python3", "ruby", "perl
 _EXECUTABLE_STARTS = (b"#!", b"\x7fELF")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Target:
     """What a hook's value names."""
 
@@ -39,7 +39,7 @@ class Target:
     is_verbatim: bool = False  # Helmsman substitutes only in a manifest whose name ends as YAML does.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Classifier:
     invocation: Invocation
     files: Files

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from hookcheck.model import limits
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span, Text
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files, normal
@@ -22,7 +22,7 @@ _INI_SETTING = re.compile(r"""(?<!\S)(\w+)\s*=\s*("[^"]*"|'[^']*'|(?:\{\{.*?\}\}
 _INVENTORY_DIR = re.compile(r"\{\{\s*inventory_dir\s*\}\}")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Setting:
     name: str
     value: object
@@ -30,7 +30,7 @@ class Setting:
     owner: str  # The group or the host.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Inventory:
     directory: Path
     sources: tuple[Path, ...]  # The inventory files.

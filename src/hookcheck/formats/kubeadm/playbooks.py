@@ -1,9 +1,10 @@
 """Upstream's two playbooks as data: which play calls which hooks, on which hosts, in which scenario."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hookcheck.formats.kubeadm.revisions import Revision
+from hookcheck.model.frozen import frozen
 
 CONTROL_PLANE, WORKER = "control-plane", "worker"
 ALL = (CONTROL_PLANE, WORKER)
@@ -11,7 +12,7 @@ _CP, _W = (CONTROL_PLANE,), (WORKER,)
 _AFTER_DRAIN = ("Pause after upgrade", "Restart kubelet", "Reboot node", "Wait for node", "Uncordon node")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Play:
     id: str
     targets: tuple[str, ...]
@@ -53,7 +54,7 @@ SCENARIOS = ("init", "rerun", "join", "upgrade", "proxy-migration")
 RENAMED = {"pre_cp_upgrade": "early_cp_upgrade", "pre_workers_upgrade": "early_workers_upgrade"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Playbooks:
     plays: tuple[Play, ...]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
@@ -12,6 +12,7 @@ from hookcheck.formats.kubeadm.names import meant, unknown_hook
 from hookcheck.formats.kubeadm.registration import Entry
 from hookcheck.model.bundle import Idle
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError, mappings
 from hookcheck.syntax.files import Files
@@ -23,13 +24,13 @@ _SWITCHED_OFF = (".disabled", ".off", ".bak", ".old", ".orig", ".example", ".sam
 _SCRIPTS = (".sh", ".bash", ".py")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Skipped:
     idle: Idle
     problem: Problem | None  # None if it was switched off on purpose.
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Leftovers:
     """Judges the entries that upstream does not run itself."""
 

@@ -1,19 +1,19 @@
 """The ConfigMaps of a bundle, as they would be in the management cluster once its files are applied."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.loading import unparsed
 from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map, objects_in
 from hookcheck.kubernetes import object_problems
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.frozen import frozen
 from hookcheck.project import Project
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Inventory:
     maps: Mapping[str, ConfigMap]  # By name.
     complete: bool  # Every file could be read, so what is absent here is absent from the tree.

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map, objects_in
 from hookcheck.hookspecs import Claim, Search
+from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
@@ -17,7 +17,7 @@ _MENTION = re.compile(r"(?i)(?:pre|post)[-_.]?process|scriptName")
 _OWN_NAME = re.compile(r"bke\.(?:pre|post)process\.script|(?:pre|post)process-(?:all-config|node-batch|config-[bn])")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Directory:
     path: Path
     files: tuple[Path, ...]

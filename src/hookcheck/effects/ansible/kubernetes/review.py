@@ -6,7 +6,7 @@ depends on how the task was reached.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
@@ -25,6 +25,7 @@ from hookcheck.effects.record import Record, Site
 from hookcheck.kubernetes.objects import dig
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.tasks import FREE_FORM, Action
@@ -36,10 +37,10 @@ _FAILURES = ("invalid-", "removed-", "syntax-", "ineffective-wait")
 _OPENS, _CLOSES = re.compile(r"\{%[-+]?\s*(?:if|for)\b"), re.compile(r"\{%[-+]?\s*end(?:if|for)\b")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Review:
     problems: tuple[Problem, ...] = ()
-    footprint: Footprint = Footprint()  # noqa: RUF009
+    footprint: Footprint = Footprint()
     applied: tuple[Object, ...] = ()
     # What only matters if the object is created, and not if the definition patches one that exists.
     omissions: tuple[tuple[Object, Problem], ...] = ()
