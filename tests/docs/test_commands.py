@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from hookcheck.cli import _parser
+from hookcheck.cli.commands import _parser
 from manual import CHECKOUT, PAGES, commands, read
 from trees import module, write
 
