@@ -6,6 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from hookcheck.effects.commands.kubectl import NODE_LABELS, submission
+from hookcheck.effects.documents import documents_in
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.pods import run_pods
 from hookcheck.effects.record import Record, Site
@@ -16,7 +17,6 @@ from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command
 from hookcheck.model.holes import fill, show
 from hookcheck.model.source import located
-from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.yaml import load_all
 
 _NO_STREAMS = Streams()
@@ -45,9 +45,8 @@ class ClusterExecution(Execution):
     def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
         result = super().command(argv, site, streams)
         if streams.stdin and (sent := submission(Command(posixpath.basename(argv[0]), tuple(argv[1:]), streams.stdin))):
-            try:
-                documents = load_all(located(streams.stdin, site.span))
-            except ParseError:  # What is not known in the text may well be what makes it valid.
+            documents = documents_in(located(streams.stdin, site.span))
+            if documents is None:  # What is not known in the text may well be what makes it valid.
                 self.record.unseen("the objects that are handed to kubectl", site)
                 return result
             for document in objects_in(documents):

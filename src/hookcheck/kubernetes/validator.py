@@ -21,7 +21,8 @@ def object_problems(
 class Validator:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._applied: list[Object] = []  # The CustomResourceDefinitions that have passed through.
+        self._applied: dict[int, Object] = {}  # The CustomResourceDefinitions that have passed through, by id.
+        self._built_in: dict[tuple[int, bool], tuple[Object, list[Fault]]] = {}  # Each object keeps its id its own.
 
     def problems(self, document: Object, *, partial: bool = False, fallback: Span | None = None) -> list[Problem]:
         """The faults of one object, or of each in a `List`. Strings may hold holes.
@@ -41,16 +42,21 @@ class Validator:
         from hookcheck.kubernetes import checks
 
         if document.get("kind") == "CustomResourceDefinition":
-            self._applied.append(document)
+            self._applied[id(document)] = document
         yield from checks.identity_faults(document, partial=partial)
         api_version, kind = known_text(document.get("apiVersion")), known_text(document.get("kind"))
         if not api_version or not kind:
             return
         if checks.is_built_in(api_version):
-            release = re.match(r"v?1\.(\d+)", self._project.config.kubernetes_version or "")
-            yield from checks.built_in_faults(document, int(release[1]) if release else None, partial=partial)
+            if (key := (id(document), partial)) not in self._built_in:
+                release = re.match(r"v?1\.(\d+)", self._project.config.kubernetes_version or "")
+                faults = checks.built_in_faults(document, int(release[1]) if release else None, partial=partial)
+                self._built_in[key] = (document, list(faults))
+            yield from self._built_in[key][1]
         else:
-            yield from checks.custom_faults(document, self._applied, path, self._project.files, partial=partial)
+            yield from checks.custom_faults(
+                document, self._applied.values(), path, self._project.files, partial=partial
+            )
 
 
 def _title(document: Object) -> str:

@@ -9,11 +9,10 @@ from hookcheck.effects.commands.options import Options, parse
 from hookcheck.effects.commands.outcomes import Outcomes, exists, from_verb, gone, unseen, words
 from hookcheck.effects.commands.streams import FOUND
 from hookcheck.effects.commands.subcommands import by_option
+from hookcheck.effects.documents import documents_in
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Feed, Output, RunCommand
 from hookcheck.model.holes import Hole, is_known
-from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.yaml import load_all
 
 NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
 
@@ -71,11 +70,7 @@ def _manifests(command: Command, options: Options) -> Iterator[tuple[str, dict[A
     """The kind and metadata of each object on standard input."""
     if command.stdin is None or not {"-", "/dev/stdin"} & {*options.values("-f", "--filename")}:
         return
-    try:
-        documents = load_all(command.stdin)
-    except ParseError:
-        documents = []
-    for document in documents:
+    for document in documents_in(command.stdin) or ():
         if isinstance(document, dict) and isinstance(metadata := document.get("metadata"), dict):
             yield str(document.get("kind", "")).lower(), metadata
 
