@@ -1,11 +1,11 @@
 """Evaluates part of a task in each world that its enclosing conditions allow."""
 
 from collections.abc import Callable, Hashable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.lookups import Lookups
+from hookcheck.effects.ansible.search import search_from
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, Shared
 from hookcheck.effects.jinja.memo import Memo
@@ -37,10 +37,9 @@ class Explorer:
         self._execution = execution
         self._record = execution.record
         self.memo: Memo = self._record.lasting(Memo)
-        self._origins: dict[Hashable, Hashable] = {}
 
     def survey(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
-        """`key` stands for `read`: under the same key and the same variables, an earlier result is used again."""
+        """`key` stands for `read`: under the same key and the same variables and files, a result is used again."""
         survey = self._remembered(context, read, key)
         readings = survey.readings
         if survey.is_complete and context.conditions:
@@ -55,23 +54,23 @@ class Explorer:
 
     def _remembered(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
         memo, record = self.memo, self._record
-        key = (key, self._origin(context))
-        prints = memo.fingerprints(context.scope)
+        search = search_from(context, record)
+        prints = memo.fingerprints(context.scope, search)
         if known := memo.recall(key, prints):
             return _rekeyed(known, lambda choice: prints.sources[choice] if isinstance(choice, int) else choice)
         shared, before = Shared(), (len(record.effects), len(record.problems), record.steps)
-        survey = self._evaluate(context, read, shared)
+        survey = self._evaluate(Lookups(self._execution, context, search), read, shared)
         is_pure = before == (len(record.effects), len(record.problems), record.steps)
         if not is_pure or not all(map(_is_lasting, survey.readings)):
             return survey
-        prints = memo.fingerprints(context.scope)
+        prints = memo.fingerprints(context.scope, search)
         if (reads := memo.describe(shared.reads, prints)) is not None:
             numbered = _rekeyed(survey, lambda choice: prints.numbers[choice] if isinstance(choice, OneOf) else choice)
             memo.file(key, reads, numbered)
         return survey
 
-    def _evaluate(self, context: Context, read: Callable[[Evaluator], object], shared: Shared) -> Survey:
-        lookups, problems = Lookups(self._execution, context), self._record.problems
+    def _evaluate(self, lookups: Lookups, read: Callable[[Evaluator], object], shared: Shared) -> Survey:
+        problems = self._record.problems
         overflows: list[bool] = []
 
         def in_world(world: World) -> Reading | None:
@@ -85,16 +84,6 @@ class Explorer:
 
         readings = explore(in_world, lambda: overflows.append(True))
         return Survey(list(filter(None, readings)), len(readings) < limits.COMBINATIONS, bool(overflows))
-
-    def _origin(self, context: Context) -> Hashable:
-        """What decides which file a relative name means. A playbook that imports this one has no say."""
-        key = (context.role, context.playbook_directory, context.files)
-        if (origin := self._origins.get(key)) is None:
-            parents: list[Path] = [file.parent for file in context.files]
-            start = parents.index(context.playbook_directory) if context.playbook_directory in parents else 0
-            places = (context.role, context.playbook_directory, *dict.fromkeys(reversed(parents[start:])))
-            origin = self._origins[key] = "\0".join(map(str, places))
-        return origin
 
 
 def _is_lasting(reading: Reading) -> bool:

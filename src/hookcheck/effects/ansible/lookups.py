@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.search import find_files
+from hookcheck.effects.ansible.search import Search
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, Variables
 from hookcheck.effects.jinja.filters import Arguments, apply, flatten
@@ -14,6 +15,7 @@ from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import located
 from hookcheck.syntax.data import ParseError, listed
 
+_KINDS = ("vars", "tasks", "templates", "files")
 _RANDOM = {"random_choice", "random_string", "random_words", "random_pet"}
 _AS_FILTER = {"nested": "product", "cartesian": "product", "together": "zip", "subelements": "subelements"}
 
@@ -22,6 +24,7 @@ _AS_FILTER = {"nested": "product", "cartesian": "product", "together": "zip", "s
 class Lookups:
     execution: Execution
     context: Context
+    search: Search
 
     def __call__(self, evaluator: Evaluator, variables: Variables, name: str, terms: Sequence[object]) -> object:
         if name == "list":
@@ -49,18 +52,15 @@ class Lookups:
             return [self._output(evaluator, text) for text in texts]
         if name == "fileglob":
             patterns = [text.replace("*", Hole.UNKNOWN.named("glob")) for text in texts]
-            found = [path for pattern in patterns for path in self._find(pattern, "files")]
+            found = [path for pattern in patterns for path in self.search.files(pattern, "files", evaluator)]
             return found or Sample([computed_from(patterns)])
         return Sample([computed_from(Hole.UNKNOWN.named(texts[0] if name == "env" and texts else name), texts)])
 
-    def _find(self, name: str, kind: str) -> list[str]:
-        return list(map(str, find_files(self.execution.record.files, name, self.context.places(kind))))
-
     def _content(self, evaluator: Evaluator, variables: Variables, name: str, is_template: bool) -> object:
         files = self.execution.record.files
-        paths = find_files(files, name, self.context.places("templates" if is_template else "files"))
+        paths = self.search.files(name, "templates" if is_template else "files", evaluator)
         try:
-            text = files.text(evaluator.world.choose(("file", name), paths)) if paths else None
+            text = files.text(Path(evaluator.world.choose(("file", name), paths))) if paths else None
         except ParseError:
             text = None
         if text is None:
@@ -82,7 +82,7 @@ class Lookups:
                 names.append(str(term))
         options: list[str] = []
         for name in names:
-            found = [path for kind in ("vars", "tasks", "templates", "files") for path in self._find(name, kind)]
+            found = [path for kind in _KINDS for path in self.search.files(name, kind, evaluator)]
             options += found
             if found and is_known(name):
                 break

@@ -36,7 +36,7 @@ def passes(
         context, lambda evaluator: iterate(evaluator, lambda: read(evaluator)), (keyword, task.span)
     )
     lists = [reading.value for reading in survey.readings]
-    prints = Fingerprints(context.scope, {})
+    prints = Fingerprints([context.scope], {})
     distinct = {prints.of(item): item for items in lists for item in items}
     if len(distinct) > limits.LOOP_ITEMS:
         record.unseen(f"the items beyond the first {limits.LOOP_ITEMS} of this loop", context.site)

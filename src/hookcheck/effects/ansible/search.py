@@ -2,16 +2,20 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import cast
 
 from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.jinja.evaluator import Evaluator
+from hookcheck.effects.record import Record
 from hookcheck.model.effect import Effect, Resource, Verb
 from hookcheck.model.holes import fill, is_known
 from hookcheck.syntax.files import Files, normal
 
 YAML_SUFFIXES = (".yml", ".yaml")
+_DIRECTORY = "directory"
 
 
 def find_files(files: Files, name: str, places: Iterable[Path]) -> list[Path]:
@@ -31,6 +35,51 @@ def find_files(files: Files, name: str, places: Iterable[Path]) -> list[Path]:
         if matches := [normal(path) for path in paths if files.is_file(path)]:
             return matches
     return []
+
+
+class Search:
+    """The files that relative names mean from one position among roles and includes.
+
+    An evaluation reads each answer like a variable, so its result holds wherever the names mean the same files.
+    """
+
+    def __init__(self, files: Files, context: Context) -> None:
+        self._files = files
+        self._context = context
+        self._answers: dict[str, list[str]] = {}
+
+    def files(self, name: str, kind: str, evaluator: Evaluator) -> list[str]:
+        """See `find_files` and `Context.places`."""
+        return cast("list[str]", evaluator.variable(self, f"{kind}/{name}"))
+
+    def directory(self, name: str, evaluator: Evaluator) -> Path | None:
+        """The directory that `copy` takes `name` for, unless a file comes first."""
+        return next(map(Path, self.files(name, _DIRECTORY, evaluator)), None)
+
+    def lookup(self, name: str) -> list[str]:
+        if name not in self._answers:
+            kind, _, wanted = name.partition("/")
+            self._answers[name] = list(map(str, self._find(wanted, kind)))
+        return self._answers[name]
+
+    def _find(self, name: str, kind: str) -> list[Path]:
+        files = self._files
+        if kind != _DIRECTORY:
+            return find_files(files, name, self._context.places(kind))
+        candidates = (place / name for place in self._context.places("files"))
+        found = next((path for path in candidates if files.is_file(path) or files.is_dir(path)), None)
+        return [found] if found and files.is_dir(found) else []
+
+
+class _Searches(dict[Hashable, Search]):
+    """By the fields that `Context.places` reads."""
+
+
+def search_from(context: Context, record: Record) -> Search:
+    searches, key = record.lasting(_Searches), (context.role, context.playbook_directory, context.files)
+    if (search := searches.get(key)) is None:
+        search = searches[key] = Search(record.files, context)
+    return search
 
 
 def may_be_generated(name: str, earlier: Iterable[Effect]) -> bool:

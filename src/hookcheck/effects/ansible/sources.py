@@ -9,7 +9,7 @@ from typing import Any
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.search import files_below, find_files, may_be_generated
+from hookcheck.effects.ansible.search import files_below, may_be_generated, search_from
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.record import Record
 from hookcheck.model import limits
@@ -17,6 +17,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Text
 from hookcheck.syntax.data import ParseError, listed
+from hookcheck.syntax.refusals import encoding_refusals
 
 DEFINITION_FILES = "_definitions"  # The argument that is given the content of `src` or `template`.
 _SYNTAX_OPTIONS = frozenset(
@@ -48,8 +49,8 @@ class Sources:
     def text(self, name: str, kind: str, severity: Severity | None = Severity.ERROR) -> Text | None:
         """`severity` is that of the file's absence."""
         record, site = self.record, self.context.site
-        if paths := find_files(record.files, name, self.context.places(kind)):
-            return self._read(self.evaluator.world.choose(("source", name), paths))
+        if paths := search_from(self.context, record).files(name, kind, self.evaluator):
+            return self._read(Path(self.evaluator.world.choose(("source", name), paths)))
         if not severity or not is_known(name) or not name or name.startswith(("/", "~")):
             return None
         if not self.args.is_literal(name) or may_be_generated(name, record.effects):
@@ -67,13 +68,16 @@ class Sources:
     def _read(self, path: Path) -> Text | None:
         try:
             return self.record.files.text(path)
-        except ParseError:
+        except ParseError as error:
+            if error.rule == "unreadable-file":  # A payload past the size limit is no fault.
+                self.record.unparsed(error, self.context.site)
             return None
 
     def _content(self, name: str, kind: str, severity: Severity | None) -> object:
         text = self.text(name, kind, severity)
         if not text or kind != "templates":
             return text
+        self.record.refused(encoding_refusals(text, "`template` before ansible-core 2.19"), self.context.site)
         scope = self.context.scope
         return self.evaluator.template(
             text, scope.binding(_TEMPLATE_VARIABLES) if "template_run_date" in text else scope, is_file=True
@@ -82,10 +86,7 @@ class Sources:
     def _directory(self, name: str) -> Path | None:
         if not name or not is_known(name):
             return None
-        files = self.record.files
-        candidates = (place / name for place in self.context.places("files"))
-        found = next((path for path in candidates if files.is_file(path) or files.is_dir(path)), None)
-        return found if found and files.is_dir(found) else None
+        return search_from(self.context, self.record).directory(name, self.evaluator)
 
     def _members(self, directory: Path) -> list[Mapping[str, object]]:
         base = directory if self.args.text("src").endswith("/") else directory.parent

@@ -1,6 +1,7 @@
 """Runs lists of tasks: blocks, conditions, loops, facts and notifications. What enters other files is left open."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import replace
 
 from hookcheck.effects.ansible.actions import perform, prepare
@@ -171,8 +172,11 @@ class Tasks(ABC):
         return Ran(changed=False)
 
     def _module(self, action: Action, task: Map, context: Context) -> Ran:
-        self.record.uses_kubernetes |= is_kubernetes_module(action)
-        key = (task.span, context.is_local, *map(id, context.environment), *map(id, context.module_defaults.values()))
+        inherited = (*context.environment, *context.module_defaults.values())
+        key: tuple[Hashable, ...] = (task.span, context.is_local, *map(id, inherited))
+        if is_kubernetes_module(action):
+            self.record.uses_kubernetes = True
+            key += (context.role, context.playbook_directory)  # Either may hold a module of the same name.
         survey = self.explorer.survey(context, lambda evaluator: prepare(action, context, evaluator, self.record), key)
         worlds = [(reading.value, reading.guards) for reading in survey.readings]
         if context.check_mode or not worlds:

@@ -6,7 +6,7 @@ task can see. A result is filed under the reads that produced it, in order, and 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,9 +18,9 @@ from hookcheck.model import limits
 class Fingerprints:
     """Describes values without evaluating them. The scopes and alternatives in them are numbered as they are met."""
 
-    def __init__(self, root: Variables, kept: dict[int, object]) -> None:
-        self.sources: list[Variables] = [root]
-        self.numbers: dict[Hashable, int] = {root: 0}
+    def __init__(self, roots: Sequence[Variables], kept: dict[int, object]) -> None:
+        self.sources: list[Variables] = list(roots)
+        self.numbers: dict[Hashable, int] = {root: number for number, root in enumerate(roots)}
         self._kept = kept  # Whatever is described by its id, so that the id stays its own.
         self._parts = 0
 
@@ -70,8 +70,8 @@ class Memo:
         self._traces: dict[Hashable, _Trace] = {}
         self._kept: dict[int, object] = {}
 
-    def fingerprints(self, root: Variables) -> Fingerprints:
-        return Fingerprints(root, self._kept)
+    def fingerprints(self, *roots: Variables) -> Fingerprints:
+        return Fingerprints(roots, self._kept)
 
     def recall(self, key: Hashable, prints: Fingerprints) -> Any:
         """The result that was filed for these reads, or None."""
@@ -87,7 +87,7 @@ class Memo:
     def describe(
         reads: Mapping[tuple[Variables, str], object], prints: Fingerprints
     ) -> list[tuple[int, str, Hashable]] | None:
-        """None if a read cannot be made again from the root."""
+        """None if a read cannot be made again from the roots."""
         described = []
         for (source, name), value in reads.items():
             if source not in prints.numbers:
