@@ -21,6 +21,7 @@ from hookcheck.model.holes import sole_hole
 from hookcheck.model.source import Hop, Span
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
+from hookcheck.syntax.refusals import ansible_refusals
 
 _IMPORTS = {"import_playbook", "ansible.builtin.import_playbook"}
 
@@ -76,6 +77,8 @@ class Analyser:
             plays = self._files.yaml(path)
         except ParseError:
             return None
+        if any(ansible_refusals(self._files.text(path))):
+            return None  # Its own walk reports that.
         match plays:
             case [Map() as play] if len(keys := play.keys() - {"name"}) == 1 and keys <= _IMPORTS:
                 found = self._files.first_file([path.parent / str(play[keys.pop()])])

@@ -20,6 +20,7 @@ from hookcheck.model.grammar import Command, Copy, Feed, Outcome, Output, RunCom
 from hookcheck.model.holes import Hole, is_known, show, sole_hole
 from hookcheck.model.source import Piece, SplicedText, Text, located
 from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.refusals import script_refusals
 
 _SHEBANG = re.compile(r"#![ \t]*(?:\S*/env[ \t]+(?:-\S+[ \t]+)*)?(\S+)[ \t]*(.*)")
 _SHELLS = {"sh", "bash", "dash", "ash", "ksh", "zsh"}
@@ -133,6 +134,7 @@ class Execution:
         """Text that a new process runs: with `shell`, or else with whatever its shebang names."""
         shebang = _SHEBANG.match(text) if shell is None else None
         interpreter = posixpath.basename(shebang[1] if shebang else shell or "sh")
+        self.record.refused(script_refusals(text, is_shell=interpreter in _SHELLS), site)
         if "\0" in text:
             self.record.unseen("a binary program", site)
         elif sole_hole(text.strip()) is not None and not program_named_by(text.strip()[1:-1], self.record.commands):

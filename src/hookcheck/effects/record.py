@@ -1,7 +1,7 @@
 """What the analysis of one hook has found so far, and the circumstances of the step at hand."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -93,6 +93,10 @@ class Record:
 
     def unparsed(self, error: ParseError, site: Site) -> None:
         self.problem(error.rule, error.message, site._replace(span=error.span))
+
+    def refused(self, problems: Iterable[Problem], site: Site) -> None:
+        """Faults in how a file was saved, which show because `site` uses it."""
+        self.problems += (replace(problem, via=site.via, stage=self.stage) for problem in problems)
 
     def past_limit(self, error: limits.LimitError, site: Site) -> None:
         self.problem("limit-exceeded", f"was not analysed: {error}", site)

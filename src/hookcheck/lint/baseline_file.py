@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
-from hookcheck.syntax.files import decode
+from hookcheck.syntax.decoding import decode
 from hookcheck.syntax.saving import save
 
 VERSION = 1

@@ -8,6 +8,7 @@ from hookcheck.lint.baseline import Baseline
 from hookcheck.lint.comments import Comments
 from hookcheck.lint.examination import Examination, examine
 from hookcheck.lint.fingerprints import Fingerprints
+from hookcheck.lint.links import under_one_name
 from hookcheck.lint.options import LintOptions
 from hookcheck.lint.policy import Policy
 from hookcheck.lint.reach import Reach
@@ -68,7 +69,7 @@ class Linter:
         """
         examined, rules = self._examine(bundles, known, failures)
         reach = Reach(bundles, examined, self._project.files, is_whole)
-        problems = (*examined.problems, *self._audit.problems(reach.files, examined, is_whole))
+        problems = under_one_name((*examined.problems, *self._audit.problems(reach.files, examined, is_whole)))
         chosen = [problem for problem in problems if self.selection.includes(problem.rule)]
         hidden = {(each.span, each.rule, each.message) for each in problems if not self.selection.includes(each.rule)}
         findings, waived = self._fingerprints.stamp(*self.policy.judge(chosen, rules), examined.causes)

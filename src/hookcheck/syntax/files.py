@@ -1,6 +1,5 @@
 """The one way in which lint reads files: decoded, bounded, cached, and never outside the project."""
 
-import codecs
 import os
 import stat
 from collections.abc import Iterable, Mapping
@@ -12,19 +11,14 @@ from hookcheck.model import limits
 from hookcheck.model.source import FileText, Span
 from hookcheck.syntax import json, yaml
 from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.decoding import decode, text_of
 
-_MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
 def normal(path: Path) -> Path:
     """An absolute path with `..` folded away and symbolic links left as they are."""
     return Path(os.path.abspath(path))  # noqa: PTH100
-
-
-def decode(content: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
-    return content.decode(encoding, errors="replace")
 
 
 class Files:
@@ -102,7 +96,7 @@ class Files:
 
     def text(self, path: Path) -> FileText:
         if path not in self._texts:
-            self._texts[path] = FileText(decode(self.content(path)), path)
+            self._texts[path] = text_of(self.content(path), path)
         return self._texts[path]
 
     def already_read(self) -> list[Path]:

@@ -29,7 +29,9 @@ def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
         mark = error.problem_mark or error.context_mark
         message = " ".join(part for part in (error.problem, error.context) if part)
         offset = mark.index if mark else 0
-        if _BARE_TEMPLATE.match(source, source.rfind("\n", 0, offset) + 1):
+        if source.startswith("\t", offset):
+            message = "a tab indents this line; YAML allows only spaces there"
+        elif _BARE_TEMPLATE.match(source, source.rfind("\n", 0, offset) + 1):
             message += "; quote a value that starts with `{{`"
         raise ParseError(f"not valid YAML: {message}", source.span(offset)) from None
     except yaml.reader.ReaderError as error:

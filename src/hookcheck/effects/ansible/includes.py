@@ -15,6 +15,7 @@ from hookcheck.effects.jinja.evaluator import templated
 from hookcheck.model import limits
 from hookcheck.model.holes import is_known, show
 from hookcheck.syntax.data import Map, ParseError, listed, mappings, span_of
+from hookcheck.syntax.refusals import ansible_refusals
 from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, Action, action_of, is_block
 
 _ROLE_PARTS = ("tasks", "defaults", "vars", "handlers")
@@ -135,7 +136,7 @@ class Includes(Tasks):
         merged: dict[Any, Any] = {}
         for path in paths:
             try:
-                document = self.record.files.yaml(path)
+                document = self._load(path, context)
             except ParseError as error:
                 self.record.unparsed(error, context.site)
             else:
@@ -147,13 +148,17 @@ class Includes(Tasks):
             raise limits.LimitError(f"its includes nest deeper than the limit of {limits.INCLUDE_DEPTH}")
         self.entered.add(path)
         try:
-            tasks = self.record.files.yaml(path)
+            tasks = self._load(path, context)
         except ParseError as error:
             self.record.unparsed(error, context.site)
             return None
         if not isinstance(tasks, list | None):
             self.record.unseen(f"{path.name}, which is not a list of tasks", context.site)
         return tasks
+
+    def _load(self, path: Path, context: Context) -> object:
+        self.record.refused(ansible_refusals(self.record.files.text(path)), context.site)
+        return self.record.files.yaml(path)
 
     def _roles_named(self, written: object, context: Context) -> list[Path]:
         found = []

@@ -1,5 +1,6 @@
 """Playbooks, roles and task files that belong to no platform."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -39,7 +40,16 @@ def find(search: Search) -> Iterator[Claim]:
         *(path for path in search.named.intersection(loose[Content.OTHER]) if _parse_error(path, files)),
     }
     for path in sorted(alone):
-        yield Claim(path, (path,), (path,) if path in search.named else ())
+        if path in search.named or not _is_second_name(path, alone):
+            yield Claim(path, (path,), (path,) if path in search.named else ())
+
+
+def _is_second_name(path: Path, bundles: set[Path]) -> bool:
+    """Whether this is a link to a bundle beside it. From another directory, a link finds other includes and roles."""
+    if not path.is_symlink():
+        return False
+    target = Path(os.path.realpath(path))
+    return target.parent == path.parent.resolve() and path.with_name(target.name) in bundles - {path}
 
 
 def load(claim: Claim, project: Project) -> Bundle:

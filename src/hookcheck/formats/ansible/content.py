@@ -5,7 +5,8 @@ from enum import Enum, auto
 from pathlib import Path
 
 from hookcheck.syntax.data import Map, ParseError, mappings
-from hookcheck.syntax.files import Files, decode, normal
+from hookcheck.syntax.decoding import decode
+from hookcheck.syntax.files import Files, normal
 
 YAML_SUFFIXES = (".yml", ".yaml")
 _HEAD_BYTES = 2**16

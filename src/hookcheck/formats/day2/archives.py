@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from hookcheck.formats.day2.metadata import METADATA, read_metadata
+from hookcheck.formats.day2.metadata import METADATA, METADATA_NAMES, read_metadata
 from hookcheck.formats.day2.versions import SEMVER
 from hookcheck.formats.loading import unparsed
 from hookcheck.model.finding import Problem, Severity
@@ -11,7 +11,8 @@ from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.archive import EXPANDED_BYTES, read_archive
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files, decode
+from hookcheck.syntax.decoding import decode
+from hookcheck.syntax.files import Files
 
 SUFFIXES = (".tgz", ".tar.gz")
 PUBLISHED_NAME = rf"(.+?)-({SEMVER})\.tgz"
@@ -35,7 +36,7 @@ def open_package(path: Path, files: Files) -> Package | None:
     except ParseError as error:
         return Package((unparsed(error),)) if named_as_module and files.is_file(path) else None
     archive = read_archive(compressed)
-    candidates = (name for name in archive.files if name.rpartition("/")[2] == METADATA)
+    candidates = (name for name in archive.files if name.rpartition("/")[2] in METADATA_NAMES)
     found = sorted((name for name in candidates if _PLAYBOOK_FIELD.search(decode(archive.files[name]))), key=len)
     if not found and not (named_as_module and (archive.fault or _lacks_only_metadata(archive.files))):
         return None

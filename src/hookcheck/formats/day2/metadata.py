@@ -12,8 +12,10 @@ from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.refusals import encoding_refusals
 
 METADATA = "metadata.yaml"
+METADATA_NAMES = (METADATA, "metadata.yml")  # The platform reads only the first.
 _REQUIRED = {"name": "my_module", "version": "1.0.0", "playbook": "main.yaml"}
 _EXAMPLES = {**_REQUIRED, "valuesJsonSchema": "schema.json"}
 _OPTIONAL = ("description", "docURL", "deprecates", "supportedDistributions")
@@ -32,8 +34,12 @@ class Metadata:
     remarks: tuple[Problem, ...] = ()  # Faults that do not keep the playbook from being run.
 
 
+def metadata_file(module: Path, files: Files) -> Path | None:
+    return files.first_file(module / name for name in METADATA_NAMES)
+
+
 def read_metadata(module: Path, files: Files) -> Metadata:
-    path = module / METADATA
+    path = metadata_file(module, files) or module / METADATA
     try:
         fields = files.yaml(path)
     except ParseError as error:
@@ -42,6 +48,10 @@ def read_metadata(module: Path, files: Files) -> Metadata:
         return Metadata(module.name, (Problem("invalid-metadata", f"{METADATA} holds no mapping", Span(path)),))
 
     problems = [problem for key in _EXAMPLES if (problem := _field_problem(fields, key))]
+    problems += encoding_refusals(files.text(path), "the module builder", takes_utf16=True)
+    if path.name != METADATA:
+        message = f"the platform reads only `{METADATA}`, not `{path.name}`"
+        problems.append(Problem("invalid-metadata", message, Span(path), remedy=f"Rename it to `{METADATA}`."))
     found: dict[str, Path] = {}
     for key, rule in (("playbook", "missing-playbook"), ("valuesJsonSchema", "missing-schema")):
         if written := _text(fields, key):

@@ -15,6 +15,7 @@ from hookcheck.model.bundle import Bundle, Hook, Playbook, Schema
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.project import Project
+from hookcheck.syntax.refusals import json_refusals
 
 
 def load(claim: Claim, project: Project) -> Bundle:
@@ -46,6 +47,8 @@ def _module(claim: Claim, project: Project) -> Bundle:
     added = additions(named, module, variables, files)
     hooks = []
     remarks = [*metadata.remarks, *added.problems]
+    if schema and metadata.schema:
+        remarks += json_refusals(files.text(metadata.schema))
     if metadata.playbook:
         if faults := list(playbook_problems(metadata.playbook, files)):
             fatal += faults

@@ -9,15 +9,16 @@ from pathlib import Path
 from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
 from hookcheck.formats.day2.archives import SUFFIXES, Package, open_package
 from hookcheck.formats.day2.inventory import Inventory, take_inventory
-from hookcheck.formats.day2.metadata import METADATA
+from hookcheck.formats.day2.metadata import METADATA, metadata_file
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files, decode
+from hookcheck.syntax.decoding import decode
+from hookcheck.syntax.files import Files
 
 _OWN_FIELDS = ("playbook", "valuesJsonSchema", "supportedDistributions")
 _OWN_FIELD_LINE = re.compile(rf"""^[ \t]*["']?(?:{"|".join(_OWN_FIELDS)})\b""", re.MULTILINE)
-_KIND_LINE = re.compile(r"""^["']?kind["']?: *["']?HostOSConfiguration(?:Modules?)?\b""", re.MULTILINE)
+_KIND_LINE = re.compile(r"""^["']?kind["']?[ \t]*:[ \t]*["']?HostOSConfiguration(?:Modules?)?\b""", re.MULTILINE)
 _HEAD_BYTES = 2**18
 
 
@@ -68,15 +69,16 @@ def _holds_objects(path: Path, files: Files) -> bool:
 
 
 def _is_module(directory: Path, files: Files) -> bool:
-    path = directory / METADATA
-    if not files.is_file(path):
+    if not (path := metadata_file(directory, files)):
         return False
     text = ""
     try:
         text = files.text(path)
         fields = files.yaml(path)
     except ParseError:
-        return bool(_OWN_FIELD_LINE.search(text)) or _has_playbook(directory, files)
+        return bool(_OWN_FIELD_LINE.search(text)) or (path.name == METADATA and _has_playbook(directory, files))
+    if path.name != METADATA:
+        return isinstance(fields, dict) and "apiVersion" not in fields and {"name", "playbook"} <= fields.keys()
     if not isinstance(fields, dict):
         return _has_playbook(directory, files)
     if "apiVersion" in fields:

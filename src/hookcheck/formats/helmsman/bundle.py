@@ -24,6 +24,7 @@ from hookcheck.model.finding import Problem
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.refusals import encoding_refusals
 
 
 def for_lint(path: Path, project: Project) -> Bundle:
@@ -89,11 +90,15 @@ def read(
 def _merged(invocation: Invocation, substitution: Substitution, project: Project) -> State:
     if invocation.spec:
         project.files.yaml(invocation.spec)  # Raises if it does not parse.
+        substitution.problems.extend(
+            encoding_refusals(project.files.text(invocation.spec), "Helmsman", takes_utf16=True)
+        )
     state = State()
     listed = [found for _, found in spec_entries(invocation, project.files) if found]
     for path in listed or invocation.files:
-        text = replace(substitution, toml=path.suffix.lower() in TOML).apply(project.files.text(path))
-        state.merge(path, text, substitution.problems)
+        text, is_toml = project.files.text(path), path.suffix.lower() in TOML
+        substitution.problems.extend(encoding_refusals(text, "Helmsman", takes_utf16=not is_toml))
+        state.merge(path, replace(substitution, toml=is_toml).apply(text), substitution.problems)
     return state
 
 

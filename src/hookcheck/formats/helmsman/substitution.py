@@ -9,6 +9,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Piece, SplicedText, Text
+from hookcheck.syntax.decoding import ConvertedText
 
 _TOKEN = re.compile(
     r"\$\$|\$\{(?P<braced>[^}\n]*)\}|\$(?P<bare>[A-Za-z_]\w*|[0-9*#@!?-])"
@@ -71,6 +72,9 @@ class Substitution:
             if name:
                 replacements.append(Replacement(length, length + len(value), match[0], name))
             position, length = match.end(), length + len(value)
+        if replacements and not self.toml and isinstance(text, ConvertedText) and text.encoding == "utf-16":
+            message = f"Helmsman substitutes in the file's bytes, so in UTF-16 it misses `{replacements[0].written}`"
+            self.problems.append(Problem("wrong-encoding", message, pieces[1].source.span(pieces[1].offset)))
         result = Substituted([*pieces, Piece(text[position:], text, position)])
         result.replacements = replacements
         return result

@@ -12,7 +12,7 @@ from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_KIND = re.compile(r"""(?m)(?:^(?:- |  )?kind|"kind"|\{ ?kind|, kind)["']?: *["']?Config[Mm]ap""")
+_KIND = re.compile(r"""(?m)(?:^(?:- |  )?kind|"kind"|\{ ?kind|, kind)["']?[ \t]*:[ \t]*["']?Config[Mm]ap""")
 _MENTION = re.compile(r"(?i)(?:pre|post)[-_.]?process|scriptName")
 _OWN_NAME = re.compile(r"bke\.(?:pre|post)process\.script|(?:pre|post)process-(?:all-config|node-batch|config-[bn])")
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from hookcheck.lint.changes.git import Repository
 from hookcheck.model import limits
 from hookcheck.model.errors import UsageError
-from hookcheck.syntax.files import decode, normal
+from hookcheck.syntax.decoding import decode
+from hookcheck.syntax.files import normal
 
 _EDITED = "M"
 

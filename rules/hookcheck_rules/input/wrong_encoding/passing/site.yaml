@@ -1,0 +1,4 @@
+# Café opening hours
+- hosts: all
+  tasks:
+    - ansible.builtin.ping:
