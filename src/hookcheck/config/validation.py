@@ -28,8 +28,8 @@ def validate(table: Any, path: Path) -> None:
             f"{path} has version = {version}, but this hookcheck reads version {VERSION}.", "Upgrade hookcheck."
         )
     schema = json.loads(SCHEMA_PATH.read_text(encoding="utf-8"))
-    # TOML has dates, which JSON Schema can only see as strings.
-    instance = json.loads(json.dumps(table, default=str), parse_constant=str)
+    # TOML has dates, `inf` and `nan`, and JSON does not. As nulls, they pass only where any value does.
+    instance = json.loads(json.dumps(table, default=lambda _: None), parse_constant=lambda _: None)
     errors = jsonschema_rs.Draft7Validator(schema).iter_errors(instance)
     # A misspelt key also shows as a missing one, and the misspelling is the better news.
     for error in sorted(errors, key=lambda error: error.schema_path[-1] != "additionalProperties"):
