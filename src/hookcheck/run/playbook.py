@@ -24,10 +24,12 @@ _HOST_FAILED = 2  # The exit status of an ansible-playbook that came to its end.
 _ENVIRONMENT = {
     "ANSIBLE_CALLBACK_PLUGINS": f"{WORKSPACE}/callbacks",
     "ANSIBLE_STDOUT_CALLBACK": "hookcheck_events",
+    "ANSIBLE_INTERNAL_POLL_INTERVAL": "0.005",  # At its default of 1 ms, waiting for a task keeps a core busy.
     "ANSIBLE_INVENTORY_ENABLED": "yaml",
     "ANSIBLE_NOCOLOR": "1",
     "ANSIBLE_PIPELINING": "1",
     "ANSIBLE_RETRY_FILES_ENABLED": "0",
+    "HOOKCHECK_BYTECODE": "1",  # See drivers/images/ansible_bytecode.py.
 }
 _PREPARATORY = frozenset(
     {"setup", "include", "include_role", "include_tasks", "include_vars", "validate_argument_spec"}

@@ -17,7 +17,7 @@ class Series:
 
     @property
     def recipe(self) -> object:
-        return [[file.sha256 for file in self.files], script("ansible.sh")]
+        return [[file.sha256 for file in self.files], script("ansible.sh"), script("ansible_bytecode.py")]
 
     def install(self, node: Node, progress: Progress) -> None:
         index = mirrors.python_index(os.environ)
@@ -26,7 +26,8 @@ class Series:
             save = 'mkdir -p /run/downloads && cat > "/run/downloads/$0"'
             build_step(node, f"copy {file.filename}", ["sh", "-c", save, file.project], pypi.download(file, index))
         progress(f"Ansible {self.name}: installing")
-        build_step(node, f"install Ansible {self.name}", ["sh", "-euc", script("ansible.sh")])
+        helper = script("ansible_bytecode.py").encode()
+        build_step(node, f"install Ansible {self.name}", ["sh", "-euc", script("ansible.sh")], helper)
 
 
 _KNOWN = (
