@@ -14,7 +14,10 @@ from hookcheck.run.state import Difference, Entry, Kind, Subject
 
 _MEMORY_TREES = ("/run", "/dev/shm")
 _PROBE_SECONDS = 120
+_SETTLE_SECONDS = 10
+_RESPAWN_SECONDS = 2
 _SHUTDOWN_SECONDS = 10
+_SYSTEMCTL = ("systemctl", "--no-legend", "--plain")
 _IDLE_UNIT = Entry({"at boot": "disabled", "now": "inactive"})
 
 # A file that a snapshot does not mention is as it is in the node's image.
@@ -34,11 +37,12 @@ class Observer:
     ignored: Collection[str] = ()  # Globs of further paths that are not state. A directory includes what is in it.
 
     def snapshot(self) -> Snapshot:
-        self._probe("settle")
+        self._settle()
         ignored = volatile.files(self.ignored).pattern
         request = {"paths": list(self.node.touched_paths()), "trees": _MEMORY_TREES, "ignored": ignored}
+        source = Path(probe.__file__).read_text(encoding="utf-8")
         try:
-            answer = json.loads(self._probe(stdin=json.dumps(request).encode()))
+            answer = json.loads(self._output("python3", "-ISB", "-c", source, stdin=json.dumps(request).encode()))
         except ValueError:
             raise ProbeError("the node's state could not be read: its python3 no longer works") from None
         return {
@@ -56,9 +60,17 @@ class Observer:
                 differences.append(Difference(subject, old, new))
         return differences
 
-    def _probe(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        source = Path(probe.__file__).read_text(encoding="utf-8")
-        done = self.node.run(["python3", "-IB", "-c", source, *arguments], stdin=stdin, timeout=_PROBE_SECONDS)
+    def _settle(self) -> None:
+        """Give jobs that a hook queued without waiting the time to finish, and crashing services time to give up."""
+        start = time.monotonic()
+        while (waited := time.monotonic() - start) < _SETTLE_SECONDS:
+            respawning = waited < _RESPAWN_SECONDS and self._output(*_SYSTEMCTL, "list-units", "--state=auto-restart")
+            if not (respawning or self._output(*_SYSTEMCTL, "list-jobs")):
+                return
+            time.sleep(0.1)
+
+    def _output(self, *argv: str, stdin: bytes = b"") -> bytes:
+        done = self.node.run(argv, stdin=stdin, timeout=_PROBE_SECONDS)
         if done.code:
             self._await_shutdown()
         if not self.node.running:
@@ -69,7 +81,7 @@ class Observer:
             last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             reason = "it did not answer in time" if done.timed_out else last_words or f"exit status {done.code}"
             raise ProbeError(f"the node's state could not be read: {reason}")
-        return done.stdout
+        return done.stdout.strip()
 
     def _await_shutdown(self) -> None:
         """A node that is going down fails the probe a moment before its init ends."""
