@@ -71,6 +71,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="HOST",
         help="the test machine for --hookcheck-driver=ssh",
     )
+    group.addoption(
+        "--hookcheck-shard",
+        metavar="I/N",
+        help="run only the I-th of N shares of the items, as one machine of a CI matrix",
+    )
     _add_lint_options(group)
     reporting.add_options(group)
 

@@ -117,6 +117,7 @@ class Recorder:
             "-m": "markexpr",
             "--deselect": "deselect",
             "--hookcheck-changed-since": "hookcheck_changed_since",
+            "--hookcheck-shard": "hookcheck_shard",
             "--hookcheck-select": "hookcheck_select",
             "--hookcheck-ignore": "hookcheck_ignore",
         }

@@ -14,6 +14,7 @@ from pytest_hookcheck.collection import Collection, take_arguments
 from pytest_hookcheck.hosts import Hosts
 from pytest_hookcheck.progress import Progress
 from pytest_hookcheck.scheduling import Scheduling
+from pytest_hookcheck.sharding import Shard
 from pytest_hookcheck.summary import Summary
 
 _SUITE = pytest.StashKey[Suite]()
@@ -36,6 +37,8 @@ def activate(config: pytest.Config) -> None:
     config.pluginmanager.register(Scheduling(), "hookcheck-scheduling")
     config.pluginmanager.register(progress, "hookcheck-progress")
     config.pluginmanager.register(Summary(), "hookcheck-summary")
+    if (shard := config.getoption("hookcheck_shard")) is not None:
+        config.pluginmanager.register(Shard(shard), "hookcheck-shard")
     reporting.register(config)
 
 
