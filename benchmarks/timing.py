@@ -22,6 +22,7 @@ class Sample:
     megabytes: float | None = None
     """The peak resident memory of the largest process."""
     output: str = ""
+    errors: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,7 @@ def timed(
         require(
             done.returncode in codes, f"`{shlex.join(command)}` exited {done.returncode}", done.stdout + done.stderr
         )
-        return Sample(seconds, int(kibibytes.read()) * 1024 / 1e6, done.stdout)
+        return Sample(seconds, int(kibibytes.read()) * 1024 / 1e6, done.stdout, done.stderr)
 
 
 def require(condition: object, problem: str, output: str = "") -> None:
