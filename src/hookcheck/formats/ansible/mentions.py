@@ -19,7 +19,8 @@ def unmentioned(candidates: Sequence[Path], entries: Iterable[Path], files: File
     by_name = defaultdict(list)
     for path in candidates:
         by_name[path.name].append(path)
-    leads = {path: _mentioned(path, by_name, files) for path in (*entries, *candidates)}
+    odd_names = _odd(by_name)
+    leads = {path: _mentioned(path, by_name, odd_names, files) for path in (*entries, *candidates)}
     reached: set[Path] = set()
 
     def follow(starts: Iterable[Path]) -> None:
@@ -41,16 +42,21 @@ def unmentioned(candidates: Sequence[Path], entries: Iterable[Path], files: File
 
 
 def leads_to(path: Path, target: Path, files: Files) -> bool:
-    return bool(_mentioned(path, {target.name: [target]}, files))
+    return bool(_mentioned(path, {target.name: [target]}, _odd([target.name]), files))
 
 
-def _mentioned(path: Path, by_name: dict[str, list[Path]], files: Files) -> set[Path]:
+def _odd(names: Iterable[str]) -> list[str]:
+    """Those with a space or the like, whose start cannot be told in a text."""
+    return [name for name in names if not _FILE_NAME.fullmatch(name)]
+
+
+def _mentioned(path: Path, by_name: dict[str, list[Path]], odd_names: Iterable[str], files: Files) -> set[Path]:
     try:
         text = _COMMENT.sub("", files.text(path))
     except ParseError:
         return set()
     found = set()
-    for name in set(_FILE_NAME.findall(text)):
+    for name in {*_FILE_NAME.findall(text), *(name for name in odd_names if name in text)}:
         parts = tuple(part for part in name.split("/") if part not in ("", ".", ".."))
         matches = [other for other in by_name.get(parts[-1], ()) if other.parts[-len(parts) :] == parts]
         # Of files with one name, a mention means the nearest.

@@ -1,5 +1,6 @@
 """The ConfigMaps of a bundle, as they would be in the management cluster once its files are applied."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -22,7 +23,9 @@ class Inventory:
 def take_inventory(paths: Sequence[Path], project: Project, problems: list[Problem]) -> Inventory:
     maps: dict[str, ConfigMap] = {}
     complete = True
-    for path in paths:
+    real = {path: os.path.realpath(path) for path in sorted(paths, key=Path.is_symlink, reverse=True)}
+    own_names = {target: path for path, target in real.items()}  # A second name for a file defines nothing new.
+    for path in (path for path in paths if own_names[real[path]] == path):
         try:
             documents = project.files.documents(path)
         except ParseError as error:
@@ -65,7 +68,8 @@ def _oversized(document: Map) -> Iterator[Problem]:
 
 
 def _unread(error: ParseError, path: Path, files: Files) -> Problem:
-    if "{{" in files.text(path) and any(files.is_file(above / "Chart.yaml") for above in path.parents[1:3]):
+    is_template = error.rule == "syntax-error" and "{{" in files.text(path)
+    if is_template and any(files.is_file(above / "Chart.yaml") for above in path.parents[1:3]):
         remedy = "Lint the output of `helm template`."
         return Problem("not-analysed", "could not analyse the ConfigMaps in a Helm template", error.span, remedy=remedy)
     return unparsed(error)
