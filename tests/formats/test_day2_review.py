@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from hookcheck.formats.day2.versions import precedence
-from hookcheck.syntax import archive
+from hookcheck.model import limits
 from trees import HARMLESS, METADATA, REBOOT, module, places, play, report_on, write
 
 MEMBERS = {"metadata.yaml": METADATA, "main.yaml": play(HARMLESS)}
@@ -74,7 +74,7 @@ def test_a_bad_archive_is_one_error(tmp_path, content):
 
 
 def test_a_bomb_is_not_expanded(tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "EXPANDED_BYTES", 2**14)
+    monkeypatch.setattr(limits, "ARCHIVE_BYTES", 2**14)
     assert verdicts(tmp_path, {"demo-1.0.0.tgz": packed(MEMBERS | {"big": "0" * 2**20})}) == ["error limit-exceeded"]
 
 

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         complain(HookcheckError(f"{arguments.write_baseline} was not written, as the lint is not complete."))
     if report.failures:
         return Exit.FAILURE
-    if not report.bundles and not report.untouched:
+    if not report.bundles and not report.untouched and not report.failed():
         complain(nothing_found(paths, plugins))
         # A commit hook must let through the commits before the first bundle, and the one that removes the last.
         return Exit.CLEAN if arguments.changed else Exit.NOTHING_TO_CHECK

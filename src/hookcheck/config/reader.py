@@ -1,5 +1,6 @@
 """Turns a configuration file into a `Config`."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,11 @@ from typing import Any
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Case, Config, Declaration, Preparation, Protected
-from hookcheck.syntax.data import ParseError, plain
+from hookcheck.model.source import FileText, Span
+from hookcheck.syntax.data import ParseError, plain, too_deep
 from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.refusals import encoding_refusals
+from hookcheck.syntax.toml_limits import check_toml
 
 _VALUES = ("values", "reset", "secret_values")
 
@@ -21,10 +25,14 @@ def read_config(path: Path) -> Config | None:
         text = files.text(path)
         if shared and "hookcheck" not in text:
             return None
+        _refuse_stray_bytes(text)
+        check_toml(text)
         table = tomllib.loads(text)
     except ParseError as error:
         raise UsageError(f"{path}: {error.message}.", "Make it a readable TOML file.") from None
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise UsageError(f"{path}: {too_deep(Span(path)).message}.", "Flatten it.") from None
+    except ValueError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.", "Correct the syntax there.") from None
     if shared:
         tools = table.get("tool")
@@ -57,7 +65,7 @@ def _declaration(entry: dict[str, Any], config: Path) -> Declaration:
 
 def _existing(name: str, table: str, config: Path) -> Path:
     path = normal(config.parent / name)
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 (`Path.exists` can raise)
         raise UsageError(
             f"{config}: a [[{table}]] names {name!r}, which does not exist.",
             "Give the bundle's directory or file, relative to the configuration.",
@@ -97,9 +105,12 @@ def _values(given: dict[str, Any] | str | None, config: Path, files: Files) -> d
     path = normal(config.parent / given)
     remedy = "Name a YAML or JSON file that holds a mapping, relative to the configuration and inside its directory."
     try:
-        values = files.json(path) if path.suffix == ".json" else files.yaml(path)
+        _refuse_stray_bytes(files.text(path))
+        values, *others = [files.json(path)] if path.suffix == ".json" else files.documents(path) or [None]
     except ParseError as error:
         raise UsageError(f"{config}: values file {given}:{error.span.line}: {error.message}.", remedy) from None
+    if others:
+        raise UsageError(f"{config}: values file {given} holds more than one YAML document.", "Join them into one.")
     if not isinstance(values, dict | None):
         raise UsageError(f"{config}: values file {given} does not hold a mapping.", remedy)
     return dict(plain(values or {}))
@@ -112,6 +123,12 @@ def _secret_values(entry: dict[str, Any], config: Path, files: Files) -> dict[st
     except UsageError as error:
         cause = f"{config}: the `secret_values` of {entry['path']!r} name no file that holds a valid mapping."
         raise UsageError(cause, error.remedy) from None
+
+
+def _refuse_stray_bytes(text: FileText) -> None:
+    """Their encoding cannot be known, and a guess would end up in a path or on a node."""
+    for problem in encoding_refusals(text, "hookcheck", takes_utf16=True):
+        raise UsageError(f"{text.path}:{problem.span.line}: {problem.message}.", "Save it as UTF-8.")
 
 
 def _refuse_twins(cases: tuple[Case, ...], config: Path) -> None:

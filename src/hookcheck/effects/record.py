@@ -68,6 +68,8 @@ class Record:
     # What each file on the node may hold, and the step that put it there.
     written: dict[str, tuple[tuple[Text, ...], Span]] = field(default_factory=dict)
     steps: int = 0
+    template_steps: int = 0
+    includes: int = 0
     uses_kubernetes: bool = False  # A task with a Kubernetes module was reached.
 
     def add(self, change: Change, site: Site) -> None:
@@ -105,6 +107,16 @@ class Record:
         self.steps += 1
         if self.steps > limits.ANALYSIS_STEPS:
             raise OutOfStepsError(f"it takes more than the limit of {limits.ANALYSIS_STEPS:,} steps")
+
+    def spend_on_templates(self, steps: int) -> None:
+        self.template_steps += steps
+        if self.template_steps > limits.HOOK_TEMPLATE_STEPS:
+            raise OutOfStepsError(f"its templates take more than the limit of {limits.HOOK_TEMPLATE_STEPS:,} steps")
+
+    def spend_on_include(self) -> None:
+        self.includes += 1
+        if self.includes > limits.INCLUDES:
+            raise OutOfStepsError(f"it includes files more often than the limit of {limits.INCLUDES:,} times")
 
     def explore(self, evaluate: Callable[[World], T], site: Site) -> list[T]:
         return explore(evaluate, lambda: self.overflowed(site))

@@ -10,6 +10,7 @@ from hookcheck.lint.baseline_file import Entry
 from hookcheck.lint.causes import Cause, Causes, Trail
 from hookcheck.lint.fingerprints import Fingerprints, relative
 from hookcheck.lint.scope import repository_of
+from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.report import BaselineUse, Report, Waived
 from hookcheck.project import Project
@@ -32,6 +33,8 @@ class Baseline:
         self._name = project.display(self._file)
         configured = project.config.directory if project.config.file else None
         self._root = repository_of(self._file.parent) or repository_of(project.cwd) or configured or self._file.parent
+        if is_to_write and self._file.is_fifo() and not self._file.is_relative_to("/dev"):
+            raise UsageError(f"The baseline {self._name} is not a regular file.", "Remove it, or name another.")
         if is_to_write:
             check_writable(self._file)
         is_new = is_to_write and not (self._file.is_file() and self._file.stat().st_size)

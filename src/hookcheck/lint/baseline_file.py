@@ -1,10 +1,12 @@
 """The stored form of a baseline: JSON, sorted, with one line for each finding."""
 
 import json
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hookcheck.model import limits
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
 from hookcheck.syntax.decoding import decode
@@ -31,7 +33,7 @@ class Entry(NamedTuple):
 
 def read(file: Path) -> list[Entry]:
     try:
-        document = json.loads(decode(file.read_bytes()))
+        document = json.loads(decode(_content(file)))
     except FileNotFoundError:
         raise UsageError(f"There is no baseline {file}.", f"Write it: hookcheck lint --write-baseline {file}") from None
     except OSError as error:
@@ -47,6 +49,18 @@ def read(file: Path) -> list[Entry]:
         case {"version": 1, "baseline": list(entries)}:
             return [_entry(entry, number, file) for number, entry in enumerate(entries, 1)]
     raise UsageError(f"{file} is not a baseline: it needs `version` {VERSION} and a list `baseline`.", _RESTORE)
+
+
+def _content(file: Path) -> bytes:
+    # A pipe is fine from `<(git show ...)`. One in the project has no writer, and would block for ever.
+    if not stat.S_ISREG(file.stat().st_mode) and not file.is_dir() and not file.is_relative_to("/dev"):
+        raise UsageError(f"The baseline {file} is not a regular file.", _RESTORE)
+    with file.open("rb") as stream:
+        content = stream.read(limits.BASELINE_BYTES + 1)
+    if len(content) > limits.BASELINE_BYTES:
+        cause = f"The baseline {file} is larger than the limit of {limits.BASELINE_BYTES // 2**20} MiB."
+        raise UsageError(cause, _RESTORE)
+    return content
 
 
 def write(file: Path, entries: Iterable[Entry]) -> None:

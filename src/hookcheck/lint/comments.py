@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from hookcheck.model import limits
 from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
@@ -34,6 +35,7 @@ class Comments:
 
     def __init__(self, files: Files) -> None:
         self._files = files
+        self.overfull: set[Path] = set()  # Files with so many comments that none is read.
         self._found: dict[Path, tuple[Comment, ...]] = {}
 
     def of(self, path: Path) -> tuple[Comment, ...]:
@@ -42,7 +44,10 @@ class Comments:
                 text = self._files.text(path)
             except ParseError:
                 return ()
-            self._found[path] = tuple(_comments(outline_of(text))) if _MARK.search(text) else ()
+            marks = len(_MARK.findall(text))
+            if marks > limits.SUPPRESSIONS:
+                self.overfull.add(path)
+            self._found[path] = tuple(_comments(outline_of(text))) if 0 < marks <= limits.SUPPRESSIONS else ()
         return self._found[path]
 
     def covering(self, rule: str, span: Span) -> list[Comment]:

@@ -9,6 +9,7 @@ from hookcheck.lint.discovery import discover
 from hookcheck.lint.examination import Examination, examine
 from hookcheck.lint.scope import root_of
 from hookcheck.lint.selection import linter_of
+from hookcheck.model import limits
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
@@ -33,6 +34,9 @@ class Audit:
                     comment, rule, examined, is_whole
                 ):
                     yield Problem("unused-suppression", f"this comment covers no finding of `{rule}`", comment.span)
+        for path in sorted(self._comments.overfull):
+            message = f"holds more than the limit of {limits.SUPPRESSIONS:,} suppression comments, so none counts"
+            yield Problem("limit-exceeded", message, Span(path))
 
     def _is_idle(self, comment: Comment, rule: str, examined: Examination, is_whole: bool) -> bool:
         if not self._checked(rule) or _may_be_needed(comment, rule, examined):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from hookcheck.model import limits
 from hookcheck.model.errors import UsageError
 from hookcheck.model.node import Node
 from hookcheck.model.source import Span
 from hookcheck.run.volatile import WORKSPACE
-from hookcheck.syntax.archive import EXPANDED_BYTES
 from hookcheck.syntax.files import Files
 
 COPY = PurePosixPath(WORKSPACE, "bundle")
@@ -64,7 +64,7 @@ class Workspace:
             if source.exists():
                 shutil.copy(source, staged)
             else:
-                staged.write_bytes(self.files.head(source, EXPANDED_BYTES))
+                staged.write_bytes(self.files.head(source, limits.ARCHIVE_BYTES))
             if self.file_mode is not None:
                 staged.chmod(self.file_mode)
 

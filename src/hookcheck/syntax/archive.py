@@ -4,8 +4,7 @@ import io
 import posixpath
 from dataclasses import dataclass, field
 
-EXPANDED_BYTES = 64 * 2**20
-MEMBERS = 10_000
+from hookcheck.model import limits
 
 
 @dataclass(slots=True)
@@ -24,17 +23,20 @@ def read_archive(compressed: bytes) -> Archive:
     archive = Archive()
     links: dict[str, str] = {}
     try:
-        expanded = gzip.GzipFile(fileobj=io.BytesIO(compressed)).read(EXPANDED_BYTES + 1)
-        archive.too_large = len(expanded) > EXPANDED_BYTES
+        expanded = gzip.GzipFile(fileobj=io.BytesIO(compressed)).read(limits.ARCHIVE_BYTES + 1)
+        archive.too_large = len(expanded) > limits.ARCHIVE_BYTES
         total = 0
         with tarfile.open(fileobj=io.BytesIO(expanded), mode="r:") as tar:
             for count, member in enumerate(tar):
                 total += max(member.size, 0)  # A sparse member is larger than the space that it takes.
-                if total > EXPANDED_BYTES or count >= MEMBERS:
+                if total > limits.ARCHIVE_BYTES or count >= limits.ARCHIVE_MEMBERS:
                     archive.too_large = True
                     break
                 name = posixpath.normpath(member.name)
-                if _escapes(member.name):
+                if len(name) > limits.ARCHIVE_PATH:
+                    reason = f"has a path longer than the limit of {limits.ARCHIVE_PATH:,} characters"
+                    archive.refused[f"{name[:40]}..."] = reason
+                elif _escapes(member.name):
                     archive.refused[member.name] = "would be unpacked outside the module's root"
                 elif member.issym() or member.islnk():
                     target = posixpath.join(posixpath.dirname(name) if member.issym() else "", member.linkname)
@@ -48,7 +50,9 @@ def read_archive(compressed: bytes) -> Archive:
     except (OSError, EOFError, ValueError, OverflowError, RecursionError, zlib.error, tarfile.TarError) as error:
         archive.fault = f"not a gzipped tar: {error}"
     if archive.too_large:
-        archive.fault = f"expands past the limit of {EXPANDED_BYTES // 2**20} MiB or {MEMBERS:,} members"
+        archive.fault = (
+            f"expands past the limit of {limits.ARCHIVE_BYTES // 2**20} MiB or {limits.ARCHIVE_MEMBERS:,} members"
+        )
     archive.files |= {name: archive.files[target] for name, target in links.items() if target in archive.files}
     return archive
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from hookcheck.model import limits
 from hookcheck.model.source import Span, Text
 
 
@@ -14,6 +15,14 @@ class ParseError(Exception):
         self.message = message
         self.span = span
         self.rule = rule
+
+
+def too_deep(span: Span) -> ParseError:
+    return ParseError(f"nested deeper than the limit of {limits.NESTING} levels", span, "limit-exceeded")
+
+
+def too_many_values(span: Span) -> ParseError:
+    return ParseError(f"larger than the limit of {limits.FILE_VALUES:,} keys and values", span, "limit-exceeded")
 
 
 class Map(dict[Any, Any]):

@@ -13,6 +13,7 @@ from hookcheck.syntax import json, yaml
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import decode, text_of
 
+_GLANCE_BYTES = 2**18
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
@@ -98,6 +99,13 @@ class Files:
         if path not in self._texts:
             self._texts[path] = text_of(self.content(path), path)
         return self._texts[path]
+
+    def glance(self, path: Path) -> str:
+        """The text or, of a file that is too large, its start: enough to tell what the file is."""
+        try:
+            return self.text(path)
+        except ParseError:
+            return decode(self.head(path, _GLANCE_BYTES))
 
     def already_read(self) -> list[Path]:
         return list(self._texts)

@@ -2,18 +2,22 @@
 
 import json
 import re
+from itertools import islice
 from typing import Any, NoReturn
 
 from hookcheck.model import limits
 from hookcheck.model.source import Text
-from hookcheck.syntax.data import Map, ParseError, Seq
+from hookcheck.syntax.data import Map, ParseError, Seq, too_deep, too_many_values
 from hookcheck.syntax.scalar import Scalar
 
 _FILLER = re.compile(r"[\s,:]*")
+_VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[{]|[\w.+-]+')
 
 
 def load(text: Text) -> Any:
     try:
+        if _is_too_large(text):
+            raise too_many_values(text.span())
         json.loads(text, parse_constant=_refuse)
         return _value(text, _skip(text, 0), 0)[0]
     except json.JSONDecodeError as error:
@@ -21,8 +25,11 @@ def load(text: Text) -> Any:
     except ValueError as error:
         raise ParseError(f"not valid JSON: {error}", text.span()) from None
     except RecursionError:
-        message = f"nested deeper than the limit of {limits.NESTING} levels"
-        raise ParseError(message, text.span(), "limit-exceeded") from None
+        raise too_deep(text.span()) from None
+
+
+def _is_too_large(text: str) -> bool:
+    return len(text) > limits.FILE_VALUES and any(islice(_VALUE.finditer(text), limits.FILE_VALUES, None))
 
 
 def _refuse(constant: str) -> NoReturn:

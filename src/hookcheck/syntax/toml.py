@@ -10,22 +10,23 @@ from tree_sitter import Language, Node, Parser
 
 from hookcheck.model import limits
 from hookcheck.model.source import Text
-from hookcheck.syntax.data import Map, ParseError, Seq
+from hookcheck.syntax.data import Map, ParseError, Seq, too_deep
 from hookcheck.syntax.scalar import Scalar
+from hookcheck.syntax.toml_limits import check_toml
 
 _Address = tuple[str | int, ...]
 _PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
 def load(text: Text) -> Map:
+    check_toml(text)
     try:
         values = tomllib.loads(text)
         document: Map = _Places(text).attach(values, (), (0, 0, 0))
     except ValueError as error:
         raise _refusal(str(error), text) from None
     except RecursionError:
-        message = f"nested deeper than the limit of {limits.NESTING} levels"
-        raise ParseError(message, text.span(), "limit-exceeded") from None
+        raise too_deep(text.span()) from None
     return document
 
 

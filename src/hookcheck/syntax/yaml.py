@@ -10,7 +10,7 @@ from yaml.constructor import SafeConstructor
 from hookcheck.model import limits
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span, Text, located
-from hookcheck.syntax.data import Map, ParseError, Seq
+from hookcheck.syntax.data import Map, ParseError, Seq, too_deep, too_many_values
 from hookcheck.syntax.scalar import Literal, Scalar
 
 _CORE = "tag:yaml.org,2002:"
@@ -24,11 +24,16 @@ def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
     """Every document of `text`. With `merge_overrides`, a `<<` overwrites the keys before it, as it does in Go."""
     source = located(text, _NOWHERE)
     try:
-        nodes = list(yaml.compose_all(source.encode(errors="replace"), Loader=yaml.CSafeLoader))
+        loader = _CountingLoader if len(source) > limits.FILE_VALUES // 2 else yaml.CSafeLoader
+        nodes = list(yaml.compose_all(source.encode(errors="replace"), Loader=loader))
+    except limits.LimitError:
+        raise too_many_values(source.span()) from None
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         message = " ".join(part for part in (error.problem, error.context) if part)
         offset = mark.index if mark else 0
+        if "maximum nesting depth" in message:
+            raise too_deep(source.span(offset)) from None
         if source.startswith("\t", offset):
             message = "a tab indents this line; YAML allows only spaces there"
         elif _BARE_TEMPLATE.match(source, source.rfind("\n", 0, offset) + 1):
@@ -38,13 +43,20 @@ def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
         offset = len(source.encode(errors="replace")[: error.position].decode(errors="ignore"))
         raise ParseError(f"not valid YAML: {error.reason}", source.span(offset)) from None
     except RecursionError:
-        raise _too_deep(source.span()) from None
+        raise too_deep(source.span()) from None
     builder = _Builder(source, merge_overrides)
     return [builder.build(node, 0) for node in nodes]
 
 
-def _too_deep(span: Span) -> ParseError:
-    return ParseError(f"nested deeper than the limit of {limits.NESTING} levels", span, "limit-exceeded")
+class _CountingLoader(yaml.CSafeLoader):
+    """Stops before millions of nodes are in memory."""
+
+    _nodes = 0
+
+    def descend_resolver(self, current_node: object, current_index: object) -> None:
+        self._nodes += 1
+        if self._nodes > limits.FILE_VALUES:
+            raise limits.LimitError
 
 
 class _Builder:
@@ -67,7 +79,7 @@ class _Builder:
                 raise ParseError(message, self._span(node), "limit-exceeded")
             return value
         if depth > limits.NESTING:  # Also ends an alias that contains itself.
-            raise _too_deep(self._span(node))
+            raise too_deep(self._span(node))
         before = self._expanded
         value = self._mapping(node, depth) if isinstance(node, yaml.MappingNode) else self._sequence(node, depth)
         self._expanded += 1
@@ -83,7 +95,7 @@ class _Builder:
         if node.tag in _TYPED:
             try:
                 return self._constructor.yaml_constructors[node.tag](self._constructor, node)
-            except (ValueError, LookupError, OverflowError):
+            except (ValueError, LookupError, OverflowError, yaml.YAMLError):
                 raise ParseError(f"not valid YAML: `{node.value[:40]}` is out of range", self._span(node)) from None
         if node.tag == "!vault":
             return Hole.UNKNOWN.named("vault")

@@ -75,7 +75,10 @@ class Explorer:
 
         def in_world(world: World) -> Reading | None:
             evaluator, start = Evaluator(world, lookups, shared), len(problems)
-            value = read(evaluator)
+            try:
+                value = read(evaluator)
+            finally:
+                self._record.spend_on_templates(evaluator.steps)
             missing = tuple(problem for problem in problems[start:] if problem.rule == "missing-include")
             problems[start:] = [problem for problem in problems[start:] if problem not in missing]
             if evaluator.impossible:

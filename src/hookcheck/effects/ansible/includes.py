@@ -146,6 +146,7 @@ class Includes(Tasks):
     def _tasks_in(self, path: Path, context: Context) -> object:
         if len(context.files) > limits.INCLUDE_DEPTH:
             raise limits.LimitError(f"its includes nest deeper than the limit of {limits.INCLUDE_DEPTH}")
+        self.record.spend_on_include()
         self.entered.add(path)
         try:
             tasks = self._load(path, context)

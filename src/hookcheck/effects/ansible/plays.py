@@ -56,6 +56,9 @@ class _Plays(Includes):
                 for other in self.files_named(name, "playbooks", inside):
                     if other not in context.files:
                         self.playbook(other, inside.through(f"imports {other.name}"))
+                    else:
+                        message = f"{other.name} imports itself, so it never ends"
+                        self.record.problem("limit-exceeded", message, inside.site)
         return last
 
     def start(self, context: Context, hosts: object = None, home: Path | None = None) -> Context:

@@ -98,7 +98,7 @@ class Evaluator:
         self._renderings = shared.renderings
         self._rendering: set[_Key] = set()
         self._settled: dict[_Key, _Rendering] = {}
-        self._steps = 0
+        self.steps = 0
 
     def variable(self, variables: Variables, name: str) -> object:
         """Every read goes through here, as a result is used again wherever its reads give the same."""
@@ -108,8 +108,8 @@ class Evaluator:
         return self._reads[key]
 
     def spend(self, steps: int = 1) -> None:
-        self._steps += steps
-        if self._steps > limits.TEMPLATE_STEPS:
+        self.steps += steps
+        if self.steps > limits.TEMPLATE_STEPS:
             raise limits.LimitError(f"a template takes more than the limit of {limits.TEMPLATE_STEPS:,} steps")
 
     def force(self, value: object) -> object:

@@ -6,9 +6,11 @@ from functools import cache, lru_cache
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
+from hookcheck.model import limits
 from hookcheck.model.frozen import frozen
 
 _EXPRESSION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
+_TAG = re.compile(r"""\{[{%](?:"[^"]*+"|'[^']*+'|(?![}%]\}).)*+""", re.DOTALL)
 _WRAPPED = re.compile(r"\s*\{\{((?:(?!\}\}).)*)\}\}\s*", re.DOTALL)
 _NAME = r"\{\{ *(?!(?:true|false|none|True|False|None|not)\b)([A-Za-z_]\w*) *\}\}"
 _ONLY_NAMES = re.compile(rf"(?:[^{{\r]|\{{(?![{{%#])|{_NAME})*+")
@@ -33,6 +35,8 @@ def environment() -> Environment:
 @lru_cache(maxsize=4096)
 def parse(source: str, inline: bool) -> Parsed | None:
     """None if it is not valid. In an `inline` template Ansible takes backslashes in expressions literally."""
+    if len(source) > limits.TEMPLATE_TAGS:
+        _refuse_huge(source)
     if _ONLY_NAMES.fullmatch(source):
         return _of_names(source)
     escaped = _EXPRESSION.sub(lambda match: match[0].replace("\\", "\\\\"), source) if inline else source
@@ -49,6 +53,13 @@ def parse(source: str, inline: bool) -> Parsed | None:
         if found >= 0:
             cursor = found + len(sought) if is_text else max(source.find("}}", found) + 2, found)
     return Parsed(template.body, offsets)
+
+
+def _refuse_huge(source: str) -> None:
+    if sum(map(source.count, ("{{", "{%", "{#"))) > limits.TEMPLATE_TAGS:
+        raise limits.LimitError(f"a template has more than the limit of {limits.TEMPLATE_TAGS:,} tags")
+    if sum(len(tag[0]) for tag in _TAG.finditer(source)) > limits.TEMPLATE_CODE:
+        raise limits.LimitError(f"a template has more than the limit of {limits.TEMPLATE_CODE:,} characters of code")
 
 
 def unwrapped(condition: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
@@ -121,12 +121,21 @@ def holes_in(value: object) -> str:
     """Some text that holds every hole of `value`. Empty if it is wholly known."""
     if isinstance(value, str):
         return "" if is_known(value) else value
-    if isinstance(value, dict):
-        rest = holes_in(value.rest) or unknown("mapping") if isinstance(value, Partial) else ""
-        return "".join(map(holes_in, (*value, *value.values()))) + rest
-    if isinstance(value, list | tuple):
-        return "".join(map(holes_in, value)) + (unknown("list") if isinstance(value, Sample) else "")
+    if isinstance(value, dict | list | tuple):
+        return _holes_inside(value, set())
     return Hole.UNKNOWN.named(value.name) if isinstance(value, Undefined) else ""
+
+
+def _holes_inside(whole: Collection[object], seen: set[int]) -> str:
+    """A part is read once, however often it is repeated."""
+    found = []
+    for part in (*whole, *whole.values()) if isinstance(whole, dict) else whole:
+        if id(part) not in seen:
+            seen.add(id(part))
+            found.append(_holes_inside(part, seen) if isinstance(part, dict | list | tuple) else holes_in(part))
+    if isinstance(whole, Partial):
+        found.append(holes_in(whole.rest) or unknown("mapping"))
+    return "".join(found) + (unknown("list") if isinstance(whole, Sample) else "")
 
 
 def truth(value: object) -> Truth:

@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from hookcheck.effects.execution import Execution
 
 T = TypeVar("T")
-_STEPS_PER_FUNCTION = limits.ANALYSIS_STEPS // 25
+_STEPS_PER_FUNCTION = 4_000
 
 
 class Interpreter(Flow):
@@ -68,6 +68,7 @@ class Interpreter(Flow):
         self._dispatching = False
         self._cost: Counter[str] = Counter()
         self._assigned: dict[str, set[str]] = defaultdict(set)  # What each function has been seen to assign.
+        self._entered_with: dict[str, object] = {}  # The variables at each function's last call.
         self._called: set[tuple[str, Span]] = set()
 
     def run(self, text: Text, stdin: str | None, plain: PlainShell | None = None) -> Result:
@@ -270,10 +271,19 @@ class Interpreter(Flow):
             blamed = site._replace(span=frame.call.span, via=frame.call.via[:-1])
         return blamed
 
+    def _stop_recursion(self, name: str, arguments: tuple[str, ...], site: Site) -> None:
+        """Twice round shows what a recursive function does, unless the third time has other arguments."""
+        if all(frame.arguments != arguments for frame in self.frames if frame.name == name):
+            self._record.unseen(f"the recursive calls of `{name}` past the limit of two", site)
+        elif site.certain and self._entered_with[name] == self.state.variables:
+            message = f"`{name}` calls itself with no condition, so it passes the limit of {limits.CALL_DEPTH} calls"
+            self._record.problem("limit-exceeded", message, site)
+
     def _call(self, argv: Sequence[str], site: Site, at: Position) -> Result:
         name, arguments = argv[0], tuple(argv[1:])
         if sum(frame.name == name for frame in self.frames) >= 2:
-            return Result(EITHER)  # Twice round shows what a recursive function does.
+            self._stop_recursion(name, arguments, site)
+            return Result(EITHER)
         if self._base.depth > limits.CALL_DEPTH:
             raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
         if self._cost[name] > _STEPS_PER_FUNCTION and (name, site.span) in self._called:
@@ -283,7 +293,7 @@ class Interpreter(Flow):
         self._called.add((name, site.span))
         entry, ends, results = self.state, [], []
         definitions, steps = self.functions[name], self._record.steps
-        before = dict(entry.variables)
+        before = self._entered_with[name] = dict(entry.variables)
         for body, text in definitions:
             self.state = entry.branch((), len(definitions) == 1)
             frame = Frame(name, site.through(f"calls {name}"), arguments, {ARGUMENTS: entry.values(ARGUMENTS)})

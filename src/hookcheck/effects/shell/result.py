@@ -14,6 +14,7 @@ ANY_PROBE = (Guard(Test.PROBE),)
 SUCCESS, FAILURE, EITHER = Verdict(True), Verdict(False), Verdict()
 PROBE = Verdict(on_failure=ANY_PROBE)
 PROBE_EITHER_WAY = Verdict(None, ANY_PROBE, ANY_PROBE)
+_MOST_JOINS = 200
 _MOST_OUTPUTS = 8
 
 
@@ -74,11 +75,21 @@ def followed_by(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, .
     return _bounded(_joined(before, after) for before in first for after in second)
 
 
+class _Output(SplicedText):
+    """Each keeps the one before it in memory, so a long chain gives up its positions."""
+
+    __slots__ = ("joins",)
+    joins: int
+
+
 def _joined(before: str, after: str) -> str:
     if len(before) + len(after) > limits.TEXT_LENGTH:
         return Hole.UNKNOWN.named("output")
-    if isinstance(before, Text) and isinstance(after, Text):
-        return SplicedText([Piece(before, before), Piece(after, after)])
+    joins = getattr(before, "joins", 0) + 1
+    if isinstance(before, Text) and isinstance(after, Text) and joins <= _MOST_JOINS:
+        joined = _Output([Piece(before, before), Piece(after, after)])
+        joined.joins = joins
+        return joined
     return before + after
 
 

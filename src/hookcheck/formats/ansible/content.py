@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from pathlib import Path
 
+from hookcheck.model import limits
 from hookcheck.syntax.data import Map, ParseError, mappings
 from hookcheck.syntax.decoding import decode
 from hookcheck.syntax.files import Files, normal
@@ -52,15 +53,17 @@ def content_of(path: Path, files: Files) -> Content:
     if path.suffix not in YAML_SUFFIXES or not files.is_file(path):
         return Content.OTHER
     try:
-        text = decode(files.head(path, _HEAD_BYTES))
+        text = decode(head := files.head(path, _HEAD_BYTES))
+        if len(head) == _HEAD_BYTES and (_is_list(text) or _PREAMBLE.fullmatch(text)):
+            text = decode(files.head(path, limits.FILE_BYTES))  # What tells may come after any amount of padding.
     except ParseError:
         return Content.TASKS  # It may be, and it must not pass unseen.
     if not _is_list(text) or not _TELLTALE.search(text):
         return Content.OTHER
     try:
         items = list(mappings(files.yaml(path)))
-    except ParseError:
-        if _TEMPLATE_LINE.search(text):
+    except ParseError as error:
+        if error.rule != "limit-exceeded" and _TEMPLATE_LINE.search(text):
             return Content.OTHER
         return Content.PLAYBOOK if _PLAY_LINE.search(text) else Content.TASKS
     if any(_is_play(item) or _includes_plays(item, path, files) for item in items):

@@ -6,10 +6,11 @@ from pathlib import Path
 from hookcheck.formats.day2.metadata import METADATA, METADATA_NAMES, read_metadata
 from hookcheck.formats.day2.versions import SEMVER
 from hookcheck.formats.loading import unparsed
+from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
-from hookcheck.syntax.archive import EXPANDED_BYTES, read_archive
+from hookcheck.syntax.archive import read_archive
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import decode
 from hookcheck.syntax.files import Files
@@ -32,7 +33,7 @@ def open_package(path: Path, files: Files) -> Package | None:
     # Helm names its charts in the same way.
     named_as_module = bool(re.fullmatch(PUBLISHED_NAME, path.name)) and path.parent.name != "charts"
     try:
-        compressed = files.head(path, EXPANDED_BYTES + 1)
+        compressed = files.head(path, limits.ARCHIVE_BYTES + 1)
     except ParseError as error:
         return Package((unparsed(error),)) if named_as_module and files.is_file(path) else None
     archive = read_archive(compressed)

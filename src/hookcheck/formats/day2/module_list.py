@@ -8,8 +8,8 @@ from hookcheck.formats.day2.archives import PUBLISHED_NAME
 from hookcheck.formats.day2.fields import field_problems, list_problems, part
 from hookcheck.formats.day2.inventory import Inventory, Module
 from hookcheck.formats.day2.versions import precedence, version_problem
+from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.syntax.archive import EXPANDED_BYTES
 from hookcheck.syntax.data import Map, mappings
 from hookcheck.syntax.files import Files
 
@@ -86,6 +86,6 @@ def _archive_problems(entry: Map, modules: list[Module], files: Files) -> Iterat
     if not re.fullmatch(r"[0-9a-fA-F]{64}", checksum):
         yield Problem("wrong-checksum", "`sha256sum` is not 64 hexadecimal digits", span)
     elif archive and checksum.lower() != (
-        actual := hashlib.sha256(files.head(archive.path, EXPANDED_BYTES)).hexdigest()
+        actual := hashlib.sha256(files.head(archive.path, limits.ARCHIVE_BYTES)).hexdigest()
     ):
         yield Problem("wrong-checksum", f"`sha256sum` is not that of `{filename}`, which is {actual}", span)

@@ -13,13 +13,11 @@ from hookcheck.formats.day2.metadata import METADATA, metadata_file
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.decoding import decode
 from hookcheck.syntax.files import Files
 
 _OWN_FIELDS = ("playbook", "valuesJsonSchema", "supportedDistributions")
 _OWN_FIELD_LINE = re.compile(rf"""^[ \t]*["']?(?:{"|".join(_OWN_FIELDS)})\b""", re.MULTILINE)
 _KIND_LINE = re.compile(r"""^["']?kind["']?[ \t]*:[ \t]*["']?HostOSConfiguration(?:Modules?)?\b""", re.MULTILINE)
-_HEAD_BYTES = 2**18
 
 
 @frozen
@@ -62,7 +60,7 @@ def find(search: Search) -> Iterator[Claim]:
 def _holds_objects(path: Path, files: Files) -> bool:
     text = ""
     try:
-        text = decode(files.head(path, _HEAD_BYTES))
+        text = files.glance(path)
         return "HostOSConfiguration" in text and bool(_KIND_LINE.search(text) and files.documents(path))
     except ParseError:
         return bool(text) and "{{" not in text  # A template is YAML only once it is rendered.

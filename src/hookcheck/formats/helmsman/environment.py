@@ -39,9 +39,9 @@ class Environment:
                 message = f"the value of `{name}` holds a `$`, even if quoted, so it is expanded again and loses a part"
                 remedy = "Pass `--no-recursive-env-expand`, or use a value without `$`."
                 problems.append(Problem("mangled-variable", message, span, remedy=remedy))
-            value = REFERENCE.sub(lambda match: self.variables.get(match[1] or match[2], ""), value)
-            if len(value) > limits.TEXT_LENGTH:
+            if _length(value, self.variables) > limits.TEXT_LENGTH or len(references) > limits.SUBSTITUTIONS:
                 break
+            value = REFERENCE.sub(lambda match: self.variables.get(match[1] or match[2], ""), value)
         message = f"the value of `{name}` refers to itself, so Helmsman expands it for ever"
         remedy = "Remove the reference, or pass `--no-recursive-env-expand`."
         problems.append(Problem("mangled-variable", message, span, remedy=remedy, severity=Severity.ERROR))
@@ -61,11 +61,22 @@ def read_environment(
         except ParseError as error:
             problems.append(unparsed(error))
             continue
+        room = limits.FILE_BYTES
         for match in _ASSIGNMENT.finditer(text):
             key, literal, quoted, bare = match.groups()
-            variables[key] = literal if literal is not None else _expanded(quoted or (bare or "").strip(), variables)
+            value = quoted or (bare or "").strip()
+            if (room := room - _length(value, variables)) < 0:
+                message = f"its variables make it larger than the limit of {limits.FILE_BYTES // 2**20} MiB"
+                problems.append(Problem("limit-exceeded", message, text.span(match.start(1))))
+                break
+            variables[key] = literal if literal is not None else _expanded(value, variables)
             written_at[key] = text.span(match.start(1))
     return Environment(variables, written_at, not invocation.has("no-recursive-env-expand"))
+
+
+def _length(value: str, variables: Mapping[str, str]) -> int:
+    """At least that of `value` once it is expanded."""
+    return len(value) + sum(len(variables.get(braced or bare, "")) for braced, bare in REFERENCE.findall(value))
 
 
 def _expanded(value: str, variables: Mapping[str, str]) -> str:
@@ -73,4 +84,4 @@ def _expanded(value: str, variables: Mapping[str, str]) -> str:
         name = match[1] or match[2]
         return variables.get(name, Hole.UNKNOWN.named(name))
 
-    return REFERENCE.sub(replacement, value)[: limits.TEXT_LENGTH]
+    return REFERENCE.sub(replacement, value)

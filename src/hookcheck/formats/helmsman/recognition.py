@@ -15,8 +15,8 @@ TOML = (".toml", ".tml")
 _HINT = re.compile(r"apps|helmRepos|globalHooks", re.IGNORECASE)
 _YAML_SECTION = re.compile(r"""^["']?([\w.-]+)["']?[ \t]*:""", re.MULTILINE)
 _TOML_SECTION = re.compile(r"""^[ \t]*\[["']?([\w-]+)""", re.MULTILINE)
-_KEY = re.compile(r"""(\w+)["']?[ \t]*[:=\]]""")
-_APP_LIST = re.compile(r"^apps:\s*(?:#.*\s*)*- ", re.MULTILINE)
+_KEY = re.compile(r"""\b(\w++)["']?[ \t]*+[:=\]]""")
+_APP_LIST = re.compile(r"^apps:\s*+(?:#.*+\s*+)*+- ", re.MULTILINE)
 _SPEC = re.compile(r"^stateFiles[ \t]*:", re.MULTILINE)
 _STAGES = {f"{when}{action}" for when in ("pre", "post") for action in ("install", "upgrade", "delete")}
 _SECTIONS = {"metadata", "certificates", "settings", "context", "namespaces", "apps", "helmrepos"}
@@ -95,6 +95,6 @@ def _mentioning(path: Path, files: Files) -> Iterator[Path]:
 
 def _text(path: Path, files: Files) -> str:
     try:
-        return files.text(path)
+        return files.glance(path)
     except ParseError:
         return ""

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from hookcheck.formats.helmsman.environment import Environment
+from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Piece, SplicedText, Text
+from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import ConvertedText
 
 _TOKEN = re.compile(
@@ -57,8 +59,11 @@ class Substitution:
     def apply(self, text: Text) -> Substituted:
         pieces, replacements, position, length = [], [], 0, 0
         unset: set[str] = set()
-        for match in _TOKEN.finditer(text):
-            before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()][-1000:]
+        for count, match in enumerate(_TOKEN.finditer(text)):
+            if count >= limits.SUBSTITUTIONS:
+                message = f"holds more than the limit of {limits.SUBSTITUTIONS:,} substitutions"
+                raise ParseError(message, text.span(match.start()), "limit-exceeded")
+            before = text[max(0, match.start() - 1000) : match.start()].rpartition("\n")[2]
             value = self._value(match, text, before, unset)
             if value is None:
                 continue
@@ -72,6 +77,9 @@ class Substitution:
             if name:
                 replacements.append(Replacement(length, length + len(value), match[0], name))
             position, length = match.end(), length + len(value)
+            if length > limits.FILE_BYTES:
+                message = f"its variables make it larger than the limit of {limits.FILE_BYTES // 2**20} MiB"
+                raise ParseError(message, text.span(match.start()), "limit-exceeded")
         if replacements and not self.toml and isinstance(text, ConvertedText) and text.encoding == "utf-16":
             message = f"Helmsman substitutes in the file's bytes, so in UTF-16 it misses `{replacements[0].written}`"
             self.problems.append(Problem("wrong-encoding", message, pieces[1].source.span(pieces[1].offset)))

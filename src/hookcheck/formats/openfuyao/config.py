@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from hookcheck.formats.loading import unparsed
 from hookcheck.formats.openfuyao.configmap import CONFIG_KEY, ConfigMap
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
@@ -63,6 +64,8 @@ def read_config(source: ConfigMap, problems: list[Problem]) -> Config:
     try:
         top = json.load(text)
     except ParseError as error:
+        if error.rule == "limit-exceeded":
+            problems.append(unparsed(error))
         reason = f"`{CONFIG_KEY}` is {error.message if text.strip() else 'empty'}"
         problems.append(Problem("invalid-script-config", f"{reason}, {_FAILS}", error.span))
         return Config(failure=reason)

@@ -71,7 +71,7 @@ def _is_ours(path: Path, files: Files) -> bool:
 
 def _text_with_config_map(path: Path, files: Files) -> str:
     try:
-        text = files.text(path) if path.name.endswith(_SUFFIXES) else ""
+        text = files.glance(path) if path.name.endswith(_SUFFIXES) else ""
     except ParseError:
         return ""
     return text if ("ConfigMap" in text or "Configmap" in text) and _KIND.search(text) else ""

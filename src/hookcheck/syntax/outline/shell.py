@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from hookcheck.model import limits
 from hookcheck.model.source import Text
 from hookcheck.syntax.outline.blocks import Block, Embedded, Extent, Outline
 from hookcheck.syntax.shell import concrete
@@ -19,10 +20,10 @@ _STATEMENTS = _COMPOUND | _JOINED | _SIMPLE | {"test_command"}
 
 
 def outline(text: Text) -> Outline | None:
-    parsed = concrete.parse(_TEMPLATE.sub(_stand_in, text).replace("\\\r\n", " \\\n"))
     try:
+        parsed = concrete.parse(_TEMPLATE.sub(_stand_in, text).replace("\\\r\n", " \\\n"))
         blocks = list(_blocks(parsed.root, text, parsed.documents))
-    except RecursionError:
+    except (RecursionError, limits.LimitError):
         return None
     return Outline(text, blocks, sorted(_comments(parsed.root)))
 

@@ -12,9 +12,13 @@ from typing import NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from hookcheck.model import limits
+
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _OPERATOR = re.compile(r"""(?<!<)<<(-?)[ \t]*(?:'([^'\n]+)'|"([^"\n]+)"|(\\?)([^\s;&|<>()'"]+))""")
 _LINE_END = re.compile(r"(?<!\\)\n")
+_CONTINUED = re.compile(r"\|&?(?:\s|\\\n|#[^\n|]*\n)*+")
+_CHUNK = 1024
 _VISIBLE = re.compile(r"[^\n]")
 # Valid code that the grammar rejects or misreads. Words are read from the real text, so their spelling here is free.
 _REPAIRS: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
@@ -60,10 +64,36 @@ def ascii_stand_in(text: str) -> str:
 
 
 def parse_stand_in(stand_in: str) -> Node:
-    return _parser().parse(stand_in.encode() + b"\n").root_node
+    source = stand_in.encode() + b"\n"
+    if len(source) <= _CHUNK:
+        return _parser().parse(source).root_node
+    # After an error, the parser's memory grows with the square of a pipeline's length.
+    if any(line.count("|") > limits.PIPELINE_LENGTH for line in _CONTINUED.sub("|", stand_in).split("\n")):
+        raise limits.LimitError(f"a line has more than the limit of {limits.PIPELINE_LENGTH:,} pipes")
+    root = _parse_in_chunks(source)
+    if root.descendant_count > limits.SCRIPT_PARTS:
+        raise limits.LimitError(f"the script has more than the limit of {limits.SCRIPT_PARTS:,} parts")
+    return root
+
+
+def _parse_in_chunks(source: bytes) -> Node:
+    """After each error the parser may read the rest again, so its reading is rationed."""
+    left = limits.SCRIPT_READING
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal left
+        left -= _CHUNK
+        return source[offset : offset + _CHUNK] if left > 0 else b""
+
+    root = _parser().parse(read).root_node
+    if left <= 0:
+        raise limits.LimitError(f"parsing it reads more than the limit of {limits.SCRIPT_READING // 2**20} MiB")
+    return root
 
 
 def parse(text: str) -> Concrete:
+    if len(text) > limits.TEXT_LENGTH:
+        raise limits.LimitError(f"the script is longer than the limit of {limits.TEXT_LENGTH:,} characters")
     stand_in = ascii_stand_in(text)
     quoted: set[int] = set()
     while True:
