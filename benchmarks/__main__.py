@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from benchmarks import linting, molecule, running, scaling
+from benchmarks import helmsman, linting, molecule, running, scaling
 from benchmarks.machine import describe
 from benchmarks.results import Result, markdown
 from benchmarks.settings import Settings
@@ -22,6 +22,7 @@ BENCHMARKS: Mapping[str, Benchmark] = {
     "grub": running.grub_settings,
     "workers": running.two_workers,
     "molecule": molecule.molecule,
+    "helmsman": helmsman.second_case,
 }
 _MISSED, _BROKEN = 1, 3
 

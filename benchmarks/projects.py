@@ -41,7 +41,7 @@ def day2_module(name: str, parts: int) -> Iterator[tuple[str, str]]:
 
 def kubeadm_plugin(name: str, parts: int) -> Iterator[tuple[str, str]]:
     """A hook file of three tasks for each part."""
-    hook = f"kubeadm.plugins.d/{name}/post_run"
+    hook = f"{name}/kubeadm.plugins.d/{name}/post_run"
     for part in range(parts):
         yield f"{hook}/{part:05}.yml", to_yaml(_tasks(f"{name}-{part}", f"level{part}"))
     yield f"{hook}/last.yml", to_yaml([{"ansible.builtin.command": PLANTED}])

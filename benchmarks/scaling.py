@@ -40,7 +40,7 @@ def growth(start_up: Timing, before: Timing, after: Timing) -> list[Figure]:
     beyond_start_up = (after.seconds - start_up.seconds) / (before.seconds - start_up.seconds)
     return [
         Figure("Time", after.seconds / before.seconds, "times", ("at most", 11)),
-        Figure("Time, less start-up", beyond_start_up, "times"),
+        Figure("Time, less start-up", beyond_start_up, "times", ("at most", 11)),
         Figure("Peak memory", after.megabytes / before.megabytes, "times", ("at most", 11)),
     ]
 
