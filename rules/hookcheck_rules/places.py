@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from hookcheck.api import Change, Hole, Resource, Verb, fill
 
@@ -20,7 +21,12 @@ def node_path(change: Change) -> str:
     """The path that `change` is about, spelt in one way, or nothing if it is not a lasting file."""
     if change.resource is not Resource.FILE or not change.name or Hole.SCRATCH.within(change.name):
         return ""
-    return _ROOT.sub("", posixpath.normpath(re.sub("/+", "/", fill(change.name, _UNKNOWN))))
+    return _respelt(change.name)
+
+
+@lru_cache(maxsize=4096)
+def _respelt(path: str) -> str:
+    return _ROOT.sub("", posixpath.normpath(re.sub("/+", "/", fill(path, _UNKNOWN))))
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

@@ -67,6 +67,8 @@ def problem_at(rule: str, message: str, effects: Sequence[Effect], assumptions: 
 def forbid(rule: str, activity: Activity, judge: Callable[[Change], Deed | None], why: str) -> Iterator[Problem]:
     """A problem wherever `judge` finds a deed. `why` follows the deeds and a comma."""
     deeds = {effect.change: deed for effect in activity.effects if (deed := judge(effect.change))}
+    if not deeds:
+        return
     for effects in by_place(effect for effect in activity.effects if effect.change in deeds):
         here = [deeds[effect.change] for effect in effects]
         when = " when it is run later" if all(effect.deferred for effect in effects) else ""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hookcheck.lint import discover
+from hookcheck.lint import discover, lint
 from hookcheck.lint.changes import touched
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.errors import UsageError
@@ -84,7 +84,7 @@ def root(tmp_path):
 def selected(root, since="main", cwd=".", **options):
     project, plugins = Project.open(root / cwd), Plugins.load()
     bundles = discover([], project, plugins).bundles
-    chosen = touched(bundles, LintOptions(changed_since=since, **options), project, plugins)
+    chosen = touched(bundles, LintOptions(changed_since=since, **options), project, plugins).bundles
     return "all" if chosen == bundles else {bundle.path.relative_to(root).as_posix() for bundle in chosen}
 
 
@@ -163,6 +163,16 @@ def test_every_kind_of_change_counts_from_the_merge_base(tmp_path):
     assert selected(root) == set(names) - {"upstream", "ignored"}
 
 
+def test_work_that_the_search_began_gives_the_findings_of_a_full_lint(root):
+    write(root, {"site/roles/common/tasks/main.yml": REBOOT})
+
+    def found(**options):
+        return lint([Path("site")], Project.open(root), Plugins.load(), LintOptions(**options)).findings
+
+    assert [finding.rule for finding in found()] == ["forbidden-reboot"]
+    assert found(changed_since="main") == found()
+
+
 def test_a_subdirectory_sees_changes_above_it(root):
     git(root, "config", "diff.relative", "true")
     edit(root / "shared/inner.yml")
@@ -215,7 +225,7 @@ def test_a_rule_of_the_projects_own_selects_all(root, monkeypatch):
     edit(root / "rules/own/README.md")
     project, plugins = Project.open(root), Plugins.load(rule_directories=[Path("rules")])
     bundles = discover([Path("modules")], project, Plugins.load()).bundles
-    assert touched(bundles, LintOptions(changed_since="main"), project, plugins) == bundles
+    assert touched(bundles, LintOptions(changed_since="main"), project, plugins).bundles == bundles
 
 
 def test_pytest_collects_only_what_is_touched(root, run_gate):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from hookcheck.effects.analyser import Analyser
 from hookcheck.lint.baseline import Baseline
 from hookcheck.lint.comments import Comments
 from hookcheck.lint.examination import Examination, examine
@@ -30,7 +31,9 @@ _DEFAULTS = LintOptions()
 def lint(paths: Sequence[Path], project: Project, plugins: Plugins, options: LintOptions = _DEFAULTS) -> Report:
     linter = Linter(project, plugins, options)
     scope = scope_of(paths, project, plugins, options)
-    report = linter.check(scope.bundles, scope.found.problems, scope.found.failures, is_whole=scope.is_whole)
+    report = linter.check(
+        scope.bundles, scope.found.problems, scope.found.failures, is_whole=scope.is_whole, analyser=scope.analyser
+    )
     return replace(report, untouched=scope.untouched)
 
 
@@ -62,12 +65,13 @@ class Linter:
         failures: Sequence[PluginError] = (),
         *,
         is_whole: bool = False,
+        analyser: Analyser | None = None,
     ) -> Report:
         """`known` and `failures` are those of discovery. `is_whole` says that the project has no other bundle.
 
         The findings come without secrets, whoever shows them.
         """
-        examined, rules = self._examine(bundles, known, failures)
+        examined, rules = self._examine(bundles, known, failures, analyser)
         reach = Reach(bundles, examined, self._project.files, is_whole)
         problems = under_one_name((*examined.problems, *self._audit.problems(reach.files, examined, is_whole)))
         chosen = [problem for problem in problems if self.selection.includes(problem.rule)]
@@ -92,9 +96,13 @@ class Linter:
         return self._baseline.apply(report, examined.causes, lambda *_: False) if self._baseline else report
 
     def _examine(
-        self, bundles: Sequence[Bundle], known: Sequence[Problem], failures: Sequence[PluginError]
+        self,
+        bundles: Sequence[Bundle],
+        known: Sequence[Problem],
+        failures: Sequence[PluginError],
+        analyser: Analyser | None,
     ) -> tuple[Examination, Mapping[str, Rule]]:
-        ours = examine(bundles, self._project, self._plugins)
+        ours = examine(bundles, self._project, self._plugins, analyser)
         problems, failures, rules = (*known, *ours.problems), (*failures, *ours.failures), self._plugins.rules
         if self._options.linters:
             from hookcheck.lint import outside

@@ -36,8 +36,10 @@ def analyser_for(project: Project, plugins: Plugins) -> Analyser:
     return Analyser(project.files, plugins.commands, plugins.modules, Validator(project))
 
 
-def examine(bundles: Sequence[Bundle], project: Project, plugins: Plugins) -> Examination:
-    analyser = analyser_for(project, plugins)
+def examine(
+    bundles: Sequence[Bundle], project: Project, plugins: Plugins, analyser: Analyser | None = None
+) -> Examination:
+    analyser = analyser or analyser_for(project, plugins)
     checks = [(rule.id, rule.check) for rule in plugins.rules.values() if rule.check]
     problems = [problem for bundle in bundles for problem in bundle.problems]
     failures, causes = [], Causes()

@@ -1,9 +1,9 @@
 """Which bundles a lint is about."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
+from hookcheck.effects.analyser import Analyser
 from hookcheck.lint.discovery import Discovery, discover
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
@@ -18,6 +18,7 @@ class Scope:
     found: Discovery
     bundles: tuple[Bundle, ...]  # Those that are to be checked.
     is_whole: bool = False  # The project has no other bundle.
+    analyser: Analyser | None = None  # One that has begun on them.
 
     @property
     def untouched(self) -> int:
@@ -35,7 +36,8 @@ def scope_of(paths: Sequence[Path], project: Project, plugins: Plugins, options:
         return scope
     from hookcheck.lint.changes import touched
 
-    return replace(scope, bundles=touched(found.bundles, options, project, plugins), is_whole=False)
+    bundles, analyser = touched(found.bundles, options, project, plugins)
+    return Scope(found, bundles, analyser=analyser)
 
 
 def repository_of(directory: Path) -> Path | None:

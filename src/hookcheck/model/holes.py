@@ -6,6 +6,7 @@ the code that knows a command's grammar works on plain strings.
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Hole(StrEnum):
@@ -16,11 +17,12 @@ class Hole(StrEnum):
     SCRATCH = "\ue002"  # A fresh temporary path.
     PROBED = "\ue003"  # Read from the machine, so a run can change it.
 
+    @lru_cache(maxsize=4096)
     def named(self, name: str) -> str:
-        return f"{self.value}{_UNSAFE.sub('_', name).strip('_')[:60]}{_CLOSE}"
+        return f"{self}{_UNSAFE.sub('_', name).strip('_')[:60]}{_CLOSE}"
 
     def within(self, text: str) -> bool:
-        return self.value in text
+        return self in text
 
 
 _CLOSE = "\ue00f"
@@ -43,7 +45,7 @@ def sole_hole(text: str) -> str | None:
 
 
 def fill(text: str, filler: str) -> str:
-    return _HOLE.sub(lambda _: filler, text)
+    return _HOLE.sub(lambda _: filler, text) if _CLOSE in text else text
 
 
 def show(text: str) -> str:

@@ -79,23 +79,22 @@ class Piece(NamedTuple):
 class SplicedText(Text):
     """Text put together from parts of other texts."""
 
-    __slots__ = ("_pieces",)
+    __slots__ = ("_pieces", "_starts")
     _pieces: tuple[Piece, ...]
+    _starts: list[int] | None
 
     def __new__(cls, pieces: Iterable[Piece]) -> Self:
         parts = tuple(pieces)
-        self = super().__new__(cls, "".join(piece.content for piece in parts))
-        self._pieces = parts
+        self = super().__new__(cls, "".join([piece.content for piece in parts]))
+        self._pieces, self._starts = parts, None
         return self
 
     def span(self, offset: int = 0) -> Span:
-        for piece in self._pieces[:-1]:
-            if offset < len(piece.content):
-                break
-            offset -= len(piece.content)
-        else:
-            piece = self._pieces[-1]
-        return piece.source.span(piece.offset + (offset if piece.copied else 0))
+        if self._starts is None:
+            self._starts = [0, *accumulate(len(piece.content) for piece in self._pieces[:-1])]
+        index = max(bisect_right(self._starts, offset) - 1, 0)
+        piece = self._pieces[index]
+        return piece.source.span(piece.offset + (offset - self._starts[index] if piece.copied else 0))
 
 
 class PinnedText(Text):

@@ -1,9 +1,9 @@
 """Takes secrets out of findings, effects and source lines."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 
 from hookcheck.model.effect import Effect
@@ -16,7 +16,9 @@ from hookcheck.report.secrets import Extent, Secrets, secrets_in, words_of
 
 MASK = "********"
 _SHORTEST = 4  # Anything shorter turns up in unrelated words.
+_COMPARED = 1024  # The rest is taken to match, or a long value that repeats itself would take quadratic time.
 _RECOGNISABLE = 16  # Messages cut long values short, so a value is known by its beginning.
+_NONE = frozenset[str]()
 _NOTIFIED = "notified here"
 _WITHHELD = "(the details are hidden by `no_log`)"
 _QUOTE_NO_ARGUMENT = re.compile(r"plaintext-credential|.*-suppression|yamllint/.*")
@@ -48,26 +50,25 @@ class Concealer:
 
     def text(self, text: str, span: Span, via: Sequence[Hop] = ()) -> str:
         """`text` without the secrets of the files on its trail."""
-        own = self._in(span, via)
-        words = self._configured.union(own.words, *(self._in(hop.span).words for hop in via))
-        return _masked(text, _occurrences(text, words))[0]
+        return _without(text, self._words(span, via))
 
     def finding(self, finding: Finding, rule: Rule | None = None) -> Finding:
         """Any part of a message may come from an argument, so under `no_log` the rule's own words replace it."""
         span, via = finding.span, finding.via
         if finding.message.endswith(_WITHHELD):  # It has been through here.
             return finding
+        words = self._words(span, via)
         if self.is_unlogged(span, via) and not _QUOTE_NO_ARGUMENT.fullmatch(finding.rule):
             message = f"{rule.summary.rstrip('.') if rule else finding.rule} {_WITHHELD}"
             remedy = rule.remedy if rule else f"See `hookcheck explain {finding.rule}`."
         elif finding.rule == "syntax-error" and self._in(span).is_opaque:
             message, remedy = re.sub(r"`[^`]*`", _mask_unless_short, finding.message), finding.remedy
         else:
-            message, remedy = self.text(finding.message, span, via), self.text(finding.remedy, span, via)
+            message, remedy = _without(finding.message, words), _without(finding.remedy, words)
         hops = (
             Hop(hop.span, "through this task")
             if hop.message != _NOTIFIED and self.is_unlogged(hop.span, via[:index])
-            else Hop(hop.span, self.text(hop.message, span, via))
+            else Hop(hop.span, _without(hop.message, words))
             for index, hop in enumerate(via)
         )
         return replace(finding, message=message, remedy=remedy, via=tuple(hops))
@@ -81,23 +82,28 @@ class Concealer:
         """The finding's source line and its offset in it. The line is empty if it cannot be shown."""
         span = finding.span
         secrets = self._in(span, finding.via)
-        lines = secrets.text.split("\n")
         is_inherited = not secrets.is_unlogged(span) and self.is_unlogged(span, finding.via)
-        if secrets.is_opaque or is_inherited or not 0 < span.line <= len(lines):
+        if secrets.is_opaque or is_inherited or not 0 < span.line <= len(secrets.lines):
             return "", 0
-        line = lines[span.line - 1]
-        base = sum(map(len, lines[: span.line - 1])) + span.line - 1
+        base, line = secrets.lines[span.line - 1]
         first, last = base + len(line) - len(line.lstrip()), base + len(line.rstrip())
         extents = [
             (max(start, first) - base, min(end, last) - base) for start, end in (*secrets.values, *secrets.arguments)
         ]
         return _masked(line, [*extents, *_occurrences(line, self._configured | secrets.words)], span.column - 1)
 
+    def _words(self, span: Span, via: Sequence[Hop]) -> set[str]:
+        return self._configured.union(self._in(span, via).words, *(self._in(hop.span).words for hop in via))
+
     def _in(self, span: Span, via: Sequence[Hop] = ()) -> Secrets:
-        key = span.path, frozenset(name for hop in via for name in self._in(hop.span).variables)
+        key = span.path, frozenset[str]().union(*[self._in(hop.span).variables for hop in via]) if via else _NONE
         if key not in self._known:
             self._known[key] = secrets_in(span.path, self._files, key[1])
         return self._known[key]
+
+
+def _without(text: str, words: Iterable[str]) -> str:
+    return _masked(text, _occurrences(text, words))[0]
 
 
 def _mask_unless_short(quoted: re.Match[str]) -> str:
@@ -110,8 +116,14 @@ def _occurrences(text: str, words: Iterable[str]) -> Iterable[Extent]:
             # A short one, such as `admin`, counts only as a whole word.
             pattern = re.escape(beginning) if len(word) >= 2 * _SHORTEST else rf"(?<!\w){re.escape(word)}(?!\w)"
             for match in re.finditer(pattern, text):
-                pairs = zip(word, text[match.start() :], strict=False)
-                yield match.start(), match.start() + sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+                yield match.start(), match.start() + _length_at(match.start(), text, word)
+
+
+def _length_at(start: int, text: str, word: str) -> int:
+    """How much of `word` stands there."""
+    if text.startswith(head := word[:_COMPARED], start):
+        return min(len(word), len(text) - start)
+    return bisect_left(range(len(head)), True, key=lambda last: not text.startswith(head[: last + 1], start))
 
 
 def _masked(text: str, extents: Iterable[Extent], offset: int = 0) -> tuple[str, int]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 from hookcheck.model.source import Span, Text
@@ -20,13 +22,14 @@ _ENTRY = re.compile(r"""[ \t]*["']?[\w.-]+["']?:[ \t]+""")
 _QUOTED = r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'"""
 _CREDENTIAL = r"(?:password|passwd|passphrase|[_-]pass|token|[_-]secret|(?:api|secret|access|private).?key|basic_auth)"
 _CREDENTIAL_KEY = re.compile(rf"(?i)(?:{_CREDENTIAL}|client-key-data)$")
-_CREDENTIALS = (
-    re.compile(rf"""(?i)(?:(?<!/){_CREDENTIAL}|client-key-data)["']?(?::[ \t]+|:(?=")| ?= ?)({_QUOTED}|[^\s"']+)"""),
-    re.compile(rf"(?i)--[\w-]{{0,20}}{_CREDENTIAL}[ \t]+(?!-)({_QUOTED}|\S+)"),
-    re.compile(r"""(?:://|(?:host|proxy|endpoint)[:=] ?["']?)[^\s/@:]+:([^\s/@]+)@"""),
+_CREDENTIAL_WORD = re.compile(rf"{_CREDENTIAL}|client-key-data")
+_NAMED_CREDENTIALS = (
+    rf"""(?i)(?:(?<!/){_CREDENTIAL}|client-key-data)["']?(?::[ \t]+|:(?=")| ?= ?)({_QUOTED}|[^\s"']+)""",
+    rf"(?i)--[\w-]{{0,20}}{_CREDENTIAL}[ \t]+(?!-)({_QUOTED}|\S+)",
 )
-_SECRET_COMMAND = re.compile(r"\bsecret\s+generic\b(?:\\\n|.|\n(?=\s*(?:- )?--))*")
-_LITERAL = re.compile(rf"""--from-literal[= ]["']?[\w.-]+=({_QUOTED}|[^\s"']+)""")
+_IN_AN_ADDRESS = r"""(?:://|(?:host|proxy|endpoint)[:=] ?["']?)[^\s/@:]+:([^\s/@]+)@"""
+_SECRET_COMMAND = r"\bsecret\s+generic\b(?:\\\n|.|\n(?=\s*(?:- )?--))*"
+_LITERAL = rf"""--from-literal[= ]["']?[\w.-]+=({_QUOTED}|[^\s"']+)"""
 _NO_LITERAL = re.compile(r"""(?i)["']?(?:[{$|>\[`]|(?:true|false|yes|no|always|on_create|null|~|)["']?$)""")
 _VARIABLE = re.compile(r"\{\{-?\s*(\w+)")
 _CARRY_ARGUMENTS = ("args", "action", "local_action", "environment", "vars", "loop", "module_defaults")
@@ -36,7 +39,7 @@ _HOLD_VARIABLES = ("vars", "set_fact", "ansible.builtin.set_fact")
 _HOLD_TASKS = ("block", "rescue", "always", "tasks", "pre_tasks", "post_tasks", "handlers", "roles")
 
 
-@dataclass(slots=True)
+@dataclass
 class Secrets:
     """Extents are offsets into `text`."""
 
@@ -48,8 +51,24 @@ class Secrets:
     variables: set[str] = field(default_factory=set)  # Those that the values are made from.
     is_opaque: bool = False  # It may hold secrets, and does not parse, so there is no telling where.
 
+    @cached_property
+    def lines(self) -> list[tuple[int, str]]:
+        """Each with its offset."""
+        lines = self.text.split("\n")
+        return list(zip(accumulate((len(line) + 1 for line in lines), initial=0), lines, strict=False))
+
     def is_unlogged(self, span: Span) -> bool:
-        return any(start <= span <= end for start, end in self.unlogged)
+        return span.line in self._unlogged_by_line and any(
+            start <= span <= end for start, end in self._unlogged_by_line[span.line]
+        )
+
+    @cached_property
+    def _unlogged_by_line(self) -> dict[int, list[tuple[Span, Span]]]:
+        found: dict[int, list[tuple[Span, Span]]] = {}
+        for start, end in set(self.unlogged):
+            for line in range(start.line, end.line + 1):
+                found.setdefault(line, []).append((start, end))
+        return found
 
 
 def secrets_in(path: Path, files: Files, variables: Iterable[str] = ()) -> Secrets:
@@ -65,16 +84,26 @@ def secrets_in(path: Path, files: Files, variables: Iterable[str] = ()) -> Secre
     has_secret = bool(_SECRET_KIND.search(text))
     if has_secret:
         found.values += _secret_data(text)
-    matches = [match for pattern in _CREDENTIALS for match in pattern.finditer(text)]
-    matches += (match for each in _SECRET_COMMAND.finditer(text) for match in _LITERAL.finditer(text, *each.span()))
-    found.values += (match.span(1) for match in matches if not _NO_LITERAL.match(match[1]))
-    if has_secret or found.variables or found.values or "no_log" in text or re.search(f"(?i){_CREDENTIAL}", text):
+    names_one = bool(_CREDENTIAL_WORD.search(text.casefold()))
+    found.values += _credentials(text, names_one)
+    if has_secret or found.variables or found.values or "no_log" in text or names_one:
         try:
             _Walk(found, text).documents(files.documents(path))
         except ParseError:
             found.is_opaque = (has_secret or "no_log" in text) and path.suffix not in (".sh", ".toml")
     found.words |= {word for start, end in found.values for word in words_of(text[start:end].strip("\"', "))}
     return found
+
+
+@lru_cache(maxsize=256)
+def _credentials(text: str, names_one: bool) -> tuple[Extent, ...]:
+    """The patterns are slow, and most files give them nothing to start from."""
+    patterns = [*(_NAMED_CREDENTIALS if names_one else ()), *([_IN_AN_ADDRESS] if "@" in text else ())]
+    matches = [match for pattern in patterns for match in re.finditer(pattern, text)]
+    if "--from-literal" in text:
+        commands = re.finditer(_SECRET_COMMAND, text)
+        matches += (match for each in commands for match in re.compile(_LITERAL).finditer(text, *each.span()))
+    return tuple(match.span(1) for match in matches if not _NO_LITERAL.match(match[1]))
 
 
 def scalars_in(value: object) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """A view of `Files` that remembers what it was asked."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +17,23 @@ class Scan:
     word: str = ""
 
 
+class Tripped(BaseException):
+    """A tripwire was about to be read. It is no failure, so nothing that handles failures may catch it."""
+
+
 class WatchedFiles(Files):
     """Each question is noted before `source` answers it, so a cached answer counts like a fresh one.
 
     It is an object of its own, so a cache that is keyed by the `Files` starts empty.
     """
 
-    def __init__(self, source: Files) -> None:
+    def __init__(self, source: Files, tripwires: Collection[Path] = ()) -> None:
         super().__init__(())
         self._source = source
+        self.tripwires = tripwires
+        self.forget()
+
+    def forget(self) -> None:
         self.sought: set[Path] = set()  # Whether or not it was there.
         self.directories: set[Path] = set()  # Those that were asked for as directories, and are.
         self.listed: set[Path] = set()
@@ -48,17 +56,22 @@ class WatchedFiles(Files):
         return self._source.holding(word, root, suffixes)
 
     def head(self, path: Path, length: int) -> bytes:
-        self.sought.add(path)
+        self._seek(path)
         return self._source.head(path, length)
 
     def text(self, path: Path) -> FileText:
-        self.sought.add(path)
+        self._seek(path)
         return self._source.text(path)
 
     def documents(self, path: Path) -> list[Any]:
-        self.sought.add(path)
+        self._seek(path)
         return self._source.documents(path)
 
-    def _mode(self, path: Path) -> int:
+    def _seek(self, path: Path) -> None:
+        if path in self.tripwires:
+            raise Tripped
         self.sought.add(path)
+
+    def _mode(self, path: Path) -> int:
+        self._seek(path)
         return self._source._mode(path)

@@ -1,16 +1,19 @@
 """YAML 1.1 with positions, on PyYAML's C composer."""
 
 import re
+from functools import lru_cache
+from operator import is_
 from pathlib import Path
 from typing import Any
 
 import yaml
 from yaml.constructor import SafeConstructor
+from yaml.resolver import Resolver
 
 from hookcheck.model import limits
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span, Text, located
-from hookcheck.syntax.data import Map, ParseError, Seq, too_deep, too_many_values
+from hookcheck.syntax.data import Map, ParseError, Seq, printable, too_deep, too_many_values
 from hookcheck.syntax.scalar import Literal, Scalar
 
 _CORE = "tag:yaml.org,2002:"
@@ -24,7 +27,7 @@ def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
     """Every document of `text`. With `merge_overrides`, a `<<` overwrites the keys before it, as it does in Go."""
     source = located(text, _NOWHERE)
     try:
-        loader = _CountingLoader if len(source) > limits.FILE_VALUES // 2 else yaml.CSafeLoader
+        loader = _CountingLoader if len(source) > limits.FILE_VALUES // 2 else _Loader
         nodes = list(yaml.compose_all(source.encode(errors="replace"), Loader=loader))
     except limits.LimitError:
         raise too_many_values(source.span()) from None
@@ -48,7 +51,15 @@ def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
     return [builder.build(node, 0) for node in nodes]
 
 
-class _CountingLoader(yaml.CSafeLoader):
+class _Loader(yaml.CSafeLoader):
+    """The composer is in C, but calls these for each node. Here they seldom lead back into Python."""
+
+    resolve = staticmethod(lru_cache(maxsize=4096)(Resolver().resolve))  # type: ignore[assignment]
+    descend_resolver: Any = staticmethod(is_)  # Only path resolvers need these two, so any built-in does.
+    ascend_resolver: Any = staticmethod(tuple)
+
+
+class _CountingLoader(_Loader):
     """Stops before millions of nodes are in memory."""
 
     _nodes = 0
@@ -94,7 +105,7 @@ class _Builder:
             return Scalar(node.value, self._source, node.start_mark.index, node.end_mark.index)
         if node.tag in _TYPED:
             try:
-                return self._constructor.yaml_constructors[node.tag](self._constructor, node)
+                return printable(self._constructor.yaml_constructors[node.tag](self._constructor, node))
             except (ValueError, LookupError, OverflowError, yaml.YAMLError):
                 raise ParseError(f"not valid YAML: `{node.value[:40]}` is out of range", self._span(node)) from None
         if node.tag == "!vault":

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.record import Site
-from hookcheck.model.holes import fill
+from hookcheck.model.holes import fill, is_known
 from hookcheck.model.source import Notification
 from hookcheck.syntax.data import Map
 
@@ -18,9 +18,10 @@ class Handler:
     name: str
     topics: tuple[str, ...]
 
-    def answers(self, notification: str) -> bool:
+    @property
+    def names(self) -> list[str]:
         qualified = f"{self.context.role.name} : {self.name}" if self.context.role else self.name
-        return any(_may_equal(notification, name) for name in (self.name, qualified, *self.topics) if name)
+        return [name for name in (self.name, qualified, *self.topics) if name]
 
 
 class Handlers:
@@ -36,8 +37,16 @@ class Handlers:
         done: set[Handler] = set()
         while self._notified:
             notified, self._notified = self._notified, {}
+            order = {name: number for number, name in enumerate(notified)}
+            vague = [name for name in notified if not is_known(name)]
             for handler in list(self.defined):
-                sites = [site for name, each in notified.items() if handler.answers(name) for site in each]
+                answered = {
+                    name
+                    for own in handler.names
+                    for name in ((own, *vague) if is_known(own) else notified)
+                    if name in notified and _may_equal(name, own)
+                }
+                sites = [site for name in sorted(answered, key=order.__getitem__) for site in notified[name]]
                 if sites and handler not in done:
                     done.add(handler)
                     yield handler, _foremost(sites)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from jinja2 import nodes
 
@@ -29,6 +29,10 @@ from hookcheck.model.holes import Hole, is_known, sole_hole
 from hookcheck.syntax.scalar import Literal
 
 _SIDES = (True, False)
+# A union that is written in place is built anew at each use.
+_NESTED = dict | list
+_CONTAINER = dict | list | tuple
+_KEY = str | int | float | None
 
 
 class Variables(Hashable, Protocol):
@@ -38,7 +42,7 @@ class Variables(Hashable, Protocol):
 Lookup = Callable[["Evaluator", Variables, str, Sequence[object]], object]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)  # Never changed, but too many are made to pay for `frozen`.
 class Templated(Deferred):
     """Data as it is written, whose strings are templates over `variables`."""
 
@@ -56,14 +60,16 @@ class Templated(Deferred):
 
 def templated(raw: object, variables: Variables) -> object:
     if isinstance(raw, str):
-        return Templated(raw, variables) if is_template(raw) and not isinstance(raw, Literal) else raw
-    return Templated(raw, variables) if isinstance(raw, dict | list) else raw
+        is_open = "{" in raw and is_template(raw) and not isinstance(raw, Literal)
+        return Templated(raw, variables) if is_open else raw
+    return Templated(raw, variables) if isinstance(raw, _NESTED) else raw
 
 
 _Key = tuple[int, Variables, bool]  # The id of a template, its variables, and whether it is in a condition.
 
 
-class _Rendering(NamedTuple):
+@dataclass(slots=True)
+class _Rendering:
     """A template's value in each world that gives the same answers, and what reading it tells the evaluator."""
 
     value: object
@@ -122,7 +128,7 @@ class Evaluator:
     def settle(self, value: object, depth: int = 0) -> object:
         """`value` with nothing deferred in it."""
         value = self.force(value)
-        if not isinstance(value, dict | list | tuple):
+        if not isinstance(value, _CONTAINER):
             return value
         self.spend(len(value))
         if isinstance(value, Partial) or depth > limits.NESTING:
@@ -142,7 +148,7 @@ class Evaluator:
 
     def key(self, value: object) -> object:
         value = self.force(value)
-        return value if isinstance(value, str | int | float | None) else self.text(value)
+        return value if isinstance(value, _KEY) else self.text(value)
 
     def template(self, source: str, variables: Variables, is_file: bool = False) -> object:
         key = (id(source), variables, self.testing)
@@ -204,7 +210,10 @@ class Evaluator:
     def _from_other_worlds(self, key: _Key) -> _Rendering | None:
         pick = self.world.pick
         for rendering in self._renderings.get(key, ()):
-            if all(pick(choice, count) == answer for choice, count, answer in rendering.asked):
+            for choice, count, answer in rendering.asked:
+                if pick(choice, count) != answer:
+                    break
+            else:
                 return rendering
         return None
 
@@ -214,8 +223,8 @@ class Evaluator:
         start = len(self.world.asked)
         try:
             value = self._render(source, variables, is_file)
-            asked = tuple(dict.fromkeys(self.world.asked[start:]))
-            guards: Guards = tuple(dict.fromkeys(self.guards))
+            asked = tuple(dict.fromkeys(self.world.asked[start:])) if len(self.world.asked) > start else ()
+            guards: Guards = tuple(dict.fromkeys(self.guards)) if self.guards else ()
             return _Rendering(value, asked, guards, self.read_default, self.impossible, self.unparsed, source)
         finally:
             self.guards, self.read_default, self.impossible, self.unparsed = outer

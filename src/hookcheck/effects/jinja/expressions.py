@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING
 from jinja2 import nodes
 
 from hookcheck.effects.jinja import calls, filters, operators, predicates
-from hookcheck.effects.jinja.values import Truth, Undefined, computed_from, conjunction, disjunction, negation, truth
+from hookcheck.effects.jinja.values import (
+    Deferred,
+    Truth,
+    Undefined,
+    computed_from,
+    conjunction,
+    disjunction,
+    negation,
+    truth,
+)
 
 if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator, Variables
@@ -37,8 +46,16 @@ class Expressions:
             evaluator.testing = outer
 
     def value(self, node: nodes.Node) -> object:
-        self._evaluator.spend()
-        return self._evaluator.force(self._evaluate(node))
+        evaluator = self._evaluator
+        evaluator.spend()
+        if type(node) is nodes.TemplateData:  # This and a name are most of all nodes.
+            return node.data
+        if type(node) is nodes.Name:
+            name = node.name
+            value = self.locals[name] if name in self.locals else evaluator.variable(self._variables, name)
+        else:
+            value = self._evaluate(node)
+        return evaluator.force(value) if isinstance(value, Deferred) else value
 
     def assign(self, target: nodes.Node, value: object) -> None:
         if isinstance(target, nodes.Name):
@@ -59,11 +76,6 @@ class Expressions:
     def _evaluate(self, node: nodes.Node) -> object:
         evaluator = self._evaluator
         match node:
-            case nodes.Name():
-                name = node.name
-                return self.locals[name] if name in self.locals else evaluator.variable(self._variables, name)
-            case nodes.TemplateData():
-                return node.data
             case nodes.Const():
                 return node.value
             case nodes.Getattr():

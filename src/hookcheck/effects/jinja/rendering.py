@@ -41,15 +41,15 @@ class Renderer:
         return self._text(self._printed)
 
     def _text(self, printed: Sequence[tuple[nodes.Node, object]]) -> str:
-        source = located(self._source, _NOWHERE)
+        source, offsets = located(self._source, _NOWHERE), self._parsed.offsets
         pieces = []
         for node, value in printed:
-            text = self._evaluator.text(value)
+            text = value if isinstance(value, str) else self._evaluator.text(value)
             # A script that comes from a variable or a file is best shown where it is written.
-            if isinstance(text, Text) and "\n" in text.rstrip("\n"):
+            if "\n" in text and isinstance(text, Text) and "\n" in text.rstrip("\n"):
                 pieces.append(Piece(text, text))
             else:
-                offset = self._parsed.offsets.get(id(node), 0)
+                offset = offsets.get(id(node), 0)
                 pieces.append(Piece(text, source, offset, isinstance(node, nodes.TemplateData)))
         bounded(sum(len(piece.content) for piece in pieces))
         if pieces and isinstance(self._source, Text):

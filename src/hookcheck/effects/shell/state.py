@@ -1,7 +1,9 @@
 """What a shell knows at one point of a script."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress, filterfalse
+from operator import is_not
 from typing import Self
 
 from hookcheck.effects.record import Site
@@ -82,12 +84,18 @@ class State:
         state.errexit = any(branch.errexit for branch in alive)
         state.probed = frozenset().union(*(branch.probed for branch in alive))
         guarded = any(branch.guards != self.guards for branch in alive)
-        for name in dict.fromkeys(name for branch in alive for name in branch.variables):
-            if any(branch.variables.get(name) is not state.variables.get(name) for branch in alive):
-                state.assign(name, (value for branch in alive for value in branch.values(name)))
-                if guarded:
-                    state.probed |= {name}
+        differing = dict.fromkeys(name for other in alive[1:] for name in _differing(state.variables, other.variables))
+        for name in differing:
+            state.assign(name, (value for branch in alive for value in branch.values(name)))
+        if guarded:
+            state.probed = state.probed.union(differing)
         return state
+
+
+def _differing(one: Mapping[str, object], other: Mapping[str, object]) -> Iterator[str]:
+    """Without a loop in Python, as a long script has many variables and each branch changes few."""
+    yield from compress(one, map(is_not, one.values(), map(other.get, one)))
+    yield from filterfalse(one.__contains__, other)
 
 
 @dataclass(slots=True)

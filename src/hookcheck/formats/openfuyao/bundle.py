@@ -50,7 +50,7 @@ def assemble(claim: Claim, project: Project) -> Bundle:
         tuple(agent.hooks),
         (Plan("install", tuple(agent.steps)),),
         tuple(dict.fromkeys(problems)),
-        idle=tuple(idle for idle in dict.fromkeys(agent.idle) if not agent.fires(idle)),
+        idle=agent.never_fired(),
         details=Details(tuple(agent.listings), addresses),
     )
 
@@ -67,8 +67,9 @@ class _Agent:
         self.idle: list[Idle] = []
         self.listings: list[Listing] = []
 
-    def fires(self, idle: Idle) -> bool:
-        return any((step.hook.name, step.hook.stage) == (idle.name, idle.stage) for step in self.steps)
+    def never_fired(self) -> tuple[Idle, ...]:
+        fired = {(step.hook.name, step.hook.stage) for step in self.steps}
+        return tuple(idle for idle in dict.fromkeys(self.idle) if (idle.name, idle.stage) not in fired)
 
     def follow(self, stage: str, choice: Choice, config: Config) -> None:
         source, target = choice.source, choice.target

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,8 +30,6 @@ class _Directory:
 
     def needs(self, other: "_Directory") -> bool:
         """Whether a config here lists a script that only `other`, which has no config, holds."""
-        if other.has_config or not self.has_config:
-            return False
         configs = "".join(str(text) for each in self.maps if each.is_looked_up for text in each.data.values())
         theirs = {each.name for each in other.maps} - {each.name for each in self.maps}
         return any(f'"{name}"' in configs for name in theirs)
@@ -40,13 +39,14 @@ def find(search: Search) -> Iterator[Claim]:
     files = search.project.files
     places = dict.fromkeys(path.parent for path in search.files if _is_ours(path, files))
     directories = [_read(place, files) for place in places]
-    borrowed = {each.path: [other for other in directories if each.needs(other)] for each in directories}
-    lent = [other.path for others in borrowed.values() for other in others]
+    lenders = [each for each in directories if not each.has_config]
+    borrowed = {each.path: list(filter(each.needs, lenders)) if each.has_config else [] for each in directories}
+    lent = Counter(other.path for others in borrowed.values() for other in others)
     for directory in directories:
         if directory.path not in lent:
             others = borrowed[directory.path]
             owns = tuple(path for each in (directory, *others) for path in each.files)
-            root = os.path.commonpath([directory.path, *(each.path for each in others if lent.count(each.path) == 1)])
+            root = os.path.commonpath([directory.path, *(each.path for each in others if lent[each.path] == 1)])
             yield Claim(Path(root), owns, tuple(path for path in owns if path in search.named))
 
 

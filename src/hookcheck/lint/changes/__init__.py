@@ -3,11 +3,13 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from hookcheck.config import NAME
+from hookcheck.effects.analyser import Analyser
 from hookcheck.lint.changes.change import Change, named, since
 from hookcheck.lint.changes.footprint import Footprint
-from hookcheck.lint.changes.inputs import looked_at, owned
+from hookcheck.lint.changes.inputs import Inputs, owned
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
@@ -19,13 +21,20 @@ __all__ = ["touched"]
 _LINTER_SETTINGS = (".yamllint", ".ansible-lint", "ansible-lint.")
 
 
-def touched(bundles: Sequence[Bundle], options: LintOptions, project: Project, plugins: Plugins) -> tuple[Bundle, ...]:
+class Touched(NamedTuple):
+    bundles: tuple[Bundle, ...]
+    analyser: Analyser | None = None  # It has done some of the work on them.
+
+
+def touched(bundles: Sequence[Bundle], options: LintOptions, project: Project, plugins: Plugins) -> Touched:
     change = since(options.changed_since, project.cwd) if options.changed_since is not None else Change()
     if options.changed is not None:
         change = change.joined(named(options.changed, project.cwd))
     if _affects_all(change, options, project, plugins):
-        return tuple(bundles)
-    return tuple(bundle for bundle in bundles if _touches(change, bundle, project, plugins))
+        return Touched(tuple(bundles))
+    inputs = Inputs(change, project, plugins)
+    chosen = tuple(bundle for bundle in bundles if _touches(change, bundle, project, inputs))
+    return Touched(chosen, inputs.hand_over())
 
 
 def _affects_all(change: Change, options: LintOptions, project: Project, plugins: Plugins) -> bool:
@@ -45,7 +54,7 @@ def _may_configure(place: Path, project: Project) -> bool:
     return project.config.file is None or place.is_relative_to(project.config.directory)
 
 
-def _touches(change: Change, bundle: Bundle, project: Project, plugins: Plugins) -> bool:
+def _touches(change: Change, bundle: Bundle, project: Project, inputs: Inputs) -> bool:
     if change.cannot_see(bundle.path):
         return True
     if not change.paths:
@@ -54,6 +63,6 @@ def _touches(change: Change, bundle: Bundle, project: Project, plugins: Plugins)
         return True
     try:
         with blaming("the search for a bundle's inputs"):
-            return looked_at(bundle, project, plugins).meets(change)
+            return inputs.have_changed(bundle)
     except PluginError:
         return True  # The lint that follows meets the same failure, and reports it.

@@ -1,6 +1,6 @@
 """What one bundle depends on: what it owns, and what its loading and analysis look at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,18 +9,19 @@ from hookcheck.effects.analyser import Analyser
 from hookcheck.formats.ansible.content import YAML_SUFFIXES
 from hookcheck.formats.ansible.roles import enclosing_role
 from hookcheck.formats.day2.archives import SUFFIXES
-from hookcheck.formats.day2.metadata import METADATA
+from hookcheck.formats.day2.metadata import METADATA_NAMES
 from hookcheck.formats.day2.recognition import ObjectsClaim
 from hookcheck.hookspecs import Claim
-from hookcheck.kubernetes import Validator
+from hookcheck.lint.changes.change import Change
 from hookcheck.lint.changes.footprint import Footprint
+from hookcheck.lint.examination import analyser_for
 from hookcheck.model.bundle import Bundle, Hook, Playbook, TaskFile
 from hookcheck.model.settings import Case
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, normal
-from hookcheck.syntax.watched import Scan, WatchedFiles
+from hookcheck.syntax.watched import Scan, Tripped, WatchedFiles
 
 # Ansible loads these from beside a playbook, whether or not a task names them.
 _BESIDE_A_PLAYBOOK = (
@@ -35,11 +36,13 @@ def owned(bundle: Bundle, project: Project) -> Footprint:
     if isinstance(bundle.claim, Claim):
         footprint.trees.update(bundle.claim.owns)
     if isinstance(bundle.claim, ObjectsClaim):
-        footprint.scans |= {Scan((METADATA, *SUFFIXES)), Scan(YAML_SUFFIXES, "HostOSConfigurationModules")}
+        footprint.scans |= {Scan((*METADATA_NAMES, *SUFFIXES)), Scan(YAML_SUFFIXES, "HostOSConfigurationModules")}
     for case in _cases(bundle, project):
         footprint.trees.update(case.sources, case.local.values())
     if bundle.format == "ansible":
-        footprint.paths.update(place / name for place in bundle.path.parents for name in ("ansible.cfg", METADATA))
+        footprint.paths.update(
+            place / name for place in bundle.path.parents for name in ("ansible.cfg", *METADATA_NAMES)
+        )
         if any(isinstance(hook.code, Playbook) for hook in bundle.hooks):
             footprint.trees.update(bundle.path.parent / name for name in _BESIDE_A_PLAYBOOK)
         if any(
@@ -49,26 +52,73 @@ def owned(bundle: Bundle, project: Project) -> Footprint:
     return footprint
 
 
-def looked_at(bundle: Bundle, project: Project, plugins: Plugins) -> Footprint:
-    """Loads and analyses the bundle as if it were the only one, so that no work done for another hides a read."""
-    files = WatchedFiles(project.files)
-    alone = replace(project, files=files)
-    if isinstance(bundle.claim, Claim):
-        next(kind for kind in plugins.formats if kind.id == bundle.format).load(bundle.claim, alone)
-    analyser = Analyser(files, plugins.commands, plugins.modules, Validator(alone))
-    code = {bundle.path, *(hook.span.path for hook in bundle.hooks)}
-    for hook in _variants(bundle, project):
-        code.update(span.path for span in analyser.analyse(hook).reached)
-    trees = {*_roles(files, project.files), *_used_whole(files, bundle, project.files)}
-    above = files.listed.intersection(bundle.path.parents[1:])
-    return Footprint(
-        paths=files.sought | code,
-        trees=trees,
-        listed=files.listed - above,
-        searched=above,
-        scans=files.scans,
-        code=list(_texts(code, project.files)),
-    )
+class Inputs:
+    """Loads and analyses bundles, to see whether they look at anything that has changed.
+
+    Work that was done for one bundle is used for the next, and then hides what it read. That is safe for as long as
+    nothing read meets the change. So a bundle is given up just before it reads a changed file, and if it has met the
+    change in another way, the analysis starts afresh.
+    """
+
+    def __init__(self, change: Change, project: Project, plugins: Plugins) -> None:
+        self._change, self._project, self._plugins = change, project, plugins
+        self._tripwires = change.paths.union(_tasks_of_roles_with(change.paths, project.files))
+        self._start_afresh()
+
+    def have_changed(self, bundle: Bundle) -> bool:
+        self._files.forget()
+        is_reusable = False
+        try:
+            try:
+                is_met = self._looked_at(bundle).meets(self._change)
+            except Tripped:
+                is_met = True
+            is_reusable = not self._behind_the_work(bundle).meets(self._change)
+        finally:
+            if not is_reusable:
+                self._start_afresh()
+        return is_met
+
+    def hand_over(self) -> Analyser:
+        """Ends the search. The lint that follows need not do its work again."""
+        self._files.tripwires = ()
+        return self._analyser
+
+    def _start_afresh(self) -> None:
+        self._files = WatchedFiles(self._project.files, self._tripwires)
+        self._watched = replace(self._project, files=self._files)
+        self._analyser = analyser_for(self._watched, self._plugins)
+
+    def _looked_at(self, bundle: Bundle) -> Footprint:
+        files, project = self._files, self._project
+        if isinstance(bundle.claim, Claim):
+            next(kind for kind in self._plugins.formats if kind.id == bundle.format).load(bundle.claim, self._watched)
+        code = {bundle.path, *(hook.span.path for hook in bundle.hooks)}
+        for hook in _variants(bundle, project):
+            code.update(span.path for span in self._analyser.analyse(hook).reached)
+        above = files.listed.intersection(bundle.path.parents[1:])
+        return Footprint(
+            paths=files.sought | code,
+            trees={*_roles(files, project.files), *_used_whole(files, bundle, project.files)},
+            listed=files.listed - above,
+            searched=above,
+            scans=files.scans,
+            code=list(_texts(code, project.files)),
+        )
+
+    def _behind_the_work(self, bundle: Bundle) -> Footprint:
+        """What was read, with none of the allowances that hold for this bundle alone."""
+        files = self._files
+        directories = set(map(normal, files.directories)).difference(bundle.path.parents)
+        trees = {*directories, *_roles(files, self._project.files)}
+        return Footprint(paths=files.sought, trees=trees, listed=files.listed, scans=files.scans)
+
+
+def _tasks_of_roles_with(paths: Iterable[Path], files: Files) -> Iterator[Path]:
+    """Whatever reads one of these depends on the whole role. See `_roles`."""
+    for role in {parent for path in paths for parent in path.parents}:
+        if enclosing_role(role / "tasks", files) == role:
+            yield from filter(files.is_file, files.children(role / "tasks"))
 
 
 def _cases(bundle: Bundle, project: Project) -> list[Case]:

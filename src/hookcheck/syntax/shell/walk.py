@@ -17,7 +17,7 @@ def every(kind: type[T], root: object, outside: type | tuple[type, ...] = ()) ->
         if isinstance(node, kind):
             yield node
         if isinstance(node, tuple) and not isinstance(node, outside):
-            pending += (child for child in reversed(node) if isinstance(child, tuple))
+            pending += [child for child in reversed(node) if isinstance(child, tuple)]
 
 
 def spelling(word: tree.Word) -> str:
