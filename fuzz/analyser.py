@@ -21,7 +21,7 @@ def mutate(files: Tree, random: Random) -> Tree:
     if random.random() < 0.5:
         return fresh(random)
     analysed = {name: content for name, content in files.items() if _ANALYSED.search(content)}
-    edits = (_add_step, _add_step, _swap_in_code, mutations.swap_node, mutations.swap_word, _add_keyword)
+    edits = (_add_step, _swap_in_code, _add_keyword, mutations.swap_node, mutations.swap_word, mutations.swap_number)
     return files | mutations.edit(analysed or files, random, random.choice(edits))
 
 

@@ -9,7 +9,7 @@ from fuzz.tree import Tree
 _EDITS = (
     *[mutations.swap_node] * 6,
     *[mutations.add_key, mutations.swap_word] * 2,
-    *(mutations.swap_value, mutations.move_lines, mutations.add_suppression),
+    *(mutations.swap_value, mutations.swap_number, mutations.move_lines, mutations.add_suppression),
 )
 
 

@@ -77,6 +77,10 @@ def swap_word(text: str, random: Random) -> str:
     return _replace(text, r"\w+|[^\w\s]", random, lambda old: random.choice((new, old + new, new + old)))
 
 
+def swap_number(text: str, random: Random) -> str:
+    return _replace(text, r"\d+", random, lambda _: random.choice(("0", "-1", "08", "²", "٣", "9" * 20, "9" * 5000)))
+
+
 def move_lines(text: str, random: Random) -> str:
     """Drops lines, or copies some from this file or from a sample."""
     sample = random.choice(list(random.choice(material.samples()).values())).decode(errors="replace")

@@ -9,7 +9,7 @@ from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Case, Config, Declaration, Preparation, Protected
 from hookcheck.model.source import FileText, Span
-from hookcheck.syntax.data import ParseError, plain, too_deep
+from hookcheck.syntax.data import ParseError, plain, printable, too_deep
 from hookcheck.syntax.files import Files, normal
 from hookcheck.syntax.refusals import encoding_refusals
 from hookcheck.syntax.toml_limits import check_toml
@@ -27,7 +27,7 @@ def read_config(path: Path) -> Config | None:
             return None
         _refuse_stray_bytes(text)
         check_toml(text)
-        table = tomllib.loads(text)
+        table = printable(tomllib.loads(text))
     except ParseError as error:
         raise UsageError(f"{path}: {error.message}.", "Make it a readable TOML file.") from None
     except RecursionError:

@@ -1,10 +1,12 @@
 """Parsed YAML, JSON and TOML as plain dicts, lists and strings that also know their positions."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from hookcheck.model import limits
 from hookcheck.model.source import Span, Text
+
+T = TypeVar("T")
 
 
 class ParseError(Exception):
@@ -23,6 +25,12 @@ def too_deep(span: Span) -> ParseError:
 
 def too_many_values(span: Span) -> ParseError:
     return ParseError(f"larger than the limit of {limits.FILE_VALUES:,} keys and values", span, "limit-exceeded")
+
+
+def printable(value: T) -> T:
+    """Raises `ValueError` if it holds a number too long to print. Python refuses to read only a decimal one."""
+    repr(value)
+    return value
 
 
 class Map(dict[Any, Any]):

@@ -54,5 +54,5 @@ def script_refusals(text: Text, *, is_shell: bool) -> Iterator[Problem]:
     if (line := _CODE_WITH_RETURN.search(saved)) and (is_shell or line.start() == 0):
         message = "this line ends in a carriage return (CRLF), which becomes part of its last word"
         may_be_data = saved.find("<<", 0, line.start()) >= 0  # In a here-document.
-        span = saved.span(line.start(1))
+        span = saved.span(line.start(1) if "\n" in saved else saved.index("\r"))  # Or each one counts as a line end.
         yield Problem("crlf-in-script", message, span, severity=Severity.WARNING if may_be_data else None)

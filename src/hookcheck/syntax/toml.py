@@ -10,7 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 from hookcheck.model import limits
 from hookcheck.model.source import Text
-from hookcheck.syntax.data import Map, ParseError, Seq, too_deep
+from hookcheck.syntax.data import Map, ParseError, Seq, printable, too_deep
 from hookcheck.syntax.scalar import Scalar
 from hookcheck.syntax.toml_limits import check_toml
 
@@ -21,7 +21,7 @@ _PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 def load(text: Text) -> Map:
     check_toml(text)
     try:
-        values = tomllib.loads(text)
+        values = printable(tomllib.loads(text))
         document: Map = _Places(text).attach(values, (), (0, 0, 0))
     except ValueError as error:
         raise _refusal(str(error), text) from None

@@ -136,7 +136,7 @@ def _xargs(command: Command) -> Outcomes:
     items = [item.strip() for item in text.split(separator) if item.strip()]
     if marker:
         runs = [tuple(word.replace(marker, item) if marker in word else word for word in argv) for item in items]
-    elif (count := options.value("-n", "--max-args") or "").isdecimal() and int(count):
+    elif (count := (options.value("-n", "--max-args") or "")[:9]).isdecimal() and int(count):
         runs = [(*argv, *items[start : start + int(count)]) for start in range(0, len(items), int(count))]
     elif options.has("-L", "-l"):
         runs = [(*argv, *line.split()) for line in text.splitlines() if line.strip()]

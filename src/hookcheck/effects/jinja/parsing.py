@@ -8,7 +8,9 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 
 from hookcheck.model import limits
 from hookcheck.model.frozen import frozen
+from hookcheck.syntax.data import printable
 
+_NOT_DECIMAL = re.compile("0[xob]", re.IGNORECASE)
 _EXPRESSION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 _TAG = re.compile(r"""\{[{%](?:"[^"]*+"|'[^']*+'|(?![}%]\}).)*+""", re.DOTALL)
 _WRAPPED = re.compile(r"\s*\{\{((?:(?!\}\}).)*)\}\}\s*", re.DOTALL)
@@ -42,6 +44,8 @@ def parse(source: str, inline: bool) -> Parsed | None:
     escaped = _EXPRESSION.sub(lambda match: match[0].replace("\\", "\\\\"), source) if inline else source
     try:
         template = environment().parse(escaped)
+        if _NOT_DECIMAL.search(source):
+            printable([constant.value for constant in template.find_all(nodes.Const)])
     except (TemplateSyntaxError, ValueError):
         return None
     offsets, cursor = {}, 0

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from hookcheck.effects.jinja.operators import bounded
 from hookcheck.effects.jinja.values import Sample, Unknown, holes_in
 from hookcheck.model.holes import is_known
-from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.data import ParseError, printable
 from hookcheck.syntax.yaml import load_all
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _ON_KNOWN_VALUES: dict[str, Callable[..., object]] = {
     "b64decode": lambda text: base64.b64decode(text).decode(),
     "b64encode": lambda text: base64.b64encode(text.encode()).decode(),
     "float": float,
-    "int": lambda value, _=0, base=10: int(float(value)) if base == 10 else int(value, base),
+    "int": lambda value, _=0, base=10: int(float(value)) if base == 10 else printable(int(value, base)),
     "max": max,
     "min": min,
     "regex_escape": re.escape,

@@ -123,9 +123,10 @@ class Expander:
                 return Hole.UNKNOWN.named("count") if unknown else str(len(arguments))
             if name == "*":
                 return arguments
-            if unknown and int(name) > arguments.index(UNKNOWN_ARGUMENTS):
+            position = int(name.lstrip("0")[:9] or 0)
+            if unknown and position > arguments.index(UNKNOWN_ARGUMENTS):
                 return Hole.UNKNOWN.named(f"argument_{name}")
-            return arguments[int(name) - 1] if int(name) <= len(arguments) else ""
+            return arguments[position - 1] if 0 < position <= len(arguments) else ""
         self.probed |= name in state.probed
         return self._world.choose(name, state.values(name))
 

@@ -11,7 +11,7 @@ from hookcheck.syntax.tasks import Action
 _MODULES_SINCE = {"k8s_drain": (2, 2), "k8s_taint": (2, 3)}
 _OPTIONS_SINCE = {"generate_name": (2, 3), "server_side_apply": (2, 3), "delete_all": (3, 0), "hidden_fields": (3, 0)}
 _REQUIREMENTS = ("requirements.yml", "requirements.yaml", "collections/requirements.yml")
-_EXACT = re.compile(r"=*\s*(\d+)\.(\d+)\.\d+")
+_EXACT = re.compile(r"=*\s*(\d{1,9})\.(\d{1,9})\.\d+")
 
 
 def too_new(action: Action, directories: Iterable[Path], files: Files) -> Iterator[str]:

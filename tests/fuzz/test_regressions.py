@@ -1,0 +1,55 @@
+"""Inputs that once broke a property, cut down, with others of their kind."""
+
+import pytest
+
+from fuzz import properties
+from trees import HARMLESS, play
+
+DIGITS = "9" * 5000  # Python converts at most 4,300 between a number and text.
+REBOOT = "forbidden-reboot"
+
+
+def script(code):
+    return {"hook.sh": f"#!/bin/bash\n{code}\nreboot\n"}
+
+
+def tasks(*items):
+    return {"main.yaml": play(HARMLESS + "".join(f"- {item}\n" for item in (*items, "reboot:")))}
+
+
+def checked(files):
+    return properties.check({name: content.encode() for name, content in files.items()})
+
+
+LINTED = {
+    "long positional parameter": (script(f"echo ${{{DIGITS}}}"), REBOOT),
+    "positional parameter 00": (script("set --; echo ${00}"), REBOOT),
+    "long count of xargs": (script(f"echo a | xargs -n {DIGITS} echo"), REBOOT),
+    "long pin of a collection": (
+        tasks("kubernetes.core.k8s: {generate_name: a, kind: Pod}")
+        | {"requirements.yml": f"collections: [{{name: kubernetes.core, version: {DIGITS}.1.1}}]"},
+        REBOOT,
+    ),
+    "long hexadecimal in YAML": (tasks(f"shell: 0x{DIGITS}"), "syntax-error"),
+    "long hexadecimal in TOML": ({"dsf.toml": f"[namespaces.a]\n[apps.a]\nchart = 0x{DIGITS}\n"}, "syntax-error"),
+    "long hexadecimal in Jinja": (tasks(f"shell: echo {{{{ 0x{DIGITS} }}}}"), REBOOT),
+    "long hexadecimal from a filter": (tasks(f"shell: echo {{{{ '{DIGITS}' | int(0, 16) }}}}"), REBOOT),
+    "script with only carriage returns": ({"hook.sh": "#!/bin/sh\rtrue\rreboot\r"}, "crlf-in-script"),
+    "secret that repeats itself": (tasks(f"{{reboot: , vars: {{password: '{'a' * 200_000}'}}}}"), REBOOT),
+}
+REFUSED = {
+    "date for a path": '[[bundle]]\npath = 2001-02-03\nformat = "day2"',
+    "nan for a path": "[[case]]\npath = nan",
+    "path too long for the system": f'[[case]]\npath = "{"x" * 300}"',
+    "long hexadecimal": f"version = 0x{DIGITS}",
+}
+
+
+@pytest.mark.parametrize(("files", "rule"), LINTED.values(), ids=LINTED)
+def test_it_is_linted(files, rule):
+    assert rule in {finding.rule for finding in checked(files).findings}
+
+
+@pytest.mark.parametrize("configuration", REFUSED.values(), ids=REFUSED)
+def test_the_configuration_is_refused(configuration):
+    assert checked(script("") | {properties.CONFIGURATION: configuration}) is None
