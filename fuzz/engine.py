@@ -61,6 +61,8 @@ def _record(error: BaseException, data: bytes, faults: Path) -> None:
     ours = [frame for frame in traceback.extract_tb(cause.__traceback__) if "/hookcheck" in frame.filename]
     where = f"{Path(ours[-1].filename).stem}-{ours[-1].lineno}" if ours else re.split(r"[^\w-]", str(cause))[0]
     file = faults / f"{type(cause).__name__}-{where}"
+    if not file.exists():
+        print(f"FAULT {file}", file=sys.stderr)
     if not file.exists() or len(data) < file.stat().st_size:
         file.write_bytes(data)
         file.with_suffix(".txt").write_text("".join(traceback.format_exception(cause)), errors="replace")
