@@ -16,7 +16,7 @@ def kubespray(settings: Settings) -> Iterator[Result]:
     ours, yaml, ansible = timings = interleaved(
         Contender("hookcheck lint", lint, settings.repetitions),
         Contender("yamllint", partial(yamllint, root, "roles", files=400), settings.repetitions),
-        Contender("ansible-lint", partial(ansible_lint, root, "roles", files=300), settings.slowest_repetitions),
+        Contender("ansible-lint", partial(ansible_lint, root, "roles", files=100), settings.slowest_repetitions),
     )
     assert ours.megabytes is not None
     figures = [

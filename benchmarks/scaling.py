@@ -8,7 +8,7 @@ from benchmarks import projects
 from benchmarks.commands import hookcheck_lint
 from benchmarks.results import Figure, Result
 from benchmarks.settings import Settings
-from benchmarks.timing import Contender, Timing, interleaved
+from benchmarks.timing import Contender, Timing, interleaved, require
 
 _FORMATS = {
     "Day-2": projects.day2_module,
@@ -37,6 +37,7 @@ def scaling(settings: Settings) -> Iterator[Result]:
 def growth(start_up: Timing, before: Timing, after: Timing) -> list[Figure]:
     assert before.megabytes is not None
     assert after.megabytes is not None
+    require(before.seconds > start_up.seconds, "The smaller project took no longer than start-up. Is the machine idle?")
     beyond_start_up = (after.seconds - start_up.seconds) / (before.seconds - start_up.seconds)
     return [
         Figure("Time", after.seconds / before.seconds, "times", ("at most", 11)),
