@@ -64,3 +64,11 @@ def test_what_is_about_to_go_is_not_state():
     deleted = stored("PersistentVolumeClaim", {"deletionTimestamp": "now", "finalizers": ["kubernetes.io/protection"]})
     assert not state(deleted, job("seed-bbbbb", ttlSecondsAfterFinished=0))
     assert state(job("seed-bbbbb", ttlSecondsAfterFinished=3600))
+
+
+def test_an_early_reading_is_never_taken_for_the_state():
+    readings = iter([job("seed-bbbbb", parallelism=count)] for count in (1, 2, 3, 3))
+    api = SimpleNamespace(everything=lambda: {each.key: each for each in next(readings)})
+    observer = ObjectObserver(api, (), lambda _: False)
+    observer.read_early()
+    assert observer.snapshot() == state(job("seed-bbbbb", parallelism=3))

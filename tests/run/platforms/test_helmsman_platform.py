@@ -7,7 +7,7 @@ from hookcheck.model.errors import HookcheckError
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run.platforms import platform_for
-from hookcheck.run.platforms.helmsman import helm, work
+from hookcheck.run.platforms.helmsman import helm, lookup, work
 
 DSF = """
 helmRepos: {vendor: "https://charts.example.com"}
@@ -114,3 +114,22 @@ def test_a_server_may_have_crashed_before_it_was_ready_but_not_after():
     excused = work.crashes(pod("first"), ())
     assert work.fault(pod("first"), (), excused) == ""
     assert work.fault(pod("second"), (), excused) == "Pod api crashes (the container main exited with status 2)"
+
+
+def test_a_manifests_objects_are_named_as_kubectl_names_them():
+    manifest = """
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: seed}}
+---
+apiVersion: v1
+kind: List
+items: [{apiVersion: v1, kind: Pod, metadata: {name: probe, namespace: other}}]
+"""
+    assert lookup.references(manifest, "shop") == [("batch/v1", "Job", "shop", "seed"), ("v1", "Pod", "other", "probe")]
+
+
+@pytest.mark.parametrize(
+    "manifest", ['{"kind": "Job"} {"kind": "Pod"}', "3", "{apiVersion: v1, kind: Pod, metadata: {generateName: a-}}"]
+)
+def test_a_manifest_whose_objects_are_not_plain_is_left_to_kubectl(manifest):
+    assert lookup.references(manifest, "shop") is None

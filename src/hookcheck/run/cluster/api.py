@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError
@@ -12,6 +14,9 @@ from hookcheck.run.cluster.access import Object
 
 _SECONDS = 30
 _NEVER_READ = ("events", "componentstatuses")
+_ALL_KINDS_AT_ONCE = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+_ABSENT = (HTTPStatus.NOT_FOUND, HTTPStatus.SERVICE_UNAVAILABLE)
+PARALLEL_REQUESTS = 4
 
 
 class ApiError(HookcheckError):
@@ -31,6 +36,21 @@ class Key(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
+class Reference(NamedTuple):
+    """An object as a manifest names it. The namespace is ignored for a kind that has none."""
+
+    version: str
+    kind: str
+    namespace: str
+    name: str
+
+
+class _Kind(NamedTuple):
+    version: str
+    plural: str
+    name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +90,7 @@ class Api:
         settings = client.Configuration()
         config.load_kube_config(str(cluster.kubeconfig), client_configuration=settings, persist_config=False)
         settings.proxy = None
+        self._last_reading: tuple[object, dict[Key, Stored]] = (None, {})
         cache = cluster.directory / "discovery.json"
         cache.unlink(missing_ok=True)  # It may hold the kinds of an earlier case.
         try:
@@ -107,33 +128,52 @@ class Api:
         except HTTPError as error:
             raise ApiError(0, str(error)) from None
 
-    def everything(self) -> dict[Key, Stored]:
-        """Every object of every kind, but for events."""
-        found = (
-            Stored(plural, {**item, "apiVersion": version, "kind": kind})
-            for version, plural, kind in self._kinds()
-            for item in self._get(f"{_root(version)}/{plural}").get("items") or ()
-        )
-        return {stored.key: stored for stored in found}
+    def read(self, path: str) -> Object:
+        """Empty if it is absent: a kind may have just been removed, or belong to a server that is not running."""
+        return self.call("GET", path, unless=_ABSENT) or {}
 
-    def _kinds(self) -> Collection[tuple[str, str, str]]:
-        groups = self.call("GET", "/apis")["groups"]
-        versions = (
-            each["groupVersion"] for group in groups for each in (group["preferredVersion"], *group["versions"])
-        )
-        kinds: dict[tuple[str, str], tuple[str, str, str]] = {}
-        for version in dict.fromkeys(("v1", *versions)):
-            for resource in self._get(_root(version)).get("resources", ()):
-                plural = resource["name"]
-                if {"list", "delete"} <= set(resource["verbs"]) and plural not in _NEVER_READ:
-                    kinds.setdefault((version.rpartition("/")[0], plural), (version, plural, resource["kind"]))
-        return kinds.values()
+    def find(self, wanted: Reference) -> Object:
+        """Empty if there is no such object, or could be none."""
+        root = _root(quote(wanted.version))
+        for resource in self.read(root).get("resources") or ():
+            if resource["kind"] == wanted.kind and "/" not in resource["name"]:
+                scope = f"/namespaces/{quote(wanted.namespace, safe='')}" if resource["namespaced"] else ""
+                path = f"{root}{scope}/{resource['name']}/{quote(wanted.name, safe='')}"
+                return self.call("GET", path, unless=[*_ABSENT, HTTPStatus.BAD_REQUEST]) or {}
+        return {}
 
-    def _get(self, path: str) -> Object:
-        """A kind may have just been removed, or belong to an extension server that is not running."""
-        return self.call("GET", path, unless=[HTTPStatus.NOT_FOUND, HTTPStatus.SERVICE_UNAVAILABLE]) or {}
+    def everything(self) -> Mapping[Key, Stored]:
+        """Every object of every kind, but for events. They are not listed again if nothing has been written since."""
+        # Any write moves etcd's revision on, and a list's version is at least that.
+        revision = self.call("GET", "/api/v1/namespaces", limit=1)["metadata"]["resourceVersion"]
+        kinds = self._kinds()
+        moment, found = self._last_reading
+        if moment != (revision, kinds) or any(map(_has_own_storage, found.values())):
+            with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+                found = {stored.key: stored for listed in pool.map(self._list, kinds) for stored in listed}
+            self._last_reading = (revision, kinds), found
+        return found
 
-    def _open(self, method: str, path: str, body: object, query: Mapping[str, object]) -> Any:
+    def _list(self, kind: _Kind) -> list[Stored]:
+        items = self.read(f"{_root(kind.version)}/{kind.plural}").get("items") or ()
+        return [Stored(kind.plural, {**item, "apiVersion": kind.version, "kind": kind.name}) for item in items]
+
+    def _kinds(self) -> list[_Kind]:
+        """Each in the version that the server prefers, which it names first."""
+        answers = (self._open("GET", path, None, {}, _ALL_KINDS_AT_ONCE) for path in ("/api", "/apis"))
+        kinds: dict[tuple[str, str], _Kind] = {}
+        for group in (group for answer in answers for group in json.loads(answer.data)["items"]):
+            name = group["metadata"].get("name", "")
+            for version in group.get("versions", ()):
+                for resource in version.get("resources", ()):
+                    plural, prefix = resource["resource"], f"{name}/{version['version']}".lstrip("/")
+                    if {"list", "delete"} <= set(resource.get("verbs") or ()) and plural not in _NEVER_READ:
+                        kinds.setdefault((name, plural), _Kind(prefix, plural, resource["responseKind"]["kind"]))
+        return list(kinds.values())
+
+    def _open(
+        self, method: str, path: str, body: object, query: Mapping[str, object], accept: str = "application/json"
+    ) -> Any:
         from kubernetes.client.exceptions import ApiException
         from urllib3.exceptions import HTTPError
 
@@ -144,6 +184,7 @@ class Api:
                 body,
                 query_params=list(query.items()),
                 content_type="application/merge-patch+json" if method == "PATCH" else "application/json",
+                header_params={"Accept": accept},
                 serialize=False,
                 _request_timeout=_SECONDS,
             )
@@ -151,6 +192,11 @@ class Api:
             raise ApiError(error.status or 0, _message(error.body) or str(error.reason)) from None
         except HTTPError as error:
             raise ApiError(0, str(error)) from None
+
+
+def _has_own_storage(stored: Stored) -> bool:
+    """Whether it adds an extension server, whose objects can change without etcd."""
+    return stored.plural == "apiservices" and bool(stored.body.get("spec", {}).get("service"))
 
 
 def _root(version: str) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import yaml
 
 from hookcheck.model.errors import HookcheckError
 from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import Api, ApiError, Key, Stored
+from hookcheck.run.cluster.api import PARALLEL_REQUESTS, Api, ApiError, Key, Stored
 
 NAME = "hookcheck-guard"  # Of the policy, and of the hooks' account and role.
 PLURALS = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")
@@ -44,7 +45,9 @@ def enforce(api: Api, *, allow_privileged: bool) -> None:
 
 def admitted(api: Api) -> list[str]:
     """The ways into the node that the policy does not refuse. These are dry runs: no Pod is made."""
-    return [name for name, spec in _probes() if not _is_refused(api, spec)]
+    with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+        refusals = {name: pool.submit(_is_refused, api, spec) for name, spec in _probes()}
+    return [name for name, refusal in refusals.items() if not refusal.result()]
 
 
 def _is_refused(api: Api, spec: Object) -> bool:

@@ -5,9 +5,9 @@ import json
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import yaml
 
@@ -22,38 +22,62 @@ _SETTLE_SECONDS = 10
 _PAUSE_SECONDS = 0.2
 _LONGEST_PREFIX = 58  # The server cuts a longer `generateName`.
 
+_Described = tuple[str, Entry]  # With the name that a report gives it.
 
-@dataclass(frozen=True, slots=True)
+
+class _Reading(NamedTuple):
+    state: Snapshot
+    is_waiting: bool  # A finalizer still holds something.
+    ended: float
+
+
 class ObjectObserver:
-    target: ClassVar[str] = CLUSTER
+    target = CLUSTER
 
-    api: Api
-    built_in: Collection[Key]
-    ignores: Callable[[Object], bool]
+    def __init__(self, api: Api, built_in: Collection[Key], ignores: Callable[[Object], bool]) -> None:
+        self._api, self._built_in, self._ignores = api, built_in, ignores
+        self._early: _Reading | None = None
+        self._known: dict[Key, tuple[Stored, _Described]] = {}
+
+    def read_early(self) -> None:
+        """Takes the next snapshot's first reading, so that other work can fill the pause before the second."""
+        self._early = self._read()
 
     def snapshot(self) -> Snapshot:
         """Once two readings agree. What never comes to rest is taken as it is, and shows as a difference."""
         deadline = time.monotonic() + _SETTLE_SECONDS
-        earlier = None
+        earlier, self._early = self._early or self._read(), None
         while True:
-            found = self.api.everything()
-            leaving = _leaving(found)
-            held = {key for key in leaving if is_held(found[key])}
-            staying = (stored for key, stored in found.items() if key in held or key not in leaving)
-            latest = dict(_entries([stored for stored in staying if self._is_state(stored)]))
-            if (latest == earlier and not held) or time.monotonic() > deadline:
-                return latest
+            time.sleep(max(0, earlier.ended + _PAUSE_SECONDS - time.monotonic()))
+            latest = self._read()
+            if (latest.state == earlier.state and not latest.is_waiting) or time.monotonic() > deadline:
+                return latest.state
             earlier = latest
-            time.sleep(_PAUSE_SECONDS)
 
     def compare(self, before: Snapshot, after: Snapshot) -> list[Difference]:
         pairs = ((subject, before.get(subject), after.get(subject)) for subject in sorted({*before, *after}))
         return [Difference(subject, old, new) for subject, old, new in pairs if old != new]
 
+    def _read(self) -> _Reading:
+        found = self._api.everything()
+        ended = time.monotonic()
+        leaving = _leaving(found)
+        held = {key for key in leaving if is_held(found[key])}
+        staying = (stored for key, stored in found.items() if key in held or key not in leaving)
+        state = dict(_entries(self._describe(stored) for stored in staying if self._is_state(stored)))
+        return _Reading(state, bool(held), ended)
+
+    def _describe(self, stored: Stored) -> _Described:
+        """Most objects never change, and writing them all as YAML takes as long as listing them."""
+        known = self._known.get(stored.key)
+        if not known or known[0] != stored:
+            known = self._known[stored.key] = stored, _described(stored)
+        return known[1]
+
     def _is_state(self, stored: Stored) -> bool:
-        if is_transient(stored) or guard.owns(stored.key) or self.ignores(stored.body):
+        if is_transient(stored) or guard.owns(stored.key) or self._ignores(stored.body):
             return False
-        return stored.key in self.built_in or not is_automatic(stored) or outlives_its_maker(stored)
+        return stored.key in self._built_in or not is_automatic(stored) or outlives_its_maker(stored)
 
 
 def _leaving(found: Mapping[Key, Stored]) -> set[Key]:
@@ -61,15 +85,15 @@ def _leaving(found: Mapping[Key, Stored]) -> set[Key]:
     return {key for key in found if key in deleted or Key("", "Namespace", "", key.namespace) in deleted}
 
 
-def _entries(objects: Collection[Stored]) -> Iterator[tuple[Subject, Entry]]:
+def _entries(objects: Iterable[_Described]) -> Iterator[tuple[Subject, Entry]]:
     """Objects whose names the server drew are told apart by their content, and by their number."""
     counts: Counter[str] = Counter()
-    for name, each in sorted(map(_described, objects), key=lambda pair: sorted(pair[1].facts.items())):
+    for name, each in sorted(objects, key=lambda pair: sorted(pair[1].facts.items())):
         counts[name] += 1
         yield Subject(CLUSTER, Kind.OBJECT, name if counts[name] == 1 else f"{name} (number {counts[name]})"), each
 
 
-def _described(stored: Stored) -> tuple[str, Entry]:
+def _described(stored: Stored) -> _Described:
     key, body = stored.key, essence(stored)
     prefix = stored.metadata.get("generateName", "")[:_LONGEST_PREFIX]
     if prefix and re.fullmatch(rf"{re.escape(prefix)}\w{{5}}", key.name):

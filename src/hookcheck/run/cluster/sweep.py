@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Mapping
 from http import HTTPStatus
+from itertools import chain, repeat
 from pathlib import Path
 
 from hookcheck.model.errors import HookcheckError
@@ -39,7 +40,7 @@ def baseline(api: Api, file: Path) -> Objects:
 def sweep(api: Api, new: Objects) -> None:
     """Raises `HookcheckError` if the cluster cannot be put back."""
     deadline = time.monotonic() + _SECONDS
-    while True:
+    for pause in chain([0, 0], repeat(0.1)):  # The first two passes delete and finalize, and wait for nobody.
         found = api.everything()
         added = sorted((each for each in found.values() if _is_added(each, found, new)), key=_turn)
         altered = sorted((each for key, each in new.items() if _is_altered(each, found.get(key))), key=_turn)
@@ -60,7 +61,7 @@ def sweep(api: Api, new: Objects) -> None:
                 f"the cluster could not be cleared of an earlier case ({left}){refusal}",
                 "Run that case by itself, and without --hookcheck-keep-cluster.",
             )
-        time.sleep(0.1)
+        time.sleep(pause)
     for key in new:
         if key.kind == "Namespace" and not key.name.startswith("kube-"):
             _remove_events(api, key.name)
@@ -86,7 +87,9 @@ def _is_added(stored: Stored, found: Objects, new: Objects) -> bool:
 def _is_altered(original: Stored, now: Stored | None) -> bool:
     if is_transient(original):
         return False
-    return now is None or "deletionTimestamp" in now.metadata or essence(now) != essence(original)
+    if now is None or "deletionTimestamp" in now.metadata:
+        return True
+    return now.body != original.body and essence(now) != essence(original)
 
 
 def _remove(api: Api, stored: Stored, found: Objects) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hookcheck.run.cluster.access import Object
-from hookcheck.run.platforms.helmsman import work
+from hookcheck.run.platforms.helmsman import lookup, work
 from hookcheck.run.platforms.helmsman.terminal import Terminal
 
 _MAX_OBJECTS = 3
@@ -12,7 +12,7 @@ _LOG_LINES = 15
 
 
 def gather(terminal: Terminal, namespace: str, objects: Sequence[Object]) -> str:
-    pods, events = (terminal.get(kind, "-n", namespace) for kind in ("pods", "events"))
+    pods, events = lookup.pods(terminal.api, namespace), lookup.events(terminal.api, namespace)
     lines = []
     for item in objects[:_MAX_OBJECTS]:
         own = work.pods_of(item, pods)[-1:]

@@ -8,7 +8,8 @@ from collections.abc import Collection, Sequence
 from hookcheck.formats.helmsman.releases import Namespace, Release
 from hookcheck.model.errors import HookcheckError
 from hookcheck.run.cluster.access import Object
-from hookcheck.run.platforms.helmsman import evidence, work
+from hookcheck.run.cluster.api import Reference
+from hookcheck.run.platforms.helmsman import evidence, lookup, work
 from hookcheck.run.platforms.helmsman.sources import Sources, known
 from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
 
@@ -60,7 +61,7 @@ def run(argv: Sequence[str], namespace: str, awaited: Collection[str], terminal:
     """A failure shows the Pods that helm was waiting for."""
 
     def pending() -> list[Object]:
-        pods = terminal.get("pods", "-n", namespace) if awaited else []
+        pods = lookup.pods(terminal.api, namespace) if awaited else []
         unready = (pod for pod in pods if not work.is_ready(pod) and pod["status"].get("phase") != "Succeeded")
         return [pod for pod in unready if any(image in awaited for image in work.images(pod))]
 
@@ -77,7 +78,8 @@ def run(argv: Sequence[str], namespace: str, awaited: Collection[str], terminal:
 def create_namespaces(names: Sequence[Namespace], terminal: Terminal) -> None:
     for namespace in names:
         metadata = {"name": namespace.name, "labels": {**namespace.labels}, "annotations": {**namespace.annotations}}
-        if not (namespace.labels or namespace.annotations) and terminal.get("namespace", namespace.name):
+        existing = terminal.api.find(Reference("v1", "Namespace", "", namespace.name))
+        if existing and not (namespace.labels or namespace.annotations):
             continue
         document = json.dumps({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
         result = terminal.run(["kubectl", "apply", "--server-side", "-f", "-"], stdin=document)
@@ -86,5 +88,6 @@ def create_namespaces(names: Sequence[Namespace], terminal: Terminal) -> None:
             raise HookcheckError(cause, "Check its entry under `namespaces`.")
         # The API server refuses Pods until a controller has made this account.
         deadline = time.monotonic() + _ACCOUNT_SECONDS
-        while not terminal.get("serviceaccount", "default", "-n", namespace.name) and time.monotonic() < deadline:
-            time.sleep(0.2)
+        account = Reference("v1", "ServiceAccount", namespace.name, "default")
+        while not terminal.api.find(account) and time.monotonic() < deadline:
+            time.sleep(0.05)

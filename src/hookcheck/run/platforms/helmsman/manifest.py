@@ -6,21 +6,23 @@ from collections.abc import Sequence
 
 from hookcheck.model.bundle import Hook, Manifest
 from hookcheck.run.cluster.access import Object
-from hookcheck.run.platforms.helmsman import evidence, work
-from hookcheck.run.platforms.helmsman.terminal import POLL_SECONDS, Result, Terminal
+from hookcheck.run.platforms.helmsman import evidence, lookup, work
+from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
 from hookcheck.run.trace import Wait
 
 _KUBECTL_SECONDS = "30s"  # How long `kubectl wait` waits unless it is told.
 _STEADY_SECONDS = 10  # How long a Deployment, or a Pod that always restarts, is watched for a crash.
 _ONE_OFF_SECONDS = 60  # Any other Pod that is awaited as `Ready` is taken for a server after this long at most.
 _DELETE_SECONDS = 30  # Beyond a Pod's grace period.
+_FOLLOW_SECONDS = 0.2
 _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
 
 class ManifestHook:
-    def __init__(self, hook: Hook, manifest: Manifest, file: str, terminal: Terminal) -> None:
+    def __init__(self, hook: Hook, manifest: Manifest, file: str, text: str, terminal: Terminal) -> None:
         self._hook, self._manifest, self._file, self._terminal = hook, manifest, file, terminal
         self._selection = ("-n", manifest.namespace, "-f", file)
+        self._references = lookup.references(text, manifest.namespace)
         self._condition = manifest.condition or ""
         self._deadline = self._met_at = 0.0
         self._excused: set[str] = set()
@@ -28,7 +30,7 @@ class ManifestHook:
         self.wait: Wait | None = None  # None until there is a verdict on the condition.
 
     def fire(self) -> Result:
-        earlier = self._terminal.get(*self._selection) if self._manifest.condition is not None else []
+        earlier = self._existing() if self._manifest.condition is not None else []
         applied = self._terminal.run(["kubectl", "apply", *self._selection])
         if applied.failure:
             return Result(f"was refused by `kubectl apply` ({applied.failure})", applied.output)
@@ -65,7 +67,7 @@ class ManifestHook:
                 late = f"{work.label(busy[0])} had not finished its work within `successTimeout`"
                 self._conclude(f"met `{self._condition}`, but {late}", busy)
                 return
-            time.sleep(POLL_SECONDS)
+            time.sleep(_FOLLOW_SECONDS)
 
     def _is_server(self, item: Object, pods: Sequence[Object], now: float) -> bool:
         if not work.is_ready(item) or now < self._met_at + _STEADY_SECONDS:
@@ -115,15 +117,20 @@ class ManifestHook:
         graces = (item["spec"]["terminationGracePeriodSeconds"] for item in self.objects if item["kind"] == "Pod")
         seconds = _DELETE_SECONDS + max(graces, default=0)
         deleted = self._terminal.run(["kubectl", "delete", *self._selection], seconds=seconds)
-        if (left := self._terminal.get(*self._selection)) and self.wait == Wait(self._hook):
+        if (left := self._existing()) and self.wait == Wait(self._hook):
             self._conclude(f"left {', '.join(map(_held, left))} despite `deleteOnSuccess`", left)
         return Result(deleted.failure and f"failed in `kubectl delete` ({deleted.failure})", deleted.output)
 
     def _look(self) -> list[Object]:
         """Reads the hook's objects again, and returns the Pods that may be theirs."""
-        self.objects = self._terminal.get(*self._selection)
+        self.objects = self._existing()
         owns_pods = any(item["kind"] in ("Job", "Deployment") for item in self.objects)
-        return self._terminal.get("pods", "-n", self._manifest.namespace) if owns_pods else []
+        return lookup.pods(self._terminal.api, self._manifest.namespace) if owns_pods else []
+
+    def _existing(self) -> list[Object]:
+        if self._references is None:
+            return self._terminal.get(*self._selection)
+        return list(filter(None, map(self._terminal.api.find, self._references)))
 
     def _conclude(self, fault: str, culprits: Sequence[Object]) -> str:
         self.wait = Wait(self._hook, fault, evidence.gather(self._terminal, self._manifest.namespace, culprits))

@@ -14,7 +14,7 @@ from hookcheck.model.node import Node, NodeSpec
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run import values
-from hookcheck.run.cluster.access import Object
+from hookcheck.run.cluster.access import ClusterAccess, Object
 from hookcheck.run.platforms.base import Pass, Platform
 from hookcheck.run.platforms.helmsman import helm, work
 from hookcheck.run.platforms.helmsman.manifest import ManifestHook
@@ -44,6 +44,7 @@ class Helmsman(Platform):
         self._fired: list[ManifestHook] = []  # In this round.
         self._hook_work: set[tuple[str, str]] = set()
         self._images: set[str] = set()  # Those that the local engine has been asked for.
+        self._rendered: dict[tuple[str, ...], str] = {}  # By command, since a script could last have changed a chart.
         self._steps_left = 0
 
     def is_run(self, *, has_case: bool) -> bool:
@@ -128,7 +129,7 @@ class Helmsman(Platform):
         file = f"{WORKSPACE}/hook-{len(self._fired)}-{PurePosixPath(manifest.location).name.partition('?')[0]}"
         write(terminal.node, file, text)
         self._load_images(text, pass_)
-        fired = ManifestHook(hook, manifest, file, terminal)
+        fired = ManifestHook(hook, manifest, file, text, terminal)
         result = fired.fire()
         if fired.objects or fired.wait or not result.failure:
             self._fired.append(fired)
@@ -139,7 +140,7 @@ class Helmsman(Platform):
         terminal, commands = self._terminal(pass_), self._commands(hook, pass_.scenario)
         for file, text in self._sources.substituted.items():
             write(terminal.node, file, text)
-        manifests = "" if pass_.scenario == "delete" else helm.rendered(commands[0], terminal)
+        manifests = "" if pass_.scenario == "delete" else self._render(commands[0], terminal)
         self._load_images(manifests, pass_)
         for argv in commands:
             result = helm.run(argv, self._release_of(hook).namespace, helm.awaited_images(argv, manifests), terminal)
@@ -147,7 +148,13 @@ class Helmsman(Platform):
                 break
         return f"{hook.stage} `{' '.join(argv[:3])}`", _as_failed(result)
 
+    def _render(self, upgrade: Sequence[str], terminal: Terminal) -> str:
+        if (key := tuple(upgrade)) not in self._rendered:
+            self._rendered[key] = helm.rendered(upgrade, terminal)
+        return self._rendered[key]
+
     def _execute(self, hook: Hook, program: Program, pass_: Pass) -> tuple[str, Result]:
+        self._rendered.clear()
         [argv] = self._commands(hook, pass_.scenario)
         return f"{hook.stage} `{program.argv[0]}`", _as_failed(self._terminal(pass_).run(argv))
 
@@ -170,7 +177,8 @@ class Helmsman(Platform):
 
     def _terminal(self, pass_: Pass) -> Terminal:
         environment = {name: value for name, value in self._deployment.environment.items() if name != "KUBECONFIG"}
-        return Terminal(pass_.nodes[TARGET], self._sources.cwd, environment, pass_.step_seconds)
+        api = cast("ClusterAccess", pass_.cluster).api
+        return Terminal(pass_.nodes[TARGET], self._sources.cwd, environment, pass_.step_seconds, api)
 
     def _plan(self, scenario: str) -> Plan:
         return next(plan for plan in self.bundle.plans if plan.scenario == scenario)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from hookcheck.model.node import Node
 from hookcheck.run.cluster.access import Object
+from hookcheck.run.cluster.api import Api
 from hookcheck.run.volatile import WORKSPACE
 
 _KEPT_CHARACTERS = 4000
-POLL_SECONDS = 1
+_POLL_SECONDS = 1
 _PID_FILE = f"{WORKSPACE}/waiting.pid"
 
 
@@ -26,6 +27,7 @@ class Terminal:
     cwd: str
     environment: Mapping[str, str]
     seconds: float
+    api: Api  # For looking at what the commands did.
 
     def run(self, argv: Sequence[str], *, stdin: str = "", seconds: float | None = None) -> Result:
         limit = min(seconds or self.seconds, self.seconds)
@@ -41,7 +43,7 @@ class Terminal:
         with ThreadPoolExecutor(1) as pool:
             running = pool.submit(self.run, ["sh", "-c", 'echo $$ > "$0"; exec "$@"', _PID_FILE, *argv])
             try:
-                while not reason and not wait([running], POLL_SECONDS).done:
+                while not reason and not wait([running], _POLL_SECONDS).done:
                     reason = dead_end()
             finally:
                 if not running.done():
