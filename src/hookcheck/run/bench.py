@@ -131,6 +131,9 @@ class Bench:
         return tuple(self._watched(run) if run is last[run.step.target] else run for run in steps)
 
     def _snapshots(self) -> dict[str, Snapshot]:
+        for observer in self._observers:
+            if isinstance(observer, ObjectObserver):
+                observer.read_early()
         return {observer.target: observer.snapshot() for observer in self._observers}
 
 
