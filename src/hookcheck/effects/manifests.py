@@ -17,6 +17,7 @@ from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command
 from hookcheck.model.holes import fill, show
 from hookcheck.model.source import located
+from hookcheck.syntax.data import Map
 from hookcheck.syntax.yaml import load_all
 
 _NO_STREAMS = Streams()
@@ -39,6 +40,10 @@ def apply_manifest(manifest: Manifest, record: Record, site: Site) -> None:
         run_pods(document, record, site, documents)
 
 
+class _Valid(set[tuple[str, int, bool]]):
+    """The objects in which nothing was found: their text, their offset in it, and whether they are partial."""
+
+
 class ClusterExecution(Execution):
     """Also validates the objects that are handed to kubectl, and follows their Pods."""
 
@@ -57,7 +62,13 @@ class ClusterExecution(Execution):
 
     def _validate(self, document: Object, partial: bool, site: Site) -> None:
         record = self.record
+        valid = record.lasting(_Valid)
+        key = (document.source, document.start, partial) if isinstance(document, Map) else None
+        if key in valid:
+            return
         problems = record.validator.problems(document, partial=partial, fallback=site.span)
+        if key and not problems:
+            valid.add(key)
         # A file that the hook edits first, as with `sed -i`, holds placeholders.
         edited = [each.change.name for each in record.effects if each.change.verb is Verb.EDIT] if problems else []
         for problem in problems:

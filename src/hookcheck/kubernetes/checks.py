@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from hookcheck.kubernetes import custom, names
 from hookcheck.kubernetes.catalogue import catalogue
@@ -47,11 +48,12 @@ def built_in_faults(document: Object, minor: int | None, *, partial: bool) -> It
 
 
 def custom_faults(
-    document: Object, applied: Iterable[Object], path: Path, files: Files, *, partial: bool
+    document: Object, applied: Iterable[dict[str, Any]], path: Path, files: Files, *, partial: bool
 ) -> Iterator[Fault]:
     group, _, version = document["apiVersion"].rpartition("/")
-    candidates = (*applied, *custom.definitions_near(path, files, group))
-    served = [custom.served_schemas(each) for each in candidates if custom.defines(each, group, document["kind"])]
+    near = custom.definitions_near(path, files, group)
+    own = (each for each in near if custom.defined_by(each) == (group, document["kind"]))
+    served = [*applied, *map(custom.served_schemas, own)]
     versions = sorted({name for each in served for name in each})
     if version in versions:
         try:

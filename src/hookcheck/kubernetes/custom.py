@@ -19,8 +19,9 @@ _CONSTRAINTS = (
 )
 
 
-def defines(definition: Object, group: str, kind: str) -> bool:
-    return bool(dig(definition, "spec", "group") == group and dig(definition, "spec", "names", "kind") == kind)
+def defined_by(definition: Object) -> tuple[str, str]:
+    """The group and the kind."""
+    return str(dig(definition, "spec", "group")), str(dig(definition, "spec", "names", "kind"))
 
 
 def definitions_near(path: Path, files: Files, group: str) -> Iterator[Object]:

@@ -24,6 +24,7 @@ _TYPES = {
 }
 # The definitions require these, but the API server fills them in.
 _DEFAULTED = {("RoleRef", "apiGroup"), ("PriorityClass", "value"), ("HTTPHeader", "value")}
+_OWN_SCHEMA = "JSONSchemaProps"  # Most of a CustomResourceDefinition, with only more schemas inside.
 _NATIVE = re.compile(r"-?\d+|[Tt]rue|[Ff]alse|[\[{].*", re.DOTALL)
 
 
@@ -52,14 +53,14 @@ class Shape:
                 yield Fault(trail, f"`{spelt(trail)}` is refused by its definition: {error.message[:200]}")
 
     def parts(self, document: Object) -> Iterator[tuple[Trail, str, Any]]:
-        """Each value that has one of Kubernetes' named types, with that name."""
+        """Each value that has one of Kubernetes' named types, with that name. Schemas are not entered."""
         pending: list[tuple[Trail, Any, Any]] = [((), document, self._schema)]
         while pending:
             trail, value, declared = pending.pop()
             name, schema = _resolved(declared)
             if name:
                 yield trail, name, value
-            if schema and isinstance(value, Mapping | list):
+            if schema and name != _OWN_SCHEMA and isinstance(value, Mapping | list):
                 steps = value if isinstance(value, Mapping) else range(len(value))
                 pending += (((*trail, step), value[step], _inner(schema, value, step)) for step in steps)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from hookcheck.kubernetes.objects import Fault, Object, dig, known_text, objects_in, position
 from hookcheck.model.finding import Problem
@@ -21,8 +22,8 @@ def object_problems(
 class Validator:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._applied: dict[int, Object] = {}  # The CustomResourceDefinitions that have passed through, by id.
-        self._built_in: dict[tuple[int, bool], tuple[Object, list[Fault]]] = {}  # Each object keeps its id its own.
+        # The schemas of the CustomResourceDefinitions that have passed through, by group and kind.
+        self._applied: dict[tuple[str, str], list[dict[str, Any]]] = {}
 
     def problems(self, document: Object, *, partial: bool = False, fallback: Span | None = None) -> list[Problem]:
         """The faults of one object, or of each in a `List`. Strings may hold holes.
@@ -39,24 +40,22 @@ class Validator:
         return found
 
     def _faults(self, document: Object, partial: bool, path: Path) -> Iterator[Fault]:
-        from hookcheck.kubernetes import checks
+        from hookcheck.kubernetes import checks, custom
 
         if document.get("kind") == "CustomResourceDefinition":
-            self._applied[id(document)] = document
+            known = self._applied.setdefault(custom.defined_by(document), [])
+            if (schemas := custom.served_schemas(document)) not in known:
+                known.append(schemas)
         yield from checks.identity_faults(document, partial=partial)
         api_version, kind = known_text(document.get("apiVersion")), known_text(document.get("kind"))
         if not api_version or not kind:
             return
         if checks.is_built_in(api_version):
-            if (key := (id(document), partial)) not in self._built_in:
-                release = re.match(r"v?1\.(\d+)", self._project.config.kubernetes_version or "")
-                faults = checks.built_in_faults(document, int(release[1]) if release else None, partial=partial)
-                self._built_in[key] = (document, list(faults))
-            yield from self._built_in[key][1]
+            release = re.match(r"v?1\.(\d{1,9})", self._project.config.kubernetes_version or "")
+            yield from checks.built_in_faults(document, int(release[1]) if release else None, partial=partial)
         else:
-            yield from checks.custom_faults(
-                document, self._applied.values(), path, self._project.files, partial=partial
-            )
+            applied = self._applied.get((api_version.rpartition("/")[0], kind), ())
+            yield from checks.custom_faults(document, applied, path, self._project.files, partial=partial)
 
 
 def _title(document: Object) -> str:
