@@ -22,6 +22,16 @@ def normal(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
+def repository_of(directory: Path) -> Path | None:
+    return next((parent for parent in (directory, *directory.parents) if (parent / ".git").exists()), None)
+
+
+def leaves_repository(path: Path) -> bool:
+    """Whether `path` is in a repository, but a link takes it out. A pull request can add such a link."""
+    root = repository_of(path.parent)
+    return root is not None and not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
+
+
 class Files:
     """Files under some roots. A path that leads anywhere else, also through a link, does not exist."""
 
@@ -32,6 +42,7 @@ class Files:
         self._documents: dict[Path, list[Any] | ParseError] = {}
         self._members: dict[Path, bytes] = {}
         self._listings: dict[Path, set[Path]] = {}
+        self._children: dict[Path, list[Path]] = {}
         self._holders: dict[tuple[str, Path, tuple[str, ...]], tuple[Path, ...]] = {}
 
     def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
@@ -57,10 +68,12 @@ class Files:
     def children(self, directory: Path) -> list[Path]:
         if self._listings and (listing := self._listings.get(normal(directory))):
             return sorted(listing)
-        try:
-            return sorted(directory.iterdir()) if self.is_dir(directory) else []
-        except OSError:
-            return []
+        if directory not in self._children:
+            try:
+                self._children[directory] = sorted(directory.iterdir()) if self.is_dir(directory) else []
+            except OSError:
+                return []
+        return list(self._children[directory])
 
     def holding(self, word: str, root: Path, suffixes: tuple[str, ...]) -> tuple[Path, ...]:
         """The files under `root` with one of these suffixes and with `word` in them."""

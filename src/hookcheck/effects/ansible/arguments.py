@@ -1,6 +1,7 @@
 """A task's arguments, with its variables filled in."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from hookcheck.effects.ansible.context import K8S_GROUP, Context
 from hookcheck.effects.ansible.scope import OMIT
@@ -24,6 +25,13 @@ class Arguments(Mapping[str, object]):
     def __getitem__(self, name: str) -> object:
         value = self._evaluator.data(self.deferred[name])
         return None if value == OMIT else value
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """Most aliases are absent, and `Mapping.get` raises an exception for each."""
+        return self[name] if name in self.deferred else default
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.deferred
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.deferred)

@@ -25,9 +25,13 @@ _REMOTE = re.compile(r"[^/]+:")
 _RANDOM_OPENSSL = frozenset({"rand", "genrsa", "genpkey", "gendsa", "dhparam"})
 
 
+def looks_like_directory(path: str) -> bool:
+    return bool(_DIRECTORY.fullmatch(path))
+
+
 def destination_of(source: str, destination: str, *, directory: bool = False) -> str:
     """Where `source` ends up. Unless the caller knows, a directory is recognised by its name."""
-    if directory or _DIRECTORY.fullmatch(destination):
+    if directory or looks_like_directory(destination):
         return posixpath.join(destination, posixpath.basename(source.rstrip("/")))
     return destination
 

@@ -10,7 +10,7 @@ _TRUE = frozenset({"y", "yes", "on", "1", "1.0", "true", "t"})
 
 
 def value(call: ModuleCall, *names: str) -> object:
-    return next((call.args[name] for name in names if call.args.get(name) is not None), None)
+    return next((given for name in names if (given := call.args.get(name)) is not None), None)
 
 
 def text(call: ModuleCall, *names: str, default: str = "") -> str:

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from hookcheck.effects.commands.experiment import steady
-from hookcheck.effects.commands.files import destination_of
+from hookcheck.effects.commands.files import destination_of, looks_like_directory
 from hookcheck.effects.modules.arguments import as_text, flag, path, state, text, texts, undecided, value
 from hookcheck.effects.planting import is_run_later
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
@@ -79,7 +79,10 @@ def _file(call: ModuleCall) -> Iterator[Outcome]:
 
 
 def _download(call: ModuleCall) -> Iterator[Outcome]:
-    yield Change(Verb.WRITE, Resource.FILE, destination_of(text(call, "url"), path(call, "dest")))
+    target = path(call, "dest")
+    if looks_like_directory(target):  # Only then is the address read, which often has many possible values.
+        target = destination_of(text(call, "url"), target)
+    yield Change(Verb.WRITE, Resource.FILE, target)
 
 
 def _synchronize(call: ModuleCall) -> Iterator[Outcome]:
