@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.drivers.images.cache import Cache
-from hookcheck.drivers.kind import image_facts
+from hookcheck.drivers.kind import image_facts, podman
 from hookcheck.drivers.kind.engine import Engine, succeeded
 from hookcheck.drivers.kind.image import node_image
 from hookcheck.drivers.process import execute
@@ -22,16 +22,33 @@ class Base:
     archive: Path
     stock: bool
 
-    def install(self, engine: Engine) -> str:
-        """Gives the engine the image, and returns its name there."""
+    @property
+    def name(self) -> str:
+        """In the engine."""
+        return _STOCK if self.stock else f"localhost/hookcheck/node:{self.archive.parent.name}"
+
+    def install(self, engine: Engine, directory: Path, cache: Cache, progress: Progress) -> None:
+        """Gives the image to the engine whose settings are in `directory`."""
+        if engine.program == "podman":
+            podman.add_store(directory, self._unpacked(engine, cache, progress))
+        elif self.stock or engine.run(["image", "inspect", self.name], timeout=60).code:
+            succeeded(engine.run(self._loading(), timeout=900), "load the node image")
+
+    def _unpacked(self, engine: Engine, cache: Cache, progress: Progress) -> Path:
+        """Each cluster's Podman starts empty, and unpacking the image takes as long as starting Kubernetes."""
+
+        def build(into: Path) -> None:
+            progress("Unpacking the node image for Podman. This happens once")
+            apart = ["unshare", "--mount", "podman", f"--root={into}", "--runroot=/run/unpack", "--tmpdir=/run/unpack"]
+            succeeded(engine.beside([*apart, *self._loading()], timeout=900), "load the node image")
+
+        version = succeeded(engine.run(["--version"], timeout=60), "run Podman")
+        return cache.entry("podman-store", [self.name, image_facts.IMPORT_CHANGES, version], build, progress)
+
+    def _loading(self) -> list[str | Path]:
         if self.stock:
-            succeeded(engine.run(["load", "--input", self.archive], timeout=900), "load the node image")
-            return _STOCK
-        name = f"localhost/hookcheck/node:{self.archive.parent.name}"
-        if engine.run(["image", "inspect", name], timeout=60).code:
-            changes = [f"--change={change}" for change in image_facts.IMPORT_CHANGES]
-            succeeded(engine.run(["import", *changes, self.archive, name], timeout=900), "import the node image")
-        return name
+            return ["load", "--input", self.archive]
+        return ["import", *(f"--change={change}" for change in image_facts.IMPORT_CHANGES), self.archive, self.name]
 
 
 def find_base(cache: Cache, program: str, environ: Mapping[str, str], progress: Progress) -> Base:

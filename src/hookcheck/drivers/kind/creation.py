@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.kind import image_facts, keeper
 from hookcheck.drivers.kind.base import Base
 from hookcheck.drivers.kind.engine import succeeded
@@ -11,7 +12,10 @@ from hookcheck.model.node import Progress
 
 # Waits for what a hook's first Pod would otherwise race with.
 _SETTLE = """
-kubectl --namespace=kube-system scale deployment/coredns --replicas=0
+# CoreDNS waits for the proxy. Its readiness is probed every second, not every ten.
+dns='{"name": "coredns", "readinessProbe": {"periodSeconds": 1, "failureThreshold": 30}}'
+kubectl --namespace=kube-system patch deployment/coredns \\
+    --patch='{"spec": {"replicas": 0, "template": {"spec": {"containers": ['"$dns"']}}}}'
 # The nodes that hooks run on join later. A proxy there would change the firewall while it is watched.
 here='{"spec": {"template": {"spec": {"nodeSelector": {"kubernetes.io/hostname": "'$(uname -n)'"}}}}}'
 for daemons in $(kubectl --namespace=kube-system get daemonsets --output=name); do
@@ -28,13 +32,14 @@ kubectl --namespace=kube-system rollout status deployment/coredns --timeout=180s
 _ADMIN = {"KUBECONFIG": "/etc/kubernetes/admin.conf"}
 
 
-def create(home: Home, program: str, programs: Path, base: Base, progress: Progress) -> None:
+def create(home: Home, program: str, programs: Path, base: Base, cache: Cache, progress: Progress) -> None:
     progress(f"Starting a kind cluster on {program.capitalize()}")
     engine, port = keeper.start(home, program)
+    base.install(engine, home.path, cache, progress)
     config = home.path / "kind.json"
     config.write_text(json.dumps(_config(base, port)))
     kubeconfig = f"--kubeconfig={home.kubeconfig}"
-    options = [f"--name={engine.cluster}", f"--image={base.install(engine)}", f"--config={config}", kubeconfig]
+    options = [f"--name={engine.cluster}", f"--image={base.name}", f"--config={config}", kubeconfig]
     succeeded(engine.beside([programs / "kind", "create", "cluster", *options], timeout=600), "start the cluster")
     progress("Waiting for the cluster's node, proxy and DNS")
     succeeded(engine.in_node(["sh", "-exc", _SETTLE], timeout=420, env=_ADMIN), "get the cluster ready")

@@ -50,7 +50,7 @@ class KindDriver:
         programs, base = tools(cache, progress), find_base(cache, program, os.environ, progress)
         with shared(
             cache.directory(_GATE),
-            create=lambda home: create(home, program, programs, base, progress),
+            create=lambda home: create(home, program, programs, base, cache, progress),
             answers=lambda home: KindCluster.at(home).answers(),
             keep=keep,
         ) as home:

@@ -65,6 +65,12 @@ def configure(directory: Path) -> dict[str, str]:
     }
 
 
+def add_store(directory: Path, store: Path) -> None:
+    """Lets the Podman that is configured in `directory` use the images of another store, without changing them."""
+    with (directory / "storage.conf").open("a") as storage:
+        storage.write(f"[storage.options]\nadditionalimagestores = [{_toml(store)}]\n")
+
+
 def engine(directory: Path, unshare: int) -> Engine:
     """`unshare` is the process that made the namespaces."""
     spaces = f"/proc/{unshare}/ns"
