@@ -12,7 +12,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
             # In another encoding, an include with an accent in its name would miss its file.
             os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-        gc.set_threshold(200_000)
+        gc.set_threshold(500_000, 100)
         atexit.register(gc.freeze)
     from hookcheck.cli.commands import dispatch
 

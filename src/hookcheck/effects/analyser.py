@@ -109,7 +109,7 @@ class Analyser:
 def _rare_collections() -> Iterator[None]:
     """A walk makes many small objects and few cycles, so the usual pace costs a tenth of its time for nothing."""
     usual = gc.get_threshold()
-    gc.set_threshold(50_000)
+    gc.set_threshold(max(usual[0], 50_000))
     try:
         yield
     finally:

@@ -1,7 +1,7 @@
 """The findings that a project had when it adopted the gate. Each entry waives one finding, and no other."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,13 +9,12 @@ from hookcheck.lint import baseline_file
 from hookcheck.lint.baseline_file import Entry
 from hookcheck.lint.causes import Cause, Causes, Trail
 from hookcheck.lint.fingerprints import Fingerprints, relative
-from hookcheck.lint.scope import repository_of
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.report import BaselineUse, Report, Waived
 from hookcheck.project import Project
 from hookcheck.report.concealing import concealed
-from hookcheck.syntax.files import normal
+from hookcheck.syntax.files import leaves_repository, normal, repository_of
 from hookcheck.syntax.saving import check_writable
 
 _GRAVITY: list[str] = list(Severity)
@@ -33,6 +32,9 @@ class Baseline:
         self._name = project.display(self._file)
         configured = project.config.directory if project.config.file else None
         self._root = repository_of(self._file.parent) or repository_of(project.cwd) or configured or self._file.parent
+        if leaves_repository(self._file):
+            cause = f"The baseline {self._name} is a link that leads out of the repository."
+            raise UsageError(cause, "Name the file that it leads to.")
         if is_to_write and self._file.is_fifo() and not self._file.is_relative_to("/dev"):
             raise UsageError(f"The baseline {self._name} is not a regular file.", "Remove it, or name another.")
         if is_to_write:
@@ -98,21 +100,7 @@ class Baseline:
         """The entry of each recorded finding, by the finding's index; and the entries that have no finding."""
         # An old finding that has since got a comment must not leave its entry to a new copy.
         findings = (*report.findings, *(each.finding for each in report.waived))
-        recorded = defaultdict(list)
-        for number, entry in enumerate(self._entries):
-            recorded[entry.key].append(number)
-        pairs = sorted(
-            (-_likeness(current, self._entries[number]), _distance(current, self._entries[number]), index, number)
-            for index, current in enumerate(self._entry(finding, causes) for finding in findings)
-            for number in recorded.get(current.key, ())
-            if _GRAVITY.index(current.severity) <= _GRAVITY.index(self._entries[number].severity)
-        )
-        owners: dict[int, int] = {}
-        taken: set[int] = set()
-        for *_, index, number in pairs:
-            if index not in owners and number not in taken:
-                owners[index] = number
-                taken.add(number)
+        owners = _paired([self._entry(finding, causes) for finding in findings], self._entries)
         old = {index: self._entries[number] for index, number in owners.items() if index < len(report.findings)}
         used = {owners[index] for index in old}
         return old, [entry for number, entry in enumerate(self._entries) if number not in used]
@@ -122,6 +110,31 @@ class Baseline:
         waived = (Waived(finding, "baseline", reason) for index, finding in enumerate(report.findings) if index in old)
         findings = tuple(finding for index, finding in enumerate(report.findings) if index not in old)
         return replace(report, findings=findings, waived=(*report.waived, *waived), baseline=use)
+
+
+def _paired(current: Sequence[Entry], recorded: Sequence[Entry]) -> dict[int, int]:
+    """By their numbers, the likest first. Those that have not changed at all need no comparing with the rest."""
+    unchanged: dict[Entry, deque[int]] = defaultdict(deque)
+    for number, entry in enumerate(recorded):
+        unchanged[entry._replace(message="")].append(number)
+    owners = {index: unchanged[entry].popleft() for index, entry in enumerate(current) if unchanged.get(entry)}
+    taken = set(owners.values())
+    free = defaultdict(list)
+    for number, entry in enumerate(recorded):
+        if number not in taken:
+            free[entry.key].append(number)
+    pairs = sorted(
+        (-_likeness(entry, recorded[number]), _distance(entry, recorded[number]), index, number)
+        for index, entry in enumerate(current)
+        if index not in owners
+        for number in free.get(entry.key, ())
+        if _GRAVITY.index(entry.severity) <= _GRAVITY.index(recorded[number].severity)
+    )
+    for *_, index, number in pairs:
+        if index not in owners and number not in taken:
+            owners[index] = number
+            taken.add(number)
+    return owners
 
 
 def _likeness(one: Entry, other: Entry) -> int:

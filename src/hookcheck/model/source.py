@@ -6,6 +6,7 @@ here-document) point at the text they came from, so a position survives any dept
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -79,22 +80,24 @@ class Piece(NamedTuple):
 class SplicedText(Text):
     """Text put together from parts of other texts."""
 
-    __slots__ = ("_pieces", "_starts")
-    _pieces: tuple[Piece, ...]
-    _starts: list[int] | None
+    # Columns, not pieces: a large lint keeps thousands of rendered files, and this takes a third of the memory.
+    __slots__ = ("_copied", "_ends", "_offsets", "_sources")
+    _copied: bytes
+    _ends: array[int]
+    _offsets: array[int]
+    _sources: tuple[Text, ...]
 
     def __new__(cls, pieces: Iterable[Piece]) -> Self:
-        parts = tuple(pieces)
-        self = super().__new__(cls, "".join([piece.content for piece in parts]))
-        self._pieces, self._starts = parts, None
+        contents, sources, offsets, copied = list(zip(*pieces, strict=True)) or [(), (), (), ()]
+        self = super().__new__(cls, "".join(contents))
+        self._ends, self._offsets = array("i", accumulate(map(len, contents))), array("i", offsets)
+        self._sources, self._copied = sources, bytes(copied)
         return self
 
     def span(self, offset: int = 0) -> Span:
-        if self._starts is None:
-            self._starts = [0, *accumulate(len(piece.content) for piece in self._pieces[:-1])]
-        index = max(bisect_right(self._starts, offset) - 1, 0)
-        piece = self._pieces[index]
-        return piece.source.span(piece.offset + (offset - self._starts[index] if piece.copied else 0))
+        index = min(bisect_right(self._ends, offset), len(self._ends) - 1)
+        within = offset - self._ends[index - 1] if index else offset
+        return self._sources[index].span(self._offsets[index] + (within if self._copied[index] else 0))
 
 
 class PinnedText(Text):

@@ -1,6 +1,5 @@
 """What goes wrong when the node's agent runs the playbook from the unpacked archive."""
 
-import configparser
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -115,6 +114,8 @@ def _config_problems(module: Path, playbook: Path, files: Files) -> Iterator[Pro
             remedy = "Move it next to `metadata.yaml`."
             yield Problem(rule, f"`{_CONFIG}` is read only at the module's root", Span(stray), remedy=remedy)
         return
+    import configparser  # Few modules have such a file.
+
     parser = configparser.ConfigParser(inline_comment_prefixes=(";",), interpolation=None)
     try:
         parser.read_string(files.content(path).decode(errors="replace"))  # Ansible takes no byte-order mark.

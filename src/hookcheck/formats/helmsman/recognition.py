@@ -24,7 +24,8 @@ _SECTIONS = {"metadata", "certificates", "settings", "context", "namespaces", "a
 
 def find(search: Search) -> Iterator[Claim]:
     project, files = search.project, search.project.files
-    candidates = [*search.files, *(dsf for path in sorted(search.named) for dsf in _mentioning(path, files))]
+    in_order = sorted(search.named)
+    candidates = [*search.files, *_mentioning(in_order, files)]
     offered = set(candidates)
     merged: set[Path] = set()
     declared = project.config.declared("helmsman")
@@ -40,7 +41,7 @@ def find(search: Search) -> Iterator[Claim]:
             yield Claim(path, tuple(sorted(members)), tuple(sorted(members & search.named)))
     for path in dict.fromkeys(candidates):
         if path not in merged and is_dsf(path, files):
-            named = tuple(file for file in sorted(search.named) if file == path or file.name in _text(path, files))
+            named = tuple(file for file in in_order if file == path or file.name in _text(path, files))
             yield Claim(path, (path, *named), named)
 
 
@@ -85,11 +86,14 @@ def _sections(path: Path, text: str, files: Files) -> list[str]:
     return list(document) if isinstance(document, dict) else []
 
 
-def _mentioning(path: Path, files: Files) -> Iterator[Path]:
-    """The DSFs just above a script or manifest that name it."""
-    if not is_dsf(path, files):
-        for file in (file for directory in path.parents[:3] for file in files.children(directory)):
-            if is_dsf(file, files) and path.relative_to(file.parent).as_posix() in _text(file, files):
+def _mentioning(named: list[Path], files: Files) -> Iterator[Path]:
+    """The DSFs just above some scripts or manifests that name them."""
+    paths = [path for path in named if not is_dsf(path, files)]
+    places = {directory for path in paths for directory in path.parents[:3]}
+    dsfs = {place: [file for file in files.children(place) if is_dsf(file, files)] for place in places}
+    for path in paths:
+        for file in (file for directory in path.parents[:3] for file in dsfs[directory]):
+            if path.relative_to(file.parent).as_posix() in _text(file, files):
                 yield file
 
 

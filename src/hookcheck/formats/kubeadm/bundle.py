@@ -9,7 +9,7 @@ from hookcheck.formats.kubeadm.cluster import cluster_problems
 from hookcheck.formats.kubeadm.content import accidental_load, load_failure
 from hookcheck.formats.kubeadm.details import Details
 from hookcheck.formats.kubeadm.firing import Firing
-from hookcheck.formats.kubeadm.handlers import handler_problems
+from hookcheck.formats.kubeadm.handlers import answerable, handler_problems
 from hookcheck.formats.kubeadm.handover import facts_of, handover_problems
 from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, Inventory
 from hookcheck.formats.kubeadm.names import fatal_names
@@ -106,19 +106,26 @@ def _named_hooks(named: Sequence[Entry], root: Path, inventory: Inventory, proje
 
 def _task_problems(firings: Sequence[Firing], plans: Sequence[Plan], inventory: Inventory) -> Iterator[Problem]:
     defined = frozenset(setting.name for setting in inventory.settings)
-    facts = frozenset().union(*map(facts_of, firings))
+    shared = defined.union(*map(facts_of, firings))
     yield from handover_problems(firings, plans, defined)
+    handlers = {
+        stage: answerable(each.plays, firings) for stage, each in {each.stage: each for each in firings}.items()
+    }
+    users: dict[tuple[str, Path], list[Firing]] = {}
+    for firing in firings:
+        for path in firing.outline.files:
+            users.setdefault((firing.stage, path), []).append(firing)
     for firing in firings:
         entry = firing.entry
         if entry.is_accident:
             yield accidental_load(entry)
-        for other in firings:
-            if other is not firing and other.stage == entry.stage and entry.path in other.outline.files:
+        for other in users.get((entry.stage, entry.path), ()):
+            if other is not firing:
                 message = f"`{entry.parts[-1]}` runs twice: `{other.entry.name}` includes it, and it is a hook file too"
                 remedy = "Move it into a subdirectory of the hook, and include it from there."
                 yield firing.problem("accidental-hook-file", message, Span(entry.path), remedy)
-        yield from handler_problems(firing, firings)
-        yield from variable_problems(firing, defined | facts | firing.outline.defined)
+        yield from handler_problems(firing, handlers[firing.stage])
+        yield from variable_problems(firing, shared)
         yield from cluster_problems(firing)
 
 

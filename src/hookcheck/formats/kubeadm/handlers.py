@@ -1,21 +1,32 @@
 """Notifications that the calling play cannot answer."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from hookcheck.formats.kubeadm.firing import Firing
+from hookcheck.formats.kubeadm.playbooks import Play
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import located
 
 
-def handler_problems(firing: Firing, everything: Sequence[Firing]) -> Iterator[Problem]:
-    # A role that a hook includes adds its handlers to the play.
-    outlines = [other.outline for other in everything if set(other.plays) & set(firing.plays)]
-    known = {name for outline in outlines for handler in outline.handlers for name in handler.answers_to}
-    known |= {name for play in firing.plays for name in play.handlers}
-    actions = [task.action for outline in outlines if not outline.complete for task in outline.tasks if task.action]
-    may_be_unseen = any(action.module.endswith("_role") for action in actions) or any("{{" in name for name in known)
+class Answerable(NamedTuple):
+    known: set[str]
+    may_be_unseen: bool
 
+
+def answerable(plays: Sequence[Play], everything: Sequence[Firing]) -> Answerable:
+    """The handlers of these plays. A role that a hook includes adds its own."""
+    outlines = [other.outline for other in everything if any(other.stage in play.stages for play in plays)]
+    known = {name for outline in outlines for handler in outline.handlers for name in handler.answers_to}
+    known |= {name for play in plays for name in play.handlers}
+    actions = [task.action for outline in outlines if not outline.complete for task in outline.tasks if task.action]
+    has_role = any(action.module.endswith("_role") for action in actions)
+    return Answerable(known, has_role or any("{{" in name for name in known))
+
+
+def handler_problems(firing: Firing, handlers: Answerable) -> Iterator[Problem]:
+    known, may_be_unseen = handlers
     for task in firing.outline.tasks:
         for name in task.notifies:
             if "{{" in name or name in known or name.partition(" : ")[2] in known:

@@ -26,11 +26,12 @@ def handover_problems(firings: Sequence[Firing], plans: Sequence[Plan], given: f
     setters = {fact: name for name in reversed(facts) for fact in facts[name] - given}
     reported = set()
     for plan in plans:
-        known: dict[str, frozenset[str]] = {}
+        known: dict[str, set[str]] = {}
         for step in (step for step in plan.steps if step.hook.name in by_name):
             firing = by_name[step.hook.name]
-            known[step.target] = known.get(step.target, frozenset()) | facts[step.hook.name]
-            missing = setters.keys() - known[step.target] - firing.outline.defined
+            known.setdefault(step.target, set()).update(facts[step.hook.name])
+            wanted = {read.name for task in firing.outline.tasks for read in task.reads if read.name in setters}
+            missing = wanted - known[step.target] - firing.outline.defined
             for task in firing.outline.tasks if missing else ():
                 if step.target == WORKER and not firing.reaches_workers(task):
                     continue

@@ -30,9 +30,10 @@ _WORKER_GROUP = re.compile(r"kube_worker|groups\W+all\b")
 
 def variable_problems(firing: Firing, defined: frozenset[str]) -> Iterator[Problem]:
     """`defined` holds what the inventory and the plugins set themselves."""
+    own = firing.outline.defined
     for task in firing.outline.tasks:
         for read in {read.name: read for read in reversed(task.reads) if _counts(read)}.values():
-            if read.name not in defined:
+            if read.name not in defined and read.name not in own:
                 yield from _out_of_scope(firing, task, read)
             yield from _misleading(firing, task, read)
         yield from _ungathered(firing, task)
@@ -41,7 +42,8 @@ def variable_problems(firing: Firing, defined: frozenset[str]) -> Iterator[Probl
             yield firing.problem("hook-loop-variable", message, task.span)
     for read in firing.outline.definitions:
         users = (task for task in firing.outline.tasks if task.file == read.span.path and task.span <= read.span)
-        if _counts(read) and read.name not in defined and (user := max(users, key=lambda t: t.span, default=None)):
+        is_set = read.name in defined or read.name in own
+        if _counts(read) and not is_set and (user := max(users, key=lambda t: t.span, default=None)):
             yield from _out_of_scope(firing, user, read)
 
 
