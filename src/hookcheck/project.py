@@ -9,7 +9,7 @@ from hookcheck.config import find_config
 from hookcheck.model.errors import UsageError, nearest
 from hookcheck.model.frozen import frozen
 from hookcheck.model.settings import Config
-from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.files import Files, normal, repository_of
 
 
 @frozen
@@ -41,7 +41,7 @@ class Project:
 
 
 def _repository(directory: Path) -> Path:
-    return next((parent for parent in (directory, *directory.parents) if (parent / ".git").exists()), directory)
+    return repository_of(directory) or directory
 
 
 def _missing(path: Path, named: Path) -> UsageError:

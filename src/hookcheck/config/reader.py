@@ -10,7 +10,7 @@ from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Case, Config, Declaration, Preparation, Protected
 from hookcheck.model.source import FileText, Span
 from hookcheck.syntax.data import ParseError, plain, printable, too_deep
-from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.files import Files, leaves_repository, normal
 from hookcheck.syntax.refusals import encoding_refusals
 from hookcheck.syntax.toml_limits import check_toml
 
@@ -19,6 +19,8 @@ _VALUES = ("values", "reset", "secret_values")
 
 def read_config(path: Path) -> Config | None:
     """None for a `pyproject.toml` that says nothing about hookcheck."""
+    if leaves_repository(path):
+        raise UsageError(f"{path} is a link that leads out of the repository.", "Put a copy of the file in its place.")
     files = Files([path.parent, path.resolve().parent])
     shared = path.name == "pyproject.toml"
     try:

@@ -9,7 +9,7 @@ from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
-from hookcheck.syntax.outline import Block, Extent, Outline, outline_of, outline_of_script
+from hookcheck.syntax.outline import Block, Extent, Outline, outline_of_file, outline_of_script
 
 # Prose that merely starts with the tool's name is left alone. A slip in a directive is not.
 _MARK = re.compile(
@@ -47,7 +47,8 @@ class Comments:
             marks = len(_MARK.findall(text))
             if marks > limits.SUPPRESSIONS:
                 self.overfull.add(path)
-            self._found[path] = tuple(_comments(outline_of(text))) if 0 < marks <= limits.SUPPRESSIONS else ()
+            is_read = 0 < marks <= limits.SUPPRESSIONS
+            self._found[path] = tuple(_comments(outline_of_file(path, self._files))) if is_read else ()
         return self._found[path]
 
     def covering(self, rule: str, span: Span) -> list[Comment]:

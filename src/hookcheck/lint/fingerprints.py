@@ -15,7 +15,7 @@ from hookcheck.model.source import Span, Text
 from hookcheck.report.summary import digest
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
-from hookcheck.syntax.outline import Block, Outline, outline_of, outline_of_script
+from hookcheck.syntax.outline import Block, Outline, outline_of_file, outline_of_script
 
 # In a message, these change when lines move or when lint is started from another directory.
 _PLACE = re.compile(r"(?:[^\s`'\"(]*/)?([^\s/`'\"(]+\.(?:ya?ml|json|toml|sh)):\d+(?::\d+)?")
@@ -82,7 +82,7 @@ class Fingerprints:
     def _outline(self, path: Path) -> Outline | None:
         if path not in self._outlines:
             try:
-                self._outlines[path] = outline_of(self._files.text(path))
+                self._outlines[path] = outline_of_file(path, self._files)
             except ParseError:  # A directory, or a file that cannot be read.
                 self._outlines[path] = None
         return self._outlines[path]

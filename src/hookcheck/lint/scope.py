@@ -10,7 +10,7 @@ from hookcheck.model.bundle import Bundle
 from hookcheck.model.frozen import frozen
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
-from hookcheck.syntax.files import normal
+from hookcheck.syntax.files import normal, repository_of
 
 
 @frozen
@@ -38,10 +38,6 @@ def scope_of(paths: Sequence[Path], project: Project, plugins: Plugins, options:
 
     bundles, analyser = touched(found.bundles, options, project, plugins)
     return Scope(found, bundles, analyser=analyser)
-
-
-def repository_of(directory: Path) -> Path | None:
-    return next((parent for parent in (directory, *directory.parents) if (parent / ".git").exists()), None)
 
 
 def root_of(project: Project) -> Path:

@@ -69,7 +69,8 @@ class Sources:
         try:
             return self.record.files.text(path)
         except ParseError as error:
-            if error.rule == "unreadable-file":  # A payload past the size limit is no fault.
+            # A payload past the size limit is no fault. A script or a template is code.
+            if error.rule == "unreadable-file" or path.suffix in (".sh", ".bash", ".j2"):
                 self.record.unparsed(error, self.context.site)
             return None
 

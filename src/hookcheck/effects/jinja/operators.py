@@ -42,7 +42,6 @@ _ARITHMETIC: dict[str, _Operator] = {
     "%": operator.mod,
     "**": operator.pow,
 }
-_LARGEST_BITS = 4096
 
 
 def bounded(length: int) -> None:
@@ -179,8 +178,8 @@ def formatted(evaluator: Evaluator, pattern: str, values: Sequence[object], slot
 def _refuse_huge(evaluator: Evaluator, symbol: str, left: object, right: object) -> None:
     if isinstance(left, int) and isinstance(right, int):
         bits = left.bit_length() * abs(right) if symbol == "**" else left.bit_length() + right.bit_length()
-        if bits > _LARGEST_BITS:
-            raise limits.LimitError(f"a number grows past the limit of {_LARGEST_BITS} bits")
+        if bits > limits.NUMBER_BITS:
+            raise limits.LimitError(f"a number grows past the limit of {limits.NUMBER_BITS} bits")
     elif symbol == "*":
         for repeated, count in ((left, right), (right, left)):
             if isinstance(repeated, str | list) and isinstance(count, int):

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from hookcheck.formats.day2.schema_cost import most_checks
 from hookcheck.formats.loading import unparsed
+from hookcheck.model import limits
 from hookcheck.model.bundle import Schema
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
-from hookcheck.syntax.data import Map, ParseError, Seq, plain
+from hookcheck.syntax.data import Map, ParseError, Seq, plain, too_deep
 from hookcheck.syntax.files import Files
 
 
@@ -22,6 +24,12 @@ def read_schema(path: Path, files: Files) -> Schema | Problem:
     if not isinstance(written, dict | bool):
         return Problem("invalid-schema", "not a valid JSON Schema: it is not an object", Span(path))
     document = plain(written)
+    try:
+        if most_checks(document) > limits.SCHEMA_CHECKS:
+            message = f"its references expand past the limit of {limits.SCHEMA_CHECKS:,} checks of one value"
+            return Problem("limit-exceeded", message, Span(path))
+    except RecursionError:
+        return unparsed(too_deep(Span(path)))
     try:
         jsonschema_rs.validator_for(document, retriever=_refuse_to_fetch)
     except (ValueError, jsonschema_rs.ReferencingError) as error:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from hookcheck.lint.outside import ansible_lint, yamllint
 from hookcheck.lint.outside.targets import Kind, targets_of
-from hookcheck.lint.outside.tool import Harvest, Tool, repository_of
+from hookcheck.lint.outside.tool import Harvest, Tool
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError, UsageError, nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.rule import Page, Rule
 from hookcheck.model.source import Span
 from hookcheck.project import Project
+from hookcheck.syntax.files import repository_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,9 @@ from typing import Any, Self
 import yaml
 
 from hookcheck.lint.outside.targets import Kind
-from hookcheck.lint.outside.tool import argument, nearest_file, repository_of
+from hookcheck.lint.outside.tool import argument, nearest_file
 from hookcheck.model.errors import PluginError
+from hookcheck.syntax.files import repository_of
 
 _CONFIGURATIONS = (
     ".ansible-lint",

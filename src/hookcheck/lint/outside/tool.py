@@ -123,10 +123,6 @@ def nearest_file(start: Path, names: Sequence[str], stop: Path | None = None) ->
     return None
 
 
-def repository_of(start: Path) -> Path | None:
-    return next((directory for directory in (start, *start.parents) if (directory / ".git").exists()), None)
-
-
 def argument(path: Path, directory: Path) -> str:
     """Relative where it can be, since the linters match their ignore patterns against what they are given."""
     return (path.relative_to(directory) if path.is_relative_to(directory) else path).as_posix()

@@ -2,14 +2,31 @@
 
 import re
 from importlib import import_module
+from itertools import islice
+from pathlib import Path
 
+from hookcheck.model import limits
 from hookcheck.model.source import FileText, Text
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
 from hookcheck.syntax.outline.blocks import Block, Embedded, Extent, Outline
 
-__all__ = ["Block", "Embedded", "Extent", "Outline", "outline_of", "outline_of_script"]
+__all__ = ["Block", "Embedded", "Extent", "Outline", "outline_of", "outline_of_file", "outline_of_script"]
 
 _LANGUAGES = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", ".toml": "toml", ".sh": "shell", ".bash": "shell"}
 _LINE = re.compile(r"(?P<comment>#[^\r\n]*)|(?P<code>\S+(?:[ \t]+[^\s#]\S*)*)")
+
+
+def outline_of_file(path: Path, files: Files) -> Outline:
+    """Empty for large data that is past a limit, as its outline would cost what the limit saves."""
+    text = files.text(path)
+    if len(text) > limits.FILE_VALUES and _LANGUAGES.get(path.suffix) == "yaml":
+        try:
+            files.documents(path)
+        except ParseError as error:
+            if error.rule == "limit-exceeded":
+                return Outline(text, [], [])
+    return outline_of(text)
 
 
 def outline_of(text: FileText) -> Outline:
@@ -33,6 +50,6 @@ def _parsed(language: str, text: Text) -> Outline | None:
 
 def _by_lines(text: Text) -> Outline:
     """For what does not parse."""
-    lines = list(_LINE.finditer(text))
+    lines = list(islice(_LINE.finditer(text), limits.FILE_VALUES))
     blocks = [Block(*line.span("code")) for line in lines if line["code"]]
     return Outline(text, blocks, [Extent(*line.span("comment")) for line in lines if line["comment"]])
