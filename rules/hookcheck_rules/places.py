@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import lru_cache
 
 from hookcheck.api import Change, Hole, Resource, Verb, fill
@@ -30,7 +30,12 @@ def _respelt(path: str) -> str:
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
-    return any(fnmatchcase(path, glob) for glob in globs)
+    return bool(_any_of(tuple(globs)).match(path))
+
+
+@lru_cache(maxsize=512)
+def _any_of(globs: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, globs)) or "(?!)")
 
 
 @dataclass(frozen=True, slots=True)

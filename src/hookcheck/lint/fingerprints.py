@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from hookcheck.lint.causes import Cause, Causes
@@ -45,9 +46,10 @@ class Fingerprints:
         """Gives each its fingerprint. Identical copies are numbered from the top of the file."""
         copies: Counter[tuple[str, ...]] = Counter()
         stamped = {}
+        name_of = cache(partial(relative, root=self._root))
         for finding in sorted((*findings, *(each.finding for each in waived)), key=lambda finding: finding.span):
             identity = self.identity(finding, causes.of(finding))
-            parts = (relative(finding.span.path, self._root), finding.rule, identity.fault, identity.code)
+            parts = (name_of(finding.span.path), finding.rule, identity.fault, identity.code)
             copies[parts] += 1
             stamped[finding] = replace(finding, fingerprint=_digest(*parts, str(copies[parts]), length=32))
         return (

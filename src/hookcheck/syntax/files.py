@@ -70,7 +70,9 @@ class Files:
             return sorted(listing)
         if directory not in self._children:
             try:
-                self._children[directory] = sorted(directory.iterdir()) if self.is_dir(directory) else []
+                self._children[directory] = (
+                    sorted(directory.iterdir(), key=lambda child: child.name) if self.is_dir(directory) else []
+                )
             except OSError:
                 return []
         return list(self._children[directory])

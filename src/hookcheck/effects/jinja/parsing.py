@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2.parser import Parser
 
 from hookcheck.model import limits
 from hookcheck.model.frozen import frozen
@@ -15,7 +16,7 @@ _EXPRESSION = re.compile(r"\{\{.*?\}\}", re.DOTALL)
 _TAG = re.compile(r"""\{[{%](?:"[^"]*+"|'[^']*+'|(?![}%]\}).)*+""", re.DOTALL)
 _WRAPPED = re.compile(r"\s*\{\{((?:(?!\}\}).)*)\}\}\s*", re.DOTALL)
 _NAME = r"\{\{ *(?!(?:true|false|none|True|False|None|not)\b)([A-Za-z_]\w*) *\}\}"
-_ONLY_NAMES = re.compile(rf"(?:[^{{\r]|\{{(?![{{%#])|{_NAME})*+")
+_ONLY_NAMES = re.compile(rf"(?:[^{{\r]++|\{{(?![{{%#])|{_NAME})*+")
 
 
 @frozen
@@ -43,20 +44,20 @@ def parse(source: str, inline: bool) -> Parsed | None:
         return _of_names(source)
     escaped = _EXPRESSION.sub(lambda match: match[0].replace("\\", "\\\\"), source) if inline else source
     try:
-        template = environment().parse(escaped)
+        body = Parser(environment(), escaped).subparse()  # `parse` would walk the tree again, for the compiler.
         if _NOT_DECIMAL.search(source):
-            printable([constant.value for constant in template.find_all(nodes.Const)])
+            printable([constant.value for constant in nodes.Template(body).find_all(nodes.Const)])
     except (TemplateSyntaxError, ValueError):
         return None
     offsets, cursor = {}, 0
-    for printed in (node for output in _outputs(template.body) for node in output.nodes):
+    for printed in (node for output in _outputs(body) for node in output.nodes):
         is_text = isinstance(printed, nodes.TemplateData)
         sought = printed.data if isinstance(printed, nodes.TemplateData) else "{{"
         found = _outside_tags(source, sought, cursor) if is_text else source.find(sought, cursor)
         offsets[id(printed)] = max(found, cursor)
         if found >= 0:
             cursor = found + len(sought) if is_text else max(source.find("}}", found) + 2, found)
-    return Parsed(template.body, offsets)
+    return Parsed(body, offsets)
 
 
 def _refuse_huge(source: str) -> None:

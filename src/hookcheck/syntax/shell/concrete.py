@@ -9,7 +9,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from hookcheck.model import limits
@@ -53,6 +52,8 @@ class Concrete(NamedTuple):
 
 @cache
 def _parser() -> Parser:
+    import tree_sitter_bash  # Slow to import, and many bundles have no shell in them.
+
     return Parser(Language(tree_sitter_bash.language()))
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path
 
 from hookcheck.effects.ansible.context import Context
@@ -78,6 +77,8 @@ def _faults(action: Action, context: Context, files: Files) -> Iterator[tuple[st
         yield unresolved, message, f"Use `{CORE}.k8s` with a `kind`.", Severity.WARNING
     elif module not in _MODULES:
         if collection == CORE:
+            from difflib import get_close_matches
+
             near = get_close_matches(module, _MODULES, 1)
             remedy = f"Did you mean `{CORE}.{near[0]}`?" if near else ""
             yield unresolved, f"{CORE} has no module `{module}`", remedy, Severity.WARNING
