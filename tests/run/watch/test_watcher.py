@@ -116,6 +116,8 @@ def attempt():
 
             def run(script):
                 done = node.run(["sh", "-ec", f"test -e /etc/hookcheck-node; {script}"], timeout=60)
+                if script.endswith("reboot -ff"):  # It returns before the node ends. A real run asks again later.
+                    node.run(["sleep", "60"], timeout=60)
                 step = StepRun(STEP, (), observed=watcher.seen(StepRun(STEP, ())))
                 assert done.code == 0 or "reboot" in script, (script, done.stderr)
                 trace = Trace((Round(Purpose.APPLY, steps=(step,)),), unwatched=watcher.fault)
