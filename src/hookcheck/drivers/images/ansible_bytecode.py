@@ -33,5 +33,6 @@ def _code_of(compile_source: Callable[..., CodeType], path: str, source: bytes, 
         code = None
     if code is None:
         return compile_source(path, source, *more)
-    _imp._fix_co_filename(code, path)  # zipimport takes `__file__` from the code.
+    # zipimport takes `__file__` from the code.
+    _imp._fix_co_filename(code, path)  # type: ignore[attr-defined, unused-ignore]
     return code
