@@ -1,5 +1,6 @@
 """What the analysis of one hook has found so far, and the circumstances of the step at hand."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -69,7 +70,7 @@ class Record:
     written: dict[str, tuple[tuple[Text, ...], Span]] = field(default_factory=dict)
     steps: int = 0
     template_steps: int = 0
-    includes: int = 0
+    includes: Counter[Path] = field(default_factory=Counter)
     uses_kubernetes: bool = False  # A task with a Kubernetes module was reached.
 
     def add(self, change: Change, site: Site) -> None:
@@ -113,10 +114,10 @@ class Record:
         if self.template_steps > limits.HOOK_TEMPLATE_STEPS:
             raise OutOfStepsError(f"its templates take more than the limit of {limits.HOOK_TEMPLATE_STEPS:,} steps")
 
-    def spend_on_include(self) -> None:
-        self.includes += 1
-        if self.includes > limits.INCLUDES:
-            raise OutOfStepsError(f"it includes files more often than the limit of {limits.INCLUDES:,} times")
+    def spend_on_include(self, path: Path) -> None:
+        self.includes[path] += 1
+        if self.includes[path] > limits.INCLUDES:
+            raise OutOfStepsError(f"it includes {path.name} more than the limit of {limits.INCLUDES:,} times")
 
     def explore(self, evaluate: Callable[[World], T], site: Site) -> list[T]:
         return explore(evaluate, lambda: self.overflowed(site))

@@ -123,7 +123,7 @@ class Includes(Tasks):
     def files_named(self, written: object, kind: str, context: Context) -> list[Path]:
         found: list[Path] = []
         for name in self.texts(written, context):
-            paths = find_files(self.record.files, name, context.places(kind))
+            paths = find_files(self.record.files, name, context.position.places(kind))
             is_literal = is_known(name) and not name.startswith(("/", "~")) and "{{" not in str(written)
             if not paths and is_literal and not may_be_generated(name, self.record.effects):
                 self.record.problem("missing-include", f"`{name}` is nowhere that Ansible looks", context.site)
@@ -146,7 +146,7 @@ class Includes(Tasks):
     def _tasks_in(self, path: Path, context: Context) -> object:
         if len(context.files) > limits.INCLUDE_DEPTH:
             raise limits.LimitError(f"its includes nest deeper than the limit of {limits.INCLUDE_DEPTH}")
-        self.record.spend_on_include()
+        self.record.spend_on_include(path)
         self.entered.add(path)
         try:
             tasks = self._load(path, context)
@@ -174,7 +174,9 @@ class Includes(Tasks):
         files = self.record.files
         choices = [[path] for path in self.files_named(args.get("file", args.get(FREE_FORM)), "vars", context)]
         for name in filter(is_known, self.texts(args.get("dir"), context)):
-            choices.append([path for place in context.places("vars") for path in yaml_files(files, place / name)])
+            choices.append(
+                [path for place in context.position.places("vars") for path in yaml_files(files, place / name)]
+            )
         context = context._replace(site=context.site.under((), len(choices) == 1))
         for paths in choices:
             variables = self.variables_in(paths, context)

@@ -1,6 +1,7 @@
 """A static walk of a playbook or task file through blocks, includes and roles. No condition is evaluated."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,6 @@ from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, SECTIONS, Action, action
 _INCLUDES = ("include", "include_tasks", "import_tasks")
 _CONDITIONS = ("changed_when", "failed_when", "until")
 _EXPRESSION = re.compile(r"\{\{.*?\}\}")
-_MAX_TASKS = 20_000
 
 
 @frozen
@@ -92,9 +92,17 @@ class _Walk:
         self.definitions: list[Read] = []
         self.seen: set[Path] = set()
         self.complete = True
+        self._entries: Counter[Path] = Counter()
+        self._fans_out = False
+
+    @property
+    def _is_full(self) -> bool:
+        return self._fans_out or len(self.tasks) + len(self.handlers) > limits.ANALYSIS_STEPS
 
     def file(self, path: Path, place: _Place) -> None:
-        if len(place.trail) > limits.INCLUDE_DEPTH or len(self.tasks) + len(self.handlers) > _MAX_TASKS:
+        self._entries[path] += 1
+        self._fans_out |= self._entries[path] > limits.INCLUDES
+        if len(place.trail) > limits.INCLUDE_DEPTH or self._is_full:
             self.complete = False
         elif path not in place.trail:
             self._items(self._load(path), replace(place, trail=(*place.trail, path)))
@@ -182,7 +190,7 @@ class _Walk:
     def _role(self, name: object, holder: Map, place: _Place, args: dict[str, Any]) -> None:
         homes = (place.base / "roles", place.base, *([place.role.parent] if place.role else []))
         role = next((normal(home / str(name)) for home in homes if self.files.is_dir(home / str(name))), None)
-        if role is None or len(self.tasks) + len(self.handlers) > _MAX_TASKS:
+        if role is None or self._is_full:
             self.complete = False
             return
 
