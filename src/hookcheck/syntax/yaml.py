@@ -28,7 +28,8 @@ def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
     source = located(text, _NOWHERE)
     try:
         loader = _CountingLoader if len(source) > limits.FILE_VALUES // 2 else _Loader
-        nodes = list(yaml.compose_all(source.encode(errors="replace"), Loader=loader))
+        builder = _Builder(source, merge_overrides)
+        return list(map(builder.document, yaml.compose_all(source.encode(errors="replace"), Loader=loader)))
     except limits.LimitError:
         raise too_many_values(source.span()) from None
     except yaml.MarkedYAMLError as error:
@@ -47,14 +48,12 @@ def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
         raise ParseError(f"not valid YAML: {error.reason}", source.span(offset)) from None
     except RecursionError:
         raise too_deep(source.span()) from None
-    builder = _Builder(source, merge_overrides)
-    return [builder.build(node, 0) for node in nodes]
 
 
 class _Loader(yaml.CSafeLoader):
     """The composer is in C, but calls these for each node. Here they seldom lead back into Python."""
 
-    resolve = staticmethod(lru_cache(maxsize=4096)(Resolver().resolve))  # type: ignore[assignment]
+    resolve = staticmethod(lru_cache(maxsize=4096)(Resolver().resolve))
     descend_resolver: Any = staticmethod(is_)  # Only path resolvers need these two, so any built-in does.
     ascend_resolver: Any = staticmethod(tuple)
 
@@ -77,6 +76,11 @@ class _Builder:
         self._constructor = SafeConstructor()
         self._built: dict[int, tuple[Any, int]] = {}
         self._expanded = 0  # Values so far, counting each alias in full.
+
+    def document(self, node: Any) -> Any:
+        """Its nodes are freed before the next one is composed, so their ids may come again."""
+        self._built.clear()
+        return self.build(node, 0)
 
     def build(self, node: Any, depth: int) -> Any:
         if isinstance(node, yaml.ScalarNode):

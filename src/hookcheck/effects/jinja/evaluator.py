@@ -29,9 +29,9 @@ from hookcheck.model.holes import Hole, is_known, sole_hole
 from hookcheck.syntax.scalar import Literal
 
 _SIDES = (True, False)
-# A union that is written in place is built anew at each use.
-_NESTED = dict | list
-_CONTAINER = dict | list | tuple
+# For `isinstance`. A union that is written in place is built anew at each use.
+_NESTED = (dict, list)
+_CONTAINER = (dict, list, tuple)
 _KEY = str | int | float | None
 
 
