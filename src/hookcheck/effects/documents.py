@@ -6,7 +6,7 @@ from hookcheck.model.source import Span, Text
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.yaml import load_all
 
-_KEPT_CHARACTERS = 2**20  # Parsed, they take some fifteen times as many bytes.
+_KEPT_CHARACTERS = 2**18  # Parsed, they take some fifteen times as many bytes. The latest text is always kept.
 _KEPT_TEXTS = 256
 _recent: dict[tuple[str, tuple[Span, ...]], list[Any] | None] = {}
 

@@ -17,6 +17,23 @@ _LOCAL = ("localhost", "127.0.0.1")
 _PLAIN_FAILURE = re.compile(r"\(?\s*\w+(\.rc\s*(!=\s*0|>\s*0|>=\s*1|not in \[0\])|\.failed| is failed)\s*\)?")
 
 
+class Position(NamedTuple):
+    """What decides which file a relative name means."""
+
+    playbook_directory: Path
+    role: Path | None
+    files: tuple[Path, ...]
+
+    def places(self, kind: str) -> list[Path]:
+        """Where Ansible looks for a relative path; `kind` is `tasks`, `templates`, `files` or `vars`."""
+        near = [file.parent for file in reversed(self.files)]
+        if self.role:
+            near.insert(1 if kind == "tasks" else 0, self.role)
+            near.append(self.role / "tasks")
+        bases = dict.fromkeys((*near, self.playbook_directory))
+        return [place for base in bases for place in ((base, base / kind) if kind == "tasks" else (base / kind, base))]
+
+
 class Context(NamedTuple):
     site: Site
     scope: Scope
@@ -62,14 +79,9 @@ class Context(NamedTuple):
     def through(self, message: str) -> Self:
         return self._replace(site=self.site.through(message))
 
-    def places(self, kind: str) -> list[Path]:
-        """Where Ansible looks for a relative path; `kind` is `tasks`, `templates`, `files` or `vars`."""
-        near = [file.parent for file in reversed(self.files)]
-        if self.role:
-            near.insert(1 if kind == "tasks" else 0, self.role)
-            near.append(self.role / "tasks")
-        bases = dict.fromkeys((*near, self.playbook_directory))
-        return [place for base in bases for place in ((base, base / kind) if kind == "tasks" else (base / kind, base))]
+    @property
+    def position(self) -> Position:
+        return Position(self.playbook_directory, self.role, self.files)
 
 
 def anchored(variables: object, outer: Scope) -> object:

@@ -14,6 +14,8 @@ from hookcheck.effects.worlds import Choices, World, explore
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem
 
+_KEPT_CHARACTERS = 2**14
+
 
 class Reading(NamedTuple):
     """What was read in one world."""
@@ -61,7 +63,7 @@ class Explorer:
         shared, before = Shared(), (len(record.effects), len(record.problems), record.steps)
         survey = self._evaluate(Lookups(self._execution, context, search), read, shared)
         is_pure = before == (len(record.effects), len(record.problems), record.steps)
-        if not is_pure or not all(map(_is_lasting, survey.readings)):
+        if not is_pure or _is_bulky(shared) or not all(map(_is_lasting, survey.readings)):
             return survey
         prints = memo.fingerprints(context.scope, search)
         if (reads := memo.describe(shared.reads, prints)) is not None:
@@ -87,6 +89,12 @@ class Explorer:
 
         readings = explore(in_world, lambda: overflows.append(True))
         return Survey(list(filter(None, readings)), len(readings) < limits.COMBINATIONS, bool(overflows))
+
+
+def _is_bulky(shared: Shared) -> bool:
+    """A long file in many worlds takes much memory, and reads too many variables to be met again."""
+    values = (rendering.value for each in shared.renderings.values() for rendering in each)
+    return sum(len(value) for value in values if isinstance(value, str)) > _KEPT_CHARACTERS
 
 
 def _is_lasting(reading: Reading) -> bool:

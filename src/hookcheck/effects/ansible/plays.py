@@ -89,7 +89,9 @@ class _Plays(Includes):
         context = self.start(outer, play.get("hosts")).inheriting(play)
         for entry in listed(play.get("vars_files")):
             names = [name for choice in listed(entry) for name in self.texts(choice, context)]
-            found = [path for name in names for path in find_files(self.record.files, name, context.places("vars"))]
+            found = [
+                path for name in names for path in find_files(self.record.files, name, context.position.places("vars"))
+            ]
             if not found:
                 self.record.unseen(f"the variables in `{listed(entry)[0] if entry else ''}`", context.site)
             context = context._replace(scope=context.scope.with_variables(self.variables_in(found[:1], context)))

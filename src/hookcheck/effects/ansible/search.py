@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import cast
 
-from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.context import Context, Position
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.record import Record
 from hookcheck.model.effect import Effect, Resource, Verb
@@ -43,13 +43,13 @@ class Search:
     An evaluation reads each answer like a variable, so its result holds wherever the names mean the same files.
     """
 
-    def __init__(self, files: Files, context: Context) -> None:
+    def __init__(self, files: Files, position: Position) -> None:
         self._files = files
-        self._context = context
+        self._position = position
         self._answers: dict[str, list[str]] = {}
 
     def files(self, name: str, kind: str, evaluator: Evaluator) -> list[str]:
-        """See `find_files` and `Context.places`."""
+        """See `find_files` and `Position.places`."""
         return cast("list[str]", evaluator.variable(self, f"{kind}/{name}"))
 
     def directory(self, name: str, evaluator: Evaluator) -> Path | None:
@@ -65,20 +65,20 @@ class Search:
     def _find(self, name: str, kind: str) -> list[Path]:
         files = self._files
         if kind != _DIRECTORY:
-            return find_files(files, name, self._context.places(kind))
-        candidates = (place / name for place in self._context.places("files"))
+            return find_files(files, name, self._position.places(kind))
+        candidates = (place / name for place in self._position.places("files"))
         found = next((path for path in candidates if files.is_file(path) or files.is_dir(path)), None)
         return [found] if found and files.is_dir(found) else []
 
 
-class _Searches(dict[Hashable, Search]):
-    """By the fields that `Context.places` reads."""
+class _Searches(dict[Position, Search]):
+    """Shared by all hooks."""
 
 
 def search_from(context: Context, record: Record) -> Search:
-    searches, key = record.lasting(_Searches), (context.role, context.playbook_directory, context.files)
-    if (search := searches.get(key)) is None:
-        search = searches[key] = Search(record.files, context)
+    searches, position = record.lasting(_Searches), context.position
+    if (search := searches.get(position)) is None:
+        search = searches[position] = Search(record.files, position)
     return search
 
 

@@ -69,6 +69,7 @@ class Memo:
     def __init__(self) -> None:
         self._traces: dict[Hashable, _Trace] = {}
         self._kept: dict[int, object] = {}
+        self._reads: dict[Hashable, Any] = {}  # One copy of each, as most traces have many in common.
 
     def fingerprints(self, *roots: Variables) -> Fingerprints:
         return Fingerprints(roots, self._kept)
@@ -96,7 +97,7 @@ class Memo:
         return described
 
     def file(self, key: Hashable, reads: list[tuple[int, str, Hashable]], result: object) -> None:
-        new = _Trace(reads, result)
+        new = _Trace([self._reads.setdefault(read, read) for read in reads], result)
         trace = self._traces.setdefault(key, new)
         for position, read in enumerate(reads):
             if trace is new or position >= len(trace.reads) or read[:2] != trace.reads[position][:2]:
