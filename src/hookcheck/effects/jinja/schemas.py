@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from hookcheck.effects.jinja.values import Deferred, Partial, Sample, Undefined, Unknown
@@ -25,13 +25,15 @@ class Shape(Deferred):
     schemas: tuple[object, ...]
     root: object
     optional: bool = False
+    # Kept, as listing every property for each use of one takes quadratic time.
+    _choices: list[object] = field(default_factory=list, init=False, repr=False)
 
     def force(self, evaluator: Evaluator) -> object:
-        parts = list(self._parts())
-        options = self._options(parts)
-        if self.optional:
-            options.append(Undefined(self.name, optional=True))
-        return evaluator.world.choose(("shape", self.name), options)
+        if not self._choices:
+            self._choices.extend(self._options(list(self._parts())))
+            if self.optional:
+                self._choices.append(Undefined(self.name, optional=True))
+        return evaluator.world.choose(("shape", self.name), self._choices)
 
     def _options(self, parts: list[tuple[_Schema, bool]]) -> list[object]:
         schemas = [schema for schema, _ in parts]
