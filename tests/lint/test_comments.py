@@ -129,7 +129,7 @@ def test_a_comment_that_another_bundle_needs_is_not_unused(tmp_path):
 
 
 def test_a_file_without_the_mark_is_not_parsed(tmp_path, monkeypatch):
-    monkeypatch.delattr(comments, "outline_of")
+    monkeypatch.delattr(comments, "outline_of_file")
     assert rules(report_on(write(tmp_path, {"site.yml": play(f"# hookcheck is run on this\n{REBOOT}")}))) == [
         "forbidden-reboot"
     ]

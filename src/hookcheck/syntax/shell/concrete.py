@@ -17,6 +17,7 @@ _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 _OPERATOR = re.compile(r"""(?<!<)<<(-?)[ \t]*(?:'([^'\n]+)'|"([^"\n]+)"|(\\?)([^\s;&|<>()'"]+))""")
 _LINE_END = re.compile(r"(?<!\\)\n")
 _CONTINUED = re.compile(r"\|&?(?:\s|\\\n|#[^\n|]*\n)*+")
+_COMMENT_LINE = re.compile(r"^#.*\n", re.MULTILINE)
 _CHUNK = 1024
 _VISIBLE = re.compile(r"[^\n]")
 # Valid code that the grammar rejects or misreads. Words are read from the real text, so their spelling here is free.
@@ -93,7 +94,7 @@ def _parse_in_chunks(source: bytes) -> Node:
 
 
 def parse(text: str) -> Concrete:
-    if len(text) > limits.TEXT_LENGTH:
+    if len(text) > limits.TEXT_LENGTH and len(_COMMENT_LINE.sub("", text)) > limits.TEXT_LENGTH:
         raise limits.LimitError(f"the script is longer than the limit of {limits.TEXT_LENGTH:,} characters")
     stand_in = ascii_stand_in(text)
     quoted: set[int] = set()

@@ -18,8 +18,22 @@ _ALL_ARGUMENTS = ((tree.Parameter("@", 0, True),),)
 _NESTING_OR_QUOTE = re.compile(r'\\.|\$[({]|[)}"]', re.DOTALL)
 
 
-@lru_cache(maxsize=512)
 def parse(text: str) -> tree.Script:
+    if isinstance(outcome := _script_or_refusal(text), str):
+        raise limits.LimitError(outcome)
+    return outcome
+
+
+@lru_cache(maxsize=512)
+def _script_or_refusal(text: str) -> tree.Script | str:
+    """A refusal is kept too, as a YAML alias can repeat a script thousands of times."""
+    try:
+        return _script(text)
+    except limits.LimitError as error:
+        return str(error)
+
+
+def _script(text: str) -> tree.Script:
     parsed = concrete.parse(text)
     try:
         body = _Converter(text, 0, parsed.documents).block([parsed.root])
