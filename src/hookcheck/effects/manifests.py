@@ -40,8 +40,8 @@ def apply_manifest(manifest: Manifest, record: Record, site: Site) -> None:
         run_pods(document, record, site, documents)
 
 
-class _Valid(set[tuple[str, int, bool]]):
-    """The objects in which nothing was found: their text, their offset in it, and whether they are partial."""
+class _Valid(set[tuple[int, int, bool]]):
+    """The objects in which nothing was found: the hash of their text, their offset, and whether they are partial."""
 
 
 class ClusterExecution(Execution):
@@ -63,7 +63,7 @@ class ClusterExecution(Execution):
     def _validate(self, document: Object, partial: bool, site: Site) -> None:
         record = self.record
         valid = record.lasting(_Valid)
-        key = (document.source, document.start, partial) if isinstance(document, Map) else None
+        key = (hash(document.source), document.start, partial) if isinstance(document, Map) else None
         if key in valid:
             return
         problems = record.validator.problems(document, partial=partial, fallback=site.span)
