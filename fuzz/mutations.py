@@ -123,13 +123,13 @@ def rearrange(files: tree.Tree, random: Random) -> tree.Tree:
     """Renames, links, packs or adds files."""
     name, other = random.choice(list(files)), random.choice(list(files))
     rest = {each: content for each, content in files.items() if each != name}
-    directory = name.rpartition("/")[0]
+    directory, _, base = name.rpartition("/")
     return random.choice(
         (
             rest or files,
             rest | {name: files[other]},
             rest | {name.rsplit(".", 1)[0] + random.choice(_SUFFIXES): files[name]},
-            rest | {f"{name}.symlink": random.choice((other, name.rpartition("/")[2], ".", "nowhere")).encode()},
+            rest | {f"{name}.symlink": random.choice((other, base, ".", "nowhere", "x" * 300)).encode()},
             {each.replace(f"{directory}/", f"{directory}-1.0.0.tgz/", 1): content for each, content in files.items()},
             files | random.choice(material.samples()),
             files | {properties.CONFIGURATION: random.choice(material.configurations())},

@@ -1,5 +1,6 @@
 """What must hold of a lint, whatever its input: no crash, no hang, and every position inside its file."""
 
+import os
 import signal
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -63,7 +64,7 @@ def scratch(files: tree.Tree) -> Iterator[Path]:
 
 def named_in(root: Path) -> list[Path]:
     """A script is a bundle only if it is named."""
-    return [Path(), *(Path(script.name) for script in sorted(root.glob("*.sh")) if script.exists())]
+    return [Path(), *(Path(script.name) for script in filter(os.path.exists, sorted(root.glob("*.sh"))))]
 
 
 def is_inside(span: Span, project: Project) -> bool:
@@ -71,7 +72,7 @@ def is_inside(span: Span, project: Project) -> bool:
     try:
         lines = project.files.text(span.path).removesuffix("\n").split("\n")
     except ParseError:
-        exists = span.path.is_symlink() or span.path.exists() or project.files.is_dir(span.path)
+        exists = os.path.lexists(span.path) or project.files.is_dir(span.path)
         return (exists or project.files.is_file(span.path)) and (span.line, span.column) == (1, 1)
     return 1 <= span.line <= len(lines) and 1 <= span.column <= len(lines[span.line - 1]) + 1
 

@@ -17,6 +17,10 @@ def tasks(*items):
     return {"main.yaml": play(HARMLESS + "".join(f"- {item}\n" for item in (*items, "reboot:")))}
 
 
+def plugins_root(name):
+    return {"group_vars/all.yml": f'kubeadm_plugins_dir: "{{{{ inventory_dir }}}}/{name}"\n'}
+
+
 def checked(files):
     return properties.check({name: content.encode() for name, content in files.items()})
 
@@ -35,6 +39,12 @@ LINTED = {
     "long hexadecimal in Jinja": (tasks(f"shell: echo {{{{ 0x{DIGITS} }}}}"), REBOOT),
     "long hexadecimal from a filter": (tasks(f"shell: echo {{{{ '{DIGITS}' | int(0, 16) }}}}"), REBOOT),
     "script with only carriage returns": ({"hook.sh": "#!/bin/sh\rtrue\rreboot\r"}, "crlf-in-script"),
+    "plugins root too long for the system": (plugins_root("x" * 300), "unread-plugins-root"),
+    "plugins root with a NUL": (plugins_root("a\\0"), "unread-plugins-root"),
+    "plugins root that is a loop": (
+        {"kubeadm.plugins.d.symlink": "kubeadm.plugins.d", "kubeadm.plugin.d/a/post_run/a.yml": HARMLESS},
+        "unreadable-file",
+    ),
     "secret that repeats itself": (tasks(f"{{reboot: , vars: {{password: '{'a' * 200_000}'}}}}"), REBOOT),
 }
 REFUSED = {
@@ -53,3 +63,8 @@ def test_it_is_linted(files, rule):
 @pytest.mark.parametrize("configuration", REFUSED.values(), ids=REFUSED)
 def test_the_configuration_is_refused(configuration):
     assert checked(script("") | {properties.CONFIGURATION: configuration}) is None
+
+
+@pytest.mark.parametrize("target", [properties.CONFIGURATION, "x" * 300], ids=["loop", "too long"])
+def test_a_broken_link_for_a_configuration_is_refused(target):
+    assert checked(script("") | {f"{properties.CONFIGURATION}.symlink": target}) is None

@@ -13,7 +13,8 @@ def find_config(start: Path) -> Config:
     """The nearest configuration in `start` or above it, or an empty one."""
     for directory in (start, *start.parents):
         for name in (NAME, "pyproject.toml"):
-            if (directory / name).is_file() or (name == NAME and os.path.lexists(directory / name)):
+            # Ours counts even if it is broken, so that it is refused. `Path.is_file` can raise.
+            if (os.path.lexists if name == NAME else os.path.isfile)(directory / name):
                 from hookcheck.config.reader import read_config
 
                 if config := read_config(directory / name):

@@ -21,7 +21,7 @@ def read_config(path: Path) -> Config | None:
     """None for a `pyproject.toml` that says nothing about hookcheck."""
     if leaves_repository(path):
         raise UsageError(f"{path} is a link that leads out of the repository.", "Put a copy of the file in its place.")
-    files = Files([path.parent, path.resolve().parent])
+    files = Files([path.parent, Path(os.path.realpath(path)).parent])
     shared = path.name == "pyproject.toml"
     try:
         text = files.text(path)

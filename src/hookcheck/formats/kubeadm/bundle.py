@@ -1,5 +1,6 @@
 """Puts a plugins root together as a bundle."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -46,11 +47,10 @@ def assemble(claim: Claim, project: Project) -> Bundle:
 
     fatal = list(fatal_names(entries, stages))
     used = frozenset(entry.path for entry in called).union(*(firing.outline.files for firing in firings))
+    strays = [path for path in claim.owns if is_stray(path) and os.path.realpath(path) != os.path.realpath(root)]
     skipped = [
         *Leftovers(stages, used, files).skipped(entries),
-        *stray_directories(
-            [path for path in claim.owns if is_stray(path) and path.resolve() != root.resolve()], stages, files
-        ),
+        *stray_directories(strays, stages, files),
     ]
     stoppers = {problem.span.path.parent for problem in fatal}
     problems += fatal

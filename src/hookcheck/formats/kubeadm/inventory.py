@@ -57,7 +57,7 @@ class Inventory:
         value = _INVENTORY_DIR.sub(lambda _: str(self.directory), setting.value)
         if "{{" in value or not value:
             return None
-        root = normal(self.directory / value)
+        root = normal(self.directory / value.replace("\0", "\\0"))  # The system takes no path with a NUL.
         return root if value != setting.value or files.is_dir(root) else None
 
 

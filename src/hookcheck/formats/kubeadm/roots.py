@@ -1,5 +1,6 @@
 """Whether upstream reads a plugins root at all, and for which hosts."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -36,11 +37,11 @@ def root_problems(root: Path, inventory: Inventory, project: Project) -> Iterato
             message = f"`{ROOT_VARIABLE}` must be one string; with a list or a mapping, discovery fails"
             remedy = "Name one directory, and put every plugin in it."
             yield Problem("unread-plugins-root", message, setting.span, remedy=remedy)
-        elif inventory.root_of(setting, files) == root and not root.exists():
+        elif inventory.root_of(setting, files) == root and not os.path.exists(root):  # noqa: PTH110 (does not raise)
             message = f"`{ROOT_VARIABLE}` names `{root.name}`, which does not exist, so no plugin runs"
             yield Problem("unread-plugins-root", message, setting.span, remedy="Correct the path.")
 
-    if root.is_symlink() and not files.is_dir(root):
+    if os.path.islink(root) and not files.is_dir(root):  # noqa: PTH114
         message = f"`{root.name}` is a link that does not lead to a directory of the project, so it was not analysed"
         yield Problem("unreadable-file", message, Span(root), severity=Severity.WARNING)
     elif root in project.config.declared("kubeadm"):
