@@ -17,9 +17,8 @@ class Hole(StrEnum):
     SCRATCH = "\ue002"  # A fresh temporary path.
     PROBED = "\ue003"  # Read from the machine, so a run can change it.
 
-    @lru_cache(maxsize=4096)
     def named(self, name: str) -> str:
-        return f"{self}{_UNSAFE.sub('_', name).strip('_')[:60]}{_CLOSE}"
+        return _named(self, name)
 
     def within(self, text: str) -> bool:
         return self in text
@@ -28,6 +27,11 @@ class Hole(StrEnum):
 _CLOSE = "\ue00f"
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.]+")
 _HOLE = re.compile(f"[{''.join(Hole)}]([A-Za-z0-9_.]*){_CLOSE}")
+
+
+@lru_cache(maxsize=4096)
+def _named(kind: Hole, name: str) -> str:
+    return f"{kind}{_UNSAFE.sub('_', name).strip('_')[:60]}{_CLOSE}"
 
 
 def is_known(text: str) -> bool:

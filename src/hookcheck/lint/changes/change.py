@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hookcheck.lint.changes.git import Repository
+from hookcheck.lint.changes.links import Links
 from hookcheck.model import limits
 from hookcheck.model.errors import UsageError
 from hookcheck.syntax.decoding import decode
@@ -24,6 +25,7 @@ class Change:
     repository: Repository | None = None
     base: str = "HEAD"
     is_whole_repository: bool = False  # Then nothing is known of what lies outside it.
+    links: Links = field(default_factory=Links, compare=False, repr=False)
     _texts: dict[Path, tuple[str, str]] = field(default_factory=dict, compare=False, repr=False)
 
     def joined(self, other: "Change") -> "Change":

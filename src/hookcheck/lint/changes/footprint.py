@@ -3,13 +3,11 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from hookcheck.lint.changes.change import Change
 from hookcheck.syntax.watched import Scan
 
-_LINK_HOPS = 40
 # Such a file matters to what reads it, but not to what lists its directory in search of something else.
 _PROSE = (".md", ".rst", ".adoc", ".txt", ".png", ".jpg", ".svg", ".pdf", "LICENSE", ".gitignore")
 
@@ -25,11 +23,11 @@ class Footprint:
     code: list[str] = field(default_factory=list)  # It may name a file by a path that analysis did not follow.
 
     def meets(self, change: Change) -> bool:
-        links = _Links()
-        trees = links.trees(self.trees)
-        listed = {links.follow(path) for path in self.listed}
-        paths = {links.follow(path) for path in self.paths} | trees | listed | links.passed
-        searched = {links.follow(path) for path in self.searched}
+        links, passed = change.links, set[Path]()
+        trees = links.trees(self.trees, passed)
+        listed = {links.follow(path, passed) for path in self.listed}
+        paths = {links.follow(path, passed) for path in self.paths} | trees | listed | passed
+        searched = {links.follow(path, passed) for path in self.searched}
         come_or_gone = [
             path for path in change.paths - change.edited | change.vanished if not path.name.endswith(_PROSE)
         ]
@@ -55,52 +53,6 @@ class Footprint:
         if not any(tail in text for text in self.code):
             return False
         return not any(other.parts[-2:] == path.parts[-2:] and os.path.lexists(other) for other in self.paths)
-
-
-class _Links:
-    """Resolves paths, and keeps each link on the way: to point one elsewhere is a change too."""
-
-    def __init__(self) -> None:
-        self.passed: set[Path] = set()
-        self.follow = cache(self._follow)
-
-    def trees(self, roots: Iterable[Path]) -> set[Path]:
-        """The roots, and whatever the links in them lead to."""
-        found: set[Path] = set()
-        pending = list(roots)
-        while pending:
-            if (root := self.follow(pending.pop())) in found:
-                continue
-            found.add(root)
-            for directory, inner, names in os.walk(root):
-                inner[:] = [name for name in inner if name != ".git"]
-                entries = (Path(directory, name) for name in (*inner, *names))
-                # A link to an absolute path is meant for a node, and is not worth a walk of this machine.
-                pending += (entry for entry in entries if (to := _target(entry)) and not _is_system(to, entry))
-        return found
-
-    def _follow(self, path: Path, hops: int = 0) -> Path:
-        if path.parent == path:
-            return path
-        parent = self.follow(path.parent, hops)
-        if path.name == "..":
-            return parent.parent
-        path = parent / path.name
-        if hops < _LINK_HOPS and (target := _target(path)):
-            self.passed.add(path)
-            return self.follow(parent / target, hops + 1)
-        return path
-
-
-def _target(path: Path) -> Path | None:
-    try:
-        return path.readlink()
-    except (OSError, ValueError):
-        return None
-
-
-def _is_system(target: Path, link: Path) -> bool:
-    return target.is_absolute() and target.parts[:3] != link.parts[:3]
 
 
 def _any_inside(paths: Iterable[Path], directories: set[Path] | frozenset[Path]) -> bool:
