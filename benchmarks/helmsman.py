@@ -9,7 +9,6 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from typing import Any
 from unittest import mock
 
@@ -52,7 +51,7 @@ def second_case(settings: Settings) -> Iterator[Result]:
     names = [f"case{number}" for number in range(1 + settings.slow_repetitions)]
     root = write(settings.scratch, {**_PROJECT, "hookcheck.toml": "\n".join(map(_CASE.format, names))})
     entering = _COMMANDS * _seconds_to_enter()
-    with closing(Suite(root, [root], Options("sandbox", 120, partial(print, file=sys.stderr)))) as suite:
+    with closing(Suite(root, [root], Options("sandbox", 120, _progress))) as suite:
         _, *later = (_timed_case(suite, name) for name in names)
     whole = Timing("The whole case", [Sample(seconds) for seconds, _ in later])
     theirs = Timing("kubectl, helm and the hooks", [Sample(commands - entering) for _, commands in later])
@@ -83,6 +82,11 @@ def _timed_case(suite: Suite, name: str) -> tuple[float, float]:
     require(len(commands) == _COMMANDS, f"The case ran {len(commands)} commands, not {_COMMANDS}.")
     print(f"  {name}: {seconds:.2f} s, of which {sum(commands):.2f} s in commands", file=sys.stderr)
     return seconds, sum(commands)
+
+
+def _progress(message: str) -> None:
+    require("waiting for another case" not in message, "Another run is using the cluster, and its time would count.")
+    print(message, file=sys.stderr)
 
 
 def _seconds_to_enter() -> float:
