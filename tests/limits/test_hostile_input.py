@@ -83,6 +83,7 @@ HOSTILE = {
     "padding before a DSF": ({"dsf.yaml": PADDING + DSF}, "limit of 4 MiB"),
     "padding before a playbook": ({"site.yml": "#\n" * 40_000 + play(REBOOT)}, "forbidden-reboot"),
     "base-60 number": ({"site.yml": play(HARMLESS) + f"  vars: {{a: 1{':1' * 2000}}}\n"}, "out of range"),
+    "aliased text": ({"site.yml": play(f"- shell: &a {'a' * 100_000}\n" + "- shell: *a\n" * 200)}, "aliases expand"),
     "TOML brackets": ({"dsf.toml": f"{TOML_DSF}z = {DEEP}"}, "limit of 100 levels"),
     "TOML key": ({"dsf.toml": f"{TOML_DSF}{'a.' * 100_000}a = 1"}, "limit of 100 levels"),
     "schema brackets": (schema(DEEP), "limit of 100 levels"),

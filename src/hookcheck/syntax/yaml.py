@@ -19,6 +19,7 @@ from hookcheck.syntax.scalar import Literal, Scalar
 _CORE = "tag:yaml.org,2002:"
 _STR, _MERGE = _CORE + "str", _CORE + "merge"
 _TYPED = {_CORE + name for name in ("null", "bool", "int", "float")}
+_CHARACTERS_PER_VALUE = 16  # An alias of a long string costs its length at each use.
 _NOWHERE = Span(Path())
 _BARE_TEMPLATE = re.compile(r"[ \t]*(?:- +)*(?:[\w.-]+: +)?\{\{")
 
@@ -84,14 +85,11 @@ class _Builder:
 
     def build(self, node: Any, depth: int) -> Any:
         if isinstance(node, yaml.ScalarNode):
-            self._expanded += 1
+            self._count(1 + len(node.value) // _CHARACTERS_PER_VALUE, node)
             return self._scalar(node)
         if id(node) in self._built:
             value, size = self._built[id(node)]
-            self._expanded += size
-            if self._expanded > limits.ALIAS_EXPANSION:
-                message = f"aliases expand past the limit of {limits.ALIAS_EXPANSION:,} values"
-                raise ParseError(message, self._span(node), "limit-exceeded")
+            self._count(size, node)
             return value
         if depth > limits.NESTING:  # Also ends an alias that contains itself.
             raise too_deep(self._span(node))
@@ -100,6 +98,12 @@ class _Builder:
         self._expanded += 1
         self._built[id(node)] = (value, self._expanded - before)
         return value
+
+    def _count(self, values: int, node: Any) -> None:
+        self._expanded += values
+        if self._expanded > limits.ALIAS_EXPANSION:
+            message = f"aliases expand past the limit of {limits.ALIAS_EXPANSION:,} values"
+            raise ParseError(message, self._span(node), "limit-exceeded")
 
     def _span(self, node: Any) -> Span:
         return self._source.span(node.start_mark.index)
