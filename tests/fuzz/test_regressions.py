@@ -3,7 +3,7 @@
 import pytest
 
 from fuzz import properties
-from trees import HARMLESS, play
+from trees import HARMLESS, METADATA, play
 
 DIGITS = "9" * 5000  # Python converts at most 4,300 between a number and text.
 REBOOT = "forbidden-reboot"
@@ -38,6 +38,10 @@ LINTED = {
     "long hexadecimal in TOML": ({"dsf.toml": f"[namespaces.a]\n[apps.a]\nchart = 0x{DIGITS}\n"}, "syntax-error"),
     "long hexadecimal in Jinja": (tasks(f"shell: echo {{{{ 0x{DIGITS} }}}}"), REBOOT),
     "long hexadecimal from a filter": (tasks(f"shell: echo {{{{ '{DIGITS}' | int(0, 16) }}}}"), REBOOT),
+    "Arabic digit in a Jinja float": (
+        tasks("shell: echo {{ \u0663.5 + values.a }}") | {"metadata.yaml": METADATA},
+        REBOOT,
+    ),
     "script with only carriage returns": ({"hook.sh": "#!/bin/sh\rtrue\rreboot\r"}, "crlf-in-script"),
     "plugins root too long for the system": (plugins_root("x" * 300), "unread-plugins-root"),
     "plugins root with a NUL": (plugins_root("a\\0"), "unread-plugins-root"),

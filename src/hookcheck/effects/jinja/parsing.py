@@ -47,7 +47,7 @@ def parse(source: str, inline: bool) -> Parsed | None:
         body = Parser(environment(), escaped).subparse()  # `parse` would walk the tree again, for the compiler.
         if _NOT_DECIMAL.search(source):
             printable([constant.value for constant in nodes.Template(body).find_all(nodes.Const)])
-    except (TemplateSyntaxError, ValueError):
+    except (TemplateSyntaxError, SyntaxError, ValueError):  # Python itself reads the numbers.
         return None
     offsets, cursor = {}, 0
     for printed in (node for output in _outputs(body) for node in output.nodes):

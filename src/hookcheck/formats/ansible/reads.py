@@ -74,7 +74,7 @@ def _reads(source: str, text: Text) -> list[Read]:
     try:
         template = environment().parse(source)
         return list(_Reader(template, text).visit(template, frozenset(), False))
-    except (TemplateSyntaxError, ValueError, RecursionError):
+    except (TemplateSyntaxError, SyntaxError, ValueError, RecursionError):  # Python itself reads the numbers.
         return []
 
 
