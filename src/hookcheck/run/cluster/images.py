@@ -10,12 +10,12 @@ from datetime import datetime
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 from hookcheck.run.cluster.access import ClusterAccess, Object
+from hookcheck.run.cluster.pods import missing_images
 from hookcheck.run.volatile import WORKSPACE
 
 _TASK_FILE = f"{WORKSPACE}/task.json"
 ANNOUNCE_TASKS = {"HOOKCHECK_TASK_FILE": _TASK_FILE}  # Has the callback plugin say there which task is running.
 
-_NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 _POLL_SECONDS = 1
 _GRACE_SECONDS = 5  # `wait: true` returns at once for some kinds.
 _WAITING_COMMAND = re.compile(r"\bkubectl\b.* (wait|rollout status) |\bhelm\b.* --(wait|atomic)\b(?!=false)")
@@ -48,9 +48,8 @@ class ImageWatcher:
                     self._inspect({**pod, "kind": "Pod"})
 
     def _inspect(self, pod: Object) -> None:
-        for container in (*pod["status"].get("initContainerStatuses", ()), *pod["status"].get("containerStatuses", ())):
-            image, reason = container["image"], container.get("state", {}).get("waiting", {}).get("reason")
-            if reason not in _NO_IMAGE or self._load(image):
+        for image, _ in missing_images(pod):
+            if self._load(image):
                 continue
             workload = self._outermost(pod)
             complaint = (

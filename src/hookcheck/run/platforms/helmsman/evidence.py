@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hookcheck.run.cluster.access import Object
+from hookcheck.run.cluster.pods import containers
 from hookcheck.run.platforms.helmsman import lookup, work
 from hookcheck.run.platforms.helmsman.terminal import Terminal
 
@@ -36,7 +37,7 @@ def _events(events: Sequence[Object], subjects: Sequence[Object]) -> list[str]:
 
 
 def _logs(terminal: Terminal, namespace: str, pod: Object) -> Iterator[str]:
-    for container in work.containers(pod):
+    for container in containers(pod):
         name = container["name"]
         log = terminal.run(
             ["kubectl", "logs", "-n", namespace, pod["metadata"]["name"], "-c", name, f"--tail={_LOG_LINES}"]

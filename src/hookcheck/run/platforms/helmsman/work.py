@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from hookcheck.run.cluster.access import Object
+from hookcheck.run.cluster.pods import containers, missing_images
 
 WORKLOADS = ("Job", "Pod", "Deployment")
 _WITHOUT_STATUS = ("ConfigMap", "Secret", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
-_NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 
 
 def label(item: Object) -> str:
@@ -57,11 +57,8 @@ def pods_of(item: Object, pods: Sequence[Object]) -> list[Object]:
 
 
 def missing_image(item: Object, pods: Sequence[Object]) -> str:
-    for container in (each for pod in pods_of(item, pods) for each in containers(pod)):
-        waiting = container.get("state", {}).get("waiting", {})
-        if waiting.get("reason") in _NO_IMAGE:
-            return f"{label(item)} cannot get the image {container['image']} ({waiting['reason']})"
-    return ""
+    missing = (each for pod in pods_of(item, pods) for each in missing_images(pod))
+    return next((f"{label(item)} cannot get the image {image} ({reason})" for image, reason in missing), "")
 
 
 def unattainable(item: Object) -> str:
@@ -108,11 +105,6 @@ def crashes(item: Object, pods: Sequence[Object]) -> dict[str, str]:
 
 def images(pod: Object) -> list[str]:
     return [each["image"] for key in ("initContainers", "containers") for each in pod["spec"].get(key, ())]
-
-
-def containers(pod: Object) -> list[Object]:
-    status = pod.get("status", {})
-    return [*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())]
 
 
 def _failures(pod: Object, when: str) -> Iterator[tuple[str, Object]]:

@@ -1,0 +1,19 @@
+"""Reads a Pod's status."""
+
+from collections.abc import Iterator
+
+from hookcheck.run.cluster.access import Object
+
+_NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
+
+
+def containers(pod: Object) -> list[Object]:
+    status = pod.get("status", {})
+    return [*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())]
+
+
+def missing_images(pod: Object) -> Iterator[tuple[str, str]]:
+    """Each image that it cannot get, with the kubelet's reason."""
+    for container in containers(pod):
+        if (reason := container.get("state", {}).get("waiting", {}).get("reason")) in _NO_IMAGE:
+            yield container["image"], reason
