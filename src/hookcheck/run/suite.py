@@ -65,12 +65,12 @@ class Suite:
 
     def offers_objects(self, bundle: Bundle) -> bool:
         """Whether `judge_acceptance` applies. No cluster is started for that alone."""
-        return self._has_cluster and bool(acceptance.objects_of(bundle))
+        return self._has_cluster and bool(acceptance.objects_of(bundle, self._project.files))
 
     def judge_acceptance(self, bundle: Bundle) -> Verdict:
         with self._clusters.lease() as lease:
             lease.renew()
-            refused = list(acceptance.refusals(lease.api, acceptance.objects_of(bundle)))
+            refused = list(acceptance.refusals(lease.api, acceptance.objects_of(bundle, self._project.files)))
         verdict = Verdict.of("\n".join(f"{os.path.relpath(file, self._project.cwd)}: {why}" for file, why in refused))
         return replace(verdict, stand_ins=(acceptance.STAND_IN,) if bundle.format == "day2" else ())
 

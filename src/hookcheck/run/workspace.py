@@ -13,7 +13,8 @@ from hookcheck.run.volatile import WORKSPACE
 from hookcheck.syntax.files import Files
 
 COPY = PurePosixPath(WORKSPACE, "bundle")
-_LEFT_OUT = frozenset({".git", ".hg", ".tox", ".venv", ".pytest_cache", "__pycache__", "node_modules"})
+_VERSION_CONTROL = frozenset({".git", ".hg"})  # A CI job's checkout keeps its token there.
+_LEFT_OUT = _VERSION_CONTROL | frozenset({".tox", ".venv", ".pytest_cache", "__pycache__", "node_modules"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +57,7 @@ class Workspace:
         is_file = self.files.is_file(source)
         is_directory = self.files.is_dir(source) and source.resolve() not in above
         # A link to another part of the project would dangle in the node, so what it leads to is copied.
-        if source.is_symlink() and (self._stays_inside(source) or not (is_file or is_directory)):
+        if source.is_symlink() and (not (is_file or is_directory) or self._stays_a_link(source)):
             staged.symlink_to(source.readlink())
         elif is_directory:
             self._stage_directory(source, staged, above)
@@ -68,9 +69,11 @@ class Workspace:
             if self.file_mode is not None:
                 staged.chmod(self.file_mode)
 
-    def _stays_inside(self, link: Path) -> bool:
-        exists = self.files.is_file(link) or self.files.is_dir(link)
-        return exists and not link.readlink().is_absolute() and link.resolve().is_relative_to(self.root.resolve())
+    def _stays_a_link(self, link: Path) -> bool:
+        """It works in the copy as it is, or it leads to what a node must not get."""
+        target, root = link.resolve(), self.root.resolve()
+        is_private = any(place.name in _VERSION_CONTROL for place in {target, *target.parents} - {*root.parents})
+        return is_private or (not link.readlink().is_absolute() and target.is_relative_to(root))
 
 
 def write(node: Node, destination: str, content: str, mode: int = 0o600) -> None:

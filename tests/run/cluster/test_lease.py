@@ -12,6 +12,7 @@ from hookcheck.run.cluster import acceptance, guard
 from hookcheck.run.cluster.lease import Clusters
 from hookcheck.run.cluster.objects import ObjectObserver
 from hookcheck.run.options import Options
+from hookcheck.syntax.files import Files
 
 pytestmark = [pytest.mark.node, pytest.mark.cluster]
 
@@ -106,5 +107,7 @@ def test_the_api_server_judges_a_bundles_objects(lease, tmp_path):
             for name in ("init-os", "init_os")
         ]
         (tmp_path / "objects.yaml").write_text(yaml.safe_dump_all(objects))
-        [(_, refusal)] = acceptance.refusals(lease.api, acceptance.objects_of(Bundle(tmp_path, format_)))
+        [(_, refusal)] = acceptance.refusals(
+            lease.api, acceptance.objects_of(Bundle(tmp_path, format_), Files([tmp_path]))
+        )
         assert f"refuses {kind} init_os" in refusal

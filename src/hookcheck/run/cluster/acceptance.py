@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 from pathlib import Path
 
-import yaml
-
 from hookcheck.model.bundle import Bundle
 from hookcheck.run.cluster.access import Object
 from hookcheck.run.cluster.api import Api, ApiError, Stored
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
 
 STAND_IN = "definitions of the day-2 kinds that take any `spec`: the API server judged only the rest of each object"
 
@@ -22,17 +22,17 @@ _DAY2_GROUP, _DAY2_VERSION = "kaas.mirantis.com", "v1alpha1"
 _ESTABLISH_SECONDS = 10
 
 
-def objects_of(bundle: Bundle) -> list[tuple[Path, Stored]]:
+def objects_of(bundle: Bundle, files: Files) -> list[tuple[Path, Stored]]:
     """What the operator would apply to the management cluster. A file that cannot be parsed is lint's to report."""
     plurals = _PLURALS.get(bundle.format, {})
     if not plurals:
         return []
-    files = sorted(bundle.path.rglob("*")) if bundle.path.is_dir() else [bundle.path]
+    paths = sorted(bundle.path.rglob("*")) if bundle.path.is_dir() else [bundle.path]
     return [
         (file, Stored(plurals[body["kind"]], _in_a_namespace(body)))
-        for file in files
-        if file.suffix in (".yaml", ".yml", ".json") and file.is_file() and not file.is_symlink()
-        for body in _documents(file)
+        for file in paths
+        if file.suffix in (".yaml", ".yml", ".json") and files.is_file(file) and not file.is_symlink()
+        for body in _documents(file, files)
         if str(body.get("kind")) in plurals and isinstance(body.get("metadata"), dict)
     ]
 
@@ -75,10 +75,10 @@ def _define(api: Api, kind: str, plural: str, collection: str) -> None:
         time.sleep(0.1)
 
 
-def _documents(file: Path) -> list[Object]:
+def _documents(file: Path, files: Files) -> list[Object]:
     try:
-        documents = json.loads(json.dumps(list(yaml.safe_load_all(file.read_bytes())), default=str))
-    except (yaml.YAMLError, ValueError, TypeError):
+        documents = json.loads(json.dumps(files.documents(file), default=str))
+    except (ParseError, ValueError, TypeError):
         return []
     mappings = [each for each in documents if isinstance(each, dict)]
     listed = [each["items"] for each in mappings if isinstance(each.get("items"), list)]

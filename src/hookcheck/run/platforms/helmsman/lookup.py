@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-import yaml
-
 from hookcheck.run.cluster.access import Object
 from hookcheck.run.cluster.api import Api, Reference
+from hookcheck.syntax import yaml
+from hookcheck.syntax.data import ParseError
 
 
 def references(manifest: str, namespace: str) -> list[Reference] | None:
     """The objects that `kubectl apply -n` would make. None if only kubectl can tell."""
     try:
-        found = [_reference(body, namespace) for body in _members(list(yaml.safe_load_all(manifest)))]
-    except (yaml.YAMLError, ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        found = [_reference(body, namespace) for body in _members(yaml.load_all(manifest))]
+    except (ParseError, LookupError, TypeError, AttributeError):
         return None
     return found if all(isinstance(part, str) and part for each in found for part in each) else None
 
