@@ -1,7 +1,9 @@
 """The adapter, without a node."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -159,3 +161,18 @@ def test_the_network_is_granted_only_on_the_command_line(project, run_gate):
     assert "needs the network" in run_gate(project, "modules/b::apply", env=no_runtime).output
     granted = run_gate(project, "modules/b::apply", "--hookcheck-allow-network", env=no_runtime)
     assert "HOOKCHECK_CACHE" in granted.messages["apply[default]"]
+
+
+def test_the_manuals_command_for_untrusted_code_runs_none_of_it(project, run_gate):
+    manual = (Path(__file__).parents[2] / "docs/running.md").read_text()
+    [options] = re.findall(r"^\$ pytest --hookcheck (.*--noconftest.*)$", manual, re.MULTILINE)
+    marks = {"conftest.py": "", "modules/a/test_own.py": "", "modules/a/test.txt": ">>> "}
+    for number, (name, prompt) in enumerate(marks.items()):
+        (project / name).write_text(f"{prompt}open('ran-{number}', 'w').close()\n")
+    (project / "pytest.ini").write_text("[pytest]\nlog_file = ran-ini\n")
+    only_harmless = ("-k", "lint or test.txt")
+
+    assert run_gate(project, *options.split(), *only_harmless).outcomes == {"lint": "passed"}
+    assert not list(project.glob("ran-*"))
+    run_gate(project, *only_harmless)
+    assert sorted(path.name for path in project.glob("ran-*")) == ["ran-0", "ran-1", "ran-2", "ran-ini"]
