@@ -69,7 +69,9 @@ def test_line_ends_and_encodings_do_not_matter(run, tmp_path, encoding):
     files = {
         name: (tmp_path / name).read_text().replace("\n", "\r\n").encode(encoding) for name in ("site.yml", USE[1])
     }
-    assert run(files, *USE, "--strict")[0] == 0
+    # Ansible refuses UTF-16, and that is a new fault.
+    new = ("--ignore", "wrong-encoding") if encoding == "utf-16" else ()
+    assert run(files, *USE, "--strict", *new)[0] == 0
 
 
 @pytest.mark.parametrize("marker", [{}, {".git/HEAD": ""}, {"hookcheck.toml": ""}])
