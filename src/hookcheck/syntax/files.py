@@ -13,6 +13,7 @@ from hookcheck.syntax import json, yaml
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import decode, text_of
 
+YAML_SUFFIXES = (".yml", ".yaml")  # In the order that Ansible tries them.
 _GLANCE_BYTES = 2**18
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
@@ -76,6 +77,19 @@ class Files:
             except OSError:
                 return []
         return list(self._children[directory])
+
+    def below(self, directory: Path) -> list[Path]:
+        """The files at any depth, without entering links."""
+        found = []
+        for child in self.children(directory):
+            if self.is_file(child):
+                found.append(child)
+            elif not child.is_symlink():
+                found += self.below(child)
+        return found
+
+    def yaml_below(self, directory: Path) -> list[Path]:
+        return [path for path in self.below(directory) if path.suffix in YAML_SUFFIXES]
 
     def holding(self, word: str, root: Path, suffixes: tuple[str, ...]) -> tuple[Path, ...]:
         """The files under `root` with one of these suffixes and with `word` in them."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from hookcheck.effects.ansible.context import Context, anchored, refers_to_itself
 from hookcheck.effects.ansible.handlers import Handler
-from hookcheck.effects.ansible.search import entry_files, find_files, find_role, may_be_generated, yaml_files
+from hookcheck.effects.ansible.search import entry_files, find_files, find_role, may_be_generated
 from hookcheck.effects.ansible.tasks import Tasks
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import templated
@@ -175,7 +175,7 @@ class Includes(Tasks):
         choices = [[path] for path in self.files_named(args.get("file", args.get(FREE_FORM)), "vars", context)]
         for name in filter(is_known, self.texts(args.get("dir"), context)):
             choices.append(
-                [path for place in context.position.places("vars") for path in yaml_files(files, place / name)]
+                [path for place in context.position.places("vars") for path in files.yaml_below(place / name)]
             )
         context = context._replace(site=context.site.under((), len(choices) == 1))
         for paths in choices:

@@ -12,9 +12,8 @@ from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.record import Record
 from hookcheck.model.effect import Effect, Resource, Verb
 from hookcheck.model.holes import fill, is_known
-from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.files import YAML_SUFFIXES, Files, normal
 
-YAML_SUFFIXES = (".yml", ".yaml")
 _DIRECTORY = "directory"
 
 
@@ -93,16 +92,6 @@ def may_be_generated(name: str, earlier: Iterable[Effect]) -> bool:
     return False
 
 
-def files_below(files: Files, directory: Path) -> list[Path]:
-    found = []
-    for child in files.children(directory):
-        if files.is_file(child):
-            found.append(child)
-        elif not child.is_symlink():
-            found += files_below(files, child)
-    return found
-
-
 def find_role(files: Files, name: str, context: Context) -> Path | None:
     starts = [*([context.role.parent] if context.role else []), context.playbook_directory]
     above = [directory / "roles" for start in starts for directory in (start, *start.parents)]
@@ -122,11 +111,7 @@ def entry_files(files: Files, directory: Path, stem: str = "main") -> list[Path]
         return []
     if found := files.first_file(directory / f"{stem}{suffix}" for suffix in (*YAML_SUFFIXES, ".json", "")):
         return [found]
-    return yaml_files(files, directory / stem)
-
-
-def yaml_files(files: Files, directory: Path) -> list[Path]:
-    return [path for path in files_below(files, directory) if path.suffix in YAML_SUFFIXES]
+    return files.yaml_below(directory / stem)
 
 
 def _matching(files: Files, directory: Path, part: str) -> list[Path]:

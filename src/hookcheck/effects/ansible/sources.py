@@ -9,7 +9,7 @@ from typing import Any
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.search import files_below, may_be_generated, search_from
+from hookcheck.effects.ansible.search import may_be_generated, search_from
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.record import Record
 from hookcheck.model import limits
@@ -91,7 +91,7 @@ class Sources:
 
     def _members(self, directory: Path) -> list[Mapping[str, object]]:
         base = directory if self.args.text("src").endswith("/") else directory.parent
-        members = files_below(self.record.files, directory)
+        members = self.record.files.below(directory)
         if len(members) > limits.LOOP_ITEMS:
             self.record.unseen(f"the files beyond the first {limits.LOOP_ITEMS} of this directory", self.context.site)
         calls: list[Mapping[str, object]] = []

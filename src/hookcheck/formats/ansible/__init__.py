@@ -4,18 +4,18 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.formats.ansible.content import Content, content_of
 from hookcheck.formats.ansible.details import Details
 from hookcheck.formats.ansible.mentions import leads_to, unmentioned
 from hookcheck.formats.ansible.named import additions
-from hookcheck.formats.ansible.roles import PARTS, enclosing_role, main_file, yaml_files
+from hookcheck.formats.ansible.roles import PARTS, enclosing_role, main_file
 from hookcheck.formats.loading import APPLY, applied, unparsed
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.model.bundle import Bundle, Hook, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
 
 def find(search: Search) -> Iterator[Claim]:
@@ -76,7 +76,7 @@ def _playbook_around(tasks: Path, files: Files) -> Path | None:
 def _role(claim: Claim, project: Project) -> Bundle:
     role, files = claim.path, project.files
     mains = [main for part in ("tasks", "handlers", "meta") if (main := main_file(role, part, files))]
-    others = [path for path in yaml_files(role / "tasks", files) if path not in mains]
+    others = [path for path in files.yaml_below(role / "tasks") if path not in mains]
     # A play can enter a role at any task file, with `tasks_from`.
     entries = unmentioned(others, mains, files)
     added = additions(claim.named, role, {}, files)

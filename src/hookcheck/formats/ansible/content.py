@@ -7,9 +7,8 @@ from pathlib import Path
 from hookcheck.model import limits
 from hookcheck.syntax.data import Map, ParseError, mappings
 from hookcheck.syntax.decoding import decode
-from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.files import YAML_SUFFIXES, Files, normal
 
-YAML_SUFFIXES = (".yml", ".yaml")
 _HEAD_BYTES = 2**16
 
 PLAY_KEYS = ("hosts", "import_playbook", "ansible.builtin.import_playbook")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.formats.ansible.content import Content, content_of
 from hookcheck.formats.loading import APPLY, unparsed
 from hookcheck.formats.shell import is_script, script_hook
 from hookcheck.model.bundle import Hook, Playbook
@@ -11,7 +11,7 @@ from hookcheck.model.finding import Problem
 from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
 
 @frozen

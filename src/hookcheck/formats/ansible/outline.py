@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hookcheck.effects.ansible.search import entry_files, find_files, yaml_files
+from hookcheck.effects.ansible.search import entry_files, find_files
 from hookcheck.formats.ansible.reads import Paths, Read, condition_reads, tested_by, value_reads
 from hookcheck.model import limits
 from hookcheck.model.frozen import frozen
@@ -117,7 +117,7 @@ class _Walk:
     def _play(self, play: Map, place: _Place) -> None:
         self.plays.append(play)
         paths = [path for name in listed(play.get("vars_files")) for path in self._find(name, "vars", place)]
-        paths += [path for kind in ("group_vars", "host_vars") for path in yaml_files(self.files, place.base / kind)]
+        paths += [path for kind in ("group_vars", "host_vars") for path in self.files.yaml_below(place.base / kind)]
         self._add(play, None, place, value_reads(play.get("environment"), play.span), self._variables(paths))
         self._items(play.get("pre_tasks"), place)
         for entry in listed(play.get("roles")):

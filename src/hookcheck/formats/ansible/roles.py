@@ -1,11 +1,10 @@
 """The layout of a role."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.formats.ansible.content import Content, content_of
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
 PARTS = ("tasks", "handlers", "meta", "defaults", "vars", "files", "templates", "library")
 
@@ -18,15 +17,6 @@ def enclosing_role(directory: Path, files: Files) -> Path | None:
 
 def main_file(role: Path, part: str, files: Files) -> Path | None:
     return files.first_file(role / part / f"main{suffix}" for suffix in YAML_SUFFIXES)
-
-
-def yaml_files(directory: Path, files: Files) -> Iterator[Path]:
-    for child in files.children(directory):
-        if files.is_file(child):
-            if child.suffix in YAML_SUFFIXES:
-                yield child
-        elif not child.is_symlink():
-            yield from yaml_files(child, files)
 
 
 def _is_role(directory: Path, files: Files) -> bool:

@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hookcheck.effects.ansible.search import files_below
 from hookcheck.formats.ansible.outline import Outline
 from hookcheck.formats.day2.releases import PACKAGES
 from hookcheck.model.errors import nearest
@@ -31,7 +30,7 @@ def compatibility_problems(outline: Outline, module: Path, cores: Sequence[str],
         collection = written.rpartition(".")[0].replace("ansible.legacy", _BUILTIN)
         places = [collection] if collection else searched
         if lacking := [core for core in cores if not any(short in _modules(core, place) for place in places)]:
-            shipped = shipped or {path.stem for path in files_below(files, module) if _is_plugin(path, module)}
+            shipped = shipped or {path.stem for path in files.below(module) if _is_plugin(path, module)}
             if short in shipped or written in reported:
                 continue
             subject, remedy = f"the module `{written}`", _remedy(short, places[0], lacking[0])

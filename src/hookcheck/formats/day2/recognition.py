@@ -6,14 +6,14 @@ from dataclasses import field
 from functools import cache
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.formats.ansible.content import Content, content_of
 from hookcheck.formats.day2.archives import SUFFIXES, Package, open_package
 from hookcheck.formats.day2.inventory import Inventory, take_inventory
 from hookcheck.formats.day2.metadata import METADATA, metadata_file
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
 _OWN_FIELDS = ("playbook", "valuesJsonSchema", "supportedDistributions")
 _OWN_FIELD_LINE = re.compile(rf"""^[ \t]*["']?(?:{"|".join(_OWN_FIELDS)})\b""", re.MULTILINE)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
+from hookcheck.formats.ansible.content import Content, content_of
 from hookcheck.formats.ansible.mentions import unmentioned
 from hookcheck.formats.kubeadm.inventory import mentions
 from hookcheck.formats.kubeadm.names import meant, unknown_hook
@@ -15,7 +15,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError, mappings
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import YAML_SUFFIXES, Files
 from hookcheck.syntax.tasks import action_of, is_block
 
 _DATA_DIRECTORIES = ("templates", "files", "vars", "defaults", "meta", "docs", "examples", "tests", "molecule")

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
-from hookcheck.formats.ansible.content import YAML_SUFFIXES
 from hookcheck.formats.ansible.roles import enclosing_role
 from hookcheck.formats.day2.archives import SUFFIXES
 from hookcheck.formats.day2.metadata import METADATA_NAMES
@@ -20,7 +19,7 @@ from hookcheck.model.settings import Case
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.files import YAML_SUFFIXES, Files, normal
 from hookcheck.syntax.watched import Scan, Tripped, WatchedFiles
 
 # Ansible loads these from beside a playbook, whether or not a task names them.

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from enum import StrEnum, auto
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import YAML_SUFFIXES, Content, content_of
-from hookcheck.formats.ansible.roles import PARTS, yaml_files
+from hookcheck.formats.ansible.content import Content, content_of
+from hookcheck.formats.ansible.roles import PARTS
 from hookcheck.formats.helmsman.releases import Deployment
 from hookcheck.model.bundle import Bundle, Manifest, Playbook, Role, TaskFile
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
 _ANSIBLE_PARTS = frozenset({"tasks", "handlers", "meta", "defaults", "vars", "group_vars", "host_vars"})
 _PAYLOAD = frozenset({"files", "templates"})
@@ -60,9 +60,9 @@ def _members(bundle: Bundle, files: Files) -> Iterator[Path]:
     if bundle.format == "openfuyao":  # Its directory may hold much else.
         yield from (problem.span.path for problem in bundle.problems)
     elif any(isinstance(hook.code, Role) for hook in bundle.hooks):
-        yield from (path for part in PARTS for path in yaml_files(bundle.path / part, files))
+        yield from (path for part in PARTS for path in files.yaml_below(bundle.path / part))
     elif files.is_dir(bundle.path):
-        yield from yaml_files(bundle.path, files)
+        yield from files.yaml_below(bundle.path)
 
 
 def _included(code: Playbook | TaskFile, files: Files) -> list[Path]:
