@@ -32,6 +32,7 @@ class Analysis:
     problems: tuple[Problem, ...]
     reached: frozenset[Span]  # The tasks and commands that can run.
     uses_kubernetes: bool = False  # One of them is a task with a Kubernetes module.
+    uses_historic_module: bool = False  # A task names `kubernetes`, and the project has no such module.
 
     def after(self, trail: tuple[Hop, ...]) -> "Analysis":
         if not trail:
@@ -102,6 +103,7 @@ class Analyser:
             tuple(dict.fromkeys(record.problems)),
             frozenset(record.reached),
             record.uses_kubernetes,
+            record.uses_historic_module,
         )
 
 

@@ -72,6 +72,7 @@ class Record:
     template_steps: int = 0
     includes: Counter[Path] = field(default_factory=Counter)
     uses_kubernetes: bool = False  # A task with a Kubernetes module was reached.
+    uses_historic_module: bool = False  # A task names `kubernetes`, and the project has no such module.
 
     def add(self, change: Change, site: Site) -> None:
         self.effects.append(

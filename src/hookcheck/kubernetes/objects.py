@@ -20,6 +20,8 @@ _POD_SPECS: dict[str, Trail] = {
     ),
 }
 
+REMOVE_SURPLUS = "Remove it, or check its indentation."  # The remedy for a field that is no slip for a real one.
+
 
 @frozen
 class Fault:

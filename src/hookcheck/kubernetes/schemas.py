@@ -8,7 +8,7 @@ from typing import Any
 import jsonschema_rs
 
 from hookcheck.kubernetes.catalogue import catalogue
-from hookcheck.kubernetes.objects import Fault, Object, Trail, dig, required, spelt
+from hookcheck.kubernetes.objects import REMOVE_SURPLUS, Fault, Object, Trail, dig, required, spelt
 from hookcheck.model.errors import nearest
 from hookcheck.model.holes import is_known
 from hookcheck.syntax.scalar import Scalar
@@ -154,7 +154,7 @@ def _placement(key: object, close: str | None, schema: Any) -> str:
     holder = next((name for name, field in fields.items() if key in _resolved(field)[1].get("properties", {})), None)
     if close:
         return f"Did you mean `{close}`?"
-    return f"Move it under `{holder}`." if holder else "Remove it, or check its indentation."
+    return f"Move it under `{holder}`." if holder else REMOVE_SURPLUS
 
 
 def _missing(trail: Trail, value: Object, name: str, schema: Any) -> Iterator[Fault]:

@@ -48,11 +48,7 @@ class Details:
         commands = {**COMMANDS, **dict.fromkeys(_CLIENTS, note)}
         analyser = Analyser(self.project.files, commands, MODULES, Validator(self.project))
         analyses = [analyser.analyse(hook) for hook in self._variants()]
-        is_historic = any(
-            problem.rule == "removed-kubernetes-module" and "`kubernetes`" in problem.message
-            for analysis in analyses
-            for problem in analysis.problems
-        )
+        is_historic = any(each.uses_historic_module for each in analyses)
         return ClusterUse(is_historic or any(each.uses_kubernetes for each in analyses), is_historic, bool(called))
 
     def _variants(self) -> Iterator[Hook]:

@@ -43,6 +43,7 @@ def check_name(action: Action, context: Context, record: Record) -> None:
     for rule, message, remedy, severity in _faults(action, context, record.files):
         if not is_shadowed(action, context, record.files):
             record.problems.append(Problem(rule, message, site.span, site.via, remedy, severity, record.stage))
+            record.uses_historic_module |= action.module == "kubernetes"
 
 
 def is_shadowed(action: Action, context: Context, files: Files) -> bool:

@@ -22,7 +22,7 @@ from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.effects.pods import run_pods
 from hookcheck.effects.record import Record, Site
-from hookcheck.kubernetes.objects import dig
+from hookcheck.kubernetes.objects import REMOVE_SURPLUS, dig
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
@@ -134,7 +134,7 @@ def _credible(problems: list[Problem], evaluator: Evaluator, record: Record) -> 
         is_in_branch = evaluator.shared.blended and len(_OPENS.findall(above)) > len(_CLOSES.findall(above))
         is_default = evaluator.read_default and "{{" in line
         # Unlike kubectl, the modules let the server drop such a field. It only matters if a real one was meant.
-        is_surplus = problem.message.endswith("is not a known field") and problem.remedy.startswith("Remove")
+        is_surplus = problem.remedy == REMOVE_SURPLUS
         yield _softened(problem) if is_in_branch or is_default or is_surplus else problem
 
 
