@@ -43,7 +43,6 @@ class HereDocument(NamedTuple):
     end: int
     after: int  # The end of the delimiter's line.
     expands: bool
-    strips_tabs: bool
 
 
 class Concrete(NamedTuple):
@@ -131,7 +130,7 @@ def _here_documents(text: str, ignored: set[int]) -> dict[int, HereDocument]:
             end, after = closing.span() if closing else (len(text), len(text))
             expands = bool(match[5]) and not match[4]
             start = min(position + 1, end)
-            documents[match.start()] = HereDocument(match.end(), start, end, after, expands, bool(match[1]))
+            documents[match.start()] = HereDocument(match.end(), start, end, after, expands)
             position = after
     return documents
 
