@@ -157,6 +157,14 @@ def test_what_is_no_file_is_an_error(tmp_path, name, make):
     assert "unreadable-file" in errors or "linked-hook" in errors
 
 
+def test_an_oversized_script_in_a_config_map_is_one_finding(tmp_path):
+    config = """data: {config.json: '{"scripts": [{"scriptName": "a.sh", "order": 1}]}'}\n"""
+    holder = CONFIG_MAP.replace("preprocess-all-config", "a.sh, labels: {bke.preprocess.script: 'true'}")
+    files = {"config.yaml": CONFIG_MAP + config, "a.yaml": f"{holder}data: {{a.sh: {'a|' * 1500}a}}\n"}
+    errors = errors_beside_a_known_fault(write(tmp_path, files))
+    assert errors == "limit-exceeded: was not analysed: a line has more than the limit of 1,000 pipes"
+
+
 def test_a_hidden_bundle_fails_even_if_it_is_the_only_one(tmp_path, monkeypatch):
     monkeypatch.chdir(write(tmp_path, {"dsf.yaml": PADDING + DSF}))
     assert main(["lint"]) == 1

@@ -137,7 +137,8 @@ class _Agent:
             if not (entry.refusals() or is_for_another_language(template) or entry.lost_its_params):
                 self._problems += placeholder_problems(template, entry)
         except LimitError as error:
-            self._problems.append(Problem("limit-exceeded", f"was not analysed: {error}", template.span()))
+            span = script.data.key_span(script.name)  # The hook's, so this and the analysis give one finding.
+            self._problems.append(Problem("limit-exceeded", f"was not analysed: {error}", span, stage=stage))
         return template
 
     def _hook(
