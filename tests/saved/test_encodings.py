@@ -20,7 +20,6 @@ REFUSED = {
     **{(name, "powershell"): ("wrong-encoding", 1, 1) for name in (*ANSIBLE, "run.sh", "schema.json", "dsf.toml")},
     **{(name, "latin-1"): ("wrong-encoding", *place) for name, place in NOT_LATIN_1.items()},
 }
-UNRUNNABLE = {"helmsman-yaml": ("dsf.yaml", 9, 25), "helmsman-toml": ("dsf.toml", 7, 23)}
 EACH_FILE = [(kind, name) for kind, sample in SAMPLES.items() for name in sample.files]
 
 
@@ -31,8 +30,6 @@ def test_one_file_saved_another_way(tmp_path, kind, name, saving):
     expected = set(sample.faults)
     if refusal := REFUSED.get((name, saving)):
         expected.add((refusal[0], name, *refusal[1:]))
-        if name == "run.sh" and kind in UNRUNNABLE:
-            expected.add(("unrunnable-hook-script", *UNRUNNABLE[kind]))
     lay_out(tmp_path, sample, {name: SAVINGS[saving](sample.files[name])})
     assert faults_in(tmp_path, sample) == sorted(expected)
 
@@ -53,6 +50,23 @@ def test_carriage_returns_count_only_where_they_break_a_script(tmp_path, script,
     findings = report_of(lay_out(tmp_path, sample, {"run.sh": script}), sample).findings
     found = [(each.severity, each.span.line, each.span.column) for each in findings if each.rule == "crlf-in-script"]
     assert found == expected
+
+
+@pytest.mark.parametrize("script", [b"\xef\xbb\xbftrue\n", b"true\r\n", b"#!/bin/sh\r\nexit\n\0payload"])
+def test_a_helmsman_script_is_unrunnable_if_no_other_finding_explains_its_shebang(tmp_path, script):
+    sample = SAMPLES["helmsman-yaml"]
+    faults = faults_in(lay_out(tmp_path, sample, {"run.sh": script}), sample)
+    assert ("unrunnable-hook-script", "dsf.yaml", 9, 25) in faults
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("kind", "name"), [("helmsman-yaml", "dsf.yaml"), ("helmsman-toml", "dsf.toml"), ("openfuyao", "maps.yaml")]
+)
+def test_utf16_without_a_mark_hides_no_bundle_silently(tmp_path, kind, name, encoding):
+    sample = SAMPLES[kind]
+    lay_out(tmp_path, sample, {name: f"# 创建\n{sample.files[name]}".encode(encoding)})
+    assert faults_in(tmp_path, sample) == [("wrong-encoding", name, 1, 1)]
 
 
 WITH_VARIABLE = DSF_YAML.replace("run.sh é, postInstall: job.yaml, preUpgrade: reboot", "$SAVED_VERB")

@@ -62,7 +62,7 @@ def test_a_baseline_outlasts_saving_it_and_the_code(tmp_path, kind, saving):
     baseline.write_bytes(SAVINGS[saving](baseline.read_text(encoding="utf-8")))
     lay_out(tmp_path, sample, {name: SAVINGS[saving](text) for name, text in sample.files.items()})
     report = report_of(tmp_path, sample, baseline=baseline)
-    assert {each.rule for each in report.findings} <= {"wrong-encoding", "crlf-in-script", "unrunnable-hook-script"}
+    assert {each.rule for each in report.findings} <= {"wrong-encoding", "crlf-in-script"}
     assert {each.finding.rule for each in report.waived if each.by == "baseline"} == {
         rule for rule, *_ in sample.faults
     }

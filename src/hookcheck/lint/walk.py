@@ -7,6 +7,7 @@ from pathlib import Path
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.decoding import is_unmarked_utf16
 from hookcheck.syntax.files import Files
 
 # `.gitignore` is not consulted: allow-list ones are common here, and an ignored hook still runs.
@@ -15,6 +16,7 @@ _NEVER_ENTERED = frozenset(
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", "site-packages"}
 )
 _DATA_SUFFIXES = (".yaml", ".yml", ".toml", ".tml", ".json")
+_START_BYTES = 256
 
 
 class Walk:
@@ -45,10 +47,15 @@ class Walk:
                     remedy = "To check what is there, name that directory on the command line."
                     yield Problem("unreadable-file", message, Span(path), remedy=remedy, severity=Severity.NOTE)
             elif path.suffix in _DATA_SUFFIXES:
-                try:
-                    self._files.head(path, 0)
-                except ParseError as error:
-                    yield Problem(error.rule, error.message, error.span, severity=Severity.WARNING)
+                yield from self._illegible(path)
+
+    def _illegible(self, path: Path) -> Iterator[Problem]:
+        try:
+            if is_unmarked_utf16(self._files.head(path, _START_BYTES)):
+                message = "was not searched for hooks: it is saved as UTF-16 without a byte-order mark"
+                yield Problem("wrong-encoding", message, Span(path), severity=Severity.WARNING)
+        except ParseError as error:
+            yield Problem(error.rule, error.message, error.span, severity=Severity.WARNING)
 
     def _enter(self, start: Path) -> list[Path]:
         """Returns the links to directories that it met."""

@@ -1,11 +1,13 @@
 """Bytes to text. Every file is read alike however it was saved, and remembers how, for the readers that mind."""
 
 import codecs
+import re
 from pathlib import Path
 
 from hookcheck.model.source import FileText, Span
 
 _MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_ASCII_IN_UTF16 = re.compile(rb"(?:[\t\n\r -~]\0){4}")
 
 
 class ConvertedText(FileText):
@@ -44,6 +46,11 @@ def text_of(content: bytes, path: Path) -> FileText:
     text = ConvertedText(decoded, path)
     text.content = content
     return text
+
+
+def is_unmarked_utf16(start: bytes) -> bool:
+    """Whether a file that starts with these bytes is UTF-16 with no byte-order mark, which `decode` garbles."""
+    return bool(_ASCII_IN_UTF16.search(start)) and _encoding(start) == "utf-8"
 
 
 def _encoding(content: bytes) -> str:

@@ -14,6 +14,7 @@ from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import fill, sole_hole
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.refusals import script_refusals
 
 _MANIFESTS = (*YAML, ".json")
 _SCRIPTS = (".sh", ".py", ".rb")
@@ -150,6 +151,8 @@ class Classifier:
             return  # The analysis of the script reports it.
         if not self.files.is_executable(script):
             message, remedy = f"`{name}` is not executable, so Helmsman refuses it", "Run `chmod +x` on it and commit."
+        elif self._is_saved_wrongly(script):
+            return  # The analysis of the script names the cause.
         elif not start.startswith(_EXECUTABLE_STARTS):
             message = f"`{name}` does not start with a shebang, so running it ends in an exec format error"
             remedy = "Make `#!/bin/sh` or its like the very first bytes."
@@ -158,6 +161,13 @@ class Classifier:
         else:
             return
         yield Problem("unrunnable-hook-script", message, hook.span, remedy=remedy, severity=severity)
+
+    def _is_saved_wrongly(self, script: Path) -> bool:
+        """Whether it has a shebang, which its encoding or its line ends break."""
+        try:
+            return any(script_refusals(self.files.text(script), is_shell=False))
+        except ParseError:
+            return False
 
     def _refuse(self, hook: Field, message: str, remedy: str) -> None:
         self.problems.append(Problem("invalid-hook", message, hook.key_span, remedy=remedy))
