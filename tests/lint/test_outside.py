@@ -12,8 +12,10 @@ from hookcheck.lint.outside import tool
 from hookcheck.lint.outside.ansible_settings import Settings
 from hookcheck.lint.outside.targets import Kind, targets_of
 from hookcheck.model.errors import UsageError
+from hookcheck.model.report import Report
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
+from hookcheck.report.summary import summary
 from trees import METADATA, module, play, write
 
 DSF = "---\nnamespaces:\n  web:\napps:\n  web:\n    namespace: web\n    chart: r/web\n    version: 1.0.0 \n"
@@ -213,6 +215,7 @@ def test_a_linter_that_does_not_work_is_a_failure(tmp_path, installed, name, pro
         write(installed, {name: program}).joinpath(name).chmod(0o755)
     (failure,) = run(write(tmp_path, module("m")), name).failures
     assert any(text in str(failure) for text in expected.split("|"))
+    assert summary(Report((), (), failures=(failure,))).endswith(": 1 linter failure.")
 
 
 def test_a_linter_that_hangs_is_ended(tmp_path, installed, monkeypatch):

@@ -22,6 +22,14 @@ class UsageError(HookcheckError):
 class PluginError(HookcheckError):
     """A plugin, built in or not, could not be loaded or raised."""
 
+    kind = "internal failure"  # What reports call it.
+
+
+class LinterError(PluginError):
+    """Another linter that was asked for is missing, or gave no result."""
+
+    kind = "linter failure"
+
 
 class RuntimeUnavailableError(HookcheckError):
     """This machine cannot provide the node or cluster that a run needs."""

@@ -55,7 +55,7 @@ def _bundle_cases(report: Report, project: Project, terminal: Terminal) -> Itera
 
 def _other_cases(report: Report) -> Iterator[Element]:
     for number, failure in enumerate(report.failures, 1):
-        case = _case(f"internal failure {number}", "internal")
+        case = _case(f"{failure.kind} {number}", "internal")
         SubElement(case, "error", message=printable(failure.cause)).text = printable_lines(str(failure))
         yield case
     if is_empty(report):

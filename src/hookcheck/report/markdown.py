@@ -17,7 +17,7 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
     checkout = Checkout(project)
     verdict = "failed" if report.failures or report.failed() or is_empty(report) else "passed"
     sections = {
-        "Internal failures": [f"- {markdown_code(failure.cause)}\n" for failure in report.failures],
+        "Failures": [f"- {markdown_code(failure.cause)}\n" for failure in report.failures],
         "Findings": [_item(each, checkout, f"Fix: {each.remedy}") for each in gravest_first(report)],
         "Waived": [_item(each.finding, checkout, waiver(each)) for each in report.waived if terminal.show_waived],
     }

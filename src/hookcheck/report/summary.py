@@ -25,8 +25,7 @@ def summary(report: Report) -> str:
     if report.waived:
         kinds = sorted(Counter(entry.by for entry in report.waived).items())
         counts.append(f"{len(report.waived)} waived ({', '.join(f'{n} by {_waiver(by)}' for by, n in kinds)})")
-    if report.failures:
-        counts.append(counted(len(report.failures), "internal failure"))
+    counts += [counted(number, kind) for kind, number in Counter(each.kind for each in report.failures).items()]
     if not report.bundles:
         opening = "No change touches a bundle" if report.untouched else NOTHING_TO_CHECK.rstrip(".")
         sentences = [f"{opening}: {', '.join(counts)}." if counts else f"{opening}."]

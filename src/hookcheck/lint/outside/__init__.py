@@ -8,7 +8,7 @@ from hookcheck.lint.outside import ansible_lint, yamllint
 from hookcheck.lint.outside.targets import Kind, targets_of
 from hookcheck.lint.outside.tool import Harvest, Tool
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.errors import PluginError, UsageError, nearest
+from hookcheck.model.errors import LinterError, UsageError, nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.rule import Page, Rule
 from hookcheck.model.source import Span
@@ -20,7 +20,7 @@ from hookcheck.syntax.files import repository_of
 class Outside:
     problems: tuple[Problem, ...] = ()
     rules: Mapping[str, Rule] = field(default_factory=dict)
-    failures: tuple[PluginError, ...] = ()
+    failures: tuple[LinterError, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ def run(names: Sequence[str], bundles: Sequence[Bundle], project: Project, *, pa
         harvest = Harvest()
         try:
             _run_one(Tool.find(name), bundles, project, harvest, partial)
-        except PluginError as error:
+        except LinterError as error:
             failures.append(error)
         problems += harvest.problems
         rules |= harvest.rules
@@ -86,7 +86,7 @@ def _run_one(tool: Tool, bundles: Sequence[Bundle], project: Project, harvest: H
     if groups and not harvest.checked:
         cause = f"{tool.name} checked no file: its configuration excludes every file of these bundles"
         if not partial:
-            raise PluginError(f"{cause}.", "Narrow what it excludes, or leave it out of --with.")
+            raise LinterError(f"{cause}.", "Narrow what it excludes, or leave it out of --with.")
         note(bundles[0], cause)
 
 

@@ -12,7 +12,7 @@ import yaml
 
 from hookcheck.lint.outside.targets import Kind
 from hookcheck.lint.outside.tool import argument, nearest_file
-from hookcheck.model.errors import PluginError
+from hookcheck.model.errors import LinterError
 from hookcheck.syntax.files import repository_of
 
 _CONFIGURATIONS = (
@@ -65,8 +65,8 @@ class Settings:
 
 
 def _read(file: Path) -> dict[str, Any]:
-    def broken(reason: str) -> PluginError:
-        return PluginError(f"ansible-lint's configuration {file} is broken: {reason}", "Mend that file.")
+    def broken(reason: str) -> LinterError:
+        return LinterError(f"ansible-lint's configuration {file} is broken: {reason}", "Mend that file.")
 
     try:
         values = yaml.safe_load(file.read_bytes())

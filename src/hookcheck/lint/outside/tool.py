@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from hookcheck.model.errors import PluginError
+from hookcheck.model.errors import LinterError
 from hookcheck.model.finding import Problem
 from hookcheck.model.rule import Page, Rule
 
@@ -46,7 +46,7 @@ class Tool:
         places = (str(Path(sys.executable).parent), sysconfig.get_path("scripts"), *os.get_exec_path())
         if program := shutil.which(name, path=os.pathsep.join(places)):
             return cls(name, Path(program).absolute())
-        raise PluginError(
+        raise LinterError(
             f"{name} is not installed: it is neither beside {sys.executable} nor on PATH.",
             f"Install it with `{sys.executable} -m pip install {name}`, or leave it out of --with.",
         )
@@ -71,23 +71,23 @@ class Tool:
             )
         except OSError as error:
             cause = f"{self.program} could not be started: {error.strerror}."
-            raise PluginError(cause, f"Install {self.name} again.") from None
+            raise LinterError(cause, f"Install {self.name} again.") from None
         with process:
             try:
                 stdout, stderr = process.communicate(timeout=TIMEOUT)
             except subprocess.TimeoutExpired:
                 cause = f"{self.name} did not finish within {TIMEOUT} seconds."
-                raise PluginError(cause, "Lint fewer paths, or exclude the slow ones in its configuration.") from None
+                raise LinterError(cause, "Lint fewer paths, or exclude the slow ones in its configuration.") from None
             finally:
                 if process.returncode is None:
                     _end(process)
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
-    def failure(self, code: int, output: str, configuration: Path | None) -> PluginError:
+    def failure(self, code: int, output: str, configuration: Path | None) -> LinterError:
         said = [f"  {line}" for line in output.splitlines() if line.strip()][-_QUOTED_LINES:]
         cause = "\n".join([f"{self.name} gave no usable result (exit code {code}){':' if said else '.'}", *said])
         mend = f"Mend what it names, or its configuration{f' in {configuration}' if configuration else ''}."
-        return PluginError(cause, f"{mend} If `{self.program} --version` fails too, install it again.")
+        return LinterError(cause, f"{mend} If `{self.program} --version` fails too, install it again.")
 
 
 def _end(process: subprocess.Popen[str]) -> None:
