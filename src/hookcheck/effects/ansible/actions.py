@@ -4,10 +4,11 @@ import posixpath
 import re
 import shlex
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.kubernetes import Review, is_kubernetes_module, report, review_of
+from hookcheck.effects.ansible.kubernetes import is_kubernetes_module
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
 from hookcheck.effects.ansible.sources import Sources
 from hookcheck.effects.execution import Execution
@@ -22,6 +23,9 @@ from hookcheck.model.holes import show
 from hookcheck.model.source import Text, located
 from hookcheck.syntax.data import listed
 from hookcheck.syntax.tasks import COMMANDS, FREE_FORM, Action
+
+if TYPE_CHECKING:
+    from hookcheck.effects.ansible.kubernetes.review import Review
 
 _NEVER_CHANGE = frozenset({"debug", "assert", "fail", "stat", "slurp", "find", "setup", "ping", "wait_for", "pause"})
 _USE = re.compile(r"\$(\w+)|\$\{(\w+)\}?")
@@ -38,7 +42,7 @@ class Call:
     guards: Guards = ()
     changed: Truth = MAY_CHANGE
     examined: str = ""
-    review: Review | None = None
+    review: "Review | None" = None
 
 
 def prepare(action: Action, context: Context, evaluator: Evaluator, record: Record) -> Call:
@@ -63,13 +67,19 @@ def _call(action: Action, context: Context, evaluator: Evaluator, record: Record
     calls = Sources(args, context, evaluator, record).calls(module)
     outcomes = tuple(outcome for each in calls for outcome in grammar(ModuleCall(module, each)))
     examined = args.text("path", "dest", "name") if module == "stat" else ""
-    review = review_of(action, args, context, evaluator, record) if is_kubernetes_module(action) else None
+    review = None
+    if is_kubernetes_module(action):
+        from hookcheck.effects.ansible.kubernetes.review import review_of
+
+        review = review_of(action, args, context, evaluator, record)
     return Call(outcomes, changed=_changed(module, args, outcomes), examined=examined, review=review)
 
 
 def perform(call: Call, name: str, site: Site, execution: Execution) -> Ran:
     site = site.under(call.guards, certain=not call.guards)
     if call.review:
+        from hookcheck.effects.ansible.kubernetes.review import report
+
         report(call.review, site, execution)
     if call.script:
         text, arguments = call.script

@@ -1,13 +1,14 @@
 """What a JSON Schema says about the keys of one object, through references and alternatives."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import unquote
 
-from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import Map, listed, mappings
 
 
-@frozen
+@dataclass(frozen=True)
 class Shape:
     root: Map
     parts: tuple[tuple[Map, bool], ...]  # Each schema that applies, and whether it always does.
@@ -26,7 +27,7 @@ class Shape:
             pending += ((each, False) for each in _mapping(schema, "dependencies").values())
         return cls(root, tuple(parts.values()))
 
-    @property
+    @cached_property
     def declared(self) -> dict[str, Map]:
         """Each key, with the `properties` that holds it."""
         holders = mappings([schema.get("properties") for schema, _ in self.parts])
