@@ -21,3 +21,11 @@ def test_only_regular_files_inside_the_roots_are_read(tmp_path, name):
     os.mkfifo(root / "pipe")
     with pytest.raises(ParseError, match="not a regular file inside the project"):
         Files([root]).text(root / name)
+
+
+def test_what_git_keeps_is_not_part_of_the_project(tmp_path):
+    write(tmp_path, {".git/config": "token", ".git/work/a.yml": "k: v", ".github/a.yml": "k: v"})
+    (tmp_path / "link.yml").symlink_to(".git/config")
+    files = Files([tmp_path])
+    assert [files.is_file(tmp_path / name) for name in (".git/config", "link.yml", ".github/a.yml")] == [0, 0, 1]
+    assert Files([tmp_path / ".git/work"]).is_file(tmp_path / ".git/work/a.yml")

@@ -31,3 +31,14 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
         save(tmp_path / "pipe", "text")
         assert reader.read() == "text"
+
+
+@pytest.mark.parametrize("aim", ["../outside", ".git/config"])
+def test_a_link_out_of_the_repository_is_not_followed(tmp_path, aim):
+    repository = tmp_path / "repository"
+    (repository / ".git").mkdir(parents=True)
+    (repository / aim).write_text("old")
+    (repository / "report.html").symlink_to(aim)
+    with pytest.raises(UsageError, match="a link takes it out of the repository"):
+        save(repository / "report.html", "new")
+    assert (repository / aim).read_text() == "old"

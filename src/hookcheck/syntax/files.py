@@ -30,14 +30,24 @@ def repository_of(directory: Path) -> Path | None:
 def leaves_repository(path: Path) -> bool:
     """Whether `path` is in a repository, but a link takes it out. A pull request can add such a link."""
     root = repository_of(path.parent)
-    return root is not None and not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
+    return root is not None and not _is_inside(path, [_resolved(root)])
+
+
+def _resolved(path: Path) -> str:
+    return os.path.join(os.path.realpath(path), "")  # noqa: PTH118
+
+
+def _is_inside(path: Path, roots: Iterable[str]) -> bool:
+    """`.git` is no part of a project: a CI checkout keeps its token there."""
+    real = _resolved(path)
+    return any(real.startswith(root) and ".git" not in real[len(root) :].split(os.sep) for root in roots)  # noqa: PTH206
 
 
 class Files:
     """Files under some roots. A path that leads anywhere else, also through a link, does not exist."""
 
     def __init__(self, roots: Iterable[Path]) -> None:
-        self._roots = tuple(os.path.join(os.path.realpath(root), "") for root in roots)  # noqa: PTH118
+        self._roots = tuple(map(_resolved, roots))
         self._modes: dict[Path, int] = {}
         self._texts: dict[Path, FileText] = {}
         self._documents: dict[Path, list[Any] | ParseError] = {}
@@ -162,7 +172,7 @@ class Files:
         if path not in self._modes:
             try:
                 mode = path.stat().st_mode
-                inside = (os.path.realpath(path) + os.sep).startswith(self._roots)
+                inside = _is_inside(path, self._roots)
             except (OSError, ValueError):
                 mode, inside = self._member_mode(path), True
             self._modes[path] = mode if inside else 0

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hookcheck.model.errors import UsageError
+from hookcheck.syntax.files import leaves_repository, normal
 
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"))  # These lead to a regular file when the shell has redirected them.
 
@@ -47,6 +48,8 @@ def _is_stream(path: Path) -> bool:
 
 def _target(path: Path) -> Path:
     target = Path(os.path.realpath(path))
+    if target != normal(path) and leaves_repository(normal(path)):
+        raise UsageError(f"{path} is not written, as a link takes it out of the repository.", "Name the real path.")
     if target.is_dir():
         raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
     if target.exists() and not os.access(target, os.W_OK):
