@@ -61,7 +61,7 @@ class Comments:
 def _comments(outline: Outline, string: range | None = None) -> Iterator[Comment]:
     text = outline.text
     for extent in outline.comments:
-        # A directive may follow another tool's, as in `# noqa: x  # hookcheck: ...`, but not prose that quotes it.
+        # A directive may follow another tool's in the same comment, but not prose that quotes it.
         marks = [mark.start() for mark in _MARK.finditer(text, *extent) if text[mark.start() - 1] not in "`'\""]
         for start, end in zip(marks, [*marks[1:], extent.end], strict=False):
             directive = _DIRECTIVE.match(text, start, end)
