@@ -31,19 +31,11 @@ class Engine:
     def run(self, arguments: Sequence[str | Path], *, timeout: float, stdin: bytes = b"") -> Completed:
         return self.beside([self.program, *arguments], timeout=timeout, stdin=stdin)
 
-    def in_node(
-        self,
-        argv: Sequence[str],
-        *,
-        timeout: float,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        cwd: str = "/",
-    ) -> Completed:
+    def in_node(self, argv: Sequence[str], *, timeout: float, env: Mapping[str, str] | None = None) -> Completed:
         """Runs a command in the node with all of its privileges, so never code under test without a guard."""
         variables = [f"--env={name}={value}" for name, value in (env or {}).items()]
-        options = ["--interactive", f"--workdir={cwd}", *variables]
-        return self.run(["exec", *options, self.container, *argv], timeout=timeout, stdin=stdin)
+        options = ["--interactive", "--workdir=/", *variables]
+        return self.run(["exec", *options, self.container, *argv], timeout=timeout)
 
     def save(self, directory: Path) -> None:
         unfinished = directory / f".{_RECORD}"
