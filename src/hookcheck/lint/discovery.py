@@ -62,9 +62,9 @@ def _offer(
             except PluginError as error:
                 failures.append(error)
         if owned := {path.parts for claim in claims for path in claim.owns}:
-            offered = [file for file in offered if not _is_under(file.parts, owned)]
+            offered = [file for file in offered if not is_under(file.parts, owned)]
     return bundles, failures, offered
 
 
-def _is_under(parts: tuple[str, ...], owned: set[tuple[str, ...]]) -> bool:
+def is_under(parts: tuple[str, ...], owned: set[tuple[str, ...]]) -> bool:
     return any(parts[:length] in owned for length in range(len(parts), 0, -1))

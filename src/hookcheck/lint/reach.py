@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from hookcheck.lint.discovery import is_under
 from hookcheck.lint.examination import Examination
 from hookcheck.lint.suppressions import CUT_SHORT
 from hookcheck.model.bundle import Bundle
@@ -32,5 +33,4 @@ class Reach:
         return is_read and (self._is_whole or self._is_in_a_bundle(path))
 
     def _is_in_a_bundle(self, path: Path) -> bool:
-        parts = path.parts
-        return any(parts[:length] in self._homes for length in range(len(parts), 0, -1))
+        return is_under(path.parts, self._homes)

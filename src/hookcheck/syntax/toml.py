@@ -30,6 +30,11 @@ def load(text: Text) -> Map:
     return document
 
 
+def syntax_tree(text: str) -> Node:
+    """One byte for each character makes tree-sitter's offsets those of the text."""
+    return Parser(Language(tree_sitter_toml.language())).parse(text.encode("ascii", errors="replace")).root_node
+
+
 def _refusal(message: str, text: Text) -> ParseError:
     offset = len(text)
     if (place := _PLACE.search(message)) and place[1]:
@@ -45,10 +50,9 @@ class _Places:
         self._text = text
         self._places: dict[_Address, tuple[int, int, int]] = {}
         self._last_item: dict[_Address, int] = {}
-        # One byte for each character makes tree-sitter's offsets those of the text.
-        tree = Parser(Language(tree_sitter_toml.language())).parse(text.encode("ascii", errors="replace"))
-        self._pairs(tree.root_node, ())
-        for node in tree.root_node.named_children:
+        root = syntax_tree(text)
+        self._pairs(root, ())
+        for node in root.named_children:
             if node.type in ("table", "table_array_element"):
                 self._pairs(node, self._header(node))
 

@@ -44,9 +44,8 @@ def owned(bundle: Bundle, project: Project) -> Footprint:
         )
         if any(isinstance(hook.code, Playbook) for hook in bundle.hooks):
             footprint.trees.update(bundle.path.parent / name for name in _BESIDE_A_PLAYBOOK)
-        if any(
-            isinstance(hook.code, TaskFile) for hook in bundle.hooks
-        ):  # It may be a bundle since its includer let go.
+        if any(isinstance(hook.code, TaskFile) for hook in bundle.hooks):
+            # It may be a bundle since its includer let go.
             footprint.former_mentions.add(Scan(YAML_SUFFIXES, bundle.path.name))
     return footprint
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-import tree_sitter_toml
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from hookcheck.model.source import Text
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.outline.blocks import Block, Extent, Outline
-from hookcheck.syntax.toml import load
+from hookcheck.syntax.toml import load, syntax_tree
 
 
 def outline(text: Text) -> Outline | None:
@@ -16,8 +15,7 @@ def outline(text: Text) -> Outline | None:
         load(text)
     except ParseError:
         return None
-    # One byte for each character makes tree-sitter's offsets those of the text.
-    root = Parser(Language(tree_sitter_toml.language())).parse(text.encode("ascii", errors="replace")).root_node
+    root = syntax_tree(text)
     return Outline(text, list(_blocks(root, text)), list(_comments(root)), is_data=True)
 
 
