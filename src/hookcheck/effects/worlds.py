@@ -12,8 +12,6 @@ from typing import TypeVar
 from hookcheck.model import limits
 
 T = TypeVar("T")
-
-
 Choices = dict[Hashable, int]
 
 
@@ -45,7 +43,7 @@ def explore(evaluate: Callable[[World], T], on_overflow: Callable[[], None]) -> 
     """The result in each world. Past a limit on combinations, only worlds that try a new option are visited."""
     results: list[T] = []
     tried: set[tuple[Hashable, int]] = set()
-    pending: deque[tuple[dict[Hashable, int], tuple[Hashable, int] | None]] = deque([({}, None)])
+    pending: deque[tuple[Choices, tuple[Hashable, int] | None]] = deque([({}, None)])
     while pending:
         chosen, novelty = pending.popleft()
         if len(results) >= limits.COMBINATIONS and novelty in tried:

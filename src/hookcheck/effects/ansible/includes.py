@@ -8,6 +8,7 @@ from typing import Any
 
 from hookcheck.effects.ansible.context import Context, anchored, refers_to_itself
 from hookcheck.effects.ansible.handlers import Handler
+from hookcheck.effects.ansible.loops import loop_keyword
 from hookcheck.effects.ansible.search import entry_files, find_files, find_role, may_be_generated
 from hookcheck.effects.ansible.tasks import Tasks
 from hookcheck.effects.execution import Execution
@@ -193,8 +194,7 @@ def _with_parameters(context: Context, task: Map, inline: dict[str, Any]) -> Con
 
 
 def _is_unconditional(task: Map, context: Context) -> bool:
-    loops = any(key == "loop" or str(key).startswith("with_") for key in task)
-    return context.site.certain and not (loops or context.conditions or context.site.guards)
+    return context.site.certain and not (loop_keyword(task) or context.conditions or context.site.guards)
 
 
 def _applying(args: dict[str, Any], context: Context) -> Context:

@@ -14,7 +14,7 @@ from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import ModuleCall
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Span
-from hookcheck.syntax.data import Map, Seq, span_of
+from hookcheck.syntax.data import Map, Seq
 from hookcheck.syntax.tasks import FREE_FORM
 
 Object = Mapping[Any, Any]
@@ -53,9 +53,6 @@ class Request:
 
     def problem(self, rule: str, message: str, remedy: str = "", severity: Severity | None = None) -> Problem:
         return Problem(rule, message, self.span, remedy=remedy, severity=severity)
-
-    def at(self, name: str) -> Span:
-        return span_of(self.written.get(name), self.span)
 
 
 def known(value: object) -> str | None:
