@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hookcheck.formats.ansible.outline import Outline, Task
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Hop
+from hookcheck.syntax.tasks import FREE_FORM
 
 _LASTING = {"copy", "template", "lineinfile", "blockinfile", "ini_file", "replace", "sysctl", "cron", "user", "mount"}
 _LASTING |= {"pam_limits", "modprobe", "service", "systemd", "systemd_service"}
@@ -70,4 +71,4 @@ def _undoes(task: Task) -> bool:
         return True
     removes = args.get("state") in ("absent", "stopped") or args.get("enabled") is False
     is_chosen = any("ansible_" not in str(condition) for condition in task.whens)  # By values, not by the node's facts.
-    return is_chosen and (removes or bool(re.search(r"\brm\s", str(args.get("_raw_params", args.get("cmd"))))))
+    return is_chosen and (removes or bool(re.search(r"\brm\s", str(args.get(FREE_FORM, args.get("cmd"))))))

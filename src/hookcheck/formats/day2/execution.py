@@ -11,6 +11,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError, listed
 from hookcheck.syntax.files import Files
+from hookcheck.syntax.tasks import FREE_FORM
 
 _CONFIG = "ansible.cfg"
 _FACT = re.compile(
@@ -99,9 +100,7 @@ def _packing_problems(outline: Outline, module: Path, playbook: Path) -> Iterato
         if name in ("copy", "template") and args.get("mode") == "preserve" and not args.get("remote_src"):
             message = "`mode: preserve` gives 0600, the mode of every file in an archive from Mirantis' builder"
             yield Problem(rule, message, task.span, remedy="State the mode.")
-        elif name in ("command", "shell") and (
-            own := _OWN_PROGRAM.match(str(args.get("cmd", args.get("_raw_params"))))
-        ):
+        elif name in ("command", "shell") and (own := _OWN_PROGRAM.match(str(args.get("cmd", args.get(FREE_FORM))))):
             message = f"`{own[1]}` is run directly, but its execute bit does not survive Mirantis' builder"
             yield Problem(rule, message, task.span, remedy="Run it with the `script` module, or name its interpreter.")
 

@@ -80,7 +80,7 @@ class Classifier:
                 self._refuse(hook, message, "End the object's name in .yaml, .yml or .json.")
             elif words[0] not in self.local:
                 self._unseen(hook, "Keep the file beside the DSF, or map it in a case's `local` table.")
-            return Target(True, self.local.get(words[0]), not first.endswith(tuple(YAML)))
+            return Target(True, self.local.get(words[0]), not first.endswith(YAML))
         elif "://" in first:
             self._refuse(hook, f"Helmsman cannot fetch `{hook.written}`", "Use http, https, s3, gs or az.")
         elif re.match(r"\w+=", first) or words[0] in _BUILTINS:
