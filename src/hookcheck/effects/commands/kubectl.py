@@ -66,9 +66,13 @@ def _objects(operands: Sequence[str]) -> list[str]:
     return [f"{_kind(kind)}/{name}" for kind in operands[0].split(",") for name in operands[1:] or [""]]
 
 
+def _reads_input(options: Options) -> bool:
+    return any(file in ("-", "/dev/stdin") for file in options.values("-f", "--filename"))
+
+
 def _manifests(command: Command, options: Options) -> Iterator[tuple[str, dict[Any, Any]]]:
     """The kind and metadata of each object on standard input."""
-    if command.stdin is None or not {"-", "/dev/stdin"} & {*options.values("-f", "--filename")}:
+    if command.stdin is None or not _reads_input(options):
         return
     for document in documents_in(command.stdin) or ():
         if isinstance(document, dict) and isinstance(metadata := document.get("metadata"), dict):
@@ -85,8 +89,7 @@ def submission(command: Command) -> Submission | None:
     if GRAMMARS.get(command.name) is not _kubectl:
         return None
     options = parse(command.args, _VALUED)
-    reads_input = {"-", "/dev/stdin"} & {*options.values("-f", "--filename")}
-    if not (options.operands and reads_input) or options.has("--dry-run", "--local"):
+    if not (options.operands and _reads_input(options)) or options.has("--dry-run", "--local"):
         return None
     if from_verb(options.operands, _VERBS)[0] not in ("apply", "create", "replace"):
         return None
@@ -175,7 +178,7 @@ def _kubectl(command: Command) -> Outcomes:
     inner = command.args[len(own) + 1 :]
     if verb == "debug" and inner and inner[0] in ("chroot", "nsenter") and operands and operands[0].startswith("no"):
         yield RunCommand(inner)
-    elif verb in ("apply", "replace", "create", "delete") and files and not {"-", "/dev/stdin"} & {*files}:
+    elif verb in ("apply", "replace", "create", "delete") and files and not _reads_input(options):
         for file in files:
             alone = Options([*(pair for pair in options.given if pair[1] not in files), ("-f", file)], ())
             unread = tuple(each for each in _act(command, alone, verb, operands) if isinstance(each, Change))

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
+from hookcheck.effects.commands.kubectl import NODE_LABELS
 from hookcheck.effects.modules.arguments import as_text, state, text, texts, undecided, value, volatility
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Feed, ModuleCall, ModuleGrammar, Outcome, RunCommand
 from hookcheck.model.holes import is_known
 from hookcheck.syntax.data import ParseError
 
-_NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
 _UNREAD = Change(Verb.RUN, Resource.CODE, "a Kubernetes definition")
 _GENERATED = Hazard("creates another object, as it has `generateName` and no name")
 # As in a server-side apply, the objects may be partial: parameters fill their gaps.
@@ -59,7 +59,7 @@ def _apply(call: ModuleCall, found: _Object) -> Iterator[Outcome]:
         yield Change(Verb.DELETE, Resource.OBJECT, f"{kind.lower()}/{name}")
         return
     if _is_node(kind) and fields.get("labels"):
-        yield undecided(call) if state(call) is None else _NODE_LABELS
+        yield undecided(call) if state(call) is None else NODE_LABELS
     elif (_is_node(kind) and isinstance(metadata, str)) or (not is_known(kind) and fields.get("labels")):
         yield _UNREAD
     prefix = fields.get("generateName") or text(call, "generate_name")
@@ -87,7 +87,7 @@ def _json_patch(call: ModuleCall) -> Iterator[Outcome]:
             continue
         action, pointer = operation.get("op"), as_text(operation.get("path"))
         if action != "test" and _is_node(kind) and pointer.startswith("/metadata/labels"):
-            yield _NODE_LABELS
+            yield NODE_LABELS
         last = pointer.rpartition("/")[2]
         if action in ("add", "copy") and (last == "-" or last.isdigit()):
             hazard = Hazard("adds the item to the list again")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hookcheck.effects.commands.power import REBOOT
 from hookcheck.effects.modules.arguments import flag, state, text, undecided
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import ModuleCall, ModuleGrammar, Outcome
@@ -24,7 +25,7 @@ def _service(call: ModuleCall) -> Iterator[Outcome]:
     if (wanted := state(call)) is None:
         yield undecided(call)
     elif unit in _POWER_TARGETS and wanted in ("started", "restarted"):
-        yield Change(Verb.REBOOT, Resource.MACHINE)
+        yield REBOOT
     elif wanted in _STATES:
         yield Change(_STATES[wanted], Resource.UNIT, unit)
     for argument, on, off in (("enabled", Verb.ENABLE, Verb.DISABLE), ("masked", Verb.MASK, None)):
@@ -37,7 +38,7 @@ def _service(call: ModuleCall) -> Iterator[Outcome]:
 
 
 def _reboot(call: ModuleCall) -> Iterator[Outcome]:
-    yield Change(Verb.REBOOT, Resource.MACHINE)
+    yield REBOOT
 
 
 GRAMMARS: dict[str, ModuleGrammar] = {**dict.fromkeys(_MANAGERS, _service), "reboot": _reboot, "shutdown": _reboot}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from hookcheck.effects.commands.streams import FOUND
-from hookcheck.effects.shell.result import ANY_PROBE, EITHER, PROBE_EITHER_WAY, both, either, negated
+from hookcheck.effects.shell.result import EITHER, PROBE_EITHER_WAY, both, either, negated
 from hookcheck.model.effect import Guard, Test
 from hookcheck.model.grammar import Verdict
 from hookcheck.model.holes import Hole, fill, is_known
@@ -73,5 +73,5 @@ def _compared(left: str, comparison: str, right: str, globs: bool) -> Verdict:
     if comparison in _NUMERIC and _NUMBER.fullmatch(left) and _NUMBER.fullmatch(right):
         return Verdict(_NUMERIC[comparison](int(left), int(right)))
     if comparison in ("-nt", "-ot", "-ef"):
-        return Verdict(None, ANY_PROBE, ANY_PROBE)
+        return PROBE_EITHER_WAY
     return EITHER

@@ -1,4 +1,4 @@
-"""Runs one shell process: its simple commands, redirections, assignments and functions."""
+"""Runs one shell process: its simple commands and functions."""
 
 from __future__ import annotations
 
@@ -83,8 +83,7 @@ class Interpreter(Flow):
 
     def evaluate(self, text: Text, at: Position) -> Result:
         """Runs `text` in this shell, as `eval` and `source` do."""
-        if self._base.depth > limits.CALL_DEPTH:
-            raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
+        self._check_depth()
         script = parse(text)
         for offset in script.errors[:1]:
             self._record.unseen("shell code that does not parse", self._base._replace(span=text.span(offset)))
@@ -223,6 +222,10 @@ class Interpreter(Flow):
         verdicts = [because(end, state.guards[len(entry.guards) :]) for state, end in ends]
         return Result(merge(verdicts).verdict if verdicts else EITHER, result.outputs)
 
+    def _check_depth(self) -> None:
+        if self._base.depth > limits.CALL_DEPTH:
+            raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
+
     @contextmanager
     def _inside(self, text: Text, base: Site) -> Iterator[None]:
         outer = getattr(self, "_text", text), self._offset, self._base
@@ -284,8 +287,7 @@ class Interpreter(Flow):
         if sum(frame.name == name for frame in self.frames) >= 2:
             self._stop_recursion(name, arguments, site)
             return Result(EITHER)
-        if self._base.depth > limits.CALL_DEPTH:
-            raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
+        self._check_depth()
         if self._cost[name] > _STEPS_PER_FUNCTION and (name, site.span) in self._called:
             self._record.unseen(f"the further calls of `{name}`, which takes too many steps", site._replace(via=()))
             self.state.forget_defaults(tuple(self._assigned[name]))
