@@ -15,7 +15,7 @@ _TABLE_ACTIONS: dict[str, tuple[Verb, Hazard | None]] = {
     "-F --flush -X --delete-chain": (Verb.DELETE, None),
     "-P --policy -R --replace -E --rename-chain": (Verb.CHANGE, None),
 }
-_TABLE_READS = words("-L --list -S --list-rules -C --check -Z --zero -h -V")
+_TABLE_READS = words("-L --list -S --list-rules -C --check -h -V")
 _TABLE_VALUED = "-t --table -j --jump -m --match -p -s -d -i -o -g --comment --log-prefix"
 _NFT_CHANGES = words("add create insert replace delete destroy flush rename")
 _IPSET_CHANGES = words(

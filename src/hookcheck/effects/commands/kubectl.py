@@ -66,6 +66,10 @@ def _objects(operands: Sequence[str]) -> list[str]:
     return [f"{_kind(kind)}/{name}" for kind in operands[0].split(",") for name in operands[1:] or [""]]
 
 
+def _is_dry_run(options: Options) -> bool:
+    return options.has("--dry-run") and options.value("--dry-run") not in ("none", "false")
+
+
 def _reads_input(options: Options) -> bool:
     return any(file in ("-", "/dev/stdin") for file in options.values("-f", "--filename"))
 
@@ -89,7 +93,7 @@ def submission(command: Command) -> Submission | None:
     if GRAMMARS.get(command.name) is not _kubectl:
         return None
     options = parse(command.args, _VALUED)
-    if not (options.operands and _reads_input(options)) or options.has("--dry-run", "--local"):
+    if not (options.operands and _reads_input(options)) or _is_dry_run(options) or options.has("--local"):
         return None
     if from_verb(options.operands, _VERBS)[0] not in ("apply", "create", "replace"):
         return None
@@ -170,8 +174,7 @@ def _declared(command: Command, options: Options) -> list[str]:
 def _kubectl(command: Command) -> Outcomes:
     own = command.args[: command.args.index("--")] if "--" in command.args else command.args
     options = parse(own, _VALUED)
-    is_dry = options.has("--dry-run") and options.value("--dry-run") not in ("none", "false")
-    if not options.operands or is_dry or options.has("--help", "-h", "--local"):
+    if not options.operands or _is_dry_run(options) or options.has("--help", "-h", "--local"):
         return
     verb, *operands = from_verb(options.operands, _VERBS)
     files = options.values("-f", "--filename")

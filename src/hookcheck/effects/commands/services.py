@@ -32,7 +32,7 @@ _VERBS = {
 }
 _WITH_NOW = {Verb.ENABLE: Verb.START, Verb.DISABLE: Verb.STOP, Verb.MASK: Verb.STOP}
 _POWER = words("reboot poweroff halt kexec soft-reboot")
-_POWER_TARGETS = _POWER | words("shutdown runlevel0 runlevel6 ctrl-alt-del")
+POWER_TARGETS = _POWER | words("shutdown runlevel0 runlevel6 ctrl-alt-del")
 _SYSTEMCTL_VERBS = _POWER | _VERBS.keys() | words("isolate show status cat is-active is-enabled daemon-reload unmask")
 _SYSTEMCTL_VALUED = (
     "-t --type -p --property -P -s --signal -H --host -M --machine -n --lines -o --output --state --root --job-mode "
@@ -57,7 +57,7 @@ _BUS_VERBS = {
 def _on_units(verb: Verb, units: Sequence[str]) -> Outcomes:
     for unit in units:
         name, _, kind = unit.rpartition(".")
-        if verb in (Verb.START, Verb.RESTART) and kind == "target" and name in _POWER_TARGETS:
+        if verb in (Verb.START, Verb.RESTART) and kind == "target" and name in POWER_TARGETS:
             yield REBOOT
         else:
             yield Change(verb, Resource.UNIT, unit)

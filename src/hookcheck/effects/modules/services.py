@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hookcheck.effects.commands.power import REBOOT
+from hookcheck.effects.commands.services import POWER_TARGETS
 from hookcheck.effects.modules.arguments import flag, state, text, undecided
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import ModuleCall, ModuleGrammar, Outcome
@@ -16,7 +17,7 @@ _STATES = {
     "killed": Verb.KILL,
 }
 _MANAGERS = ("service", "systemd", "systemd_service", "sysvinit", "runit", "svc", "supervisorctl", "monit")
-_POWER_TARGETS = frozenset({"reboot.target", "poweroff.target", "halt.target", "kexec.target", "soft-reboot.target"})
+_POWER_TARGETS = frozenset(f"{name}.target" for name in POWER_TARGETS)
 
 
 def _service(call: ModuleCall) -> Iterator[Outcome]:

@@ -58,7 +58,7 @@ def read_manifest(
     objects = []
     for document in documents:
         if isinstance(document, Map) and "kind" in document:
-            objects += mappings(document.get("items")) if str(document["kind"]).endswith("List") else [document]
+            objects += list(mappings(document.get("items"))) if str(document["kind"]).endswith("List") else [document]
         else:
             message = f"this document of {path.name} has no `kind`, so `kubectl apply` fails"
             problems.append(_refused(message, span_of(document, Span(path)), "Name a file of Kubernetes objects."))

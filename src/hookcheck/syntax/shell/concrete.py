@@ -102,8 +102,10 @@ def parse(text: str) -> Concrete:
         root = parse_stand_in(_without(documents, stand_in))
         # Only the parser can tell a real `<<` from one in a string or a comment.
         false = next((offset for offset in documents if not _is_redirect(root, offset)), None)
-        if false is None or len(quoted) > 20:
+        if false is None:
             return Concrete(root, documents)
+        if len(quoted) >= limits.QUOTED_OPERATORS:
+            raise limits.LimitError(f"it has more than the limit of {len(quoted)} `<<` that start no here-document")
         quoted.add(false)
 
 
