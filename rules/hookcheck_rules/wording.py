@@ -61,7 +61,7 @@ def problem_at(rule: str, message: str, effects: Sequence[Effect], assumptions: 
     nearest = min(effects, key=lambda effect: len(effect.via))
     guesses = dict.fromkeys(filter(None, (*(effect.assumption for effect in effects), *assumptions)))
     remark = f" ({'; '.join(guesses)})" if guesses else ""
-    return Problem(rule, show(message + remark), nearest.span, nearest.via, stage=nearest.stage)
+    return Problem(rule, show(message + remark), nearest.span, nearest.via, stage=nearest.stage, causes=tuple(effects))
 
 
 def forbid(rule: str, activity: Activity, judge: Callable[[Change], Deed | None], why: str) -> Iterator[Problem]:

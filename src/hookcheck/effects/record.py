@@ -96,7 +96,7 @@ class Record:
         self.problems.append(Problem(rule, message, site.span, site.via, stage=self.stage))
 
     def unparsed(self, error: ParseError, site: Site) -> None:
-        self.problem(error.rule, error.message, site._replace(span=error.span))
+        self.refused([error.as_problem()], site)
 
     def refused(self, problems: Iterable[Problem], site: Site) -> None:
         """Faults in how a file was saved, which show because `site` uses it."""

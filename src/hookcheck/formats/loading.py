@@ -13,4 +13,4 @@ def applied(hook: Hook) -> tuple[Plan, ...]:
 
 
 def unparsed(error: ParseError) -> Problem:
-    return Problem(error.rule, error.message, error.span)
+    return error.as_problem()

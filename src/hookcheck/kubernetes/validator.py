@@ -36,7 +36,8 @@ class Validator:
         for each in objects_in(document):
             for fault in _one_each(list(self._faults(each, partial, position(each, (), at).path))):
                 span = position(each, fault.trail, at, at_key=fault.at_key)
-                found.append(Problem(fault.rule, _title(each) + fault.message, span, remedy=fault.remedy))
+                message, kind = _title(each) + fault.message, show(f"the kind `{each.get('kind')}`")
+                found.append(Problem(fault.rule, message, span, remedy=fault.remedy, topics=(kind,)))
         return found
 
     def _faults(self, document: Object, partial: bool, path: Path) -> Iterator[Fault]:

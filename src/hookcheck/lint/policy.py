@@ -46,7 +46,8 @@ class Policy:
     def _finding(self, problem: Problem, rule: Rule) -> Finding:
         severity = self._config.severities.get(rule.id) or problem.severity or rule.severity
         remedy = problem.remedy or rule.remedy
-        return Finding(rule.id, severity, problem.message, remedy, problem.span, problem.via, problem.stage)
+        place = problem.span, problem.via, problem.stage
+        return Finding(rule.id, severity, problem.message, remedy, *place, causes=problem.causes, topics=problem.topics)
 
     def _covers(self, allowance: Allowance, finding: Finding) -> bool:
         return (

@@ -1,9 +1,13 @@
 """What lint has to say."""
 
+from dataclasses import field
 from enum import StrEnum, auto
 
+from hookcheck.model.effect import Effect
 from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span
+
+_INTERNAL = {"internal": True}  # Not for plugins.
 
 
 class Severity(StrEnum):
@@ -23,6 +27,9 @@ class Problem:
     remedy: str = ""
     severity: Severity | None = None
     stage: str = ""
+    causes: tuple[Effect, ...] = field(default=(), compare=False)  # The effects that a rule objects to.
+    # What it has in common with other notes of its rule, if its causes do not say: "a file that Vault encrypts".
+    topics: tuple[str, ...] = field(default=(), compare=False, kw_only=True, metadata=_INTERNAL)
 
 
 @frozen
@@ -37,3 +44,6 @@ class Finding:
     via: tuple[Hop, ...] = ()
     stage: str = ""
     fingerprint: str = ""  # Unique in a report, and the same after lines have moved.
+    # Those of its problem. Causes may hold secrets, so a report's findings have only topics.
+    causes: tuple[Effect, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata=_INTERNAL)
+    topics: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata=_INTERNAL)

@@ -1,9 +1,12 @@
 """Parsed YAML, JSON and TOML as plain dicts, lists and strings that also know their positions."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, TypeVar
 
 from hookcheck.model import limits
+from hookcheck.model.finding import Problem
+from hookcheck.model.gaps import ENCRYPTED
 from hookcheck.model.source import Span, Text
 
 T = TypeVar("T")
@@ -17,6 +20,20 @@ class ParseError(Exception):
         self.message = message
         self.span = span
         self.rule = rule
+
+    def as_problem(self) -> Problem:
+        return Problem(self.rule, self.message, self.span)
+
+
+class EncryptedError(ParseError):
+    """Ansible Vault has encrypted the file. That is no fault, but its content is not known."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"`{path.name}` is encrypted, so it was not analysed", Span(path), "not-analysed")
+
+    def as_problem(self) -> Problem:
+        remedy = "Encrypt only the secret values, with `ansible-vault encrypt_string`, or lint a decrypted copy."
+        return Problem(self.rule, self.message, self.span, remedy=remedy, topics=(ENCRYPTED,))
 
 
 def too_deep(span: Span) -> ParseError:

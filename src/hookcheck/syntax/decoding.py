@@ -53,6 +53,10 @@ def is_unmarked_utf16(start: bytes) -> bool:
     return bool(_ASCII_IN_UTF16.search(start)) and _encoding(start) == "utf-8"
 
 
+def is_encrypted(start: bytes) -> bool:
+    return start.startswith(b"$ANSIBLE_VAULT;")
+
+
 def _encoding(content: bytes) -> str:
     return next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
 

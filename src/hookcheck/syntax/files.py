@@ -10,8 +10,8 @@ from typing import Any
 from hookcheck.model import limits
 from hookcheck.model.source import FileText, Span
 from hookcheck.syntax import json, yaml
-from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.decoding import decode, text_of
+from hookcheck.syntax.data import EncryptedError, ParseError
+from hookcheck.syntax.decoding import decode, is_encrypted, text_of
 
 YAML_SUFFIXES = (".yml", ".yaml")  # In the order that Ansible tries them.
 _GLANCE_BYTES = 2**18
@@ -135,8 +135,12 @@ class Files:
             raise ParseError(f"cannot be read: {error.strerror}", Span(path), "unreadable-file") from None
 
     def text(self, path: Path) -> FileText:
+        """Raises `EncryptedError`, which is a `ParseError`, for a file that Ansible Vault has encrypted."""
         if path not in self._texts:
-            self._texts[path] = text_of(self.content(path), path)
+            content = self.content(path)
+            if is_encrypted(content):
+                raise EncryptedError(path)
+            self._texts[path] = text_of(content, path)
         return self._texts[path]
 
     def glance(self, path: Path) -> str:

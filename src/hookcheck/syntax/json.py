@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NoReturn
 
@@ -11,15 +13,38 @@ from hookcheck.syntax.data import Map, ParseError, Seq, too_deep, too_many_value
 from hookcheck.syntax.scalar import Scalar
 
 _FILLER = re.compile(r"[\s,:]*")
+_SPACE = re.compile(r"[ \t\r\n]*")
 _VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[{]|[\w.+-]+')
 
 
 def load(text: Text) -> Any:
-    try:
-        if _is_too_large(text):
-            raise too_many_values(text.span())
+    with _explained(text):
         json.loads(text, parse_constant=_refuse)
         return _value(text, _skip(text, 0), 0)[0]
+
+
+def load_all(text: Text) -> list[Any]:
+    """One value, or objects one after the other, as `jq` prints them and `kubectl` reads them."""
+    if not text.lstrip().startswith("{"):
+        return [load(text)]
+    documents, decoder = [], json.JSONDecoder(parse_constant=_refuse)
+    with _explained(text):
+        offset = _skip(text, 0, _SPACE)
+        while offset < len(text):
+            if text[offset] != "{":
+                raise json.JSONDecodeError("Extra data", text, offset)
+            end = decoder.raw_decode(text, offset)[1]
+            documents.append(_value(text, offset, 0)[0])
+            offset = _skip(text, end, _SPACE)
+    return documents
+
+
+@contextmanager
+def _explained(text: Text) -> Iterator[None]:
+    if _is_too_large(text):
+        raise too_many_values(text.span())
+    try:
+        yield
     except json.JSONDecodeError as error:
         raise ParseError(f"not valid JSON: {error.msg[0].lower()}{error.msg[1:]}", text.span(error.pos)) from None
     except ValueError as error:
@@ -36,8 +61,8 @@ def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not a number")
 
 
-def _skip(text: str, offset: int) -> int:
-    match = _FILLER.match(text, offset)
+def _skip(text: str, offset: int, filler: re.Pattern[str] = _FILLER) -> int:
+    match = filler.match(text, offset)
     return match.end() if match else offset
 
 

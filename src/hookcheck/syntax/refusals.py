@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Text
+from hookcheck.syntax import json
+from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import ConvertedText
 
 _ENCODING = "wrong-encoding"
@@ -30,6 +33,11 @@ def ansible_refusals(text: Text) -> Iterator[Problem]:
     if (before := _BEFORE_DOCUMENT.match(text)) and (second := _DOCUMENT_START.search(text, before.end())):
         message = "this `---` starts a second YAML document, and Ansible refuses that even if one is empty"
         yield Problem("syntax-error", message, text.span(second.start() + 1), remedy="Remove this `---`.")
+    elif text.lstrip().startswith("{"):
+        with suppress(ParseError):
+            for extra in json.load_all(text)[1:2]:
+                message = "this starts a second JSON object, and Ansible reads only files of one"
+                yield Problem("syntax-error", message, extra.span, remedy="Merge the objects.")
 
 
 def json_refusals(text: Text) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 """YAML 1.1 with positions, on PyYAML's C composer."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from operator import is_
 from pathlib import Path
@@ -13,6 +14,7 @@ from yaml.resolver import Resolver
 from hookcheck.model import limits
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span, Text, located
+from hookcheck.syntax import json
 from hookcheck.syntax.data import Map, ParseError, Seq, printable, too_deep, too_many_values
 from hookcheck.syntax.scalar import Literal, Scalar
 
@@ -20,6 +22,7 @@ _CORE = "tag:yaml.org,2002:"
 _STR, _MERGE = _CORE + "str", _CORE + "merge"
 _TYPED = {_CORE + name for name in ("null", "bool", "int", "float")}
 _CHARACTERS_PER_VALUE = 16  # An alias of a long string costs its length at each use.
+_VAULTED = Hole.UNKNOWN.named("vault")
 _NOWHERE = Span(Path())
 _BARE_TEMPLATE = re.compile(r"[ \t]*(?:- +)*(?:[\w.-]+: +)?\{\{")
 
@@ -27,6 +30,17 @@ _BARE_TEMPLATE = re.compile(r"[ \t]*(?:- +)*(?:[\w.-]+: +)?\{\{")
 def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
     """Every document of `text`. With `merge_overrides`, a `<<` overwrites the keys before it, as it does in Go."""
     source = located(text, _NOWHERE)
+    try:
+        return _load_yaml(source, merge_overrides)
+    except ParseError as error:
+        # Ansible and kubectl try JSON first. YAML 1.1 refuses some of it, such as a surrogate pair.
+        if error.rule == "syntax-error" and source.lstrip().startswith(("{", "[")):
+            with suppress(ParseError):
+                return json.load_all(source)
+        raise
+
+
+def _load_yaml(source: Text, merge_overrides: bool) -> list[Any]:
     try:
         loader = _CountingLoader if len(source) > limits.FILE_VALUES // 2 else _Loader
         builder = _Builder(source, merge_overrides)
@@ -94,7 +108,9 @@ class _Builder:
         if depth > limits.NESTING:  # Also ends an alias that contains itself.
             raise too_deep(self._span(node))
         before = self._expanded
-        value = self._mapping(node, depth) if isinstance(node, yaml.MappingNode) else self._sequence(node, depth)
+        value: Any = self._mapping(node, depth) if isinstance(node, yaml.MappingNode) else self._sequence(node, depth)
+        if isinstance(value, Map) and value.keys() == {"__ansible_vault"}:  # How JSON spells `!vault`.
+            value = _VAULTED
         self._expanded += 1
         self._built[id(node)] = (value, self._expanded - before)
         return value
@@ -116,8 +132,8 @@ class _Builder:
                 return printable(self._constructor.yaml_constructors[node.tag](self._constructor, node))
             except (ValueError, LookupError, OverflowError, yaml.YAMLError):
                 raise ParseError(f"not valid YAML: `{node.value[:40]}` is out of range", self._span(node)) from None
-        if node.tag == "!vault":
-            return Hole.UNKNOWN.named("vault")
+        if node.tag in ("!vault", "!vault-encrypted"):
+            return _VAULTED
         kind = Literal if node.tag == "!unsafe" else Scalar
         return kind(node.value, self._source, node.start_mark.index, node.end_mark.index)
 

@@ -43,7 +43,7 @@ def read_manifest(
     try:
         text: Text = project.files.text(path)
         text = substitution.apply(text) if is_yaml else text
-        documents = [json.load(text)] if path.suffix.lower() == ".json" else yaml.load_all(text)
+        documents = json.load_all(text) if path.suffix.lower() == ".json" else yaml.load_all(text)
         left = list(_left_as_written(documents, text, environment, substitution, is_yaml=is_yaml))
         problems += left
         if left and is_yaml and not invocation.declared:

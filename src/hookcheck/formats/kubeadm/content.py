@@ -35,8 +35,6 @@ def _accident(entry: Entry) -> str:
 
 def _content_problem(path: Path, files: Files) -> Problem | None:
     try:
-        if files.text(path).startswith("$ANSIBLE_VAULT;"):
-            return Problem("not-analysed", f"`{path.name}` is encrypted, so it was not analysed", Span(path))
         documents = files.documents(path)
     except ParseError as error:
         return unparsed(error)

@@ -1,0 +1,21 @@
+"""The findings which say that some code was not analysed."""
+
+from hookcheck.model.finding import Finding, Problem
+
+SWITCHED_OFF = "switched-off"
+# Topics of findings about a file that was not read, under rules that also have other uses.
+ENCRYPTED = "a file that Ansible Vault encrypts"
+UNDECODED = "a file in an encoding that cannot be told"
+
+STEP_RULES = frozenset({"not-analysed", "limit-exceeded", "missing-include", SWITCHED_OFF})
+_FILE_RULES = frozenset({"syntax-error", "unreadable-file", "limit-exceeded", "missing-playbook"})
+GAP_RULES = STEP_RULES | _FILE_RULES
+
+
+def leaves_file_unread(fault: Problem | Finding) -> bool:
+    """Whether a file, or the rest of one, was not analysed. How many steps it has is then not known."""
+    return fault.rule in _FILE_RULES or ENCRYPTED in fault.topics or UNDECODED in fault.topics
+
+
+def is_gap(fault: Problem | Finding) -> bool:
+    return fault.rule in STEP_RULES or leaves_file_unread(fault)
