@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from hookcheck.effects.commands import options
 from hookcheck.effects.commands.options import Options
@@ -22,7 +21,6 @@ _DIRECTORY = re.compile(
 )
 _UNIT_LINK = re.compile(r"(?:.*/systemd/system/|[^/]*/)?([^/]+\.(?:service|socket))")
 _REMOTE = re.compile(r"[^/]+:")
-_RANDOM_OPENSSL = frozenset({"rand", "genrsa", "genpkey", "gendsa", "dhparam"})
 
 
 def looks_like_directory(path: str) -> bool:
@@ -240,42 +238,6 @@ def _git(command: Command) -> Iterator[Outcome]:
         )
 
 
-def _gpg(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args, "-o --output")
-    if (output := parsed.value("-o", "--output") or "-") != "-":
-        asks = Hazard("stops to ask whether to replace the file", fails=True)
-        yield _file(Verb.WRITE, output, hazard=None if parsed.has("--yes") else asks)
-
-
-def _ssh_keygen(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args, "-f -t -b -N -C -P -F -R -s -I -n -V -m -E -a")
-    if parsed.has("-R"):
-        yield _file(Verb.EDIT, parsed.value("-f") or "~/.ssh/known_hosts", "")
-    elif not parsed.has("-y", "-l", "-F", "-e", "-i", "-A", "-L", "-p", "-s", "-H", "-B"):
-        path = parsed.value("-f") or f"~/.ssh/id_{parsed.value('-t') or 'rsa'}"
-        if (command.stdin or "").strip().lower() in ("n", "no"):
-            yield _file(Verb.CREATE, path)
-        else:
-            yield _file(Verb.WRITE, path, hazard=Hazard("stops to ask about the key that exists, or replaces it"))
-
-
-def _openssl(command: Command) -> Iterator[Outcome]:
-    action, *words = command.args or ("",)
-    values = dict(pairwise([*words, ""]))
-    random = (
-        action in _RANDOM_OPENSSL
-        or (action == "passwd" and "-salt" not in values)
-        or "-genkey" in values
-        or not values.keys().isdisjoint({"-newkey", "-x509", "-req"})
-    )
-    result = Hole.VOLATILE.named(f"openssl_{action}") if random else derived("openssl", read_input(command, ()))
-    if not random and is_known(command.stdin or ""):
-        result = Hole.PROBED.named("openssl")
-    if "-keyout" in values:
-        yield _file(Verb.WRITE, values["-keyout"], Hole.VOLATILE.named("openssl_key"))
-    yield _file(Verb.WRITE, values["-out"], result) if "-out" in values else Output(result + "\n")
-
-
 GRAMMARS: dict[str, CommandGrammar] = {
     **dict.fromkeys(("chmod", "chown", "chgrp", "chattr"), _attributes),
     **dict.fromkeys(("gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz"), _compress),
@@ -287,14 +249,11 @@ GRAMMARS: dict[str, CommandGrammar] = {
     "dd": _dd,
     "fallocate": _each(Verb.CREATE, "-l --length -o --offset"),
     "git": _git,
-    "gpg": _gpg,
     "install": _install,
     "ln": _ln,
     "mv": _mv,
-    "openssl": _openssl,
     "patch": _patch,
     "shred": _shred,
-    "ssh-keygen": _ssh_keygen,
     "tar": _tar,
     "touch": _each(Verb.CREATE, "-d --date -r --reference -t"),
     "truncate": _truncate,

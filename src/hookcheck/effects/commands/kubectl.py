@@ -1,36 +1,64 @@
-"""kubectl, the distributions that embed it, and helm."""
+"""kubectl."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from hookcheck.effects.commands.options import Options, parse
-from hookcheck.effects.commands.outcomes import Outcomes, exists, from_verb, gone, unseen, words
+from hookcheck.effects.commands.options import Options, pflag
+from hookcheck.effects.commands.outcomes import (
+    Outcomes,
+    changed,
+    exists,
+    from_verb,
+    gone,
+    random_output,
+    unread,
+    unseen,
+    words,
+    written,
+)
+from hookcheck.effects.commands.readings import UnknownSubcommandError, parsed_by
 from hookcheck.effects.commands.streams import FOUND
-from hookcheck.effects.commands.subcommands import by_option
 from hookcheck.effects.documents import documents_in
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Feed, Output, RunCommand
-from hookcheck.model.holes import Hole, is_known
+from hookcheck.model.holes import Hole, hole_names, is_known
 
 NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
 
-_VALUED = (
-    "-n --namespace --context --kubeconfig --cluster --user -s --server --token --as --as-group --request-timeout "
-    "--certificate-authority --client-certificate --client-key --cache-dir -v -l --selector --field-selector "
-    "-o --output -f --filename -k --kustomize -p --patch --patch-file --type --image --from --from-literal --from-file "
-    "--from-env-file --name --port --target-port --timeout --grace-period --field-manager --resource-version -c "
-    "--cert --key --clusterrole --role --serviceaccount --group --verb --resource --subresource --replicas --env"
+_SYNTAX = pflag(
+    """
+    -n --namespace --context --kubeconfig --cluster --user -s --server --token --as --as-group --as-uid --username
+    --password --request-timeout --certificate-authority --client-certificate --client-key --tls-server-name --cache-dir
+    --profile --profile-output --log-flush-frequency --vmodule --kuberc -v --v
+    -l --selector --field-selector -o --output -f --filename -k --kustomize -p --patch --patch-file --type --image
+    --from --from-literal --from-file --from-env-file
+    --name --port --target-port --timeout --grace-period --field-manager --resource-version -c --container --cert --key
+    --clusterrole --role --serviceaccount --group --verb --resource --resource-name --subresource --replicas --env
+    --template --sort-by -L --label-columns --for --to-revision --docker-server --docker-username --docker-password
+    --docker-email --restart --labels --overrides --image-pull-policy --schedule --duration --min --max --cpu-percent
+    --tail --since --raw --chunk-size --pod-selector --protocol --tcp --hard --rule --class --value --prune-allowlist
+    """,
+    """
+    --dry-run --local --overwrite --all -A --all-namespaces --list --force --wait --cascade --now --ignore-not-found
+    --validate --server-side --force-conflicts --prune -R --recursive --record --save-config -i --stdin -t --tty --rm -q
+    --quiet --command --no-headers --show-labels -w --watch --insecure-skip-tls-verify --ignore-daemonsets --embed-certs
+    --delete-emptydir-data --delete-local-data --disable-eviction --warnings-as-errors --match-server-version --client
+    --short --flatten --minify --show-managed-fields --disable-compression --privileged --attach
+    """,
 )
-_HELM_VALUED = (
-    "-n --namespace --kube-context --kubeconfig -f --values --set --set-string --set-file --set-json --version "
-    "--repo --timeout -o --output --description --username --password"
+# These change nothing that a rule is about, and do the same each time.
+_QUIET = words(
+    """
+    get describe logs wait exec attach drain cordon uncordon scale config version top explain diff auth api-resources
+    api-versions cluster-info completion kustomize events port-forward proxy certificate plugin options help set debug
+    convert whoami project projects status login logout
+    """
 )
-_VERBS = words(
-    "get describe logs wait exec label annotate taint patch apply replace create run expose delete edit drain cordon "
-    "uncordon rollout scale config version"
-)
+_VERBS = _QUIET | words("label annotate taint patch apply replace create run expose autoscale delete edit rollout cp")
+_NODES = "kubectl_nodes"  # The name of the hole for whole Node objects.
 _SHORT_KINDS = {
     "no": "node",
     "ns": "namespace",
@@ -67,7 +95,7 @@ def _objects(operands: Sequence[str]) -> list[str]:
 
 
 def _is_dry_run(options: Options) -> bool:
-    return options.has("--dry-run") and options.value("--dry-run") not in ("none", "false")
+    return options.enabled("--dry-run") and options.value("--dry-run") != "none"
 
 
 def _reads_input(options: Options) -> bool:
@@ -92,8 +120,8 @@ def submission(command: Command) -> Submission | None:
     """How the objects on standard input are sent to the cluster, if they are."""
     if GRAMMARS.get(command.name) is not _kubectl:
         return None
-    options = parse(command.args, _VALUED)
-    if not (options.operands and _reads_input(options)) or _is_dry_run(options) or options.has("--local"):
+    options = _SYNTAX.parse(command.args)
+    if not (options.operands and _reads_input(options)) or _is_dry_run(options) or options.enabled("--local"):
         return None
     if from_verb(options.operands, _VERBS)[0] not in ("apply", "create", "replace"):
         return None
@@ -107,15 +135,19 @@ def _files(options: Options) -> list[str]:
 def _mark(command: Command, options: Options, verb: str, operands: Sequence[str]) -> Outcomes:
     marks = [word for word in operands[1:] if "=" in word or ":" in word or word.endswith("-")]
     objects = _objects([word for word in operands if word not in marks])
-    if options.has("--list") and not marks:
+    if options.enabled("--list") and not marks:
         return
-    if verb == "label" and any(name.startswith("node/") for name in objects):
+    piped = [kind for kind, _ in _manifests(command, options)]
+    is_node = any(name.startswith("node/") for name in objects) or "node" in piped or _holds_nodes(command, options)
+    if verb == "label" and is_node:
         yield NODE_LABELS
+    elif verb == "label" and not objects and not piped and _files(options):
+        yield unread("the objects that `kubectl label` reads from a file")
     elif verb == "label" and not all(is_known(name.partition("/")[0]) for name in objects):
         yield unseen(command)
     # Setting a label or an annotation to the value that it has is accepted; repeating a taint is not.
     hazard = None
-    if not options.has("--overwrite"):
+    if not options.enabled("--overwrite"):
         if verb == "taint" and any(not mark.endswith("-") for mark in marks):
             hazard = exists("the taint")
         elif any(Hole.VOLATILE.within(mark) for mark in marks):
@@ -139,17 +171,28 @@ def _patch(command: Command, options: Options, operands: Sequence[str]) -> Outco
                 yield NODE_LABELS
             elif patch is None or not (is_known(patch) or "spec" in patch or "annotations" in patch):
                 yield unseen(command)
-        appends = patch is not None and '/-"' in patch and '"add"' in patch
-        yield Change(Verb.CHANGE, Resource.OBJECT, name, hazard=Hazard("adds to the list again") if appends else None)
+        yield changed(name, _patch_hazard(patch or ""))
+
+
+def _patch_hazard(patch: str) -> Hazard | None:
+    if '/-"' in patch and '"add"' in patch:
+        return Hazard("adds to the list again")
+    if Hole.VOLATILE.within(patch):
+        return Hazard("sets another value, as it is random or holds the time")
+    return None
 
 
 def _create(command: Command, options: Options, verb: str, operands: Sequence[str]) -> Outcomes:
     names: list[str] = []
     if verb == "run":
-        names = [] if options.has("--rm") else [f"pod/{name}" for name in operands[:1]]
+        names = [] if options.enabled("--rm") else [f"pod/{name}" for name in operands[:1]]
     elif verb == "expose":
         names = [f"service/{options.value('--name') or name.partition('/')[2]}" for name in _objects(operands)[:1]]
-    elif len(operands) > 1 and operands[0] != "token":
+    elif verb == "autoscale":
+        names = [f"horizontalpodautoscaler/{name.partition('/')[2]}" for name in _objects(operands)[:1]]
+    elif operands and operands[0] == "token":
+        yield random_output("token")
+    elif len(operands) > 1:
         kind = _kind(operands[0])
         names = [f"{kind}/{operands[2 if kind in ('secret', 'service') and operands[2:] else 1]}"]
     elif manifests := list(_manifests(command, options)):
@@ -171,21 +214,50 @@ def _declared(command: Command, options: Options) -> list[str]:
     return names or _files(options)
 
 
-def _kubectl(command: Command) -> Outcomes:
-    own = command.args[: command.args.index("--")] if "--" in command.args else command.args
-    options = parse(own, _VALUED)
-    if not options.operands or _is_dry_run(options) or options.has("--help", "-h", "--local"):
+def _holds_nodes(command: Command, options: Options) -> bool:
+    """Whether standard input is what `kubectl get node -o yaml` printed, or something made of it."""
+    return _reads_input(options) and any(name.endswith(_NODES) for name in hole_names(command.stdin or ""))
+
+
+def _preview(command: Command, options: Options, verb: str, operands: Sequence[str]) -> Outcomes:
+    """A dry run changes nothing, but prints the changed object, which the next command may apply."""
+    if options.value("-o", "--output") not in ("yaml", "json") or verb not in ("label", "patch"):
         return
-    verb, *operands = from_verb(options.operands, _VERBS)
-    files = options.values("-f", "--filename")
+    if NODE_LABELS in _act(command, options, verb, operands):
+        labels = {"label": Hole.UNKNOWN.named("value")}
+        metadata = {"name": Hole.UNKNOWN.named("node"), "labels": labels}
+        yield Output(json.dumps({"apiVersion": "v1", "kind": "Node", "metadata": metadata}, ensure_ascii=False) + "\n")
+
+
+def _rollout(options: Options, action: str, operands: Sequence[str]) -> Outcomes:
+    hazard = None
+    if action == "undo" and options.value("--to-revision") in (None, "0"):
+        hazard = Hazard("undoes the rollback")
+    if action in ("undo", "restart", "pause", "resume"):
+        yield from (changed(name, hazard) for name in _objects(operands))
+
+
+@parsed_by(_SYNTAX)
+def _kubectl(command: Command, options: Options) -> Outcomes:
+    own = command.args[: command.args.index("--")] if "--" in command.args else command.args
     inner = command.args[len(own) + 1 :]
+    words = from_verb(options.operands, _VERBS)
+    if not words:
+        return
+    verb, *operands = words
+    if verb in ("debug", "exec", "run", "create"):  # What follows `--` is a command.
+        operands = operands[: max(len(operands) - len(inner), 0)]
+    if _is_dry_run(options) or options.enabled("--local"):
+        yield from _preview(command, options, verb, operands)
+        return
+    files = options.values("-f", "--filename")
     if verb == "debug" and inner and inner[0] in ("chroot", "nsenter") and operands and operands[0].startswith("no"):
         yield RunCommand(inner)
     elif verb in ("apply", "replace", "create", "delete") and files and not _reads_input(options):
         for file in files:
             alone = Options([*(pair for pair in options.given if pair[1] not in files), ("-f", file)], ())
-            unread = tuple(each for each in _act(command, alone, verb, operands) if isinstance(each, Change))
-            yield Feed(file, (command.name, *own, "-f", "-"), unread)
+            otherwise = tuple(each for each in _act(command, alone, verb, operands) if isinstance(each, Change))
+            yield Feed(file, (command.name, *own, "-f", "-"), otherwise)
     else:
         yield from _act(command, options, verb, operands)
 
@@ -195,53 +267,45 @@ def _act(command: Command, options: Options, verb: str, operands: Sequence[str])
         yield unseen(command)
     elif verb == "get" and operands and options.value("-o", "--output") == "name" and is_known(operands[0]):
         yield Output(f"{_kind(operands[0].partition('/')[0])}/{FOUND}")
+    elif verb == "get" and options.value("-o", "--output") in ("yaml", "json"):
+        if any(name.startswith("node/") for name in _objects(operands)):
+            yield Output(Hole.PROBED.named(_NODES))
+    elif verb == "rollout":
+        yield from _rollout(options, operands[0] if operands else "", operands[1:])
+    elif verb == "edit":
+        yield unread("what the editor of `kubectl edit` changes")
+    elif verb == "cp":
+        yield from (written(path) for path in operands[1:2] if ":" not in path)
     elif verb in ("label", "annotate", "taint"):
         yield from _mark(command, options, verb, operands)
     elif verb == "patch":
         yield from _patch(command, options, operands)
-    elif verb in ("create", "run", "expose"):
+    elif verb in ("create", "run", "expose", "autoscale"):
         yield from _create(command, options, verb, operands)
     elif verb in ("apply", "replace"):
         if any(kind == "node" and "labels" in metadata for kind, metadata in _manifests(command, options)):
             yield NODE_LABELS
+        elif _holds_nodes(command, options):
+            yield unread("the Node objects that `kubectl` sends back")
         yield from (Change(Verb.CHANGE, Resource.OBJECT, name) for name in _declared(command, options))
     elif verb == "delete":
-        forgives = options.has("--ignore-not-found") and options.value("--ignore-not-found") != "false"
+        forgives = options.enabled("--ignore-not-found")
         for name in _objects(operands) or _declared(command, options):
             # A name that was read from the cluster is not there to be read the second time.
             safe = forgives or name.endswith("/") or Hole.PROBED.within(name)
             yield Change(Verb.DELETE, Resource.OBJECT, name, hazard=None if safe else gone("the object", certain=False))
+    elif verb not in _QUIET:
+        raise UnknownSubcommandError(verb)
 
 
-def _distribution(command: Command) -> Outcomes:
-    action = command.args[0] if command.args else ""
-    if action in ("kubectl", "kc", "helm", "helm3"):
-        yield RunCommand(("helm" if action.startswith("helm") else "kubectl", *command.args[1:]))
-    elif action == "stop" and "--help" not in command.args:
-        yield Change(Verb.STOP, Resource.UNIT, "kubelet" if command.name == "microk8s" else command.name)
-    elif not is_known(action):
-        yield unseen(command)
-
-
-def _helm(command: Command) -> Outcomes:
-    options = parse(command.args, _HELM_VALUED)
-    verb, name = options.operand(0), f"release/{options.operand(1)}"
-    if options.has("--dry-run", "--help", "-h"):
-        return
-    if verb == "install":
-        generates = options.has("-g", "--generate-name")
-        hazard = Hazard("installs another release, with a new generated name") if generates else exists("the release")
-        yield Change(Verb.CREATE, Resource.OBJECT, name, hazard=hazard)
-    elif verb == "upgrade":
-        yield Change(Verb.CHANGE, Resource.OBJECT, name)
-    elif verb in ("uninstall", "delete", "del", "un"):
-        forgives = options.has("--ignore-not-found")
-        yield Change(Verb.DELETE, Resource.OBJECT, name, hazard=None if forgives else gone("it", certain=False))
+def _kubelet(command: Command) -> Outcomes:
+    # It has hundreds of options, and no operands.
+    options = pflag("--node-labels").parse(command.args)
+    if options.has("--node-labels") and not options.has("--help", "-h"):
+        yield NODE_LABELS
 
 
 GRAMMARS: dict[str, CommandGrammar] = {
     **dict.fromkeys(("kubectl", "oc", "microk8s.kubectl", "kubectl.sh"), _kubectl),
-    **dict.fromkeys(("k3s", "k0s", "microk8s"), _distribution),
-    "helm": _helm,
-    "kubelet": by_option(NODE_LABELS, "--node-labels", unless="--help -h"),
+    "kubelet": _kubelet,
 }

@@ -100,7 +100,6 @@ GRAMMARS: dict[str, CommandGrammar] = unless_help(
         "ethtool": by_option(_network("a link's settings"), _ETHTOOL_SETTERS),
         "dhclient": always(_network("an address"), unless="-h"),
         "arp": by_option(_network("a neighbour entry"), "-s --set -d --delete -f --file", valued="-i -H"),
-        "wg": by_verb(_network("a WireGuard interface"), "set setconf addconf syncconf"),
         "wg-quick": by_verb(_network("a WireGuard interface"), "up down"),
         "ipvsadm": by_option(
             _network("IPVS services"),

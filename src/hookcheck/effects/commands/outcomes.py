@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, Outcome
-from hookcheck.model.holes import is_known
+from hookcheck.model.grammar import Command, CommandGrammar, Outcome, Output
+from hookcheck.model.holes import Hole, is_known
 
 Outcomes = Iterator[Outcome]
 
@@ -24,6 +24,36 @@ def exists(what: str, *, certain: bool = True) -> Hazard:
 
 def gone(what: str, *, certain: bool = True) -> Hazard:
     return Hazard(f"fails because {what} is already gone", fails=True, certain=certain)
+
+
+def another(what: str, *, certain: bool = True) -> Hazard:
+    return Hazard(f"makes another {what}", certain=certain)
+
+
+def unread(what: str) -> Change:
+    """For something that is run but cannot be followed. `what` completes "could not analyse ..."."""
+    return Change(Verb.RUN, Resource.CODE, what)
+
+
+def created(name: str, hazard: Hazard | None = None) -> Change:
+    return Change(Verb.CREATE, Resource.OBJECT, name, hazard=hazard)
+
+
+def changed(name: str, hazard: Hazard | None = None) -> Change:
+    return Change(Verb.CHANGE, Resource.OBJECT, name, hazard=hazard)
+
+
+def deleted(name: str, hazard: Hazard | None = None) -> Change:
+    # A name that was read from the machine is not there to be read the second time.
+    return Change(Verb.DELETE, Resource.OBJECT, name, hazard=None if Hole.PROBED.within(name) else hazard)
+
+
+def written(path: str, content: str | None = None, hazard: Hazard | None = None) -> Change:
+    return Change(Verb.WRITE, Resource.FILE, path, content, hazard)
+
+
+def random_output(name: str) -> Output:
+    return Output(Hole.VOLATILE.named(name) + "\n")
 
 
 def from_verb(operands: Sequence[str], verbs: Container[str]) -> Sequence[str]:

@@ -38,7 +38,6 @@ _SYSTEMCTL_VALUED = (
     "-t --type -p --property -P -s --signal -H --host -M --machine -n --lines -o --output --state --root --job-mode "
     "--kill-who --kill-whom --message --when --what --preset-mode --boot-loader-entry --check-inhibitors"
 )
-_KUBEADM_READS = words("plan diff check-expiration certificate-key")
 _BUS_POWER = words("Reboot PowerOff Halt KExec SoftReboot RebootWithFlags PowerOffWithFlags ScheduleShutdown")
 _BUS_VERBS = {
     "Start": Verb.START,
@@ -116,17 +115,6 @@ def _start_stop_daemon(command: Command) -> Outcomes:
             yield Change(verb, Resource.PROCESS, name.removesuffix(".pid"))
 
 
-def _kubeadm(command: Command) -> Outcomes:
-    options = parse(command.args, "--config --kubeconfig -v --v --cri-socket")
-    action, detail = options.operand(0), options.operand(1)
-    if options.has("--dry-run", "-h"):
-        return
-    if action == "reset" and detail != "phase":
-        yield Change(Verb.STOP, Resource.UNIT, "kubelet")
-    elif action not in ("version", "token", "config", "kubeconfig", "completion") and detail not in _KUBEADM_READS:
-        yield Change(Verb.RUN, Resource.CODE, f"what `kubeadm {action}` does to the node")
-
-
 def _runlevel_links(command: Command) -> Outcomes:
     options = parse(command.args, "--level")
     asked = {*options.operands, *(name for name, _ in options.given)}
@@ -183,7 +171,6 @@ GRAMMARS: dict[str, CommandGrammar] = unless_help(
         **dict.fromkeys(("rke2-killall.sh", "rke2-uninstall.sh", "rke2-agent-uninstall.sh"), _stops("rke2")),
         **dict.fromkeys(("supervisorctl", "sv", "monit"), _supervisor),
         "start-stop-daemon": _start_stop_daemon,
-        "kubeadm": _kubeadm,
         "snap": _snap,
     }
 )
