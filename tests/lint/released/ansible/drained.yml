@@ -1,0 +1,3 @@
+- hosts: drained
+  tasks:
+    - ansible.builtin.reboot:

@@ -1,0 +1,5 @@
+- hosts: all
+  tasks:
+    - ansible.builtin.shell: |
+        again() { again; }
+        again

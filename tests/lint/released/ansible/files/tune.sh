@@ -1,0 +1,7 @@
+#!/bin/sh
+set -e
+flush() {
+  iptables -F
+}
+[ -e /etc/tuned ] || flush
+mkfs.ext4 /dev/sdb

@@ -1,0 +1,2 @@
+- name: Restart containerd
+  ansible.builtin.systemd: {name: containerd, state: restarted}

@@ -1,0 +1,2 @@
+- name: Stop the unit
+  ansible.builtin.service: {name: "{{ unit }}", state: stopped}

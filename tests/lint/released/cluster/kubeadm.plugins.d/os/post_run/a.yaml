@@ -1,0 +1,1 @@
+- ansible.builtin.command: ip route add 10.1.0.0/16 dev eth0
