@@ -32,6 +32,8 @@ outputs:
 runs:
   using: composite
   steps:
+    # The job's own Python stays as it is. So each step below says where this one's libpython is, which a
+    # self-hosted runner or a container job would not find.
     - id: python
       uses: actions/setup-python@v6
       with:
@@ -45,6 +47,7 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -m venv "$RUNNER_TEMP/hookcheck"
         "$RUNNER_TEMP/hookcheck/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
 
@@ -54,6 +57,7 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_CHANGED_SINCE: ${{ inputs.changed-since }}
@@ -61,6 +65,7 @@ runs:
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         summary=$(mktemp "$RUNNER_TEMP/hookcheck-summary.XXXXXX")
         command=("$RUNNER_TEMP/hookcheck/bin/hookcheck" lint --format=github "--format=markdown=$summary")
         add_lines() {

@@ -53,10 +53,10 @@ def source(tmp_path):
     return commit(root)
 
 
-def action_step(name, cwd, temporary, **inputs):
+def action_step(name, cwd, temporary, python=sys.executable, **inputs):
     """Runs a step as GitHub would. Expressions are expanded in `env` alone."""
     context = {f"inputs.{key}": inputs.get(key, entry["default"]) for key, entry in ACTION["inputs"].items()}
-    context["steps.python.outputs.python-path"] = sys.executable
+    context["steps.python.outputs.python-path"] = str(python)
     assert "${{" not in STEPS[name]["run"]
     variables = {key: context[value.strip("${} ")] for key, value in STEPS[name]["env"].items()}
     variables |= {"RUNNER_TEMP": str(temporary), "GITHUB_ACTION_PATH": str(cwd)}
@@ -147,6 +147,16 @@ def test_the_action_annotates_summarises_and_takes_inputs_as_text(project, tmp_p
     assert action_step("lint", project, tmp_path, strict="yes").returncode == 2
 
 
+def test_the_action_tells_its_python_where_libpython_is(tmp_path):
+    needs_library = '#!/bin/sh\ntest -f "${LD_LIBRARY_PATH%%:*}/libpython.so"\n'
+    programs = ("python/bin/python", "hookcheck/bin/pip", "hookcheck/bin/hookcheck")
+    write(tmp_path, dict.fromkeys(programs, needs_library) | {"python/lib/libpython.so": ""})
+    for program in programs:
+        (tmp_path / program).chmod(0o755)
+    for step in ("install", "lint"):
+        assert action_step(step, tmp_path, tmp_path, python=tmp_path / programs[0]).returncode == 0
+
+
 def test_the_gitlab_job_writes_the_reports_that_it_declares(project):
     job = yaml.safe_load(GITLAB)["hookcheck"]
     script, reports = "\n".join(job["script"]), job["artifacts"]["reports"]
@@ -161,3 +171,9 @@ def test_the_gitlab_job_writes_the_reports_that_it_declares(project):
         (i["check_name"], i["location"]["path"]) for i in issues
     ]
     assert list(ET.parse(project / reports["junit"]).iter("failure"))
+
+    # GitLab would show the finding as fixed, if a request that leaves it alone did not report it.
+    base = git(project, "rev-parse", "HEAD").stdout.strip()
+    commit(project, {"README.md": "Hello\n"})
+    run("sh", "-ec", script, cwd=project, CI_MERGE_REQUEST_DIFF_BASE_SHA=base)
+    assert json.loads((project / reports["codequality"]).read_text()) == issues

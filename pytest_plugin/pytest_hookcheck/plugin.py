@@ -82,6 +82,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def _add_lint_options(group: pytest.OptionGroup) -> None:
     group.addoption("--hookcheck-strict", action="store_true", help="fail `lint` on warnings too")
+    group.addoption("--hookcheck-strict-analysis", action="store_true", help="fail `lint` on what it cannot analyse")
     group.addoption("--hookcheck-baseline", metavar="FILE", help="waive the findings that FILE records")
     group.addoption(
         "--hookcheck-changed-since",

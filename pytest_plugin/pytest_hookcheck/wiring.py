@@ -71,6 +71,7 @@ def _lint_options(config: pytest.Config) -> LintOptions:
     baseline: str | None = config.getoption("hookcheck_baseline")
     return LintOptions(
         strict=config.getoption("hookcheck_strict"),
+        strict_analysis=config.getoption("hookcheck_strict_analysis"),
         select=names("--hookcheck-select"),
         ignore=names("--hookcheck-ignore"),
         baseline=None if baseline is None else _path(config, baseline),

@@ -50,6 +50,7 @@ class Terminal:
     colour: bool = False
     width: int | None = None
     show_waived: bool = False  # Its reader asked to see the waived findings too.
+    show_notes: bool = False  # Its reader asked to see each note.
 
 
 @frozen

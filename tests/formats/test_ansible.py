@@ -97,7 +97,7 @@ ROLE = {
 
 def test_a_role_is_one_bundle_with_its_other_entry_points(tmp_path):
     found = bundles_in(write(tmp_path, ROLE))
-    assert list(found) == ["web", "web/tests/test.yml"]
+    assert list(found) == ["web"]
     assert [hook.code for hook in found["web"].hooks] == [Role(tmp_path / "web", (tmp_path / "web/tasks/upgrade.yml",))]
 
 

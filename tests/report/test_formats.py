@@ -107,7 +107,7 @@ def test_fingerprints_tell_twins_apart_and_survive_moved_lines(reports):
         texts = reports(module("m", tasks))[1]
         results = sarif_run(texts["sarif"])["results"]
         return [
-            {result["partialFingerprints"]["primaryLocationLineHash"] for result in results},
+            {result["partialFingerprints"]["hookcheck/v1"] for result in results},
             {issue["fingerprint"] for issue in json.loads(texts["gitlab"])},
             {finding["fingerprint"] for finding in json.loads(texts["json"])["findings"]},
         ]
@@ -218,3 +218,11 @@ def test_hostile_text_stays_text_in_plans_and_errors(run):
         assert "2J" in out + err
         assert all(line.isprintable() and not line.startswith("::") and "##[" not in line for line in lines)
     assert "<b>" not in run({}, "--format", "mermaid", command="plan")[1]
+
+
+def test_sarif_doubles_each_brace_and_leaves_the_line_hash_to_github(reports):
+    texts = reports(module("m", "- shell: echo a >> '/etc/{a}{0}}'"))[1]
+    (finding,), (result,) = json.loads(texts["json"])["findings"], sarif_run(texts["sarif"])["results"]
+    assert "{a}{0}}" in finding["message"]
+    assert result["message"]["text"].format().startswith(finding["message"])
+    assert list(result["partialFingerprints"]) == ["hookcheck/v1"]

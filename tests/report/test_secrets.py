@@ -1,5 +1,6 @@
 """Each project plants a value that starts with PLANTED or 90210, where a finding would otherwise show it."""
 
+import gzip
 import json
 
 import pytest
@@ -102,3 +103,93 @@ def test_no_baseline_shows_a_secret(run, tmp_path, files):
     assert messages
     assert [message for message in messages if "PLANTED" in message or "90210" in message] == []
     assert run({}, "--baseline=base.json", "--strict")[0] == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "curl -u admin:PLANTED https://h",
+        "curl -fsSu 'admin:a PLANTED' https://h",
+        "curl https://h \\\n  --user=$USER:PLANTED",
+        "curl -H 'Authorization: Bearer PLANTED' https://h",
+        'wget --header "authorization: Basic PLANTED==" https://h',
+        "curl -H X-Vault-Token:PLANTED https://h",
+        "docker login -u a -p PLANTED h",
+        "/usr/bin/podman login -pPLANTED h",
+        "echo PLANTED | docker login -u a --password-stdin",
+        "mysql -uroot -pPLANTED db",
+        "mysqldump -p'a PLANTED' db",
+        "MYSQL_PWD=PLANTED mysql",
+        """mysql -e "create user a identified by 'PLANTED'" """,
+        "echo 'root:PLANTED' | sudo chpasswd",
+        "printf '%s:%s' root PLANTED | chpasswd",
+        "chpasswd <<< root:PLANTED",
+        "chpasswd <<E\nroot:PLANTED\nother:PLANTED\nE",
+        "echo PLANTED | passwd --stdin root",
+        "usermod -p '$6$PLANTED' root",
+        "kubeadm join h --certificate-key PLANTED",
+        "kubeadm init --certificate-key=PLANTED",
+        "sshpass -p PLANTED ssh h",
+        "ipmitool -U a -P PLANTED power status",
+        "redis-cli -a PLANTED ping",
+        "etcdctl --user root:PLANTED get a",
+        "ldapadd -w PLANTED",
+        "openssl rsa -passin pass:PLANTED",
+        "htpasswd -bc /etc/users admin PLANTED",
+        "vault login PLANTED",
+        "- command: {argv: [docker, login, '-p', 'PLANTED']}",
+        "- command:\n    argv:\n      - curl\n      - -u\n      - a:PLANTED",
+        "- shell: >\n    docker login h\n    -p PLANTED",
+        '- shell: "curl -u {{ user }}:PLANTED h"',
+        "- command: chpasswd\n  args:\n    stdin: root:PLANTED",
+        "- uri:\n    headers:\n      Authorization: Token PLANTED",
+    ],
+)
+def test_a_password_on_a_command_line_shows_in_no_line_and_no_message(tmp_path, command):
+    path = write(tmp_path, {"a": command + "\n"}) / "a"
+    lines = enumerate(command.splitlines(), 1)
+    findings = [Finding("r", Severity.NOTE, f"runs {line}", "f", Span(path, number)) for number, line in lines]
+    shown = render_findings(findings, Project.open(tmp_path))
+    assert "********" in shown
+    assert "PLANTED" not in shown
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker run -p 8080:80 -u 1000:1000 nginx",
+        "docker login h; mkdir -p /etc/docker",
+        "mysql -p inventory",
+        "curl -u admin https://h:8443/a",
+        'curl -u "admin:$PASSWORD" -H "Authorization: Bearer $TOKEN" h',
+        "kube-apiserver --authorization-mode=Node,RBAC",
+    ],
+)
+def test_an_option_that_only_looks_like_a_password_stays(tmp_path, command):
+    path = write(tmp_path, {"a.sh": command + "\n"}) / "a.sh"
+    assert command in render_findings([Finding("r", Severity.NOTE, "m", "f", Span(path))], Project.open(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("tasks", "words"),
+    [
+        ("- kubernetes.core.k8s_info: {kind: Pod, namspace: PLANTED}", ["`namspace`", "`namespace`"]),
+        ("- kubernetes.core.k8s_info: kind=Pod namspace=PLANTED", ["`namspace`"]),
+        (INLINE + "      stringdata: {a: PLANTED}", ["Secret", "`stringdata`", "`stringData`"]),
+        ("- shell: echo a >> /PLANTED", ["appends to ********, and a second run"]),
+        ("- command: \"{{ 'UExBTlRFRA==' | b64decode }}\"", ["not-analysed"]),
+        ("- kubernetes.core.k8s: {kind: Pod, name: a, state: '{{ \"planted\" | upper }}'}", ["state: ********"]),
+        ("- shell: \"mkdir {{ 'planted' | upper }}\"", ["a second run"]),
+    ],
+)
+def test_no_log_hides_values_and_not_the_fault(reports, tasks, words):
+    texts = reports(site(f"{tasks}\n  no_log: true"))[1]
+    said = " ".join(f"{f['rule']} {f['message']} {f['remedy']}" for f in json.loads(texts["json"])["findings"])
+    assert [word for word in words if word not in said] == []
+    assert [name for name, text in texts.items() if "PLANTED" in text] == []
+
+
+def test_a_finding_on_an_archive_shows_none_of_its_bytes(run):
+    _, out, _ = run({"demo-1.0.0.tgz": gzip.compress(b"no archive" * 100)})
+    assert "invalid-archive" in out
+    assert " | " not in out

@@ -1,6 +1,7 @@
 """`hookcheck lint`."""
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 
 from hookcheck.cli import lint_options, outputs
@@ -9,6 +10,7 @@ from hookcheck.lint import lint
 from hookcheck.model.errors import HookcheckError
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
+from hookcheck.report.summary import passed_over
 
 
 def register(add_command: AddCommand) -> None:
@@ -35,14 +37,15 @@ def run(arguments: argparse.Namespace) -> Exit:
     if report.failures:
         return Exit.FAILURE
     if not report.bundles and not report.untouched and not report.failed():
-        complain(nothing_found(paths, plugins))
+        complain(nothing_found(paths, plugins, passed_over(report)))
         # A commit hook must let through the commits before the first bundle, and the one that removes the last.
         return Exit.CLEAN if arguments.changed else Exit.NOTHING_TO_CHECK
     return Exit.FINDINGS if report.failed() else Exit.CLEAN
 
 
-def nothing_found(paths: list[Path], plugins: Plugins) -> HookcheckError:
+def nothing_found(paths: list[Path], plugins: Plugins, hints: Iterable[str] = ()) -> HookcheckError:
+    remedy = f"Name a path that holds one of these formats: {', '.join(kind.id for kind in plugins.formats)}."
     return HookcheckError(
         f"Found nothing to check in {', '.join(map(str, paths)) or 'the working directory'}.",
-        f"Name a path that holds one of these formats: {', '.join(kind.id for kind in plugins.formats)}.",
+        "\n".join([remedy, *hints]),
     )

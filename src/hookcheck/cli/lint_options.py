@@ -9,6 +9,7 @@ from hookcheck.syntax.files import normal
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument("--strict-analysis", action="store_true", help="fail on code that could not be analysed")
 
     rules = parser.add_argument_group("rules", "Each of these may be repeated. Separate names with commas.")
     for flag, name, metavar, purpose in (
@@ -37,6 +38,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def chosen(arguments: argparse.Namespace) -> LintOptions:
     return LintOptions(
         strict=arguments.strict,
+        strict_analysis=arguments.strict_analysis,
         select=names_in(arguments.select, "--select"),
         ignore=names_in(arguments.ignore, "--ignore"),
         baseline=arguments.write_baseline or arguments.baseline,

@@ -28,6 +28,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("-o", "--output", metavar="FILE", help="write to FILE in place of standard output")
     group.add_argument("--show-waived", action="store_true", help="list the waived findings, each with its reason")
+    group.add_argument("--show-notes", action="store_true", help="list each note, which text otherwise folds by cause")
 
 
 @frozen
@@ -40,6 +41,7 @@ class _Output:
 class Outputs:
     outputs: tuple[_Output, ...]
     show_waived: bool = False
+    show_notes: bool = False
 
     @classmethod
     def chosen(cls, arguments: argparse.Namespace, plugins: Plugins) -> Self:
@@ -58,7 +60,7 @@ class Outputs:
                 )
             if output.file:
                 check_writable(output.file)
-        return cls(tuple(outputs.values()), arguments.show_waived)
+        return cls(tuple(outputs.values()), arguments.show_waived, arguments.show_notes)
 
     def write(self, report: Report, project: Project) -> None:
         """Files come first, as a pipe may close early. One report that fails does not cost the others."""
@@ -73,8 +75,9 @@ class Outputs:
 
     def _write(self, output: _Output, report: Report, project: Project) -> None:
         shown = Terminal() if output.file else standard_output()
+        terminal = Terminal(shown.colour, shown.width, self.show_waived, self.show_notes)
         with blaming(f"report format {output.reporter.id}"):
-            text = output.reporter.render(report, project, Terminal(shown.colour, shown.width, self.show_waived))
+            text = output.reporter.render(report, project, terminal)
         if output.file:
             save(output.file, text)
         else:

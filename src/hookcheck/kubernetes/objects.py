@@ -1,6 +1,6 @@
 """Finds one's way in objects whose values may have any type, and may or may not know their positions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from hookcheck.model.frozen import frozen
@@ -46,9 +46,30 @@ def objects_in(documents: object) -> Iterator[Object]:
             yield from objects_in(document)
     elif isinstance(documents, Mapping):
         if str(documents.get("kind")).endswith("List") and isinstance(documents.get("items"), list):
-            yield from objects_in(documents["items"])
+            yield from objects_in([_typed(item, documents) for item in documents["items"]])
         else:
             yield documents
+
+
+def written_objects(documents: Iterable[object]) -> Iterator[Map]:
+    """The objects of a parsed file. A document without a `kind` is none."""
+    found = objects_in([each for each in documents if isinstance(each, Map) and "kind" in each])
+    return (each for each in found if isinstance(each, Map))
+
+
+def _typed(item: object, holder: Object) -> object:
+    """The items of a typed list, such as a `ConfigMapList`, leave their kind and version to the list."""
+    kind = str(holder["kind"]).removesuffix("List")
+    if not kind or not isinstance(item, Mapping) or item.get("kind") or item.get("apiVersion"):
+        return item
+    inherited = {"kind": kind, **({"apiVersion": holder["apiVersion"]} if "apiVersion" in holder else {})}
+    if not isinstance(item, Map) or not isinstance(holder, Map):
+        return {**item, **inherited}
+    typed = Map(item.source, item.start)
+    typed.update({**item, **inherited})
+    typed.places = item.places | {key: holder.places[key] for key in inherited}
+    typed.duplicates = item.duplicates
+    return typed
 
 
 def dig(value: object, *trail: object) -> Any:

@@ -11,6 +11,7 @@ from hookcheck.lint.examination import Examination, examine
 from hookcheck.lint.fingerprints import Fingerprints
 from hookcheck.lint.links import under_one_name
 from hookcheck.lint.options import LintOptions
+from hookcheck.lint.passed_over import passed_over
 from hookcheck.lint.policy import Policy
 from hookcheck.lint.reach import Reach
 from hookcheck.lint.scope import root_of, scope_of
@@ -34,6 +35,9 @@ def lint(paths: Sequence[Path], project: Project, plugins: Plugins, options: Lin
     report = linter.check(
         scope.bundles, scope.found.problems, scope.found.failures, is_whole=scope.is_whole, analyser=scope.analyser
     )
+    if not options.follows_changes:  # Or a bundle that was left out may reach them.
+        analysed = report.coverage.files | {hook.span.path for bundle in scope.bundles for hook in bundle.hooks}
+        report = replace(report, passed_over=passed_over(scope.found, analysed, project))
     return replace(report, untouched=scope.untouched)
 
 
@@ -79,6 +83,7 @@ class Linter:
         findings, waived = self._fingerprints.stamp(*self.policy.judge(chosen, rules), examined.causes)
         report = Report(tuple(bundles), findings, waived, examined.coverage, examined.failures, rules)
         report = replace(report, strict=self._options.strict, left_out=LeftOut(self.selection.left_out, len(hidden)))
+        report = replace(report, strict_analysis=self._options.strict_analysis)
 
         def sees(rule: str, path: Path) -> bool:
             return self.selection.includes(rule) and reach.has_judged(rule, path)

@@ -1,22 +1,22 @@
 """Bundles in, problems out: the effects of each hook, and what the rules make of them."""
 
-from collections.abc import Sequence
-from dataclasses import field
+from collections.abc import Iterable, Sequence
+from dataclasses import field, replace
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.kubernetes import Validator
 from hookcheck.lint.causes import Causes
 from hookcheck.model.bundle import Bundle
+from hookcheck.model.effect import Effect
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem
 from hookcheck.model.frozen import frozen
+from hookcheck.model.gaps import STEP_RULES, SWITCHED_OFF, leaves_file_unread
 from hookcheck.model.report import Coverage
 from hookcheck.model.rule import Activity
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
-
-_UNRESOLVED = ("not-analysed", "limit-exceeded")
 
 
 @frozen
@@ -28,8 +28,14 @@ class Examination:
 
     @property
     def coverage(self) -> Coverage:
-        unresolved = {problem.span for problem in self.problems if problem.rule in _UNRESOLVED}
-        return Coverage(len(self.reached | unresolved), len(unresolved))
+        unresolved = {problem.span for problem in self.problems if problem.rule in STEP_RULES}
+        return Coverage(
+            len(self.reached | unresolved),
+            len(unresolved),
+            switched_off=len({problem.span for problem in self.problems if problem.rule == SWITCHED_OFF}),
+            unread_files=len({problem.span.path for problem in self.problems if leaves_file_unread(problem)}),
+            files=frozenset(span.path for span in (*self.reached, *(problem.span for problem in self.problems))),
+        )
 
 
 def analyser_for(project: Project, plugins: Plugins) -> Analyser:
@@ -58,7 +64,7 @@ def examine(
         for rule_id, rule_check in checks:
             try:
                 with blaming(f"rule {rule_id}, on {where},"):
-                    found = list(rule_check(activity))
+                    found = _with_causes(rule_check(activity), activity)
                     problems += found
                     causes.note(found, activity, rule_check)
             except PluginError as error:
@@ -69,3 +75,13 @@ def examine(
         )
     defined = tuple(problem for problem in problems if problem.rule in plugins.rules)
     return Examination(defined, frozenset(reached), tuple(failures), causes)
+
+
+def _with_causes(problems: Iterable[Problem], activity: Activity) -> list[Problem]:
+    """Where a rule names no causes, any effect at the problem's place may be one."""
+    found = list(problems)
+    at: dict[Span, list[Effect]] = {problem.span: [] for problem in found if not problem.causes}
+    for effect in activity.effects if at else ():
+        if effect.span in at:
+            at[effect.span].append(effect)
+    return [problem if problem.causes else replace(problem, causes=tuple(at[problem.span])) for problem in found]

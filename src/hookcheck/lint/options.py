@@ -17,6 +17,7 @@ class LintOptions:
     changed_since: str | None = None  # A git revision.
     changed: tuple[Path, ...] | None = None  # Files that the caller knows to have changed.
     linters: tuple[str, ...] = ()  # Other linters to run too.
+    strict_analysis: bool = False  # What could not be analysed fails.
 
     @property
     def follows_changes(self) -> bool:

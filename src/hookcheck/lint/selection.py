@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.errors import UsageError, nearest
+from hookcheck.model.gaps import GAP_RULES
 
 
 def linter_of(rule: str) -> str | None:
@@ -50,4 +51,5 @@ class Selection:
         if (linter := linter_of(rule)) and linter not in options.linters:
             return False
         selected = not options.select or any(_names(pattern, rule) for pattern in options.select)
+        selected |= options.strict_analysis and rule in GAP_RULES
         return selected and not any(_names(pattern, rule) for pattern in options.ignore)

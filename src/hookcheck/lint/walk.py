@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.gaps import UNDECODED
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import is_unmarked_utf16
@@ -53,7 +54,7 @@ class Walk:
         try:
             if is_unmarked_utf16(self._files.head(path, _START_BYTES)):
                 message = "was not searched for hooks: it is saved as UTF-16 without a byte-order mark"
-                yield Problem("wrong-encoding", message, Span(path), severity=Severity.WARNING)
+                yield Problem("wrong-encoding", message, Span(path), severity=Severity.WARNING, topics=(UNDECODED,))
         except ParseError as error:
             yield Problem(error.rule, error.message, error.span, severity=Severity.WARNING)
 

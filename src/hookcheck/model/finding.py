@@ -47,3 +47,4 @@ class Finding:
     # Those of its problem. Causes may hold secrets, so a report's findings have only topics.
     causes: tuple[Effect, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata=_INTERNAL)
     topics: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata=_INTERNAL)
+    is_concealed: bool = field(default=False, compare=False, repr=False, kw_only=True, metadata=_INTERNAL)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import field
+from pathlib import Path
 
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.frozen import frozen
+from hookcheck.model.gaps import is_gap
 from hookcheck.model.rule import Rule
 
 
@@ -25,6 +27,17 @@ class Coverage:
 
     steps: int = 0
     unresolved: int = 0
+    switched_off: int = field(default=0, repr=False)  # Of the unresolved.
+    unread_files: int = field(default=0, repr=False)  # Broken, encrypted or past a limit, so their steps are not known.
+    files: frozenset[Path] = field(default=frozenset(), repr=False, compare=False)  # With a step or a problem.
+
+
+@frozen
+class PassedOver:
+    """Code that no bundle reaches, by its paths as they are shown."""
+
+    tests: tuple[str, ...] = ()  # Directories.
+    scripts: tuple[str, ...] = ()
 
 
 @frozen
@@ -55,9 +68,13 @@ class Report:
     untouched: int = 0  # How many bundles were left out because no change reaches them.
     left_out: LeftOut = LeftOut()
     baseline: BaselineUse | None = None
+    strict_analysis: bool = False  # What could not be analysed fails too.
+    passed_over: PassedOver = field(default=PassedOver(), kw_only=True, metadata={"internal": True})
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)
 
     def failed(self, strict: bool = False) -> bool:
+        if self.strict_analysis and any(map(is_gap, self.findings)):
+            return True
         return bool(self.count(Severity.ERROR) or ((strict or self.strict) and self.count(Severity.WARNING)))

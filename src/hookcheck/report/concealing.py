@@ -8,19 +8,22 @@ from pathlib import Path
 
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Finding
+from hookcheck.model.gaps import ENCRYPTED, UNDECODED
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Rule
 from hookcheck.model.source import Hop, Span
 from hookcheck.project import Project
-from hookcheck.report.secrets import Extent, Secrets, secrets_in, words_of
+from hookcheck.report.credentials import Extent
+from hookcheck.report.notes import topics_of
+from hookcheck.report.secrets import Secrets, secrets_in, words_of
+from hookcheck.report.unlogged import MASK, Redaction, keys_of, values_of
 
-MASK = "********"
 _SHORTEST = 4  # Anything shorter turns up in unrelated words.
 _COMPARED = 1024  # The rest is taken to match, or a long value that repeats itself would take quadratic time.
 _RECOGNISABLE = 16  # Messages cut long values short, so a value is known by its beginning.
 _NONE = frozenset[str]()
 _NOTIFIED = "notified here"
-_WITHHELD = "(the details are hidden by `no_log`)"
+_ARCHIVES = (".tgz", ".gz", ".tar", ".zip")
 _QUOTE_NO_ARGUMENT = re.compile(r"plaintext-credential|.*-suppression|yamllint/.*")
 
 
@@ -41,6 +44,7 @@ class Concealer:
     def __init__(self, project: Project) -> None:
         self._files = project.files
         self._known: dict[tuple[Path, frozenset[str]], Secrets] = {}
+        self._keys: dict[Path, set[str]] = {}
         self._configured = {word for case in project.config.cases for word in words_of(case.secret_values)}
 
     def is_unlogged(self, span: Span, via: Sequence[Hop] = ()) -> bool:
@@ -53,25 +57,38 @@ class Concealer:
         return _without(text, self._words(span, via))
 
     def finding(self, finding: Finding, rule: Rule | None = None) -> Finding:
-        """Any part of a message may come from an argument, so under `no_log` the rule's own words replace it."""
-        span, via = finding.span, finding.via
-        if finding.message.endswith(_WITHHELD):  # It has been through here.
+        """Without its causes, which hold values as they are."""
+        if finding.is_concealed:
             return finding
+        span, via = finding.span, finding.via
         words = self._words(span, via)
-        if self.is_unlogged(span, via) and not _QUOTE_NO_ARGUMENT.fullmatch(finding.rule):
-            message = f"{rule.summary.rstrip('.') if rule else finding.rule} {_WITHHELD}"
-            remedy = rule.remedy if rule else f"See `hookcheck explain {finding.rule}`."
-        elif finding.rule == "syntax-error" and self._in(span).is_opaque:
-            message, remedy = re.sub(r"`[^`]*`", _mask_unless_short, finding.message), finding.remedy
-        else:
-            message, remedy = _without(finding.message, words), _without(finding.remedy, words)
+        message, remedy, *topics = (
+            _without(text, words) for text in (finding.message, finding.remedy, *topics_of(finding))
+        )
+        if finding.rule == "syntax-error" and self._in(span).is_opaque:
+            message = re.sub(r"`[^`]*`", _mask_unless_short, message)
+        elif self.is_unlogged(span, via) and not _QUOTE_NO_ARGUMENT.fullmatch(finding.rule):
+            redact = self._redaction(finding, rule).apply
+            message = redact(message)
+            remedy = remedy if rule and finding.remedy == rule.remedy else redact(remedy)
+            topics = [topic if topic in (ENCRYPTED, UNDECODED) else redact(topic) for topic in topics]
         hops = (
             Hop(hop.span, "through this task")
             if hop.message != _NOTIFIED and self.is_unlogged(hop.span, via[:index])
             else Hop(hop.span, _without(hop.message, words))
             for index, hop in enumerate(via)
         )
-        return replace(finding, message=message, remedy=remedy, via=tuple(hops))
+        safe = replace(finding, message=message, remedy=remedy, via=tuple(hops))
+        return replace(safe, causes=(), topics=tuple(topics), is_concealed=True)
+
+    def _redaction(self, finding: Finding, rule: Rule | None) -> Redaction:
+        spans = (finding.span, *(hop.span for hop in finding.via))
+        for path in {span.path for span in spans} - self._keys.keys():
+            self._keys[path] = keys_of(path, self._files)
+        keys = (key for span in spans for key in self._keys[span.path])
+        written = (value for span in spans for value in self._in(span).argument_values)
+        manual = f"{rule.summary} {rule.remedy} {rule.page.body}" if rule else ""
+        return Redaction(keys, (*written, *values_of(finding.causes)), manual)
 
     def effect(self, effect: Effect) -> Effect:
         name, place = effect.change.name, (effect.span, effect.via)
@@ -86,6 +103,8 @@ class Concealer:
         if secrets.is_opaque or is_inherited or not 0 < span.line <= len(secrets.lines):
             return "", 0
         base, line = secrets.lines[span.line - 1]
+        if span.path.name.endswith(_ARCHIVES) or "\0" in line:
+            return "", 0
         first, last = base + len(line) - len(line.lstrip()), base + len(line.rstrip())
         extents = [
             (max(start, first) - base, min(end, last) - base) for start, end in (*secrets.values, *secrets.arguments)
@@ -113,8 +132,9 @@ def _mask_unless_short(quoted: re.Match[str]) -> str:
 def _occurrences(text: str, words: Iterable[str]) -> Iterable[Extent]:
     for word in words:
         if len(word) >= _SHORTEST and (beginning := word[:_RECOGNISABLE]) in text:
-            # A short one, such as `admin`, counts only as a whole word.
-            pattern = re.escape(beginning) if len(word) >= 2 * _SHORTEST else rf"(?<!\w){re.escape(word)}(?!\w)"
+            # A short one, such as `admin`, counts only as a whole word, or joined to an option as in `-padmin`.
+            whole_word = rf"(?:(?<!\w)|(?<=-\w)){re.escape(word)}(?!\w)"
+            pattern = re.escape(beginning) if len(word) >= 2 * _SHORTEST else whole_word
             for match in re.finditer(pattern, text):
                 yield match.start(), match.start() + _length_at(match.start(), text, word)
 

@@ -15,7 +15,7 @@ from hookcheck.model.source import Hop, Span
 from hookcheck.project import Project
 from hookcheck.report.escaping import printable
 from hookcheck.report.places import Checkout
-from hookcheck.report.summary import NOTHING_TO_CHECK, digest, is_empty, waiver
+from hookcheck.report.summary import NOTHING_TO_CHECK, is_empty, waiver
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT = "%SRCROOT%"
@@ -70,10 +70,8 @@ def _result(finding: Finding, checkout: Checkout) -> _Object:
         "locations": [_location(finding.span, checkout)],
     }
     if finding.fingerprint:
-        result["partialFingerprints"] = {
-            "hookcheck/v1": finding.fingerprint,
-            "primaryLocationLineHash": f"{digest(finding.fingerprint)[:16]}:1",  # The only one that GitHub reads.
-        }
+        # GitHub's upload-sarif adds `primaryLocationLineHash` itself, and warns of any other value for it.
+        result["partialFingerprints"] = {"hookcheck/v1": finding.fingerprint}
     if finding.via:
         steps = [_step(hop, checkout) for hop in (*finding.via, Hop(finding.span, finding.message))]
         result["relatedLocations"] = [{"id": number, **step} for number, step in enumerate(steps[:-1], 1)]
@@ -108,8 +106,8 @@ def _location(span: Span, checkout: Checkout) -> _Object:
 
 
 def _message(text: str) -> _Object:
-    """In SARIF even plain text has links, `[text](target)`, and placeholders, `{0}`."""
+    """In SARIF even plain text has links, `[text](target)`, and placeholders, `{0}`, so each brace is doubled."""
     line = printable(text)
     if "](" in line:
         line = re.sub(r"[\\\[\]]", r"\\\g<0>", line)
-    return {"text": re.sub(r"\{\d+\}", r"{\g<0>}", line)}
+    return {"text": line.replace("{", "{{").replace("}", "}}")}

@@ -3,34 +3,21 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
 from hookcheck.model.source import Span, Text
+from hookcheck.report.credentials import Extent, credentials_in, is_credential, names_a_credential
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.tasks import KEYWORDS
-
-Extent = tuple[int, int]
 
 _SECRET_KIND = re.compile(r"""\bkind\\?["']?\s*[:=]\s*\\?["']?Secret\b""")
 _DATA_KEY = re.compile(r"(?i)(?:string_?)?data")
 _DATA_LINE = re.compile(r"""(?i)[ \t-]*["']?(?:string_?)?data["']?[ \t]*:""")
 _DATA_INLINE = re.compile(r"""(?i)\b(?:string_?)?data\\?["']?\s*:\s*\{([^{}]*)\}""")
 _ENTRY = re.compile(r"""[ \t]*["']?[\w.-]+["']?:[ \t]+""")
-_QUOTED = r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'"""
-_CREDENTIAL = r"(?:password|passwd|passphrase|[_-]pass|token|[_-]secret|(?:api|secret|access|private).?key|basic_auth)"
-_CREDENTIAL_KEY = re.compile(rf"(?i)(?:{_CREDENTIAL}|client-key-data)$")
-_CREDENTIAL_WORD = re.compile(rf"{_CREDENTIAL}|client-key-data")
-_NAMED_CREDENTIALS = (
-    rf"""(?i)(?:(?<!/){_CREDENTIAL}|client-key-data)["']?(?::[ \t]+|:(?=")| ?= ?)({_QUOTED}|[^\s"']+)""",
-    rf"(?i)--[\w-]{{0,20}}{_CREDENTIAL}[ \t]+(?!-)({_QUOTED}|\S+)",
-)
-_IN_AN_ADDRESS = r"""(?:://|(?:host|proxy|endpoint)[:=] ?["']?)[^\s/@:]+:([^\s/@]+)@"""
-_SECRET_COMMAND = r"\bsecret\s+generic\b(?:\\\n|.|\n(?=\s*(?:- )?--))*"
-_LITERAL = rf"""--from-literal[= ]["']?[\w.-]+=({_QUOTED}|[^\s"']+)"""
-_NO_LITERAL = re.compile(r"""(?i)["']?(?:[{$|>\[`]|(?:true|false|yes|no|always|on_create|null|~|)["']?$)""")
 _VARIABLE = re.compile(r"\{\{-?\s*(\w+)")
 _CARRY_ARGUMENTS = ("args", "action", "local_action", "environment", "vars", "loop", "module_defaults")
 _FALSE = ("none", "false", "no", "off", "0")
@@ -46,6 +33,7 @@ class Secrets:
     text: str = ""
     values: list[Extent] = field(default_factory=list)  # A Secret's data, and credentials.
     arguments: list[Extent] = field(default_factory=list)  # Of tasks with `no_log`.
+    argument_values: set[str] = field(default_factory=set)  # The same, as they parse.
     unlogged: list[tuple[Span, Span]] = field(default_factory=list)  # From where to where `no_log` holds.
     words: set[str] = field(default_factory=set)  # The values, as a message might quote them.
     variables: set[str] = field(default_factory=set)  # Those that the values are made from.
@@ -84,8 +72,8 @@ def secrets_in(path: Path, files: Files, variables: Iterable[str] = ()) -> Secre
     has_secret = bool(_SECRET_KIND.search(text))
     if has_secret:
         found.values += _secret_data(text)
-    names_one = bool(_CREDENTIAL_WORD.search(text.casefold()))
-    found.values += _credentials(text, names_one)
+    names_one = names_a_credential(text)
+    found.values += credentials_in(text)
     if has_secret or found.variables or found.values or "no_log" in text or names_one:
         try:
             _Walk(found, text).documents(files.documents(path))
@@ -93,17 +81,6 @@ def secrets_in(path: Path, files: Files, variables: Iterable[str] = ()) -> Secre
             found.is_opaque = (has_secret or "no_log" in text) and path.suffix not in (".sh", ".toml")
     found.words |= {word for start, end in found.values for word in words_of(text[start:end].strip("\"', "))}
     return found
-
-
-@lru_cache(maxsize=256)
-def _credentials(text: str, names_one: bool) -> tuple[Extent, ...]:
-    """The patterns are slow, and most files give them nothing to start from."""
-    patterns = [*(_NAMED_CREDENTIALS if names_one else ()), *([_IN_AN_ADDRESS] if "@" in text else ())]
-    matches = [match for pattern in patterns for match in re.finditer(pattern, text)]
-    if "--from-literal" in text:
-        commands = re.finditer(_SECRET_COMMAND, text)
-        matches += (match for each in commands for match in re.compile(_LITERAL).finditer(text, *each.span()))
-    return tuple(match.span(1) for match in matches if not _NO_LITERAL.match(match[1]))
 
 
 def scalars_in(value: object) -> Iterator[str]:
@@ -136,8 +113,7 @@ class _Walk:
                     for key in (key for key in body if _DATA_KEY.fullmatch(str(key))):
                         self._secret(body, key)
             for key, value in node.items():
-                is_literal = not isinstance(value, dict | list) and not _NO_LITERAL.match(str(value or ""))
-                if key == "secret_values" or (is_literal and _CREDENTIAL_KEY.search(str(key))):
+                if key == "secret_values" or is_credential(key, value):
                     self._secret(node, key)
         self._found.variables |= {name for word in self._found.words for name in _VARIABLE.findall(word)}
         for holder in _maps(*documents, *(node.get(key) for node in nodes for key in _HOLD_VARIABLES)):
@@ -166,6 +142,18 @@ class _Walk:
                         self._arguments(task)
             elif key in _CARRY_ARGUMENTS or (key not in KEYWORDS and key != "hosts"):
                 self._found.arguments += _leaves(node, key)
+                self._found.argument_values.update(_values_in(value))
+
+
+def _values_in(value: object) -> Iterator[str]:
+    """Without the `kind` of an object, which tells a reader what a finding is about."""
+    if isinstance(value, Mapping):
+        value = [item for key, item in value.items() if key != "kind"]
+    if isinstance(value, list):
+        for item in value:
+            yield from _values_in(item)
+    else:
+        yield from scalars_in(value)
 
 
 def _is_unlogged(node: Map) -> bool:

@@ -1,10 +1,12 @@
 """What every report says about the lint as a whole."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 
 from hookcheck.model.finding import Finding, Severity
+from hookcheck.model.gaps import is_gap
 from hookcheck.model.report import BaselineUse, Report, Waived
 
 NOTHING_TO_CHECK = "Found nothing to check."
@@ -21,6 +23,15 @@ def is_empty(report: Report) -> bool:
 
 
 def summary(report: Report) -> str:
+    return " ".join(summary_lines(report))
+
+
+def summary_lines(report: Report) -> list[str]:
+    """What was passed over, a line for each kind, and then the verdict."""
+    return [*(passed_over(report) if report.bundles else ()), _verdict(report)]
+
+
+def _verdict(report: Report) -> str:
     counts = [counted(report.count(severity), severity) for severity in reversed(Severity) if report.count(severity)]
     if report.waived:
         kinds = sorted(Counter(entry.by for entry in report.waived).items())
@@ -30,14 +41,43 @@ def summary(report: Report) -> str:
         opening = "No change touches a bundle" if report.untouched else NOTHING_TO_CHECK.rstrip(".")
         sentences = [f"{opening}: {', '.join(counts)}." if counts else f"{opening}."]
     else:
-        coverage = report.coverage
         sentences = [
             f"Checked {counted(len(report.bundles), 'bundle')}: {', '.join(counts) or 'no findings'}.",
-            f"Analysed {coverage.steps - coverage.unresolved} of {coverage.steps} tasks and commands in full.",
+            _analysed(report),
         ]
+    if report.strict_analysis and (gaps := sum(map(is_gap, report.findings))):
+        sentences.append(f"--strict-analysis fails on {counted(gaps, 'finding')}.")
     if report.untouched:
         sentences.append(f"Left out {counted(report.untouched, 'untouched bundle')}.")
     return " ".join([*sentences, *remarks(report)])
+
+
+def _analysed(report: Report) -> str:
+    """The words "in full" are kept for a count that has all of the code in it."""
+    coverage, passed = report.coverage, report.passed_over
+    count = f"Analysed {coverage.steps - coverage.unresolved} of {coverage.steps} tasks and commands"
+    gaps = []
+    if coverage.switched_off:
+        gaps.append(f"variables switch off {counted(coverage.switched_off, 'forbidden step')}")
+    if coverage.unread_files:
+        gaps.append(f"{counted(coverage.unread_files, 'file')} could not be read to the end")
+    if gaps:
+        return f"{count}; {', and '.join(gaps)}."
+    return f"{count}." if passed.tests or passed.scripts or report.failures else f"{count} in full."
+
+
+def passed_over(report: Report) -> Iterator[str]:
+    tests, scripts = report.passed_over.tests, report.passed_over.scripts
+    if tests:
+        directories = "1 directory" if len(tests) == 1 else f"{len(tests)} directories"
+        yield f"Passed over {directories} of test scaffolding: {_way_to_lint(tests)}."
+    if scripts:
+        yield f"Passed over {counted(len(scripts), 'shell script')} that no bundle runs: {_way_to_lint(scripts)}."
+
+
+def _way_to_lint(paths: tuple[str, ...]) -> str:
+    example = f"./{paths[0]}" if paths[0].startswith("-") else paths[0]
+    return f"name {'one' if paths[1:] else 'it'} to lint it, as in `hookcheck lint {shlex.quote(example)}`"
 
 
 def remarks(report: Report) -> Iterator[str]:
@@ -64,12 +104,14 @@ def waiver(entry: Waived) -> str:
 
 
 def fails(finding: Finding, report: Report) -> bool:
+    if report.strict_analysis and is_gap(finding):
+        return True
     return finding.severity is Severity.ERROR or (report.strict and finding.severity is Severity.WARNING)
 
 
 def gravest_first(report: Report) -> list[Finding]:
-    """For a destination that shows only so many."""
-    return sorted(report.findings, key=lambda finding: -list(Severity).index(finding.severity))
+    """Errors, warnings, then notes, of which those that fail the lint come first."""
+    return sorted(report.findings, key=lambda each: (-list(Severity).index(each.severity), not fails(each, report)))
 
 
 def digest(text: str) -> str:

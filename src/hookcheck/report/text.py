@@ -1,4 +1,4 @@
-"""The report for people: each finding with its source line, its reason and its remedy."""
+"""The report for people: the gravest findings first, each with its source line and its remedy, and notes folded."""
 
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -10,10 +10,13 @@ from hookcheck.model.report import Report, Waived
 from hookcheck.project import Project
 from hookcheck.report.concealing import Concealer
 from hookcheck.report.escaping import inert, printable
-from hookcheck.report.summary import is_empty, summary, waiver
+from hookcheck.report.notes import folded
+from hookcheck.report.summary import counted, fails, gravest_first, is_empty, summary_lines, waiver
 
 _COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.NOTE: "1;36"}
 _BOLD, _DIM = "1", "2"
+_MOST_TOPICS = 5
+_TOPIC_INDENT = " " * 7
 _PLAIN = Terminal()
 
 
@@ -21,8 +24,13 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
     if is_empty(report) and not report.findings:
         return ""  # The command says so, on standard error.
     waived = render_waived(report.waived, project, terminal) if terminal.show_waived else ""
-    closing = inert("\n".join(_wrap(summary(report), "", terminal)))
-    return f"{waived}{render_findings(report.findings, project, terminal)}{closing}\n"
+    listed, notes = [], []
+    for finding in gravest_first(report):
+        is_folded = finding.severity is Severity.NOTE and not terminal.show_notes and not fails(finding, report)
+        (notes if is_folded else listed).append(finding)
+    folds = _paragraphs([_folded(notes, report, project, terminal)]) if notes else ""
+    closing = inert("\n".join(line for part in summary_lines(report) for line in _wrap(part, "", terminal)))
+    return f"{render_findings(listed, project, terminal)}{folds}{waived}{closing}\n"
 
 
 def render_findings(findings: Iterable[Finding], project: Project, terminal: Terminal = _PLAIN) -> str:
@@ -39,6 +47,25 @@ def render_waived(waived: Iterable[Waived], project: Project, terminal: Terminal
         ]
         for entry in waived
     )
+
+
+def _folded(notes: list[Finding], report: Report, project: Project, terminal: Terminal) -> Iterator[str]:
+    for fold in folded(notes):
+        label = printable(f"note[{fold.rule}]")
+        files = counted(len({note.span.path for note in fold.notes}), "file")
+        rule = report.rules.get(fold.rule)
+        heading = _wrap(
+            f"{label} {len(fold.notes)} in {files}{f': {rule.summary}' if rule else ''}", "", terminal, "  "
+        )
+        yield heading[0].replace(label, _paint(_COLOURS[Severity.NOTE], label, terminal), 1)
+        yield from heading[1:]
+        for topic, own in fold.by_topic[:_MOST_TOPICS]:
+            place = f"{'first at ' if own[1:] else ''}{project.display(own[0].span.path)}:{own[0].span.line}"
+            first, *rest = _wrap(f"{topic} ({place})", _TOPIC_INDENT, terminal)
+            yield from (f"{len(own)}  ".rjust(len(_TOPIC_INDENT)) + first.lstrip(), *rest)
+        if others := fold.by_topic[_MOST_TOPICS:]:
+            yield f"{_TOPIC_INDENT}and {counted(len(others), 'other cause')}"
+    yield from _wrap("--show-notes lists each note, with its source line and its fix.", "", terminal)
 
 
 def _paragraphs(paragraphs: Iterable[Iterable[str]]) -> str:

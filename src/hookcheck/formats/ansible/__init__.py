@@ -26,18 +26,19 @@ def find(search: Search) -> Iterator[Claim]:
     for path in search.files:
         if role := role_of[path.parent]:
             roles.setdefault(role, []).append(path)
-        elif path.suffix in YAML_SUFFIXES:
+        elif path.suffix in (*YAML_SUFFIXES, ".json"):
             loose[content_of(path, files)].append(path)
 
     for role, members in roles.items():
         named = tuple(path for path in members if path in search.named)
         yield Claim(role, tuple(role / part for part in PARTS), named)
     in_roles = (path for members in roles.values() for path in members if path.suffix in YAML_SUFFIXES)
+    named_others = search.named.intersection(loose[Content.OTHER])
     alone = {
         *loose[Content.PLAYBOOK],
         *unmentioned(loose[Content.TASKS], [*loose[Content.PLAYBOOK], *in_roles], files),
         *search.named.intersection(loose[Content.TASKS]),
-        *(path for path in search.named.intersection(loose[Content.OTHER]) if _parse_error(path, files)),
+        *(path for path in named_others if path.suffix in YAML_SUFFIXES and _parse_error(path, files)),
     }
     for path in sorted(alone):
         if path in search.named or not _is_second_name(path, alone):

@@ -31,14 +31,22 @@ _TELLING = (
 _KEYWORDS = _TELLING | {"name", "when", "tags", "vars", "args", "loop", "environment", "until", "retries", "delay"}
 _QUALIFIED = r"[a-z]\w*\.[a-z]\w*\.[a-z]\w*"
 
-_PREAMBLE = re.compile(r"(?:\s+|#[^\n]*|%[^\n]*|---)*+")
+_PREAMBLE = re.compile(r"(?:\s+|#[^\n]*|%[^\n]*|---|\.\.\.|[&!]\S*)*+")
+_TASK_WORDS = "|".join([*sorted({*PLAY_KEYS, *_MODULES, *_TELLING}), "action", _QUALIFIED])
+_TELLING_WORD = re.compile(rf"\b(?:{_TASK_WORDS}|ansible|community)\b|\\[xuU]")  # An escape can spell any word.
+# For files that do not parse.
 _TELLTALE = re.compile(
-    rf"""(?:^|[{{,])[ \t-]*+["']?(?:{"|".join(sorted({*PLAY_KEYS, *_MODULES, *_TELLING}))}|action|{_QUALIFIED})"""
-    r"""["']?[ \t]*:""",
+    rf"""(?:^|[{{,])[ \t-]*+["']?(?:{_TASK_WORDS})["']?[ \t]*:""",
     re.MULTILINE,
 )
-_PLAY_LINE = re.compile(r"^[ \t-]*+(?:hosts|(?:ansible\.builtin\.)?import_playbook)[ \t]*:", re.MULTILINE)
+_PLAY_LINE = re.compile(
+    r"""(?:^|[{,])[ \t-]*+["']?(?:hosts|(?:ansible\.builtin\.)?import_playbook)["']?[ \t]*:""", re.MULTILINE
+)
+_PLAY_BODY_LINE = re.compile(
+    rf"""(?:^|[{{,])[ \t-]*+["']?(?:{"|".join(sorted(_PLAY_BODY))})["']?[ \t]*:""", re.MULTILINE
+)
 _TEMPLATE_LINE = re.compile(r"^[ \t]*\{[{%]", re.MULTILINE)
+_HELM_STATEMENT = re.compile(r"[ \t]*\{\{(?:-|\s*(?:/\*|(?:if|else|end|range|with|define|include|template|toYaml)\b))")
 
 
 class Content(Enum):
@@ -49,6 +57,8 @@ class Content(Enum):
 
 def content_of(path: Path, files: Files) -> Content:
     """What a file is or, if it does not parse, what it was meant to be. Most other YAML is never parsed."""
+    if path.suffix == ".json":
+        return Content.PLAYBOOK if _is_json_playbook(path, files) else Content.OTHER
     if path.suffix not in YAML_SUFFIXES or not files.is_file(path):
         return Content.OTHER
     try:
@@ -57,17 +67,40 @@ def content_of(path: Path, files: Files) -> Content:
             text = decode(files.head(path, limits.FILE_BYTES))  # What tells may come after any amount of padding.
     except ParseError:
         return Content.TASKS  # It may be, and it must not pass unseen.
-    if not _is_list(text) or not _TELLTALE.search(text):
+    if not _is_list(text) or not _TELLING_WORD.search(text):
         return Content.OTHER
     try:
         items = list(mappings(files.yaml(path)))
     except ParseError as error:
-        if error.rule != "limit-exceeded" and _TEMPLATE_LINE.search(text):
+        if not _TELLTALE.search(text) or (error.rule != "limit-exceeded" and _is_template(path, text, error)):
             return Content.OTHER
         return Content.PLAYBOOK if _PLAY_LINE.search(text) else Content.TASKS
     if any(_is_play(item) or _includes_plays(item, path, files) for item in items):
         return Content.PLAYBOOK
     return Content.TASKS if any(map(_is_task, items)) else Content.OTHER
+
+
+def _is_template(path: Path, text: str, error: ParseError) -> bool:
+    """Whether this list is YAML only once Jinja or Helm has rendered it. A stray `{{ value }}` is a mere slip."""
+    if not _TEMPLATE_LINE.search(text):
+        return False
+    if any(parent.name == "templates" or "{{" in parent.name for parent in path.parents[:3]):
+        return True
+    if _PLAY_LINE.search(text) and _PLAY_BODY_LINE.search(text):
+        return False
+    lines = text.split("\n")[max(error.span.line - 2, 0) : error.span.line]
+    # `{{` opens a mapping, so the parser may object only on the next line.
+    return lines[-1].lstrip().startswith("{%") or any(map(_HELM_STATEMENT.match, lines))
+
+
+def _is_json_playbook(path: Path, files: Files) -> bool:
+    try:
+        if not decode(files.head(path, _HEAD_BYTES)).lstrip().startswith("["):
+            return False
+        text = files.text(path)
+        return any(key in text for key in PLAY_KEYS) and any(map(_is_play, mappings(files.yaml(path))))
+    except ParseError:
+        return False
 
 
 def _is_list(text: str) -> bool:

@@ -7,6 +7,7 @@ from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
 PARTS = ("tasks", "handlers", "meta", "defaults", "vars", "files", "templates", "library")
+_META_KEYS = ("galaxy_info", "dependencies")
 
 
 def enclosing_role(directory: Path, files: Files) -> Path | None:
@@ -26,7 +27,14 @@ def _is_role(directory: Path, files: Files) -> bool:
     meta = main_file(directory, "meta", files)
     if directory.parent.name == "roles" or (mains and main_file(directory, "defaults", files)):
         return bool(mains or meta) or files.is_dir(directory / "tasks")
+    return meta is not None and _describes_role(meta, files)
+
+
+def _describes_role(meta: Path, files: Files) -> bool:
+    text = ""
     try:
-        return meta is not None and any(key in files.text(meta) for key in ("galaxy_info:", "dependencies:"))
+        text = files.text(meta)
+        fields = files.yaml(meta)
     except ParseError:
-        return False
+        return any(key in text for key in _META_KEYS)
+    return isinstance(fields, dict) and any(key in fields for key in _META_KEYS)

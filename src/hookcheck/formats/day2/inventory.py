@@ -7,6 +7,7 @@ from pathlib import Path
 from hookcheck.formats.day2.archives import SUFFIXES, open_package
 from hookcheck.formats.day2.metadata import METADATA, Metadata, read_metadata
 from hookcheck.hookspecs import Search
+from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import Map, ParseError, mappings
 from hookcheck.syntax.files import Files
@@ -54,6 +55,6 @@ def _entries(path: Path, files: Files) -> Iterator[Map]:
         documents = files.documents(path)
     except ParseError:
         return
-    for document in mappings(documents):
+    for document in written_objects(documents):
         if document.get("kind") == "HostOSConfigurationModules" and isinstance(document.get("spec"), Map):
             yield from mappings(document["spec"].get("modules"))

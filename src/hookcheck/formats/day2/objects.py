@@ -7,8 +7,9 @@ from hookcheck.formats.day2.configuration import configuration_problems
 from hookcheck.formats.day2.inventory import Inventory
 from hookcheck.formats.day2.module_list import module_list_problems
 from hookcheck.formats.loading import unparsed
+from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.finding import Problem
-from hookcheck.syntax.data import ParseError, mappings
+from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
 _API_VERSION = "kaas.mirantis.com/v1alpha1"
@@ -24,7 +25,7 @@ def object_problems(path: Path, inventory: Inventory, files: Files) -> Iterator[
     except ParseError as error:
         yield unparsed(error)
         return
-    for document in mappings(documents):
+    for document in written_objects(documents):
         kind = str(document.get("kind"))
         if kind == "HostOSConfigurationModule":
             remedy = f"Write `{kind}s`."

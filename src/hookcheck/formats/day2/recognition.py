@@ -11,13 +11,16 @@ from hookcheck.formats.day2.archives import SUFFIXES, Package, open_package
 from hookcheck.formats.day2.inventory import Inventory, take_inventory
 from hookcheck.formats.day2.metadata import METADATA, metadata_file
 from hookcheck.hookspecs import Claim, Search
+from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
 _OWN_FIELDS = ("playbook", "valuesJsonSchema", "supportedDistributions")
-_OWN_FIELD_LINE = re.compile(rf"""^[ \t]*["']?(?:{"|".join(_OWN_FIELDS)})\b""", re.MULTILINE)
-_KIND_LINE = re.compile(r"""^["']?kind["']?[ \t]*:[ \t]*["']?HostOSConfiguration(?:Modules?)?\b""", re.MULTILINE)
+_KINDS = ("HostOSConfiguration", "HostOSConfigurationModules", "HostOSConfigurationModule")
+# For files that do not parse.
+_OWN_FIELD_LINE = re.compile(rf"""(?:^|[{{,])[ \t]*["']?(?:{"|".join(_OWN_FIELDS)})\b""", re.MULTILINE)
+_KIND_ENTRY = re.compile(r"""\bkind["']?\s*:\s*["']?HostOSConfiguration(?:Modules?)?(?:List)?\b""")
 
 
 @frozen
@@ -42,7 +45,7 @@ def find(search: Search) -> Iterator[Claim]:
     modules: dict[Path, list[Path]] = {}
     objects = []
     for path in search.files:
-        if path.suffix in YAML_SUFFIXES and _holds_objects(path, files):
+        if path.suffix in (*YAML_SUFFIXES, ".json") and _holds_objects(path, files):
             objects.append(path)
         elif module := module_around(path.parent):
             named = modules.setdefault(module, [])
@@ -61,9 +64,10 @@ def _holds_objects(path: Path, files: Files) -> bool:
     text = ""
     try:
         text = files.glance(path)
-        return "HostOSConfiguration" in text and bool(_KIND_LINE.search(text) and files.documents(path))
+        objects = written_objects(files.documents(path)) if "HostOSConfiguration" in text else ()
+        return any(each.get("kind") in _KINDS for each in objects)
     except ParseError:
-        return bool(text) and "{{" not in text  # A template is YAML only once it is rendered.
+        return bool(_KIND_ENTRY.search(text)) and "{{" not in text  # A template is YAML only once it is rendered.
 
 
 def _is_module(directory: Path, files: Files) -> bool:

@@ -58,10 +58,13 @@ def spec_entries(invocation: Invocation, files: Files) -> list[tuple[Text, Path 
 
 
 def _is_spec(path: Path, files: Files) -> bool:
+    text = ""
     try:
-        return "\nstateFiles" in f"\n{files.text(path)}"
+        text = files.text(path)
+        document = files.yaml(path) if "stateFiles" in text else None
     except ParseError:
-        return False
+        return any(line.lstrip(" {\"'").startswith("stateFiles") for line in text.split("\n"))
+    return isinstance(document, Map) and "stateFiles" in document
 
 
 def _flags(arguments: tuple[str, ...]) -> Iterator[tuple[str, str]]:

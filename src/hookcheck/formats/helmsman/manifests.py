@@ -11,12 +11,13 @@ from hookcheck.formats.helmsman.invocation import Invocation
 from hookcheck.formats.helmsman.substitution import Substitution
 from hookcheck.formats.loading import unparsed
 from hookcheck.kubernetes import object_problems
+from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.finding import Problem
 from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span, Text
 from hookcheck.project import Project
 from hookcheck.syntax import json, yaml
-from hookcheck.syntax.data import Map, ParseError, mappings, span_of
+from hookcheck.syntax.data import Map, ParseError, span_of
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\$\{?([A-Za-z_]\w*)\}?|\{\{ssm: [^}]+\}\}")
 # Under these keys, a `$NAME` is most likely meant for a program in the cluster.
@@ -58,7 +59,7 @@ def read_manifest(
     objects = []
     for document in documents:
         if isinstance(document, Map) and "kind" in document:
-            objects += list(mappings(document.get("items"))) if str(document["kind"]).endswith("List") else [document]
+            objects += written_objects([document])
         else:
             message = f"this document of {path.name} has no `kind`, so `kubectl apply` fails"
             problems.append(_refused(message, span_of(document, Span(path)), "Name a file of Kubernetes objects."))

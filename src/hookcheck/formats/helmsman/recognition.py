@@ -1,25 +1,37 @@
-"""Finds DSFs and spec files by their text, so that one which does not parse is still found."""
+"""Finds DSFs and spec files by what they parse to. One that does not parse is found by its text."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import dedent
+from typing import NamedTuple
 
 from hookcheck.formats.helmsman.invocation import invocation_of, spec_entries
 from hookcheck.hookspecs import Claim, Search
+from hookcheck.model.source import Span, located
+from hookcheck.syntax import toml, yaml
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
 YAML = (".yaml", ".yml")
 TOML = (".toml", ".tml")
 
-_HINT = re.compile(r"apps|helmRepos|globalHooks", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\{\{ ?ssm:[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\w+")
+_NO_CONTENT = re.compile(r"^(?:[ \t]*#.*|%.*|---[ \t]*)$", re.MULTILINE)
 _YAML_SECTION = re.compile(r"""^["']?([\w.-]+)["']?[ \t]*:""", re.MULTILINE)
 _TOML_SECTION = re.compile(r"""^[ \t]*\[["']?([\w-]+)""", re.MULTILINE)
 _KEY = re.compile(r"""\b(\w++)["']?[ \t]*+[:=\]]""")
 _APP_LIST = re.compile(r"^apps:\s*+(?:#.*+\s*+)*+- ", re.MULTILINE)
-_SPEC = re.compile(r"^stateFiles[ \t]*:", re.MULTILINE)
 _STAGES = {f"{when}{action}" for when in ("pre", "post") for action in ("install", "upgrade", "delete")}
 _SECTIONS = {"metadata", "certificates", "settings", "context", "namespaces", "apps", "helmrepos"}
+
+
+class _Shape(NamedTuple):
+    """Names are in lower case."""
+
+    sections: set[str]
+    keys: set[str]  # At any depth.
+    lists_apps: bool  # Helmsman's `apps` is a mapping.
 
 
 def find(search: Search) -> Iterator[Claim]:
@@ -46,17 +58,20 @@ def find(search: Search) -> Iterator[Claim]:
 
 
 def is_spec(path: Path, files: Files) -> bool:
-    return path.suffix.lower() in YAML and "stateFiles" in (text := _text(path, files)) and bool(_SPEC.search(text))
+    if path.suffix.lower() not in YAML or "stateFiles" not in (text := _text(path, files)):
+        return False
+    return "statefiles" in _shape(path, text, files).sections
 
 
 def is_dsf(path: Path, files: Files) -> bool:
     suffix = path.suffix.lower()
-    if suffix not in (*YAML, *TOML, ".json") or not _HINT.search(text := _text(path, files)):
+    if suffix not in (*YAML, *TOML, ".json") or not _may_be_dsf(text := _text(path, files)):
         return False
-    sections = {name.lower() for name in _sections(path, text, files)}
-    if not sections & {"apps", "settings", "namespaces"} or sections & {"apiversion", "kind"} or _APP_LIST.search(text):
+    sections, keys, lists_apps = _shape(path, text, files)
+    if suffix == ".json" and not ("chart" in keys and "namespaces" in keys):
         return False
-    keys = {key.lower() for key in _KEY.findall(text)}
+    if not sections & {"apps", "settings", "namespaces"} or sections & {"apiversion", "kind"} or lists_apps:
+        return False
     if sections & {"helmrepos", "appstemplates", "preconfiguredhelmrepos"}:
         return True
     if "settings" in sections and "globalhooks" in keys:
@@ -76,14 +91,48 @@ def neighbours(path: Path, files: Files) -> list[Path]:
     return [file for file in nearby if file != path and is_dsf(file, files)]
 
 
-def _sections(path: Path, text: str, files: Files) -> list[str]:
-    if path.suffix.lower() != ".json":
-        return (_TOML_SECTION if path.suffix.lower() in TOML else _YAML_SECTION).findall(text)
+def _may_be_dsf(text: str) -> bool:
+    """Only spares other files from being parsed."""
+    words = text.lower()
+    if any(word in words for word in ("helmrepos", "appstemplates", "globalhooks")):
+        return True
+    return "apps" in words and ("chart" in words or "hooks" in words)
+
+
+def _shape(path: Path, text: str, files: Files) -> _Shape:
+    """What the file parses to or, if it does not parse, what its lines suggest."""
     try:
-        document = files.json(path) if '"chart"' in text and '"namespaces"' in text else None
+        documents = [each for each in _documents(path, text, files) if isinstance(each, dict)]
     except ParseError:
-        return []
-    return list(document) if isinstance(document, dict) else []
+        if path.suffix.lower() == ".json":
+            return _Shape(set(), set(), False)
+        text = dedent(_NO_CONTENT.sub("", text))
+        sections = (_TOML_SECTION if path.suffix.lower() in TOML else _YAML_SECTION).findall(text)
+        keys = {key.lower() for key in _KEY.findall(text)}
+        return _Shape({name.lower() for name in sections}, keys, bool(_APP_LIST.search(text)))
+    top = {str(key).lower(): value for document in documents for key, value in document.items()}
+    return _Shape(set(top), set(_keys_in(documents)), isinstance(top.get("apps"), list))
+
+
+def _documents(path: Path, text: str, files: Files) -> list[object]:
+    """Helmsman fills in its placeholders before it parses, so they need not be valid where they stand."""
+    is_toml = path.suffix.lower() in TOML
+    if not is_toml:
+        try:
+            return files.documents(path)
+        except ParseError as error:
+            if error.rule != "syntax-error":
+                raise
+    filled = located(_PLACEHOLDER.sub("0", text), Span(path))
+    return [toml.load(filled)] if is_toml else yaml.load_all(filled)
+
+
+def _keys_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from (str(key).lower() for key in value)
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _keys_in(item)
 
 
 def _mentioning(named: list[Path], files: Files) -> Iterator[Path]:

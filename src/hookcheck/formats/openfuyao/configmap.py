@@ -1,11 +1,11 @@
 """A ConfigMap as the agent sees it, and the names by which the agent finds one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hookcheck.model.source import Span, Text
-from hookcheck.syntax.data import Map, mappings
+from hookcheck.syntax.data import Map
 
 NAMESPACE = "user-system"
 STAGES = ("preprocess", "postprocess")
@@ -82,12 +82,6 @@ class ConfigMap:
 
     def _texts(self) -> Iterator[tuple[str, str]]:
         return ((str(key), value) for key, value in self.data.items() if isinstance(value, str))
-
-
-def objects_in(documents: Iterable[object]) -> Iterator[Map]:
-    for document in documents:
-        if isinstance(document, Map) and "kind" in document:
-            yield from mappings(document.get("items")) if str(document["kind"]).endswith("List") else [document]
 
 
 def as_config_map(document: Map, imposed_namespace: str = "", refused: bool = False) -> ConfigMap | None:

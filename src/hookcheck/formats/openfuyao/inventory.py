@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from hookcheck.formats.loading import unparsed
-from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map, objects_in
+from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map
+from hookcheck.formats.openfuyao.generators import KUSTOMIZATIONS, generated_in, not_built
 from hookcheck.kubernetes import object_problems
+from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
 from hookcheck.project import Project
@@ -32,8 +34,13 @@ def take_inventory(paths: Sequence[Path], project: Project, problems: list[Probl
             problems.append(_unread(error, path, project.files))
             complete = False
             continue
+        if generated := list(generated_in(documents)):
+            problems += map(not_built, generated)
+            complete = False
         namespace = _kustomize_namespace(path.parent, project.files)
-        for document in objects_in(documents):
+        for document in written_objects(documents):
+            if document.get("kind") in ("Kustomization", "Component", "ConfigMapGenerator"):  # No cluster gets these.
+                continue
             faults = list(object_problems(document, project)) or list(_oversized(document))
             problems += faults
             refused = any(fault.severity in (None, Severity.ERROR) for fault in faults)
@@ -76,7 +83,7 @@ def _unread(error: ParseError, path: Path, files: Files) -> Problem:
 
 
 def _kustomize_namespace(directory: Path, files: Files) -> str:
-    path = files.first_file(directory / name for name in ("kustomization.yaml", "kustomization.yml"))
+    path = files.first_file(directory / name for name in KUSTOMIZATIONS)
     try:
         settings = files.yaml(path) if path else None
     except ParseError:

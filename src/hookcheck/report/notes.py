@@ -1,0 +1,48 @@
+"""Groups notes by their rule and their cause, so that a few lines can stand for hundreds."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from hookcheck.model.effect import Change, Resource
+from hookcheck.model.finding import Finding
+from hookcheck.model.frozen import frozen
+from hookcheck.model.holes import show
+
+
+@frozen
+class Fold:
+    rule: str
+    notes: tuple[Finding, ...]
+    by_topic: tuple[tuple[str, tuple[Finding, ...]], ...]  # The commonest first. A note may have several topics.
+
+
+def topics_of(finding: Finding) -> tuple[str, ...]:
+    """What it may have in common with others. Empty if only its message says."""
+    if finding.topics or finding.rule != "not-analysed":
+        return finding.topics
+    return tuple(dict.fromkeys(_unknown_part(effect.change) for effect in finding.causes))
+
+
+def _unknown_part(change: Change) -> str:
+    if change.resource is Resource.CODE:
+        return show(change.name)
+    if change.resource is Resource.FILE:
+        return "a file whose path or content is not known"
+    return f"a {change.resource} whose name is not known"
+
+
+def folded(notes: Iterable[Finding]) -> list[Fold]:
+    """The rule with the most notes first."""
+    by_rule = defaultdict(list)
+    for note in notes:
+        by_rule[note.rule].append(note)
+    return sorted((_fold(rule, own) for rule, own in by_rule.items()), key=lambda fold: (-len(fold.notes), fold.rule))
+
+
+def _fold(rule: str, notes: list[Finding]) -> Fold:
+    by_topic = defaultdict(list)
+    for note in notes:
+        for topic in topics_of(note) or (note.message,):
+            by_topic[topic].append(note)
+    commonest = sorted(by_topic.items(), key=lambda entry: -len(entry[1]))
+    return Fold(rule, tuple(notes), tuple((topic, tuple(own)) for topic, own in commonest))

@@ -1,0 +1,107 @@
+"""Takes the values out of a message about a `no_log` task, and leaves the fault.
+
+Any part of a message may come from an argument, in any form. So a word stays only if there is a reason to show it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from hookcheck.model.effect import Effect, Resource
+from hookcheck.model.errors import nearest
+from hookcheck.model.holes import show
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
+
+MASK = "********"
+_PART = re.compile(r"""`[^`]*`|(?<!\w)'[^']*'(?!\w)|"[^"]*"|[^\s`]+""")
+_PROSE = re.compile(r"[A-Za-z]+(?:['-][a-z]+)*")
+_WORD = re.compile(r"[^\W_]+")
+_NAME = re.compile(r"[\w-]+")
+_FIELD_PATH = re.compile(r"([\w-]+)(?:\.[A-Za-z]+|\[\d+\])+")
+_KEY_LINE = re.compile(r"""^[ \t-]*["']?([A-Za-z][\w./-]*)["']?:(?: |$)""", re.MULTILINE)
+_ASSIGNED = re.compile(r"(?<!\S)([a-z_]+)=[^\s=]")
+_FREE_FORM = ("shell", "command", "raw", "script", "cmd")
+_NAMED_IN_WORDS = (
+    Resource.NETWORK,
+    Resource.FIREWALL,
+    Resource.DISK,
+    Resource.NODE_LABELS,
+    Resource.MKE,
+    Resource.CODE,
+)
+_SHORTEST = 4  # A shorter word of a value is as likely to be a word of the sentence.
+
+
+class Redaction:
+    """`keys` are those of the finding's files, and `manual` is the text of its rule's page."""
+
+    def __init__(self, keys: Iterable[str], values: Iterable[str], manual: str) -> None:
+        self._keys = {name for key in keys for name in (key, *key.split("."))}
+        self._values = set(values)
+        self._value_words = {word for value in self._values for word in _WORD.findall(value) if len(word) >= _SHORTEST}
+        self._manual = set(_NAME.findall(manual))
+
+    def apply(self, message: str) -> str:
+        masked = _PART.sub(lambda part: self._shown(part[0]), message)
+        return re.sub(rf"{re.escape(MASK)}(?: {re.escape(MASK)})+", MASK, masked)
+
+    def _shown(self, part: str) -> str:
+        if len(part) > 1 and part[0] == part[-1] and part[0] in "`'\"":
+            return f"{part[0]}{self._quoted(part[1:-1])}{part[0]}"
+        word = part.lstrip("(").rstrip(".,:;?)")
+        is_prose = _PROSE.fullmatch(word) and not self._is_value(word)
+        return part if not word or is_prose or word in self._keys else part.replace(word, MASK, 1)
+
+    def _quoted(self, text: str) -> str:
+        if self._is_name(text):
+            return text
+        key, colon, value = text.partition(": ")
+        if colon and self._is_name(key):
+            return f"{key}: {value if self._is_name(value) else MASK}"
+        return MASK
+
+    def _is_name(self, text: str) -> bool:
+        """A key, a field below one, the key that a misspelt one stands for, or a word of the manual."""
+        if text in self._keys or self._keys.issuperset(re.sub(r"\[\d+\]", "", text).split(".")):
+            return True
+        if self._is_value(text):
+            return False
+        if path := _FIELD_PATH.fullmatch(text):
+            return path[1] in self._keys
+        return text in self._manual or bool(re.fullmatch(r"[A-Za-z_]+", text) and nearest(text, self._keys))
+
+    def _is_value(self, text: str) -> bool:
+        return text in self._values or not self._value_words.isdisjoint(set(_WORD.findall(text)) - self._keys)
+
+
+def values_of(effects: Iterable[Effect]) -> Iterator[str]:
+    """What the arguments came to, after templates and variables."""
+    for effect in effects:
+        if effect.change.resource not in _NAMED_IN_WORDS:
+            yield show(effect.change.name)
+        yield effect.change.content or ""
+
+
+def keys_of(path: Path, files: Files) -> set[str]:
+    if path.suffix not in (".yml", ".yaml", ".json", ".j2"):
+        return set()
+    text = ""
+    try:
+        text = files.text(path)
+        return set(_keys_in(files.documents(path)))
+    except ParseError:  # Perhaps a template.
+        return set(_KEY_LINE.findall(text))
+
+
+def _keys_in(value: object) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys_in(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield str(key)
+            yield from _keys_in(item)
+            if isinstance(item, str) and str(key).rpartition(".")[2] not in _FREE_FORM:
+                yield from _ASSIGNED.findall(item)  # `k8s: state=present`
+                yield from _KEY_LINE.findall(item) if str(key).endswith("definition") else ()
