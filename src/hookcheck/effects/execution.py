@@ -74,6 +74,8 @@ class Execution:
             if texts and streams.stdin not in texts:
                 return merge([self.command(argv, inside, streams._replace(stdin=text)) for text in texts])
         if grammar := self.record.commands.get(name):
+            is_fed_the_script = bool(self._running) and streams.stdin == self._running[-1][0]  # As in `sh <<END`.
+            site = site._replace(operands=(name, *args, "" if is_fed_the_script else streams.stdin or ""))
             return self.outcomes(grammar(Command(name, args, streams.stdin)), name, site, streams)
         is_itself = sole_hole(program) == "0"  # As in `exec sudo "$0" "$@"`.
         if not (name in HARMLESS or name in READERS or is_itself or only_asks(args)):
@@ -146,6 +148,7 @@ class Execution:
             try:
                 errexit = bool(shebang and re.match(r"-\w*e", shebang[2]))
                 plain = plain_shell(text, shell, shebang[1] if shebang else None, caller)
+                site = site._replace(operands=(), runners=(*site.runners, site.span))
                 return Interpreter(self, site, arguments, streams, errexit).run(text, streams.stdin, plain)
             finally:
                 self._running.pop()

@@ -45,6 +45,8 @@ class Site(NamedTuple):
     assumption: str = ""
     directories: tuple[Path, ...] = ()  # Where the files that it names may be in the project.
     depth: int = 0  # Of scripts, functions and wrappers.
+    operands: tuple[str, ...] = ()
+    runners: tuple[Span, ...] = ()
 
     def through(self, message: str) -> Self:
         return self._replace(via=(*self.via, Hop(self.span, message)))
@@ -86,6 +88,8 @@ class Record:
                 site.tolerated,
                 site.deferred,
                 site.assumption,
+                operands=site.operands,
+                runners=site.runners,
             )
         )
 

@@ -1,5 +1,6 @@
 """The effect: what a step does to a machine or a cluster, however it was spelt and however it was seen."""
 
+from dataclasses import field
 from enum import Enum, StrEnum, auto
 
 from hookcheck.model.frozen import frozen
@@ -98,3 +99,7 @@ class Effect:
     tolerated: bool = False  # A failure here does not fail the run.
     deferred: bool = False  # Planted to run later: by cron, a unit, `at`.
     assumption: str = ""  # What was guessed to arrive at this effect.
+    # The command's words or the module's arguments, with their values. They may hold secrets.
+    operands: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata={"internal": True})
+    # The steps that run the scripts around it. A script that is kept in a variable is far from its task.
+    runners: tuple[Span, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata={"internal": True})

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from hookcheck.effects.ansible.kubernetes.review import Review
 
 _NEVER_CHANGE = frozenset({"debug", "assert", "fail", "stat", "slurp", "find", "setup", "ping", "wait_for", "pause"})
+_TOLD_IN_WORDS = frozenset({Resource.NETWORK, Resource.FIREWALL, Resource.DISK, Resource.NODE_LABELS, Resource.MKE})
 _USE = re.compile(r"\$(\w+)|\$\{(\w+)\}?")
 _BY_FACT = {"service_mgr": "service", "pkg_mgr": "package"}
 
@@ -43,6 +44,7 @@ class Call:
     changed: Truth = MAY_CHANGE
     examined: str = ""
     review: "Review | None" = None
+    operands: tuple[str, ...] = ()
 
 
 def prepare(action: Action, context: Context, evaluator: Evaluator, record: Record) -> Call:
@@ -72,11 +74,19 @@ def _call(action: Action, context: Context, evaluator: Evaluator, record: Record
         from hookcheck.effects.ansible.kubernetes.review import review_of
 
         review = review_of(action, args, context, evaluator, record)
-    return Call(outcomes, changed=_changed(module, args, outcomes), examined=examined, review=review)
+    changed = _changed(module, args, outcomes)
+    return Call(outcomes, changed=changed, examined=examined, review=review, operands=_operands(args, outcomes))
+
+
+def _operands(args: Arguments, outcomes: tuple[Outcome, ...]) -> tuple[str, ...]:
+    """Only where a change is told in words, such as "iptables rules". Any other names what it acts on."""
+    if any(isinstance(each, Change) and each.resource in _TOLD_IN_WORDS for each in outcomes):
+        return tuple(f"{name}={args.text(name)}" for name in sorted(args))
+    return ()
 
 
 def perform(call: Call, name: str, site: Site, execution: Execution) -> Ran:
-    site = site.under(call.guards, certain=not call.guards)
+    site = site.under(call.guards, certain=not call.guards)._replace(operands=call.operands)
     if call.review:
         from hookcheck.effects.ansible.kubernetes.review import report
 
