@@ -62,9 +62,10 @@ class Outline:
         path: list[Block] = []
         blocks: Sequence[Block] = self.blocks
         while blocks:
-            block = blocks[min(bisect_left(blocks, span, key=self.last), len(blocks) - 1)]
+            index = min(bisect_left(blocks, span, key=self.last), len(blocks) - 1)
+            block = blocks[index]
             if not self.first(block).line <= span.line <= self.last(block).line:
-                block = blocks[max(blocks.index(block) - 1, 0)]  # The span may be after the last word of its line.
+                block = blocks[max(index - 1, 0)]  # The span may be after the last word of its line.
                 if self.last(block).line != span.line:
                     break
             path.append(block)

@@ -21,11 +21,16 @@ _STATEMENTS = _COMPOUND | _JOINED | _SIMPLE | {"test_command"}
 
 def outline(text: Text) -> Outline | None:
     try:
-        parsed = concrete.parse(_TEMPLATE.sub(_stand_in, text).replace("\\\r\n", " \\\n"))
+        parsed = parse_template(text)
         blocks = list(_blocks(parsed.root, text, parsed.documents))
     except (RecursionError, limits.LimitError):
         return None
     return Outline(text, blocks, sorted(_comments(parsed.root)))
+
+
+def parse_template(text: str) -> concrete.Concrete:
+    """A script that may have Jinja in it."""
+    return concrete.parse(_TEMPLATE.sub(_stand_in, text).replace("\\\r\n", " \\\n"))
 
 
 def _stand_in(template: re.Match[str]) -> str:
@@ -38,7 +43,7 @@ def _blocks(parent: Node, text: Text, documents: dict[int, concrete.HereDocument
             yield from _blocks(node, text, documents)
             continue
         block = Block(node.start_byte, node.start_byte + len(text[node.start_byte : node.end_byte].rstrip()))
-        if node.type == "list" or _is_compound(node):
+        if node.type == "list" or is_compound(node):
             block.children = list(_blocks(node, text, documents))
             block.end = max([_end_of(node), *(child.end for child in block.children)])
         else:
@@ -50,8 +55,8 @@ def _blocks(parent: Node, text: Text, documents: dict[int, concrete.HereDocument
         yield block
 
 
-def _is_compound(node: Node) -> bool:
-    return node.type in _COMPOUND or (node.type in _JOINED and any(map(_is_compound, node.named_children)))
+def is_compound(node: Node) -> bool:
+    return node.type in _COMPOUND or (node.type in _JOINED and any(map(is_compound, node.named_children)))
 
 
 def _end_of(node: Node) -> int:
