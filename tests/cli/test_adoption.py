@@ -103,7 +103,7 @@ def test_version_1_still_opens(run, tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{"version": 2}', "is of version 2"),
+        ('{"version": 3}', "is of version 3"),
         ("<<<<<<< HEAD", "not valid JSON"),
         ('{"version": 1, "findings": []}', "is not a baseline"),
         ('{"version": 1, "baseline": [{"path": "a"}]}', "entry 1 has no valid `rule`"),

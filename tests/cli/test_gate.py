@@ -58,7 +58,7 @@ ONE, CALL, INCLUDE = ("one", "bounce"), "bounce containerd", "- include_tasks: t
         (calling(CALL), calling(CALL, "date", CALL), [[7]]),
         (calling(CALL), calling("date", "# note", CALL, "id"), []),
         (calling(CALL), calling(CALL, "bounce nginx"), []),
-        (calling(CALL), calling(CALL, "bounce kubelet"), [[5]]),
+        (calling(CALL), calling(CALL, "bounce kubelet"), [[6]]),
         (including(INCLUDE), including(INCLUDE, "- import_tasks: t.yml"), [[4]]),
         (including(INCLUDE), including("- ping:", INCLUDE), []),
     ],

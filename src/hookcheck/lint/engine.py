@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
-from hookcheck.lint.baseline import Baseline
 from hookcheck.lint.comments import Comments
 from hookcheck.lint.examination import Examination, examine
 from hookcheck.lint.fingerprints import Fingerprints
@@ -58,9 +57,13 @@ class Linter:
         self.selection = Selection(options, plugins.rules)
         self._audit = Audit(comments, project, plugins, self.selection.includes)
         self._fingerprints = Fingerprints(project.files, root_of(project))
-        self._baseline = options.baseline and Baseline(
-            options.baseline, project, self._fingerprints, is_to_write=options.writes_baseline
-        )
+        self._baseline = None
+        if options.baseline:
+            from hookcheck.lint.baseline import Baseline  # Loads the shell parser.
+
+            self._baseline = Baseline(
+                options.baseline, project, self._fingerprints, is_to_write=options.writes_baseline
+            )
 
     def check(
         self,

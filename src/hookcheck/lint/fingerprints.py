@@ -2,8 +2,9 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -59,16 +60,19 @@ class Fingerprints:
 
     def identity(self, finding: Finding, cause: Cause) -> Identity:
         message = self.steady(finding)
-        fault = _digest(*(sorted(map(self._placeless, cause.deeds)) or [message]))
-        outline = self._outline(finding.span.path)
+        fault = self.fault_of(cause.deeds) if cause.deeds else _digest(message)
+        outline = self.outline(finding.span.path)
         if outline is None:
             return Identity(fault, _digest())
         code, neighbours = self._locate(outline, finding.span, message)
         return Identity(fault, _digest(*code), tuple(each and _digest(each, length=6) for each in neighbours))
 
+    def fault_of(self, deeds: Iterable[str]) -> str:
+        return _digest(*sorted(map(self._placeless, deeds)))
+
     def trigger(self, span: Span) -> str:
         """A digest of the task or command at `span`."""
-        outline = self._outline(span.path)
+        outline = self.outline(span.path)
         return _digest(*(self._locate(outline, span, None)[0] if outline else ()), length=8)
 
     def _placeless(self, text: str) -> str:
@@ -81,7 +85,7 @@ class Fingerprints:
             message = _DIRECTORY.sub("", message)
         return _LINE_NUMBER.sub(r"\1 N", _PLACE.sub(r"\1", message))
 
-    def _outline(self, path: Path) -> Outline | None:
+    def outline(self, path: Path) -> Outline | None:
         if path not in self._outlines:
             try:
                 self._outlines[path] = outline_of_file(path, self._files)
@@ -126,7 +130,8 @@ def _label(block: Block, outline: Outline) -> str:
 
 
 def _neighbours(block: Block, siblings: list[Block], outline: Outline) -> list[str]:
-    at = siblings.index(block)
+    at = bisect_left(siblings, block.start, key=lambda each: each.start)
+    at = siblings.index(block, at)
     return [_label(siblings[each], outline) if 0 <= each < len(siblings) else "" for each in (at - 1, at + 1)]
 
 
