@@ -9,6 +9,7 @@ from hookcheck.model.frozen import frozen
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = rf"{_LABEL}(?:\.{_LABEL})*"
 _WORD = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_GAP = re.compile(r"(?<![A-Za-z0-9])(?![A-Za-z0-9])")
 _ENDS = "starting and ending with a letter or digit"
 
 
@@ -21,15 +22,20 @@ class Spelling:
 
     def faults(self, trail: Trail, value: object, *, at_key: bool = False) -> Iterator[Fault]:
         text = known_text(value)
-        if not text or (len(text) <= self.longest and re.fullmatch(self.pattern, text)):
+        if not text or self._accepts(text):
             return
         where = spelt(trail[:-1] if at_key else trail)
         length = f": it is longer than {self.longest} characters" if len(text) > self.longest else ""
-        yield Fault(trail, f"`{text[:80]}` in `{where}` is not a valid {self.what}{length}", self.allowed, at_key)
+        message = f"`{text[:80]}` in `{where}` is not a valid {self.what}{length}"
+        has_gap = self._accepts(_GAP.sub("a", text)) or self._accepts(f"1{text}")
+        yield Fault(trail, message, self.allowed, at_key, has_gap=has_gap)
 
     def key_faults(self, trail: Trail, mapping: object) -> Iterator[Fault]:
         for key in mapping if isinstance(mapping, Mapping) else ():
             yield from self.faults((*trail, key), key, at_key=True)
+
+    def _accepts(self, text: str) -> bool:
+        return len(text) <= self.longest and bool(re.fullmatch(self.pattern, text))
 
 
 def _subdomain(longest: int) -> Spelling:

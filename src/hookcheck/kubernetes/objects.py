@@ -1,6 +1,7 @@
 """Finds one's way in objects whose values may have any type, and may or may not know their positions."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum, auto
 from typing import Any
 
 from hookcheck.model.frozen import frozen
@@ -20,7 +21,14 @@ _POD_SPECS: dict[str, Trail] = {
     ),
 }
 
-REMOVE_SURPLUS = "Remove it, or check its indentation."  # The remedy for a field that is no slip for a real one.
+
+class Stray(Enum):
+    """What an unknown field most likely is."""
+
+    MISSPELT = auto()
+    MISPLACED = auto()
+    REPEATED = auto()  # It is also in its right place, with the same value.
+    SURPLUS = auto()  # No slip for a real field.
 
 
 @frozen
@@ -33,6 +41,8 @@ class Fault:
     at_key: bool = False
     rule: str = "invalid-object"
     absent: str | None = None  # The field that the place lacks.
+    stray: Stray | None = None
+    has_gap: bool = False  # The value is what an empty variable would leave of a valid one, as in `-db`.
 
 
 def required(trail: Trail, field: str) -> Fault:

@@ -8,7 +8,7 @@ from typing import Any
 import jsonschema_rs
 
 from hookcheck.kubernetes.catalogue import catalogue
-from hookcheck.kubernetes.objects import REMOVE_SURPLUS, Fault, Object, Trail, dig, required, spelt
+from hookcheck.kubernetes.objects import Fault, Object, Stray, Trail, dig, required, spelt
 from hookcheck.model.errors import nearest
 from hookcheck.model.holes import is_known
 from hookcheck.syntax.scalar import Scalar
@@ -26,6 +26,7 @@ _TYPES = {
 _DEFAULTED = {("RoleRef", "apiGroup"), ("PriorityClass", "value"), ("HTTPHeader", "value")}
 _OWN_SCHEMA = "JSONSchemaProps"  # Most of a CustomResourceDefinition, with only more schemas inside.
 _NATIVE = re.compile(r"-?\d+|[Tt]rue|[Ff]alse|[\[{].*", re.DOTALL)
+_WITH_GAP = re.compile(r"|[-.:@].*|.*[-.:/@]|[KMGTPE]i")
 
 
 class Shape:
@@ -50,7 +51,8 @@ class Shape:
             elif keyword == "type":
                 yield from _mistyped(trail, value, schema, is_secret=_is_secret(document, trail))
             elif _is_settled(value) and not (partial and isinstance(value, Mapping)):
-                yield Fault(trail, f"`{spelt(trail)}` is refused by its definition: {error.message[:200]}")
+                message = f"`{spelt(trail)}` is refused by its definition: {error.message[:200]}"
+                yield Fault(trail, message, has_gap=isinstance(value, str) and bool(_WITH_GAP.fullmatch(value)))
 
     def parts(self, document: Object) -> Iterator[tuple[Trail, str, Any]]:
         """Each value that has one of Kubernetes' named types, with that name. Schemas are not entered."""
@@ -146,15 +148,20 @@ def _unknown(trail: Trail, value: Object, schema: Any, partial: bool) -> Iterato
         is_directive = partial and str(key).startswith("$")  # Of a strategic merge patch.
         if is_known(str(key)) and not is_directive:
             message = f"`{spelt((*trail, str(key)))}` is not a known field"
-            yield Fault((*trail, key), message, _placement(key, close, schema), at_key=True)
+            stray, remedy = _placement(key, close, value, schema)
+            yield Fault((*trail, key), message, remedy, at_key=True, stray=stray)
 
 
-def _placement(key: object, close: str | None, schema: Any) -> str:
+def _placement(key: object, close: str | None, value: Object, schema: Any) -> tuple[Stray, str]:
     fields = schema.get("properties", {})
     holder = next((name for name, field in fields.items() if key in _resolved(field)[1].get("properties", {})), None)
-    if close:
-        return f"Did you mean `{close}`?"
-    return f"Move it under `{holder}`." if holder else REMOVE_SURPLUS
+    if holder and value[key] is not None and dig(value, holder, key) == value[key]:
+        return Stray.REPEATED, f"Remove it: `{holder}` has it too."
+    if close and close != "status":  # The server writes that one, so `state` is no slip for it.
+        return Stray.MISSPELT, f"Did you mean `{close}`?"
+    if holder:
+        return Stray.MISPLACED, f"Move it under `{holder}`."
+    return Stray.SURPLUS, "Remove it, or check its indentation."
 
 
 def _missing(trail: Trail, value: Object, name: str, schema: Any) -> Iterator[Fault]:

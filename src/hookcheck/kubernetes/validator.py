@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hookcheck.kubernetes.objects import Fault, Object, dig, known_text, objects_in, position
+from hookcheck.kubernetes.objects import Fault, Object, Stray, dig, known_text, objects_in, position
 from hookcheck.model.finding import Problem
 from hookcheck.model.holes import show
 from hookcheck.model.source import Span
@@ -31,13 +31,19 @@ class Validator:
         In a `partial` object, such as a patch, required fields may be absent. A value that does not know its own
         position is blamed on `fallback`.
         """
+        return [problem for _, problem in self.faults(document, partial=partial, fallback=fallback)]
+
+    def faults(
+        self, document: Object, *, partial: bool = False, fallback: Span | None = None
+    ) -> list[tuple[Fault, Problem]]:
+        """The same problems, each after the fault that it reports."""
         at = fallback or Span(self._project.cwd / "-")
         found = []
         for each in objects_in(document):
             for fault in _one_each(list(self._faults(each, partial, position(each, (), at).path))):
                 span = position(each, fault.trail, at, at_key=fault.at_key)
                 message, kind = _title(each) + fault.message, show(f"the kind `{each.get('kind')}`")
-                found.append(Problem(fault.rule, message, span, remedy=fault.remedy, topics=(kind,)))
+                found.append((fault, Problem(fault.rule, message, span, remedy=fault.remedy, topics=(kind,))))
         return found
 
     def _faults(self, document: Object, partial: bool, path: Path) -> Iterator[Fault]:
@@ -68,7 +74,7 @@ def _title(document: Object) -> str:
 
 def _one_each(faults: list[Fault]) -> list[Fault]:
     """A misspelt or misplaced field also shows as a missing one, and one place needs one finding."""
-    strays = [fault for fault in faults if fault.at_key]
+    strays = [fault for fault in faults if fault.at_key and fault.stray is not Stray.REPEATED]
     explained = {name for fault in strays for name in (fault.trail[-1], *re.findall(r"`(\w+)`\?", fault.remedy))}
     kept: dict[object, Fault] = {}
     for fault in faults:

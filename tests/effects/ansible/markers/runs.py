@@ -15,7 +15,7 @@ _ENVIRONMENT = {
     "ANSIBLE_ERROR_ON_MISSING_HANDLER": "false",  # A generated task may notify a role that its play lacks.
     "LC_ALL": "C.UTF-8",
 }
-_PLAYED = (0, 2)  # Ansible's exit codes for no failed host, and for some.
+_PLAYED = (0, 2, 8)  # Ansible's exit codes for no failed host, for some, and for a failure that ends the play.
 
 
 @dataclass(frozen=True)

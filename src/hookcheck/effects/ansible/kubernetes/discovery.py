@@ -1,6 +1,7 @@
 """The modules ask the cluster what a kind and a version mean, so they accept more spellings than a manifest may use."""
 
 from hookcheck.kubernetes.catalogue import catalogue
+from hookcheck.model.errors import nearest
 from hookcheck.model.holes import Hole
 
 _SHORT_NAMES = {
@@ -42,7 +43,14 @@ def discovered(api_version: str, kind: str, *, is_default: bool) -> tuple[str, s
             if name in (kind, _SHORT_NAMES.get(kind)) or kind in _resource_names(name):
                 return version, name
     # It may be a custom resource, of a group that only the cluster knows.
-    return Hole.UNKNOWN.named("apiVersion") if is_default else api_version, kind
+    may_be_custom = is_default or ("/" not in api_version and not _resembles_built_in(kind))
+    return Hole.UNKNOWN.named("apiVersion") if may_be_custom else api_version, kind
+
+
+def _resembles_built_in(kind: str) -> bool:
+    """`Deploymnet` does, and `DeploymentConfig` does not."""
+    names = (name for kinds in catalogue().kinds.values() for name in kinds)
+    return nearest(kind, (name for name in names if abs(len(name) - len(kind)) <= 1)) is not None
 
 
 def _resource_names(kind: str) -> tuple[str, ...]:

@@ -4,17 +4,17 @@
 depends on how the task was reached.
 """
 
-import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes.credentials import credential_problems
 from hookcheck.effects.ansible.kubernetes.definitions import Definitions
+from hookcheck.effects.ansible.kubernetes.grading import Grader, softened
 from hookcheck.effects.ansible.kubernetes.names import is_shadowed
 from hookcheck.effects.ansible.kubernetes.namespaces import Footprint, footprint_of
 from hookcheck.effects.ansible.kubernetes.options import refusals, surprises
+from hookcheck.effects.ansible.kubernetes.remarks import Remark, Said, of_task
 from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, Request, known, settled
 from hookcheck.effects.ansible.kubernetes.waits import wait_problems
 from hookcheck.effects.ansible.scope import OMIT
@@ -22,28 +22,26 @@ from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.effects.pods import run_pods
 from hookcheck.effects.record import Record, Site
-from hookcheck.kubernetes.objects import REMOVE_SURPLUS, dig
+from hookcheck.kubernetes.objects import dig, position
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole
-from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.tasks import FREE_FORM, Action
 
 _APPLYING = ("k8s", "k8s_raw", "openshift_raw", "kubernetes")
 _UNREAD = ("values", "release_values", "set_values", "content")  # Large, and of no concern here.
 _DEFAULTED = ("api_version", "state")
 _FAILURES = ("invalid-", "removed-", "syntax-", "ineffective-wait")
-_OPENS, _CLOSES = re.compile(r"\{%[-+]?\s*(?:if|for)\b"), re.compile(r"\{%[-+]?\s*end(?:if|for)\b")
 
 
 @frozen
 class Review:
-    problems: tuple[Problem, ...] = ()
+    remarks: tuple[Remark, ...] = ()
     footprint: Footprint = Footprint()
     applied: tuple[Object, ...] = ()
     # What only matters if the object is created, and not if the definition patches one that exists.
-    omissions: tuple[tuple[Object, Problem], ...] = ()
+    omissions: tuple[tuple[Object, tuple[Remark, ...]], ...] = ()
 
 
 def review_of(action: Action, args: Arguments, context: Context, evaluator: Evaluator, record: Record) -> Review:
@@ -51,10 +49,8 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
         return Review()
     values = {name: settled(value, evaluator) for name, value in args.deferred.items() if name not in _UNREAD}
     given = {name: value for name, value in values.items() if value is not None and value != OMIT}
-    # What is omitted in this world is given in the one that its author has in mind.
-    given |= {
-        name: Hole.UNKNOWN.named(name) for name, value in values.items() if value == OMIT and name not in _DEFAULTED
-    }
+    left_open = [name for name, value in values.items() if _is_left_open(name, value, args.written.get(name))]
+    given |= {name: Hole.UNKNOWN.named(name) for name in left_open}
     if FREE_FORM in args.written and not isinstance(given.get(FREE_FORM), dict):
         given[FREE_FORM] = ""
     request = Request(action.module, given, args.written, context.site.span)
@@ -64,43 +60,63 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
         request = replace(request, objects=definitions.objects())
     problems = [*refused, *definitions.problems, *credential_problems(request, _environment(context, evaluator))]
     problems += (*surprises(request, context.changed_when is None), *wait_problems(request))
+    remarks = of_task(problems)
     if action.module not in _APPLYING or request.state == "absent":
-        return Review(tuple(problems), footprint_of(request))
+        return Review(tuple(remarks), footprint_of(request))
     omissions = []
     may_create = request.state == "present" and not definitions.has_gaps and "label_selectors" not in given
     may_create &= "merge_type" not in given and not (request.flag("apply") and "server_side_apply" in given)
     may_create &= not any("omit" in str(args.written.get(name)) for name in DEFINITION)
+    grader = Grader(evaluator, record.files)
     for found in request.objects:
-        faults = record.validator.problems(found, partial=True, fallback=request.span)
-        problems += _credible(faults, evaluator, record)
+        faults = record.validator.faults(found, partial=True, fallback=request.span)
+        remarks += grader.remarks(found, faults)
         if may_create:
-            whole = record.validator.problems(found, fallback=request.span)
-            for problem in _credible([each for each in whole if each not in faults], evaluator, record):
-                if request.flag("force") or action.module == "kubernetes" or not _can_be_patch(found):
-                    problems.append(problem)
-                else:
-                    omissions.append((found, problem))
-    return Review(tuple(problems), footprint_of(request), request.objects, tuple(omissions))
+            whole = record.validator.faults(found, fallback=request.span)
+            lacking = grader.remarks(found, [each for each in whole if each not in faults])
+            if request.flag("force") or action.module == "kubernetes" or not _can_be_patch(found):
+                remarks += lacking
+            elif lacking:
+                omissions.append((found, tuple(lacking)))
+    return Review(tuple(remarks), footprint_of(request), request.objects, tuple(omissions))
 
 
 def report(review: Review, site: Site, execution: Execution) -> None:
     """To be called before the task's own effects are recorded."""
     record = execution.record
-    problems = list(review.problems)
-    for found, problem in review.omissions:
+    remarks = list(review.remarks)
+    for found, lacking in review.omissions:
         metadata = found["metadata"]
-        if _was_applied(f"{str(found['kind']).lower()}/{metadata['name']}", record):
+        was_looked_up = Hole.PROBED.within(str(metadata["name"]))
+        if was_looked_up or _was_applied(f"{str(found['kind']).lower()}/{metadata['name']}", record):
             continue
-        if not _was_applied(f"namespace/{metadata.get('namespace')}", record):
-            message = f"{problem.message}, so the task fails unless the object exists already"
-            problem = _softened(replace(problem, message=message))
-        problems.append(problem)
-    for problem in problems:
-        is_excused = site.tolerated and problem.rule.startswith(_FAILURES)
-        via = site.via if problem.span.path == site.span.path else site.through("applied here").via
-        record.problems.append(replace(_softened(problem) if is_excused else problem, via=via, stage=record.stage))
+        is_new = _was_applied(f"namespace/{metadata.get('namespace')}", record)
+        remarks += lacking if is_new else [_as_partial_update(found, lacking, site)]
+    placed = [Remark(_placed(problem, site, record.stage), subject) for problem, subject in remarks]
+    record.problems += record.lasting(Said).news(placed, record)
     for found in review.applied:
         run_pods(found, record, site, review.applied)
+
+
+def _placed(problem: Problem, site: Site, stage: str) -> Problem:
+    is_excused = site.tolerated and problem.rule.startswith(_FAILURES)
+    via = site.via if problem.span.path == site.span.path else site.through("applied here").via
+    return replace(softened(problem) if is_excused else problem, via=via, stage=stage)
+
+
+def _as_partial_update(found: Object, lacking: tuple[Remark, ...], site: Site) -> Remark:
+    """However many fields it lacks, the one question is whether the object exists."""
+    first = min((each.problem for each in lacking), key=lambda problem: problem.severity is Severity.NOTE)
+    message = f"{first.message}, so the task fails unless the object exists already"
+    additions = " ".join(dict.fromkeys(each.problem.remedy for each in lacking))
+    remedy = f"To change an object that exists, write `state: patched`. To create it: {additions}"
+    return Remark(softened(replace(first, message=message, remedy=remedy)), position(found, (), site.span))
+
+
+def _is_left_open(name: str, value: object, written: object) -> bool:
+    """What is omitted or empty in this world is given in the one that its author has in mind."""
+    is_empty = value in (None, "") and isinstance(written, str) and "{{" in written
+    return name not in _DEFAULTED and (is_empty or value == OMIT)
 
 
 def _can_be_patch(found: Object) -> bool:
@@ -114,28 +130,6 @@ def _was_applied(name: str, record: Record) -> bool:
     return any(
         each.name == name and each.resource is Resource.OBJECT and each.verb is not Verb.DELETE for each in changes
     )
-
-
-def _softened(problem: Problem) -> Problem:
-    is_note = problem.severity is Severity.NOTE or problem.rule.startswith("unknown-")
-    return problem if is_note else replace(problem, severity=Severity.WARNING)
-
-
-def _credible(problems: list[Problem], evaluator: Evaluator, record: Record) -> Iterator[Problem]:
-    """A fault is no error if it may come from a default that users replace, or from a branch that is not taken."""
-    for problem in problems:
-        try:
-            *before, line = record.files.text(problem.span.path).split("\n")[: problem.span.line]
-        except ParseError:
-            before, line = [], ""
-        if evaluator.shared.blended and "{%" in line:
-            continue
-        above = "\n".join(before)
-        is_in_branch = evaluator.shared.blended and len(_OPENS.findall(above)) > len(_CLOSES.findall(above))
-        is_default = evaluator.read_default and "{{" in line
-        # Unlike kubectl, the modules let the server drop such a field. It only matters if a real one was meant.
-        is_surplus = problem.remedy == REMOVE_SURPLUS
-        yield _softened(problem) if is_in_branch or is_default or is_surplus else problem
 
 
 def _environment(context: Context, evaluator: Evaluator) -> dict[object, object]:

@@ -19,6 +19,15 @@ _READY_LATER = {
     "ReplicaSet": "",
     "ReplicationController": "",
 }
+# Common custom resources that only hold settings, so they are ready once they exist.
+_SETTINGS = frozenset(
+    """
+    AlertmanagerConfig AuthorizationPolicy ConsoleLink DestinationRule EnvoyFilter ImageContentSourcePolicy
+    ImageDigestMirrorSet IngressRoute IngressRouteTCP IPAddressPool L2Advertisement Middleware
+    NetworkAttachmentDefinition OperatorGroup PeerAuthentication PodMonitor PrometheusRule
+    SecurityContextConstraints ServiceEntry ServiceMonitor VirtualService VolumeSnapshotClass
+    """.split()  # noqa: SIM905
+)
 _CONDITIONS = {
     "Deployment": ("Available", "Progressing", "ReplicaFailure"),
     "Job": ("Complete", "Failed", "FailureTarget", "SuccessCriteriaMet", "Suspended"),
@@ -59,7 +68,8 @@ def _unconditional(request: Request) -> Iterator[Problem]:
     for kind, is_built_in in kinds.items():
         # To wait for other kinds to appear is a use of `k8s_info`, and beside a workload they are not the point.
         is_the_point = request.module == "k8s" and not _UNDERSTOOD & kinds.keys()
-        if kind == "Job" or (is_the_point and (kind in _READY_LATER or not is_built_in)):
+        is_ready_later = kind in _READY_LATER or not (is_built_in or kind in _SETTINGS)
+        if kind == "Job" or (is_the_point and is_ready_later):
             message = f"`wait: true` ends as soon as the {kind} exists, as the module cannot tell when it is ready"
             ready = _READY_LATER.get(kind)
             yield request.problem(_RULE, message, f"Add `wait_condition: {{type: {ready}}}`." if ready else "")
