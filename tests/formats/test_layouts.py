@@ -69,7 +69,7 @@ def outcome(root):
 
 
 def is_plain_data(path):
-    """Comments, duplicate keys and what is filled in before parsing are part of a file's meaning."""
+    """A suppression comment is part of a file's meaning, and a template is not YAML yet."""
     text = path.read_text(errors="replace")
     if path.is_symlink() or "templates" in path.parts or "hookcheck:" in text or not text.strip():
         return False

@@ -179,11 +179,15 @@ def test_an_option_that_only_looks_like_a_password_stays(tmp_path, command):
         ("- shell: echo a >> /PLANTED", ["appends to ********, and a second run"]),
         ("- command: \"{{ 'UExBTlRFRA==' | b64decode }}\"", ["not-analysed"]),
         ("- kubernetes.core.k8s: {kind: Pod, name: a, state: '{{ \"planted\" | upper }}'}", ["state: ********"]),
+        ("- command: python3 {{ s }}", ["the Python script ********"]),
+        ("- kubernetes.core.k8s: {definition: {apiVersion: v1, kind: '{{ s }}'}}", ["is not a kind"]),
+        ("- shell: kubectl label node a b=PLANTED", ["Kubernetes node labels"]),
         ("- shell: \"mkdir {{ 'planted' | upper }}\"", ["a second run"]),
     ],
 )
 def test_no_log_hides_values_and_not_the_fault(reports, tasks, words):
-    texts = reports(site(f"{tasks}\n  no_log: true"))[1]
+    variables = {"group_vars/all.yaml": "s: '{{ t }}'\nt: PLANTED\n"}
+    texts = reports(site(f"{tasks}\n  no_log: true") | variables)[1]
     said = " ".join(f"{f['rule']} {f['message']} {f['remedy']}" for f in json.loads(texts["json"])["findings"])
     assert [word for word in words if word not in said] == []
     assert [name for name, text in texts.items() if "PLANTED" in text] == []

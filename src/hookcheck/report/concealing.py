@@ -16,7 +16,7 @@ from hookcheck.project import Project
 from hookcheck.report.credentials import Extent
 from hookcheck.report.notes import topics_of
 from hookcheck.report.secrets import Secrets, secrets_in, words_of
-from hookcheck.report.unlogged import MASK, Redaction, keys_of, values_of
+from hookcheck.report.unlogged import MASK, Redaction, Variables, keys_of, values_of
 
 _SHORTEST = 4  # Anything shorter turns up in unrelated words.
 _COMPARED = 1024  # The rest is taken to match, or a long value that repeats itself would take quadratic time.
@@ -45,6 +45,7 @@ class Concealer:
         self._files = project.files
         self._known: dict[tuple[Path, frozenset[str]], Secrets] = {}
         self._keys: dict[Path, set[str]] = {}
+        self._variables = Variables(project.files)
         self._configured = {word for case in project.config.cases for word in words_of(case.secret_values)}
 
     def is_unlogged(self, span: Span, via: Sequence[Hop] = ()) -> bool:
@@ -68,10 +69,10 @@ class Concealer:
         if finding.rule == "syntax-error" and self._in(span).is_opaque:
             message = re.sub(r"`[^`]*`", _mask_unless_short, message)
         elif self.is_unlogged(span, via) and not _QUOTE_NO_ARGUMENT.fullmatch(finding.rule):
-            redact = self._redaction(finding, rule).apply
-            message = redact(message)
-            remedy = remedy if rule and finding.remedy == rule.remedy else redact(remedy)
-            topics = [topic if topic in (ENCRYPTED, UNDECODED) else redact(topic) for topic in topics]
+            redaction = self._redaction(finding, rule)
+            message = redaction.message(message)
+            remedy = remedy if rule and finding.remedy == rule.remedy else redaction.remedy(remedy, message)
+            topics = [topic if topic in (ENCRYPTED, UNDECODED) else redaction.message(topic) for topic in topics]
         hops = (
             Hop(hop.span, "through this task")
             if hop.message != _NOTIFIED and self.is_unlogged(hop.span, via[:index])
@@ -88,7 +89,7 @@ class Concealer:
         keys = (key for span in spans for key in self._keys[span.path])
         written = (value for span in spans for value in self._in(span).argument_values)
         manual = f"{rule.summary} {rule.remedy} {rule.page.body}" if rule else ""
-        return Redaction(keys, (*written, *values_of(finding.causes)), manual)
+        return Redaction(keys, (*self._variables.behind(written), *values_of(finding.causes)), manual)
 
     def effect(self, effect: Effect) -> Effect:
         name, place = effect.change.name, (effect.span, effect.via)

@@ -20,11 +20,11 @@ _NOT_A_PASSWORD = re.compile(r"""["']?(?:\{\{|\$[\w{(]|`)""")
 # Between the words of a command: in a shell, in a folded scalar, or in a list of arguments.
 _GAP = r"""(?:["']?,[ \t\n]*|["']?[ \t]*\n[ \t]*- +|(?:[ \t\n]|\\\n)+)"""
 _TEMPLATE = r"\{\{[^\n{}]*\}\}"
-_WORD = rf"""((?:{_QUOTED}|{_TEMPLATE}|[^\s"';|&<>()])+|["'][^\s"']+)"""
+_WORD = rf"""((?:{_QUOTED}|{_TEMPLATE}|[^\s"';|&<>()])++|["'][^\s"']+)"""
 _START = r"""(?<![\w.=/-])"""
 # To the end of a command. A further line belongs to it if it starts with an option, or is one word of a list.
-_REST = rf"""(?:\\\n|{_QUOTED}|[^\n;|&]|\n(?=[ \t]*(?:-\S|- +\S+[ \t]*$))){{0,2000}}"""
-_AFTER_THE_USER = re.compile(r"""["']?(?:\{\{.*?\}\}|\$\{.*?\}|[^:%])*[:%]""")
+_REST = rf"""(?:\\\n|{_QUOTED}|[^\n;|&]|\n(?=[ \t]*(?:-\S|- +\S+[ \t]*$)))*+"""
+_AFTER_THE_USER = re.compile(r"""["']?(?:\{\{[^{}]*\}\}|\$\{[^{}]*\}|[^:%])*+[:%]""")
 
 _NAMED = (
     rf"""(?i)(?<!/){_CREDENTIAL}["']?(?::[ \t]+|:(?=")| ?= ?)({_QUOTED}|[^\s"']+)""",
@@ -84,7 +84,9 @@ _OPTIONS = (
     _Option("openssl", "", rf"(?:-k{_GAP}|pass:)"),
     _Option("keytool", "", rf"-\w*pass{_GAP}"),
     _Option(
-        "htpasswd", "", rf"-[a-zA-Z]*b[a-zA-Z]*(?:[ \t]+\S+)+?[ \t]+(?={_WORD.replace('(', '(?:', 1)}[ \t]*(?:$|>))"
+        "htpasswd",
+        "",
+        rf"-[a-zA-Z]{{0,8}}b[a-zA-Z]*(?:[ \t]+\S++){{1,8}}?[ \t]+(?={_WORD.replace('(', '(?:', 1)}[ \t]*(?:$|>))",
     ),
     _Option("vault", "login|unseal", rf"(?:login|unseal){_GAP}(?!-)"),
 )
@@ -117,13 +119,21 @@ def credentials_in(text: str) -> tuple[Extent, ...]:
 
 
 def _in_options(text: str) -> Iterator[Extent]:
+    searched_to = dict.fromkeys(_OPTIONS, 0)  # So a line that names a program many times is read once.
     for program in _PROGRAM.finditer(text):
-        rest = re.compile(_REST, re.MULTILINE).match(text, program.end())
-        end = rest.end() if rest else program.end()
-        for option in _OPTIONS:
-            if re.fullmatch(option.program, program[0]) and re.search(option.subcommand, text[program.end() : end]):
-                for match in re.compile(_START + option.before_value + _WORD).finditer(text, program.end(), end):
+        start = program.end()
+        for option in _options_of(program[0]):
+            if start < searched_to[option] or not (rest := re.compile(_REST, re.MULTILINE).match(text, start)):
+                continue
+            searched_to[option] = rest.end()
+            if re.search(option.subcommand, rest[0]):
+                for match in re.compile(_START + option.before_value + _WORD).finditer(text, *rest.span()):
                     yield from _password(text, *match.span(1), has_user=option.has_user)
+
+
+@lru_cache(maxsize=256)
+def _options_of(program: str) -> list[_Option]:
+    return [option for option in _OPTIONS if re.fullmatch(option.program, program)]
 
 
 def _in_input(text: str) -> Iterator[Extent]:

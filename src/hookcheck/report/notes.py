@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from hookcheck.model.effect import Change, Resource
 from hookcheck.model.finding import Finding
 from hookcheck.model.frozen import frozen
-from hookcheck.model.holes import show
+from hookcheck.model.holes import is_known, show
 
 
 @frozen
@@ -27,7 +27,7 @@ def _unknown_part(change: Change) -> str:
     if change.resource is Resource.CODE:
         return show(change.name)
     if change.resource is Resource.FILE:
-        return "a file whose path or content is not known"
+        return f"what is written to {change.name}" if is_known(change.name) else "a path that is not known"
     return f"a {change.resource} whose name is not known"
 
 

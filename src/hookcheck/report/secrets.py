@@ -116,7 +116,7 @@ class _Walk:
                 if key == "secret_values" or is_credential(key, value):
                     self._secret(node, key)
         self._found.variables |= {name for word in self._found.words for name in _VARIABLE.findall(word)}
-        for holder in _maps(*documents, *(node.get(key) for node in nodes for key in _HOLD_VARIABLES)):
+        for holder in variable_holders(documents):
             for name in self._found.variables & holder.keys():
                 self._secret(holder, name)
 
@@ -142,16 +142,20 @@ class _Walk:
                         self._arguments(task)
             elif key in _CARRY_ARGUMENTS or (key not in KEYWORDS and key != "hosts"):
                 self._found.arguments += _leaves(node, key)
-                self._found.argument_values.update(_values_in(value))
+                self._found.argument_values.update(values_in(value))
 
 
-def _values_in(value: object) -> Iterator[str]:
+def variable_holders(documents: list[object]) -> list[Map]:
+    return _maps(*documents, *(node.get(key) for node in _mappings_in(documents) for key in _HOLD_VARIABLES))
+
+
+def values_in(value: object) -> Iterator[str]:
     """Without the `kind` of an object, which tells a reader what a finding is about."""
     if isinstance(value, Mapping):
         value = [item for key, item in value.items() if key != "kind"]
     if isinstance(value, list):
         for item in value:
-            yield from _values_in(item)
+            yield from values_in(item)
     else:
         yield from scalars_in(value)
 

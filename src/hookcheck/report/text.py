@@ -24,7 +24,8 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
     if is_empty(report) and not report.findings:
         return ""  # The command says so, on standard error.
     waived = render_waived(report.waived, project, terminal) if terminal.show_waived else ""
-    listed, notes = [], []
+    listed: list[Finding] = []
+    notes: list[Finding] = []
     for finding in gravest_first(report):
         is_folded = finding.severity is Severity.NOTE and not terminal.show_notes and not fails(finding, report)
         (notes if is_folded else listed).append(finding)

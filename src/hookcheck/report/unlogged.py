@@ -4,12 +4,15 @@ Any part of a message may come from an argument, in any form. So a word stays on
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from hookcheck.model.effect import Effect, Resource
 from hookcheck.model.errors import nearest
 from hookcheck.model.holes import show
+from hookcheck.report.secrets import values_in, variable_holders
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
@@ -20,6 +23,7 @@ _WORD = re.compile(r"[^\W_]+")
 _NAME = re.compile(r"[\w-]+")
 _FIELD_PATH = re.compile(r"([\w-]+)(?:\.[A-Za-z]+|\[\d+\])+")
 _KEY_LINE = re.compile(r"""^[ \t-]*["']?([A-Za-z][\w./-]*)["']?:(?: |$)""", re.MULTILINE)
+_TEMPLATE = re.compile(r"\{[{%]([^}]*)")
 _ASSIGNED = re.compile(r"(?<!\S)([a-z_]+)=[^\s=]")
 _FREE_FORM = ("shell", "command", "raw", "script", "cmd")
 _NAMED_IN_WORDS = (
@@ -42,16 +46,26 @@ class Redaction:
         self._value_words = {word for value in self._values for word in _WORD.findall(value) if len(word) >= _SHORTEST}
         self._manual = set(_NAME.findall(manual))
 
-    def apply(self, message: str) -> str:
-        masked = _PART.sub(lambda part: self._shown(part[0]), message)
+    def remedy(self, remedy: str, message: str) -> str:
+        """A remedy may also name the key that a misspelt one stands for, and what the redacted `message` names."""
+        names = re.findall(r"`([A-Za-z_]+)`", remedy)
+        meant = {f"`{name}`" for name in names if not self._is_value(name) and nearest(name, self._keys)}
+        fields = {name for path in re.findall(r"`([^`]*)`", message) for name in path.split(".")} - {MASK}
+        return self.message(remedy, meant | {f"`{name}`" for name in fields})
+
+    def message(self, message: str, kept: Collection[str] = ()) -> str:
+        masked = _PART.sub(lambda part: part[0] if part[0] in kept else self._shown(part[0]), message)
         return re.sub(rf"{re.escape(MASK)}(?: {re.escape(MASK)})+", MASK, masked)
 
     def _shown(self, part: str) -> str:
         if len(part) > 1 and part[0] == part[-1] and part[0] in "`'\"":
             return f"{part[0]}{self._quoted(part[1:-1])}{part[0]}"
         word = part.lstrip("(").rstrip(".,:;?)")
-        is_prose = _PROSE.fullmatch(word) and not self._is_value(word)
+        is_prose = _PROSE.fullmatch(word) and (len(word) < _SHORTEST or self._is_usual(word))
         return part if not word or is_prose or word in self._keys else part.replace(word, MASK, 1)
+
+    def _is_usual(self, word: str) -> bool:
+        return word.removesuffix("'s") in self._manual or not self._is_value(word)
 
     def _quoted(self, text: str) -> str:
         if self._is_name(text):
@@ -62,17 +76,43 @@ class Redaction:
         return MASK
 
     def _is_name(self, text: str) -> bool:
-        """A key, a field below one, the key that a misspelt one stands for, or a word of the manual."""
+        """A key, a field below one, or a word of the manual."""
         if text in self._keys or self._keys.issuperset(re.sub(r"\[\d+\]", "", text).split(".")):
             return True
         if self._is_value(text):
             return False
         if path := _FIELD_PATH.fullmatch(text):
             return path[1] in self._keys
-        return text in self._manual or bool(re.fullmatch(r"[A-Za-z_]+", text) and nearest(text, self._keys))
+        return text in self._manual
 
     def _is_value(self, text: str) -> bool:
         return text in self._values or not self._value_words.isdisjoint(set(_WORD.findall(text)) - self._keys)
+
+
+class Variables:
+    """Whatever the files that lint has read give for a name, in any scope."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def behind(self, written: Iterable[str]) -> Iterator[str]:
+        """The texts, and the values of the variables that their templates lead to."""
+        pending, followed = list(written), set[str]()
+        while pending:
+            yield (text := pending.pop())
+            names = {name for template in _TEMPLATE.findall(text) for name in re.findall(r"\w+", template)}
+            pending += (value for name in names - followed for value in values_in(self._by_name.get(name)))
+            followed |= names
+
+    @cached_property
+    def _by_name(self) -> dict[object, list[object]]:
+        found: dict[object, list[object]] = {}
+        for path in self._files.already_read():
+            with suppress(ParseError):
+                documents = self._files.documents(path) if path.suffix in ("", ".yml", ".yaml", ".json") else []
+                for name, value in (entry for holder in variable_holders(documents) for entry in holder.items()):
+                    found.setdefault(name, []).append(value)
+        return found
 
 
 def values_of(effects: Iterable[Effect]) -> Iterator[str]:

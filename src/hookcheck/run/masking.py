@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cache
 from urllib.parse import quote, quote_plus
 
-from hookcheck.report.concealing import MASK
 from hookcheck.report.secrets import scalars_in, words_of
+from hookcheck.report.unlogged import MASK
 from hookcheck.run import secret_data
 from hookcheck.run.state import Difference, Entry, Kind
 from hookcheck.run.trace import Round, StepRun

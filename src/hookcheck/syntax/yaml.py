@@ -108,7 +108,7 @@ class _Builder:
         if depth > limits.NESTING:  # Also ends an alias that contains itself.
             raise too_deep(self._span(node))
         before = self._expanded
-        value: Any = self._mapping(node, depth) if isinstance(node, yaml.MappingNode) else self._sequence(node, depth)
+        value = self._mapping(node, depth) if isinstance(node, yaml.MappingNode) else self._sequence(node, depth)
         if isinstance(value, Map) and value.keys() == {"__ansible_vault"}:  # How JSON spells `!vault`.
             value = _VAULTED
         self._expanded += 1

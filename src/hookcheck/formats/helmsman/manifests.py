@@ -56,7 +56,7 @@ def read_manifest(
     documents = [document for document in documents if document is not None]
     if not documents:
         problems.append(_refused(f"{path.name} holds no object, so `kubectl apply` fails", Span(path), "Add one."))
-    objects = []
+    objects: list[Map] = []
     for document in documents:
         if isinstance(document, Map) and "kind" in document:
             objects += written_objects([document])
