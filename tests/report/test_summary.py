@@ -133,3 +133,11 @@ def test_scaffolding_is_passed_over_unless_it_is_named(run, directory, beside):
 def test_the_name_of_a_directory_hides_no_real_code(run, files):
     code, out, _ = run(SITE | files)
     assert (code, "forbidden-reboot" in out) == (1, True)
+
+
+def test_what_is_waived_in_scaffolding_is_not_called_unused(run):
+    comment = "- reboot:  # hookcheck: ignore[forbidden-reboot] a throwaway machine\n"
+    files = ROLE | {"roles/web/molecule/a.yml": play(comment), "roles/web/tests/b.yml": play(REBOOT)}
+    run(files, "roles/web/tests", "--write-baseline=b.json")
+    code, out, _ = run({}, "--strict", "--baseline=b.json")
+    assert (code, "no longer found" in out) == (0, False)

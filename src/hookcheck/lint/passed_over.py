@@ -1,5 +1,6 @@
 """The code that discovery met and no bundle reaches. The summary counts it, so that it is not taken for clean."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 
@@ -15,12 +16,12 @@ _SHEBANG_BYTES = 256
 
 
 def passed_over(found: Discovery, analysed: Collection[Path], project: Project) -> PassedOver:
-    analysed_targets = {path.resolve() for path in analysed}
+    analysed_targets = set(map(os.path.realpath, analysed))
     tests, scripts = set(), []
     for path in found.files:
         directory = found.scaffolding.get(path)
         is_code = (directory and path.suffix in YAML_SUFFIXES) or _is_script(path, project.files)
-        if not is_code or not project.files.is_file(path) or path.resolve() in analysed_targets:
+        if not is_code or not project.files.is_file(path) or os.path.realpath(path) in analysed_targets:
             continue
         if directory:
             tests.add(directory)
