@@ -27,6 +27,10 @@ CERTAIN = r"""
     cp /etc/a "/etc/a.$(date +%s)"
     useradd a
     useradd a || exit 1; echo done
+    useradd a; if [ $? -ne 0 ]; then exit 1; fi; echo done
+    useradd a; s=$?; [ $s -eq 0 ] || exit $s; echo done
+    set -eo pipefail; useradd a | tee /var/log/a; echo done
+    set -e; v=$(kubectl create ns a); echo done
     set -e; mkdir /var/log/a; echo done
     perl -pi -e 's/a/aa/' /etc/a
     crontab -l > /tmp/t; echo '@daily a' >> /tmp/t; crontab /tmp/t
@@ -34,10 +38,29 @@ CERTAIN = r"""
     sed -i /b/d /etc/a; echo a >> /etc/a
     echo "$(cat /etc/a) b" > /etc/a
     t=$(mktemp); cp /etc/a $t; echo a >> $t; mv $t /etc/a
+    v=$(cat /etc/b); if [ -n "$v" ]; then useradd a; fi
+    v=$(cat /etc/b); if [ "$v" = n ]; then exit 0; fi; installer; echo a >> /etc/a
+    v=$(grep ^v= /etc/b | cut -d= -f2); case $v in a) apt-get install a; echo a >> /etc/a ;; esac
+    if [ "$(id -u)" -ne 0 ]; then exit; fi; echo a >> /etc/a
+    [ "$(uname -m)" = arm ] || echo a >> /etc/a
+    grep -q ubuntu /etc/os-release || { yum install a; echo a >> /etc/a; }
+    cat /etc/issue | grep -q Debian || echo a >> /etc/a
+    echo "$X" | grep -q a || echo a >> /etc/a
+    if command -v apt-get; then :; else echo a >> /etc/a; fi
+    os=a; [ -f /etc/redhat-release ] && os=b; if [ $os = a ]; then yum install a; echo a >> /etc/a; fi
+    installer; if [ $? -eq 0 ]; then echo a >> /etc/a; fi
+    f() { installer; s=$?; [ $s -ne 0 ] && return 1; echo a >> /etc/a; }; f
+    v=$(ip -o addr | awk '{print $4}'); [ -n "$v" ] && echo "$v" >> /etc/a
+    [[ $(hostname) =~ master ]] && echo a >> /etc/a
+    for n in $(lister); do echo "$n" >> /etc/a; done
+    v=$(openssl rand -hex 8 || date); echo "$v" > /etc/a
+    kubeadm reset -f; docker run --name a a
 """
 LIKELY = r"""
     echo a >> "$1"
     mv /etc/a /etc/b
+    [ -f /etc/a ] && ip link del a
+    iptables -P INPUT ACCEPT; iptables -D INPUT -j a
     [ -n "$X" ] && rm -f /etc/a; echo a >> /etc/a
     case $1 in a) useradd a ;; b) userdel a || true ;; esac
 """
@@ -64,6 +87,8 @@ REPEATABLE = r"""
     date > /opt/a; rm /opt/a
     useradd a || true
     useradd a; echo done
+    useradd a; if [ $? -ne 0 ]; then echo there; fi; echo done
+    set -e; useradd a | tee /var/log/a; echo done
     id a || useradd a
     grep -q ^a: /etc/passwd || useradd a
     getent group a; if [ $? -ne 0 ]; then groupadd a; fi
@@ -85,6 +110,21 @@ REPEATABLE = r"""
     found=0; grep -q a /etc/a && found=1; [ $found = 1 ] || echo a >> /etc/a
     for l in a b; do grep -q $l /etc/a && continue; echo $l >> /etc/a; done
     (crontab -l | grep -v a; echo '@daily a') | crontab -
+    [ -f /root/k.pub ] || ssh-keygen -f /root/k
+    [ -e /sys/class/net/a ] && ip link del a
+    grep -q a /etc/a; s=$?; id b; t=$?; [ $s -ne 0 ] && echo a >> /etc/a
+    [ -z "$(grep a /etc/a)" ] && echo a >> /etc/a
+    cat /etc/a | grep -q '^[^#].*swap' && sed -i '/swap/s/^/#/' /etc/a
+    [ "$(cat /etc/version.a)" = 2 ] || { echo a >> /etc/a; echo 2 > /etc/version.a; }
+    [ -z "$(kubectl get ns a)" ] && kubectl create ns a
+    [ -z "$(command -v a)" ] && { installer; echo a >> /etc/a; }
+    for l in $(ip -o link | cut -d: -f2); do ip link del $l; done
+    kubectl get pods -o name | while read p; do kubectl delete $p; done
+    for f in /etc/a/*.repo; do mv $f $f.off; done
+    v=$(cat /etc/a || openssl rand -hex 8); echo "$v" > /etc/a
+    v=$(cat /etc/a); echo "${v:-$RANDOM}" > /etc/a
+    if [ -f /etc/a ]; then v=$(cat /etc/a); else v=$(uuidgen); fi; echo "$v" > /etc/a
+    kubeadm reset -f; kubeadm init; kubectl create ns a
 """
 
 

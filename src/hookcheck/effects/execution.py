@@ -2,16 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.effects.paths import absolute, is_temporary
 from hookcheck.effects.planting import planted_code
+from hookcheck.effects.probes import Probes
 from hookcheck.effects.programs import HARMLESS, READERS, only_asks, program_named_by
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.shell import conditions
-from hookcheck.effects.shell.dialect import plain_shell
+from hookcheck.effects.shell.calls import Calls
+from hookcheck.effects.shell.dialect import PlainShell, plain_shell
 from hookcheck.effects.shell.interpreter import Interpreter
 from hookcheck.effects.shell.result import EITHER, PROBE, Result, Streams, merge
 from hookcheck.model import limits
@@ -38,15 +40,19 @@ def is_shell_script(path: Path, text: str) -> bool:
 class Execution:
     def __init__(self, record: Record) -> None:
         self.record = record
+        self.probes = Probes()
+        self.calls = Calls(record.commands)
         self._running: list[tuple[str, Sequence[str] | None]] = []
+        self.written_files_read = 0
+        self._finished: dict[Hashable, Result] = {}
         self._scratch_files = 0
         self._printed: dict[str, str] = {}  # The file that each hole from `cat` stands for.
 
     def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
         """One simple command that is neither a function nor a builtin."""
         self.record.spend()
-        if site.depth > limits.CALL_DEPTH:
-            raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CALL_DEPTH}")
+        if site.depth > limits.CODE_DEPTH:
+            raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CODE_DEPTH}")
         program, args = argv[0], tuple(argv[1:])
         directory, _, name = program.rpartition("/")
         if directory.endswith("/init.d"):
@@ -61,7 +67,7 @@ class Execution:
         if (variable := sole_hole(name)) and (known := program_named_by(variable, self.record.commands)):
             name, site = known, site._replace(assumption=f"taking the unresolved `{variable}` to be {known}")
         if name in ("test", "["):  # Also programs, which Ansible's `command` and wrappers run.
-            return Result(conditions.evaluate(args if name == "test" else args[:-1], globs=False))
+            return Result(conditions.evaluate(args if name == "test" else args[:-1], self.probes, globs=False))
         if name in ("true", "false"):
             return Result(Verdict(name == "true"))
         if name == "mktemp":  # Each call makes another file.
@@ -76,12 +82,13 @@ class Execution:
         if grammar := self.record.commands.get(name):
             is_fed_the_script = bool(self._running) and streams.stdin == self._running[-1][0]  # As in `sh <<END`.
             site = site._replace(operands=(name, *args, "" if is_fed_the_script else streams.stdin or ""))
-            return self.outcomes(grammar(Command(name, args, streams.stdin)), name, site, streams)
+            result = self.outcomes(grammar(Command(name, args, streams.stdin)), name, site, streams)
+            return self.probes.note(name, args, streams, result)
         is_itself = sole_hole(program) == "0"  # As in `exec sudo "$0" "$@"`.
         if not (name in HARMLESS or name in READERS or is_itself or only_asks(args)):
             kind = "the program" if is_known(name) else "the unresolved command"
             self.record.unseen(f"{kind} `{show(program)}`", site)
-        return Result(PROBE, (Hole.PROBED.named(name),))
+        return self.probes.note(name, args, streams, Result(PROBE, (Hole.PROBED.named(name),)))
 
     def outcomes(self, outcomes: Iterable[Outcome], name: str, site: Site, streams: Streams = _NO_STREAMS) -> Result:
         verdict, output, nested = None, None, []
@@ -144,15 +151,34 @@ class Execution:
         elif is_known(interpreter) and interpreter not in _SHELLS:
             self.record.unseen(f"a script for {interpreter}", site)
         elif (text, arguments) not in self._running:
-            self._running.append((text, arguments))
-            try:
-                errexit = bool(shebang and re.match(r"-\w*e", shebang[2]))
-                plain = plain_shell(text, shell, shebang[1] if shebang else None, caller)
-                site = site._replace(operands=(), runners=(*site.runners, site.span))
-                return Interpreter(self, site, arguments, streams, errexit).run(text, streams.stdin, plain)
-            finally:
-                self._running.pop()
+            site = site._replace(operands=(), runners=(*site.runners, site.span))
+            plain = plain_shell(text, shell, shebang[1] if shebang else None, caller)
+            errexit = bool(shebang and re.match(r"-\w*e", shebang[2]))
+            return self._interpret(text, arguments, site, streams, errexit, plain)
         return Result(PROBE, (Hole.PROBED.named("script"),))
+
+    def _interpret(
+        self,
+        text: Text,
+        arguments: Sequence[str] | None,
+        site: Site,
+        streams: Streams,
+        errexit: bool,
+        plain: PlainShell | None,
+    ) -> Result:
+        """A helper that sends a script on in several ways, with `ssh` or `sudo` or neither, runs the same one."""
+        run = (text, text.span(), arguments and tuple(arguments), streams, site.guards, site.tolerated, site.deferred)
+        if run in self._finished and not site.certain and self.record.steps > limits.CHEAP_SCRIPT:
+            return self._finished[run]
+        files_read = self.written_files_read
+        self._running.append((text, arguments))
+        try:
+            result = Interpreter(self, site, arguments, streams, errexit).run(text, streams.stdin, plain)
+        finally:
+            self._running.pop()
+        if self._running and files_read == self.written_files_read:
+            self._finished[run] = result
+        return result
 
     def file(self, path: str, shell: str | None, args: Sequence[str], site: Site, streams: Streams) -> Result | None:
         """Runs a script that the hook wrote earlier or that the project holds. None if there is none."""
@@ -165,6 +191,7 @@ class Execution:
         """What the file at `path` may hold, and `site` with the trail that leads into it."""
         name = show(posixpath.basename(path))
         if path in self.record.written:
+            self.written_files_read += verb != "copies"
             texts, origin = self.record.written[path]
             planted = site._replace(span=origin).through(f"writes {name}")
             return texts, planted._replace(span=site.span).through(f"{verb} {name}")

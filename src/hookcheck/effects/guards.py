@@ -8,10 +8,17 @@ from fnmatch import fnmatchcase
 
 from hookcheck.effects.commands.experiment import MAX_LINE
 from hookcheck.effects.commands.regex import compile_safe
+from hookcheck.effects.paths import is_fixed, is_kernel
 from hookcheck.model.effect import Change, Effect, Guard, Resource, Test, Verb
 from hookcheck.model.holes import is_known
 
 _MAKES = (Verb.CREATE, Verb.WRITE, Verb.APPEND, Verb.EDIT)
+_ENDS = (Verb.DELETE, Verb.STOP, Verb.KILL, Verb.DISABLE, Verb.MASK)
+_MAY_CHANGE_ANYTHING = (Resource.CODE, Resource.PACKAGE, Resource.UNIT)
+# Programs keep these files, so they change with no step that names them.
+_KEPT_BY_PROGRAMS = re.compile(
+    r"/(run|var/(run|lib|spool|log))/|/etc/(kubernetes/|cni/|rancher/|(passwd|group|shadow|gshadow|mtab)$)"
+)
 _MOST_WRITES = 64
 
 
@@ -51,6 +58,12 @@ class Guards:
             if change.content is None and (change.verb is not Verb.CREATE or change.hazard):
                 self._filled.add(path)
 
+    def stops(self, guard: Guard, change: Change) -> bool:
+        """Whether `guard` keeps `change` from being made again."""
+        if guard.test is Test.PROBE and guard.found and change.verb is Verb.DELETE:
+            return guard.of is not Resource.FILE or self.holds(guard)  # It removes what was listed.
+        return self.holds(guard) or (guard.test is Test.EXISTS and _goes_with(guard.path, change))
+
     def holds(self, guard: Guard) -> bool:
         if guard not in self._verdicts:
             self._verdicts[guard] = self._decide(guard)
@@ -58,6 +71,8 @@ class Guards:
 
     def _decide(self, guard: Guard) -> bool:
         path = posixpath.normpath(guard.path)
+        if is_fixed(path):
+            return False
         guarded = self._guarded[guard]
         files = [change for change in guarded if change.resource is Resource.FILE]
         # A program, a package or a daemon may make or fill any file.
@@ -66,16 +81,51 @@ class Guards:
         match guard.test:
             case Test.MISSING:
                 made = path in self._made or not self._filled.isdisjoint(places(path))
-                return made or opaque or any(change.verb in _MAKES for change in own)
+                beside = any(_is_companion(path, change) for change in files)
+                return made or opaque or beside or is_kernel(path) or any(change.verb in _MAKES for change in own)
             case Test.EXISTS:
                 edited = guard.pattern and any(_may_remove(change, guard.pattern) for change in own)
                 removed = any(change.verb is Verb.DELETE for change in own)
                 return bool(edited) or removed or not self._removed.isdisjoint(places(path))
             case Test.NO_MATCH:
                 writes = [*own, *self._writes.get(path, [])[-_MOST_WRITES:]]
-                kernel = path.startswith(("/proc/", "/sys/"))
-                return opaque or kernel or any(may_write(change, guard.pattern) for change in writes)
+                return opaque or is_kernel(path) or any(may_write(change, guard.pattern) for change in writes)
+            case Test.PROBE if guard.of is Resource.FILE:
+                return self._changes_file(guard, path, own) or (opaque and bool(_KEPT_BY_PROGRAMS.match(path)))
+            case Test.PROBE:
+                return self._changes_subject(guard, guarded)
         return True
+
+    def _changes_file(self, guard: Guard, path: str, own: Sequence[Change]) -> bool:
+        if is_kernel(path) or not self._removed.isdisjoint(places(path)):
+            return True
+        # A name that is not known is far more likely another file than the one that holds the settings.
+        named = [change for change in own if is_known(posixpath.basename(change.name)) or change.name == path]
+        if guard.found:
+            return any(change.verb in (Verb.EDIT, Verb.WRITE, Verb.DELETE) for change in named)
+        return bool(named) or path in self._writes or not self._filled.isdisjoint(places(path))
+
+    def _changes_subject(self, guard: Guard, guarded: Sequence[Change]) -> bool:
+        if guard.found:
+            return any(change.resource is guard.of and change.verb in _ENDS for change in guarded)
+        if guard.of is None:
+            return True
+        return any(change.resource is guard.of or change.resource in _MAY_CHANGE_ANYTHING for change in guarded)
+
+
+def _is_companion(path: str, change: Change) -> bool:
+    """The program that makes `key` makes `key.pub` with it."""
+    is_generated = change.verb is Verb.WRITE and change.content is None
+    return is_generated and change.name == posixpath.splitext(path)[0]
+
+
+def _goes_with(path: str, change: Change) -> bool:
+    """Whether `path` vanishes with what `change` removes, as `/sys/class/net/br0` does with the bridge."""
+    if change.verb is not Verb.DELETE or change.resource is Resource.FILE or is_fixed(path):
+        return False
+    is_state = is_kernel(path) or path.startswith(("/run/", "/var/run/", "/etc/mtab"))
+    is_named_after = posixpath.basename(change.name) in path.split("/")
+    return is_state or is_named_after or change.resource in (Resource.PACKAGE, Resource.ACCOUNT)
 
 
 def _may_be(name: str, tested: str) -> bool:

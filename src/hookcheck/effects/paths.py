@@ -1,8 +1,27 @@
 """Paths on the node."""
 
 import posixpath
+import re
 
 from hookcheck.model.holes import Hole, is_known, sole_hole
+
+# They tell which distribution or hardware this is.
+_FIXED = re.compile(
+    r"/etc/([\w.-]+[-_](release|version)|issue(\.net)?|machine-id|apt|yum\.conf|yum\.repos\.d|dnf|zypp|sysconfig)/?"
+    r"|/usr/lib/os-release|/proc/(cpuinfo|version|device-tree/.*)|/sys/(class/dmi|firmware)/.*|/\.dockerenv"
+    r"|/run/systemd/system/?"
+    r"|(/usr)?/s?bin/(apt|apt-get|dpkg|yum|dnf|tdnf|microdnf|rpm|rpm-ostree|zypper|apk|pacman|brew|systemctl)"
+)
+
+
+def is_fixed(path: str) -> bool:
+    """Whether no hook changes what is at `path`."""
+    return bool(_FIXED.fullmatch(path))
+
+
+def is_kernel(path: str) -> bool:
+    """Whether `path` shows the state of the running system, and is no stored file."""
+    return path.startswith(("/dev/", "/proc/", "/sys/"))
 
 
 def is_temporary(path: str) -> bool:

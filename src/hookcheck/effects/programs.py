@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from hookcheck.model.effect import Resource
+
 # They only look.
 READERS = frozenset(
     """
@@ -30,6 +32,20 @@ HARMLESS = frozenset(
     cfssl cfssljson cfssl-certinfo pam-auth-update subscription-manager amazon-linux-extras complete
     """.split()  # noqa: SIM905
 )
+# They describe the hardware, the distribution or the caller.
+_FIXED_FACTS = frozenset(
+    """
+    arch uname nproc whoami logname lsb_release lscpu lspci lsusb lshw dmidecode getconf getopt systemd-detect-virt
+    dpkg-architecture tty tput realpath
+    """.split()  # noqa: SIM905
+)
+_SUBJECTS = {
+    **dict.fromkeys(("kubectl", "oc", "helm"), Resource.OBJECT),
+    **dict.fromkeys(("ip", "ifconfig", "route", "nmcli", "ethtool"), Resource.NETWORK),
+    **dict.fromkeys(("iptables", "ip6tables", "iptables-save", "ip6tables-save", "nft", "ipset"), Resource.FIREWALL),
+    **dict.fromkeys(("id", "groups"), Resource.ACCOUNT),
+    **dict.fromkeys(("rpm", "dpkg", "dpkg-query"), Resource.PACKAGE),
+}
 _PADDING = {"bin", "binary", "cmd", "command", "cli", "exe", "exec", "executable", "path", "tool", "values", "prog"}
 # As a variable's name these more often mean data than the program.
 _AMBIGUOUS = frozenset(
@@ -40,6 +56,18 @@ _AMBIGUOUS = frozenset(
 def only_asks(args: Sequence[str]) -> bool:
     """Whether a program without a grammar is only asked for its version or its help."""
     return bool(args) and (args[0] == "version" or (len(args) == 1 and args[0] in ("--version", "--help")))
+
+
+def reports_fixed_facts(program: str, args: Sequence[str]) -> bool:
+    """Whether a command prints the same on each run, whatever the hook does."""
+    if program == "id":
+        return all(word.startswith("-") for word in args)
+    return program in _FIXED_FACTS or not {"--print-architecture", "--eval", "current-context"}.isdisjoint(args)
+
+
+def subject_of(program: str) -> Resource | None:
+    """What a program lists when it is used as a probe."""
+    return _SUBJECTS.get(program)
 
 
 class _Lookup(Protocol):

@@ -124,8 +124,8 @@ class Record:
         if self.includes[path] > limits.INCLUDES:
             raise OutOfStepsError(f"it includes {path.name} more than the limit of {limits.INCLUDES:,} times")
 
-    def explore(self, evaluate: Callable[[World], T], site: Site) -> list[T]:
-        return explore(evaluate, lambda: self.overflowed(site))
+    def explore(self, evaluate: Callable[[World], T], site: Site, combinations: int = 0) -> list[T]:
+        return explore(evaluate, lambda: self.overflowed(site), combinations)
 
     def overflowed(self, site: Site) -> None:
         self.unseen(f"the values beyond the first {limits.POSSIBLE_VALUES} that are possible here", site)

@@ -1,19 +1,23 @@
 """Decides which of a hook's changes a second run really breaks or makes again."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
+from hookcheck.effects.commands.kubeadm import MEMBERSHIP
 from hookcheck.effects.guards import Guards, may_write, places
-from hookcheck.effects.paths import is_temporary
+from hookcheck.effects.paths import is_kernel, is_temporary
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, Test, Verb
-from hookcheck.model.holes import Hole, sole_hole
+from hookcheck.model.holes import Hole, is_known, sole_hole
 
 _NAMED = (Resource.FILE, Resource.OBJECT, Resource.ACCOUNT, Resource.PACKAGE)
 _LOG = re.compile(r"(?i)(?<![a-z])(?:logs?|logfile|logdir)(?![a-z]|\.(?:conf|sh|ya?ml|json|service))")
-_KERNEL = ("/dev/", "/proc/", "/sys/")
 _PIPED_OBJECT = "manifest/-"  # What kubectl reads from a pipe whose text is not known.
+_ON_THE_NODE = (MEMBERSHIP, "container/", "network/", "volume/", "mount/", "swap/", "crontab")
+_MOST_SETTERS = 200
 _NEIGHBOURS = 16  # How many changes of one name are looked at, at each end of the run.
 
 
@@ -32,6 +36,7 @@ class _Run:
         self._effects = effects
         self._guards = Guards([effect for effect in effects if not effect.deferred])
         self._by_name: dict[tuple[Resource, str], list[tuple[int, Effect]]] = defaultdict(list)
+        self._setters = [index for index, effect in enumerate(effects) if _sets_fields(effect.change)]
         for index, effect in enumerate(effects):
             if not effect.deferred:
                 self._by_name[effect.change.resource, effect.change.name.rstrip("/")].append((index, effect))
@@ -42,7 +47,9 @@ class _Run:
         hazard = volatile or change.hazard or _growth(change)
         if hazard is None or effect.deferred or _is_no_state(change, hazard) or (hazard.fails and effect.tolerated):
             return None
-        if any(self._guards.holds(guard) for guard in effect.guards) or self._recreates(index, effect):
+        if any(self._guards.stops(guard, change) for guard in effect.guards) or self._recreates(index, effect):
+            return None
+        if hazard.fails and change.resource is Resource.OBJECT and self._is_restored(index, effect):
             return None
         doubtful = False
         for at, other in self._related(change):
@@ -63,9 +70,33 @@ class _Run:
             return False
         return last.change.resource is Resource.OBJECT and last.change.verb is Verb.DELETE
 
+    def _is_restored(self, index: int, effect: Effect) -> bool:
+        """Whether earlier steps set again the fields that a patch removes, or make the whole cluster anew."""
+        change = effect.change
+        resets = (other for at, other in self._by_name.get((Resource.OBJECT, MEMBERSHIP), ()) if at < index)
+        if not change.name.startswith(_ON_THE_NODE) and any(self._resets(other, effect) for other in resets):
+            return True
+        if change.verb is not Verb.CHANGE or not change.parts:
+            return False
+        end = bisect(self._setters, index)
+        earlier = (self._effects[at] for at in self._setters[max(end - _MOST_SETTERS, 0) : end])
+        fields = [
+            field
+            for other in earlier
+            if _may_be_one_object(other.change.name, change.name) and self._accompanies(other, effect)
+            for field in other.change.parts
+        ]
+        return all(any(_share(field, f"{removed}/*") for field in fields) for removed in change.parts)
+
+    def _resets(self, other: Effect, effect: Effect) -> bool:
+        is_reset = other.change.verb is Verb.DELETE and effect.change.verb is Verb.CREATE
+        return is_reset and (other.certain or not _may_exclude(other, effect, later=False))
+
     def _related(self, change: Change) -> Iterator[tuple[int, Effect]]:
         for name in places(change.name) if change.resource is Resource.FILE else (change.name,):
             found = self._by_name.get((change.resource, name), [])
+            if change.parts:  # Rules all have one name, so the nearest ones may be about something else.
+                found = [each for each in found[:_MOST_SETTERS] if _overlap(each[1].change, change)]
             yield from found if len(found) <= 2 * _NEIGHBOURS else found[:_NEIGHBOURS] + found[-_NEIGHBOURS:]
 
     def _accompanies(self, other: Effect, effect: Effect) -> bool:
@@ -76,6 +107,31 @@ class _Run:
             guard.test in (Test.MISSING, Test.NO_MATCH, Test.CHANGED) and self._guards.holds(guard)
             for guard in other.guards
         )
+
+
+def _sets_fields(change: Change) -> bool:
+    return change.resource is Resource.OBJECT and bool(change.parts) and not (change.hazard and change.hazard.fails)
+
+
+def _may_be_one_object(first: str, second: str) -> bool:
+    pairs = zip(first.partition("/")[::2], second.partition("/")[::2], strict=True)
+    return all(one == other or one in ("", "object") or not is_known(one + other) for one, other in pairs)
+
+
+def _overlap(one: Change, other: Change) -> bool:
+    if not (one.parts and other.parts) or one.resource is Resource.OBJECT:
+        return True
+    return any(_share(first, second) for first in one.parts for second in other.parts)
+
+
+def _share(first: str, second: str) -> bool:
+    """Whether two paths of `Change.parts` may have a field or a rule in common."""
+    for one, other in zip_longest(first.split("/"), second.split("/"), fillvalue=""):
+        if "*" in (one, other):
+            return True
+        if one != other and is_known(one + other):
+            return False
+    return True
 
 
 def _may_exclude(other: Effect, effect: Effect, *, later: bool) -> bool:
@@ -117,7 +173,7 @@ def _is_no_state(change: Change, hazard: Hazard) -> bool:
     if change.resource is not Resource.FILE or hazard.fails:
         return False
     is_scratch = is_temporary(change.name) and Hole.VOLATILE.within(change.name)
-    return is_scratch or change.name.startswith(_KERNEL) or bool(_LOG.search(change.name))
+    return is_scratch or is_kernel(change.name) or bool(_LOG.search(change.name))
 
 
 def _prepares(earlier: Change, change: Change) -> bool:
@@ -149,6 +205,6 @@ def _erases(later: Change, change: Change) -> bool:
 def _brings_back(other: Change, deletion: Change) -> bool:
     if other.name == deletion.name:
         return other.verb in (Verb.CREATE, Verb.WRITE, Verb.APPEND) or (
-            other.verb is Verb.CHANGE and other.resource is not Resource.FILE
+            other.verb is Verb.CHANGE and other.resource in (Resource.OBJECT, Resource.ACCOUNT, Resource.PACKAGE)
         )
     return other.verb in (Verb.WRITE, Verb.EDIT)  # A directory is copied or unpacked.

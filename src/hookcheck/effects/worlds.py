@@ -39,14 +39,14 @@ class World:
         self.assumed.setdefault(key, index)
 
 
-def explore(evaluate: Callable[[World], T], on_overflow: Callable[[], None]) -> list[T]:
+def explore(evaluate: Callable[[World], T], on_overflow: Callable[[], None], combinations: int = 0) -> list[T]:
     """The result in each world. Past a limit on combinations, only worlds that try a new option are visited."""
     results: list[T] = []
     tried: set[tuple[Hashable, int]] = set()
     pending: deque[tuple[Choices, tuple[Hashable, int] | None]] = deque([({}, None)])
     while pending:
         chosen, novelty = pending.popleft()
-        if len(results) >= limits.COMBINATIONS and novelty in tried:
+        if len(results) >= (combinations or limits.COMBINATIONS) and novelty in tried:
             continue
         if len(results) >= limits.POSSIBLE_VALUES:
             on_overflow()

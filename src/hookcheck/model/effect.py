@@ -63,6 +63,8 @@ class Change:
     content: str | None = None  # What is written, appended or inserted, if that is known.
     hazard: Hazard | None = None
     removes: str = ""  # For an edit that deletes lines: a Python regular expression for them, if one is known.
+    # The fields or rules that it touches within what `name` names, as paths. One that ends in `/*` has all below it.
+    parts: tuple[str, ...] = ()
 
 
 class Test(Enum):
@@ -84,6 +86,8 @@ class Guard:
     test: Test
     path: str = ""
     pattern: str = ""  # A Python regular expression.
+    of: Resource | None = None  # What a probe looks at, if that is known. For a file, `path` names it.
+    found: bool | None = None  # Whether the probe listed something or nothing, if the test tells.
 
 
 @frozen

@@ -5,6 +5,7 @@ the code that knows a command's grammar works on plain strings.
 """
 
 import re
+from collections.abc import Callable
 from enum import StrEnum
 from functools import lru_cache
 
@@ -50,6 +51,10 @@ def sole_hole(text: str) -> str | None:
 
 def fill(text: str, filler: str) -> str:
     return _HOLE.sub(lambda _: filler, text) if _CLOSE in text else text
+
+
+def renamed(text: str, rename: Callable[[str], str]) -> str:
+    return _HOLE.sub(lambda hole: f"{hole[0][0]}{rename(hole[1])}{_CLOSE}", text)
 
 
 def show(text: str) -> str:

@@ -1,10 +1,20 @@
 import pytest
 
+from hookcheck.model import limits
 from hookcheck.model.effect import Resource, Verb
 from shell_analysis import analyse, scripts
 
 STOPS_ETCD = r"""
     systemctl stop etcd
+    [ -z "$(command -v a)" ] && systemctl stop etcd
+    if [ "$(which a)" = "" ]; then systemctl stop etcd; fi
+    v=$([ -f /a ] && echo yes); [ "$v" = yes ] || systemctl stop etcd
+    f() { systemctl stop $1; }; ssh a "$(declare -f f); f etcd"
+    f() { systemctl stop etcd; }; sudo bash -c "$(typeset -f); f"
+    c="systemctl stop 'etcd'"; eval "bash -c ${c@Q}"
+    quote() { echo "$1" | escaper; }; c=$(quote "systemctl stop 'etcd'"); eval "bash -c $c"
+    u=a; [ -f /a ] && u=etcd; if [ $u = a ]; then :; else systemctl stop $u; fi
+    u=a; [ -f /a ] && u=etcd; if [ $u = a ]; then :; fi; systemctl stop $u
     'system'"ctl" st\op et''cd
     u=etcd; systemctl stop "$u"
     u=et; u+=cd; systemctl stop ${u}
@@ -103,6 +113,7 @@ PLANTS_IT = r"""
     echo 'systemctl stop etcd' > /opt/a; echo '@daily root /opt/a' > /etc/cron.d/a
 """
 LEAVES_ETCD = r"""
+    u=a; [ -f /a ] && u=etcd; if [ $u != etcd ]; then systemctl stop $u; fi
     # systemctl stop etcd
     echo systemctl stop etcd
     echo '$(systemctl stop etcd)'
@@ -203,3 +214,26 @@ def test_a_command_reads_its_file_from_the_project(tmp_path, command, content, r
 def test_a_value_cannot_grow_without_bound(tmp_path, doubling):
     [problem] = analyse(tmp_path, "a=a\n" + f"{doubling}\n" * 60).problems
     assert problem.rule == "limit-exceeded"
+
+
+COSTLY = "run() {\n" + ": ;" * limits.CHEAP_FUNCTION + '\nsystemctl stop "$1$suffix"; last=$1; }\n'
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        "suffix=; for u in a b etcd; do run $u; done",
+        "for suffix in a b cd; do run et; done",
+        "suffix=.a; for n in 1 2 3; do last=; run etcd; done; systemctl stop $last",
+    ],
+)
+def test_a_costly_function_is_followed_with_each_new_value(tmp_path, calls):
+    assert stops(analyse(tmp_path, COSTLY + calls))
+
+
+def test_a_costly_function_is_not_followed_for_each_unknown(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ANALYSIS_STEPS", 10 * limits.CHEAP_FUNCTION)
+    hosts = " ".join(f'"$host{number}"' for number in range(100))
+    analysis = analyse(tmp_path, f"{COSTLY}suffix=; for host in {hosts} etcd; do run $host; done")
+    assert stops(analysis)
+    assert Resource.CODE not in {effect.change.resource for effect in analysis.effects}

@@ -97,7 +97,10 @@ def perform(call: Call, name: str, site: Site, execution: Execution) -> Ran:
         inside = site.through(f"runs {path.name}")._replace(directories=(path.parent,))
         interpreter = None if text.startswith("#!") or path.suffix in ("", ".sh", ".bash") else f"`{path.suffix}` files"
         return Ran(execution.script(text, interpreter, arguments, inside, call.streams), call.changed)
-    return Ran(execution.outcomes(call.outcomes, name, site, call.streams), call.changed, call.examined)
+    result = execution.outcomes(call.outcomes, name, site, call.streams)
+    if result.outputs[0].strip() in execution.probes.located:  # `which` prints nothing if the program is missing.
+        result = result._replace(outputs=(*result.outputs, ""))
+    return Ran(result, call.changed, call.examined)
 
 
 def _command(module: str, args: Arguments, context: Context, evaluator: Evaluator, record: Record) -> Call:

@@ -35,7 +35,7 @@ _SYNTAX = pflag(
     --print-config --print-manifest --experimental-upload-certs
     """,
 )
-_MEMBERSHIP = "kubeadm/node"
+MEMBERSHIP = "kubeadm/node"
 _COMPONENTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
 _RESTART_KUBELET = Change(Verb.RESTART, Resource.UNIT, "kubelet")
 _STOP_KUBELET = Change(Verb.STOP, Resource.UNIT, "kubelet")
@@ -47,11 +47,11 @@ def _set_up(action: str) -> Judge:
         skipped = ",".join(options.values("--skip-phases"))
         if "all" in ignored.split(",") or "fileavailable" in ignored or "preflight" in skipped.split(","):
             # Nothing stops it on a node that is in use, where it restarts the kubelet.
-            yield created(_MEMBERSHIP)
+            yield created(MEMBERSHIP)
             yield unread(f"what `kubeadm {action}` does to the node")
         else:
             reason = "fails its preflight checks, as the node is set up by then"
-            yield created(_MEMBERSHIP, Hazard(reason, fails=True, certain=is_known(ignored + skipped)))
+            yield created(MEMBERSHIP, Hazard(reason, fails=True, certain=is_known(ignored + skipped)))
 
     return judge
 
@@ -102,8 +102,8 @@ GRAMMARS: dict[str, CommandGrammar] = {
         {
             "init": _set_up("init"),
             "init phase, join phase, reset phase, upgrade apply|node phase": unread("a phase of `kubeadm`"),
-            "reset": both(_STOP_KUBELET, deleted(_MEMBERSHIP)),
-            "reset phase cleanup-node": both(_STOP_KUBELET, deleted(_MEMBERSHIP)),
+            "reset": both(_STOP_KUBELET, deleted(MEMBERSHIP)),
+            "reset phase cleanup-node": both(_STOP_KUBELET, deleted(MEMBERSHIP)),
             "reset phase remove-etcd-member": Change(Verb.STOP, Resource.PROCESS, "etcd"),
             "join": _set_up("join"),
             "init|join phase kubelet-start, init phase kubelet-finalize": _RESTART_KUBELET,

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from hookcheck.effects.commands.options import parse
 from hookcheck.effects.commands.outcomes import Outcomes
 from hookcheck.effects.commands.sed import perl_in_place
+from hookcheck.effects.commands.streams import concatenate
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, RunFile, RunScript
 from hookcheck.model.holes import show
 
 
 def script_of(argv: Sequence[str]) -> str:
-    """The script that a tool such as ssh makes of its words. A single word keeps its positions."""
+    """The script that a tool such as ssh makes of its words. A single word keeps its positions, as do several lines."""
+    if any("\n" in word for word in argv):
+        return concatenate([part for word in argv for part in (" ", word)][1:])
     return argv[0] if len(argv) == 1 else " ".join(argv)
 
 

@@ -13,6 +13,7 @@ _UNREAD = Change(Verb.RUN, Resource.CODE, "a Kubernetes definition")
 _GENERATED = Hazard("creates another object, as it has `generateName` and no name")
 # As in a server-side apply, the objects may be partial: parameters fill their gaps.
 _APPLY = ("kubectl", "apply", "--server-side", "-f", "-")
+_DEEPEST_FIELD = 6
 _Object = Mapping[object, object]
 
 
@@ -26,7 +27,7 @@ def _k8s(call: ModuleCall) -> Iterator[Outcome]:
         if found is None:
             yield _UNREAD
             if state(call) != "absent":
-                yield _object(call, "object", volatility(definition))
+                yield _object(call, "object", volatility(definition), ("/*",))
         else:
             yield from _apply(call, found)
 
@@ -66,21 +67,31 @@ def _apply(call: ModuleCall, found: _Object) -> Iterator[Outcome]:
     # The historic module leaves an object that exists as it is.
     creates_only = call.name == "kubernetes" and state(call, "present") == "present"
     hazard = _GENERATED if prefix and not name else volatility(name, None if creates_only else found)
-    yield Change(Verb.CHANGE, Resource.OBJECT, f"{kind.lower()}/{name or prefix}", hazard=hazard)
+    yield Change(Verb.CHANGE, Resource.OBJECT, f"{kind.lower()}/{name or prefix}", hazard=hazard, parts=_fields(found))
+
+
+def _fields(definition: object, pointer: str = "") -> tuple[str, ...]:
+    """JSON pointers to what a definition sets."""
+    if not isinstance(definition, Mapping) or not definition or pointer.count("/") == _DEEPEST_FIELD:
+        return (f"{pointer}/*",)
+    keys = {key: str(key).replace("~", "~0").replace("/", "~1") for key in definition}
+    return tuple(field for key, step in keys.items() for field in _fields(definition[key], f"{pointer}/{step}"))
 
 
 def _is_node(kind: str) -> bool:
     return kind.lower() in ("node", "nodes", "no")
 
 
-def _object(call: ModuleCall, kind: str, hazard: Hazard | None = None) -> Change:
-    name = text(call, "name", "release_name")
-    return Change(Verb.CHANGE, Resource.OBJECT, f"{text(call, 'kind', default=kind).lower()}/{name}", hazard=hazard)
+def _object(call: ModuleCall, kind: str, hazard: Hazard | None = None, parts: tuple[str, ...] = ()) -> Change:
+    name = f"{text(call, 'kind', default=kind).lower()}/{text(call, 'name', 'release_name')}"
+    return Change(Verb.CHANGE, Resource.OBJECT, name, hazard=hazard, parts=parts)
 
 
 def _json_patch(call: ModuleCall) -> Iterator[Outcome]:
     kind, patch = text(call, "kind"), value(call, "patch")
     hazard = volatility(patch)
+    written: list[str] = []
+    removed: list[str] = []
     for operation in _objects(patch):
         if operation is None:
             yield _UNREAD
@@ -91,9 +102,12 @@ def _json_patch(call: ModuleCall) -> Iterator[Outcome]:
         last = pointer.rpartition("/")[2]
         if action in ("add", "copy") and (last == "-" or last.isdigit()):
             hazard = Hazard("adds the item to the list again")
-        elif action in ("remove", "move"):
+        elif action in ("add", "copy", "replace"):
+            written.append(f"{pointer}/*")
+        elif action in ("remove", "move") and f"{pointer}/*" not in written:
+            removed.append(as_text(operation.get("from", pointer)))
             hazard = hazard or Hazard("fails, as what the patch removes is gone by then", fails=True, certain=False)
-    yield _object(call, "object", hazard)
+    yield _object(call, "object", hazard, tuple(removed or written))
 
 
 def _helm(call: ModuleCall) -> Iterator[Outcome]:

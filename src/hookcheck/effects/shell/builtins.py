@@ -7,11 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from hookcheck.effects.commands.options import parse
+from hookcheck.effects.commands.shells import script_of
 from hookcheck.effects.paths import absolute
 from hookcheck.effects.record import Site
 from hookcheck.effects.shell import conditions
 from hookcheck.effects.shell.flow import Position
-from hookcheck.effects.shell.result import EITHER, FAILURE, PROBE, SUCCESS, Result, merge
+from hookcheck.effects.shell.result import EITHER, FAILURE, SUCCESS, Result, merge
 from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, Frame, Value
 from hookcheck.model import limits
 from hookcheck.model.grammar import Verdict
@@ -26,12 +27,17 @@ _RELEASE_KEYS = ("ID", "NAME", "PRETTY_NAME", "VERSION", "VARIANT", "DISTRIB_", 
 
 
 def _test(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
-    return Result(conditions.evaluate(argv[1:] if argv[0] == "test" else argv[1:-1], globs=argv[0] == "[["))
+    return Result(
+        conditions.evaluate(argv[1:] if argv[0] == "test" else argv[1:-1], shell.probes, globs=argv[0] == "[[")
+    )
 
 
 def _leave(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
     status = argv[1] if len(argv) > 1 else None
-    result = Result(shell.state.status if status is None or not is_known(status) else Verdict(status == "0"))
+    if status is not None and is_known(status):
+        result = Result(Verdict(status == "0"))
+    else:
+        result = Result(shell.state.status if status is None else shell.probes.status_in(status) or EITHER)
     if argv[0] == "return" and shell.frames:
         shell.frames[-1].returns.append((shell.state.copy(), result))
     elif argv[0] in ("break", "continue"):
@@ -45,6 +51,7 @@ def _set(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> R
     for index, word in enumerate(argv[1:], 1):
         if argv[index - 1][:1] in "-+" and argv[index - 1].endswith("o"):
             shell.state.errexit = argv[index - 1][0] == "-" if word == "errexit" else shell.state.errexit
+            shell.state.pipefail = argv[index - 1][0] == "-" if word == "pipefail" else shell.state.pipefail
         elif word == "--" or not word.startswith(("-", "+")):
             shell.state.assign(ARGUMENTS, [tuple(argv[index + (word == "--") :])])
             break
@@ -100,7 +107,7 @@ def _read(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> 
         names = options.operands or ["REPLY"]
         for index, name in enumerate(names):
             shell.state.assign(name, (_column(line, separator, index, len(names), name) for line in lines))
-    return Result(EITHER)
+    return Result(Verdict(on_success=shell.probes.listed(at.stdin or "")))
 
 
 def _column(line: str, separator: str | None, index: int, count: int, name: str) -> str:
@@ -127,7 +134,7 @@ def _let(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> R
 
 
 def _eval(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
-    return shell.evaluate(located(argv[1] if len(argv) == 2 else " ".join(argv[1:]), site.span), at)
+    return shell.evaluate(located(script_of(argv[1:]), site.span), at)
 
 
 def _trap(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
@@ -165,7 +172,7 @@ def _prefix(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -
 
 
 def _locate(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
-    return Result(PROBE, (f"/usr/bin/{argv[-1]}\n",))
+    return shell.probes.locate(argv[-1:])
 
 
 def _constant(verdict: Verdict) -> Builtin:

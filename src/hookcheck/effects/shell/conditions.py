@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from hookcheck.effects.commands.streams import FOUND
+from hookcheck.effects.probes import Probes
 from hookcheck.effects.shell.result import EITHER, PROBE_EITHER_WAY, both, either, negated
 from hookcheck.model.effect import Guard, Test
 from hookcheck.model.grammar import Verdict
-from hookcheck.model.holes import Hole, fill, is_known
+from hookcheck.model.holes import fill, is_known
 
 _FILE_TESTS = {"-e", "-f", "-d", "-L", "-h", "-s", "-x", "-r", "-w", "-b", "-c", "-S", "-p", "-a"}
 _NUMERIC = {
@@ -27,29 +28,38 @@ def exists(path: str) -> Verdict:
     return Verdict(None, (Guard(Test.EXISTS, path),), (Guard(Test.MISSING, path),))
 
 
-def evaluate(words: Sequence[str], globs: bool) -> Verdict:
+def evaluate(words: Sequence[str], probes: Probes, globs: bool) -> Verdict:
     """With `globs`, the right side of `==` is a pattern."""
     for separators, combine in ((("||", "-o"), either), (("&&", "-a"), both)):
         if at := _outermost(words, separators):
-            return combine(evaluate(words[:at], globs), evaluate(words[at + 1 :], globs))
+            return combine(evaluate(words[:at], probes, globs), evaluate(words[at + 1 :], probes, globs))
     match words:
         case ["!", *rest] if rest:
-            return negated(evaluate(rest, globs))
+            return negated(evaluate(rest, probes, globs))
         case ["(", *inner, ")"]:
-            return evaluate(inner, globs)
+            return evaluate(inner, probes, globs)
         case [flag, path] if flag in _FILE_TESTS:
             return exists(path)
         case ["-z", text]:
-            return negated(_not_empty(text))
+            return negated(_not_empty(text, probes))
         case ["-n", text] | [text]:
-            return _not_empty(text)
+            return _not_empty(text, probes)
+        case [text, "=" | "==" | "!=" as comparison, ""] | ["", "=" | "==" | "!=" as comparison, text]:
+            return _not_empty(text, probes) if comparison == "!=" else negated(_not_empty(text, probes))
         case [left, comparison, right] if is_known(left + right):
             return _compared(left, comparison, right, globs)
-    return undecided(*words)
+        case [left, comparison, right] if _NUMBER.fullmatch(right):
+            return _counted(left, comparison, right, probes)
+    return probes.undecided(*words)
 
 
-def undecided(*words: str) -> Verdict:
-    return PROBE_EITHER_WAY if any(Hole.PROBED.within(word) for word in words) else EITHER
+def _counted(number: str, comparison: str, bound: str, probes: Probes) -> Verdict:
+    """A test of an exit status or of a count tells zero from the rest."""
+    holds_for_zero = _compared("0", comparison, bound, globs=False).succeeds
+    if holds_for_zero is None:
+        return probes.undecided(number)
+    is_zero = probes.status_in(number) or negated(probes.has_something(number))
+    return is_zero if holds_for_zero else negated(is_zero)
 
 
 def _outermost(words: Sequence[str], separators: tuple[str, str]) -> int:
@@ -61,9 +71,11 @@ def _outermost(words: Sequence[str], separators: tuple[str, str]) -> int:
     return 0
 
 
-def _not_empty(text: str) -> Verdict:
+def _not_empty(text: str, probes: Probes) -> Verdict:
+    if text in probes.located:
+        return probes.locate([text]).verdict
     is_certain = is_known(text) or (fill(text, "") and FOUND not in text)
-    return Verdict(bool(text)) if is_certain else undecided(text)
+    return Verdict(bool(text)) if is_certain else probes.has_something(text)
 
 
 def _compared(left: str, comparison: str, right: str, globs: bool) -> Verdict:

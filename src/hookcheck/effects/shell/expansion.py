@@ -4,10 +4,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from hookcheck.effects.probes import Probes
+from hookcheck.effects.shell.quoting import quoted
+from hookcheck.effects.shell.result import reused
 from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, State, Value, keys_of
 from hookcheck.effects.worlds import World
 from hookcheck.model import limits
-from hookcheck.model.holes import Hole, derived, is_known, sole_hole
+from hookcheck.model.effect import Guard
+from hookcheck.model.holes import Hole, derived, hole_names, is_known, sole_hole
 from hookcheck.model.source import Piece, SplicedText, Text
 from hookcheck.syntax.shell import tree
 
@@ -20,13 +24,21 @@ _BLANKS = re.compile(r"(\s+)")
 
 class Expander:
     def __init__(
-        self, text: Text, state: State, world: World, substitute: Callable[[tree.Substitution], tuple[str, ...]]
+        self,
+        text: Text,
+        state: State,
+        world: World,
+        probes: Probes,
+        substitute: Callable[[tree.Substitution], tuple[str, ...]],
     ) -> None:
         self._text = text
         self._state = state
         self._world = world
         self._substitute = substitute
-        self.probed = False  # Whether a value that was read depends on a guard.
+        self.probes = probes
+        self.values: Callable[[str], Sequence[Value]] = state.values  # Those that are tried.
+        self.reasons: tuple[Guard, ...] = ()  # The guards under which the variables that were read got their values.
+        self.read: dict[str, Value] = {}
         self.pipes: dict[str, str] = {}  # What each `<(...)` can be read for.
         self.defaulted: dict[str, str] = {}  # What `${name:=value}` or `$((name++))` has assigned.
 
@@ -40,7 +52,7 @@ class Expander:
     def pattern(self, word: tree.Word) -> str:
         """For `fnmatch`: quoted parts match only themselves."""
         values = ((_joined(self._value(part)), part.quoted) for part in word)
-        return "".join(re.sub(r"([*?\[])", r"[\1]", value) if quoted else value for value, quoted in values)
+        return "".join(re.sub(r"([*?\[])", r"[\1]", value) if is_quoted else value for value, is_quoted in values)
 
     def _fields(self, word: tree.Word) -> Iterator[str]:
         if len(word) == 1 and isinstance(word[0], tree.Literal) and not word[0].quoted:
@@ -114,8 +126,7 @@ class Expander:
         if name in _VOLATILE:
             return Hole.VOLATILE.named(name if name.isalpha() else "pid")
         if name == "?":
-            probes = state.status.on_failure or state.status.on_success
-            return (Hole.PROBED if probes else Hole.UNKNOWN).named("status")
+            return self.probes.status_hole(state.status)
         if name in ("*", "#") or (name.isdecimal() and name != "0"):
             arguments = _items(self.variable(ARGUMENTS))
             unknown = UNKNOWN_ARGUMENTS in arguments
@@ -127,8 +138,9 @@ class Expander:
             if unknown and position > arguments.index(UNKNOWN_ARGUMENTS):
                 return Hole.UNKNOWN.named(f"argument_{name}")
             return arguments[position - 1] if 0 < position <= len(arguments) else ""
-        self.probed |= name in state.probed
-        return self._world.choose(name, state.values(name))
+        value = self.read[name] = self._world.choose(name, self.values(name))
+        self.reasons += state.reasons_for(name, value)
+        return value
 
     def _parameter(self, part: tree.Parameter) -> Value:
         value = self.variable(part.name)
@@ -168,10 +180,12 @@ class Expander:
             is_set = self._world.choose(("set", text), (False, True)) if sole_hole(text) else bool(text)
             if is_set != (operator[-1] == "+"):
                 return value if is_set else ""
-            replacement = self.string(part.argument)
+            replacement = reused([text, self.string(part.argument)])[1]
             if operator[-1] == "=":
                 self.defaulted[part.name] = replacement
             return replacement
+        if operator == "@" and isinstance(value, str) and self.string(part.argument) == "Q":
+            return quoted(value)
         if operator[-1] in "?@":
             return value
         argument = self.pattern(part.argument)
@@ -185,6 +199,11 @@ class Expander:
 def _edited(value: str, operator: str, argument: str) -> str:
     if operator[0] in "^,":
         return value if not is_known(value) else value.upper() if operator[0] == "^" else value.lower()
+    is_plain_replacement = operator[0] == "/" and is_known(argument) and re.match(r"[^*?\[#%/]+/", argument)
+    if is_plain_replacement and not is_known(value) and " " in value:  # A command line that is being put together.
+        old, _, new = argument.partition("/")
+        if not any(old in name for name in hole_names(value)):
+            return value.replace(old, new, -1 if operator == "//" else 1)
     if not is_known(value + argument) or len(value) > 1000:
         return value if sole_hole(value) else derived("edited", value)
     if operator[0] == "/":

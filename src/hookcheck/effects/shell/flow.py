@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple, TypeVar
 
+from hookcheck.effects.paths import absolute
+from hookcheck.effects.probes import Guards, Probes
 from hookcheck.effects.shell.expansion import Expander
+from hookcheck.effects.shell.failures import is_checked
 from hookcheck.effects.shell.result import (
-    ANY_PROBE,
     EITHER,
     SUCCESS,
     Result,
@@ -17,14 +19,17 @@ from hookcheck.effects.shell.result import (
     followed_by,
     merge,
     negated,
+    reused,
 )
-from hookcheck.effects.shell.state import State
+from hookcheck.effects.shell.state import State, Value
 from hookcheck.model import limits
+from hookcheck.model.effect import Guard, Test
 from hookcheck.model.grammar import Verdict
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.syntax.shell import tree
 
 T = TypeVar("T")
+Trial = tuple[bool | None, dict[str, Value]]  # Whether a test holds, and the values that it was given.
 _MOST_ROUNDS = 20
 
 
@@ -40,8 +45,10 @@ class Position(NamedTuple):
 
 
 class Flow(ABC):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, probes: Probes) -> None:
         self.state = state
+        self.probes = probes
+        self.last_test: tuple[tree.Simple, list[Trial]] | None = None
         self.loop_exits: list[State] = []  # States that met `break` or `continue`.
 
     @abstractmethod
@@ -50,6 +57,10 @@ class Flow(ABC):
     @abstractmethod
     def expand(self, read: Callable[[Expander], T]) -> list[T]:
         """The distinct results of `read` over the possible values of the variables."""
+
+    @abstractmethod
+    def alternatives(self, items: Sequence[str]) -> Sequence[str]:
+        """Those of a loop's possible items that are worth a round each."""
 
     @abstractmethod
     def gives_up(self, statement: tree.Statement) -> bool:
@@ -62,7 +73,10 @@ class Flow(ABC):
         for index, statement in enumerate(block.statements, 1):
             if not self.state.live:
                 break
-            verdict, printed = self.execute(statement, at if index == len(block.statements) else _passing(at))
+            place = at
+            if following := block.statements[index : index + 2]:
+                place = at._replace(decisive=is_checked(following, self.gives_up))
+            verdict, printed = self.execute(statement, place)
             self.state.status = verdict
             outputs = followed_by(outputs, printed)
         return Result(verdict, outputs)
@@ -81,7 +95,7 @@ class Flow(ABC):
         inputs: Sequence[str | None] = [at.stdin]
         result = Result()
         for index, stage in enumerate(pipeline.stages, 1):
-            place = at if index == len(pipeline.stages) else at.as_condition()
+            place = at if index == len(pipeline.stages) or self.state.pipefail else at.as_condition()
             result = merge([self.isolated(stage, place._replace(stdin=stdin)) for stdin in inputs])
             inputs = result.outputs
         return result
@@ -96,36 +110,51 @@ class Flow(ABC):
         if ran is None:
             return left
         verdict = (both if is_and else either)(left.verdict, ran.verdict)
-        if is_and:
-            return Result(verdict, followed_by(left.outputs, ran.outputs))
-        return Result(verdict, merge([left, ran]).outputs if skipped else ran.outputs)
+        if not is_and:
+            return Result(verdict, tuple(reused(merge([left, ran]).outputs)) if skipped else ran.outputs)
+        result = Result(verdict, followed_by(left.outputs, ran.outputs))
+        if skipped and _prints(statement.right):  # As in `$(test -f a && echo yes)`.
+            return result._replace(outputs=merge([result, left]).outputs)
+        return result
 
     def branch(self, statement: tree.If, at: Position) -> Result:
         verdict = self.execute(statement.condition, Position(at.stdin, self._failure_is_fatal(statement), True)).verdict
-        sides = self._fork(
-            verdict, lambda: self.execute(statement.then, at), lambda: self.execute(statement.otherwise, at)
-        )
+        trials = self._trials(statement.condition)
+
+        def side(body: tree.Statement, holds: bool) -> Result:
+            self.state.rule_out(_failing(trials, holds, self.state))
+            return self.execute(body, at)
+
+        sides = self._fork(verdict, lambda: side(statement.then, True), lambda: side(statement.otherwise, False))
         reasons = (verdict.on_success, verdict.on_failure)
-        return merge([because(side, why) for side, why in zip(sides, reasons, strict=True) if side] or [Result()])
+        result = merge([because(ran, why) for ran, why in zip(sides, reasons, strict=True) if ran] or [Result()])
+        return result._replace(outputs=tuple(reused(result.outputs))) if any(reasons) else result
+
+    def _trials(self, condition: tree.Statement) -> list[Trial]:
+        """The trials of a condition that is a single test, which has just run."""
+        match condition, self.last_test:
+            case tree.Block(statements=(only,)), (command, trials) if only is command:
+                return trials
+        return []
 
     def case(self, statement: tree.Case, at: Position) -> Result:
-        def matching(words: Expander) -> tuple[tuple[int, ...], bool]:
+        def matching(words: Expander) -> tuple[tuple[int, ...], Guards]:
             subject = words.string(statement.subject)
             arms: list[int] = []
             for index, (patterns, _) in enumerate(statement.arms):
                 globs = [words.pattern(pattern) for pattern in patterns]
                 if "*" in globs or (is_known(subject) and any(fnmatchcase(subject, glob) for glob in globs)):
-                    return (*arms, index), words.probed or Hole.PROBED.within(subject)
+                    return (*arms, index), words.reasons + self.probes.behind(subject)
                 if not all(map(is_known, (subject, *globs))) or any("(" in glob for glob in globs):
                     arms.append(index)
-            return (*arms, -1), words.probed or Hole.PROBED.within(subject)
+            return (*arms, -1), words.reasons + self.probes.behind(subject)
 
         matches = self.expand(matching)
         possible = sorted({index for arms, _ in matches for index in arms})
-        guards = ANY_PROBE if any(probed for _, probed in matches) else ()
         entry, ends, results = self.state, [], []
         for index in possible:
-            self.state = entry.branch(guards, len(possible) == 1)
+            guards = tuple(guard for arms, reasons in matches if index in arms for guard in reasons)
+            self.state = entry.branch(guards if len(possible) > 1 else (), len(possible) == 1)
             results.append(self.execute(statement.arms[index][1], at) if index >= 0 else Result())
             ends.append(self.state)
         self.state = entry.joined(ends)
@@ -139,10 +168,13 @@ class Flow(ABC):
         if len(items) > limits.LOOP_ITEMS:
             raise limits.LimitError(f"the loop has more than the limit of {limits.LOOP_ITEMS} items")
         outputs = Result().outputs
-        for item in items:
-            self.state.assign(loop.name, [item.replace("*", Hole.UNKNOWN.named(loop.name))])
-            certain = Verdict(True if len(lists) == 1 and is_known(item) else None)
-            outputs = followed_by(outputs, self._round(certain, loop.body, at).outputs)
+        for item in items if len(lists) == 1 else self.alternatives(items):
+            value = item.replace("*", Hole.UNKNOWN.named(loop.name))
+            self.state.assign(loop.name, [value])
+            is_certain = len(lists) == 1 and is_known(item)
+            matched = (Guard(Test.EXISTS, absolute(value, self.state.cwd)),) if "*" in item else ()
+            verdict = Verdict(None, matched + self.probes.listed(item)) if matched or not is_certain else SUCCESS
+            outputs = followed_by(outputs, self._round(verdict, loop.body, at).outputs)
         return Result(EITHER, outputs)
 
     def while_loop(self, loop: tree.While, at: Position) -> Result:
@@ -190,5 +222,18 @@ class Flow(ABC):
         return self.gives_up(statement.otherwise)
 
 
-def _passing(at: Position) -> Position:
-    return Position(at.stdin, False, at.tested) if at.decisive else at
+def _failing(trials: Sequence[Trial], holds: bool, state: State) -> dict[str, set[Value]]:
+    """The values with which a test cannot give `holds`, if only one of the variables that it read has several."""
+    varying = {name for _, values in trials for name in values if len(state.values(name)) > 1}
+    if len(varying) != 1 or not all(varying <= values.keys() for _, values in trials):
+        return {}
+    (name,) = varying
+    possible = {values[name] for outcome, values in trials if outcome in (holds, None)}
+    return {name: {values[name] for _, values in trials} - possible}
+
+
+def _prints(statement: tree.Statement) -> bool:
+    match statement:
+        case tree.Simple(words=((tree.Literal(text="echo" | "printf"),), *_)):
+            return True
+    return False

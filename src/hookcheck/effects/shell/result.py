@@ -18,7 +18,7 @@ _MOST_JOINS = 200
 _MOST_OUTPUTS = 8
 
 
-Definition = tuple[tree.Statement, Text]  # A function's body, and the text that holds it.
+Definition = tuple[tree.Function, Text]  # A function, and the text that holds it.
 
 
 class Streams(NamedTuple):
@@ -102,6 +102,20 @@ def _bounded(outputs: Iterable[str]) -> tuple[str, ...]:
 
 def _union(groups: Iterable[tuple[Guard, ...]]) -> tuple[Guard, ...]:
     return tuple(dict.fromkeys(guard for group in groups for guard in group))
+
+
+def reused(values: Sequence[str]) -> list[str]:
+    """Alternatives for one value. A random one beside one that was read back is made once, and read from then on."""
+    if not any(Hole.PROBED.within(value) and not Hole.VOLATILE.within(value) for value in values):
+        return list(values)
+    return [value.replace(Hole.VOLATILE, Hole.UNKNOWN) if Hole.VOLATILE.within(value) else value for value in values]
+
+
+def given(result: Result, guards: tuple[Guard, ...]) -> Result:
+    """The result of a test of values that a variable only has under `guards`."""
+    verdict = result.verdict
+    on_success, on_failure = _union([verdict.on_success, guards]), _union([verdict.on_failure, guards])
+    return Result(Verdict(verdict.succeeds, on_success, on_failure), result.outputs)
 
 
 def because(result: Result, guards: tuple[Guard, ...]) -> Result:

@@ -1,13 +1,14 @@
 """What a shell knows at one point of a script."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, filterfalse
 from operator import is_not
-from typing import Self
 
 from hookcheck.effects.record import Site
-from hookcheck.effects.shell.result import Result
+from hookcheck.effects.shell.result import Result, reused
 from hookcheck.model import limits
 from hookcheck.model.effect import Guard
 from hookcheck.model.grammar import Verdict
@@ -32,15 +33,17 @@ class State:
     certain: bool = True
     live: bool = True  # False once it has exited, returned or left the loop.
     failed: bool = False  # It exited with a failure.
-    probed: frozenset[str] = frozenset()  # Variables whose value depends on a guard.
+    # The guards under which a variable got each of its values. States share it, so it is replaced and never changed.
+    reasons: Mapping[str, Mapping[Value, tuple[Guard, ...]]] = field(default_factory=dict)
     status: Verdict = field(default_factory=Verdict)
+    pipefail: bool = False
 
-    def copy(self) -> Self:
-        return replace(self, variables=dict(self.variables))
+    def copy(self) -> State:
+        return replace(self, variables=self.variables.copy())
 
-    def branch(self, guards: tuple[Guard, ...], certain: bool = False) -> Self:
+    def branch(self, guards: tuple[Guard, ...], certain: bool = False) -> State:
         fork = self.copy()
-        fork.guards = tuple(dict.fromkeys(self.guards + guards))
+        fork.guards = tuple(dict.fromkeys(self.guards + guards)) if guards else self.guards
         fork.certain = self.certain and certain
         return fork
 
@@ -63,13 +66,23 @@ class State:
         if len(distinct) > limits.COMBINATIONS:
             distinct = (*distinct[: limits.COMBINATIONS - 1], Hole.UNKNOWN.named(name))
         self.variables[name] = distinct
+        if name in self.reasons:
+            self.reasons = {other: reasons for other, reasons in self.reasons.items() if other != name}
+
+    def rule_out(self, impossible: Mapping[str, set[Value]]) -> None:
+        for name, values in impossible.items():
+            if values and (left := tuple(value for value in self.values(name) if value not in values)):
+                self.variables[name] = left
+
+    def reasons_for(self, name: str, value: Value) -> tuple[Guard, ...]:
+        return self.reasons[name].get(value, ()) if name in self.reasons else ()
 
     def forget_defaults(self, prefixes: tuple[str, ...] = ("",)) -> None:
         """Code that was not followed may have set any variable with one of `prefixes` to something else."""
         for name in [name for name in self.variables if name.startswith(prefixes) and name not in (ARGUMENTS, "PWD")]:
             self.assign(name, [*self.variables[name], Hole.UNKNOWN.named(name)])
 
-    def joined(self, branches: Sequence[Self]) -> Self:
+    def joined(self, branches: Sequence[State]) -> State:
         """The state where `branches`, which forked from this one, meet again."""
         alive = [branch for branch in branches if branch.live]
         if not alive:
@@ -82,14 +95,27 @@ class State:
         state.guards = tuple(guard for guard in state.guards if all(guard in other.guards for other in alive))
         state.certain = self.certain and len(alive) == len(branches)
         state.errexit = any(branch.errexit for branch in alive)
-        state.probed = frozenset().union(*(branch.probed for branch in alive))
-        guarded = any(branch.guards != self.guards for branch in alive)
         differing = dict.fromkeys(name for other in alive[1:] for name in _differing(state.variables, other.variables))
         for name in differing:
-            state.assign(name, (value for branch in alive for value in branch.values(name)))
-        if guarded:
-            state.probed = state.probed.union(differing)
+            state._gather(name, alive)
         return state
+
+    def _gather(self, name: str, branches: Sequence[State]) -> None:
+        """Gives a variable the values that it has in any of `branches`."""
+        reasons: dict[Value, tuple[Guard, ...]] = {}
+        for branch in branches:
+            own = tuple(guard for guard in branch.guards if guard not in self.guards)
+            for value in branch.values(name):
+                guards = (*branch.reasons_for(name, value), *own)
+                if value in reasons:  # Only what holds on each way to the value explains it.
+                    guards = tuple(guard for guard in reasons[value] if guard in guards)
+                reasons[value] = guards
+        if not any(reasons.values()):
+            self.assign(name, reasons)
+            return
+        texts = [value for value in reasons if isinstance(value, str)]
+        self.assign(name, reused(texts) if len(texts) == len(reasons) else reasons)
+        self.reasons = {**self.reasons, name: reasons}
 
 
 def _differing(one: Mapping[str, object], other: Mapping[str, object]) -> Iterator[str]:
@@ -107,3 +133,4 @@ class Frame:
     arguments: Sequence[str]
     shadowed: dict[str, tuple[Value, ...]] = field(default_factory=dict)  # What its locals hide.
     returns: list[tuple[State, Result]] = field(default_factory=list)
+    first_step: int | None = None  # Of a function.

@@ -81,8 +81,9 @@ class _Converter:
                 return tree.Simple(start, (), tuple(map(self._assignment, node.named_children)))
             case "declaration_command" | "unset_command":
                 assigned = [child for child in node.named_children if child.type == "variable_assignment"]
-                names = tuple(source(child) for child in node.named_children if child not in assigned)
-                return tree.Declaration(source(node.children[0]), tuple(map(self._assignment, assigned)), names)
+                others = [child for child in node.named_children if child not in assigned]
+                assignments, names = tuple(map(self._assignment, assigned)), tuple(map(source, others))
+                return tree.Declaration(source(node.children[0]), assignments, names, tuple(self._whole_words(others)))
             case "redirected_statement":
                 body = self._field(node, "body").statements
                 return self._redirected(body[0] if body else tree.Simple(start, ()), node.named_children, start)
@@ -110,7 +111,8 @@ class _Converter:
                 return self._case(node)
             case "function_definition":
                 name = node.child_by_field_name("name")
-                return tree.Function(source(name) if name else "", self._field(node, "body"))
+                end = start + len(source(node))
+                return tree.Function(source(name) if name else "", self._field(node, "body"), start, end)
         return _NOTHING
 
     def _command(self, node: Node) -> tree.Statement:

@@ -71,6 +71,7 @@ class Declaration(NamedTuple):
     keyword: str
     assignments: tuple[Assignment, ...]
     names: tuple[str, ...]
+    words: tuple[Word, ...] = ()  # The same as `names`, to be expanded.
 
 
 class Redirected(NamedTuple):
@@ -123,6 +124,8 @@ class Case(NamedTuple):
 class Function(NamedTuple):
     name: str
     body: Statement
+    start: int = 0
+    end: int = 0
 
 
 Statement = (

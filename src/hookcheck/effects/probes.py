@@ -1,0 +1,107 @@
+"""What a value that a script has read says about the machine, so that a test of it can be weighed as a guard."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from hookcheck.effects.paths import absolute, is_fixed
+from hookcheck.effects.programs import reports_fixed_facts, subject_of
+from hookcheck.effects.shell.result import ANY_PROBE, Result, Streams
+from hookcheck.model.effect import Guard, Resource, Test
+from hookcheck.model.grammar import Verdict
+from hookcheck.model.holes import Hole, hole_names
+
+Guards = tuple[Guard, ...]
+_PROBED_NAME = re.compile(rf"{Hole.PROBED}([\w.]*)", re.ASCII)
+_SEARCHES = ("grep", "egrep", "fgrep")
+
+
+class Probes:
+    def __init__(self) -> None:
+        self._origins: dict[str, Guards] = {}  # By the name of a hole. None are left for a fact that no hook changes.
+        self._status_holes: dict[Verdict, str] = {}
+        self._statuses: dict[str, Verdict] = {}
+        self.located: set[str] = set()  # The paths that stand for what `which` prints if the program is there.
+
+    def note(self, program: str, args: Sequence[str], streams: Streams, result: Result) -> Result:
+        """Learns where the output of a command comes from. Gives its result, with what its status tells."""
+        if program == "which":
+            return self.locate(args)._replace(outputs=result.outputs)
+        given = (streams.stdin or "", *args)
+        for name in _probed_names(result.outputs):
+            if (origin := self._origin(name, program, given, streams.cwd)) is not None:
+                self._origins[name] = tuple(dict.fromkeys((*self._origins.get(name, ()), *origin)))
+        if result.verdict.on_failure != ANY_PROBE:
+            return result
+        if reports_fixed_facts(program, args):
+            return result._replace(verdict=Verdict())
+        inverts = any(re.fullmatch(r"-[a-zA-Z]*v[a-zA-Z]*|--invert-match", word) for word in args)
+        if program in _SEARCHES and streams.stdin is not None and not inverts:
+            return result._replace(verdict=self.has_something(streams.stdin, or_else=Verdict(on_failure=ANY_PROBE)))
+        return result
+
+    def _origin(self, name: str, program: str, given: Sequence[str], cwd: str) -> Guards | None:
+        """None if the hole only passes through this command."""
+        if name == program:
+            if reports_fixed_facts(program, given[1:]):
+                return ()
+            return _of_file("/etc/hostname") if program == "hostname" else (Guard(Test.PROBE, of=subject_of(program)),)
+        inherited = _probed_names(given)
+        if name in inherited:
+            return None
+        for word in reversed(given[1:]):
+            file = hole_names(Hole.PROBED.named(word))[0]
+            is_read = name == file if program == "cat" else name.partition("_")[2] == file
+            if file and is_read and file not in inherited:
+                return _of_file(absolute(word, cwd))
+        is_filter = name.startswith(f"{program}_") or program in _SEARCHES
+        return self.behind(*given) if is_filter and inherited else None
+
+    def locate(self, words: Sequence[str]) -> Result:
+        """The result of `command -v`, `type` or `which`."""
+        paths = [posixpath.join("/usr/bin", word) for word in words if not word.startswith("-")]
+        self.located.update(paths)
+        missing = () if all(map(is_fixed, paths)) else ANY_PROBE
+        return Result(Verdict(on_failure=missing), ("".join(f"{path}\n" for path in paths),))
+
+    def behind(self, *texts: str, found: bool | None = None) -> Guards:
+        """The guards that a test of `texts` amounts to. With `found`, it tells whether the probe listed anything."""
+        origins = (guard for name in _probed_names(texts) for guard in self._origins.get(name, ANY_PROBE))
+        return tuple(dict.fromkeys(replace(guard, found=found) if guard.of else guard for guard in origins))
+
+    def listed(self, text: str) -> Guards:
+        """The guards of a step that is taken for each item in `text`."""
+        return tuple(replace(guard, found=True) for guard in self.behind(text))
+
+    def undecided(self, *texts: str) -> Verdict:
+        guards = self.behind(*texts)
+        return Verdict(None, guards, guards)
+
+    def has_something(self, text: str, or_else: Verdict | None = None) -> Verdict:
+        """`or_else` is the verdict where it is not known what was looked at."""
+        if or_else and self.behind(text) == ANY_PROBE:
+            return or_else
+        return Verdict(None, self.behind(text, found=True), self.behind(text, found=False))
+
+    def status_hole(self, verdict: Verdict) -> str:
+        """What `$?` stands for after a command with this verdict."""
+        if not (verdict.on_success or verdict.on_failure):
+            return Hole.UNKNOWN.named("status")
+        if verdict not in self._status_holes:
+            name = f"status_{len(self._statuses)}" if self._statuses else "status"
+            self._status_holes[verdict] = Hole.PROBED.named(name)
+            self._statuses[name] = Verdict(None, verdict.on_success, verdict.on_failure)
+            self._origins[name] = (*verdict.on_success, *verdict.on_failure)
+        return self._status_holes[verdict]
+
+    def status_in(self, text: str) -> Verdict | None:
+        return next((self._statuses[name] for name in _probed_names([text]) if name in self._statuses), None)
+
+
+def _probed_names(texts: Iterable[str]) -> list[str]:
+    return [name for text in texts if Hole.PROBED.within(text) for name in _PROBED_NAME.findall(text)]
+
+
+def _of_file(path: str) -> Guards:
+    return () if is_fixed(path) else (Guard(Test.PROBE, path, of=Resource.FILE),)
