@@ -180,7 +180,7 @@ def test_an_option_that_only_looks_like_a_password_stays(tmp_path, command):
         ("- command: \"{{ 'UExBTlRFRA==' | b64decode }}\"", ["not-analysed"]),
         ("- kubernetes.core.k8s: {kind: Pod, name: a, state: '{{ \"planted\" | upper }}'}", ["state: ********"]),
         ("- command: python3 {{ s }}", ["the Python script ********"]),
-        ("- kubernetes.core.k8s: {definition: {apiVersion: v1, kind: '{{ s }}', metadata: {name: a}}}", ["kind"]),
+        ("- kubernetes.core.k8s: {definition: {apiVersion: a/v1, kind: '{{ s }}', metadata: {name: a}}}", ["kind"]),
         ("- shell: kubectl label node a b=PLANTED", ["Kubernetes node labels"]),
         ("- shell: \"mkdir {{ 'planted' | upper }}\"", ["a second run"]),
     ],

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hookcheck.lint.discovery import is_under
 from hookcheck.lint.examination import Examination
+from hookcheck.lint.scaffolding import Scaffolding
 from hookcheck.lint.suppressions import CUT_SHORT
 from hookcheck.model.bundle import Bundle
 from hookcheck.syntax.files import Files
@@ -22,6 +23,10 @@ class Reach:
             *(hook.span for bundle in bundles for hook in bundle.hooks),
         )
         self.files = {span.path for span in spans} | set(filter(self._is_in_a_bundle, files.already_read()))
+
+        # Discovery reads a role's tests too, and then passes them over.
+        tests = Scaffolding((bundle.path for bundle in bundles), files)
+        self.files -= {path for path in self.files - {span.path for span in spans} if tests.around(path)}
 
     def has_judged(self, rule: str, path: Path) -> bool:
         """Whether a fault of this file that was not found is gone. Outside its bundles, others may reach it."""

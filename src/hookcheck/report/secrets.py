@@ -150,9 +150,9 @@ def variable_holders(documents: list[object]) -> list[Map]:
 
 
 def values_in(value: object) -> Iterator[str]:
-    """Without the `kind` of an object, which tells a reader what a finding is about."""
+    """Without a literal `kind` of an object, which tells a reader what a finding is about."""
     if isinstance(value, Mapping):
-        value = [item for key, item in value.items() if key != "kind"]
+        value = [item for key, item in value.items() if key != "kind" or "{{" in str(item)]
     if isinstance(value, list):
         for item in value:
             yield from values_in(item)
