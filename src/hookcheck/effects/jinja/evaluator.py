@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from jinja2 import nodes
 
 from hookcheck.effects.jinja.expressions import Expressions
+from hookcheck.effects.jinja.operators import bounded, has_tuple
 from hookcheck.effects.jinja.parsing import is_template, parse, parse_condition, spelling, unwrapped
 from hookcheck.effects.jinja.rendering import Renderer
 from hookcheck.effects.jinja.values import (
+    NO_ELSE,
     Deferred,
+    Either,
     Guards,
+    Opaque,
     Partial,
     Sample,
+    Sketch,
     Truth,
+    Tuple,
     Undefined,
     Unknown,
     computed_from,
+    holes_in,
     truth,
     unknown,
 )
@@ -39,7 +47,15 @@ class Variables(Hashable, Protocol):
     def lookup(self, name: str) -> object: ...
 
 
-Lookup = Callable[["Evaluator", Variables, str, Sequence[object]], object]
+class Lookup(Protocol):
+    def __call__(
+        self,
+        evaluator: Evaluator,
+        variables: Variables,
+        name: str,
+        terms: Sequence[object],
+        options: Mapping[str, object] | None = None,
+    ) -> object: ...
 
 
 @dataclass(slots=True, eq=False)  # Never changed, but too many are made to pay for `frozen`.
@@ -65,7 +81,7 @@ def templated(raw: object, variables: Variables) -> object:
     return Templated(raw, variables) if isinstance(raw, _NESTED) else raw
 
 
-_Key = tuple[int, Variables, bool]  # The id of a template, its variables, and whether it is in a condition.
+_Key = tuple[int, Variables, bool, bool]  # The id of a template, its variables, `testing` and `allows_undefined`.
 
 
 @dataclass(slots=True)
@@ -97,6 +113,7 @@ class Evaluator:
         self.shared = shared
         self.guards: Guards = ()  # What the choices so far say about the machine.
         self.testing = False  # A condition is being evaluated.
+        self.allows_undefined = False  # Something such as `default` will ask whether the value is defined.
         self.read_default = False
         self.impossible = False  # It printed an optional value that is absent here, so Ansible would stop.
         self.unparsed = False
@@ -118,6 +135,15 @@ class Evaluator:
         if self.steps > limits.TEMPLATE_STEPS:
             raise limits.LimitError(f"a template takes more than the limit of {limits.TEMPLATE_STEPS:,} steps")
 
+    @contextmanager
+    def allowing_undefined(self) -> Iterator[None]:
+        """Elsewhere a missing item fails the task, so only here is it worth a world of its own."""
+        outer, self.allows_undefined = self.allows_undefined, True
+        try:
+            yield
+        finally:
+            self.allows_undefined = outer
+
     def force(self, value: object) -> object:
         """`value` itself. What it contains may still be deferred."""
         while isinstance(value, Deferred):
@@ -129,29 +155,40 @@ class Evaluator:
         """`value` with nothing deferred in it."""
         value = self.force(value)
         if not isinstance(value, _CONTAINER):
-            return value
+            return computed_from() if isinstance(value, Opaque) else value
         self.spend(len(value))
         if isinstance(value, Partial) or depth > limits.NESTING:
             return computed_from(value)
         if isinstance(value, dict):
             return {key: self.settle(item, depth + 1) for key, item in value.items()}
         items = [self.settle(item, depth + 1) for item in value]
-        return Sample(items) if isinstance(value, Sample) else items
+        return type(value)(items) if isinstance(value, Sample | Tuple) else items
 
     def data(self, value: object) -> object:
         """`value` as plain data and holes."""
         return value if isinstance(value, str) else self._plain(self.settle(value))
 
     def text(self, value: object) -> str:
-        data = self.data(value)
-        return data if isinstance(data, str) else "" if data is None else _repr(data)
+        """As `{{ value }}` prints it, where null is nothing."""
+        value = self.force(value)
+        return "" if value is None else self.string(value)
+
+    def string(self, value: object) -> str:
+        """As Python's `str` gives it, where null is `None`."""
+        if isinstance(value, str):
+            return value
+        value = self.settle(value)
+        data = self._plain(value)
+        if isinstance(data, str):
+            return data
+        return Sketch(_repr(data)) if holes_in(value) or has_tuple(value) else _repr(data)
 
     def key(self, value: object) -> object:
         value = self.force(value)
         return value if isinstance(value, _KEY) else self.text(value)
 
     def template(self, source: str, variables: Variables, is_file: bool = False) -> object:
-        key = (id(source), variables, self.testing)
+        key = (id(source), variables, self.testing, self.allows_undefined)
         if rendering := self._settled.get(key):
             self.world.asked += rendering.asked
         elif (rendering := self._from_other_worlds(key)) is None:
@@ -168,7 +205,10 @@ class Evaluator:
         self.read_default |= rendering.read_default
         self.impossible |= rendering.impossible
         self.unparsed |= rendering.unparsed
-        return rendering.value
+        value = rendering.value
+        if type(value) is Either and not self._rendering and not self.testing and not isinstance(value.options[1], str):
+            return value.options[1]  # A module reads a number and its digits alike.
+        return self.force(value)
 
     def condition(self, written: object, variables: Variables) -> Truth:
         """A `when`, which the rest of this world then takes to hold."""
@@ -181,20 +221,27 @@ class Evaluator:
             is_open, self.read_default = self.read_default, self.read_default or outer
             if is_open:
                 return unknown("condition")
-        if not is_known(source) or (test := parse_condition(source)) is None:
+        if holes_in(source) or (test := parse_condition(source)) is None:
             return computed_from(source)
-        verdict = Expressions(self, variables).test(test)
+        expressions = Expressions(self, variables, source)
+        verdict = expressions.test(test)
+        if verdict is True and written.lstrip().startswith("{{") and isinstance(expressions.value(test), str):
+            return unknown("condition")  # Ansible evaluates that text in its turn.
         self._assume(test, True)
         return verdict
 
-    def decide(self, test: nodes.Node, verdict: Truth) -> bool:
-        """Takes one side of an open condition, and the same side wherever that condition is met again."""
+    def decide(self, test: nodes.Node, verdict: Truth, bindings: Hashable = None) -> bool:
+        """Takes one side of an open condition, and the same side wherever that condition is met again.
+
+        `bindings` tells apart the values that a template's own variables in `test` have from one time to the next.
+        """
         if not isinstance(verdict, Unknown):
             return verdict
         inverted = False
         while isinstance(test, nodes.Not):
             test, inverted = test.node, not inverted
-        holds = self.world.choose(spelling(test), _SIDES) != inverted
+        key = (spelling(test), bindings) if bindings else spelling(test)
+        holds = self.world.choose(key, _SIDES) != inverted
         self.guards += verdict.if_true if holds else verdict.if_false
         return holds
 
@@ -239,6 +286,8 @@ class Evaluator:
         return Unknown(value) if isinstance(value, str) and type(value) is not Unknown and sole_hole(value) else value
 
     def _plain(self, value: object) -> object:
+        if value is NO_ELSE:
+            return ""
         if isinstance(value, Undefined):
             self.impossible |= value.optional
             return Hole.UNKNOWN.named(value.name)
@@ -253,8 +302,9 @@ def _repr(data: object) -> str:
         text = "{" + ", ".join(f"{_repr(key)}: {_repr(item)}" for key, item in data.items()) + "}"
     elif isinstance(data, list):
         text = "[" + ", ".join(map(_repr, data)) + "]"
+    elif isinstance(data, str) and not is_known(data):
+        text = f"'{data}'"
     else:
-        text = f"'{data}'" if isinstance(data, str) else str(data)
-    if len(text) > limits.TEXT_LENGTH:
-        raise limits.LimitError(f"a value grows past the limit of {limits.TEXT_LENGTH:,} characters")
+        text = repr(data) if isinstance(data, str) else str(data)
+    bounded(len(text))
     return text

@@ -6,11 +6,17 @@ from typing import TYPE_CHECKING
 
 from jinja2 import nodes
 
-from hookcheck.effects.jinja import calls, filters, operators, predicates
+from hookcheck.effects.jinja import calls, filters, formatting, mappings, operators, predicates
+from hookcheck.effects.jinja.frames import LIST_CHANGES, MAPPING_CHANGES, Frames, Function, Namespace
+from hookcheck.effects.jinja.parsing import builtin_name, may_change_values, names_in
 from hookcheck.effects.jinja.values import (
+    NO_ELSE,
     Deferred,
+    Sample,
     Truth,
+    Tuple,
     Undefined,
+    Unknown,
     computed_from,
     conjunction,
     disjunction,
@@ -21,57 +27,103 @@ from hookcheck.effects.jinja.values import (
 if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator, Variables
 
+Arguments = tuple[list[object], dict[str, object]]
+
 
 class Expressions:
-    def __init__(self, evaluator: Evaluator, variables: Variables) -> None:
+    def __init__(self, evaluator: Evaluator, variables: Variables, source: str) -> None:
         self._evaluator = evaluator
         self._variables = variables
-        self.locals: dict[str, object] = {}
+        self.may_change = may_change_values(source)
+        self.frames = Frames(evaluator, source)
 
     def test(self, node: nodes.Node) -> Truth:
         evaluator = self._evaluator
-        outer, evaluator.testing = evaluator.testing, True
+        outer = evaluator.testing, evaluator.allows_undefined
+        evaluator.testing, evaluator.allows_undefined = True, False
         try:
             match node:
-                case nodes.And():
-                    left = self.test(node.left)
-                    return False if left is False else conjunction(left, self.test(node.right))
-                case nodes.Or():
-                    left = self.test(node.left)
-                    return True if left is True else disjunction(left, self.test(node.right))
+                case nodes.And() | nodes.Or():
+                    is_and = isinstance(node, nodes.And)
+                    if (left := self.test(node.left)) is (not is_and):
+                        return left
+                    if self.may_change:
+                        with self.frames.doubting(isinstance(left, Unknown)):
+                            right = self.test(node.right)
+                    else:
+                        right = self.test(node.right)
+                    return conjunction(left, right) if is_and else disjunction(left, right)
                 case nodes.Not():
                     return negation(self.test(node.node))
             return truth(self.value(node))
         finally:
-            evaluator.testing = outer
+            evaluator.testing, evaluator.allows_undefined = outer
+
+    def decide(self, test: nodes.Node, verdict: Truth) -> bool:
+        if isinstance(verdict, bool):
+            return verdict
+        return self._evaluator.decide(test, verdict, self.frames.bindings(names_in(test)))
 
     def value(self, node: nodes.Node) -> object:
         evaluator = self._evaluator
         evaluator.spend()
         if type(node) is nodes.TemplateData:  # This and a name are most of all nodes.
             return node.data
-        if type(node) is nodes.Name:
-            name = node.name
-            value = self.locals[name] if name in self.locals else evaluator.variable(self._variables, name)
-        else:
-            value = self._evaluate(node)
+        value = self.variable(node.name) if type(node) is nodes.Name else self._evaluate(node)
         return evaluator.force(value) if isinstance(value, Deferred) else value
+
+    def variable(self, name: str) -> object:
+        frames = self.frames
+        if frame := frames.find(name):
+            return frame.values[name]
+        value = self._evaluator.variable(self._variables, name)
+        if not self.may_change:
+            return value
+        if name not in frames.copies and isinstance(value := self._evaluator.force(value), list | dict):
+            frames.copies[name] = frames.own(value)
+        return frames.copies.get(name, value)
 
     def assign(self, target: nodes.Node, value: object) -> None:
         if isinstance(target, nodes.Name):
-            # A copy, because a template may change its own lists and mappings.
-            self.locals[target.name] = self._copy(value)
+            self.frames.bind(target.name, value)
         elif isinstance(target, nodes.Tuple):
+            whole = self._evaluator.force(value)
+            whole = operators.items_of(whole) if isinstance(whole, dict) else whole
             for index, part in enumerate(target.items):
-                self.assign(part, operators.member(self._evaluator, self._evaluator.force(value), index))
-        elif isinstance(target, nodes.NSRef) and isinstance(namespace := self.locals.get(target.name), dict):
-            namespace[target.attr] = computed_from(value)
+                self.assign(part, operators.member(self._evaluator, whole, index))
+        elif isinstance(target, nodes.NSRef) and isinstance(namespace := self.variable(target.name), Namespace):
+            self.frames.set_attribute(namespace, target.attr, value)
 
-    def _copy(self, value: object) -> object:
-        self._evaluator.spend()
-        if type(value) is list:
-            return list(map(self._copy, value))
-        return {key: self._copy(item) for key, item in value.items()} if type(value) is dict else value
+    def filtered(self, node: nodes.Node | None, text: object) -> object:
+        """`text` after the filters of a `filter` or `set` block."""
+        if not isinstance(node, nodes.Filter):
+            return text
+        return self._evaluator.force(self._apply(node, self.filtered(node.node, text)))
+
+    def call(self, node: nodes.Call, **extra: object) -> object:
+        evaluator, callee = self._evaluator, node.node
+        if (arguments := self._arguments(node)) is None:
+            arguments = [computed_from()], {"unknown": computed_from()}  # Fits no signature that is modelled.
+        given, named = arguments
+        if isinstance(callee, nodes.Name) and not self.frames.find(callee.name):
+            result = calls.function(evaluator, self._variables, callee.name, given, named)
+            is_shared = self.may_change and callee.name not in ("dict", "namespace")
+            return self.frames.own(result) if is_shared else result
+        match callee:
+            case nodes.Getattr(attr=name) | nodes.Getitem(arg=nodes.Const(value=str(name))):
+                owner = self.value(callee.node)
+                if not isinstance(owner, Namespace):
+                    return self._method(owner, name, given, named)
+                function = owner.attributes.get(name)
+            case _:
+                function = self.value(callee)
+        return function.call(*given, **named, **extra) if isinstance(function, Function) else computed_from(given)
+
+    def _method(self, owner: object, name: str, given: list[object], named: dict[str, object]) -> object:
+        changes = LIST_CHANGES if isinstance(owner, list) else MAPPING_CHANGES
+        if isinstance(owner, list | dict) and name in changes and self.may_change:
+            return self.frames.change(owner, name, given, named)
+        return calls.method(self._evaluator, owner, name, given, named)
 
     def _evaluate(self, node: nodes.Node) -> object:
         evaluator = self._evaluator
@@ -79,63 +131,92 @@ class Expressions:
             case nodes.Const():
                 return node.value
             case nodes.Getattr():
-                return operators.member(evaluator, self.value(node.node), node.attr)
+                return self._member(self.value(node.node), node.attr, is_attribute=True)
             case nodes.Getitem(arg=nodes.Slice() as bounds):
                 parts = [part and self.value(part) for part in (bounds.start, bounds.stop, bounds.step)]
                 return operators.sliced(self.value(node.node), parts)
             case nodes.Getitem():
-                return operators.member(evaluator, self.value(node.node), evaluator.key(self.value(node.arg)))
+                return self._member(self.value(node.node), evaluator.key(self.value(node.arg)))
             case nodes.Filter() if node.node:
                 return self._filter(node, node.node)
             case nodes.Test():
-                positional, named = self._arguments(node)
-                return predicates.check(evaluator, node.name, self.value(node.node), [*positional, *named.values()])
+                subject = self._subject(node.node, builtin_name(node.name) in predicates.DEFINEDNESS)
+                arguments = self._arguments(node)
+                return predicates.check(evaluator, node.name, subject, *arguments) if arguments else computed_from()
             case nodes.Call():
-                return self._call(node)
+                return self.call(node)
             case nodes.Compare():
                 return self._comparison(node)
             case nodes.CondExpr():
-                side = node.expr1 if evaluator.decide(node.test, self.test(node.test)) else node.expr2
-                return self.value(side) if side else ""
+                side = node.expr1 if self.decide(node.test, self.test(node.test)) else node.expr2
+                return self.value(side) if side else NO_ELSE
             case nodes.And() | nodes.Or():
                 return self._junction(node)
             case nodes.Not():
                 return negation(truth(self.value(node.node)))
             case nodes.Concat():
-                texts = [evaluator.text(self.value(part)) for part in node.nodes]
-                operators.bounded(sum(map(len, texts)))
-                return "".join(texts)
+                return operators.joined([evaluator.string(self.value(part)) for part in node.nodes])
             case nodes.BinExpr():
-                return operators.arithmetic(evaluator, node.operator, self.value(node.left), self.value(node.right))
+                return self._arithmetic(node.operator, self.value(node.left), self.value(node.right))
             case nodes.UnaryExpr():
-                return operators.arithmetic(evaluator, node.operator, 0, self.value(node.node))
-            case nodes.List() | nodes.Tuple():
+                number = self.value(node.node)
+                sign = -1 if node.operator == "-" else 1
+                return sign * number if isinstance(number, int | float) else computed_from(number)
+            case nodes.List():
                 return [self.value(item) for item in node.items]
+            case nodes.Tuple():
+                return Tuple(self.value(item) for item in node.items)
             case nodes.Dict():
-                return {evaluator.key(self.value(pair.key)): self.value(pair.value) for pair in node.items}
+                entries = [(self.value(pair.key), self.value(pair.value)) for pair in node.items]
+                return mappings.from_pairs(evaluator, entries)
         return computed_from()
 
-    def _arguments(self, node: nodes.Call | nodes.Filter | nodes.Test) -> filters.Arguments:
+    def _member(self, owner: object, key: object, is_attribute: bool = False) -> object:
+        owner = owner.attributes if isinstance(owner, Namespace) else owner
+        if is_attribute and isinstance(owner, dict) and hasattr(dict, str(key)):
+            return computed_from()  # After a dot, a method wins over a key.
+        found = operators.member(self._evaluator, owner, key)
+        if self.may_change and isinstance(found, Deferred) and isinstance(owner, dict) and key in owner:
+            found = owner[key] = self.frames.own(found)
+        return found
+
+    def _arithmetic(self, symbol: str, left: object, right: object) -> object:
+        if symbol != "%" or not isinstance(left, str):
+            return operators.arithmetic(self._evaluator, symbol, left, right)
+        is_spread = type(right) is Tuple or (isinstance(right, dict) and "%(" in left)
+        return filters.attempt(self._evaluator, formatting.percent, left, [right if is_spread else [right]], {})
+
+    def _arguments(self, node: nodes.Call | nodes.Filter | nodes.Test) -> Arguments | None:
+        """None if `*` or `**` spreads something that is not known."""
+        given = [self.value(argument) for argument in node.args]
         named = {pair.key: self.value(pair.value) for pair in node.kwargs if isinstance(pair, nodes.Keyword)}
-        return filters.Arguments([self.value(argument) for argument in node.args], named)
+        if node.dyn_args:
+            if not isinstance(more := self.value(node.dyn_args), list) or isinstance(more, Sample):
+                return None
+            given += map(self._evaluator.force, more)
+        if node.dyn_kwargs:
+            more = self.value(node.dyn_kwargs)
+            if not isinstance(more, dict) or isinstance(operators.items_of(more), Sample):
+                return None
+            named |= {str(key): self._evaluator.force(item) for key, item in more.items()}
+        return given, named
+
+    def _subject(self, node: nodes.Node, may_be_undefined: bool) -> object:
+        if not may_be_undefined:
+            return self.value(node)
+        with self._evaluator.allowing_undefined():
+            return self.value(node)
 
     def _filter(self, node: nodes.Filter, subject: nodes.Node) -> object:
-        name = node.name.rpartition(".")[2]
-        if name == "ternary" and len(node.args) >= 2:
-            return self.value(node.args[0 if self._evaluator.decide(subject, self.test(subject)) else 1])
-        return filters.apply(self._evaluator, name, self.value(subject), self._arguments(node))
+        name = builtin_name(node.name)
+        if name == "ternary" and len(node.args) == 2 and not (node.kwargs or node.dyn_args or self.may_change):
+            return self.value(node.args[0 if self.decide(subject, self.test(subject)) else 1])
+        return self._apply(node, self._subject(subject, name in filters.DEFAULT))
 
-    def _call(self, node: nodes.Call) -> object:
-        arguments = self._arguments(node)
-        if isinstance(node.node, nodes.Name):
-            return calls.function(self._evaluator, self._variables, node.node.name, arguments)
-        if not isinstance(node.node, nodes.Getattr):
-            return computed_from(arguments.positional)
-        owner = root = node.node.node
-        while isinstance(root, nodes.Getattr | nodes.Getitem):
-            root = root.node
-        is_local = isinstance(root, nodes.Name) and root.name in self.locals
-        return calls.method(self._evaluator, self.value(owner), node.node.attr, arguments, is_local)
+    def _apply(self, node: nodes.Filter, value: object) -> object:
+        if (arguments := self._arguments(node)) is None:
+            return computed_from(value)
+        return filters.apply(self._evaluator, node.name, value, *arguments)
 
     def _comparison(self, node: nodes.Compare) -> Truth:
         verdict: Truth = True
@@ -150,11 +231,19 @@ class Expressions:
         left = self.value(node.left)
         if (verdict := truth(left)) is (not is_and):
             return left
-        right = self.value(node.right)
+        with self.frames.doubting(isinstance(verdict, Unknown)):
+            right = self.value(node.right)
         if isinstance(verdict, bool):
             return right
-        # With a name or a list on the right it is a fallback, not a condition.
-        if not is_and and isinstance(right, str | list | dict) and truth(right) is True:
-            return left if self._evaluator.decide(node.left, verdict) else right
-        other = verdict if isinstance(right, Undefined) else truth(right)
-        return (conjunction if is_and else disjunction)(verdict, other)
+        if isinstance(right, Undefined):
+            return left
+        result = (conjunction if is_and else disjunction)(verdict, truth(right))
+        if isinstance(right, bool | Unknown) and (isinstance(result, Unknown) or _is_boolean(node.left)):
+            return result
+        return right if self.decide(node.left, verdict) == is_and else left
+
+
+def _is_boolean(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.And | nodes.Or):
+        return _is_boolean(node.left) and _is_boolean(node.right)
+    return isinstance(node, nodes.Compare | nodes.Test | nodes.Not)

@@ -1,215 +1,146 @@
-"""Filters. One that is not here gives a hole of the same kind as its input."""
+"""Applies a filter. A name, an argument or a type that no function here takes gives an unknown value."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
-from hookcheck.effects.jinja import operators, predicates, strings
-from hookcheck.effects.jinja.values import Partial, Sample, Undefined, Unknown, computed_from, holes_in, truth
-from hookcheck.model import limits
+from hookcheck.effects.jinja import formatting, mappings, predicates, sequences, strings
+from hookcheck.effects.jinja.operators import FAILURES, bounded, known
+from hookcheck.effects.jinja.parsing import builtin_name
+from hookcheck.effects.jinja.values import (
+    NO_ELSE,
+    NotModelledError,
+    Sample,
+    Undefined,
+    Unknown,
+    computed_from,
+    like,
+    truth,
+)
 from hookcheck.model.holes import Hole
 
 if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator
 
+DEFAULT = ("default", "d")
 _RANDOM = {"random", "shuffle", "random_mac"}
-_TRUE = {"true", "yes", "on", "1"}
 
 
-class Arguments(NamedTuple):
-    positional: list[object]
-    named: dict[str, object]
-
-    def get(self, index: int, name: str, default: object = None) -> object:
-        return self.positional[index] if index < len(self.positional) else self.named.get(name, default)
-
-
-def apply(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    if name in ("default", "d"):
-        return _default(evaluator, value, arguments)
-    if isinstance(value, Undefined) or name == "mandatory":
-        return value
-    if _differs_each_time(name, arguments):
-        return Unknown(Hole.VOLATILE.named(name))
-    if name in predicates.RESULTS:  # The spelling from before Ansible 2.5.
-        return predicates.check(evaluator, name, value, ())
-    if name in _STRUCTURAL:
-        return _STRUCTURAL[name](evaluator, name, value, arguments)
-    value, positional = evaluator.settle(value), [evaluator.settle(item) for item in arguments.positional]
-    if name == "format" and isinstance(value, str):
-        return operators.formatted(evaluator, value, positional)
-    if arguments.named and name not in strings.LAYOUTS:
-        return Sample(value) if isinstance(value, list) and name in ("sort", "unique") else computed_from(value)
-    result = strings.transform(evaluator, name, value, positional)
-    return computed_from(value, positional, arguments.named) if result is None else result
+def apply(
+    evaluator: Evaluator, name: str, value: object, positional: Sequence[object], named: Mapping[str, object]
+) -> object:
+    name = builtin_name(name)
+    if isinstance(value, Undefined) and name not in DEFAULT:
+        return computed_from() if value is NO_ELSE else value
+    if _differs_each_time(name.rpartition(".")[2], positional, named):
+        return Unknown(Hole.VOLATILE.named(name.rpartition(".")[2]))
+    return attempt(evaluator, FILTERS.get(name), value, positional, named)
 
 
-def pairs(value: object) -> list[list[object]]:
-    if not isinstance(value, dict):
-        return [[computed_from(value), computed_from(value)]]
-    rest: list[list[object]] = [[computed_from(value), value.rest]] if isinstance(value, Partial) else []
-    return [[key, item] for key, item in value.items()] + rest
+def attempt(
+    evaluator: Evaluator,
+    operation: Callable[..., object] | None,
+    value: object,
+    positional: Sequence[object],
+    named: Mapping[str, object],
+) -> object:
+    """Python binds the arguments to the operation's signature, so one that it does not list cannot be overlooked."""
+    try:
+        if operation:
+            result = operation(evaluator, value, *positional, **named)
+            bounded(len(result) if isinstance(result, str | list) else 0)
+            return result
+    except FAILURES:
+        pass
+    return computed_from(*map(evaluator.settle, (value, *positional, *named.values())))
 
 
-def flatten(evaluator: Evaluator, value: object, levels: int) -> list[object]:
-    items = operators.items_of(value)
-    is_sample = isinstance(items, Sample)
-    flat: list[object] = []
-    for item in map(evaluator.force, items) if levels else items:
-        nested = flatten(evaluator, item, levels - 1) if isinstance(item, list) and levels else [item]
-        is_sample |= isinstance(nested, Sample)
-        flat += nested
-        evaluator.spend()
-    return Sample(flat) if is_sample else flat
-
-
-def _differs_each_time(name: str, arguments: Arguments) -> bool:
+def _differs_each_time(name: str, positional: Sequence[object], named: Mapping[str, object]) -> bool:
     if name in _RANDOM:
-        return "seed" not in arguments.named
+        return "seed" not in named
     if name == "password_hash":
-        return arguments.get(1, "salt") is None
-    return name == "strftime" and arguments.get(0, "second") is None
+        return named.get("salt", positional[1] if len(positional) > 1 else None) is None
+    return name == "strftime" and named.get("second", positional[0] if positional else None) is None
 
 
-def _default(evaluator: Evaluator, value: object, arguments: Arguments) -> object:
-    fallback = arguments.get(0, "default_value", "")
+def default(evaluator: Evaluator, value: object, /, default_value: object = "", boolean: object = False) -> object:
     if isinstance(value, Unknown):
         # A condition stays open either way, and an empty fallback shows nothing new.
-        if evaluator.testing or not value.startswith(Hole.UNKNOWN) or truth(fallback) is False:
+        if evaluator.testing or not value.startswith(Hole.UNKNOWN) or truth(default_value) is False:
             return value
-        return evaluator.world.choose(("default", str(value)), (fallback, value))
-    is_missing = isinstance(value, Undefined) or (arguments.get(1, "boolean") and truth(value) is False)
-    return fallback if is_missing else value
+        return evaluator.world.choose(("default", str(value)), (default_value, value))
+    if isinstance(value, Undefined):
+        return default_value
+    is_kept = truth(value) if known(evaluator, boolean) else True
+    if isinstance(is_kept, Unknown):
+        return evaluator.world.choose(("empty", str(is_kept)), (value, default_value))
+    return value if is_kept else default_value
 
 
-def _bool(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    if isinstance(value, str) and holes_in(value):
-        return value if isinstance(value, Unknown) else computed_from(value)
-    return str(value).strip().lower() in _TRUE
+def _ternary(
+    evaluator: Evaluator, value: object, /, true_val: object, false_val: object, none_val: object = None
+) -> object:
+    if value is None and none_val is not None:
+        return none_val
+    if isinstance(verdict := truth(value), bool):
+        return true_val if verdict else false_val
+    options = (true_val, false_val) if none_val is None else (true_val, false_val, none_val)
+    return evaluator.world.choose(("ternary", str(verdict), len(options)), options)
 
 
-def _length(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    if isinstance(value, Sample | Partial) or (isinstance(value, str) and holes_in(value)):
-        return computed_from(value)
-    return len(value) if isinstance(value, str | list | dict) else computed_from()
+def _map(evaluator: Evaluator, value: object, /, *positional: object, **named: object) -> list[object]:
+    items = _unless_empty(evaluator, value)
+    if positional:
+        name = known(evaluator, positional[0])
+        return like(items, [apply(evaluator, name, evaluator.force(item), positional[1:], named) for item in items])
+    if named.keys() - {"default"} != {"attribute"}:
+        raise NotModelledError
+    found = [sequences.field(evaluator, item, named["attribute"]) for item in items]
+    if (fallback := named.get("default")) is None:
+        return like(items, found)
+    if "." in str(named["attribute"]) and isinstance(fallback, dict | list):
+        raise NotModelledError  # Jinja looks the rest of the path up in the default.
+    return like(items, [default(evaluator, item, fallback) for item in found])
 
 
-def _end(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    return operators.member(evaluator, value, 0 if name == "first" else -1)
+def _unless_empty(evaluator: Evaluator, value: object) -> list[object]:
+    """`map` and `select` take any false value for an empty list."""
+    return [] if truth(value) is False else sequences.elements(evaluator, value)
 
 
-def _list(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    return value if isinstance(value, Unknown) else operators.items_of(value)
-
-
-def _flatten(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    levels = arguments.get(0, "levels")
-    return flatten(evaluator, value, min(levels, limits.NESTING) if isinstance(levels, int) else limits.NESTING)
-
-
-def _entries(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    keys = [evaluator.key(arguments.named.get(f"{part}_name", part)) for part in ("key", "value")]
-    entries = [dict(zip(keys, pair, strict=True)) if name == "dict2items" else pair for pair in pairs(value)]
-    return entries if type(value) is dict else Sample(entries)
-
-
-def _combine(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    merged: dict[object, object] = {}
-    rest: object = None
-    for part in map(evaluator.force, [*(value if isinstance(value, list) else [value]), *arguments.positional]):
-        for key, item in part.items() if isinstance(part, dict) else ():
-            merged[key] = _merged(evaluator, merged[key], item, arguments) if key in merged else item
-        rest = part.rest if isinstance(part, Partial) else rest if isinstance(part, dict) else computed_from(part)
-    evaluator.spend(len(merged))
-    return merged if rest is None else Partial(merged, rest)
-
-
-def _merged(evaluator: Evaluator, old: object, new: object, arguments: Arguments) -> object:
-    if not arguments.named:
-        return new
-    old, new = evaluator.force(old), evaluator.force(new)
-    if arguments.named.get("recursive") and isinstance(new, dict) and isinstance(old, dict | Unknown):
-        return _combine(evaluator, "combine", old, Arguments([new], arguments.named))
-    keeps_items = arguments.named.get("list_merge", "replace") != "replace"
-    return Sample([*old, *new]) if keeps_items and isinstance(old, list) and isinstance(new, list) else new
-
-
-def _attribute(evaluator: Evaluator, item: object, path: object) -> object:
-    for key in str(path).split("."):
-        item = operators.member(evaluator, evaluator.force(item), int(key[:9]) if key.isdecimal() else key)
-    return evaluator.force(item)
-
-
-def _map(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    items = operators.items_of(value)
-    if "attribute" in arguments.named:
-        found = [_attribute(evaluator, item, arguments.named["attribute"]) for item in items]
-        return type(items)(arguments.named.get("default", it) if isinstance(it, Undefined) else it for it in found)
-    inner, *rest = arguments.positional or [""]
-    given = Arguments(rest, arguments.named)
-    evaluator.spend(len(items))
-    return type(items)(apply(evaluator, str(inner).rpartition(".")[2], evaluator.force(item), given) for item in items)
-
-
-def _select(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    items, test = operators.items_of(value), list(arguments.positional)
-    path = test.pop(0) if name.endswith("attr") and test else None
-    is_sample = isinstance(items, Sample)
+def _select(
+    keeps: bool, by_field: bool, evaluator: Evaluator, value: object, /, *positional: object, **named: object
+) -> list[object]:
+    items = _unless_empty(evaluator, value)
+    path, *test = positional if by_field else (None, *positional)
     kept: list[object] = []
+    is_sample = False
     for item in items:
-        evaluator.spend()
-        subject = evaluator.force(item) if path is None else _attribute(evaluator, item, path)
-        verdict = predicates.check(evaluator, str(test[0]), subject, test[1:]) if test else truth(subject)
-        is_sample |= isinstance(verdict, Unknown)
-        if verdict is not name.startswith("reject"):
-            kept.append(item)
-    return Sample(kept) if is_sample else kept
-
-
-def _set(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    other = arguments.get(0, "b", [])
-    if name == "union":
-        return operators.arithmetic(evaluator, "+", operators.items_of(value), other)
-    return _select(evaluator, "select" if name == "intersect" else "reject", value, Arguments(["in", other], {}))
-
-
-def _combinations(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    columns = [operators.items_of(column) for column in (value, *arguments.positional)]
-
-    def rows(depth: int) -> Iterator[list[object]]:
-        evaluator.spend()
-        if depth == len(columns):
-            yield []
+        subject = sequences.field(evaluator, item, path)
+        if test:
+            verdict = predicates.check(evaluator, evaluator.text(test[0]), subject, test[1:], named)
         else:
-            yield from ([item, *row] for item in columns[depth] for row in rows(depth + 1))
-
-    is_sample = any(isinstance(column, Sample) for column in columns)
-    if name == "zip" and not is_sample:
-        return [list(row) for row in zip(*columns, strict=False)]
-    return (Sample if is_sample else list)(rows(0))
-
-
-def _subelements(evaluator: Evaluator, name: str, value: object, arguments: Arguments) -> object:
-    path = arguments.get(0, "subelements")
-    return Sample(
-        [item, child]
-        for item in operators.items_of(value)
-        for child in operators.items_of(_attribute(evaluator, item, path))
-    )
+            verdict = truth(subject)
+        is_sample |= isinstance(verdict, Unknown)
+        if verdict is not (not keeps):
+            kept.append(item)
+    return Sample(kept) if is_sample else like(items, kept)
 
 
-_STRUCTURAL: dict[str, Callable[[Evaluator, str, object, Arguments], object]] = {
-    **dict.fromkeys(("length", "count"), _length),
-    **dict.fromkeys(("first", "last"), _end),
-    **dict.fromkeys(("dict2items", "dictsort", "items"), _entries),
-    **dict.fromkeys(("select", "reject", "selectattr", "rejectattr"), _select),
-    **dict.fromkeys(("union", "intersect", "difference"), _set),
-    **dict.fromkeys(("product", "zip"), _combinations),
-    "bool": _bool,
-    "combine": _combine,
-    "flatten": _flatten,
-    "list": _list,
+FILTERS: dict[str, Callable[..., object]] = {
+    **formatting.FILTERS,
+    **mappings.FILTERS,
+    **sequences.FILTERS,
+    **strings.FILTERS,
+    **dict.fromkeys(DEFAULT, default),
+    **{name: predicates.TESTS[name] for name in predicates.RESULTS},  # The spelling from before Ansible 2.5.
+    "mandatory": lambda evaluator, value, /, msg=None: value,
     "map": _map,
-    "subelements": _subelements,
+    "reject": partial(_select, False, False),
+    "rejectattr": partial(_select, False, True),
+    "select": partial(_select, True, False),
+    "selectattr": partial(_select, True, True),
+    "ternary": _ternary,
 }

@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hookcheck.effects.jinja.values import (
+    NO_ELSE,
+    NotModelledError,
+    Opaque,
     Partial,
     Sample,
+    Sketch,
     Truth,
+    Tuple,
     Undefined,
     Unknown,
+    Unordered,
+    View,
     computed_from,
     disjunction,
     free_variable,
     holes_in,
+    is_open,
     negation,
+    unknown,
 )
 from hookcheck.model import limits
 from hookcheck.model.holes import Hole, derived, fill, is_known, sole_hole
@@ -42,6 +51,9 @@ _ARITHMETIC: dict[str, _Operator] = {
     "%": operator.mod,
     "**": operator.pow,
 }
+# What an operation raises for arguments that it does not model, or that Ansible refuses too.
+FAILURES = (NotModelledError, TypeError, ValueError, AttributeError, ArithmeticError, LookupError)
+_MOST_CHOICES = 8
 
 
 def bounded(length: int) -> None:
@@ -49,37 +61,73 @@ def bounded(length: int) -> None:
         raise limits.LimitError(f"a value grows past the limit of {limits.TEXT_LENGTH:,} characters or items")
 
 
+def known(evaluator: Evaluator, value: object) -> Any:
+    """`value` as plain data, for an operation that needs all of it."""
+    value = evaluator.settle(value)
+    if holes_in(value) or has_tuple(value):
+        raise NotModelledError
+    return value
+
+
+def has_tuple(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(has_tuple, value.values()))
+    return isinstance(value, list) and (isinstance(value, Tuple) or any(map(has_tuple, value)))
+
+
+def joined(texts: Sequence[str], separator: str = "") -> str:
+    bounded(sum(map(len, texts)) + len(separator) * len(texts))
+    text = separator.join(texts)
+    return Sketch(text) if any(isinstance(part, Sketch) for part in (separator, *texts)) else text
+
+
 def member(evaluator: Evaluator, owner: object, key: object) -> object:
-    if isinstance(key, str) and not is_known(key) and isinstance(owner, dict | list):
-        options = list(owner.values() if isinstance(owner, dict) else owner)
-        if isinstance(owner, Partial) or not 0 < len(options) <= 8:
-            return computed_from(key, getattr(owner, "rest", ""))
-        return evaluator.world.choose(("member", key, len(options)), options)
-    if isinstance(owner, dict) and key in owner:
-        return owner[key]
-    if isinstance(owner, Partial):
-        return member(evaluator, owner.rest, key) if isinstance(owner.rest, Unknown) else owner.rest
-    if isinstance(owner, dict) and (unsure := holes_in(list(owner))):  # One of those may be this key.
-        return computed_from(unsure)
-    if isinstance(owner, str) and not is_known(owner):
+    """`owner[key]`."""
+    if isinstance(owner, Undefined):
+        return computed_from() if owner is NO_ELSE else owner
+    if isinstance(owner, str) and holes_in(owner):
         name = f"{sole_hole(owner) or 'value'}.{fill(str(key), 'any')}"
         return free_variable(name) if owner.startswith(Hole.UNKNOWN) else Unknown(derived(name, owner))
-    if isinstance(owner, Sample) and owner:
-        return evaluator.world.choose(("member", key, len(owner)), owner)
-    if isinstance(owner, list | str) and isinstance(key, int) and -len(owner) <= key < len(owner):
-        return owner[key]
-    if isinstance(owner, Undefined):
-        return owner
+    if isinstance(owner, View | Opaque):
+        return computed_from()
+    if isinstance(key, str) and holes_in(key):
+        if isinstance(owner, Partial) or not isinstance(owner, dict | list) or not 0 < len(owner) <= _MOST_CHOICES:
+            return computed_from(key, getattr(owner, "rest", ""))
+        return _any_of(evaluator, owner, key)
+    if isinstance(owner, dict):
+        if key in owner:
+            return owner[key]
+        if isinstance(owner, Partial):
+            return member(evaluator, owner.rest, key) if isinstance(owner.rest, Unknown) else owner.rest
+        if unsure := holes_in(list(owner)):  # One of those may be this key.
+            return computed_from(unsure)
+    elif isinstance(owner, list | str) and isinstance(key, int):
+        if isinstance(owner, Sample) and owner and (is_open(owner) or -len(owner) <= key < len(owner)):
+            return _any_of(evaluator, owner, key)
+        if -len(owner) <= key < len(owner):
+            return owner[key]
+    if isinstance(key, str) and hasattr(owner, key):
+        return computed_from()
     # Whoever overrides a default may well add the key.
-    return Unknown(Hole.UNKNOWN.named(str(key))) if evaluator.read_default else Undefined(str(key))
+    return unknown(str(key)) if evaluator.read_default else Undefined(str(key))
+
+
+def _any_of(evaluator: Evaluator, owner: dict[Any, Any] | list[Any], key: object) -> object:
+    choice: Hashable = ("member", key, *(item if isinstance(item, str | int) else None for item in owner))
+    if evaluator.allows_undefined and evaluator.world.choose(("missing", choice), (False, True)):
+        return Undefined(fill(str(key), "item"), optional=True)
+    return evaluator.world.choose(choice, list(owner.values()) if isinstance(owner, dict) else owner)
 
 
 def sliced(owner: object, bounds: Sequence[Any]) -> object:
-    if isinstance(owner, list | str) and not (isinstance(owner, str) and holes_in(owner)):
-        if isinstance(owner, Sample) or not all(isinstance(bound, int | None) for bound in bounds) or bounds[2] == 0:
-            return Sample(owner) if isinstance(owner, list) else computed_from(bounds)
+    is_plain = all(isinstance(bound, int | None) for bound in bounds) and bounds[2] != 0
+    if isinstance(owner, list) and not isinstance(owner, View):
+        if isinstance(owner, Sample) or not is_plain:
+            return Sample(owner)
+        return (Tuple if isinstance(owner, Tuple) else list)(owner[slice(*bounds)])
+    if isinstance(owner, str) and is_plain and not holes_in(owner):
         return owner[slice(*bounds)]
-    return computed_from(owner)
+    return computed_from(owner, bounds)
 
 
 def iterate(evaluator: Evaluator, read: Callable[[], object]) -> list[object]:
@@ -87,7 +135,7 @@ def iterate(evaluator: Evaluator, read: Callable[[], object]) -> list[object]:
     outer, evaluator.read_default = evaluator.read_default, False
     items = items_of(read())
     if not items and (evaluator.read_default or isinstance(items, Sample)):
-        items = Sample([Unknown(Hole.UNKNOWN.named("item"))])
+        items = Sample([unknown("item")])
     evaluator.read_default |= outer
     return items
 
@@ -98,10 +146,22 @@ def items_of(value: object) -> list[object]:
     if isinstance(value, Partial):
         return Sample([*value, computed_from(value.rest)])
     if isinstance(value, dict):
-        return list(value)
+        return Sample(value) if holes_in(list(value)) and len(value) > 1 else list(value)
     if isinstance(value, Undefined) and value.optional:
         return []
     return Sample([computed_from(value)])
+
+
+def concatenated(parts: Iterable[list[object]]) -> list[object]:
+    items: list[object] = []
+    kinds = set()
+    for part in parts:
+        items += part
+        kinds.add(type(part))
+        bounded(len(items))
+    if Sample in kinds:
+        return Sample(items)
+    return Unordered(items) if Unordered in kinds else items
 
 
 def compare(evaluator: Evaluator, name: str, left: object, right: object) -> Truth:
@@ -113,30 +173,46 @@ def compare(evaluator: Evaluator, name: str, left: object, right: object) -> Tru
     if isinstance(left, Unknown) and isinstance(right, int) and name in ("eq", "ne", "gt"):
         # As in `result.rc != 0`, which says what the status itself says.
         return left if (name == "eq") == bool(right) else negation(left)
-    if any(isinstance(side, Undefined) for side in (left, right)):
-        return name == "ne"
+    if isinstance(left, Undefined) or isinstance(right, Undefined):
+        return computed_from() if left is NO_ELSE or right is NO_ELSE else name == "ne"
     left, right = evaluator.settle(left), evaluator.settle(right)
-    if holes_in([left, right]):
+    if name in ("eq", "ne") and _differ_in_size(left, right):
+        return name == "ne"
+    if holes_in(left) or holes_in(right) or isinstance(left, View) or isinstance(right, View):
         return computed_from(left, right)
     if isinstance(left, str) != isinstance(right, str) and str(left) == str(right):
-        return computed_from()  # Whether a rendered `1` or `True` is text depends on Ansible's version.
+        return computed_from()  # An inventory or `key=value` arguments may give either type.
+    if left == right and (has_tuple(left) or has_tuple(right)):
+        return computed_from()
     try:
         return bool(COMPARISONS[name](left, right))
     except TypeError:
         return computed_from()
 
 
+def _differ_in_size(left: object, right: object) -> bool:
+    if not isinstance(left, list) or not isinstance(right, list) or is_open(left) or is_open(right):
+        return False
+    return len(left) != len(right)
+
+
 def contains(evaluator: Evaluator, owner: object, item: object) -> Truth:
-    if isinstance(owner, Partial):
-        return is_defined(evaluator.force(member(evaluator, owner, evaluator.key(item))))
-    if isinstance(owner, str) and isinstance(item, str) and is_known(item):
-        return item in fill(owner, "\0") or (not is_known(owner) and computed_from(owner))
-    if isinstance(owner, list | dict) and not isinstance(owner, Sample):
+    if isinstance(owner, Partial) and not holes_in(key := evaluator.key(item)):
+        return is_defined(evaluator.force(member(evaluator, owner, key)))
+    if isinstance(owner, str) and isinstance(item, str) and not holes_in(item) and not isinstance(owner, Sketch):
+        if is_known(owner):
+            return item in owner
+        may_be_data = owner.startswith(("[", "{")) or sole_hole(owner)
+        return (not may_be_data and item in fill(owner, "\0")) or computed_from(owner)
+    if isinstance(owner, list | dict) and not is_open(owner):
         found: Truth = False
+        evaluator.spend(len(owner) // 20)
         for other in owner:
             found = disjunction(found, compare(evaluator, "eq", item, evaluator.force(other)))
+            if found is True:
+                break
         return found
-    return not isinstance(owner, Undefined) and computed_from(owner, item)
+    return (not isinstance(owner, Undefined) or owner is NO_ELSE) and computed_from(owner, item)
 
 
 def is_defined(value: object) -> Truth:
@@ -147,32 +223,21 @@ def is_defined(value: object) -> Truth:
 
 def arithmetic(evaluator: Evaluator, symbol: str, left: object, right: object) -> object:
     if symbol == "+" and (isinstance(left, list) or isinstance(right, list)):
-        first, second = items_of(left), items_of(right)
-        bounded(len(first) + len(second))
-        evaluator.spend(len(first) + len(second))
-        return (Sample if Sample in (type(first), type(second)) else list)([*first, *second])
-    if isinstance(left, str) and symbol == "%" and not isinstance(left, Unknown):
-        return formatted(evaluator, left, right if isinstance(right, list) else [right])
+        items = concatenated((items_of(left), items_of(right)))
+        evaluator.spend(len(items))
+        has_tuples = isinstance(left, Tuple) or isinstance(right, Tuple)
+        return Tuple(items) if has_tuples and not isinstance(items, Sample) else items
     if symbol == "+" and isinstance(left, str) and isinstance(right, str):
-        bounded(len(left) + len(right))
-        return computed_from(left, right) if isinstance(left, Unknown) and isinstance(right, Unknown) else left + right
-    if holes_in([left, right]):
+        both_unknown = isinstance(left, Unknown) and isinstance(right, Unknown)
+        return computed_from(left, right) if both_unknown else joined((left, right))
+    if holes_in([left, right]) or any(isinstance(side, Tuple | dict) for side in (left, right)):
         return computed_from(left, right)
     _refuse_huge(evaluator, symbol, left, right)
     try:
-        return _ARITHMETIC[symbol](left, right)
+        result = _ARITHMETIC[symbol](left, right)
     except (TypeError, ArithmeticError):
         return computed_from()
-
-
-def formatted(evaluator: Evaluator, pattern: str, values: Sequence[object], slot: str = "%s") -> object:
-    """Only plain slots are filled, as a width can ask for any amount of memory."""
-    parts = pattern.replace("%d", "%s").split(slot)
-    texts = [evaluator.text(value) for value in values]
-    if len(parts) != len(texts) + 1:
-        return computed_from(pattern, texts)
-    bounded(len(pattern) + sum(map(len, texts)))
-    return "".join(part + text for part, text in zip(parts, [*texts, ""], strict=True))
+    return computed_from() if isinstance(result, complex) else result
 
 
 def _refuse_huge(evaluator: Evaluator, symbol: str, left: object, right: object) -> None:

@@ -17,6 +17,8 @@ _TAG = re.compile(r"""\{[{%](?:"[^"]*+"|'[^']*+'|(?![}%]\}).)*+""", re.DOTALL)
 _WRAPPED = re.compile(r"\s*\{\{((?:(?!\}\}).)*)\}\}\s*", re.DOTALL)
 _NAME = r"\{\{ *(?!(?:true|false|none|True|False|None|not)\b)([A-Za-z_]\w*) *\}\}"
 _ONLY_NAMES = re.compile(rf"(?:[^{{\r]++|\{{(?![{{%#])|{_NAME})*+")
+_CHANGING_METHODS = "append|extend|insert|remove|pop|popitem|clear|update|setdefault|sort|reverse"
+_CHANGE = re.compile(rf"""(?:[.'"]\s*(?:{_CHANGING_METHODS})['"\]]*|namespace)\s*\(""")
 
 
 @frozen
@@ -27,6 +29,17 @@ class Parsed:
 
 def is_template(text: str) -> bool:
     return "{{" in text or "{%" in text or "{#" in text
+
+
+@lru_cache(maxsize=4096)
+def may_change_values(source: str) -> bool:
+    """Whether a template may change a list, a mapping or a namespace in place."""
+    return "(" in source and bool(_CHANGE.search(source))
+
+
+def builtin_name(name: str) -> str:
+    """Another collection's filter or test keeps its full name, as it may do anything."""
+    return name.removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")
 
 
 @cache
@@ -86,6 +99,11 @@ def parse_condition(source: str) -> nodes.Node | None:
 def spelling(test: nodes.Node) -> str:
     """The same for conditions that are written alike."""
     return repr(test)
+
+
+@lru_cache(maxsize=4096)
+def names_in(node: nodes.Node) -> tuple[str, ...]:
+    return (node.name,) if isinstance(node, nodes.Name) else tuple(name.name for name in node.find_all(nodes.Name))
 
 
 def _outputs(body: Sequence[nodes.Node]) -> Iterator[nodes.Output]:

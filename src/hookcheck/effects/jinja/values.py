@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from hookcheck.model.effect import Guard, Test
 from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, derived, fill, hole_names, is_known
+from hookcheck.model.source import SplicedText
 
 if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator
@@ -47,8 +48,41 @@ class Undefined:
     optional: bool = False  # Another world has it defined.
 
 
+NO_ELSE = Undefined("else")  # What `x if false` gives. It prints as nothing, where any other undefined value fails.
+
+
+class NotModelledError(Exception):
+    """An operation cannot tell its result from these arguments, which makes the result unknown."""
+
+
 class Sample(list[Any]):
-    """Some of the items that a list may have."""
+    """The items that a list may have. Any of them may be absent, repeated or in another place."""
+
+
+class Unordered(Sample):
+    """Exactly these items, in an order that is not known."""
+
+
+class Tuple(list[Any]):
+    """Ansible turns a tuple into a list at places that differ by version, so it may compare and print as either."""
+
+
+class View(Tuple):
+    """A range, or a mapping's keys, values or items."""
+
+
+class Sketch(str):
+    """Text that shows what may be in the real one, such as both sides of an open `if`. It decides nothing."""
+
+    __slots__ = ()
+
+
+class LocatedSketch(SplicedText, Sketch):
+    __slots__ = ()
+
+
+class Opaque:
+    """One of Jinja's own objects, such as a macro. As data it is unknown."""
 
 
 class Partial(dict[Any, Any]):
@@ -95,6 +129,39 @@ class Overridable(Deferred):
         return unknown(self.name) if evaluator.testing else self.value
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Either(Deferred):
+    """One of `options`, chosen only if something reads it."""
+
+    key: Hashable
+    options: tuple[object, ...]
+
+    def force(self, evaluator: Evaluator) -> object:
+        return evaluator.world.choose(self.key, self.options)
+
+
+def by_version(old: object, new: object) -> Either:
+    """`old` before ansible-core 2.19, and `new` from then on."""
+    return Either("ansible-core", (old, new))
+
+
+def like(original: list[object], items: Iterable[object]) -> list[object]:
+    """`items`, as sure of their number and order as `original` is."""
+    if isinstance(original, Unordered):
+        return unordered(items)
+    return Sample(items) if isinstance(original, Sample) else list(items)
+
+
+def unordered(items: Iterable[object]) -> list[object]:
+    found = list(items)
+    return Unordered(found) if len(found) > 1 else found
+
+
+def is_open(value: object) -> bool:
+    """Whether it is a list or a mapping whose size is not known."""
+    return type(value) is Sample or isinstance(value, Partial)
+
+
 @lru_cache(maxsize=4096)
 def unknown(name: str) -> Unknown:
     return Unknown(Hole.UNKNOWN.named(name))
@@ -120,7 +187,11 @@ def _derived_from(text: str) -> Unknown:
 def holes_in(value: object) -> str:
     """Some text that holds every hole of `value`. Empty if it is wholly known."""
     if isinstance(value, str):
-        return "" if is_known(value) else value
+        if not is_known(value):
+            return value
+        return unknown("text") if isinstance(value, Sketch) else ""
+    if isinstance(value, Opaque):
+        return unknown("value")
     if isinstance(value, dict | list | tuple):
         return _holes_inside(value, set())
     return Hole.UNKNOWN.named(value.name) if isinstance(value, Undefined) else ""
@@ -141,7 +212,7 @@ def _holes_inside(whole: Collection[object], seen: set[int]) -> str:
 def truth(value: object) -> Truth:
     if isinstance(value, Unknown):
         return value
-    if isinstance(value, Sample | Partial) or (isinstance(value, str) and value and not fill(value, "")):
+    if is_open(value) or isinstance(value, Sketch) or (isinstance(value, str) and value and not fill(value, "")):
         return computed_from(value)
     return not isinstance(value, Undefined) and bool(value)
 

@@ -1,0 +1,194 @@
+"""A template's own variables, and the changes that it makes to lists, mappings and namespaces."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from hookcheck.effects.jinja import mappings, operators, sequences
+from hookcheck.effects.jinja.operators import known
+from hookcheck.effects.jinja.values import (
+    Either,
+    NotModelledError,
+    Opaque,
+    Partial,
+    Sample,
+    Sketch,
+    Tuple,
+    Unknown,
+    computed_from,
+    holes_in,
+    unknown,
+)
+from hookcheck.model import limits
+
+if TYPE_CHECKING:
+    from hookcheck.effects.jinja.evaluator import Evaluator
+
+LIST_CHANGES = ("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse")
+MAPPING_CHANGES = ("update", "setdefault", "pop", "popitem", "clear")
+
+
+@dataclass(eq=False)
+class Namespace(Opaque):
+    """What `namespace()` gives, and also `loop`."""
+
+    attributes: dict[Any, Any]
+
+
+@dataclass(eq=False)
+class Function(Opaque):
+    """A macro, a call block's body or `loop.cycle`."""
+
+    call: Callable[..., object]
+
+
+@dataclass(slots=True)
+class Frame:
+    values: dict[str, object] = field(default_factory=dict)
+    serials: dict[str, int] = field(default_factory=dict)  # Which assignment gave each value.
+
+
+class Frames:
+    def __init__(self, evaluator: Evaluator, source: str) -> None:
+        self._evaluator = evaluator
+        self._source = source
+        self._serial = 0
+        self._changes = 0
+        self.visible = [Frame()]  # Innermost last.
+        self.copies: dict[str, object] = {}  # Of the play's variables, which are shared and must not be changed.
+        self.held: list[object] = []  # Whatever else may hold a value that is changed: loops' items, callers' frames.
+        self.is_doubtful = False  # This code may not run, or may run more than once.
+
+    def find(self, name: str) -> Frame | None:
+        for frame in reversed(self.visible):
+            if name in frame.values:
+                return frame
+        return None
+
+    def bind(self, name: str, value: object) -> None:
+        self._serial += 1
+        self.visible[-1].values[name], self.visible[-1].serials[name] = value, self._serial
+
+    def bindings(self, names: tuple[str, ...]) -> Hashable:
+        """Equal only where these names mean the same values. None if none of them is the template's own."""
+        serials = tuple(frame.serials[name] for name in names if (frame := self.find(name)))
+        if not serials and self.copies.keys().isdisjoint(names):
+            return None
+        return self._source, serials, self._changes
+
+    def either(self, options: list[object]) -> object:
+        self._serial += 1
+        return Either((self._source, self._serial), tuple(options)) if len(options) > 1 else options[0]
+
+    @contextmanager
+    def inner(self, outer: list[Frame] | None = None) -> Iterator[None]:
+        """A new scope, inside the present one or inside `outer`."""
+        before = self.visible
+        self.visible = [*(outer or before), Frame()]
+        self.held.append([frame.values for frame in before])
+        try:
+            yield
+        finally:
+            self.visible = before
+            self.held.pop()
+
+    @contextmanager
+    def doubting(self, is_doubtful: bool = True) -> Iterator[None]:
+        before, self.is_doubtful = self.is_doubtful, self.is_doubtful or is_doubtful
+        try:
+            yield
+        finally:
+            self.is_doubtful = before
+
+    def own(self, value: object, depth: int = 0) -> object:
+        """A copy that the template may change."""
+        value = self._evaluator.force(value)
+        if not isinstance(value, list | dict) or depth > limits.NESTING:
+            return computed_from() if isinstance(value, list | dict) else value
+        self._evaluator.spend(len(value))
+        if isinstance(value, list):
+            kind = type(value) if isinstance(value, Sample | Tuple) else list
+            return kind(self.own(item, depth + 1) for item in value)
+        if isinstance(value, Partial):  # Reading all of a schema's properties would take a world for each.
+            return Partial(value, value.rest)
+        return {key: self.own(item, depth + 1) for key, item in value.items()}
+
+    def set_attribute(self, namespace: Namespace, name: str, value: object) -> None:
+        self._changes += 1
+        old = namespace.attributes.get(name, unknown(name))
+        namespace.attributes[name] = self._widened(self._evaluator.force(old), value) if self.is_doubtful else value
+
+    def _widened(self, old: object, new: object) -> object:
+        """What holds whether an assignment ran or not, and however often."""
+        if isinstance(old, list) and isinstance(new, list):
+            return Sample([*old, *(item for item in new if item not in old)])
+        if isinstance(old, dict) and isinstance(new, dict):
+            return mappings.from_pairs(self._evaluator, Sample([*old.items(), *new.items()]))
+        if isinstance(new, str) and not isinstance(new, Unknown):
+            return Sketch(new) if isinstance(old, str) and new.startswith(old) else self.either([old, Sketch(new)])
+        return computed_from(old, new)
+
+    def change(
+        self, owner: list[Any] | dict[Any, Any], name: str, given: list[object], named: dict[str, object]
+    ) -> object:
+        """Calls a method that changes `owner`. If the effect is not known, neither is `owner` from then on."""
+        self._changes += 1
+        if not self.is_doubtful and not isinstance(owner, Sample | Partial | Tuple):
+            try:
+                return self._change_exactly(owner, name, given, named)
+            except operators.FAILURES:
+                pass
+        evaluator = self._evaluator
+        if isinstance(owner, list):
+            added = sequences.elements(evaluator, given[0]) if name == "extend" and given else []
+            added = given[-1:] if name in ("append", "insert") else added
+            self._replace(owner, Sample([*owner, *(item for item in added if item not in owner)]))
+        else:
+            entries = [*owner.items(), *named.items()]
+            if name == "update" and given and isinstance(given[0], dict):
+                entries += given[0].items()
+            elif name == "setdefault" and given:
+                entries.append((given[0], given[1] if len(given) > 1 else None))
+            self._replace(owner, mappings.from_pairs(evaluator, Sample(entries)))
+        return computed_from(given) if name in ("pop", "popitem", "setdefault") else None
+
+    def _change_exactly(self, owner: Any, name: str, given: list[object], named: dict[str, object]) -> object:
+        evaluator = self._evaluator
+        evaluator.spend(len(owner) // 100)
+        if isinstance(owner, dict):
+            if name == "update":
+                others = [mappings.as_mapping(evaluator, other) for other in given]
+                if any(isinstance(other, Partial) or holes_in(list(other)) for other in others):
+                    raise NotModelledError
+                owner.update(*others, **named)
+                return None
+            known(evaluator, [list(owner), *given[:1]])
+        elif name == "extend":
+            given = [sequences.elements(evaluator, items) for items in given]
+            if isinstance(given[0], Sample):
+                raise NotModelledError
+        elif name in ("remove", "sort"):
+            owner[:] = map(evaluator.force, owner)
+            known(evaluator, [owner, given, named])
+        result = getattr(owner, name)(*given, **named)
+        operators.bounded(len(owner))
+        return Tuple(result) if isinstance(result, tuple) else result
+
+    def _replace(self, old: object, new: object) -> None:
+        """Puts `new` wherever the template can reach `old`, so that every alias sees the change."""
+        pending: list[object] = [self.copies, self.held, new, *(frame.values for frame in self.visible)]
+        seen = set()
+        while pending:
+            holder = pending.pop()
+            holder = holder.attributes if isinstance(holder, Namespace) else holder
+            if isinstance(holder, list | dict) and id(holder) not in seen:
+                seen.add(id(holder))
+                self._evaluator.spend(1 + len(holder) // 50)
+                for key, item in list(holder.items() if isinstance(holder, dict) else enumerate(holder)):
+                    if item is old:
+                        holder[key] = new
+                    elif isinstance(item, list | dict | Namespace):
+                        pending.append(item)
