@@ -138,12 +138,15 @@ PATTERNS = {
     "records": """
         <records> | selectattr(<field>) | list ; <records> | rejectattr(<field>, 'defined') | list
         <records> | selectattr('name', 'search', <regex>) | list ; <records> | selectattr('on', 'eq', <any>) | list
-        <records> | sort(attribute='name') ; <records> | sort(attribute='on,name') ; <records> | unique(attribute='on')""",
+        <records> | sort(attribute='name') ; <records> | sort(attribute='on,name')
+        <records> | unique(attribute='on')""",
     "dict": """
         <dict> | combine(<dict>) ; <dict> | combine([<dict>, <dict>]) ; [<dict>, <dict>] | combine ; <dict>.copy()
         <dict> | combine(<dict>, recursive=<flag>, list_merge=<merge>) ; table | combine(other, list_merge=<merge>)
-        <dict> | dict2items | items2dict ; entries | items2dict ; <records> | items2dict(key_name='name', value_name='on')
-        dict(<list> | zip(<list>)) ; dict(<dict>, x=<any>) ; {<key>: <any>, 'x': <any>} ; <dict> | to_json | from_json""",
+        <dict> | dict2items | items2dict ; entries | items2dict
+        <records> | items2dict(key_name='name', value_name='on')
+        dict(<list> | zip(<list>)) ; dict(<dict>, x=<any>) ; {<key>: <any>, 'x': <any>}
+        <dict> | to_json | from_json""",
     "odd": """
         <any> | first ; <any> | last ; <list> | min ; <list> | max ; <list> | max(case_sensitive=true) ; <list>[<small>]
         <records> | min(attribute='name') ; <any> | default(<any>) ; <any> | d(<any>, true) ; <any> | mandatory
@@ -202,7 +205,8 @@ EVERYDAY = """
     path.startswith('/etc') ; path | basename != 'x' ; setting.split(',') | length == 2 ; empty | length == 0
     units | selectattr('on') | list | length > 0 ; 'auditd' in units | map(attribute='name') ; result is changed
     names | intersect(['a', 'b']) | length > 0 ; names | difference(['a']) | length == 0 ; result.rc != 0
-    table.get(<key>, false) != false ; flat.keys() | length > 1 ; (table | combine(other)).x is none ; sum_text | int > 3
+    table.get(<key>, false) != false ; flat.keys() | length > 1 ; (table | combine(other)).x is none
+    sum_text | int > 3
     kernel.split('.')[0] | int >= 5 ; kernel | regex_replace('-.*', '') is version('5.4', '>=') ; names is not string
     empty | default('x', true) == 'x' ; numbers | max > 9 ; flag_text | bool ; table is mapping ; phrase | trim != ''"""
 _KINDS = ("str", "num", "bool", "list", "dict", "odd")

@@ -9,12 +9,24 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from jinja2 import nodes
 
 from hookcheck.effects.jinja.parsing import builtin_name
-from hookcheck.effects.jinja.values import Either, Partial, Sample, Sketch, Tuple, Undefined, View, by_version, unknown
+from hookcheck.effects.jinja.values import (
+    Deferred,
+    Either,
+    Partial,
+    Sample,
+    Sketch,
+    Tuple,
+    Undefined,
+    View,
+    by_version,
+    unknown,
+)
 from hookcheck.model import limits
 
 if TYPE_CHECKING:
@@ -26,13 +38,29 @@ _KEEPS_TEXT = re.compile(rf".*?\|\s*+(?:{'|'.join(_TEXT_FILTERS)})(?:\([^|]*\))?
 _JSON_NAMES = {"true": True, "false": False, "null": None}
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Equivalent(Deferred):
+    """A result that differs by version only for another expression. A module reads a number and its digits alike."""
+
+    by_version: Either
+    for_module: object
+
+    def force(self, evaluator: Evaluator) -> object:
+        return self.by_version
+
+
+def of_nothing(text: str) -> object:
+    """A template that prints nothing but `text`, its final newlines."""
+    return Equivalent(by_version(text, None), text)
+
+
 def of_scalar(value: float | None, source: str, text: str) -> object:
     """A number, a boolean or null that is all that `source` prints."""
     if _ONE_VARIABLE.fullmatch(source):
         return value
     if not isinstance(value, bool):
-        return by_version(text, value)
-    return by_version(_before_2_19(text, value), value) if text.endswith("\n") else value
+        return Equivalent(by_version(text, value), value)
+    return Equivalent(by_version(_before_2_19(text, value), value), value) if text.endswith("\n") else value
 
 
 def of_container(value: object, evaluator: Evaluator) -> object:
@@ -41,7 +69,7 @@ def of_container(value: object, evaluator: Evaluator) -> object:
     while pending:
         part = pending.pop()
         if isinstance(part, View) or (isinstance(part, Undefined) and not part.optional):
-            return by_version(unknown("value"), value)
+            return Equivalent(by_version(unknown("value"), value), value)
         if isinstance(part, list | dict) and id(part) not in seen:
             seen.add(id(part))
             evaluator.spend(len(part) // 50)

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from jinja2 import nodes
 
+from hookcheck.effects.jinja.conversion import Equivalent
 from hookcheck.effects.jinja.expressions import Expressions
 from hookcheck.effects.jinja.operators import bounded, has_tuple
 from hookcheck.effects.jinja.parsing import is_template, parse, parse_condition, spelling, unwrapped
@@ -16,7 +17,6 @@ from hookcheck.effects.jinja.rendering import Renderer
 from hookcheck.effects.jinja.values import (
     NO_ELSE,
     Deferred,
-    Either,
     Guards,
     Opaque,
     Partial,
@@ -206,8 +206,8 @@ class Evaluator:
         self.impossible |= rendering.impossible
         self.unparsed |= rendering.unparsed
         value = rendering.value
-        if type(value) is Either and not self._rendering and not self.testing and not isinstance(value.options[1], str):
-            return value.options[1]  # A module reads a number and its digits alike.
+        if type(value) is Equivalent and not self._rendering and not self.testing:
+            return value.for_module
         return self.force(value)
 
     def condition(self, written: object, variables: Variables) -> Truth:

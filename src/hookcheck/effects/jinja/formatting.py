@@ -107,7 +107,7 @@ def _tojson(evaluator: Evaluator, value: object, /, indent: object = None) -> st
 
 
 def _to_yaml(evaluator: Evaluator, value: object, /, **options: object) -> str:
-    layout = {"default_flow_style": None, **known(evaluator, options)}
+    layout: dict[str, Any] = {"default_flow_style": None, **known(evaluator, options)}
     if layout.keys() - {"indent", "width", "default_flow_style", "sort_keys", "explicit_start", "explicit_end"}:
         raise NotModelledError
     value = evaluator.settle(value)

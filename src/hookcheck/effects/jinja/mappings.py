@@ -12,7 +12,6 @@ from hookcheck.effects.jinja.values import (
     Deferred,
     Either,
     NotModelledError,
-    Overridable,
     Partial,
     Sample,
     Tuple,
@@ -35,10 +34,11 @@ def pairs(evaluator: Evaluator, value: object, /) -> list[Any]:
     if not isinstance(value, dict):
         return Sample([Tuple([computed_from(value), computed_from(value)])])
     evaluator.spend(len(value))
-    found = [Tuple(pair) for pair in value.items()]
-    if isinstance(value, Partial):
-        return Sample([*found, Tuple([computed_from(value.rest), value.rest])])
-    return like(operators.items_of(value), found)
+    if not isinstance(value, Partial):
+        return like(operators.items_of(value), map(Tuple, value.items()))
+    # The last, unknown pair also stands for any that was replaced.
+    found = [Tuple([key, item.value if isinstance(item, _Replaceable) else item]) for key, item in value.items()]
+    return Sample([*found, Tuple([computed_from(value.rest), value.rest])])
 
 
 def from_pairs(evaluator: Evaluator, entries: list[Any]) -> _Mapping:
@@ -48,13 +48,13 @@ def from_pairs(evaluator: Evaluator, entries: list[Any]) -> _Mapping:
     for position, (written, item) in enumerate(entries):
         key = evaluator.key(written)
         if holes_in(key):
-            mapping = {name: replaceable(name, old) for name, old in mapping.items()}
+            mapping = {name: _replaceable(name, old) for name, old in mapping.items()}
             evaluator.spend(len(mapping))
         if is_sample and key in mapping:
             item = Either(("entry", key, position), (mapping[key], item))
         mapping[key] = item
     if is_sample:
-        return Partial({key: replaceable(key, item) for key, item in mapping.items()}, unknown("mapping"))
+        return Partial({key: _replaceable(key, item) for key, item in mapping.items()}, unknown("mapping"))
     return mapping
 
 
@@ -69,9 +69,20 @@ def as_mapping(evaluator: Evaluator, value: object) -> _Mapping:
     return from_pairs(evaluator, like(items, entries))
 
 
-def replaceable(key: object, value: object) -> object:
+@dataclass(frozen=True, slots=True, eq=False)
+class _Replaceable(Deferred):
     """A value that something unknown may have replaced. Like a default, it shows in messages and decides nothing."""
-    return value if isinstance(value, Overridable) else Overridable(str(key), value)
+
+    key: object
+    value: object
+
+    def force(self, evaluator: Evaluator) -> object:
+        evaluator.read_default = True
+        return unknown(str(self.key)) if evaluator.testing else self.value
+
+
+def _replaceable(key: object, value: object) -> object:
+    return value if isinstance(value, _Replaceable) else _Replaceable(key, value)
 
 
 def dict2items(
@@ -130,7 +141,7 @@ def merge(evaluator: Evaluator, old: object, new: object, recursive: bool, list_
         return high
     merged = dict(low)
     if isinstance(high, Partial) or holes_in(list(high)):
-        merged = {key: replaceable(key, item) for key, item in merged.items()}
+        merged = {key: _replaceable(key, item) for key, item in merged.items()}
     for key, item in high.items():
         below = low.get(key, computed_from(low.rest) if isinstance(low, Partial) else Undefined(""))
         if isinstance(item, Deferred) and key in low and isinstance(high, Partial):

@@ -80,7 +80,7 @@ class Renderer:
     def _typed(self, printed: _Printed) -> object:
         newlines = _newlines(self._source)
         if not printed:
-            return by_version("\n" * newlines, None)
+            return conversion.of_nothing("\n" * newlines)
         node, value = printed[0]
         is_alone = len(printed) == 1
         if isinstance(value, View):
