@@ -10,8 +10,10 @@ from typing import Any
 
 import jsonschema_rs
 
+from hookcheck.formats.day2.schema import errors_of
 from hookcheck.model.bundle import Bundle, Schema
 from hookcheck.model.errors import HookcheckError
+from hookcheck.model.limits import LimitError
 from hookcheck.model.settings import Case
 from hookcheck.run.candidates import Candidates
 
@@ -58,10 +60,11 @@ def refusal(schema: Schema | None, values: Mapping[str, object], label: str) -> 
     """Why the platform would not run `values`, which the case calls `label`. Empty if it would."""
     if schema is None:
         return ""
-    reasons = [
-        f"  {'.'.join(map(str, [label, *error.instance_path]))}: {error.message}"
-        for error in _validator(schema).iter_errors(as_json(values))
-    ]
+    try:
+        errors = errors_of(_validator(schema), schema.document, as_json(values))
+    except LimitError as error:
+        return f"the case's `{label}` could not be checked against the schema, so they were not run: {error}"
+    reasons = [f"  {'.'.join(map(str, [label, *error.instance_path]))}: {error.message}" for error in errors]
     return "\n".join([f"the schema refuses the case's `{label}`, so they were not run:", *reasons]) if reasons else ""
 
 

@@ -9,6 +9,7 @@ from hookcheck.formats.day2.versions import precedence, version_problem
 from hookcheck.model.bundle import Schema
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.limits import LimitError
 from hookcheck.model.source import Hop
 from hookcheck.syntax.data import Map, mappings
 from hookcheck.syntax.files import Files
@@ -111,5 +112,10 @@ def _module_problems(config: Map, inventory: Inventory, files: Files) -> Iterato
         yield Problem("unlisted-module", message, config.span, remedy=remedy, severity=Severity.NOTE)
     elif found.schema and isinstance(schema := read_schema(found.schema, files), Schema):
         values = config.get("values") or {}
-        for cause_text, place in refusals(schema, values, config.key_span("values"), partial="secretValues" in config):
-            yield Problem("refused-values", f"the schema of {name} {version} refuses {cause_text}", place)
+        span = config.key_span("values")
+        try:
+            for cause_text, place in refusals(schema, values, span, partial="secretValues" in config):
+                yield Problem("refused-values", f"the schema of {name} {version} refuses {cause_text}", place)
+        except LimitError as error:
+            message = f"these values were not checked against the schema of {name} {version}: {error}"
+            yield Problem("limit-exceeded", message, span)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hookcheck.formats.day2.schema_cost import most_checks
+from hookcheck.formats.day2.schema_cost import most_checks, work_for
 from hookcheck.formats.loading import unparsed
 from hookcheck.model import limits
 from hookcheck.model.bundle import Schema
@@ -12,6 +12,11 @@ from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError, Seq, plain, too_deep
 from hookcheck.syntax.files import Files
+
+if TYPE_CHECKING:
+    import jsonschema_rs
+
+_CHECKS_OF_EACH = 10  # Large values may take this many for each pair of a value and a subschema.
 
 
 def read_schema(path: Path, files: Files) -> Schema | Problem:
@@ -55,13 +60,35 @@ def _place(value: object, keys: list[str | int], span: Span) -> Span:
 
 
 def refusals(schema: Schema, values: object, span: Span, *, partial: bool) -> Iterator[tuple[str, Span]]:
-    """Why and where `schema` refuses `values`. If they are `partial`, a Secret may supply further top-level keys."""
+    """Why and where `schema` refuses `values`. If they are `partial`, a Secret may supply further top-level keys.
+
+    Raises `LimitError` if that is too much work to find out.
+    """
     import jsonschema_rs
 
     document: Any = schema.document
-    for error in jsonschema_rs.validator_for(document, retriever=_refuse_to_fetch).iter_errors(plain(values)):
+    validator, instance = jsonschema_rs.validator_for(document, retriever=_refuse_to_fetch), plain(values)
+    for error in errors_of(validator, document, instance):
         keys, keyword = list(error.instance_path), error.schema_path[-1] if error.schema_path else ""
         if partial and not keys and keyword in ("required", "dependencies", "anyOf", "oneOf", "minProperties"):
             continue
         unexpected = getattr(error.kind, "unexpected", [])[:1] if keyword == "additionalProperties" else []
         yield f"`{'.'.join(map(str, ['values', *keys]))}`: {error.message}", _place(values, keys + unexpected, span)
+
+
+def errors_of(
+    validator: "jsonschema_rs.Validator", document: object, instance: Any
+) -> Iterator["jsonschema_rs.ValidationError"]:
+    """Raises `LimitError` instead of running out of time or memory: the validator keeps the errors of every branch."""
+    try:
+        work = work_for(document, instance)
+    except RecursionError:
+        raise limits.LimitError(f"they nest deeper than the limit of {limits.NESTING} levels") from None
+    allowed = limits.SCHEMA_CHECKS + _CHECKS_OF_EACH * work.distinct
+    if work.checks <= allowed:
+        return validator.iter_errors(instance)
+    if work.checks <= limits.SCHEMA_QUICK_CHECKS and validator.is_valid(instance):
+        return iter(())
+    raise limits.LimitError(
+        f"its recursive branches take more than the limit of {limits.SCHEMA_CHECKS:,} repeated checks"
+    )

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import unquote
 
+from hookcheck.formats.day2.schema_cost import pointed_at
 from hookcheck.syntax.data import Map, listed, mappings
 
 
@@ -69,10 +69,7 @@ def _referred(root: Map, schema: Map) -> object:
     reference = schema.get("$ref")
     if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
         return None
-    target: object = root
-    for key in unquote(reference).split("/")[1:]:
-        target = target.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else None
-    return target
+    return pointed_at(reference, root)
 
 
 def _matches(pattern: str, key: str) -> bool:
