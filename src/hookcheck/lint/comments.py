@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from hookcheck.lint.commented_out import is_code
 from hookcheck.model import limits
 from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
@@ -67,7 +68,7 @@ def _comments(outline: Outline, string: range | None = None) -> Iterator[Comment
             directive = _DIRECTIVE.match(text, start, end)
             rules = tuple(dict.fromkeys(directive["rules"].replace(",", " ").split())) if directive else ()
             reason = directive["reason"].lstrip(" \t:-\u2013\u2014#").strip() if directive else ""
-            yield Comment(text.span(start), rules, reason, _covered(extent, outline), string)
+            yield Comment(text.span(start), rules, reason, _covered(extent, marks[0], outline), string)
     for block in _walk(outline.blocks):
         for extent, inner in block.embedded:
             if _MARK.search(inner):
@@ -81,19 +82,33 @@ def _walk(blocks: Sequence[Block]) -> Iterator[Block]:
         yield from _walk(block.children)
 
 
-def _covered(comment: Extent, outline: Outline) -> range:
+def _covered(comment: Extent, mark: int, outline: Outline) -> range:
     text = outline.text
     line_start = text.rfind("\n", 0, comment.start) + 1
     is_above = text[line_start : comment.start].strip() in ("", "-", "---")
     blocks = _below(comment.start, outline.blocks) if is_above else _beside(line_start, comment.start, outline.blocks)
     if not blocks:
         return range(0)
+    if is_above and blocks[0].start > comment.start and _is_detached(comment, mark, blocks[0], outline):
+        # At the top of a text, it may still be about the whole of that.
+        is_heading = blocks[0] is outline.blocks[0]
+        return range(text.span().line, text.span(comment.start).line + 1) if is_heading else range(0)
     if is_above:  # As in `a; b`.
         line = outline.first(blocks[0]).line
         blocks = [block for block in blocks if outline.first(block).line == line]
     # A fault of the whole text points at its first line, where a shebang or this very comment may be.
     first = text.span().line if blocks[0] is outline.blocks[0] else outline.first(blocks[0]).line
     return range(first, max(outline.last(block).line for block in blocks) + 1)
+
+
+def _is_detached(comment: Extent, mark: int, block: Block, outline: Outline) -> bool:
+    """Whether the comment was about something else: a blank line or commented-out code comes before the block."""
+    text = outline.text
+    before = text[comment.start : mark]
+    between = [line.strip() for line in text[comment.end : block.start].split("\n")[1:-1]]
+    remarks = [before, *(line for line in between if line.startswith("#"))]
+    is_commented_out = bool(re.fullmatch(r"#+\s+", before))
+    return is_commented_out or not all(between) or any(is_code(each, is_data=outline.is_data) for each in remarks)
 
 
 def _below(offset: int, blocks: Sequence[Block]) -> Sequence[Block]:
