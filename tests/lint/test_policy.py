@@ -21,7 +21,7 @@ def test_an_allowance_waives_only_what_it_covers(tmp_path, scope, standing):
     config = f'[[allow]]\nrule = "forbidden-reboot"\nreason = "drained"\n{scope}\n'
     write(tmp_path, module("mods/a", REBOOT) | module("mods/b", REBOOT) | {"hookcheck.toml": config})
     report = report_on(tmp_path)
-    assert [finding.span.path.parent.name for finding in report.findings] == standing
+    assert [each.span.path.parent.name for each in report.findings if each.rule == "forbidden-reboot"] == standing
     assert [entry.reason for entry in report.waived] == ["drained"] * (2 - len(standing))
 
 

@@ -16,9 +16,11 @@ from hookcheck.lint.reach import Reach
 from hookcheck.lint.scope import root_of, scope_of
 from hookcheck.lint.selection import Selection
 from hookcheck.lint.suppressions import Audit
+from hookcheck.lint.surroundings import Surroundings
+from hookcheck.lint.unused_settings import idle_tables, unread_files
 from hookcheck.model.bundle import Bundle, Hook
 from hookcheck.model.errors import PluginError
-from hookcheck.model.finding import Problem
+from hookcheck.model.finding import Finding, Problem
 from hookcheck.model.report import LeftOut, Report
 from hookcheck.model.rule import Rule
 from hookcheck.plugins import Plugins
@@ -31,8 +33,11 @@ _DEFAULTS = LintOptions()
 def lint(paths: Sequence[Path], project: Project, plugins: Plugins, options: LintOptions = _DEFAULTS) -> Report:
     linter = Linter(project, plugins, options)
     scope = scope_of(paths, project, plugins, options)
+    known = scope.found.problems
+    if scope.has_found_all and project.config.directory.is_relative_to(root_of(project)):
+        known += tuple(idle_tables(scope.found, project))
     report = linter.check(
-        scope.bundles, scope.found.problems, scope.found.failures, is_whole=scope.is_whole, analyser=scope.analyser
+        scope.bundles, known, scope.found.failures, is_whole=scope.is_whole, analyser=scope.analyser, named=scope.named
     )
     if not options.follows_changes:  # Or a bundle that was left out may reach them.
         analysed = report.coverage.files | {hook.span.path for bundle in scope.bundles for hook in bundle.hooks}
@@ -51,11 +56,12 @@ class Linter:
         self, project: Project, plugins: Plugins, options: LintOptions = _DEFAULTS, *, by_bundle: bool = False
     ) -> None:
         self._project, self._plugins, self._options = project, plugins, options
-        self._is_partial = by_bundle or options.follows_changes
+        self._by_bundle, self._is_partial = by_bundle, by_bundle or options.follows_changes
+        self._rest = Surroundings(project, plugins)
         comments = Comments(project.files)
         self.policy = Policy(project.config, plugins, comments)
         self.selection = Selection(options, plugins.rules)
-        self._audit = Audit(comments, project, plugins, self.selection.includes)
+        self._audit = Audit(comments, self._rest, plugins, self.selection.includes)
         self._fingerprints = Fingerprints(project.files, root_of(project))
         self._baseline = None
         if options.baseline:
@@ -73,12 +79,17 @@ class Linter:
         *,
         is_whole: bool = False,
         analyser: Analyser | None = None,
+        named: Sequence[Path] = (),
     ) -> Report:
         """`known` and `failures` are those of discovery. `is_whole` says that the project has no other bundle.
 
+        In the `named` files and roles, what other bundles do there counts too.
         The findings come without secrets, whoever shows them.
         """
-        examined, rules = self._examine(bundles, known, failures, analyser)
+        examined, rules = self._examine(bundles, (*known, *unread_files(bundles, self._project)), failures, analyser)
+        if self._by_bundle:
+            named = [bundle.path for bundle in bundles if bundle.format in ("ansible", "shell")]
+        examined = self._rest.added_to(examined, self._rest.shared(named, bundles))
         reach = Reach(bundles, examined, self._project.files, is_whole)
         problems = under_one_name((*examined.problems, *self._audit.problems(reach.files, examined, is_whole)))
         chosen = [problem for problem in problems if self.selection.includes(problem.rule)]
@@ -94,7 +105,10 @@ class Linter:
         if self._baseline and self._options.writes_baseline and bundles and not report.failures:
             report = self._baseline.record(report, examined.causes, sees, is_whole=is_whole)
         elif self._baseline:
-            report = self._baseline.apply(report, examined.causes, sees)
+            doubtful = () if is_whole else self._baseline.in_doubt(report, examined.causes)
+            wider = self._rest.added_to(examined, [path for path in doubtful if not reach.is_in_a_bundle(path)])
+            rivals = self._rivals(wider.problems[len(examined.problems) :], report)
+            report = self._baseline.apply(replace(report, failures=wider.failures), wider.causes, sees, rivals)
         return concealed(report, self._project)
 
     def foresee(self, hook: Hook) -> Report:
@@ -102,6 +116,13 @@ class Linter:
         examined = examine([Bundle(hook.span.path, "", (hook,))], self._project, self._plugins)
         report = Report((), *self.policy.judge(examined.problems, self._plugins.rules))
         return self._baseline.apply(report, examined.causes, lambda *_: False) if self._baseline else report
+
+    def _rivals(self, problems: Sequence[Problem], report: Report) -> list[Finding]:
+        """The findings for these problems that the report does not have."""
+        findings, waived = self.policy.judge(problems, report.rules)
+        own = {(each.span, each.rule, each.message) for each in (*report.findings, *(w.finding for w in report.waived))}
+        others = (*findings, *(each.finding for each in waived))
+        return [each for each in others if (each.span, each.rule, each.message) not in own]
 
     def _examine(
         self,

@@ -53,17 +53,19 @@ class Policy:
         return (
             allowance.rule == finding.rule
             and (allowance.stage is None or fnmatchcase(finding.stage, allowance.stage))
-            and (allowance.path is None or self._is_within(finding.span.path, allowance.path))
+            and (allowance.path is None or is_within(finding.span.path, allowance.path, self._config.directory))
         )
 
-    def _is_within(self, path: Path, glob: str) -> bool:
-        if not path.is_relative_to(self._config.directory):
-            return False
-        relative = path.relative_to(self._config.directory)
-        pattern = Path(glob).as_posix()
-        # `**/` also stands for no directory at all.
-        patterns = {pattern, pattern.replace("**/", "")}
-        return any(fnmatchcase(part.as_posix(), each) for part in (relative, *relative.parents) for each in patterns)
+
+def is_within(path: Path, glob: str, directory: Path) -> bool:
+    """Whether `path`, or a directory that holds it, matches a glob that starts at `directory`."""
+    if not path.is_relative_to(directory):
+        return False
+    relative = path.relative_to(directory)
+    pattern = Path(glob).as_posix()
+    # `**/` also stands for no directory at all.
+    patterns = {pattern, pattern.replace("**/", "")}
+    return any(fnmatchcase(part.as_posix(), each) for part in (relative, *relative.parents) for each in patterns)
 
 
 def _order(finding: Finding) -> tuple[object, ...]:

@@ -22,7 +22,7 @@ class Reach:
             *(problem.span for problem in examined.problems),
             *(hook.span for bundle in bundles for hook in bundle.hooks),
         )
-        self.files = {span.path for span in spans} | set(filter(self._is_in_a_bundle, files.already_read()))
+        self.files = {span.path for span in spans} | set(filter(self.is_in_a_bundle, files.already_read()))
 
         # Discovery reads a role's tests too, and then passes them over.
         tests = Scaffolding((bundle.path for bundle in bundles), files)
@@ -33,9 +33,9 @@ class Reach:
         if self._has_failed or (rule not in CUT_SHORT and not self._cut_short.isdisjoint((path, *path.parents))):
             return False
         if not (self._files.is_file(path) or self._files.is_dir(path)):
-            return self._is_whole or self._is_in_a_bundle(path)
-        is_read = path in self.files or (self._files.is_dir(path) and self._is_in_a_bundle(path))
-        return is_read and (self._is_whole or self._is_in_a_bundle(path))
+            return self._is_whole or self.is_in_a_bundle(path)
+        is_read = path in self.files or (self._files.is_dir(path) and self.is_in_a_bundle(path))
+        return is_read and (self._is_whole or self.is_in_a_bundle(path))
 
-    def _is_in_a_bundle(self, path: Path) -> bool:
+    def is_in_a_bundle(self, path: Path) -> bool:
         return is_under(path.parts, self._homes)

@@ -1,6 +1,7 @@
 """Which bundles a lint is about."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
@@ -19,6 +20,8 @@ class Scope:
     bundles: tuple[Bundle, ...]  # Those that are to be checked.
     is_whole: bool = False  # The project has no other bundle.
     analyser: Analyser | None = None  # One that has begun on them.
+    named: tuple[Path, ...] = ()  # The paths of the command line.
+    has_found_all: bool = False  # `found` has every bundle of the project.
 
     @property
     def untouched(self) -> int:
@@ -31,13 +34,15 @@ def scope_of(paths: Sequence[Path], project: Project, plugins: Plugins, options:
         paths = [root]
     found = discover(paths, project, plugins)
     starts = [normal(project.cwd / path) for path in paths] or [project.cwd]
-    scope = Scope(found, found.bundles, any(root.is_relative_to(start) for start in starts))
+    has_found_all = any(root.is_relative_to(start) for start in starts)
+    named = tuple(starts) if paths and not has_found_all else ()
+    scope = Scope(found, found.bundles, has_found_all, named=named, has_found_all=has_found_all)
     if not options.follows_changes:
         return scope
     from hookcheck.lint.changes import touched
 
     bundles, analyser = touched(found.bundles, options, project, plugins)
-    return Scope(found, bundles, analyser=analyser)
+    return replace(scope, bundles=bundles, is_whole=False, analyser=analyser)
 
 
 def root_of(project: Project) -> Path:

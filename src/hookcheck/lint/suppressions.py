@@ -1,28 +1,27 @@
 """Finds fault with the suppression comments themselves."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 
 from hookcheck.lint.comments import Comment, Comments
-from hookcheck.lint.discovery import discover
-from hookcheck.lint.examination import Examination, examine
-from hookcheck.lint.scope import root_of
+from hookcheck.lint.examination import Examination
 from hookcheck.lint.selection import linter_of
+from hookcheck.lint.surroundings import Surroundings
 from hookcheck.model import limits
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins
-from hookcheck.project import Project
 
 # After one of these, the code that a comment covers may not have been looked at.
 CUT_SHORT = ("syntax-error", "limit-exceeded", "unreadable-file")
 
 
 class Audit:
-    def __init__(self, comments: Comments, project: Project, plugins: Plugins, checked: Callable[[str], bool]) -> None:
-        self._comments, self._project, self._plugins, self._checked = comments, project, plugins, checked
+    def __init__(
+        self, comments: Comments, rest: Surroundings, plugins: Plugins, checked: Callable[[str], bool]
+    ) -> None:
+        self._comments, self._rest, self._plugins, self._checked = comments, rest, plugins, checked
 
     def problems(self, files: Iterable[Path], examined: Examination, is_whole: bool) -> Iterator[Problem]:
         for comment in (comment for file in files for comment in self._comments.of(file)):
@@ -41,15 +40,10 @@ class Audit:
     def _is_idle(self, comment: Comment, rule: str, examined: Examination, is_whole: bool) -> bool:
         if not self._checked(rule) or _may_be_needed(comment, rule, examined):
             return False
-        if is_whole or linter_of(rule) or not comment.span.path.is_relative_to(root_of(self._project)):
+        if is_whole or linter_of(rule) or not comment.span.path.is_relative_to(self._rest.root):
             return True
-        return not _may_be_needed(comment, rule, self._whole_project)
-
-    @cached_property
-    def _whole_project(self) -> Examination:
-        """A file may be shared with a bundle that is not being linted, and only that one may trip the rule."""
-        found = discover([root_of(self._project)], self._project, self._plugins)
-        return examine(found.bundles, self._project, self._plugins)
+        # A file may be shared with a bundle that is not being linted, and only that one may trip the rule.
+        return not _may_be_needed(comment, rule, self._rest.examination)
 
 
 def _slips(comment: Comment, rules: Collection[str]) -> Iterator[Problem]:

@@ -21,7 +21,7 @@ class Version1:
         self._fingerprints, self._root = fingerprints, root
 
     def match(self, findings: Mapping[int, Finding], causes: Causes, recorded: Mapping[int, Entry]) -> dict[int, Match]:
-        current = {index: self._entry(finding, causes.of(finding)) for index, finding in findings.items()}
+        current = {index: self.entry(finding, causes.of(finding)) for index, finding in findings.items()}
         indexes, numbers = list(current), list(recorded)
         owners = paired(list(map(_occurrence, current.values())), list(map(_occurrence, recorded.values())))
         matches = {indexes[mine]: Match({numbers[theirs]}) for mine, theirs in owners.items()}
@@ -75,7 +75,7 @@ class Version1:
             recorded[digest] -= 1
         return ()
 
-    def _entry(self, finding: Finding, cause: Cause) -> Entry:
+    def entry(self, finding: Finding, cause: Cause) -> Entry:
         identity = self._fingerprints.identity(finding, cause)
         return Entry(
             path=relative(finding.span.path, self._root),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hookcheck.config import NAME
+from hookcheck.config import NAME, SHARED_NAME
 from hookcheck.effects.analyser import Analyser
 from hookcheck.lint.changes.change import Change, named, since
 from hookcheck.lint.changes.footprint import Footprint
@@ -41,7 +41,7 @@ def _affects_all(change: Change, options: LintOptions, project: Project, plugins
     """Whether what judges the bundles has changed. A configuration that was deleted or is now hidden counts too."""
     places = [place for place in (project.cwd, *project.cwd.parents) if _may_configure(place, project)]
     settings = {place / NAME for place in places}
-    shared = (place / "pyproject.toml" for place in places)
+    shared = (place / SHARED_NAME for place in places)
     settings |= {file for file in shared if change.involves(Path(os.path.realpath(file)), "hookcheck")}
     if options.baseline:
         settings.add(project.cwd / options.baseline)

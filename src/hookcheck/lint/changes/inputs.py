@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from hookcheck.config import NAME, SHARED_NAME
 from hookcheck.effects.analyser import Analyser
 from hookcheck.formats.ansible.roles import enclosing_role
 from hookcheck.formats.day2.archives import SUFFIXES
@@ -36,6 +37,9 @@ def owned(bundle: Bundle, project: Project) -> Footprint:
         footprint.trees.update(bundle.claim.owns)
     if isinstance(bundle.claim, ObjectsClaim):
         footprint.scans |= {Scan((*METADATA_NAMES, *SUFFIXES)), Scan(YAML_SUFFIXES, "HostOSConfigurationModules")}
+    # A configuration that is not read is reported with the bundles below it.
+    footprint.paths.update(place / NAME for place in bundle.path.parents if project.files.is_file(place / NAME))
+    footprint.scans.add(Scan((SHARED_NAME,), "tool.hookcheck"))
     for case in _cases(bundle, project):
         footprint.trees.update(case.sources, case.local.values())
     if bundle.format == "ansible":
@@ -92,8 +96,13 @@ class Inputs:
         if isinstance(bundle.claim, Claim):
             next(kind for kind in self._plugins.formats if kind.id == bundle.format).load(bundle.claim, self._watched)
         code = {bundle.path, *(hook.span.path for hook in bundle.hooks)}
+        problems = list(bundle.problems)
         for hook in _variants(bundle, project):
-            code.update(span.path for span in self._analyser.analyse(hook).reached)
+            analysis = self._analyser.analyse(hook)
+            code.update(span.path for span in analysis.reached)
+            problems += analysis.problems
+        if any(problem.rule == "limit-exceeded" for problem in problems):
+            return Footprint(scans={Scan(("",))})  # What was left unread could be any file.
         above = files.listed.intersection(bundle.path.parents[1:])
         return Footprint(
             paths=files.sought | code,

@@ -1,0 +1,78 @@
+"""The rest of the project, for a lint of a part of it. Other bundles may use the same files in other ways."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+
+from hookcheck.formats.ansible.roles import enclosing_role
+from hookcheck.lint.discovery import discover
+from hookcheck.lint.examination import Examination, examine
+from hookcheck.lint.scope import root_of
+from hookcheck.model.bundle import Bundle, Playbook
+from hookcheck.model.source import Span
+from hookcheck.plugins import Plugins
+from hookcheck.project import Project
+from hookcheck.syntax.files import YAML_SUFFIXES
+
+# A bundle of these is a directory that is loaded whole, whichever of its files is named.
+_SELF_CONTAINED = ("day2", "kubeadm")
+_TEMPLATED_IMPORT = re.compile(r"import_playbook\W.*\{\{")
+
+
+class Surroundings:
+    def __init__(self, project: Project, plugins: Plugins) -> None:
+        self._project, self._plugins = project, plugins
+        self.root = root_of(project)
+
+    @cached_property
+    def examination(self) -> Examination:
+        """Of every bundle."""
+        return examine(discover([self.root], self._project, self._plugins).bundles, self._project, self._plugins)
+
+    def shared(self, named: Sequence[Path], bundles: Sequence[Bundle]) -> list[Path]:
+        """Those of the named files and roles that another bundle may use."""
+        if not bundles or self.root in (Path(os.path.expanduser("~")), self.root.parent):  # noqa: PTH111 (it can raise)
+            return []  # A home directory is no project.
+        return [path for path in named if path.is_relative_to(self.root) and self._may_be_shared(path, bundles)]
+
+    def added_to(self, examined: Examination, places: Collection[Path]) -> Examination:
+        """With what a lint of everything finds in these files and directories."""
+        if not places:
+            return examined
+        whole, real = self.examination, {Path(os.path.realpath(place)) for place in places}
+
+        @cache
+        def is_within(path: Path) -> bool:
+            target = Path(os.path.realpath(path))
+            return not real.isdisjoint((target, *target.parents))
+
+        def is_there(span: Span) -> bool:
+            return is_within(span.path)
+
+        causes = {failure.cause for failure in examined.failures}
+        return replace(
+            examined,
+            problems=(*examined.problems, *(problem for problem in whole.problems if is_there(problem.span))),
+            failures=(*examined.failures, *(failure for failure in whole.failures if failure.cause not in causes)),
+            causes=examined.causes.overlaid(whole.causes, is_there),
+        )
+
+    def _may_be_shared(self, path: Path, bundles: Sequence[Bundle]) -> bool:
+        files = self._project.files
+        holders = [bundle for bundle in bundles if path.is_relative_to(bundle.path)]
+        if any(bundle.format in _SELF_CONTAINED for bundle in holders):
+            return False
+        if files.is_dir(path):
+            return enclosing_role(path / "tasks", files) is not None
+        if any(hook.code == Playbook(path) for bundle in holders for hook in bundle.hooks):
+            return self._imports_by_template or bool(files.holding(path.name, self.root, YAML_SUFFIXES))
+        return True
+
+    @cached_property
+    def _imports_by_template(self) -> bool:
+        files = self._project.files
+        importers = files.holding("import_playbook", self.root, YAML_SUFFIXES)
+        return any(_TEMPLATED_IMPORT.search(files.glance(path)) for path in importers)
