@@ -10,10 +10,12 @@ from hookcheck.effects.documents import documents_in
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.pods import run_pods
 from hookcheck.effects.record import Record, Site
+from hookcheck.effects.remarks import Said, of_object, of_placeholder, source_at
 from hookcheck.effects.shell.result import Result, Streams
-from hookcheck.kubernetes.objects import Object, dig, objects_in, position
+from hookcheck.kubernetes.objects import Object, Stray, dig, objects_in, position
 from hookcheck.model.bundle import Manifest
 from hookcheck.model.effect import Change, Resource, Verb
+from hookcheck.model.finding import Severity
 from hookcheck.model.grammar import Command
 from hookcheck.model.holes import fill, show
 from hookcheck.model.source import located
@@ -56,22 +58,34 @@ class ClusterExecution(Execution):
                 return result
             for document in objects_in(documents):
                 if sent.validated:
-                    self._validate(document, sent.partial, site)
+                    self._validate(document, sent.partial, site, is_strict=_is_strict(argv))
                 run_pods(document, self.record, site, documents)
         return result
 
-    def _validate(self, document: Object, partial: bool, site: Site) -> None:
+    def _validate(self, document: Object, partial: bool, site: Site, *, is_strict: bool) -> None:
         record = self.record
         valid = record.lasting(_Valid)
         key = (hash(document.source), document.start, partial) if isinstance(document, Map) else None
         if key in valid:
             return
-        problems = record.validator.problems(document, partial=partial, fallback=site.span)
-        if key and not problems:
+        faults = record.validator.faults(document, partial=partial, fallback=site.span)
+        if key and not faults:
             valid.add(key)
         # A file that the hook edits first, as with `sed -i`, holds placeholders.
-        edited = [each.change.name for each in record.effects if each.change.verb is Verb.EDIT] if problems else []
-        for problem in problems:
-            if not any(fnmatchcase(problem.span.path.name, fill(posixpath.basename(name), "*")) for name in edited):
-                via = site.via if problem.span == site.span else site.through("hands it to kubectl").via
-                record.problems.append(replace(problem, via=via, stage=record.stage))
+        edited = [each.change.name for each in record.effects if each.change.verb is Verb.EDIT] if faults else []
+        remarks = []
+        for fault, problem in faults:
+            if any(fnmatchcase(problem.span.path.name, fill(posixpath.basename(name), "*")) for name in edited):
+                continue
+            via = site.via if problem.span == site.span else site.through("hands it to kubectl").via
+            problem = replace(problem, via=via, stage=record.stage)
+            if not is_strict and fault.stray in (Stray.SURPLUS, Stray.REPEATED):
+                problem = replace(problem, severity=Severity.WARNING)
+            is_unfilled = fault.has_gap and "{{" in source_at(problem.span, record.files)[1]
+            remarks.append(of_placeholder(fault, problem) if is_unfilled else of_object(fault, problem))
+        record.problems += record.lasting(Said).news(remarks, record)
+
+
+def _is_strict(argv: Sequence[str]) -> bool:
+    """Unless it is told otherwise, OpenShift's `oc` lets the server drop an unknown field."""
+    return posixpath.basename(argv[0]) != "oc" or any(word.startswith("--validate") for word in argv)

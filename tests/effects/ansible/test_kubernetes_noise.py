@@ -16,6 +16,18 @@ def config_map(name="a", rest="", keywords=""):
     return apply(f"apiVersion: v1, kind: ConfigMap, metadata: {{name: '{name}', namespace: shop}}, {rest}", keywords)
 
 
+def piped(client, name, rest=""):
+    lines = (
+        f"{client} apply -f - <<EOF",
+        "apiVersion: v1",
+        "kind: ConfigMap",
+        f"metadata: {{name: {name} }}",
+        rest,
+        "EOF",
+    )
+    return "- shell: |\n" + "".join(f"    {line}\n" for line in lines)
+
+
 def severities(root, files, named="site.yml"):
     report = report_on(write(root, files), named)
     assert not report.failures
@@ -39,6 +51,7 @@ def role(defaults, tasks):
         ("app: {name: ''}", config_map("db.{{ app.name }}.cache")),
         ("app: ''", "- set_fact: {claim: '{{ app }}-claim'}\n" + config_map("{{ claim }}")),
         ("app: ''", "- k8s: {template: a.j2}"),
+        ("app: ''", piped("kubectl", "{{ app }}-db")),
         ("app: ''", config_map("{{ item }}", keywords="loop: \"{{ [app ~ '-a', app ~ '-b'] }}\"")),
         ("app: null", "- k8s: {kind: Namespace, name: '{{ app }}'}"),
         ("place: ''", "- k8s: {kind: ServiceAccount, name: a, namespace: '{{ place }}'}"),
@@ -76,6 +89,12 @@ def test_a_placeholder_excuses_only_itself(tmp_path, defaults, name, expected):
         (["warning"], "- {k8s: {kind: ServiceAccount, name: '{{ item }}'}, loop: [a, b]}"),
         (["error", "error"], "- {k8s: {kind: Namespace, name: '{{ item }}', colour: a, taste: b}, loop: [a, b]}"),
         (["error"], config_map("{{ item }}", keywords="loop: [a, -b]")),
+        ([], apply("apiVersion: apps/v1, kind: Deployment, metadata: {name: a, namespace: a, labels: {a: b}}")),
+        ([], apply("kind: ConfigMap, metadata: {name: a, namespace: \"{{ 'a' if b else omit }}\"}")),
+        (["error"], piped("kubectl", "{{ item }}", "colour: red") + "  loop: [a, b]"),
+        (["warning"], piped("oc", "a", "colour: red")),
+        (["error"], piped("oc --validate=true", "a", "colour: red")),
+        (["error"], piped("oc", "a", "dta: {}")),
         (["note"], config_map(rest="name: a")),
         (["warning"], config_map(rest="name: b")),
         (["warning"], config_map(rest="labels: {a: b}")),

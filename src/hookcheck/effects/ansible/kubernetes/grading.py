@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from hookcheck.effects.ansible.kubernetes.remarks import Remark
 from hookcheck.effects.ansible.kubernetes.request import Object
 from hookcheck.effects.jinja.evaluator import Evaluator, Templated
 from hookcheck.effects.jinja.values import Overridable
+from hookcheck.effects.remarks import Remark, of_object, of_placeholder, source_at
 from hookcheck.kubernetes.objects import Fault, Stray, dig, position
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.source import Span
-from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.scalar import Scalar
 
@@ -35,16 +33,13 @@ class Grader:
     def remarks(self, found: Object, faults: Iterable[tuple[Fault, Problem]]) -> list[Remark]:
         remarks = []
         for fault, problem in faults:
-            above, line = self._source(problem.span)
+            above, line = source_at(problem.span, self.files)
             if self.evaluator.shared.blended and "{%" in line:
                 continue
-            subject: object = (problem.span, fault.message)
             if self._is_unfilled(found, fault, line):
-                remedy = "It is built from a placeholder. Give the variable a value where this is used."
-                problem, subject = replace(problem, severity=Severity.NOTE, remedy=remedy), (problem.span, fault.trail)
+                remarks.append(of_placeholder(fault, problem))
             else:
-                problem = self._graded(found, fault, problem, above)
-            remarks.append(Remark(problem, subject))
+                remarks.append(of_object(fault, self._graded(found, fault, problem, above)))
         return remarks
 
     def _graded(self, found: Object, fault: Fault, problem: Problem, above: str) -> Problem:
@@ -52,7 +47,7 @@ class Grader:
         is_in_branch = self.evaluator.shared.blended and len(_OPENS.findall(above)) > len(_CLOSES.findall(above))
         trails = _TYPE_FIELDS if fault.trail in _TYPE_FIELDS else ()
         spans = (problem.span, *(position(found, trail, problem.span) for trail in trails))
-        is_default = self.evaluator.read_default and any("{{" in self._source(span)[1] for span in spans)
+        is_default = self.evaluator.read_default and any("{{" in source_at(span, self.files)[1] for span in spans)
         # Whoever switches a branch on also sets the variables that it needs.
         if fault.stray is Stray.REPEATED or (is_in_branch and is_default and not fault.stray):
             return replace(problem, severity=Severity.NOTE)
@@ -76,14 +71,6 @@ class Grader:
             return False
         variables = self.evaluator.shared.reads.values()
         return self.evaluator.read_default or any(_may_explain(each, value) for each in variables)
-
-    def _source(self, span: Span) -> tuple[str, str]:
-        """What is written above the line of `span`, and that line."""
-        try:
-            *before, line = self.files.text(span.path).split("\n")[: span.line]
-        except ParseError:
-            return "", ""
-        return "\n".join(before), line
 
 
 def _is_spare(found: Object, fault: Fault) -> bool:

@@ -93,6 +93,8 @@ def _entries(mapping: Object, evaluator: Evaluator, depth: int) -> Iterator[tupl
     for key, item in mapping.items():
         if (value := _leaf(item, evaluator, depth)) != OMIT:
             yield key, value
+        elif key == "namespace":  # It is left out for the kinds that have none.
+            yield key, _UNKNOWN
 
 
 def _leaf(item: object, evaluator: Evaluator, depth: int) -> object:

@@ -14,7 +14,6 @@ from hookcheck.effects.ansible.kubernetes.grading import Grader, softened
 from hookcheck.effects.ansible.kubernetes.names import is_shadowed
 from hookcheck.effects.ansible.kubernetes.namespaces import Footprint, footprint_of
 from hookcheck.effects.ansible.kubernetes.options import refusals, surprises
-from hookcheck.effects.ansible.kubernetes.remarks import Remark, Said, of_task
 from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, Request, known, settled
 from hookcheck.effects.ansible.kubernetes.waits import wait_problems
 from hookcheck.effects.ansible.scope import OMIT
@@ -22,6 +21,7 @@ from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.effects.pods import run_pods
 from hookcheck.effects.record import Record, Site
+from hookcheck.effects.remarks import Remark, Said, of_task
 from hookcheck.kubernetes.objects import dig, position
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.finding import Problem, Severity
@@ -90,8 +90,10 @@ def report(review: Review, site: Site, execution: Execution) -> None:
         was_looked_up = Hole.PROBED.within(str(metadata["name"]))
         if was_looked_up or _was_applied(f"{str(found['kind']).lower()}/{metadata['name']}", record):
             continue
-        is_new = _was_applied(f"namespace/{metadata.get('namespace')}", record)
-        remarks += lacking if is_new else [_as_partial_update(found, lacking, site)]
+        if _was_applied(f"namespace/{metadata.get('namespace')}", record):
+            remarks += lacking
+        elif not _only_sets_metadata(found):
+            remarks.append(_as_partial_update(found, lacking, site))
     placed = [Remark(_placed(problem, site, record.stage), subject) for problem, subject in remarks]
     record.problems += record.lasting(Said).news(placed, record)
     for found in review.applied:
@@ -123,6 +125,12 @@ def _can_be_patch(found: Object) -> bool:
     """The Pod template of a Job cannot be changed."""
     is_fixed = found.get("kind") == "Job" and dig(found, "spec", "template")
     return bool(found.get("kind") and dig(found, "metadata", "name")) and not is_fixed
+
+
+def _only_sets_metadata(found: Object) -> bool:
+    """Nobody means to create a Deployment from a label alone."""
+    sets_some = not found["metadata"].keys().isdisjoint(("labels", "annotations", "finalizers", "ownerReferences"))
+    return sets_some and found.keys() <= {"apiVersion", "kind", "metadata"}
 
 
 def _was_applied(name: str, record: Record) -> bool:

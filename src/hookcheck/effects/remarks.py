@@ -1,16 +1,40 @@
-"""One fault gives one finding, however many loop items, worlds and includes lead to it."""
+"""One fault of a Kubernetes task or object gives one finding, however many loop items and worlds lead to it."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from hookcheck.effects.record import Record
-from hookcheck.model.finding import Problem
+from hookcheck.kubernetes.objects import Fault
+from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.source import Span
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
 
 
 class Remark(NamedTuple):
     problem: Problem
     subject: Hashable  # The same each time that the fault is met, though the message may name another object.
+
+
+def of_object(fault: Fault, problem: Problem) -> Remark:
+    return Remark(problem, (problem.span, fault.message))
+
+
+def of_placeholder(fault: Fault, problem: Problem) -> Remark:
+    """For a fault that only shows because a variable is left for its user to fill in."""
+    remedy = "It is built from a placeholder. Give the variable a value where this is used."
+    return Remark(replace(problem, severity=Severity.NOTE, remedy=remedy), (problem.span, fault.trail))
+
+
+def source_at(span: Span, files: Files) -> tuple[str, str]:
+    """What is written above the line of `span`, and that line."""
+    try:
+        *before, line = files.text(span.path).split("\n")[: span.line]
+    except ParseError:
+        return "", ""
+    return "\n".join(before), line
 
 
 def of_task(problems: Iterable[Problem]) -> list[Remark]:
