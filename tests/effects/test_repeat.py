@@ -27,6 +27,10 @@ CERTAIN = r"""
     cp /etc/a "/etc/a.$(date +%s)"
     useradd a
     useradd a || exit 1; echo done
+    mysql -e 'CREATE DATABASE a'
+    kubectl get ns a && { echo a >> /etc/a; kubectl delete ns a; }
+    kubectl delete ns a --ignore-not-found; kubectl -n b create secret generic c
+    kubectl create secret generic a --from-literal=b=$RANDOM --dry-run=client -o yaml | kubectl apply -f -
     useradd a; if [ $? -ne 0 ]; then exit 1; fi; echo done
     useradd a; s=$?; [ $s -eq 0 ] || exit $s; echo done
     set -eo pipefail; useradd a | tee /var/log/a; echo done
@@ -59,6 +63,8 @@ CERTAIN = r"""
 LIKELY = r"""
     echo a >> "$1"
     mv /etc/a /etc/b
+    cp /etc/a /etc/a.bak; sed -i s/a/b/ /etc/a
+    kubectl patch deploy a --type=json -p '[{"op": "remove", "path": "/spec/a"}]'
     [ -f /etc/a ] && ip link del a
     iptables -P INPUT ACCEPT; iptables -D INPUT -j a
     [ -n "$X" ] && rm -f /etc/a; echo a >> /etc/a
@@ -87,6 +93,15 @@ REPEATABLE = r"""
     date > /opt/a; rm /opt/a
     useradd a || true
     useradd a; echo done
+    mysql -e 'CREATE DATABASE IF NOT EXISTS a; DROP USER IF EXISTS b; CREATE USER b'
+    cp /etc/a /etc/a.bak
+    [ -f /etc/a.bak ] || cp /etc/a /etc/a.bak; sed -i s/a/b/ /etc/a
+    kubectl get ns a && kubectl delete ns a
+    id a && userdel a
+    iptables -C INPUT -j a && iptables -D INPUT -j a
+    docker ps -a | grep -q a && docker rm -f a; docker run --name a b
+    kubectl get ns a 2>&1 | grep -q NotFound && kubectl create ns a
+    kubectl delete ns a --ignore-not-found; kubectl create ns a; kubectl -n a create secret generic b
     useradd a; if [ $? -ne 0 ]; then echo there; fi; echo done
     set -e; useradd a | tee /var/log/a; echo done
     id a || useradd a

@@ -107,7 +107,8 @@ class Guards:
 
     def _changes_subject(self, guard: Guard, guarded: Sequence[Change]) -> bool:
         if guard.found:
-            return any(change.resource is guard.of and change.verb in _ENDS for change in guarded)
+            # Only a block that starts by removing what was found, as a migration does.
+            return any(change.resource is guard.of and change.verb in _ENDS for change in guarded[:1])
         if guard.of is None:
             return True
         return any(change.resource is guard.of or change.resource in _MAY_CHANGE_ANYTHING for change in guarded)

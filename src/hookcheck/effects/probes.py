@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hookcheck.effects.paths import absolute, is_fixed
-from hookcheck.effects.programs import reports_fixed_facts, subject_of
+from hookcheck.effects.programs import looks_up, reports_fixed_facts, subject_of
 from hookcheck.effects.shell.result import ANY_PROBE, Result, Streams
 from hookcheck.model.effect import Guard, Resource, Test
 from hookcheck.model.grammar import Verdict
@@ -14,6 +14,7 @@ from hookcheck.model.holes import Hole, hole_names
 
 Guards = tuple[Guard, ...]
 _PROBED_NAME = re.compile(rf"{Hole.PROBED}([\w.]*)", re.ASCII)
+_ABSENCE = re.compile(r"(?i)^-[a-z]*v[a-z]*$|^--invert-match$|not ?found|no (such|resources)|not (exist|installed)")
 _SEARCHES = ("grep", "egrep", "fgrep")
 
 
@@ -36,9 +37,14 @@ class Probes:
             return result
         if reports_fixed_facts(program, args):
             return result._replace(verdict=Verdict())
-        inverts = any(re.fullmatch(r"-[a-zA-Z]*v[a-zA-Z]*|--invert-match", word) for word in args)
-        if program in _SEARCHES and streams.stdin is not None and not inverts:
-            return result._replace(verdict=self.has_something(streams.stdin, or_else=Verdict(on_failure=ANY_PROBE)))
+        if program in _SEARCHES and streams.stdin is not None:
+            if _finds_absence(args):
+                return result._replace(verdict=self.undecided(streams.stdin))
+            found = self.has_something(streams.stdin)
+            return result._replace(verdict=Verdict(None, self.listed(streams.stdin), found.on_failure))
+        if looks_up(program, args):
+            there = Guard(Test.PROBE, of=subject_of(program), found=True)
+            return result._replace(verdict=Verdict(None, (there,), ANY_PROBE))
         return result
 
     def _origin(self, name: str, program: str, given: Sequence[str], cwd: str) -> Guards | None:
@@ -50,6 +56,8 @@ class Probes:
         inherited = _probed_names(given)
         if name in inherited:
             return None
+        if program in _SEARCHES and given[0] and _finds_absence(given[1:]):
+            return ANY_PROBE if self.behind(*given) else None
         for word in reversed(given[1:]):
             file = hole_names(Hole.PROBED.named(word))[0]
             is_read = name == file if program == "cat" else name.partition("_")[2] == file
@@ -70,6 +78,10 @@ class Probes:
         origins = (guard for name in _probed_names(texts) for guard in self._origins.get(name, ANY_PROBE))
         return tuple(dict.fromkeys(replace(guard, found=found) if guard.of else guard for guard in origins))
 
+    def are_fixed(self, outputs: Sequence[str]) -> bool:
+        """Whether a command read only what no hook changes."""
+        return bool(_probed_names(outputs)) and not self.behind(*outputs)
+
     def listed(self, text: str) -> Guards:
         """The guards of a step that is taken for each item in `text`."""
         return tuple(replace(guard, found=True) for guard in self.behind(text))
@@ -78,10 +90,7 @@ class Probes:
         guards = self.behind(*texts)
         return Verdict(None, guards, guards)
 
-    def has_something(self, text: str, or_else: Verdict | None = None) -> Verdict:
-        """`or_else` is the verdict where it is not known what was looked at."""
-        if or_else and self.behind(text) == ANY_PROBE:
-            return or_else
+    def has_something(self, text: str) -> Verdict:
         return Verdict(None, self.behind(text, found=True), self.behind(text, found=False))
 
     def status_hole(self, verdict: Verdict) -> str:
@@ -101,6 +110,11 @@ class Probes:
 
 def _probed_names(texts: Iterable[str]) -> list[str]:
     return [name for text in texts if Hole.PROBED.within(text) for name in _PROBED_NAME.findall(text)]
+
+
+def _finds_absence(args: Sequence[str]) -> bool:
+    """Whether a match of this `grep` may mean that something is missing."""
+    return any(map(_ABSENCE.search, args))
 
 
 def _of_file(path: str) -> Guards:

@@ -46,6 +46,7 @@ _SUBJECTS = {
     **dict.fromkeys(("id", "groups"), Resource.ACCOUNT),
     **dict.fromkeys(("rpm", "dpkg", "dpkg-query"), Resource.PACKAGE),
 }
+_LOOKUPS = frozenset({"get", "describe", "status", "show", "inspect", "list", "-C", "--check", "-L", "-q", "-s"})
 _PADDING = {"bin", "binary", "cmd", "command", "cli", "exe", "exec", "executable", "path", "tool", "values", "prog"}
 # As a variable's name these more often mean data than the program.
 _AMBIGUOUS = frozenset(
@@ -63,6 +64,13 @@ def reports_fixed_facts(program: str, args: Sequence[str]) -> bool:
     if program == "id":
         return all(word.startswith("-") for word in args)
     return program in _FIXED_FACTS or not {"--print-architecture", "--eval", "current-context"}.isdisjoint(args)
+
+
+def looks_up(program: str, args: Sequence[str]) -> bool:
+    """Whether a command succeeds only if the thing that it names exists."""
+    return program in ("id", "getent", "mountpoint", "findmnt", "pgrep", "pidof", "dpkg-query") or (
+        (program in _SUBJECTS or program in ("docker", "podman", "nerdctl")) and not _LOOKUPS.isdisjoint(args)
+    )
 
 
 def subject_of(program: str) -> Resource | None:

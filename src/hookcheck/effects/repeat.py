@@ -14,7 +14,9 @@ from hookcheck.model.effect import Change, Effect, Hazard, Resource, Test, Verb
 from hookcheck.model.holes import Hole, is_known, sole_hole
 
 _NAMED = (Resource.FILE, Resource.OBJECT, Resource.ACCOUNT, Resource.PACKAGE)
-_LOG = re.compile(r"(?i)(?<![a-z])(?:logs?|logfile|logdir)(?![a-z]|\.(?:conf|sh|ya?ml|json|service))")
+_LOG = re.compile(r"(?i)(?<![a-z])(?:logs?|logfile|logdir)(?![a-z]|\.(?:conf|rules|sh|ya?ml|json|service))")
+_BACKUP = re.compile(r"[._-](bak|backup|bk|old|orig|original|save)$")
+_NAMESPACE = re.compile(r" (?:-n|--namespace)[ =](\S+)")
 _PIPED_OBJECT = "manifest/-"  # What kubectl reads from a pipe whose text is not known.
 _ON_THE_NODE = (MEMBERSHIP, "container/", "network/", "volume/", "mount/", "swap/", "crontab")
 _MOST_SETTERS = 200
@@ -44,7 +46,7 @@ class _Run:
     def remaining(self, index: int, effect: Effect) -> Hazard | None:
         change = effect.change
         volatile = _volatility(change)
-        hazard = volatile or change.hazard or _growth(change)
+        hazard = volatile or change.hazard or _growth(change) or self._spoilt_backup(index, change)
         if hazard is None or effect.deferred or _is_no_state(change, hazard) or (hazard.fails and effect.tolerated):
             return None
         if any(self._guards.stops(guard, change) for guard in effect.guards) or self._recreates(index, effect):
@@ -60,6 +62,18 @@ class _Run:
                 doubtful = True
         return replace(hazard, certain=False) if doubtful else hazard
 
+    def _spoilt_backup(self, index: int, change: Change) -> Hazard | None:
+        """A file is copied aside and then changed, so the next copy is of the changed file."""
+        original = _BACKUP.sub("", change.name)
+        if change.verb is not Verb.WRITE or original == change.name or is_temporary(change.name):
+            return None
+        if original not in self._effects[index].operands:
+            return None
+        later = (other.change for at, other in self._by_name.get((Resource.FILE, original), ()) if at > index)
+        if any(other.verb in (Verb.WRITE, Verb.APPEND, Verb.EDIT) for other in later):
+            return Hazard("replaces the backup with the changed file", certain=False)
+        return None
+
     def _recreates(self, index: int, effect: Effect) -> bool:
         """An object of unknown name, created right after one is deleted, is taken to be that one."""
         if effect.change.name != _PIPED_OBJECT:
@@ -71,9 +85,11 @@ class _Run:
         return last.change.resource is Resource.OBJECT and last.change.verb is Verb.DELETE
 
     def _is_restored(self, index: int, effect: Effect) -> bool:
-        """Whether earlier steps set again the fields that a patch removes, or make the whole cluster anew."""
+        """Whether earlier steps set again the fields that a patch removes, or empty the namespace or the cluster."""
         change = effect.change
-        resets = (other for at, other in self._by_name.get((Resource.OBJECT, MEMBERSHIP), ()) if at < index)
+        namespaces = (f"namespace/{name}" for name in _NAMESPACE.findall(" ".join(effect.operands)))
+        holders = (self._by_name.get((Resource.OBJECT, name), ()) for name in (MEMBERSHIP, *namespaces))
+        resets = (other for changes in holders for at, other in changes[:_NEIGHBOURS] if at < index)
         if not change.name.startswith(_ON_THE_NODE) and any(self._resets(other, effect) for other in resets):
             return True
         if change.verb is not Verb.CHANGE or not change.parts:

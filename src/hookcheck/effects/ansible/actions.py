@@ -11,9 +11,11 @@ from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes import is_kubernetes_module
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
 from hookcheck.effects.ansible.sources import Sources
+from hookcheck.effects.commands.experiment import steady
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.effects.jinja.values import Guards, Truth
+from hookcheck.effects.modules.arguments import texts
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.shell.result import Streams
 from hookcheck.model.effect import Change, Guard, Resource, Test, Verb
@@ -43,6 +45,7 @@ class Call:
     guards: Guards = ()
     changed: Truth = MAY_CHANGE
     examined: str = ""
+    searched: tuple[str, ...] = ()
     review: "Review | None" = None
     operands: tuple[str, ...] = ()
 
@@ -69,13 +72,21 @@ def _call(action: Action, context: Context, evaluator: Evaluator, record: Record
     calls = Sources(args, context, evaluator, record).calls(module)
     outcomes = tuple(outcome for each in calls for outcome in grammar(ModuleCall(module, each)))
     examined = args.text("path", "dest", "name") if module == "stat" else ""
+    searched = tuple(texts(ModuleCall(module, args), "paths", "path", "name")) if module == "find" else ()
     review = None
     if is_kubernetes_module(action):
         from hookcheck.effects.ansible.kubernetes.review import review_of
 
         review = review_of(action, args, context, evaluator, record)
     changed = _changed(module, args, outcomes)
-    return Call(outcomes, changed=changed, examined=examined, review=review, operands=_operands(args, outcomes))
+    return Call(
+        outcomes,
+        changed=changed,
+        examined=examined,
+        searched=searched,
+        review=review,
+        operands=_operands(args, outcomes),
+    )
 
 
 def _operands(args: Arguments, outcomes: tuple[Outcome, ...]) -> tuple[str, ...]:
@@ -100,7 +111,9 @@ def perform(call: Call, name: str, site: Site, execution: Execution) -> Ran:
     result = execution.outcomes(call.outcomes, name, site, call.streams)
     if result.outputs[0].strip() in execution.probes.located:  # `which` prints nothing if the program is missing.
         result = result._replace(outputs=(*result.outputs, ""))
-    return Ran(result, call.changed, call.examined)
+    if any(guard.test is not Test.EXISTS for guard in site.guards):  # A random value that is made only if missing.
+        result = result._replace(outputs=tuple(map(steady, result.outputs)))
+    return Ran(result, call.changed, call.examined, call.searched, execution.probes.are_fixed(result.outputs))
 
 
 def _command(module: str, args: Arguments, context: Context, evaluator: Evaluator, record: Record) -> Call:

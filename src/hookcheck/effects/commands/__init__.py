@@ -2,6 +2,7 @@
 
 from hookcheck.effects.commands import (
     containers,
+    databases,
     disks,
     distributions,
     documents,
@@ -29,6 +30,7 @@ from hookcheck.model.grammar import CommandGrammar
 _MODULES = (
     containers,
     disks,
+    databases,
     documents,
     files,
     firewall,

@@ -179,6 +179,8 @@ def _patch_hazard(patch: str) -> Hazard | None:
         return Hazard("adds to the list again")
     if Hole.VOLATILE.within(patch):
         return Hazard("sets another value, as it is random or holds the time")
+    if re.search(r"""\bop["']?\s*:\s*["']?remove\b""", patch):
+        return Hazard("fails, as what the patch removes is gone by then", fails=True, certain=False)
     return None
 
 
@@ -221,6 +223,8 @@ def _holds_nodes(command: Command, options: Options) -> bool:
 
 def _preview(command: Command, options: Options, verb: str, operands: Sequence[str]) -> Outcomes:
     """A dry run changes nothing, but prints the changed object, which the next command may apply."""
+    if verb == "create" and any(map(Hole.VOLATILE.within, command.args)):
+        yield random_output("manifest")
     if options.value("-o", "--output") not in ("yaml", "json") or verb not in ("label", "patch"):
         return
     if NODE_LABELS in _act(command, options, verb, operands):

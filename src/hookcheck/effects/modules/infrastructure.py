@@ -17,6 +17,7 @@ class _Module(NamedTuple):
 
 _MODULES = {
     "ip_netns": _Module(Resource.NETWORK, "a network namespace"),
+    "nmstate": _Module(Resource.NETWORK, "network connections"),
     "netplan": _Module(Resource.NETWORK, "the netplan configuration"),
     "network_connections": _Module(Resource.NETWORK, "network connections"),
     "nmcli": _Module(Resource.NETWORK, "a NetworkManager connection"),
@@ -26,10 +27,12 @@ _MODULES = {
     "openvswitch_port": _Module(Resource.NETWORK, "an Open vSwitch port"),
     "awall": _Module(Resource.FIREWALL, "awall policies"),
     "firewalld": _Module(Resource.FIREWALL, "firewalld rules"),
+    "firewall_lib": _Module(Resource.FIREWALL, "firewalld rules"),
     "iptables": _Module(Resource.FIREWALL, "iptables rules"),
     "iptables_raw": _Module(Resource.FIREWALL, "iptables rules"),
     "iptables_state": _Module(Resource.FIREWALL, "iptables rules", ("saved",)),
     "ufw": _Module(Resource.FIREWALL, "ufw rules"),
+    "blivet": _Module(Resource.DISK, "storage pools and volumes"),
     "filesystem": _Module(Resource.DISK, "a file system"),
     "luks_device": _Module(Resource.DISK, "an encrypted volume", ("opened", "closed")),
     "lvg": _Module(Resource.DISK, "an LVM volume group"),
