@@ -27,6 +27,9 @@ CERTAIN = r"""
     cp /etc/a "/etc/a.$(date +%s)"
     useradd a
     useradd a || exit 1; echo done
+    if [ "$(lister)" = a ]; then echo yes; fi; echo a >> /etc/a
+    f() { [ "$(lister)" = a ] && return; echo no; }; f; echo a >> /etc/a
+    while lister | grep -v a; do sleep 1; done; echo a >> /etc/a
     mysql -e 'CREATE DATABASE a'
     kubectl get ns a && { echo a >> /etc/a; kubectl delete ns a; }
     kubectl delete ns a --ignore-not-found; kubectl -n b create secret generic c
@@ -93,6 +96,8 @@ REPEATABLE = r"""
     date > /opt/a; rm /opt/a
     useradd a || true
     useradd a; echo done
+    found=0; [ "$(lister)" = a ] && found=1; [ $found = 1 ] || echo a >> /etc/a
+    [ "$(lister)" = a ] && exit 0; echo a >> /etc/a
     mysql -e 'CREATE DATABASE IF NOT EXISTS a; DROP USER IF EXISTS b; CREATE USER b'
     cp /etc/a /etc/a.bak
     [ -f /etc/a.bak ] || cp /etc/a /etc/a.bak; sed -i s/a/b/ /etc/a

@@ -49,6 +49,7 @@ _SYNTAX = pflag(
     --short --flatten --minify --show-managed-fields --disable-compression --privileged --attach
     """,
 )
+_ANOTHER_VALUE = Hazard("sets another value, as it is random or holds the time")
 # These change nothing that a rule is about, and do the same each time.
 _QUIET = words(
     """
@@ -178,7 +179,7 @@ def _patch_hazard(patch: str) -> Hazard | None:
     if '/-"' in patch and '"add"' in patch:
         return Hazard("adds to the list again")
     if Hole.VOLATILE.within(patch):
-        return Hazard("sets another value, as it is random or holds the time")
+        return _ANOTHER_VALUE
     if re.search(r"""\bop["']?\s*:\s*["']?remove\b""", patch):
         return Hazard("fails, as what the patch removes is gone by then", fails=True, certain=False)
     return None
@@ -291,7 +292,9 @@ def _act(command: Command, options: Options, verb: str, operands: Sequence[str])
             yield NODE_LABELS
         elif _holds_nodes(command, options):
             yield unread("the Node objects that `kubectl` sends back")
-        yield from (Change(Verb.CHANGE, Resource.OBJECT, name) for name in _declared(command, options))
+        names = _declared(command, options)
+        is_volatile = len(names) == 1 and _reads_input(options) and Hole.VOLATILE.within(command.stdin or "")
+        yield from (changed(name, _ANOTHER_VALUE if is_volatile else None) for name in names)
     elif verb == "delete":
         forgives = options.enabled("--ignore-not-found")
         for name in _objects(operands) or _declared(command, options):

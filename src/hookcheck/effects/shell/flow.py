@@ -158,8 +158,6 @@ class Flow(ABC):
             results.append(self.execute(statement.arms[index][1], at) if index >= 0 else Result())
             ends.append(self.state)
         self.state = entry.joined(ends)
-        if all(end.live for end in ends):
-            self.state.guards = entry.guards if len(ends) > 1 else self.state.guards
         return merge(results or [Result()])
 
     def for_loop(self, loop: tree.For, at: Position) -> Result:

@@ -92,12 +92,14 @@ class State:
             is_assertion = len(branches) > 1 and all(branch.live or branch.failed for branch in branches)
             return replace(alive[0], guards=self.guards, certain=self.certain) if is_assertion else alive[0]
         state = alive[0].copy()
-        state.guards = tuple(guard for guard in state.guards if all(guard in other.guards for other in alive))
+        state.guards = self.guards
         state.certain = self.certain and len(alive) == len(branches)
         state.errexit = any(branch.errexit for branch in alive)
         differing = dict.fromkeys(name for other in alive[1:] for name in _differing(state.variables, other.variables))
         for name in differing:
             state._gather(name, alive)
+        if len(alive) < len(branches):  # Otherwise a guard that all have is a test that may go either way.
+            state.guards = tuple(guard for guard in alive[0].guards if all(guard in other.guards for other in alive))
         return state
 
     def _gather(self, name: str, branches: Sequence[State]) -> None:
