@@ -17,6 +17,8 @@ _NAMED = (Resource.FILE, Resource.OBJECT, Resource.ACCOUNT, Resource.PACKAGE)
 _LOG = re.compile(r"(?i)(?<![a-z])(?:logs?|logfile|logdir)(?![a-z]|\.(?:conf|rules|sh|ya?ml|json|service))")
 _BACKUP = re.compile(r"[._-](bak|backup|bk|old|orig|original|save)$")
 _NAMESPACE = re.compile(r" (?:-n|--namespace)[ =](\S+)")
+_NO_CLOBBER = re.compile(r"-[a-zA-Z]*n[a-zA-Z]*|--no-clobber|--update=none")
+_ALTERS = (Verb.WRITE, Verb.APPEND, Verb.EDIT)
 _PIPED_OBJECT = "manifest/-"  # What kubectl reads from a pipe whose text is not known.
 _ON_THE_NODE = (MEMBERSHIP, "container/", "network/", "volume/", "mount/", "swap/", "crontab")
 _MOST_SETTERS = 200
@@ -67,10 +69,12 @@ class _Run:
         original = _BACKUP.sub("", change.name)
         if change.verb is not Verb.WRITE or original == change.name or is_temporary(change.name):
             return None
-        if original not in self._effects[index].operands:
+        operands = self._effects[index].operands
+        if original not in operands or any(map(_NO_CLOBBER.fullmatch, operands)):
             return None
-        later = (other.change for at, other in self._by_name.get((Resource.FILE, original), ()) if at > index)
-        if any(other.verb in (Verb.WRITE, Verb.APPEND, Verb.EDIT) for other in later):
+        changes = self._by_name.get((Resource.FILE, original), ())
+        is_fresh = any(at < index and other.change.verb is Verb.WRITE for at, other in changes)
+        if not is_fresh and any(at > index and other.change.verb in _ALTERS for at, other in changes):
             return Hazard("replaces the backup with the changed file", certain=False)
         return None
 
