@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from http import HTTPStatus
 from queue import SimpleQueue
 
 from hookcheck.model.effect import Change, Effect, Resource, Verb
@@ -20,6 +21,8 @@ class Follower:
 
     def __init__(self, api: Api, path: str, changed: Callable[[Object, Object], None]) -> None:
         self.fault = ""
+        # Objects that were written while the watch had expired, as they were and as they are. What lay between is lost.
+        self.leaps: list[tuple[Object, Object]] = []
         self._api, self._path, self._changed = api, path, changed
         listed = api.call("GET", path)
         self._version: str = listed["metadata"]["resourceVersion"]
@@ -45,19 +48,34 @@ class Follower:
             time.sleep(0.05)
 
     def _follow(self) -> None:
-        answered = time.monotonic()
+        answered, has_expired = time.monotonic(), False
         while not self._closed.is_set():
             try:
+                if has_expired:
+                    self._list_again()
+                    has_expired = False
                 for event in self._api.watch(self._path, self._version, _REQUEST_SECONDS):
                     if self._closed.is_set():
                         return
                     self._take(event)
                 answered = time.monotonic()
             except ApiError as error:
+                has_expired |= error.status == HTTPStatus.GONE
                 if time.monotonic() - answered > _PATIENCE_SECONDS:
                     self.fault = error.cause
                     return
                 self._closed.wait(0.5)
+
+    def _list_again(self) -> None:
+        """The server no longer has the changes since our version, as after its restart."""
+        listed = self._api.call("GET", self._path)
+        now = {item["metadata"]["name"]: item for item in listed["items"]}
+        for name in sorted({*self._known, *now}):
+            before, after = self._known.get(name, {}), now.get(name, {})
+            if not (before and after) or _versions([before]) != _versions([after]):
+                self._changed(before, after)
+                self.leaps.append((before, after))
+        self._known, self._version = now, listed["metadata"]["resourceVersion"]
 
     def _take(self, event: Object) -> None:
         metadata = event["object"]["metadata"]
@@ -75,7 +93,11 @@ class LabelWatcher:
 
     @property
     def fault(self) -> str:
-        return self._follower.fault and f"the watch on the cluster's Nodes failed: {self._follower.fault}"
+        if self._follower.fault:
+            return f"the watch on the cluster's Nodes failed: {self._follower.fault}"
+        if any(_labels(before) == _labels(after) for before, after in self._follower.leaps):
+            return "a Node was written while the watch on it had expired, so a label may have been changed and put back"
+        return ""
 
     def close(self) -> None:
         self._follower.close()
@@ -93,9 +115,13 @@ class LabelWatcher:
         return tuple(dict.fromkeys(effects))
 
     def _compare(self, before: Object, after: Object) -> None:
-        old, new = (node.get("metadata", {}).get("labels", {}) for node in (before, after))
+        old, new = _labels(before), _labels(after)
         if changed := sorted(name for name in {*old, *new} if old.get(name) != new.get(name)):
             self._sightings.put((time.monotonic(), ", ".join(changed)))
+
+
+def _labels(node: Object) -> dict[str, str]:
+    return dict(node.get("metadata", {}).get("labels", {}))
 
 
 def _versions(items: list[Object]) -> set[str]:
