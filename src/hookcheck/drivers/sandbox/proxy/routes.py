@@ -1,14 +1,20 @@
 """Where a node's request may go, and by which way."""
 
 import base64
+import errno
 import ipaddress
 import re
 import socket
+import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from hookcheck.drivers.images import mirrors
+
+_PORTS = {"http": 80, "https": 443}
+# From rtnetlink(7).
+_RTM_NEWROUTE, _RTM_GETROUTE, _NLM_F_REQUEST, _RTA_DST, _RTN_UNICAST = 24, 26, 1, 1, 1
 
 
 class RefusedError(Exception):
@@ -33,7 +39,7 @@ class Routes:
         unproxied = tuple(setting("no_proxy").replace(",", " ").split())
         mirror = mirrors.with_apt_login(mirrors.debian_mirror(environ))
         home = urlsplit(mirror)
-        general = cls(mirror, None, proxies, unproxied).proxy_for(home.scheme, home.hostname or "")
+        general = cls(mirror, None, proxies, unproxied).proxy_for(home.scheme, home.hostname or "", home.port)
         return cls(mirror, mirrors.apt_proxy(mirror, general), proxies, unproxied, mirror_only)
 
     def on_mirror(self, url: str) -> str | None:
@@ -46,8 +52,8 @@ class Routes:
             raise RefusedError("that is not a file of the package mirror")
         return mirrors.without_credentials(self.mirror).rstrip("/") + path
 
-    def proxy_for(self, scheme: str, host: str) -> str | None:
-        direct = any(name == "*" or f".{host}".endswith(f".{name.lstrip('*.')}") for name in self.unproxied)
+    def proxy_for(self, scheme: str, host: str, port: int | None = None) -> str | None:
+        direct = any(_exempts(entry, host, port or _PORTS.get(scheme)) for entry in self.unproxied)
         return None if direct else self.proxies.get(scheme)
 
     def addresses(self, host: str, *, proxied: bool) -> list[str]:
@@ -65,6 +71,18 @@ class Routes:
         return found
 
 
+def _exempts(entry: str, host: str, port: int | None) -> bool:
+    """An entry of `no_proxy` is `*`, a domain, an address or a network. A domain or an address may have a port."""
+    if with_port := re.fullmatch(r"(\[.*\]|[^:]*):(\d{1,5})", entry):
+        if int(with_port[2]) != port:
+            return False
+        entry = with_port[1]
+    try:
+        return ipaddress.ip_address(host) in ipaddress.ip_network(entry.strip("[]"), strict=False)
+    except ValueError:
+        return entry == "*" or f".{host}".lower().endswith(f".{entry.lstrip('*.').lower()}")
+
+
 def is_local(text: str) -> bool:
     """Link-local addresses count, as clouds serve a machine's credentials there."""
     address = ipaddress.ip_address(text)
@@ -75,10 +93,28 @@ def is_local(text: str) -> bool:
         return True
     try:
         with socket.socket(socket.AF_INET if address.version == 4 else socket.AF_INET6) as probe:
-            probe.bind((str(address), 0))  # Only an address of this machine can be bound.
+            probe.bind((str(address), 0))
     except OSError:
         return False
-    return True
+    return _is_routed_here(address)  # With `ip_nonlocal_bind`, any address can be bound.
+
+
+def _is_routed_here(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> bool:
+    """Asks the kernel, as `ip route get` does. If it cannot be asked, the address counts as this machine's."""
+    family = socket.AF_INET if address.version == 4 else socket.AF_INET6
+    route = struct.pack("=BB10x", family, address.max_prefixlen)
+    route += struct.pack("=HH", 4 + len(address.packed), _RTA_DST) + address.packed
+    try:
+        with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE) as kernel:
+            kernel.send(struct.pack("=IHH8x", 16 + len(route), _RTM_GETROUTE, _NLM_F_REQUEST) + route)
+            answer = kernel.recv(4096)
+    except OSError:
+        return True
+    kind, route_type = struct.unpack_from("=4xH10x7xB", answer)
+    if kind == _RTM_NEWROUTE:
+        return bool(route_type != _RTN_UNICAST)
+    # Behind a proxy, there may be no route to it at all.
+    return -struct.unpack_from("=16xi", answer)[0] not in (errno.ENETUNREACH, errno.EHOSTUNREACH)
 
 
 def login(url: str, header: str) -> dict[str, str]:

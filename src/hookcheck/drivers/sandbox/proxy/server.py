@@ -17,10 +17,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from hookcheck.drivers.sandbox.keeper.relay import splice
+from hookcheck.drivers.sandbox.proxy import upstream
 from hookcheck.drivers.sandbox.proxy.routes import RefusedError, Routes, login
 
 _TIMEOUT = 120
+_LINE_BYTES = 8192
 _HOP_BY_HOP = {"connection", "keep-alive", "proxy-connection", "proxy-authorization", "transfer-encoding", "upgrade"}
 _FOR_THE_MIRROR = ("Range", "If-Range", "If-Modified-Since", "User-Agent")
 
@@ -72,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
                 cause = getattr(error, "reason", error)
                 self.send_error(HTTPStatus.BAD_GATEWAY, f"hookcheck could not reach it ({type(cause).__name__})")
 
-    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = _serve
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_CONNECT = _serve
 
     def _fetch_from_mirror(self, url: str) -> None:
         routes = self.server.routes
@@ -90,14 +91,19 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _forward(self) -> None:
         target = urlsplit(self.path)
-        if target.scheme != "http" or not target.hostname or "Transfer-Encoding" in self.headers:
-            raise RefusedError("a request needs an absolute http:// address, and a body needs a Content-Length")
-        proxy = self.server.routes.proxy_for("http", target.hostname)
+        if target.scheme != "http" or not target.hostname:
+            raise RefusedError("a request needs an absolute http:// address")
+        codings = [each.strip().lower() for each in self.headers.get_all("Transfer-Encoding", ())]
+        if codings and (codings != ["chunked"] or "Content-Length" in self.headers):
+            raise RefusedError("a body needs either a Content-Length or the transfer coding `chunked` alone")
+        proxy = self.server.routes.proxy_for("http", target.hostname, target.port)
         headers = {name.title(): value for name, value in self.headers.items() if name.lower() not in _HOP_BY_HOP}
         headers |= {"Host": target.netloc.rpartition("@")[2], **login(proxy or "", "Proxy-Authorization")}
         path = target._replace(scheme="", netloc="").geturl() or "/"
         with closing(self._connect(target.hostname, target.port or 80, proxy)) as connection:
-            body = self._body() if "Content-Length" in headers else None
+            body = self._chunks() if codings else None  # Without a length, it is sent on in chunks.
+            if "Content-Length" in headers:
+                body = self._body(int(headers["Content-Length"]))
             connection.request(self.command, f"http://{headers['Host']}{path}" if proxy else path, body, headers)
             with connection.getresponse() as response:
                 self._answer(response, hidden=set())
@@ -105,21 +111,19 @@ class _Handler(BaseHTTPRequestHandler):
     def _tunnel(self) -> None:
         target = urlsplit(f"//{self.path}")
         host, port = target.hostname or "", target.port or 443
-        proxy = self.server.routes.proxy_for("https", host)
+        proxy = self.server.routes.proxy_for("https", host, port)
         with closing(self._connect(host, port, proxy)) as connection:
             if proxy:
-                connection.set_tunnel(host, port, login(proxy, "Proxy-Authorization"))
-                connection.connect()
+                upstream.open_tunnel(connection.sock, host, port, proxy)
             connection.sock.settimeout(None)
             self._answered = True
             self.wfile.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
-            splice(self.connection, connection.sock)
+            upstream.relay(self.connection, connection.sock)
 
     def _connect(self, host: str, port: int, proxy: str | None) -> http.client.HTTPConnection:
         addresses = self.server.routes.addresses(host, proxied=bool(proxy))
         if proxy:
-            via = urlsplit(proxy)
-            return http.client.HTTPConnection(via.hostname or "", via.port or 80, timeout=_TIMEOUT)
+            return upstream.connect(proxy, _TIMEOUT)
         connection = http.client.HTTPConnection(host, port)
         for address in addresses[:-1]:
             with suppress(OSError):
@@ -128,8 +132,16 @@ class _Handler(BaseHTTPRequestHandler):
         connection.sock = socket.create_connection((addresses[-1], port), _TIMEOUT)
         return connection
 
-    def _body(self) -> Iterator[bytes]:
-        left = int(self.headers["Content-Length"])
+    def _chunks(self) -> Iterator[bytes]:
+        """Extensions and trailers are dropped. Raises `ValueError` if a chunk is malformed or cut short."""
+        while size := int(self.rfile.readline(_LINE_BYTES).partition(b";")[0], 16):
+            yield from self._body(size)
+            if size < 0 or self.rfile.readline(_LINE_BYTES) != b"\r\n":
+                raise ValueError("a chunk does not end where its size says")
+        while self.rfile.readline(_LINE_BYTES).strip():
+            pass
+
+    def _body(self, left: int) -> Iterator[bytes]:
         while left > 0 and (chunk := self.rfile.read(min(left, 65536))):
             left -= len(chunk)
             yield chunk
