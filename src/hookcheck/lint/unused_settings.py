@@ -51,7 +51,8 @@ def idle_tables(found: Discovery, project: Project) -> Iterator[Problem]:
             path = _shown(declared.path, config)
             message = f"this `[[bundle]]` has no effect: there is no {declared.format} bundle at `{path}`"
             yield Problem(_RULE, message, _place("bundle", index, "path", project))
-    stages = {each.stage for bundle in found.bundles for each in (*bundle.hooks, *bundle.idle)}
+    stages = {hook.stage for bundle in found.bundles for hook in bundle.hooks}
+    stages |= {idle.stage for bundle in found.bundles for idle in bundle.idle}
     for index, allowance in enumerate(config.allowances):
         if not _matches_a_file(allowance, found, project):
             message = f"this `[[allow]]` waives nothing: no file matches `{allowance.path}`"
@@ -80,7 +81,8 @@ def _toml(path: Path, project: Project) -> Map | None:
 
 
 def _shared_table(path: Path, project: Project) -> Span | None:
-    tools = (_toml(path, project) or {}).get("tool")
+    document = _toml(path, project)
+    tools = document.get("tool") if document else None
     return tools.key_span("hookcheck") if isinstance(tools, Map) and "hookcheck" in tools else None
 
 
