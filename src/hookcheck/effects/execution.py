@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.effects.paths import absolute, is_temporary
-from hookcheck.effects.planting import planted_code
+from hookcheck.effects.planting import planted_code, stops_itself
 from hookcheck.effects.probes import Probes
 from hookcheck.effects.programs import HARMLESS, READERS, only_asks, program_named_by
 from hookcheck.effects.record import Record, Site
@@ -254,7 +254,9 @@ class Execution:
         for runner, code in planted_code(path, content):
             at = site.through(f"writes {show(path)}, which {runner} runs later")
             shell = "sh" if runner in _USE_SH and "SHELL" not in content else None
+            effects, start = self.record.effects, len(self.record.effects)
             self.script(code, shell, None, _later(at, True))
+            effects[start:] = [effect for effect in effects[start:] if not stops_itself(path, effect.change)]
 
 
 def _later(site: Site, deferred: bool) -> Site:

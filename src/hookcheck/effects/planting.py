@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from hookcheck.model.effect import Change, Resource, Verb
+from hookcheck.model.holes import fill
 from hookcheck.model.source import Text
 
 _CRON_TABLE = re.compile(r"/etc/crontab$|/etc/cron\.d/")
@@ -22,6 +24,7 @@ _APT_HOOK = re.compile(r'(?m)^[ \t]*[\w:]*(?:Pre|Post)-Invoke[\w:-]*\s*\{?\s*"([
 _UDEV = re.compile(r"/udev/rules\.d/")
 _UDEV_COMMAND = re.compile(r'(?m)^[^#\n]*\bRUN\+?="([^"]*)"')
 _UNIT_COMMAND = re.compile(r"^[ \t]*Exec[A-Za-z]+[ \t]*=[ \t]*[-@+!:]*((?:.*\\\n)*.+)", re.MULTILINE)
+_SERVICE_NAME = re.compile(r"/systemd/system/([^/@]+)@?[^/]*\.service(?:$|\.d/)")
 _TABLES = (
     (_CRON_TABLE, _CRON_JOB, "cron"),
     (_USER_CRON_TABLE, _USER_CRON_JOB, "cron"),
@@ -34,6 +37,19 @@ _TABLES = (
 
 def is_run_later(path: str) -> bool:
     return bool(_SCRIPT.search(path)) or any(place.search(path) for place, _, _ in _TABLES)
+
+
+def stops_itself(path: str, change: Change) -> bool:
+    """Whether `change` is how the unit at `path` stops its own daemon, as `docker stop etcd1` is in etcd.service."""
+    unit = _SERVICE_NAME.search(path)
+    if not unit or change.resource is not Resource.PROCESS or change.verb not in (Verb.STOP, Verb.KILL):
+        return False
+    daemon = _without_instance(change.name)
+    return bool(daemon) and daemon == _without_instance(unit[1])
+
+
+def _without_instance(name: str) -> list[str]:
+    return re.findall("[A-Za-z]+", fill(name, "").removesuffix(".service"))
 
 
 def planted_code(path: str, content: Text) -> Iterator[tuple[str, Text]]:

@@ -9,8 +9,8 @@ from hookcheck.model.effect import Resource
 # They only look.
 READERS = frozenset(
     """
-    iptables-save ip6tables-save systemd-analyze rpmquery xfs_info matchpathcon
-    arch blkid cksum clear cmp column comm df diff dig dmesg dmidecode dpkg-query du expr file findmnt free fuser
+    showmount yes systemd-analyze rpmquery xfs_info matchpathcon
+    arch blkid cksum clear cmp column comm df diff dig dmesg dmidecode dpkg-query du expr file findmnt free
     getconf getenforce getent getopt groups host id journalctl last ldd less locale logname lsblk lscpu lsmod
     lsof lspci lsusb lvdisplay lvs md5sum modinfo mountpoint nc netstat nslookup nvidia-smi od ping ps pvdisplay pvs
     readlink realpath sestatus sha1sum sha512sum ss stat strings systemd-detect-virt systemd-escape tac top tput tty
@@ -23,13 +23,13 @@ READERS = frozenset(
 # They change the machine, but in no way that a rule is about, and the same way each time.
 HARMLESS = frozenset(
     """
-    a2enmod aa-complain aa-enforce apparmor_parser apt-key apt-mark auditctl augenrules chattr chronyc depmod dracut
-    exportfs grub2-mkconfig grub-mkconfig grubby hostnamectl hwclock insmod ldconfig locale-gen localectl modprobe
-    ntpdate partprobe restorecon rmmod setenforce setfacl setsebool sync systemd-cat systemd-tmpfiles timedatectl
-    tuned-adm udevadm update-alternatives alternatives update-ca-certificates update-ca-trust update-grub
+    a2enmod aa-complain aa-enforce apparmor_parser apt-key apt-mark augenrules chattr chronyc depmod dracut
+    exportfs grub2-mkconfig grub-mkconfig grubby hostnamectl hwclock ldconfig locale-gen localectl modprobe
+    ntpdate partprobe restorecon rdate setenforce setfacl setsebool sync systemd-cat systemd-tmpfiles timedatectl
+    tuned-adm udevadm update-ca-certificates update-ca-trust update-grub
     update-initramfs update-locale wall add-apt-repository apt-add-repository yum-config-manager
     debconf-set-selections dconf fc-cache mandb updatedb mkinitrd semodule chcon setcap fstrim chage ssh-keyscan
-    cfssl cfssljson cfssl-certinfo pam-auth-update subscription-manager amazon-linux-extras complete
+    cfssl-certinfo pam-auth-update subscription-manager amazon-linux-extras complete
     """.split()  # noqa: SIM905
 )
 # They describe the hardware, the distribution or the caller.
@@ -50,7 +50,7 @@ _LOOKUPS = frozenset({"get", "describe", "status", "show", "inspect", "list", "-
 _PADDING = {"bin", "binary", "cmd", "command", "cli", "exe", "exec", "executable", "path", "tool", "values", "prog"}
 # As a variable's name these more often mean data than the program.
 _AMBIGUOUS = frozenset(
-    "at bridge command date ed env ex find init install ls patch route service sort sv time".split()  # noqa: SIM905
+    "at bridge command date ed env ex find init install kind ls passwd patch route service sort sv time".split()  # noqa: SIM905
 )
 
 

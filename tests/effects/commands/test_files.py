@@ -2,12 +2,12 @@ import shlex
 
 import pytest
 
-from hookcheck.effects.commands import documents, files, keys, sed, text
+from hookcheck.effects.commands import documents, files, git, keys, sed, text
 from hookcheck.model.effect import Change
 from hookcheck.model.grammar import Command, Copy
 from hookcheck.model.holes import Hole
 
-GRAMMARS = documents.GRAMMARS | files.GRAMMARS | keys.GRAMMARS | sed.GRAMMARS | text.GRAMMARS
+GRAMMARS = documents.GRAMMARS | files.GRAMMARS | git.GRAMMARS | keys.GRAMMARS | sed.GRAMMARS | text.GRAMMARS
 
 
 def outcomes(line, stdin=None):

@@ -1,155 +1,264 @@
-"""Partition tables, volumes and file systems."""
+"""Partition tables, and tools that work on a whole disk."""
 
-from hookcheck.effects.commands.options import parse
-from hookcheck.effects.commands.outcomes import Outcomes, expand, unless_help, unseen, words
-from hookcheck.effects.commands.subcommands import always, by_option, by_verb
+from hookcheck.effects.commands.options import Options, Style, Syntax
+from hookcheck.effects.commands.outcomes import (
+    Outcomes,
+    another,
+    created,
+    deleted,
+    exists,
+    expand,
+    random_output,
+    unseen,
+    written,
+)
+from hookcheck.effects.commands.readings import Judge, parsed_by, unknown_option, unknown_subcommand
+from hookcheck.effects.commands.subcommands import Action, always, both, by_option, configures, subcommands
 from hookcheck.model.effect import Change, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, RunCommand
+from hookcheck.model.grammar import Command, CommandGrammar
 from hookcheck.model.holes import Hole, is_known
 
 
-def _disk(what: str) -> Change:
+def disk(what: str) -> Change:
     return Change(Verb.CHANGE, Resource.DISK, what)
 
 
-_TABLE = _disk("a partition table")
-_FILE_SYSTEM = _disk("a file system")
-_SIZE = _disk("a file system's size")
+def is_image(path: str) -> bool:
+    """Whether `path` is certainly a plain file, which is nobody's disk."""
+    if "/dev/" in path:
+        return "/dev/shm/" in path
+    if Hole.SCRATCH.within(path) or path.endswith((".img", ".raw", ".iso", ".qcow2", "swapfile")):
+        return True
+    return path.startswith("/") and is_known(path[:5])
 
+
+def on_disk(*actions: Action, devices: slice = slice(1)) -> Judge:
+    """Does `actions`, unless the operands in `devices` are all image files."""
+
+    def judge(command: Command, options: Options) -> Outcomes:
+        paths = options.operands[devices]
+        if not paths or not all(map(is_image, paths)):
+            yield from both(*actions)(command, options)
+
+    return judge
+
+
+_TABLE = disk("a partition table")
+_ALL = slice(None)
 _PARTED_CHANGES = (
     "mklabel mktable mkpart mkpartfs mkfs rm resizepart resize move name set toggle disk_set disk_toggle rescue type"
 )
-_SGDISK_CHANGES = (
-    "-n --new -N --largest-new -d --delete -z --zap -Z --zap-all -o --clear -e --move-second-header -t --typecode "
-    "-c --change-name -g --mbrtogpt -G --randomize-guids -l --load-backup -m --gpttombr -R --replicate -s --sort "
-    "-r --transpose -u --partition-guid -U --disk-guid -h --hybrid -A --attributes -S --resize-table"
+_PARTED_READS = "print unit align-check quit version select help"
+_SGDISK = Syntax(
+    """
+    -a --set-alignment -A --attributes -b --backup -B --byte-swap-name -c --change-name -d --delete -h --hybrid -i
+    --info -j --adjust-main-table --move-main-table -k --move-backup-table -l --load-backup -m --gpttombr -n --new -N
+    --largest-new -r --transpose -R --replicate -S --resize-table -t --typecode -T --transform-bsd -u --partition-guid
+    -U --disk-guid
+    """,
+    """
+    -C --recompute-chs -D --display-alignment -e --move-second-header -E --end-of-largest -f --first-in-largest -F
+    --first-aligned-in-largest -g --mbrtogpt -G --randomize-guids -I --align-end -L --list-types -o --clear -O
+    --print-mbr -p --print -P --pretend -s --sort --usage -v --verify -V -z --zap -Z --zap-all -?
+    """,
+    style=Style.PFLAG,
 )
-_SFDISK_READS = (
-    "-l --list -d --dump -J --json -s --show-size -g --show-geometry -F --list-free -V --verify -T --list-types "
-    "-n --no-act -h -v"
+_SGDISK_CLEARS = "-d --delete -z --zap -Z --zap-all -o --clear"
+_SGDISK_ADDS = "-n --new -N --largest-new"
+_SGDISK_CHANGES = f"""
+    {_SGDISK_CLEARS} {_SGDISK_ADDS} -e --move-second-header -t --typecode -c --change-name -g --mbrtogpt -G
+    --randomize-guids -l --load-backup -m --gpttombr -R --replicate -s --sort -r --transpose -u --partition-guid -U
+    --disk-guid -h --hybrid -S --resize-table -B --byte-swap-name -C --recompute-chs -j --adjust-main-table
+    --move-main-table -k --move-backup-table -T --transform-bsd
+"""
+_FDISK_READS = "-l --list -x --list-details -s --getsz -h -V -v"
+_FDISK = Syntax(
+    "-b --sector-size -o --output -t --type -w --wipe -W --wipe-partitions -C --cylinders -H --heads -S --sectors",
+    f"{_FDISK_READS} -B --protect-boot -n --noauto-pt --bytes",
+    "-u --units -c --compatibility -L --color --lock",
 )
-_LVM = words(
-    "pvcreate pvremove pvresize pvmove pvchange vgcreate vgremove vgextend vgreduce vgrename vgmerge vgsplit vgchange "
-    "vgcfgrestore lvcreate lvremove lvextend lvreduce lvresize lvrename lvconvert lvchange"
+_SFDISK_READS = """
+    -l --list -d --dump -J --json -s --show-size -g --show-geometry -F --list-free -T --list-types -n --no-act -h -v
+"""
+_SFDISK_FIELDS = "--part-type --part-label --part-uuid --part-attrs"
+_SFDISK = Syntax(
+    "-N --partno -X --label -Y --label-nested -o --output -u --unit -O --backup-file -w --wipe -W --wipe-partitions",
+    f"""
+    {_SFDISK_READS} {_SFDISK_FIELDS} -V --verify -A --activate --delete --disk-id -r --reorder --relocate -a --append -b
+    --backup -B --backup-pt-sectors -f --force -L --Linux --no-reread --no-tell-kernel -q --quiet --bytes
+    """,
+    "--color --lock --move-data",
 )
 
 
-def _is_image(path: str) -> bool:
-    """Whether `path` is certainly a plain file, which is nobody's disk."""
-    if Hole.SCRATCH.within(path) or path.endswith((".img", ".raw", ".iso", "swapfile")):
-        return True
-    return path.startswith("/") and not path.startswith("/dev/") and is_known(path[:5])
+def _adds_partition(command: Command, options: Options) -> Outcomes:
+    # Something that is not modelled, such as `dd`, may have emptied the table.
+    yield created(f"partition/{options.operand(0)}", exists("the partition", certain=False))
 
 
-def _parted(command: Command) -> Outcomes:
-    options = parse(command.args, "-a --align")
+def _clears_partitions(command: Command, options: Options) -> Outcomes:
+    yield from (deleted(f"partition/{device}") for device in options.operands)
+
+
+@parsed_by(Syntax("-a --align", "-l --list -h -v -s --script -m --machine -j --json -f --fix"))
+def _parted(command: Command, options: Options) -> Outcomes:
     script = " ".join(options.operands[1:]).split() or (command.stdin or "").split()
-    if options.has("-l", "--list", "-h", "-v") or _is_image(options.operand(0)) or script[:1] == ["help"]:
+    if options.has("-l", "--list", "-h", "-v") or script[:1] == ["help"]:
         return
-    if any(len(word) > 1 and expand(word, _PARTED_CHANGES) for word in script):
+    if is_image(options.operand(0)) and "select" not in script:
+        return
+    if actions := {expand(word, _PARTED_CHANGES) for word in script if len(word) > 1} - {""}:
         yield _TABLE
+        if actions & {"mklabel", "mktable", "rm"}:
+            yield deleted(f"partition/{options.operand(0)}")
+        elif "mkpart" in actions:
+            yield from _adds_partition(command, options)
     elif script and not is_known(script[0]):
         yield unseen(command)
+    elif script and not expand(script[0], _PARTED_READS):
+        yield unknown_subcommand(command, script[0])
 
 
-def _fdisk(command: Command) -> Outcomes:
-    options = parse(command.args, "-b -o -t -w -W", attached="-u -c -L")
-    if options.has("-l", "--list", "-x", "--list-details", "-s", "-h", "-V", "-v") or _is_image(options.operand(0)):
+@parsed_by(_FDISK)
+def _fdisk(command: Command, options: Options) -> Outcomes:
+    if options.has(*_FDISK_READS.split()) or is_image(options.operand(0)):
         return
-    # A dialogue that never says `w` leaves the disk alone.
+    # A dialogue that never says `w`, or gdisk's `z`, leaves the disk alone.
     keys = command.stdin
-    if options.operands and (keys is None or not is_known(keys) or "w" in keys.lower()):
+    if options.operands and (keys is None or not is_known(keys) or "w" in keys.lower() or "z" in keys.split()):
         yield _TABLE
 
 
-def _sfdisk(command: Command) -> Outcomes:
-    options = parse(command.args, "-N -X --label -o -u")
-    asks = options.has("--part-type", "--part-label", "--part-uuid", "--part-attrs") and len(options.operands) < 3
-    if options.operands and not (asks or options.has(*_SFDISK_READS.split()) or _is_image(options.operand(0))):
+@parsed_by(_SFDISK)
+def _sfdisk(command: Command, options: Options) -> Outcomes:
+    count = len(options.operands)
+    only_asks = (
+        (options.has(*_SFDISK_FIELDS.split()) and count < 3)
+        or (options.has("--disk-id", "-A", "--activate") and count < 2)
+        or options.has("-V", "--verify", "-B", "--backup-pt-sectors", *_SFDISK_READS.split())
+    )
+    if count and not only_asks and not is_image(options.operand(0)):
         yield _TABLE
+        if options.has("-a", "--append"):
+            yield from _adds_partition(command, options)
 
 
-def _mkfs(command: Command) -> Outcomes:
-    kind = command.name.partition(".")[2]
-    is_ext = kind.startswith("ext") or command.name in ("mke2fs", "mkfs")
-    # `-n` is a dry run for ext file systems only; for XFS that is `-N`.
-    dry = "-n" if is_ext else "-N" if kind == "xfs" else "--dry-run"
-    options = parse(command.args, "-t --type -L --label -U -b -m -O -E -i -I -T -d -l -s" + " -N" * is_ext)
-    if options.operands and not options.has(dry) and not any(map(_is_image, options.operands)):
-        yield _FILE_SYSTEM
+@parsed_by(_SGDISK)
+def _sgdisk(command: Command, options: Options) -> Outcomes:
+    if options.has("-P", "--pretend"):
+        return
+    targets = options.values("-R", "--replicate") or options.operands
+    if targets and all(map(is_image, targets)):
+        return
+    requests = options.values("-A", "--attributes")
+    sets_attributes = any(each != "list" and each.split(":")[1:2] not in (["show"], ["get"]) for each in requests)
+    if sets_attributes or options.has(*_SGDISK_CHANGES.split()):
+        yield _TABLE
+        if options.has(*_SGDISK_CLEARS.split()):
+            yield from _clears_partitions(command, options)
+        elif options.has(*_SGDISK_ADDS.split()):
+            yield from _adds_partition(command, options)
+    elif not options.given and len(options.operands) > 1 and not is_known(options.operand(0)):
+        yield unseen(command)
+    else:
+        yield from unknown_option(command, options)
 
 
-def _mkswap(command: Command) -> Outcomes:
-    target = parse(command.args, "-L --label -U --uuid -p --pagesize").operand(0)
-    if target.startswith("/dev/") and not target.startswith("/dev/zram"):
-        yield _disk("a swap device")
-    elif not is_known(target) and not _is_image(target):
-        yield Change(Verb.RUN, Resource.CODE, "`mkswap` on something that may be a disk")
-
-
-def _lvm(command: Command) -> Outcomes:
-    if command.args and command.args[0] in _LVM:
-        yield RunCommand(command.args)
-    elif command.args and not is_known(command.args[0]):
+@parsed_by(Syntax("--dry-run --empty --definitions --root --image --size --seed --discard --json", "--no-pager"))
+def _repart(command: Command, options: Options) -> Outcomes:
+    dry_run = options.value("--dry-run") or "yes"
+    if is_image(options.operand(0)):
+        return
+    if dry_run in ("no", "n", "false", "f", "off", "0"):
+        yield _TABLE
+    elif not is_known(dry_run):
         yield unseen(command)
 
 
-def _btrfs(command: Command) -> Outcomes:
-    options = parse(command.args)
-    changing = {"filesystem": "resize", "device": "add delete remove", "replace": "start"}
-    group = expand(options.operand(0), " ".join(changing))
-    if not is_known(options.operand(0) + options.operand(1)):
-        yield unseen(command)
-    elif group and expand(options.operand(1), changing[group]):
-        yield _FILE_SYSTEM
+def _write_last(command: Command, options: Options) -> Outcomes:
+    yield from map(written, options.operands[1:][-1:])
 
 
-def _repart(command: Command) -> Outcomes:
-    options = parse(command.args)
-    if options.value("--dry-run") in ("no", "false", "0") and not _is_image(options.operand(0)):
-        yield _TABLE
+def _qemu_dd(command: Command, options: Options) -> Outcomes:
+    yield from (written(word.removeprefix("of=")) for word in options.operands if word.startswith("of="))
 
 
-def _qemu_img(command: Command) -> Outcomes:
-    operands = parse(command.args, "-f -O -o -t -T -m -S -B").operands
-    if len(operands) > 2 and operands[0] == "convert":
-        yield Change(Verb.WRITE, Resource.FILE, operands[-1])
-
-
-GRAMMARS: dict[str, CommandGrammar] = unless_help(
-    {
-        **dict.fromkeys(("fdisk", "gdisk", "cfdisk"), _fdisk),
-        **dict.fromkeys(("mkfs", "mkfs.*", "mke2fs", "mkdosfs", "mkntfs"), _mkfs),
-        **dict.fromkeys(_LVM, always(_disk("LVM volumes"), unless="-t --test -h", valued="-n -L -l -a -s -V")),
-        "parted": _parted,
-        "sfdisk": _sfdisk,
-        "mkswap": _mkswap,
-        "lvm": _lvm,
-        "btrfs": _btrfs,
-        "sgdisk": by_option(_TABLE, _SGDISK_CHANGES, unless="-P --pretend", valued="-b -i"),
-        "systemd-repart": _repart,
-        "qemu-img": _qemu_img,
-        "partx": by_option(_TABLE, "-d --delete", valued="-n --nr -o -t"),
-        "dmsetup": by_verb(_disk("a mapped device"), "create remove remove_all reload load rename wipe_table"),
-        "growpart": always(_TABLE, unless="-N --dry-run -h"),
-        "wipefs": by_option(_disk("a disk's signatures"), "-a --all -o --offset", unless="-n --no-act", valued="-t -O"),
-        "resize2fs": always(_SIZE, unless="-P"),
-        "xfs_growfs": always(_SIZE, unless="-n -V"),
-        "fsadm": by_verb(_SIZE, "resize", unless="-n --dry-run"),
-        "blkdiscard": always(_disk("a disk's contents"), unless="-h -V"),
-        "mdadm": by_option(
-            _disk("a RAID array"),
-            "-C --create -B --build -G --grow -S --stop -a --add --re-add -r --remove -f --fail --zero-superblock",
-            unless="-D --detail -E --examine -Q --query -F --monitor",
-        ),
-        "cryptsetup": by_verb(
-            _disk("an encrypted volume"),
-            "luksFormat reencrypt resize erase luksErase convert luksHeaderRestore",
-            valued="--type -M -c --cipher -s --key-size -h --hash -d --key-file -i --iter-time --pbkdf --header",
-        ),
-        "zpool": by_verb(
-            _disk("a ZFS pool"), "create destroy add remove attach detach replace split labelclear", unless="-n"
-        ),
-        "nvme": by_verb(_disk("an NVMe namespace"), "format sanitize create-ns delete-ns write write-zeroes"),
-    }
+@parsed_by(
+    Syntax(
+        "-o --offset --sizelimit -b --sector-size -j --associated -O --output",
+        "-f --find --show -P --partscan -r --read-only -L --nooverlap -d --detach -D --detach-all -a --all -l --list "
+        "-c --set-capacity -n --noheadings -J --json -v --verbose --direct-io --raw",
+    )
 )
+def _losetup(command: Command, options: Options) -> Outcomes:
+    name = "loop-device/new"  # A script rarely detaches one by the name that it attached.
+    if options.has("-d", "--detach", "-D", "--detach-all"):
+        yield deleted(name)
+    elif options.has("-f", "--find") and options.operands:
+        yield created(name, None if options.has("-L", "--nooverlap") else another("loop device for the same file"))
+    elif len(options.operands) > 1:
+        yield created(name, exists("the loop device"))
+
+
+GRAMMARS: dict[str, CommandGrammar] = {
+    **dict.fromkeys(("fdisk", "gdisk", "cfdisk", "cgdisk"), _fdisk),
+    **dict.fromkeys(("addpart", "delpart", "resizepart"), always(on_disk(_TABLE), Syntax(), unless="-h -V")),
+    "parted": _parted,
+    "sfdisk": _sfdisk,
+    "sgdisk": _sgdisk,
+    "systemd-repart": _repart,
+    "losetup": _losetup,
+    "qemu-img": subcommands(
+        Syntax("-f -O -o -t -T -m -S -B -b -F -l -r --output", "-c -p -q -n -W -U -u"),
+        {
+            "convert": _write_last,
+            "dd": _qemu_dd,
+            "create": lambda _, options: map(written, options.operands[:1]),
+            "resize|snapshot|rebase|commit|amend": configures,
+            "info|check|compare|map|measure": None,
+        },
+    ),
+    "partx": by_option(
+        Syntax(
+            "-n --nr -o --output -t --type -S --sector-size",
+            "-a --add -u --update -b --bytes -g --noheadings -l --list -P --pairs -r --raw -s --show -v --verbose",
+        ),
+        {"-d --delete": _TABLE},
+    ),
+    "kpartx": by_option(
+        Syntax("-p", "-l -r -f -g -s -n -v"), {"-d": on_disk(disk("a mapped device")), "-a -u": configures}
+    ),
+    "growpart": always(on_disk(_TABLE), Syntax("--fudge --free-percent -u --update", "-v"), unless="-N --dry-run -h"),
+    "wipefs": by_option(
+        Syntax(
+            "-o --offset -t --types -O --output",
+            "-f --force -q --quiet -J --json -i --noheadings -p --parsable",
+            "-b --backup --lock",
+        ),
+        {"-a --all -o --offset": on_disk(disk("a disk's signatures"), _clears_partitions, devices=_ALL)},
+        unless="-n --no-act -h -V",
+    ),
+    "blkdiscard": always(
+        on_disk(disk("a disk's contents"), _clears_partitions),
+        Syntax("-o --offset -l --length -p --step", "-f --force -s --secure -z --zeroout -v --verbose -q --quiet"),
+        unless="-h -V",
+    ),
+    "badblocks": by_option(
+        Syntax("-b -c -d -e -i -o -p -t", "-f -n -s -v -B -X"), {"-w": on_disk(disk("a disk's contents"))}
+    ),
+    "blockdev": always(configures, Syntax("--setra --setfra --setbsz")),
+    "nvme": subcommands(
+        Syntax(
+            "-n --namespace-id -o --output-format -s --ses -l --lbaf -t --transport -a --traddr", "-f --force -H -v"
+        ),
+        {
+            "format|sanitize|create-ns|delete-ns|detach-ns|write|write-zeroes|write-uncor|dsm": disk(
+                "an NVMe namespace"
+            ),
+            "connect|connect-all|disconnect|disconnect-all|set-feature|attach-ns|ns-rescan|flush": configures,
+            "list|list-ns|list-subsys|list-ctrl|id-ctrl|id-ns|smart-log|error-log|fw-log|get-feature|get-log|discover|"
+            "read|show-regs|show-hostnqn|version|sanitize-log": None,
+            "gen-hostnqn": random_output("hostnqn"),
+        },
+    ),
+}

@@ -2,8 +2,9 @@
 
 import re
 
-from hookcheck.effects.commands.options import parse
+from hookcheck.effects.commands.options import Options, Syntax, parse, pflag
 from hookcheck.effects.commands.outcomes import Outcomes
+from hookcheck.effects.commands.readings import parsed_by
 from hookcheck.effects.commands.streams import derived, read_input
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Output
@@ -38,18 +39,27 @@ def _jq(command: Command) -> Outcomes:
         yield _filtered("jq", options.operand(0) + used, read_input(command, options.operands[1:]))
 
 
-def _yq(command: Command) -> Outcomes:
-    options = parse(command.args, "-o -p -I")
+@parsed_by(
+    pflag(
+        "-o --output-format -p --input-format -I --indent --from-file --front-matter",
+        "-i --inplace --in-place -r --unwrapScalar -P --prettyPrint -n --null-input -e --exit-status -N -M -C -y -Y -j",
+    )
+)
+def _yq(command: Command, options: Options) -> Outcomes:
     expression, *files = options.operands[options.operand(0) in ("e", "eval", "ea", "eval-all") :] or ("",)
-    if not options.has("-i", "--inplace", "--in-place"):
+    if expression in ("w", "write", "d", "delete", "m", "merge") and files:  # Version 3 names the file first.
+        expression, files = "=".join(files[1:]), files[:1]
+    if not options.enabled("-i", "--inplace", "--in-place"):
         yield _filtered("yq", expression, read_input(command, files))
         return
     hazard = Hazard("adds the value again") if _grows(expression) else None
     yield from (Change(Verb.EDIT, Resource.FILE, path, expression or None, hazard) for path in files)
 
 
-def _crudini(command: Command) -> Outcomes:
-    options = parse(command.args)
+@parsed_by(
+    Syntax("--format --output --list-sep --ini-options", "--set --del --merge --get --list --inplace", "--existing")
+)
+def _crudini(command: Command, options: Options) -> Outcomes:
     if options.has("--set", "--del", "--merge"):
         content = "" if options.has("--del") else "=".join(options.operands[2:]) or None
         yield Change(Verb.EDIT, Resource.FILE, options.operand(0), content)

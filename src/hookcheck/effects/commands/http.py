@@ -3,22 +3,41 @@
 from collections.abc import Sequence
 
 from hookcheck.effects.commands.kubectl import NODE_LABELS
-from hookcheck.effects.commands.options import parse
-from hookcheck.effects.commands.outcomes import Outcomes, unless_help, unseen
+from hookcheck.effects.commands.options import Options, Style, Syntax
+from hookcheck.effects.commands.outcomes import Outcomes, unseen
+from hookcheck.effects.commands.readings import parsed_by
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Output
 from hookcheck.model.holes import Hole, is_known
 
 _CURL_BODY = "-d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form -T --upload-file"
-_CURL_VALUED = (
-    f"{_CURL_BODY} -X --request -o --output --output-dir --url -H --header -u --user -A --user-agent -e -b --cookie "
-    "-c --cookie-jar -E --cert --key --cacert --capath -x --proxy --noproxy -m --max-time --connect-timeout --retry "
-    "--retry-delay --retry-max-time -w --write-out -K --config -C -D -r -z --unix-socket --resolve --proto"
+_CURL = Syntax(
+    f"""
+    {_CURL_BODY} -X --request -o --output --output-dir --url -H --header -u --user -A --user-agent -e --referer -b
+    --cookie -c --cookie-jar -E --cert --key --cacert --capath -x --proxy --noproxy -m --max-time --connect-timeout
+    --retry -U --retry-delay --retry-max-time -w --write-out -K --config -C --continue-at -D --dump-header -r --range -z
+    --time-cond --unix-socket --resolve --proto --limit-rate --max-redirs --interface --proxy-user --oauth2-bearer -y -Y
+    """,
+    """
+    -s --silent -S --show-error -f --fail --fail-with-body -L --location -k --insecure -O --remote-name
+    --remote-name-all -J -G --get -I --head -i --include -v --verbose -q -g -n -N -R -# --progress-bar
+    --no-progress-meter --compressed --create-dirs --tlsv1.2 --tlsv1.3 --http1.1 --http2 --retry-connrefused
+    --retry-all-errors -V
+    """,
+    style=Style.EXACT,
 )
 _WGET_BODY = "--post-data --post-file --body-data --body-file"
-_WGET_VALUED = (
-    f"{_WGET_BODY} --method -O --output-document -P --directory-prefix -o -a --header -T --timeout -t --tries -w "
-    "--user --password -U -e -i --ca-certificate"
+_WGET = Syntax(
+    f"""
+    {_WGET_BODY} --method -O --output-document -P --directory-prefix -o --output-file -a --append-output --header -T
+    --timeout -t --tries -w --wait --waitretry --user --password -U --user-agent -e --execute -i --input-file -n -l -A
+    -R --ca-certificate --certificate --private-key --progress --limit-rate --secure-protocol
+    """,
+    """
+    -q --quiet -v --verbose --no-verbose -c --continue -N --timestamping --no-clobber -r --recursive -m --mirror -S -b
+    -x --spider --no-check-certificate --show-progress --https-only --retry-connrefused --content-disposition -L -k -p
+    -V
+    """,
 )
 _MKE_PATHS = ("/api/ucp/config", "/api/config/", "/api/nodes/certs", "/api/upgrade", "/enzi/v0/config")
 _DOWNLOAD = Output(Hole.UNKNOWN.named("download") + "\n")
@@ -47,14 +66,14 @@ def _remote_name(url: str) -> str:
     return url.partition("?")[0].rpartition("/")[2] or "index.html"
 
 
-def _curl(command: Command) -> Outcomes:
-    options = parse(command.args, _CURL_VALUED)
+@parsed_by(_CURL)
+def _curl(command: Command, options: Options) -> Outcomes:
     urls = [*options.operands, *options.values("--url")]
     bodies = options.values(*_CURL_BODY.split())
     method = options.value("-X", "--request") or ("POST" if bodies and not options.has("-G", "--get") else "GET")
     yield from _request(command, method, urls, " ".join(bodies))
     files = [file for file in options.values("-o", "--output") if file != "-"]
-    if options.has("-O", "--remote-name"):
+    if options.has("-O", "--remote-name", "--remote-name-all"):
         files.extend(map(_remote_name, urls))
     for file in files:
         if file != "/dev/null":
@@ -63,8 +82,8 @@ def _curl(command: Command) -> Outcomes:
         yield _DOWNLOAD
 
 
-def _wget(command: Command) -> Outcomes:
-    options = parse([word for word in command.args if word != "-nv"], _WGET_VALUED)
+@parsed_by(_WGET)
+def _wget(command: Command, options: Options) -> Outcomes:
     bodies = options.values(*_WGET_BODY.split())
     method = options.value("--method") or ("POST" if bodies else "GET")
     yield from _request(command, method, options.operands, " ".join(bodies))
@@ -76,12 +95,13 @@ def _wget(command: Command) -> Outcomes:
     elif file:
         yield Change(Verb.WRITE, Resource.FILE, file)
     else:
-        # `-nc` is read as `-n -c`, and is as safe as `-c`.
-        reuses = options.has("-N", "--timestamping", "-c", "--continue", "--no-clobber", "-r", "-m")
+        reuses = "c" in options.values("-n") or options.has(
+            "-N", "--timestamping", "-c", "--continue", "--no-clobber", "-r", "--recursive", "-m", "--mirror"
+        )
         hazard = None if reuses else Hazard("saves another copy, with .1 after its name", certain=False)
         for url in options.operands:
             path = _saved(options.value("-P", "--directory-prefix"), _remote_name(url))
             yield Change(Verb.CREATE, Resource.FILE, path, hazard=hazard)
 
 
-GRAMMARS: dict[str, CommandGrammar] = unless_help({"curl": _curl, "wget": _wget})
+GRAMMARS: dict[str, CommandGrammar] = {"curl": _curl, "wget": _wget}

@@ -70,11 +70,12 @@ def expand(word: str, choices: str) -> str:
 
 
 def unless_help(grammars: dict[str, CommandGrammar]) -> dict[str, CommandGrammar]:
-    """The same grammars, doing nothing when asked for help or for their version."""
+    """For grammars that read their own arguments: the same, doing nothing when asked for help or for the version."""
 
     def guarded(grammar: CommandGrammar) -> CommandGrammar:
         def outcomes(command: Command) -> Iterable[Outcome]:
-            return () if "--help" in command.args or "--version" in command.args else grammar(command)
+            ends = (*command.args[:1], *command.args[-1:])
+            return () if "--help" in ends or "--version" in ends else grammar(command)
 
         return outcomes
 

@@ -1,18 +1,29 @@
 """Finding processes and signalling them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from hookcheck.effects.commands.options import parse
-from hookcheck.effects.commands.outcomes import Outcomes, unless_help, words
+from hookcheck.effects.commands.options import Options, Style, Syntax
+from hookcheck.effects.commands.outcomes import Outcomes, words
+from hookcheck.effects.commands.readings import Judge, parsed_by
 from hookcheck.model.effect import Change, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, Output
+from hookcheck.model.grammar import Command, CommandGrammar, Outcome, Output
 from hookcheck.model.holes import Hole, hole_names, is_known
 
 _PID_OF = "pid_of_"
 _HARMLESS = words("0 CONT 18 WINCH 28")
 _RELOADING = words("HUP USR1 USR2 1 10 12")
-_ENDING = words("TERM KILL INT QUIT ABRT STOP TSTP SEGV ALRM PIPE")
-_SELECTORS = "-u --euid -U --uid -g --pgroup -G --group -P --parent -s --session -t --terminal -F --pidfile -d --ns"
+_ENDING = words(
+    "TERM KILL INT QUIT ABRT STOP TSTP SEGV ALRM PIPE ILL TRAP BUS FPE SYS VTALRM XCPU XFSZ PROF PWR IO POLL"
+)
+_PGREP = Syntax(
+    "-u --euid -U --uid -g --pgroup -G --group -P --parent -s --session -t --terminal -F --pidfile -d --delimiter --ns "
+    "--nslist --signal -O --older -r --runstates -q --queue --cgroup",
+    "-f --full -x --exact -n --newest -o --oldest -i --ignore-case -c --count -e --echo -l -a -v -L -w -A -V -h",
+)
+_KILLALL = Syntax(
+    "--signal -s -u --user -o --older-than -y --younger-than -n --ns -Z --context",
+    "-e --exact -I --ignore-case -g --process-group -i -l --list -q --quiet -r --regexp -v --verbose -w --wait -V",
+)
 
 
 def pid_of(process: str) -> str:
@@ -53,31 +64,49 @@ def process_with(pid: str) -> str:
     return pid
 
 
-def _kill(command: Command) -> Outcomes:
-    signal, args = _split_signal(command.args)
-    options = parse(args, "-s --signal -n")
-    verb = signal_verb(options.value("-s", "--signal", "-n") or signal)
+def _signalling(syntax: Syntax, judge: Judge) -> CommandGrammar:
+    """`judge` finds `-9` or `-KILL` as `--signal`."""
+    judged = parsed_by(syntax)(judge)
+
+    def grammar(command: Command) -> Iterable[Outcome]:
+        signal, args = _split_signal(command.args)
+        return judged(Command(command.name, ("--signal", signal, *args) if signal else command.args))
+
+    return grammar
+
+
+def _kill(command: Command, options: Options) -> Outcomes:
+    verb = signal_verb(options.value("-s", "--signal", "-n"))
     if verb and not options.has("-l", "-L", "--list", "--table"):
         yield from (Change(verb, Resource.PROCESS, process_with(pid)) for pid in options.operands)
 
 
-def _kill_by_name(command: Command) -> Outcomes:
-    signal, args = _split_signal(command.args)
+def _kill_by_name(command: Command, options: Options) -> Outcomes:
     is_pkill = command.name == "pkill"
-    signal_options = ("--signal",) if is_pkill else ("--signal", "-s")
-    options = parse(args, f"--signal {_SELECTORS}" if is_pkill else "--signal -s -u --user -o -y")
-    verb = signal_verb(options.value(*signal_options) or signal)
-    if verb and not options.has("-l", "--list", "-V"):
-        for name in (*options.operands, *map(_owner_of, options.values("-F", "--pidfile"))):
-            yield Change(verb, Resource.PROCESS, name)
+    verb = signal_verb(options.value("--signal") if is_pkill else options.value("--signal", "-s"))
+    if not verb or options.has("-l", "--list", "-V", "-h"):
+        return
+    names = [*options.operands, *map(_owner_of, options.values("-F", "--pidfile"))]
+    if not names and options.given:  # Selected by user, parent or session.
+        names = [Hole.UNKNOWN.named("selected")]
+    yield from (Change(verb, Resource.PROCESS, name) for name in names)
 
 
-def _find_pids(command: Command) -> Outcomes:
-    options = parse(command.args, _SELECTORS if command.name == "pgrep" else "-o -S")
+def _fuser(command: Command, options: Options) -> Outcomes:
+    if options.has("-k", "--kill") and (verb := signal_verb(options.value("--signal"))):
+        yield Change(verb, Resource.PROCESS, Hole.PROBED.named("fuser"))
+
+
+def _find_pids(command: Command, options: Options) -> Outcomes:
     if options.operands and not (command.name == "pgrep" and options.has("-c", "--count")):
         yield Output(" ".join(map(pid_of, options.operands)) + "\n")
 
 
-GRAMMARS: dict[str, CommandGrammar] = unless_help(
-    {"kill": _kill, "pkill": _kill_by_name, "killall": _kill_by_name, "pidof": _find_pids, "pgrep": _find_pids}
-)
+GRAMMARS: dict[str, CommandGrammar] = {
+    "kill": _signalling(Syntax("-s --signal -n -q --queue", "-l -L --list --table", style=Style.EXACT), _kill),
+    "pkill": _signalling(_PGREP, _kill_by_name),
+    "killall": _signalling(_KILLALL, _kill_by_name),
+    "fuser": _signalling(Syntax("--signal -n --namespace", "-k --kill -m -M -s -u -v -a -c -i -w"), _fuser),
+    "pidof": parsed_by(Syntax("-o -S -d", "-s -c -x -q -n -z -w"))(_find_pids),
+    "pgrep": parsed_by(_PGREP)(_find_pids),
+}

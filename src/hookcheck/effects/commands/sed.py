@@ -7,6 +7,9 @@ from functools import partial
 
 from hookcheck.effects.commands import options, sed_script
 from hookcheck.effects.commands.experiment import Trial, UndecidedError, repeat_hazard, steady
+from hookcheck.effects.commands.options import Options, Syntax
+from hookcheck.effects.commands.outcomes import unread, written
+from hookcheck.effects.commands.readings import parsed_by
 from hookcheck.effects.commands.regex import samples
 from hookcheck.effects.commands.sed_script import Instruction
 from hookcheck.effects.commands.streams import derived, read_input
@@ -18,17 +21,27 @@ _BYSTANDER = "other line\n"
 _BYSTANDERS = _BYSTANDER * 16  # Enough to outlast a script that deletes a few lines on each run.
 _MAX_WITNESSES = 80
 _MAX_INPUT = 4000
+_SYNTAX = Syntax(
+    "-e --expression -f --file -l --line-length",
+    "-n --quiet --silent -E -r --regexp-extended -s --separate -u "
+    "--unbuffered -z --null-data --posix --debug --sandbox "
+    "--follow-symlinks -b --binary -c --copy",
+    "-i --in-place",
+)
+# What may be a `w` or an `e`, as a command or as a flag of `s`, in a script that could not be parsed.
+_SIDE_EFFECT = re.compile(r"(?m)(?:^|[;{}/|#$\d])\s*[gpiImM]*(?:[wW]\s*[/\w]\S*$|e[gp]*(?:[\s;}]|$))")
 
 
-def _sed(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args, "-e --expression -f --file -l --line-length", attached="-i")
+@parsed_by(_SYNTAX)
+def _sed(command: Command, parsed: Options) -> Iterator[Outcome]:
     scripts, files = parsed.values("-e", "--expression"), parsed.operands
     if not scripts and not parsed.has("-f", "--file"):
         scripts, files = list(files[:1]), files[1:]
     script = "\n".join(scripts)
     dialect = "extended" if parsed.has("-E", "-r", "--regexp-extended") else "basic"
     quiet = parsed.has("-n", "--quiet", "--silent")
-    if parsed.has("-f", "--file", "-z", "--null-data"):
+    yield from _side_effects(script, dialect, in_place=parsed.has("-i", "--in-place"))
+    if parsed.unknown or parsed.has("-f", "--file", "-z", "--null-data"):
         script = ""
     if parsed.has("-i", "--in-place"):
         yield from _edit(script, dialect, files, quiet=quiet)
@@ -37,6 +50,19 @@ def _sed(command: Command) -> Iterator[Outcome]:
         yield Output(read_input(command, files) + derived("sed", script))
     else:
         yield Output(_filtered(script, dialect, read_input(command, files), quiet=quiet))
+
+
+def _side_effects(script: str, dialect: str, *, in_place: bool) -> Iterator[Change]:
+    """The files that a script writes with `w`. An edit in place that cannot be parsed is reported elsewhere."""
+    if "w" not in script.lower() and not _SIDE_EFFECT.search(script):
+        return
+    try:
+        program = sed_script.parse(script, dialect)
+    except UndecidedError:
+        if not in_place and _SIDE_EFFECT.search(script):
+            yield unread("what a sed script writes or runs")
+        return
+    yield from (written(step.file) for step in program if step.file not in ("", "/dev/stdout", "/dev/stderr"))
 
 
 def _grows(script: str, dialect: str, file: str) -> bool:
@@ -54,7 +80,7 @@ def perl_in_place(command: Command) -> list[Outcome]:
 
 
 def _filtered(script: str, dialect: str, text: str, *, quiet: bool) -> str:
-    if script and is_known(text) and is_known(script) and len(text) < _MAX_INPUT:
+    if script and "/dev/stdout" not in script and is_known(text) and is_known(script) and len(text) < _MAX_INPUT:
         with suppress(UndecidedError):
             return sed_script.run(sed_script.parse(script, dialect), text, quiet=quiet)
     return derived("sed", text + script)

@@ -21,6 +21,7 @@ class Instruction:
     text: str = ""  # What `a`, `i` and `c` insert, or the replacement of `s`.
     pattern: re.Pattern[str] | None = None
     flags: str = ""
+    file: str = ""  # What `w` writes, as a command or as a flag of `s`.
     end: int = 0  # For `{`: where its block ends.
 
 
@@ -62,7 +63,7 @@ class _Parser:
         if self._take(r"\s*,\s*"):
             addresses.append(self._address())
         negated = bool(self._take(r"\s*!"))
-        name = self._take(r"\s*(?:[saicrdpnq{}]|b(?=\s*(?:[;}\n]|$)))").strip()
+        name = self._take(r"\s*(?:[saicrdpnqw{}]|b(?=\s*(?:[;}\n]|$)))").strip()
         if not name:
             raise UndecidedError
         instruction = Instruction(name, tuple(address for address in addresses if address is not None), negated)
@@ -73,8 +74,12 @@ class _Parser:
             instruction.pattern = self._compile(source, "i" in instruction.flags.lower())
             if self.dialect == "perl":
                 instruction.text = _from_perl(instruction.text)
+            if self.dialect != "perl" and self._take("w"):
+                instruction.file = self._take(".*").strip()
             if not re.match(r"[ \t]*(?:[;}#\n]|$)", self.rest):
                 raise UndecidedError
+        elif name == "w":
+            instruction.file = self._take(".*").strip()
         elif name in "aicr":
             self._take(r"[ \t]*(?:\\\n?)?")
             text = self._take(r"(?s)(?:\\.|[^\n])*")

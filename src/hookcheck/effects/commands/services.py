@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from hookcheck.effects.commands.options import parse
-from hookcheck.effects.commands.outcomes import Outcomes, from_verb, unless_help, unseen, words
-from hookcheck.effects.commands.power import REBOOT
+from hookcheck.effects.commands.options import Options, Style, Syntax, pflag
+from hookcheck.effects.commands.outcomes import Outcomes, from_verb, unless_help, unread, unseen, words
+from hookcheck.effects.commands.packages import on_packages
+from hookcheck.effects.commands.power import REBOOT, RESCUE
 from hookcheck.effects.commands.processes import pid_of, signal_verb
+from hookcheck.effects.commands.readings import Judge, UnknownSubcommandError, parsed_by, unknown_subcommand
+from hookcheck.effects.commands.subcommands import subcommands
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Output
-from hookcheck.model.holes import is_known
+from hookcheck.model.holes import is_known, show
 
 _VERBS = {
     "start": Verb.START,
@@ -20,6 +23,8 @@ _VERBS = {
     "condrestart": Verb.RESTART,
     "--full-restart": Verb.RESTART,
     "force-reload": Verb.RESTART,
+    "condreload": Verb.RELOAD,
+    "condstop": Verb.STOP,
     "reload-or-restart": Verb.RESTART,
     "try-reload-or-restart": Verb.RESTART,
     "reload-or-try-restart": Verb.RESTART,
@@ -31,14 +36,41 @@ _VERBS = {
     "mask": Verb.MASK,
 }
 _WITH_NOW = {Verb.ENABLE: Verb.START, Verb.DISABLE: Verb.STOP, Verb.MASK: Verb.STOP}
-_POWER = words("reboot poweroff halt kexec soft-reboot")
-POWER_TARGETS = _POWER | words("shutdown runlevel0 runlevel6 ctrl-alt-del")
-_SYSTEMCTL_VERBS = _POWER | _VERBS.keys() | words("isolate show status cat is-active is-enabled daemon-reload unmask")
-_SYSTEMCTL_VALUED = (
-    "-t --type -p --property -P -s --signal -H --host -M --machine -n --lines -o --output --state --root --job-mode "
-    "--kill-who --kill-whom --message --when --what --preset-mode --boot-loader-entry --check-inhibitors"
+_POWER = words(
+    "reboot poweroff halt kexec soft-reboot exit suspend hibernate hybrid-sleep suspend-then-hibernate sleep"
 )
-_BUS_POWER = words("Reboot PowerOff Halt KExec SoftReboot RebootWithFlags PowerOffWithFlags ScheduleShutdown")
+POWER_TARGETS = _POWER | words("shutdown runlevel0 runlevel6 ctrl-alt-del")
+_POWER_SERVICES = frozenset(f"systemd-{name}" for name in _POWER)
+_RESCUE_TARGETS = ("rescue.target", "emergency.target", "runlevel1.target")
+_USUAL_TARGETS = words("default multi-user graphical runlevel2 runlevel3 runlevel4 runlevel5")
+# These interrupt nothing. Some are loginctl's and initctl's.
+_QUIET = words(
+    """
+    show status cat help is-active is-enabled is-failed is-system-running daemon-reload daemon-reexec unmask
+    reset-failed get-default set-default set-property edit revert link preset preset-all add-wants add-requires thaw
+    clean cancel bind set-environment unset-environment import-environment show-environment log-level log-target
+    service-log-level default enable-linger disable-linger show-user show-session user-status session-status
+    reload-configuration list version
+    """
+)
+_SYSTEMCTL_VERBS = _POWER | _VERBS.keys() | _QUIET | words("isolate rescue emergency")
+_SYSTEMCTL = Syntax(
+    """
+    -t --type -p --property -P -s --signal -H --host -M --machine -n --lines -o --output --state --root --job-mode
+    --image --kill-who --kill-whom --kill-value --message --when --what --preset-mode --boot-loader-entry
+    --boot-loader-menu --check-inhibitors --reboot-argument --timestamp --legend --drop-in
+    """,
+    """
+    -a --all -r --recursive --reverse --after --before --with-dependencies -l --full --value --show-types -T --fail -i
+    --show-transaction --dry-run -q --quiet --no-block --wait --user --system --failed --no-wall --global --no-reload -h
+    --no-ask-password -f --force --now --runtime --firmware-setup --plain --marked --no-pager --no-legend --no-warn
+    --ignore-inhibitors
+    """,
+)
+_SERVICE_READS = words("status configtest check checkconfig test version list describe zap usage help")
+_BUS_POWER = words(
+    "Reboot PowerOff Halt KExec SoftReboot RebootWithFlags PowerOffWithFlags ScheduleShutdown Suspend Hibernate"
+)
 _BUS_VERBS = {
     "Start": Verb.START,
     "Stop": Verb.STOP,
@@ -56,24 +88,44 @@ _BUS_VERBS = {
 def _on_units(verb: Verb, units: Sequence[str]) -> Outcomes:
     for unit in units:
         name, _, kind = unit.rpartition(".")
-        if verb in (Verb.START, Verb.RESTART) and kind == "target" and name in POWER_TARGETS:
+        starts = verb in (Verb.START, Verb.RESTART)
+        is_power_target = kind == "target" and name in POWER_TARGETS
+        if starts and (is_power_target or unit.removesuffix(".service") in _POWER_SERVICES):
             yield REBOOT
+        elif starts and unit == "emergency.target":
+            yield from RESCUE
         else:
             yield Change(verb, Resource.UNIT, unit)
 
 
-def _systemctl(command: Command) -> Outcomes:
-    options = parse(command.args, _SYSTEMCTL_VALUED)
-    if not options.operands or options.has("--dry-run", "-h", "--user"):
+def _isolate(unit: str) -> Outcomes:
+    """Isolating a unit stops all that it does not need."""
+    target = unit if "." in unit else f"{unit}.target"
+    name = target.removesuffix(".target")
+    if target in _RESCUE_TARGETS:
+        yield from RESCUE
+        return
+    yield from _on_units(Verb.START, [target])
+    if name not in POWER_TARGETS | _USUAL_TARGETS:
+        yield unread(f"the units that isolating {show(target)} stops")
+
+
+@parsed_by(_SYSTEMCTL)
+def _systemctl(command: Command, options: Options) -> Outcomes:
+    if not options.operands or options.has("-h", "--user"):
         return
     action, *units = from_verb(options.operands, _SYSTEMCTL_VERBS)
+    if options.has("--dry-run") and action not in ("disable", "mask", "kill", "freeze"):  # These ignore it.
+        return
     if not is_known(action):
         yield unseen(command)
+    elif action in ("rescue", "emergency"):
+        yield from RESCUE
     elif action in _POWER:
         if options.value("--when") not in ("cancel", "show"):
             yield REBOOT
     elif action == "isolate":
-        yield from _on_units(Verb.START, [unit if "." in unit else f"{unit}.target" for unit in units])
+        yield from (outcome for unit in units for outcome in _isolate(unit))
     elif action == "show" and units and "MainPID" in options.values("-p", "--property", "-P"):
         yield Output(pid_of(units[0].removesuffix(".service")))
     elif action == "kill":
@@ -83,6 +135,10 @@ def _systemctl(command: Command) -> Outcomes:
         yield from _on_units(verb, units)
         if options.has("--now") and verb in _WITH_NOW:
             yield from _on_units(_WITH_NOW[verb], units)
+        if options.has("--marked"):
+            yield unread("the units that are marked for a restart")
+    elif action not in _QUIET and not action.startswith("list-"):
+        raise UnknownSubcommandError(action)
 
 
 def _service(command: Command) -> Outcomes:
@@ -96,30 +152,40 @@ def _service(command: Command) -> Outcomes:
         yield Change(verb, Resource.UNIT, operands[0])
     elif not is_known(operands[1]):
         yield unseen(command)
+    elif operands[1] not in _SERVICE_READS:
+        yield unknown_subcommand(command, *operands[:2])
 
 
-def _supervisor(command: Command) -> Outcomes:
+@parsed_by(Syntax("-c --configuration -s --serverurl -u --username -p --password -w -g -d -l", "-v -i -I -t -B"))
+def _supervisor(command: Command, options: Options) -> Outcomes:
     """`sv ACTION NAME...`, and the tools that are called in the same way."""
-    action, *names = parse(command.args, "-c -s -u -p -w").operands or ("",)
-    if verb := _VERBS.get("stop" if action == "down" else action):
+    action, *names = options.operands or ("",)
+    if verb := _VERBS.get({"down": "stop", "up": "start", "term": "kill"}.get(action, action)):
         yield from _on_units(verb, names)
     elif not is_known(action):
         yield unseen(command)
+    elif action not in {"", "reread", "update", "avail", "pid", "tail", "summary", "monitor", *_SERVICE_READS}:
+        raise UnknownSubcommandError(action)
 
 
-def _start_stop_daemon(command: Command) -> Outcomes:
-    options = parse(command.args, "-n --name -x --exec -p --pidfile -s --signal -R --retry -u --user")
+@parsed_by(
+    Syntax(
+        "-n --name -x --exec -p --pidfile -s --signal -R --retry -u --user -c --chuid -d --chdir -a --startas -g -k -N",
+        "-K --stop -S --start -T --status -t --test -q --quiet -o --oknodo -b --background -m --make-pidfile -v",
+    )
+)
+def _start_stop_daemon(command: Command, options: Options) -> Outcomes:
     verb = signal_verb(options.value("-s", "--signal"))
     if verb and options.has("-K", "--stop") and not options.has("-t", "--test"):
         for name in options.values("-n", "--name", "-x", "--exec", "-p", "--pidfile"):
             yield Change(verb, Resource.PROCESS, name.removesuffix(".pid"))
 
 
-def _runlevel_links(command: Command) -> Outcomes:
-    options = parse(command.args, "--level")
+@parsed_by(Syntax("--level --type", "-f --del --add --list", style=Style.EXACT))
+def _runlevel_links(command: Command, options: Options) -> Outcomes:
     asked = {*options.operands, *(name for name, _ in options.given)}
     names = options.operands[1:2] if command.name == "rc-update" else options.operands[:1]
-    if asked & {"disable", "remove", "off", "--del", "del", "delete"}:
+    if asked & {"disable", "remove", "off", "--del", "del", "delete", "defaults-disabled"}:
         yield from _on_units(Verb.DISABLE, names)
     elif asked & {"enable", "defaults", "on", "--add", "add"}:
         yield from _on_units(Verb.ENABLE, names)
@@ -127,17 +193,30 @@ def _runlevel_links(command: Command) -> Outcomes:
         yield unseen(command)
 
 
-def _snap(command: Command) -> Outcomes:
-    operands = parse(command.args).operands
-    if operands and not is_known(operands[0]):
-        yield unseen(command)
-    elif operands and operands[0] in ("install", "remove"):
-        verb = Verb.CREATE if operands[0] == "install" else Verb.DELETE
-        yield from (Change(verb, Resource.PACKAGE, name) for name in operands[1:])
-    elif operands and operands[0] in _VERBS:
+def _on_snap_services(verb: Verb) -> Judge:
+    def judge(command: Command, options: Options) -> Outcomes:
         # The services of a snap are `SNAP.APP`; microk8s calls its apps `daemon-NAME`.
-        names = [name.rpartition(".")[2].removeprefix("daemon-") for name in operands[1:]]
-        yield from _on_units(_VERBS[operands[0]], names)
+        names = [name.rpartition(".")[2].removeprefix("daemon-") for name in options.operands]
+        yield from _on_units(verb, ["kubelite" if name == "microk8s" else name for name in names])
+
+    return judge
+
+
+_SNAP = subcommands(
+    pflag(
+        "--channel --revision --name --cohort -n",
+        "--classic --devmode --dangerous --edge --beta --candidate --stable --purge --no-wait --enable --disable "
+        "--reload --hold --unhold --all",
+    ),
+    {
+        "install": on_packages(Verb.CREATE),
+        "remove": on_packages(Verb.DELETE),
+        **{name: _on_snap_services(_VERBS[name]) for name in ("start", "stop", "restart", "enable", "disable")},
+        "reboot": REBOOT,
+        "list|info|find|version|services|logs|changes|tasks|connections|get|set|unset|wait|watch|alias|unalias|aliases|"
+        "connect|disconnect|refresh|revert|switch|download|ack|known|save|saved|warnings": None,
+    },
+)
 
 
 def _bus_call(command: Command) -> Outcomes:
@@ -161,16 +240,18 @@ def _stops(unit: str) -> CommandGrammar:
     return lambda _: [Change(Verb.STOP, Resource.UNIT, unit)]
 
 
-GRAMMARS: dict[str, CommandGrammar] = unless_help(
-    {
-        **dict.fromkeys(("systemctl", "deb-systemd-invoke", "initctl", "loginctl"), _systemctl),
-        **dict.fromkeys(("service", "invoke-rc.d", "rc-service"), _service),
-        **dict.fromkeys(("update-rc.d", "chkconfig", "rc-update"), _runlevel_links),
-        **dict.fromkeys(("busctl", "dbus-send", "gdbus"), _bus_call),
-        **dict.fromkeys(("k3s-killall.sh", "k3s-uninstall.sh", "k3s-agent-uninstall.sh"), _stops("k3s")),
-        **dict.fromkeys(("rke2-killall.sh", "rke2-uninstall.sh", "rke2-agent-uninstall.sh"), _stops("rke2")),
-        **dict.fromkeys(("supervisorctl", "sv", "monit"), _supervisor),
-        "start-stop-daemon": _start_stop_daemon,
-        "snap": _snap,
-    }
-)
+GRAMMARS: dict[str, CommandGrammar] = {
+    **dict.fromkeys(("systemctl", "deb-systemd-invoke", "deb-systemd-helper", "initctl", "loginctl"), _systemctl),
+    **dict.fromkeys(("update-rc.d", "chkconfig", "rc-update"), _runlevel_links),
+    **dict.fromkeys(("supervisorctl", "sv", "monit"), _supervisor),
+    **unless_help(
+        {
+            **dict.fromkeys(("service", "invoke-rc.d", "rc-service"), _service),
+            **dict.fromkeys(("busctl", "dbus-send", "gdbus"), _bus_call),
+        }
+    ),
+    **dict.fromkeys(("k3s-killall.sh", "k3s-uninstall.sh", "k3s-agent-uninstall.sh"), _stops("k3s")),
+    **dict.fromkeys(("rke2-killall.sh", "rke2-uninstall.sh", "rke2-agent-uninstall.sh"), _stops("rke2")),
+    "start-stop-daemon": _start_stop_daemon,
+    "snap": _SNAP,
+}

@@ -7,7 +7,7 @@ from hookcheck.effects.commands.outcomes import Outcomes
 from hookcheck.effects.commands.sed import perl_in_place
 from hookcheck.effects.commands.streams import concatenate
 from hookcheck.model.effect import Change, Resource, Verb
-from hookcheck.model.grammar import Command, CommandGrammar, RunFile, RunScript
+from hookcheck.model.grammar import Command, CommandGrammar, RunCommand, RunFile, RunScript
 from hookcheck.model.holes import show
 
 
@@ -50,9 +50,11 @@ def _shell(command: Command) -> Outcomes:
 def _interpreter(language: str, inline: str, version: str) -> CommandGrammar:
     def grammar(command: Command) -> Outcomes:
         options = parse(command.args, inline, stop_at_operand=True)
-        if options.has("--help", "--version", version) and not options.operands:
+        if len(command.args) == 1 and options.has("--help", "--version", version):
             return
-        if options.has(*inline.split()) or options.operand(0) in ("", "-"):
+        if language == "Python" and command.args[:2] == ("-m", "pip"):
+            yield RunCommand(command.args[1:])
+        elif options.has(*inline.split()) or options.operand(0) in ("", "-"):
             yield Change(Verb.RUN, Resource.CODE, f"a {language} script")
         else:
             yield Change(Verb.RUN, Resource.CODE, f"the {language} script {show(options.operand(0))}")

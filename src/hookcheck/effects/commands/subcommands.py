@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import product
 
-from hookcheck.effects.commands.options import Options, Syntax, parse
+from hookcheck.effects.commands.options import Options, Syntax
 from hookcheck.effects.commands.outcomes import Outcomes, changed, created, deleted, exists, from_verb, gone, unseen
-from hookcheck.effects.commands.readings import Judge, UnknownSubcommandError, parsed_by
+from hookcheck.effects.commands.readings import Judge, UnknownSubcommandError, parsed_by, unknown_option
 from hookcheck.model.effect import Change
 from hookcheck.model.grammar import Command, CommandGrammar, Outcome, Output
 from hookcheck.model.holes import is_known, sole_hole
@@ -103,41 +103,29 @@ def both(*actions: Action) -> Judge:
     return judge
 
 
-def always(change: Change, *, unless: str = "", valued: str = "") -> CommandGrammar:
-    """Makes `change`, unless one of the options in `unless` is given."""
+def always(action: Action, syntax: Syntax, *, unless: str = "") -> CommandGrammar:
+    """Does `action`, unless one of the switches in `unless` is given."""
 
-    def grammar(command: Command) -> Outcomes:
-        if not parse(command.args, valued).has(*unless.split()):
-            yield change
+    @parsed_by(syntax.plus(switches=unless))
+    def grammar(command: Command, options: Options) -> Outcomes:
+        if not options.has(*unless.split()):
+            yield from both(action)(command, options)
 
     return grammar
 
 
-def by_option(change: Change, changing: str, *, unless: str = "", valued: str = "") -> CommandGrammar:
-    """Makes `change` if one of the options in `changing` is given. An unknown first word may be one."""
+def by_option(syntax: Syntax, table: Mapping[str, Action], *, unless: str = "") -> CommandGrammar:
+    """For a program whose options say what it does. Each key lists options; those not in `syntax` are switches."""
 
-    def grammar(command: Command) -> Outcomes:
-        options = parse(command.args, valued)
+    @parsed_by(syntax.plus(switches=" ".join((*table, unless))))
+    def grammar(command: Command, options: Options) -> Outcomes:
         if options.has(*unless.split()):
             return
-        if options.has(*changing.split()):
-            yield change
+        if actions := [action for names, action in table.items() if options.has(*names.split())]:
+            yield from both(*actions)(command, options)
         elif not options.given and len(options.operands) > 1 and sole_hole(options.operand(0)) is not None:
-            yield unseen(command)
-
-    return grammar
-
-
-def by_verb(change: Change, changing: str, *, at: int = 0, unless: str = "", valued: str = "") -> CommandGrammar:
-    """Makes `change` if the operand at index `at` is one of the words in `changing`."""
-
-    def grammar(command: Command) -> Outcomes:
-        options = parse(command.args, valued)
-        if options.has(*unless.split()):
-            return
-        if options.operand(at) in changing.split():
-            yield change
-        elif options.operands and not is_known(options.operand(at) or options.operands[-1]):
-            yield unseen(command)
+            yield unseen(command)  # The first word may be an option.
+        else:
+            yield from unknown_option(command, options)
 
     return grammar

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from hookcheck.effects.commands import options
-from hookcheck.effects.commands.options import Options
+from hookcheck.effects.commands.options import Options, Syntax
+from hookcheck.effects.commands.outcomes import written
 from hookcheck.effects.commands.processes import pid_of
 from hookcheck.effects.commands.regex import compile_safe, from_posix
 from hookcheck.effects.commands.streams import FOUND, concatenate, derived, read_input
@@ -19,6 +20,17 @@ _ESCAPE = re.compile(r"\\(0?[0-7]{1,3}|x[0-9a-fA-F]{1,2}|[abefnrtv\\])")
 _CONTROLS = dict(zip("abefnrtv\\", "\a\b\x1b\f\n\r\t\v\\", strict=True))
 _CONVERSION = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?(?:\([^)]*\))?[a-zA-Z%])")
 _MAX_SEQUENCE = 20
+_GREP = Syntax(
+    "-e --regexp -f --file -m --max-count -A --after-context -B --before-context -C --context --include --exclude "
+    "--exclude-dir -d --directories -D --label --binary-files",
+    """
+    -E --extended-regexp -F --fixed-strings -G -P --perl-regexp -i --ignore-case -v --invert-match -w --word-regexp -x
+    --line-regexp -c --count -l --files-with-matches -L -o --only-matching -q --quiet --silent -s --no-messages -H -h -n
+    --line-number -r -R --recursive -a --text -I -z -b -Z --color --colour --line-buffered
+    """,
+)
+_AWK_REDIRECTION = re.compile(r'\bprintf?\b[^;{}\n]*?(>>?)\s*"(/[^"]*)"')
+_AWK_COMMAND = re.compile(r'\bsystem *\(|(?<!\|)\|&?\s*getline|\bprintf?\b(?:[^;{}"\n]|"[^"]*")*?(?<!\|)\|(?!\|)')
 
 # Filters whose output is not worked out, with their options that take a value.
 _OPAQUE_FILTERS = {
@@ -84,7 +96,7 @@ def _volatile(command: Command) -> Iterator[Outcome]:
 
 
 def _date(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args, "-d --date -r --reference -s --set -f", attached="-I")
+    parsed = Syntax("-d --date -r --reference -s --set -f --file", attached="-I").parse(command.args)
     moment = parsed.value("-d", "--date") or ""
     if parsed.has("-r", "--reference") or parsed.operand(0) in ("+%Z", "+%z", "+%:z"):
         return
@@ -99,7 +111,10 @@ def _mktemp(command: Command) -> Iterator[Outcome]:
 
 
 def _basename(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args, "-s --suffix")
+    parsed = Syntax("-s --suffix").parse(command.args)
+    if parsed.unknown or len(parsed.operands) > (1 if parsed.given else 2):
+        yield Output(derived("basename", "".join(command.args)) + "\n")
+        return
     name = posixpath.basename(parsed.operand(0).rstrip("/"))
     yield Output(name.removesuffix(parsed.value("-s", "--suffix") or parsed.operand(1)) + "\n")
 
@@ -136,13 +151,13 @@ def _ls(command: Command) -> Iterator[Outcome]:
 
 
 def _grep(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args, "-e --regexp -f --file -m --max-count -A -B -C --include --exclude")
+    parsed = _GREP.parse(command.args)
     patterns, files = parsed.values("-e", "--regexp"), parsed.operands
     if not patterns and not parsed.has("-f", "--file"):
         patterns, files = list(files[:1]), files[1:]
     text = read_input(command, files)
     lists_processes = any(name.partition("_")[0] in ("ps", "docker", "crictl") for name in hole_names(text))
-    if lists_processes and patterns and not parsed.has("-v"):
+    if lists_processes and patterns and not parsed.has("-v", "--invert-match"):
         yield Output(pid_of(patterns[0]))
     elif parsed.has("-l", "-L") and len(files) == 1:
         yield Output(_found_in(files[0] if parsed.has("-r", "-R") else posixpath.dirname(files[0])))
@@ -157,7 +172,7 @@ def _grep(command: Command) -> Iterator[Outcome]:
 
 
 def _grep_pattern(name: str, parsed: Options, patterns: list[str]) -> str | None:
-    if not patterns or parsed.has("-v", "--invert-match", "-z", "-L", "-f", "--file"):
+    if not patterns or parsed.unknown or parsed.has("-v", "--invert-match", "-z", "-L", "-f", "--file"):
         return None
     if not all(map(is_known, patterns)):
         return ""
@@ -176,13 +191,19 @@ def _grep_pattern(name: str, parsed: Options, patterns: list[str]) -> str | None
     return pattern if compile_safe(pattern) else None
 
 
-def _filter(valued: str, compute: Callable[[Options, str], str | None] | None = None, skip: int = 0) -> CommandGrammar:
-    """A filter whose files follow `skip` other operands. `compute` gives its output for known input, where it can."""
+def _filter(
+    syntax: Syntax, compute: Callable[[Options, str], str | None] | None = None, skip: int = 0
+) -> CommandGrammar:
+    """A filter whose files follow `skip` other operands.
+
+    `compute` gives its output for known input, where it can. It is not asked if there is an option that `syntax` lacks.
+    """
 
     def grammar(command: Command) -> Iterator[Outcome]:
-        parsed = options.parse(command.args, valued)
+        parsed = syntax.parse(command.args)
         text, spelling = read_input(command, parsed.operands[skip:]), "".join(command.args)
-        result = compute(parsed, text) if compute and is_known(text) and is_known(spelling) else None
+        is_plain = is_known(text) and is_known(spelling) and not parsed.unknown
+        result = compute(parsed, text) if compute and is_plain else None
         yield Output(derived(command.name, text + spelling) if result is None else result)
 
     return grammar
@@ -203,7 +224,7 @@ def _tr(parsed: Options, text: str) -> str | None:
     old, new = (cases.get(parsed.operand(index)) or _unescape(parsed.operand(index)) for index in (0, 1))
     if (old, new) in (("A-Z", "a-z"), ("a-z", "A-Z")):
         return text.lower() if old == "A-Z" else text.upper()
-    if parsed.has("-c", "-C", "-s") or re.search(r".-.|\[:", old + new):
+    if re.search(r".-.|\[:", old + new):
         return None
     return text.translate({ord(char): new[index : index + 1] or new[-1:] for index, char in enumerate(old)})
 
@@ -238,7 +259,9 @@ def _rename_holes(tool: str, line: str) -> str:
 
 
 def _sort(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args, "-o --output -k --key -t -T -S")
+    parsed = Syntax(
+        "-o --output -k --key -t --field-separator -T -S", "-u --unique -r --reverse -R --random-sort"
+    ).parse(command.args)
     unique = parsed.has("-u", "--unique")
     lines = _keeping_lines(command, parsed.operands) if unique else read_input(command, parsed.operands).splitlines()
     text = _lines(sorted(set(lines) if unique else lines, reverse=parsed.has("-r", "--reverse")))
@@ -254,8 +277,11 @@ def _sort(command: Command) -> Iterator[Outcome]:
 
 
 def _uniq(command: Command) -> Iterator[Outcome]:
-    lines = _keeping_lines(command, options.parse(command.args, "-f -s -w").operands[:1])
-    yield Output(_lines([line for line, _ in groupby(lines)]))
+    parsed = Syntax("-f --skip-fields -s --skip-chars -w --check-chars").parse(command.args)
+    text = _lines([line for line, _ in groupby(_keeping_lines(command, parsed.operands[:1]))])
+    if parsed.given and is_known(text):
+        text = derived("uniq", text)
+    yield written(parsed.operand(1), text) if parsed.operand(1) else Output(text)
 
 
 def _envsubst(command: Command) -> Iterator[Outcome]:
@@ -264,25 +290,30 @@ def _envsubst(command: Command) -> Iterator[Outcome]:
 
 
 def _awk(command: Command) -> Iterator[Outcome]:
-    parsed = options.parse(command.args, "-F -v -f -i")
-    files = parsed.operands[0 if parsed.has("-f") else 1 :]
-    if "inplace" in parsed.values("-i"):
+    parsed = Syntax("-F --field-separator -v --assign -f --file -i --include -e --source").parse(command.args)
+    has_program = parsed.has("-f", "--file", "-e", "--source")
+    program = "\n".join(parsed.values("-e", "--source")) if has_program else parsed.operand(0)
+    files = parsed.operands[0 if has_program else 1 :]
+    in_place = any(name.startswith("inplace") for name in parsed.values("-i", "--include"))
+    if in_place:
         yield from (Change(Verb.EDIT, Resource.FILE, file) for file in files)
-    if "inplace" in parsed.values("-i") or re.search(r"\bsystem *\(", parsed.operand(0)):
+    for operator, path in _AWK_REDIRECTION.findall(program):
+        yield Change(Verb.APPEND if operator == ">>" else Verb.WRITE, Resource.FILE, path)
+    if in_place or _AWK_COMMAND.search(program):
         yield Change(Verb.RUN, Resource.CODE, "an awk program")
     yield Output(derived("awk", read_input(command, files) + "".join(command.args)))
 
 
 GRAMMARS: dict[str, CommandGrammar] = {
-    **{name: _filter(valued) for name, valued in _OPAQUE_FILTERS.items()},
+    **{name: _filter(Syntax(valued)) for name, valued in _OPAQUE_FILTERS.items()},
     **dict.fromkeys(("head", "tail"), _head),
-    **dict.fromkeys(("uuidgen", "shuf", "pwgen", "mcookie"), _volatile),
+    **dict.fromkeys(("uuidgen", "uuid", "dbus-uuidgen", "shuf", "pwgen", "apg", "makepasswd", "mcookie"), _volatile),
     **dict.fromkeys(("grep", "egrep", "fgrep"), _grep),
     **dict.fromkeys(("awk", "gawk", "mawk"), _awk),
-    "base64": _filter("-w --wrap", _base64),
+    "base64": _filter(Syntax("-w --wrap", "-d --decode"), _base64),
     "basename": _basename,
     "cat": _cat,
-    "cut": _filter("-d --delimiter -f --fields -c -b", _cut),
+    "cut": _filter(Syntax("-d --delimiter -f --fields -c --characters -b --bytes"), _cut),
     "date": _date,
     "dirname": _dirname,
     "echo": _echo,
@@ -292,7 +323,7 @@ GRAMMARS: dict[str, CommandGrammar] = {
     "printf": _printf,
     "seq": _seq,
     "sort": _sort,
-    "tr": _filter("", _tr, skip=2),
+    "tr": _filter(Syntax(switches="-d --delete"), _tr, skip=2),
     "uniq": _uniq,
     "which": _which,
 }
