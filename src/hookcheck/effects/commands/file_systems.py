@@ -77,7 +77,7 @@ def _format(command: Command, options: Options) -> Outcomes:
     devices += [word for word in options.operands[1:] if not is_image(word) and not _BLOCK_COUNT.fullmatch(word)]
     if devices:
         yield _FILE_SYSTEM
-        yield created(f"file-system/{devices[-1]}", Hazard("erases it again, or refuses to"))
+        yield created(f"file-system/{devices[-1].removeprefix('/dev/')}", Hazard("erases it again, or refuses to"))
 
 
 @parsed_by(Syntax("-L --label -U --uuid -p --pagesize -v --swapversion -s --size", "-c --check -f --force -q --quiet"))
