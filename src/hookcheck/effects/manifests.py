@@ -8,14 +8,14 @@ from fnmatch import fnmatchcase
 from hookcheck.effects.commands.kubectl import NODE_LABELS, submission
 from hookcheck.effects.documents import documents_in
 from hookcheck.effects.execution import Execution
+from hookcheck.effects.modules.cluster import BY_MODULE
 from hookcheck.effects.pods import run_pods
 from hookcheck.effects.record import Record, Site
-from hookcheck.effects.remarks import Said, of_object, of_placeholder, source_at
+from hookcheck.effects.remarks import Said, of_object, of_placeholder, source_at, when_pruned
 from hookcheck.effects.shell.result import Result, Streams
-from hookcheck.kubernetes.objects import Object, Stray, dig, objects_in, position
+from hookcheck.kubernetes.objects import Object, dig, objects_in, position
 from hookcheck.model.bundle import Manifest
 from hookcheck.model.effect import Change, Resource, Verb
-from hookcheck.model.finding import Severity
 from hookcheck.model.grammar import Command
 from hookcheck.model.holes import fill, show
 from hookcheck.model.source import located
@@ -79,8 +79,8 @@ class ClusterExecution(Execution):
                 continue
             via = site.via if problem.span == site.span else site.through("hands it to kubectl").via
             problem = replace(problem, via=via, stage=record.stage)
-            if not is_strict and fault.stray in (Stray.SURPLUS, Stray.REPEATED):
-                problem = replace(problem, severity=Severity.WARNING)
+            if not is_strict:
+                problem = when_pruned(document, fault, problem)
             is_unfilled = fault.has_gap and "{{" in source_at(problem.span, record.files)[1]
             remarks.append(of_placeholder(fault, problem) if is_unfilled else of_object(fault, problem))
         record.problems += record.lasting(Said).news(remarks, record)
@@ -88,4 +88,6 @@ class ClusterExecution(Execution):
 
 def _is_strict(argv: Sequence[str]) -> bool:
     """Unless it is told otherwise, OpenShift's `oc` lets the server drop an unknown field."""
-    return posixpath.basename(argv[0]) != "oc" or any(word.startswith("--validate") for word in argv)
+    if posixpath.basename(argv[0]) == "oc":
+        return any(word.startswith("--validate") for word in argv)
+    return BY_MODULE not in argv

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hookcheck.effects.record import Record
-from hookcheck.kubernetes.objects import Fault
+from hookcheck.kubernetes.objects import Fault, Object, Stray, dig
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
@@ -26,6 +26,15 @@ def of_placeholder(fault: Fault, problem: Problem) -> Remark:
     """For a fault that only shows because a variable is left for its user to fill in."""
     remedy = "It is built from a placeholder. Give the variable a value where this is used."
     return Remark(replace(problem, severity=Severity.NOTE, remedy=remedy), (problem.span, fault.trail))
+
+
+def when_pruned(found: Object, fault: Fault, problem: Problem) -> Problem:
+    """`problem`, where the server drops an unknown field. It stays an error if a real field is lost by it."""
+    if fault.stray is Stray.REPEATED:
+        return replace(problem, severity=Severity.NOTE)
+    is_only_name = fault.trail == ("name",) and not dig(found, "metadata", "name")
+    is_top_level = fault.stray is Stray.MISPLACED and len(fault.trail) == 1 and not is_only_name
+    return replace(problem, severity=Severity.WARNING) if is_top_level or fault.stray is Stray.SURPLUS else problem
 
 
 def source_at(span: Span, files: Files) -> tuple[str, str]:

@@ -125,6 +125,13 @@ def test_a_branch_that_is_off_by_default_is_not_held_to_the_other_defaults(tmp_p
     assert severities(tmp_path, files, "roles/shop") == ["note"]
 
 
+@pytest.mark.parametrize(("line", "expected"), [("labels: {a: b}", "warning"), ("spec: 1", "error")])
+def test_a_file_that_an_earlier_task_wrote_is_graded_as_the_module_sends_it(tmp_path, line, expected):
+    tasks = "- template: {src: a.j2, dest: /srv/a.yml}\n- k8s: {src: /srv/a.yml}"
+    files = {"site.yml": play(tasks), "a.j2": f"apiVersion: v1\nkind: Namespace\nmetadata: {{name: a}}\n{line}\n"}
+    assert severities(tmp_path, files) == [expected]
+
+
 def test_each_playbook_reports_its_own_faults(tmp_path):
     files = {f"{name}.yml": play(f"- {{import_tasks: tasks/map.yml, vars: {{app: {name}}}}}") for name in "ab"}
     files["tasks/map.yml"] = config_map("{{ app }}", "data: {a: 1}")

@@ -11,8 +11,9 @@ from hookcheck.syntax.data import ParseError
 
 _UNREAD = Change(Verb.RUN, Resource.CODE, "a Kubernetes definition")
 _GENERATED = Hazard("creates another object, as it has `generateName` and no name")
+BY_MODULE = "--field-manager=OpenAPI-Generator"  # The modules' client, which lets the server drop unknown fields.
 # As in a server-side apply, the objects may be partial: parameters fill their gaps.
-_APPLY = ("kubectl", "apply", "--server-side", "-f", "-")
+_APPLY = ("kubectl", "apply", "--server-side", BY_MODULE, "-f", "-")
 _DEEPEST_FIELD = 6
 _Object = Mapping[object, object]
 

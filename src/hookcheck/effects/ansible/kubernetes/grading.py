@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from hookcheck.effects.ansible.kubernetes.request import Object
 from hookcheck.effects.jinja.evaluator import Evaluator, Templated
 from hookcheck.effects.jinja.values import Overridable
-from hookcheck.effects.remarks import Remark, of_object, of_placeholder, source_at
-from hookcheck.kubernetes.objects import Fault, Stray, dig, position
+from hookcheck.effects.remarks import Remark, of_object, of_placeholder, source_at, when_pruned
+from hookcheck.kubernetes.objects import Fault, dig, position
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.scalar import Scalar
@@ -49,11 +49,10 @@ class Grader:
         spans = (problem.span, *(position(found, trail, problem.span) for trail in trails))
         is_default = self.evaluator.read_default and any("{{" in source_at(span, self.files)[1] for span in spans)
         # Whoever switches a branch on also sets the variables that it needs.
-        if fault.stray is Stray.REPEATED or (is_in_branch and is_default and not fault.stray):
+        if is_in_branch and is_default and not fault.stray:
             return replace(problem, severity=Severity.NOTE)
-        # Unlike kubectl, the modules let the server drop an unknown field.
-        is_dropped = fault.stray is Stray.SURPLUS or (fault.stray is Stray.MISPLACED and _is_spare(found, fault))
-        return softened(problem) if is_in_branch or is_default or is_dropped else problem
+        problem = when_pruned(found, fault, problem)
+        return softened(problem) if is_in_branch or is_default else problem
 
     def _is_unfilled(self, found: Object, fault: Fault, line: str) -> bool:
         """Whether the fault comes from a variable that is left for its user to fill in."""
@@ -71,11 +70,6 @@ class Grader:
             return False
         variables = self.evaluator.shared.reads.values()
         return self.evaluator.read_default or any(_may_explain(each, value) for each in variables)
-
-
-def _is_spare(found: Object, fault: Fault) -> bool:
-    """A field at the top level, unless it is the name that the object then lacks."""
-    return len(fault.trail) == 1 and (fault.trail != ("name",) or bool(dig(found, "metadata", "name")))
 
 
 def _may_explain(variable: object, value: object, depth: int = 0) -> bool:
