@@ -36,7 +36,6 @@ def severities(root, files, named="site.yml"):
 
 def role(defaults, tasks):
     return {
-        "site.yml": "- {hosts: localhost, roles: [shop]}",
         "roles/shop/defaults/main.yml": defaults,
         "roles/shop/tasks/main.yml": tasks,
         "roles/shop/templates/a.j2": "kind: Namespace\napiVersion: v1\nmetadata:\n  name: {{ app }}-db\n",
@@ -60,7 +59,8 @@ def role(defaults, tasks):
     ],
 )
 def test_an_empty_default_gets_a_note_at_most(tmp_path, defaults, tasks, named):
-    assert severities(tmp_path, role(defaults, tasks), named) in ([], ["note"])
+    user = {"site.yml": "- {hosts: localhost, roles: [shop]}"} if named == "site.yml" else {}
+    assert severities(tmp_path, role(defaults, tasks) | user, named) in ([], ["note"])
 
 
 @pytest.mark.parametrize(

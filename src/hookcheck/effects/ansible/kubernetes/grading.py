@@ -65,7 +65,7 @@ class Grader:
         if not is_templated:
             return False
         if isinstance(value, str) and _PLACEHOLDER.search(value):
-            return self.evaluator.read_default
+            return not _PLACEHOLDER.search(line)
         if not fault.has_gap and value not in _EMPTY:
             return False
         variables = self.evaluator.shared.reads.values()
