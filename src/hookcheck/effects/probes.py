@@ -30,8 +30,10 @@ class Probes:
         if program == "which":
             return self.locate(args)._replace(outputs=result.outputs)
         given = (streams.stdin or "", *args)
-        for name in _probed_names(result.outputs):
-            if (origin := self._origin(name, program, given, streams.cwd)) is not None:
+        printed = dict.fromkeys(_probed_names(result.outputs))
+        passed_on = set(_probed_names(given)) - {program} if printed else ()
+        for name in printed:
+            if name not in passed_on and (origin := self._origin(name, program, given, streams.cwd)) is not None:
                 self._origins[name] = tuple(dict.fromkeys((*self._origins.get(name, ()), *origin)))
         if result.verdict.on_failure != ANY_PROBE:
             return result
@@ -48,14 +50,12 @@ class Probes:
         return result
 
     def _origin(self, name: str, program: str, given: Sequence[str], cwd: str) -> Guards | None:
-        """None if the hole only passes through this command."""
+        """None if that is not known."""
         if name == program:
             if reports_fixed_facts(program, given[1:]):
                 return ()
             return _of_file("/etc/hostname") if program == "hostname" else (Guard(Test.PROBE, of=subject_of(program)),)
         inherited = _probed_names(given)
-        if name in inherited:
-            return None
         if program in _SEARCHES and given[0] and _finds_absence(given[1:]):
             return ANY_PROBE if self.behind(*given) else None
         for word in reversed(given[1:]):
