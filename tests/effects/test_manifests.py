@@ -66,7 +66,7 @@ def mounted(source, target, **options):
         (HOST_PID, {}, "pkill kubelet", "forbidden-service-restart"),
         (HOST_PID, {}, "nsenter -t 1 -m reboot", None),
         ({}, PRIVILEGED, "nsenter -t 1 -m reboot", None),
-        ({}, PRIVILEGED, "wipefs -a /dev/sdb", "forbidden-partition-change"),
+        ({}, PRIVILEGED, "mkfs.ext4 /dev/sdb", "forbidden-partition-change"),
         ({}, PRIVILEGED, "echo b > /proc/sysrq-trigger", "forbidden-reboot"),
         (HOST_NETWORK, NET_ADMIN, "iptables -F", "forbidden-firewall-change"),
         (HOST_NETWORK, {}, "iptables -F", None),

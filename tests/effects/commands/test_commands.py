@@ -161,6 +161,25 @@ def test_a_shell_runs_a_file_unless_it_only_checks_it():
     assert outcomes("bash -n f.sh") == []
 
 
+@pytest.mark.parametrize(
+    ("line", "fails"),
+    [
+        ("mkfs.xfs /dev/a", True),
+        ("mkfs.xfs -f /dev/a", False),
+        ("lvcreate -n a -L 1G v", True),
+        ("vgcreate v /dev/a", True),
+        ("parted -s /dev/a mkpart p 0 1", True),
+        ("parted -s /dev/a mklabel gpt mkpart p 0 1", False),
+        ("ovs-vsctl add-br a", True),
+        ("ovs-vsctl --may-exist add-br a", False),
+        ("brctl addbr a", True),
+        ("zfs create -p a/b", False),
+    ],
+)
+def test_a_forbidden_change_may_also_fail_the_second_time(line, fails):
+    assert any(change.hazard and change.hazard.fails for change in changes(line)) == fails
+
+
 def test_now_adds_a_stop():
     assert [change.verb for change in changes("systemctl mask --now a")] == ["mask", "stop"]
 

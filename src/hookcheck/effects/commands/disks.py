@@ -97,7 +97,9 @@ def _adds_partition(command: Command, options: Options) -> Outcomes:
 
 
 def _clears_partitions(command: Command, options: Options) -> Outcomes:
-    yield from (deleted(f"partition/{device}") for device in options.operands)
+    for device in options.operands:
+        yield deleted(f"partition/{device}")
+        yield deleted(f"file-system/{device.removeprefix('/dev/')}")
 
 
 @parsed_by(Syntax("-a --align", "-l --list -h -v -s --script -m --machine -j --json -f --fix"))

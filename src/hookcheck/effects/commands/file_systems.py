@@ -1,6 +1,7 @@
 """Making, resizing and tuning file systems."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 from hookcheck.effects.commands.disks import disk, is_image, on_disk
@@ -20,6 +21,7 @@ _BLOCK_COUNT = re.compile(r"\d+[A-Za-z]?")
 class _Maker(NamedTuple):
     syntax: Syntax
     dry_run: str = ""
+    force: str = ""  # Without one of these, it refuses a device that holds a file system.
 
 
 _EXT = _Maker(
@@ -32,7 +34,7 @@ _MAKERS = {
     **dict.fromkeys(
         ("ntfs", "mkntfs"), _Maker(Syntax("-L --label -c -s -p -H -S -z", "-f -Q -F -q"), "-n --no-action")
     ),
-    "xfs": _Maker(Syntax("-b -c -d -i -l -L -m -n -p -r -s", "-f -q -K"), "-N -V"),
+    "xfs": _Maker(Syntax("-b -c -d -i -l -L -m -n -p -r -s", "-f -q -K"), "-N -V", "-f"),
     "btrfs": _Maker(
         Syntax(
             "-b --byte-count --csum --checksum -d --data -m --metadata -n --nodesize -s --sectorsize -L --label -r "
@@ -40,6 +42,7 @@ _MAKERS = {
             "-M --mixed -K --nodiscard --shrink -f --force -q --quiet -v --verbose",
         ),
         "-V",
+        "-f --force",
     ),
 }
 _OTHER_MAKER = _Maker(Syntax("-L --label"))
@@ -69,15 +72,16 @@ def _mkfs(command: Command) -> Outcomes:
     if command.name == "mkfs":
         kind, args = _split_type(args)
     maker = _MAKERS.get(kind, _OTHER_MAKER)
-    yield from always(_format, maker.syntax, unless=maker.dry_run)(Command(command.name, args))
+    yield from always(partial(_format, maker), maker.syntax, unless=maker.dry_run)(Command(command.name, args))
 
 
-def _format(command: Command, options: Options) -> Outcomes:
+def _format(maker: _Maker, command: Command, options: Options) -> Outcomes:
     devices = [word for word in options.operands[:1] if not is_image(word)]
     devices += [word for word in options.operands[1:] if not is_image(word) and not _BLOCK_COUNT.fullmatch(word)]
     if devices:
         yield _FILE_SYSTEM
-        yield created(f"file-system/{devices[-1].removeprefix('/dev/')}", Hazard("erases it again, or refuses to"))
+    if devices and maker.force and not options.has(*maker.force.split()):
+        yield created(f"file-system/{devices[-1].removeprefix('/dev/')}", exists("the file system"))
 
 
 @parsed_by(Syntax("-L --label -U --uuid -p --pagesize -v --swapversion -s --size", "-c --check -f --force -q --quiet"))

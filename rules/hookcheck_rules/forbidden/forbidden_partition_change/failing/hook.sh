@@ -1,4 +1,4 @@
 #!/bin/bash
 set -eu
 dd if=/dev/zero of=/dev/sdb bs=1M count=1
-blkid /dev/sdb || mkfs.xfs -f /dev/sdb
+mkfs.xfs -f /dev/sdb
