@@ -43,7 +43,8 @@ class Validator:
             for fault in _one_each(list(self._faults(each, partial, position(each, (), at).path))):
                 span = position(each, fault.trail, at, at_key=fault.at_key)
                 message, kind = _title(each) + fault.message, show(f"the kind `{each.get('kind')}`")
-                found.append((fault, Problem(fault.rule, message, span, remedy=fault.remedy, topics=(kind,))))
+                topic = kind if fault.rule == "unknown-custom-resource" else fault.message
+                found.append((fault, Problem(fault.rule, message, span, remedy=fault.remedy, topics=(topic,))))
         return found
 
     def _faults(self, document: Object, partial: bool, path: Path) -> Iterator[Fault]:
