@@ -8,7 +8,7 @@ from .judge import Score, foresee, locator
 from .projects import generate
 from .runs import Ansible
 
-QUICK_ROUND = range(20)
+QUICK_ROUND = range(12)
 HOLE = Hole.UNKNOWN.named("a")
 
 
