@@ -27,6 +27,9 @@ CERTAIN = r"""
     cp /etc/a "/etc/a.$(date +%s)"
     useradd a
     useradd a || exit 1; echo done
+    iptables -t nat -F; iptables -A INPUT -j a
+    iptables -F; iptables -N a
+    iptables -D INPUT -p tcp --dport 1 -j a || true; iptables -A INPUT -p tcp --dport 2 -j a
     if [ "$(lister)" = a ]; then echo yes; fi; echo a >> /etc/a
     f() { [ "$(lister)" = a ] && return; echo no; }; f; echo a >> /etc/a
     while lister | grep -v a; do sleep 1; done; echo a >> /etc/a
@@ -66,6 +69,7 @@ CERTAIN = r"""
 LIKELY = r"""
     echo a >> "$1"
     mv /etc/a /etc/b
+    umount /mnt/a
     cp /etc/a /etc/a.bak; sed -i s/a/b/ /etc/a
     kubectl patch deploy a --type=json -p '[{"op": "remove", "path": "/spec/a"}]'
     [ -f /etc/a ] && ip link del a
@@ -96,6 +100,9 @@ REPEATABLE = r"""
     date > /opt/a; rm /opt/a
     useradd a || true
     useradd a; echo done
+    iptables -F -t nat; iptables -t nat -A POSTROUTING -s 10.0.0.0/8 -j a
+    iptables -F INPUT; iptables -I INPUT 1 -j a
+    iptables -F; iptables -X; iptables -N a
     found=0; [ "$(lister)" = a ] && found=1; [ $found = 1 ] || echo a >> /etc/a
     [ "$(lister)" = a ] && exit 0; echo a >> /etc/a
     mysql -e 'CREATE DATABASE IF NOT EXISTS a; DROP USER IF EXISTS b; CREATE USER b'

@@ -54,7 +54,7 @@ class Probes:
         if name == program:
             if reports_fixed_facts(program, given[1:]):
                 return ()
-            return _of_file("/etc/hostname") if program == "hostname" else (Guard(Test.PROBE, of=subject_of(program)),)
+            return (Guard(Test.PROBE, of=subject_of(program)),)
         inherited = _probed_names(given)
         if program in _SEARCHES and given[0] and _finds_absence(given[1:]):
             return ANY_PROBE if self.behind(*given) else None

@@ -32,13 +32,8 @@ HARMLESS = frozenset(
     cfssl-certinfo pam-auth-update subscription-manager amazon-linux-extras complete
     """.split()  # noqa: SIM905
 )
-# They describe the hardware, the distribution or the caller.
-_FIXED_FACTS = frozenset(
-    """
-    arch uname nproc whoami logname lsb_release lscpu lspci lsusb lshw dmidecode getconf getopt systemd-detect-virt
-    dpkg-architecture tty tput realpath
-    """.split()  # noqa: SIM905
-)
+# They describe the hardware or the call.
+_FIXED_FACTS = frozenset({"lscpu", "lspci", "lsusb", "lshw", "dmidecode", "dpkg-architecture", "getopt", "tty", "tput"})
 _SUBJECTS = {
     **dict.fromkeys(("kubectl", "oc", "helm"), Resource.OBJECT),
     **dict.fromkeys(("ip", "ifconfig", "route", "nmcli", "ethtool"), Resource.NETWORK),
@@ -61,8 +56,6 @@ def only_asks(args: Sequence[str]) -> bool:
 
 def reports_fixed_facts(program: str, args: Sequence[str]) -> bool:
     """Whether a command prints the same on each run, whatever the hook does."""
-    if program == "id":
-        return all(word.startswith("-") for word in args)
     return program in _FIXED_FACTS or not {"--print-architecture", "--eval", "current-context"}.isdisjoint(args)
 
 

@@ -1,6 +1,8 @@
 """Packet filters."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 from hookcheck.effects.commands.options import Options, Style, Syntax
 from hookcheck.effects.commands.outcomes import (
@@ -82,7 +84,8 @@ def _tables(command: Command) -> Outcomes:
         return
     for names, (verb, hazard) in _TABLE_ACTIONS.items():
         if options.has(*names.split()):
-            yield Change(verb, Resource.FIREWALL, f"{family} rules", hazard=hazard)
+            part = _touched(command, options, names.split())
+            yield Change(verb, Resource.FIREWALL, f"{family} rules", hazard=hazard, parts=(part,))
             return
     if options.has(*_TABLE_READS):
         return
@@ -90,6 +93,20 @@ def _tables(command: Command) -> Outcomes:
         yield unseen(command)
     else:
         yield from unknown_option(command, options)
+
+
+def _touched(command: Command, options: Options, action: Sequence[str]) -> str:
+    """The chains or rules that an action is about, as a path. A rule is told by its target and its values."""
+    table = options.value("-t", "--table") or "filter"
+    chain = options.value(*action) or next((word for word in options.operands if "/" not in word), "*")
+    if "-N" in action or options.has("-X", "--delete-chain"):
+        return f"{table}/chains/{chain}"
+    target = options.value("-j", "--jump", "-g", "--goto")
+    if target is None:  # All of the chain's rules, or one by its number.
+        return f"{table}/rules/{chain}/*"
+    ports = (value for option, value in pairwise(command.args) if option.endswith(("port", "ports")))
+    addresses = options.values("-s", "--source", "-d", "--destination", "-i", "-o", "--in-interface", "--out-interface")
+    return f"{table}/rules/{chain}/{target}/" + " ".join(sorted((*ports, *addresses))).replace("/", " ")
 
 
 @parsed_by(Syntax("-t --table -f --file -M --modprobe", "-c --counters"))

@@ -64,7 +64,7 @@ def _release(kind: str) -> CommandGrammar:
     @parsed_by(Syntax("-t --types -O", "-a --all -f --force -l --lazy -R --recursive -v --verbose -q --quiet -n -r -d"))
     def grammar(command: Command, options: Options) -> Outcomes:
         for target in options.operands:
-            yield Change(Verb.DELETE, Resource.OBJECT, f"{kind}/{target}")
+            yield deleted(f"{kind}/{target}", gone(f"the {kind}", certain=False))
 
     return grammar
 
