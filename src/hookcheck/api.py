@@ -2,7 +2,7 @@
 
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
 from hookcheck.model.bundle import Bundle, Hook, Plan, Playbook, Role, Schema, ShellScript, Step, TaskFile
-from hookcheck.model.effect import Change, Effect, Hazard, Resource, Verb
+from hookcheck.model.effect import Change, Effect, Hazard, Resource, SwitchedOff, Verb
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, RunScript
@@ -49,6 +49,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Claim",
     "Project",
     "ParseError",
+    "SwitchedOff",
     "Text",
     "Bundle",
     "Hook",

@@ -13,7 +13,7 @@ from hookcheck.effects.repeat import weigh
 from hookcheck.kubernetes import Validator
 from hookcheck.model import limits
 from hookcheck.model.bundle import Hook, Manifest, Playbook, Program, ShellScript
-from hookcheck.model.effect import Effect
+from hookcheck.model.effect import Effect, SwitchedOff
 from hookcheck.model.finding import Problem
 from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
@@ -33,13 +33,15 @@ class Analysis:
     reached: frozenset[Span]  # The tasks and commands that can run.
     uses_kubernetes: bool = False  # One of them is a task with a Kubernetes module.
     uses_historic_module: bool = False  # A task names `kubernetes`, and the project has no such module.
+    switched_off: tuple[SwitchedOff, ...] = ()
 
     def after(self, trail: tuple[Hop, ...]) -> "Analysis":
         if not trail:
             return self
         effects = tuple(replace(effect, via=trail + effect.via) for effect in self.effects)
         problems = tuple(replace(problem, via=trail + problem.via) for problem in self.problems)
-        return replace(self, effects=effects, problems=problems)
+        off = (replace(each, effect=replace(each.effect, via=trail + each.effect.via)) for each in self.switched_off)
+        return replace(self, effects=effects, problems=problems, switched_off=tuple(off))
 
 
 class Analyser:
@@ -104,6 +106,7 @@ class Analyser:
             frozenset(record.reached),
             record.uses_kubernetes,
             record.uses_historic_module,
+            tuple(record.switched_off),
         )
 
 

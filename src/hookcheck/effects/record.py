@@ -1,7 +1,8 @@
 """What the analysis of one hook has found so far, and the circumstances of the step at hand."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 from hookcheck.effects.worlds import World, explore
 from hookcheck.kubernetes import Validator
 from hookcheck.model import limits
-from hookcheck.model.effect import Change, Effect, Guard, Resource, Verb
+from hookcheck.model.effect import Change, Effect, Guard, Resource, SwitchedOff, Verb
 from hookcheck.model.finding import Problem
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.source import Hop, Span, Text
@@ -66,6 +67,7 @@ class Record:
     stage: str
     carried: dict[type, Any] = field(default_factory=dict)  # From one hook to the next.
     effects: list[Effect] = field(default_factory=list)
+    switched_off: list[SwitchedOff] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     reached: set[Span] = field(default_factory=set)
     # What each file on the node may hold, and the step that put it there.
@@ -108,6 +110,19 @@ class Record:
 
     def past_limit(self, error: limits.LimitError, site: Site) -> None:
         self.problem("limit-exceeded", f"was not analysed: {error}", site)
+
+    @contextmanager
+    def aside(self, settings: tuple[str, ...]) -> Iterator[None]:
+        """For code that `settings` switch off. Only its effects are kept, apart from the others."""
+        effects, problems = len(self.effects), len(self.problems)
+        kept = (self.reached, self.written, self.uses_kubernetes, self.uses_historic_module)
+        self.reached, self.written = set(), dict(self.written)
+        try:
+            yield
+        finally:
+            self.switched_off += (SwitchedOff(effect, settings) for effect in self.effects[effects:])
+            del self.effects[effects:], self.problems[problems:]
+            self.reached, self.written, self.uses_kubernetes, self.uses_historic_module = kept
 
     def spend(self) -> None:
         self.steps += 1

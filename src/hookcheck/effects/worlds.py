@@ -7,6 +7,7 @@ condition and the value that it tests, never come apart.
 
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from hookcheck.model import limits
@@ -15,13 +16,31 @@ T = TypeVar("T")
 Choices = dict[Hashable, int]
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Choice:
+    """What a world decides once for all the alternatives that share it."""
+
+    among: object = None  # If the options are those of different hosts: whose hosts.
+    holders: tuple[frozenset[object], ...] = ()  # And which of them have each option.
+
+    def options(self, chosen: Choices) -> Sequence[int]:
+        """Those of a host that also has all the values chosen so far."""
+        left = frozenset().union(*self.holders)
+        for other, index in chosen.items():
+            if type(other) is Choice and other.among is self.among:
+                left &= other.holders[index]
+        return [index for index, hosts in enumerate(self.holders) if not left.isdisjoint(hosts)]
+
+
 class World:
     __slots__ = ("asked", "assumed", "chosen", "open")
 
     def __init__(self, chosen: Choices) -> None:
         self.chosen = chosen
         self.assumed: Choices = {}  # Not choices: what follows from a condition that is taken to hold.
-        self.open: list[tuple[Hashable, int]] = []  # The choices that this world was the first to face.
+        self.open: list[
+            tuple[Hashable, Sequence[int]]
+        ] = []  # The choices that it was the first to face, and their options.
         self.asked: list[tuple[Hashable, int, int]] = []  # Each key, its number of options, and the answer.
 
     def choose(self, key: Hashable, options: Sequence[T]) -> T:
@@ -30,8 +49,9 @@ class World:
     def pick(self, key: Hashable, count: int) -> int:
         index = self.assumed.get(key, self.chosen.get(key))
         if index is None:
-            index = self.chosen[key] = 0
-            self.open.append((key, count))
+            options = (type(key) is Choice and key.holders and key.options(self.chosen)) or range(count)
+            index = self.chosen[key] = options[0]
+            self.open.append((key, options))
         self.asked.append((key, count, index % count))
         return index % count
 
@@ -55,7 +75,7 @@ def explore(evaluate: Callable[[World], T], on_overflow: Callable[[], None], com
         results.append(evaluate(world))
         if world.open or novelty:
             tried.update(world.chosen.items())
-        for key, count in world.open:
-            pending.extend(({**chosen, key: option}, (key, option)) for option in range(1, count))
-            chosen = {**chosen, key: 0}
+        for key, options in world.open:
+            pending.extend(({**chosen, key: option}, (key, option)) for option in options[1:])
+            chosen = {**chosen, key: options[0]}
     return results

@@ -5,7 +5,7 @@ from dataclasses import field, replace
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.kubernetes import Validator
-from hookcheck.lint.causes import Causes
+from hookcheck.lint.causes import Causes, is_forbidden
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.effect import Effect
 from hookcheck.model.errors import PluginError
@@ -60,7 +60,7 @@ def examine(
             continue
         problems += analysis.problems
         reached |= analysis.reached
-        activity = Activity(hook, analysis.effects, project.config.protected)
+        activity = Activity(hook, analysis.effects, project.config.protected, analysis.switched_off)
         for rule_id, rule_check in checks:
             try:
                 with blaming(f"rule {rule_id}, on {where},"):
@@ -73,6 +73,9 @@ def examine(
         failures.append(
             PluginError(f"A plugin reported the undefined rule {rule_id}.", "Define it in hookcheck_rules.")
         )
+    # What one play switches off, another may run.
+    live = {problem.span for problem in problems if is_forbidden(problem.rule)}
+    problems = [problem for problem in problems if problem.rule != SWITCHED_OFF or problem.span not in live]
     defined = tuple(problem for problem in problems if problem.rule in plugins.rules)
     return Examination(defined, frozenset(reached), tuple(failures), causes)
 

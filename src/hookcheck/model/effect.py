@@ -107,3 +107,11 @@ class Effect:
     operands: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata={"internal": True})
     # The steps that run the scripts around it. A script that is kept in a variable is far from its task.
     runners: tuple[Span, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata={"internal": True})
+
+
+@frozen
+class SwitchedOff:
+    """An effect that does not happen, only because of the values that some variables are given."""
+
+    effect: Effect
+    variables: tuple[str, ...]

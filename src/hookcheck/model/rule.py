@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hookcheck.model.bundle import Hook
-from hookcheck.model.effect import Effect
+from hookcheck.model.effect import Effect, SwitchedOff
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
 from hookcheck.model.settings import Protected
@@ -19,6 +19,7 @@ class Activity:
     hook: Hook
     effects: tuple[Effect, ...]
     protected: Protected
+    switched_off: tuple[SwitchedOff, ...] = ()
 
 
 @frozen

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookcheck.effects.ansible.search import entry_files
+from hookcheck.effects.resolver import entry_files
 from hookcheck.formats.ansible.outline import outline
 from hookcheck.model.bundle import Bundle, Code, Playbook, Role, TaskFile
 from hookcheck.model.source import Span

@@ -8,16 +8,36 @@ from hookcheck.effects.ansible.scope import OMIT
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.syntax.tasks import COMMANDS, FREE_FORM, Action
 
+# Modules that are one under two names, and those that an action hands its work to.
+_SAME_DEFAULTS = {
+    "systemd": ("systemd_service",),
+    "systemd_service": ("systemd",),
+    "service": ("sysvinit", "systemd", "systemd_service"),
+    "package": ("yum", "dnf", "apt"),
+}
+
+
+def _defaults(action: Action, context: Context) -> list[object]:
+    """From the lowest precedence up."""
+    group = (K8S_GROUP,) if action.module.startswith("k8s") else ()
+    names = (*group, *_SAME_DEFAULTS.get(action.module, ()), action.module)
+    return [context.module_defaults[name] for name in names if name in context.module_defaults]
+
 
 class Arguments(Mapping[str, object]):
     """Templated only when they are read, as most have no bearing on what a task does."""
 
     def __init__(self, action: Action, context: Context, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        group = context.module_defaults.get(K8S_GROUP, {}) if action.module.startswith("k8s") else {}
-        written = {**group, **context.module_defaults.get(action.module, {}), **action.args}
+        written: dict[str, Any] = {}
+        self.deferred: dict[str, object] = {}
+        for given in (*_defaults(action, context), action.args):
+            if isinstance(given, dict):
+                written |= given
+                self.deferred |= {str(name): templated(value, context.scope) for name, value in given.items()}
+            elif isinstance(whole := evaluator.force(templated(given, context.scope)), dict):
+                self.deferred |= whole
         self.written = written
-        self.deferred = {str(name): templated(value, context.scope) for name, value in written.items()}
         if FREE_FORM in written and action.module not in COMMANDS:
             whole = evaluator.force(self.deferred[FREE_FORM])
             self.deferred |= whole if isinstance(whole, dict) else {}

@@ -3,75 +3,82 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from hookcheck.effects.ansible.layers import Layer
 from hookcheck.effects.ansible.scope import Scope
 from hookcheck.effects.jinja.evaluator import templated
 from hookcheck.effects.record import Site
+from hookcheck.effects.resolver import Position
 from hookcheck.effects.worlds import Choices
-from hookcheck.syntax.data import Map, listed
+from hookcheck.syntax.data import Map, listed, mappings
 from hookcheck.syntax.tasks import short_name
+
+if TYPE_CHECKING:
+    from hookcheck.effects.ansible.conditions import InheritedWhen
 
 K8S_GROUP = "group/k8s"
 _LOCAL = ("localhost", "127.0.0.1")
+_FLAGS = {"run_once": "runs_once", "ignore_errors": "ignores_errors", "delegate_facts": "delegates_facts"}
+_CONNECTION = ("hosts", "connection", "delegate_to", "local_action")
+_INHERITED = frozenset({"notify", "environment", "module_defaults", "check_mode", "failed_when", *_FLAGS, *_CONNECTION})
 _PLAIN_FAILURE = re.compile(r"\(?\s*\w+(\.rc\s*(!=\s*0|>\s*0|>=\s*1|not in \[0\])|\.failed| is failed)\s*\)?")
-
-
-class Position(NamedTuple):
-    """What decides which file a relative name means."""
-
-    playbook_directory: Path
-    role: Path | None
-    files: tuple[Path, ...]
-
-    def places(self, kind: str) -> list[Path]:
-        """Where Ansible looks for a relative path; `kind` is `tasks`, `templates`, `files` or `vars`."""
-        near = [file.parent for file in reversed(self.files)]
-        if self.role:
-            near.insert(1 if kind == "tasks" else 0, self.role)
-            near.append(self.role / "tasks")
-        bases = dict.fromkeys((*near, self.playbook_directory))
-        return [place for base in bases for place in ((base, base / kind) if kind == "tasks" else (base / kind, base))]
 
 
 class Context(NamedTuple):
     site: Site
     scope: Scope
     playbook_directory: Path
-    role: Path | None = None
+    roles: tuple[Path, ...] = ()  # The role at hand comes last, after those that led to it.
+    role_names: tuple[str, ...] = ()  # Those of the role at hand.
     files: tuple[Path, ...] = ()  # The task files that lead here, outermost first.
     # For each enclosing condition that holds in only some worlds, the choices of those worlds.
     conditions: tuple[tuple[Choices, ...], ...] = ()
+    inherited_when: "tuple[InheritedWhen, ...]" = ()
+    is_dormant: bool = False  # One of those is false, unless a task's own variables make it true.
+    admitted_by: tuple[str, ...] = ()  # The settings that were read by conditions which certainly hold.
+    switched_off: tuple[str, ...] = ()  # The settings that keep this code from running.
+    dynamic_depth: int = 0  # How many dynamic includes lead here.
+    repeats: bool = False  # It runs an unknown number of times.
+    is_last_round: bool = False  # Of a recursion.
+    runs_once: bool = False
+    ignores_errors: bool = False
+    delegate: object = None
+    delegates_facts: bool = False
     notify: tuple[object, ...] = ()
     environment: tuple[object, ...] = ()
-    module_defaults: Mapping[str, Mapping[Any, Any]] = {}
+    module_defaults: Mapping[str, object] = {}
     check_mode: bool = False
     changed_when: object = None
     unsearched: tuple[Path, ...] = ()
     collections: tuple[str, ...] | None = ()  # None: the play is not in sight, and may name any.
     is_local: bool | None = None  # Whether modules run on the controller. None: not known.
 
-    def inheriting(self, keywords: Map) -> Self:
-        """Takes on the keywords of a play, a block or a task."""
+    def inheriting(self, keywords: Map, *, is_dynamic_include: bool = False) -> Self:
+        """Takes on the keywords of a play, a block or a task. A dynamic include passes on only its variables."""
         changes: dict[str, Any] = {"changed_when": keywords.get("changed_when")}
-        if "vars" in keywords:
+        if isinstance(keywords.get("vars"), dict):
             changes["scope"] = self.scope.with_variables(anchored(keywords["vars"], self.scope))
+        if "collections" in keywords:
+            changes["collections"] = (*(self.collections or ()), *map(str, listed(keywords["collections"])))
+        if is_dynamic_include or _INHERITED.isdisjoint(keywords):
+            return self._replace(site=self.site._replace(span=keywords.span), **changes)
         if "notify" in keywords:
             changes["notify"] = (*self.notify, *listed(keywords["notify"]))
         if "environment" in keywords:
             changes["environment"] = (*self.environment, *listed(keywords["environment"]))
-        if isinstance(defaults := keywords.get("module_defaults"), dict):
-            given = {_defaults_key(str(name)): args for name, args in defaults.items() if isinstance(args, dict)}
+        if "module_defaults" in keywords:
+            entries = (entry for each in mappings(listed(keywords["module_defaults"])) for entry in each.items())
+            given = {_defaults_key(str(name)): args for name, args in entries}
             changes["module_defaults"] = {**self.module_defaults, **given}
-        if "collections" in keywords:
-            changes["collections"] = (*(self.collections or ()), *map(str, listed(keywords["collections"])))
-        if not keywords.keys().isdisjoint(("hosts", "connection", "delegate_to", "local_action")):
+        if "delegate_to" in keywords:
+            changes["delegate"] = keywords["delegate_to"]
+        changes |= {field: _may_be_true(keywords[key]) for key, field in _FLAGS.items() if key in keywords}
+        if not keywords.keys().isdisjoint(_CONNECTION):
             changes["is_local"] = _is_local(keywords)
         if "check_mode" in keywords:
             changes["check_mode"] = str(keywords["check_mode"]).lower() in ("true", "yes")
-        tolerated = self.site.tolerated
-        if "ignore_errors" in keywords:
-            tolerated = str(keywords["ignore_errors"]).lower() not in ("false", "no", "none")
+        tolerated = changes.get("ignores_errors", self.site.tolerated)
         if "failed_when" in keywords and not all(map(_keeps_failures, listed(keywords["failed_when"]))):
             tolerated = True
         return self._replace(site=self.site._replace(span=keywords.span, tolerated=tolerated), **changes)
@@ -81,13 +88,20 @@ class Context(NamedTuple):
 
     @property
     def position(self) -> Position:
-        return Position(self.playbook_directory, self.role, self.files)
+        return Position(self.playbook_directory, self.roles, self.files)
+
+    @property
+    def role(self) -> Path | None:
+        return self.roles[-1] if self.roles else None
+
+    @property
+    def facts_for(self) -> object:
+        """The host that gets the facts which a task sets, if that is not the task's own."""
+        return self.delegate if self.delegates_facts else None
 
 
-def anchored(variables: object, outer: Scope) -> object:
+def anchored(variables: Layer, outer: Scope) -> Layer:
     """`variables`, where one that is defined by its own name means the outer variable of that name."""
-    if not isinstance(variables, dict):
-        return variables
     own = {name: templated(value, outer) for name, value in variables.items() if refers_to_itself(name, value)}
     return {**variables, **own} if own else variables
 
@@ -96,6 +110,10 @@ def refers_to_itself(name: object, value: object) -> bool:
     if not isinstance(value, str) or str(name) not in value:
         return False
     return bool(re.search(rf"\{{\{{(?:[^}}]*[\s(])?{re.escape(str(name))}\b", value))
+
+
+def _may_be_true(flag: object) -> bool:
+    return str(flag).lower() not in ("false", "no", "none")
 
 
 def _defaults_key(name: str) -> str:

@@ -4,15 +4,17 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.deferred import open_settings
 from hookcheck.effects.ansible.lookups import Lookups
 from hookcheck.effects.ansible.search import search_from
 from hookcheck.effects.execution import Execution
-from hookcheck.effects.jinja.evaluator import Evaluator, Shared
+from hookcheck.effects.jinja.evaluator import Evaluator, Shared, templated
 from hookcheck.effects.jinja.memo import Memo
-from hookcheck.effects.jinja.values import Guards, OneOf
-from hookcheck.effects.worlds import Choices, World, explore
+from hookcheck.effects.jinja.values import Guards
+from hookcheck.effects.worlds import Choice, Choices, World, explore
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem
+from hookcheck.syntax.data import listed
 
 _KEPT_CHARACTERS = 2**14
 
@@ -32,6 +34,7 @@ class Survey(NamedTuple):
     readings: list[Reading]
     is_complete: bool  # Every combination of choices was tried.
     overflowed: bool  # Not even every option was.
+    names: frozenset[str]  # The variables that were read.
 
 
 class Explorer:
@@ -42,7 +45,7 @@ class Explorer:
 
     def survey(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
         """`key` stands for `read`: under the same key and the same variables and files, a result is used again."""
-        survey = self._remembered(context, read, key)
+        survey = self._remembered(context, read, (key, context.switched_off))
         readings = survey.readings
         if survey.is_complete and context.conditions:
             readings = [each for each in readings if not each.chosen or _is_allowed(each.chosen, context)]
@@ -52,7 +55,22 @@ class Explorer:
                 self._record.unseen("a template that does not parse", context.site)
         if survey.overflowed:
             self._record.overflowed(context.site)
-        return Survey(readings, survey.is_complete, survey.overflowed)
+        return survey._replace(readings=readings)
+
+    def texts(self, written: object, context: Context) -> list[str]:
+        """Each string that `written` may be or, if it is a list, hold."""
+        if (value := templated(written, context.scope)) is written:
+            return [] if written is None else [str(written)]
+        survey = self.survey(
+            context,
+            lambda evaluator: list(map(evaluator.text, listed(evaluator.force(value)))),
+            ("texts", repr(written)),
+        )
+        return list(dict.fromkeys(text for reading in survey.readings for text in reading.value))
+
+    def evaluate(self, context: Context, read: Callable[[Evaluator], object]) -> Survey:
+        """In every world, with nothing remembered or reported."""
+        return self._evaluate(Lookups(self._execution, context, search_from(context, self._record)), read, Shared())
 
     def _remembered(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
         memo, record = self.memo, self._record
@@ -67,7 +85,7 @@ class Explorer:
             return survey
         prints = memo.fingerprints(context.scope, search)
         if (reads := memo.describe(shared.reads, prints)) is not None:
-            numbered = _rekeyed(survey, lambda choice: prints.numbers[choice] if isinstance(choice, OneOf) else choice)
+            numbered = _rekeyed(survey, lambda choice: prints.numbers[choice] if type(choice) is Choice else choice)
             memo.file(key, reads, numbered)
         return survey
 
@@ -77,6 +95,7 @@ class Explorer:
 
         def in_world(world: World) -> Reading | None:
             evaluator, start = Evaluator(world, lookups, shared), len(problems)
+            open_settings(world, lookups.context.switched_off)
             try:
                 value = read(evaluator)
             finally:
@@ -88,7 +107,8 @@ class Explorer:
             return Reading(value, evaluator.guards, world.chosen, world.assumed, evaluator.unparsed, missing)
 
         readings = explore(in_world, lambda: overflows.append(True))
-        return Survey(list(filter(None, readings)), len(readings) < limits.COMBINATIONS, bool(overflows))
+        names = frozenset(name for _, name in shared.reads)
+        return Survey(list(filter(None, readings)), len(readings) < limits.COMBINATIONS, bool(overflows), names)
 
 
 def _is_bulky(shared: Shared) -> bool:
@@ -118,4 +138,4 @@ def _rekeyed(survey: Survey, rename: Callable[[Hashable], Hashable]) -> Survey:
         Reading(value, guards, {rename(key): index for key, index in chosen.items()}, assumed, unparsed, missing)
         for value, guards, chosen, assumed, unparsed, missing in survey.readings
     ]
-    return Survey(readings, survey.is_complete, survey.overflowed)
+    return survey._replace(readings=readings)

@@ -1,202 +1,179 @@
-"""Whatever enters other files: task includes, variable files and roles."""
+"""Whatever enters other files of tasks: includes, imports and roles."""
 
-import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+from hookcheck.effects.ansible.conditions import PERHAPS, InheritedWhen
 from hookcheck.effects.ansible.context import Context, anchored, refers_to_itself
-from hookcheck.effects.ansible.handlers import Handler
+from hookcheck.effects.ansible.deferred import Tentative
+from hookcheck.effects.ansible.flow import State
+from hookcheck.effects.ansible.layers import Layer
+from hookcheck.effects.ansible.loader import Loader
 from hookcheck.effects.ansible.loops import loop_keyword
-from hookcheck.effects.ansible.search import entry_files, find_files, find_role, may_be_generated
+from hookcheck.effects.ansible.preload import Preloader
+from hookcheck.effects.ansible.roles import Role, Roles, invoked
 from hookcheck.effects.ansible.tasks import Tasks
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import templated
-from hookcheck.model import limits
-from hookcheck.model.holes import is_known, show
-from hookcheck.syntax.data import Map, ParseError, listed, mappings, span_of
-from hookcheck.syntax.refusals import ansible_refusals
-from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, Action, action_of, is_block
+from hookcheck.effects.resolver import Include, role_entry
+from hookcheck.syntax.data import Map, span_of
 
-_ROLE_PARTS = ("tasks", "defaults", "vars", "handlers")
+_EXACT_ROUNDS = 4  # Of a file that includes itself. One more round then stands for all the later ones.
 
 
 class Includes(Tasks):
     def __init__(self, execution: Execution) -> None:
         super().__init__(execution)
+        self.loader = Loader(self.record, self.explorer)
+        self.roles = Roles(self.loader, self.explorer)
+        self.preloader = Preloader(self.loader, self.roles, self.explorer, self.action_of, self.handlers)
         self.entered: set[Path] = set()
-        # Ansible shows the variables of a role to the rest of its play.
-        self.role_defaults: dict[Any, Any] = {}
-        self.role_variables: dict[Any, Any] = {}
-        self.roles_run: set[tuple[Path, str]] = set()
+        self.roles_run: dict[Hashable, bool] = {}  # And whether that is certain.
+        self.role_exits: list[State] = []  # In which `meta: end_role` may leave the role at hand.
 
-    def include(self, action: Action, task: Map, context: Context) -> bool:
-        args = action.args
-        if action.module in ("include", "include_tasks", "import_tasks"):
-            inline = {name: value for name, value in args.items() if name not in ("file", "apply", FREE_FORM)}
-            context = _applying(args, _with_parameters(context, task, inline))
-            paths = self.files_named(args.get("file", args.get(FREE_FORM)), "tasks", context)
-            for path in paths:
-                if path in context.files and _is_unconditional(task, context) and "{{" not in str(args):
-                    message = f"{path.name} includes itself with no condition, so it never ends"
-                    self.record.problem("limit-exceeded", message, context.site)
-                site = context.site.under((), len(paths) == 1).through(f"includes {path.name}")
-                self.task_file(path, context._replace(site=site))
-        elif action.module in ("include_role", "import_role"):
-            stems = {part: next(iter(self.texts(args.get(f"{part}_from"), context)), "main") for part in _ROLE_PARTS}
-            context = _applying(args, _with_parameters(context, task, {}))
-            for path in self._roles_named(args.get("name", args.get("role")), context):
-                self.role(path, context.through(f"runs the role {path.name}"), stems)
-        elif action.module == "include_vars":
-            self._include_variables(args, context)
-        else:
-            return False
-        return True
+    def include(self, include: Include, task: Map, context: Context, items: Layer) -> None:
+        context = _with_arguments(include, task, context, items)
+        if include.kind == "role":
+            roles = self.roles.named(include, context)
+            self._one_of([partial(self._included_role, role, include, task) for role in roles], context)
+        elif include.kind == "tasks":
+            paths = self.loader.files(include.target, include.search, context)
+            self._one_of([partial(self._included_file, path, include, task) for path in paths], context)
+        elif not context.is_dormant:
+            self.record.unseen("a playbook that is imported among tasks", context.site)
 
-    def task_file(self, path: Path, context: Context) -> None:
-        if path not in context.files:  # A second time round would show nothing new.
-            self.run(self._tasks_in(path, context), context._replace(files=(*context.files, path)))
+    def task_file(self, path: Path, outer: Context, *, is_loaded: bool = True) -> None:
+        tasks = self.loader.tasks(path, outer)
+        context = outer._replace(files=(*outer.files, path))
+        if not context.is_dormant and not context.switched_off:
+            self.entered.add(path)
+        if not is_loaded:
+            self.preloader.tasks(tasks, context)
+        self.run(tasks, context)
 
     def listed_role(self, entry: object, outer: Context) -> None:
         """An entry of a play's `roles` or of a role's `dependencies`."""
+        if self.flow.state.has_ended:
+            return
+        keywords = entry if isinstance(entry, Map) else {}
         context = self.current(outer)._replace(site=outer.site._replace(span=span_of(entry, outer.site.span)))
-        name, parameters = entry, {}
         if isinstance(entry, Map):
-            name = entry.get("role", entry.get("name"))
-            parameters = {key: value for key, value in entry.items() if key not in KEYWORDS and key != "role"}
-            admitted = self.admitted(entry.get("when"), _with_parameters(context.inheriting(entry), entry, parameters))
-            if admitted is None:
-                return
-            context, parameters = admitted, {**parameters, "vars": entry.get("vars")}
-        for path in self._roles_named(name, context):
-            identity = (path, repr([item for item in parameters.items() if item[1] is not None]))
-            if identity not in self.roles_run:
-                self.roles_run.add(identity)
-                self.role(path, context.through(f"runs the role {path.name}"), {})
+            context = context.inheriting(entry)._replace(scope=context.scope)
+        include = role_entry(entry)
+        for role in self.roles.named(include, context):
+            if role.meta not in context.files:
+                inside = invoked(role, context.through(f"runs the role {role.path.name}"), keywords, include.parameters)
+                identity = (
+                    role.path,
+                    repr((include.parameters, [keywords.get(key) for key in ("vars", "when", "tags")])),
+                )
+                self.for_each_task(keywords, inside, partial(self.role, role, None if role.may_repeat else identity))
 
-    def role(self, path: Path, outer: Context, stems: dict[str, str]) -> Context:
-        """Returns the context inside the role."""
-        files = {part: entry_files(self.record.files, path / part, stems.get(part, "main")) for part in _ROLE_PARTS}
-        defaults, variables = self.variables_in(files["defaults"], outer), self.variables_in(files["vars"], outer)
-        self.role_defaults.update(defaults)
-        self.role_variables.update(variables)
-        scope = outer.scope.binding({"role_path": str(path), "role_name": path.name}).with_variables(variables)
-        context = outer._replace(role=path, scope=replace(scope, defaults=(defaults, *scope.defaults)))
-        for meta in entry_files(self.record.files, path / "meta"):
-            if meta not in context.files:
-                declared = self.variables_in([meta], context)
-                if collections := listed(declared.get("collections")):
-                    context = context._replace(collections=(*(context.collections or ()), *map(str, collections)))
-                inside = context._replace(files=(*context.files, meta))
-                for entry in listed(declared.get("dependencies")):
-                    self.listed_role(entry, inside)
-        for file in files["handlers"]:
-            self.handler_file(file, context)
-        if not files["tasks"] and (stem := stems.get("tasks", "main")) != "main":
-            files["tasks"] = self.files_named(stem, "tasks", context._replace(files=()))
-        for file in files["tasks"]:
-            self.task_file(file, context)
+    def role(self, role: Role, identity: Hashable, context: Context) -> None:
+        """`context` is the one inside the role. Of roles with the same `identity`, a play runs only the first."""
+        if not context.is_dormant:
+            self.roles.check(role, context)
+        has_run = self.roles_run.get(identity) if identity else None
+        if has_run:
+            return
+        for entry in role.dependencies:
+            self.listed_role(entry, context._replace(files=(*context.files, *filter(None, [role.meta]))))
+        runs = self.certain_runs
+        if has_run is None:
+            self._role_tasks(role, context)
+        else:  # Its tasks may all have been skipped the first time.
+            with self.flow.maybe(context.site.guards):
+                self._role_tasks(role, PERHAPS.applied_to(context))
+        if identity and not context.switched_off and not (context.is_dormant and has_run is None):
+            self.roles_run[identity] = self.certain_runs > runs
+
+    def _role_tasks(self, role: Role, context: Context) -> None:
+        branches = [partial(self._round_of, path, None) for path in role.tasks]
+        outer_exits, self.role_exits, mark = self.role_exits, [], self.flow.mark()
+        for alternatives in [branches] if role.has_alternative_tasks else [[branch] for branch in branches]:
+            self._one_of(alternatives, context)
+        if self.role_exits:
+            self.flow.join([(state, ()) for state in (self.flow.state, *self.role_exits)], mark)
+        self.role_exits = outer_exits
+
+    def _one_of(self, branches: Sequence[Callable[[Context], None]], context: Context) -> None:
+        if len(branches) <= 1:
+            for branch in branches:
+                branch(context)
+            return
+        start, mark, outcomes = self.flow.state, self.flow.mark(), []
+        for branch in branches:
+            self.flow.state = start
+            branch(PERHAPS.applied_to(context))
+            outcomes.append((self.flow.state, ()))
+        self.flow.join(outcomes, mark)
+
+    def _included_role(self, role: Role, include: Include, task: Map, outer: Context) -> None:
+        context = invoked(role, outer.through(f"runs the role {role.path.name}"), task, {})
+        if not include.is_static:
+            self.preloader.role(role, context, is_public=_is_true(include.options.get("public", False)))
+        identity = None if include.options.get("allow_duplicates", True) is True else role.path
+        if identity in self.roles_run:  # Which includes count as one depends on the series, so it may run again.
+            self.roles_run[identity] = False
+        self.role(role, identity, self.current(context))
+
+    def _included_file(self, path: Path, include: Include, task: Map, context: Context) -> None:
+        if path in context.files and _is_unconditional(task, context) and "{{" not in str(include.options):
+            if not context.is_dormant:
+                message = f"{path.name} includes itself with no condition, so it never ends"
+                self.record.problem("limit-exceeded", message, context.site)
+        else:
+            self._round_of(path, include, context.through(f"includes {path.name}"))
+
+    def _round_of(self, path: Path, include: Include | None, context: Context) -> None:
+        rounds, is_loaded = context.files.count(path), include is None or include.is_static
+        if not rounds or (rounds < _EXACT_ROUNDS and context.site.certain and not context.scope.items):
+            if not (rounds and context.is_dormant):
+                self.task_file(path, context, is_loaded=is_loaded)
+        elif not context.is_last_round and not context.is_dormant:
+            self.task_file(path, _as_any_later_round(context), is_loaded=is_loaded)
+
+
+def _as_any_later_round(context: Context) -> Context:
+    """The parameters that count the rounds no longer decide anything."""
+    scope = context.scope
+    latest = scope.parameters[0] if scope.parameters else {}
+    loose = {name: Tentative(templated(value, scope)) for name, value in latest.items()}
+    scope = replace(scope, parameters=(loose, *scope.parameters))
+    return PERHAPS.applied_to(context)._replace(scope=scope, repeats=True, is_last_round=True)
+
+
+def _with_arguments(include: Include, task: Map, context: Context, items: Layer) -> Context:
+    """Only the `vars` of a dynamic include are parameters. Those of an import are like a block's."""
+    scope = context.scope
+    if not include.is_static:
+        variables = task["vars"] if isinstance(task.get("vars"), dict) else {}
+        # `Context.inheriting` has already tied the others to their outer namesakes.
+        if any(refers_to_itself(name, value) for name, value in variables.items()):
+            variables = scope.written[0]
+        scope = scope.with_parameters(variables, items)
+    if include.parameters:
+        scope = scope.with_parameters(anchored(include.parameters, scope), items)
+    if include.kind == "role":
+        for parameters in reversed(scope.role_parameters):  # Those of the role that includes it beat all of these.
+            scope = scope.with_parameters(parameters, items)
+    context = context._replace(scope=scope)
+    if not isinstance(applied := include.options.get("apply"), Map):
         return context
-
-    def handler_file(self, path: Path, context: Context, when: tuple[object, ...] = ()) -> None:
-        if path not in context.files and all(
-            path not in handler.context.files[-1:] for handler in self.handlers.defined
-        ):
-            self.define_handlers(self._tasks_in(path, context), context._replace(files=(*context.files, path)), when)
-
-    def define_handlers(self, tasks: object, outer: Context, when: tuple[object, ...] = ()) -> None:
-        """`when` is that of the imports and blocks around them, which is tested only once they are notified."""
-        outer = outer._replace(conditions=(), notify=())
-        for written in mappings(tasks):
-            task, conditions = copy.copy(written), (*when, *listed(written.get("when")))
-            if when:
-                task["when"] = list(conditions)
-            context, action = outer.inheriting(task), action_of(task)
-            if action and action.module in ("import_tasks", "include"):
-                for path in self.files_named(action.args.get("file", action.args.get(FREE_FORM)), "handlers", context):
-                    self.handler_file(path, context, conditions)
-            elif is_block(task):
-                self.define_handlers(task.get("block"), context, conditions)
-            name = next(iter(self.texts(task.get("name"), context)), "")
-            self.handlers.defined.append(Handler(task, outer, name, tuple(map(str, listed(task.get("listen"))))))
-
-    def files_named(self, written: object, kind: str, context: Context) -> list[Path]:
-        found: list[Path] = []
-        for name in self.texts(written, context):
-            paths = find_files(self.record.files, name, context.position.places(kind))
-            is_literal = is_known(name) and not name.startswith(("/", "~")) and "{{" not in str(written)
-            if not paths and is_literal and not may_be_generated(name, self.record.effects):
-                self.record.problem("missing-include", f"`{name}` is nowhere that Ansible looks", context.site)
-            elif not paths and (kind != "vars" or is_known(name)):
-                self.record.unseen(f"the included file `{show(name)}`, which was not found", context.site)
-            found += paths
-        return list(dict.fromkeys(found))
-
-    def variables_in(self, paths: Iterable[Path], context: Context) -> dict[Any, Any]:
-        merged: dict[Any, Any] = {}
-        for path in paths:
-            try:
-                document = self._load(path, context)
-            except ParseError as error:
-                self.record.unparsed(error, context.site)
-            else:
-                merged |= document if isinstance(document, dict) else {}
-        return merged
-
-    def _tasks_in(self, path: Path, context: Context) -> object:
-        if len(context.files) > limits.INCLUDE_DEPTH:
-            raise limits.LimitError(f"its includes nest deeper than the limit of {limits.INCLUDE_DEPTH}")
-        self.record.spend_on_include(path)
-        self.entered.add(path)
-        try:
-            tasks = self._load(path, context)
-        except ParseError as error:
-            self.record.unparsed(error, context.site)
-            return None
-        if not isinstance(tasks, list | None):
-            self.record.unseen(f"{path.name}, which is not a list of tasks", context.site)
-        return tasks
-
-    def _load(self, path: Path, context: Context) -> object:
-        self.record.refused(ansible_refusals(self.record.files.text(path)), context.site)
-        return self.record.files.yaml(path)
-
-    def _roles_named(self, written: object, context: Context) -> list[Path]:
-        found = []
-        for name in self.texts(written, context):
-            if path := is_known(name) and find_role(self.record.files, name, context):
-                found.append(path)
-            else:
-                self.record.unseen(f"the role `{show(name)}`, which is not in the project", context.site)
-        return found
-
-    def _include_variables(self, args: dict[str, Any], context: Context) -> None:
-        files = self.record.files
-        choices = [[path] for path in self.files_named(args.get("file", args.get(FREE_FORM)), "vars", context)]
-        for name in filter(is_known, self.texts(args.get("dir"), context)):
-            choices.append(
-                [path for place in context.position.places("vars") for path in files.yaml_below(place / name)]
-            )
-        context = context._replace(site=context.site.under((), len(choices) == 1))
-        for paths in choices:
-            variables = self.variables_in(paths, context)
-            scope = context.scope.with_parameters(variables)  # They may refer to one another.
-            values = {name: templated(value, scope) for name, value in variables.items()}
-            self.set_facts({str(args["name"]): values} if "name" in args else values, self.current(context))
-
-
-def _with_parameters(context: Context, task: Map, inline: dict[str, Any]) -> Context:
-    variables = task["vars"] if isinstance(task.get("vars"), dict) else {}
-    # `Context.inheriting` has already tied the others to their outer namesakes.
-    given = {**inline, **{name: value for name, value in variables.items() if not refers_to_itself(name, value)}}
-    return context._replace(scope=context.scope.with_parameters(anchored(given, context.scope))) if given else context
+    inside = context.inheriting(applied)
+    inside = inside._replace(site=inside.site._replace(span=context.site.span))
+    if "when" not in applied:
+        return inside
+    inherited = InheritedWhen(applied["when"], scope, None, is_applied=False)
+    return inside._replace(inherited_when=(*inside.inherited_when, inherited))
 
 
 def _is_unconditional(task: Map, context: Context) -> bool:
-    return context.site.certain and not (loop_keyword(task) or context.conditions or context.site.guards)
+    is_tested = "when" in task or context.inherited_when or context.conditions or context.admitted_by
+    return context.site.certain and not (is_tested or loop_keyword(task) or context.site.guards)
 
 
-def _applying(args: dict[str, Any], context: Context) -> Context:
-    applied = args.get("apply")
-    return context.inheriting(applied)._replace(site=context.site) if isinstance(applied, Map) else context
+def _is_true(value: object) -> bool:
+    return str(value).lower() not in ("false", "no", "none")

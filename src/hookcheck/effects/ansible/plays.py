@@ -1,37 +1,44 @@
 """The ways in: a playbook, a role on its own, or a task file."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.handlers import Handlers
-from hookcheck.effects.ansible.includes import Includes
+from hookcheck.effects.ansible.context import Context, anchored
+from hookcheck.effects.ansible.executor import Executor
+from hookcheck.effects.ansible.flow import State
+from hookcheck.effects.ansible.host_variables import host_variables, inventories_for
+from hookcheck.effects.ansible.layers import Layer, either
+from hookcheck.effects.ansible.other_hosts import ANY_HOSTS
+from hookcheck.effects.ansible.roles import invoked
 from hookcheck.effects.ansible.scope import Scope
-from hookcheck.effects.ansible.search import entry_files, find_files
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.schemas import Shape
+from hookcheck.effects.jinja.values import unknown
 from hookcheck.effects.record import Site
+from hookcheck.effects.resolver import role_entry
 from hookcheck.model.bundle import Playbook, Role, Schema, TaskFile
+from hookcheck.model.holes import is_known
 from hookcheck.syntax.data import Map, listed, mappings
-from hookcheck.syntax.tasks import FREE_FORM, key_values, short_name
+
+Imports = tuple[Map, ...]  # The `import_playbook` entries that lead to a play, outermost first.
 
 
 def enter(code: Playbook | Role | TaskFile, execution: Execution, site: Site) -> None:
     plays = _Plays(execution)
     if isinstance(code, Role):
         directory = next((parent.parent for parent in code.path.parents if parent.name == "roles"), code.path)
-        context = plays.role(code.path, plays.start(Context(site, Scope(open_defaults=True), directory)), {})
+        context = plays.lone_role(code.path, plays.start(Context(site, Scope(open_defaults=True), directory), "all"))
         plays.finish(code.reachable, context)
         return
     context = Context(site, Scope(bound=_values(code.variables)), code.path.parent)
     if isinstance(code, TaskFile):
         # A platform that passes variables brings its own play, which names no collections.
         context = context._replace(collections=() if code.variables else None, unsearched=code.unsearched)
-        plays.finish([code.path], plays.start(context, home=code.inventory))
+        plays.finish([code.path], plays.start(context, "all", code.inventory))
     else:
-        plays.finish(code.reachable, plays.playbook(code.path, context))
+        plays.finish(code.reachable, plays.playbook(code.path, context, ()))
 
 
 def _values(variables: Mapping[str, object]) -> dict[str, object]:
@@ -41,65 +48,106 @@ def _values(variables: Mapping[str, object]) -> dict[str, object]:
     }
 
 
-class _Plays(Includes):
-    def playbook(self, path: Path, outer: Context) -> Context:
+class _Plays(Executor):
+    def playbook(self, path: Path, outer: Context, imports: Imports) -> Context:
         """Returns the context of its last play."""
         context = last = outer._replace(playbook_directory=path.parent, files=(*outer.files, path))
-        for play in mappings(self._tasks_in(path, outer)):
-            imported = next((key for key in play if short_name(str(key)) in ("import_playbook", "include")), None)
-            if imported is None:
-                last = self._play(play, context)
-            elif inside := self.admitted(play.get("when"), self.current(context).inheriting(play)):
-                parameters = key_values(str(play[imported]))
-                name = parameters.pop(FREE_FORM, "")
-                inside = inside._replace(scope=inside.scope.with_variables(parameters))
-                for other in self.files_named(name, "playbooks", inside):
-                    if other not in context.files:
-                        self.playbook(other, inside.through(f"imports {other.name}"))
-                    else:
-                        message = f"{other.name} imports itself, so it never ends"
-                        self.record.problem("limit-exceeded", message, inside.site)
+        self.entered.add(path)
+        for entry in mappings(self.loader.tasks(path, outer)):
+            if "hosts" in entry or not (include := self.action_of(entry)[1]):
+                last = self._play(entry, context, imports)
+                continue
+            scope = context.scope.binding({"playbook_dir": str(path.parent)})
+            scope = scope.with_settings(_variables_of(entry, scope)).with_settings(include.parameters)
+            inside = context._replace(site=context.site._replace(span=entry.span), scope=scope)
+            for other in self.loader.files(include.target, "playbooks", inside):
+                if other not in context.files:
+                    self.playbook(other, inside.through(f"imports {other.name}"), (*imports, entry))
+                else:
+                    message = f"{other.name} imports itself, so it never ends"
+                    self.record.problem("limit-exceeded", message, inside.site)
         return last
 
-    def start(self, context: Context, hosts: object = None, home: Path | None = None) -> Context:
-        """Begins a play. Facts are all that it keeps from earlier ones."""
-        self.handlers, self.standing = Handlers(), ()
-        self.role_defaults, self.role_variables, self.roles_run = {}, {}, set()
+    def lone_role(self, path: Path, outer: Context) -> Context:
+        """Returns the context inside it."""
+        role = self.roles.at(self.loader.resolver.role_at(path), role_entry(path.name), outer)
+        context = invoked(role, outer, {}, {})
+        self.preloader.role(role, context, is_public=True)
+        self.role(role, None, self.current(context))
+        return context
+
+    def start(self, context: Context, pattern: str, home: Path | None = None) -> Context:
+        """Begins a play. All that it keeps from earlier ones is the facts of its own hosts."""
         directory = context.playbook_directory
-        group_vars = (home or directory) / "group_vars"
-        files, groups = self.record.files, re.findall(r"(?<![!\w-])[\w-]+", str(hosts or "all"))
-        if "all" in groups:  # Any group's values may then apply, where `all` gives none.
-            groups = [*(path.stem for path in files.children(group_vars)), "all"]
-        else:
-            groups.insert(0, "all")
-        sources = [path for group in groups for path in entry_files(files, group_vars, group)]
-        inventory = self.variables_in(sources, context)
+        merges = self.loader.resolver.config(home or directory).merges_mappings
+        self.preloader.clear()
+        self.pattern, self.standing, self.exits, self.roles_run = pattern, (), [], {}
+        self.inventories = inventories_for(home or directory, self.record, context.site)
+        self.flow.state = State(self.history.of(pattern, self.inventories))
+        self.all_hosts = Scope(inventory=host_variables(home or directory, "all", self.record), merges=merges)
         scope = context.scope.binding({"playbook_dir": str(directory)})
-        scope = replace(scope, written=(*scope.written, self.role_variables), inventory=(inventory,))
-        return context._replace(scope=replace(scope, defaults=(self.role_defaults,)))
+        scope = replace(scope, inventory=host_variables(home or directory, pattern, self.record), merges=merges)
+        return self.current(context._replace(scope=scope))
 
     def finish(self, reachable: Iterable[Path], context: Context) -> None:
         for path in reachable:
             is_handler_file = any(path in handler.context.files[-1:] for handler in self.handlers.defined)
             if is_handler_file or path not in self.entered:
-                self.task_file(path, context._replace(files=()))
+                self.flush()
+                self.flow.state = State(self.flow.state.facts)
+                self.task_file(path, context._replace(files=()), is_loaded=False)
         self.flush()
 
-    def _play(self, play: Map, outer: Context) -> Context:
-        context = self.start(outer, play.get("hosts")).inheriting(play)
+    def _play(self, play: Map, outer: Context, imports: Imports) -> Context:
+        own = _variables_of(play, outer.scope)
+        # The `vars` of an import beat those of the play, and the outermost import has the last word.
+        settings = (*reversed(outer.scope.settings), own)
+        outer = outer.inheriting(play)._replace(scope=replace(outer.scope, settings=settings))
+        context = self.start(outer, _pattern(play.get("hosts")))
         for entry in listed(play.get("vars_files")):
-            names = [name for choice in listed(entry) for name in self.texts(choice, context)]
-            found = [
-                path for name in names for path in find_files(self.record.files, name, context.position.places("vars"))
-            ]
-            if not found:
-                self.record.unseen(f"the variables in `{listed(entry)[0] if entry else ''}`", context.site)
-            context = context._replace(scope=context.scope.with_variables(self.variables_in(found[:1], context)))
-        self.define_handlers(play.get("handlers"), context)
+            context = context._replace(scope=context.scope.with_settings(self._variables_file(entry, context)))
+        self.preloader.play(play, context)
+        mark = self.flow.mark()
+        self._inside((*imports, play), play, self.current(context))
+        last = self.flow.state
+        self.flow.join([(replace(state, has_ended=False), ()) for state in (last, *self.exits)], mark)
+        facts = self.flow.state.facts
+        self.history.add(self.pattern, {name: facts[name] for name in self.flow.assigned_since(mark) if name in facts})
+        return context
+
+    def _inside(self, wrappers: Sequence[Map], play: Map, context: Context) -> None:
+        """Runs a play under the `when` and `tags` of the imports that lead to it, and under its own."""
+        if wrappers:
+            self.for_each_task(wrappers[0], context, partial(self._inside, wrappers[1:], play))
+            return
         self.run(play.get("pre_tasks"), context)
-        for role in listed(play.get("roles")):
-            self.listed_role(role, context)
+        self.flush()
+        for entry in listed(play.get("roles")):
+            self.listed_role(entry, context)
         for section in ("tasks", "post_tasks"):
             self.run(play.get(section), context)
             self.flush()
-        return context
+
+    def _variables_file(self, entry: object, context: Context) -> Layer:
+        """An entry may list several names, of which the first that exists is read."""
+        options: list[Path] = []
+        for written in listed(entry):
+            names = self.explorer.texts(written, context)
+            found = [self.loader.resolver.find(name, "vars", context.position) for name in names]
+            options += (path for paths in found for path in paths)
+            if all(found) and all(map(is_known, names)):
+                break
+        if not options:
+            self.record.unseen(f"the variables in `{listed(entry)[0] if entry else ''}`", context.site)
+        return either([self.loader.variables([path], context) for path in dict.fromkeys(options)] or [{}])
+
+
+def _pattern(hosts: object) -> str:
+    terms = [str(term) for term in listed(hosts)] or ["all"]
+    return ANY_HOSTS if any("{{" in term for term in terms) else ",".join(terms)
+
+
+def _variables_of(entry: Map, outer: Scope) -> Layer:
+    variables = {name: value for layer in mappings(listed(entry.get("vars"))) for name, value in layer.items()}
+    prompted = {prompt.get("name"): unknown(str(prompt.get("name"))) for prompt in mappings(entry.get("vars_prompt"))}
+    return {**anchored(variables, outer), **prompted}

@@ -1,11 +1,15 @@
 """What `register` holds: mostly unknown, but with what each part would say about the machine."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from hookcheck.effects.ansible.deferred import Tentative
 from hookcheck.effects.commands.streams import FOUND
-from hookcheck.effects.jinja.values import Partial, Sample, Truth, Unknown, negation
+from hookcheck.effects.jinja.values import Navigable, Partial, Sample, Truth, Undefined, Unknown, negation
 from hookcheck.effects.shell.result import Result
 from hookcheck.model.effect import Guard, Test
 from hookcheck.model.frozen import frozen
-from hookcheck.model.holes import Hole, is_known
+from hookcheck.model.holes import Hole, derived, is_known
 
 MAY_CHANGE = Unknown(Hole.UNKNOWN.named("changed"), (Guard(Test.CHANGED),), ())
 
@@ -19,17 +23,31 @@ class Ran:
     examined: str = ""  # The path that `stat` was given.
     searched: tuple[str, ...] = ()  # The directories that `find` was given.
     is_fixed: bool = False  # It read only what no hook changes, so a test of it guards nothing.
+    may_skip: bool = False  # The module may report that it skipped its work, as in check mode.
+
+
+@dataclass(frozen=True, slots=True)
+class _Stat:
+    path: str
+    probed: Unknown
+
+    def lookup(self, name: str) -> object:
+        if name == "exists":
+            return Unknown(self.probed, (Guard(Test.EXISTS, self.path),), (Guard(Test.MISSING, self.path),))
+        return self.path if name == "path" else Unknown(derived(f"stat.{name}", self.probed))
 
 
 def registered(name: str, ran: Ran, certain: bool) -> Partial:
-    probed = Unknown((Hole.UNKNOWN if ran.is_fixed else Hole.PROBED).named(name))
+    """Unless it is `certain` to run, this stands for the result of a skipped task too, which has few keys."""
+    open_ended = Unknown(Hole.UNKNOWN.named(name))
+    probed = open_ended if ran.is_fixed else Unknown(Hole.PROBED.named(name))
+    is_whole = certain and not ran.may_skip
     known: dict[str, object] = {
-        "changed": ran.changed if certain or ran.changed is not True else Unknown(Hole.UNKNOWN.named(name)),
-        "skipped": not certain and Unknown(Hole.UNKNOWN.named(name)),
+        "changed": ran.changed if is_whole or ran.changed is not True else open_ended,
+        "skipped": Undefined("skipped") if is_whole else open_ended,
     }
     if ran.examined:
-        exists = Unknown(probed, (Guard(Test.EXISTS, ran.examined),), (Guard(Test.MISSING, ran.examined),))
-        known["stat"] = Partial({"exists": exists, "path": ran.examined}, probed)
+        known["stat"] = Navigable(probed, _Stat(ran.examined, probed))
     if ran.searched:
         known["files"] = Sample(Partial({"path": f"{path.rstrip('/')}/{FOUND}"}, probed) for path in ran.searched)
     if ran.result:
@@ -38,6 +56,23 @@ def registered(name: str, ran: Ran, certain: bool) -> Partial:
         known |= {"rc": failed, "failed": failed}
         output = outputs[0].rstrip("\n") if len(outputs) == 1 else ""
         if output and not Hole.PROBED.within(output):
-            known |= dict.fromkeys(("stdout", "path"), output)
-            known |= {"stdout_lines": output.splitlines()} if is_known(output) else {}
+            printed: dict[str, object] = dict.fromkeys(("stdout", "path"), output)
+            printed |= {"stdout_lines": output.splitlines()} if is_known(output) else {}
+            known |= {key: value if is_whole else Tentative(value) for key, value in printed.items()}
     return Partial(known, probed)
+
+
+def skipped(name: str) -> Partial:
+    return Partial({"changed": False, "failed": False, "skipped": True}, Unknown(Hole.PROBED.named(name)))
+
+
+def gathered(name: str, results: Sequence[Mapping[str, object]]) -> Partial:
+    """The result of a loop, from those of its passes."""
+    if all(result["changed"] is False for result in results):
+        changed: Truth = False
+    else:
+        changed = any(result["changed"] is True for result in results) or MAY_CHANGE
+    known: dict[str, object] = {"changed": changed, "results": Sample(results) if results else []}
+    if all(result["skipped"] is True for result in results):
+        known["skipped"] = True
+    return Partial(known, Unknown(Hole.PROBED.named(name)))

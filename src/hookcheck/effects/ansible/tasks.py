@@ -1,25 +1,35 @@
-"""Runs lists of tasks: blocks, conditions, loops, facts and notifications. What enters other files is left open."""
+"""Runs lists of tasks as Ansible's executor does: blocks, conditions, loops and results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from hookcheck.effects.ansible.actions import perform, prepare
+from hookcheck.effects.ansible.blocks import run_block
+from hookcheck.effects.ansible.conditions import ALWAYS, PERHAPS, InheritedWhen, admit, verdicts
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.explorer import Explorer, Survey
-from hookcheck.effects.ansible.handlers import Handlers
-from hookcheck.effects.ansible.kubernetes import Namespaces, check_name, expects_no_change, is_kubernetes_module
-from hookcheck.effects.ansible.loops import loop_keyword, passes
-from hookcheck.effects.ansible.results import MAY_CHANGE, Ran, registered
-from hookcheck.effects.ansible.scope import Layer
+from hookcheck.effects.ansible.explorer import Explorer
+from hookcheck.effects.ansible.flow import Flow, Notice
+from hookcheck.effects.ansible.handlers import Handlers, foremost
+from hookcheck.effects.ansible.kubernetes import check_name, expects_no_change
+from hookcheck.effects.ansible.layers import Layer
+from hookcheck.effects.ansible.loops import Pass, loop_keyword, loop_variables, passes
+from hookcheck.effects.ansible.results import MAY_CHANGE, Ran, gathered, registered, skipped
 from hookcheck.effects.execution import Execution
-from hookcheck.effects.jinja.evaluator import Evaluator, templated
-from hookcheck.effects.jinja.values import Guards, OneOf, Partial, Sample, Truth, Undefined, Unknown, conjunction
-from hookcheck.effects.shell.result import merge
+from hookcheck.effects.jinja.values import Partial, Truth
+from hookcheck.effects.resolver import Include, include_of
 from hookcheck.model import limits
-from hookcheck.model.holes import Hole
 from hookcheck.syntax.data import Map, ParseError, listed, span_of
-from hookcheck.syntax.tasks import FREE_FORM, Action, action_of, is_block
+from hookcheck.syntax.tasks import Action, action_of, is_block
+
+_HANDLER_RUNS = 2  # In one flush. Handlers may notify one another in a circle.
+_CARRY_STATE = frozenset({"set_fact", "include_vars"})
+_CANNOT_FAIL = frozenset({"set_fact", "debug", "meta"})  # Unless a template does.
+
+
+class _Actions(dict[int, tuple[Map, Action | None, Include | None]]):
+    """Shared by all hooks, by the id of the task, which is kept so that the id stays its own."""
 
 
 class Tasks(ABC):
@@ -27,200 +37,240 @@ class Tasks(ABC):
         self.execution = execution
         self.record = execution.record
         self.explorer = Explorer(execution)
+        self.flow = Flow()
         self.handlers = Handlers()
-        self.namespaces = Namespaces(self.record.effects)
-        self.facts: Layer = {}
-        self.standing: Guards = ()  # What must hold for the play not to have ended by now.
+        self.certain_runs = 0  # How many tasks have certainly run.
+        self._actions = self.record.lasting(_Actions)
+        self._results: list[tuple[int, str, object]] = []  # What was registered, and within how many dynamic includes.
 
     @abstractmethod
-    def include(self, action: Action, task: Map, context: Context) -> bool:
-        """Runs an action that enters other files. False if it is not one."""
+    def current(self, context: Context) -> Context:
+        """`context` with the variables that tasks have set since it was made."""
+
+    @abstractmethod
+    def include(self, include: Include, task: Map, context: Context, items: Layer) -> None:
+        """`items` are the variables of the include's own loop."""
+
+    @abstractmethod
+    def perform(self, action: Action, task: Map, context: Context) -> Ran:
+        """Any other action."""
+
+    @abstractmethod
+    def settle(self, context: Context) -> None:
+        """Called between steps."""
 
     def run(self, tasks: object, context: Context) -> None:
-        displaced: dict[object, tuple[object, Guards]] = {}
         for index, task in enumerate(entries := listed(tasks)):
+            if self.flow.state.has_ended:
+                return
+            context = self.current(context)
             if isinstance(task, Map):
-                before = self.facts
                 is_inert = expects_no_change(entries, index)
                 self.task(task, context._replace(site=context.site.under(MAY_CHANGE.if_true)) if is_inert else context)
-                if self.facts is not before and not context.site.certain and _always_sets_facts(task):
-                    self._affirm(before, displaced)
-            elif task is not None:
+            elif task is not None and not context.is_dormant:
                 site = context.site._replace(span=span_of(task, span_of(tasks, context.site.span)))
                 self.record.problem("syntax-error", "a task must be a mapping, so Ansible refuses this list", site)
-        if displaced:
-            guards = context.site.guards
-            merged = {name: OneOf(((self.facts[name], guards), earlier)) for name, earlier in displaced.items()}
-            self.facts = {**self.facts, **merged}
 
     def task(self, task: Map, outer: Context) -> None:
-        self.record.spend()
-        context = self.current(outer).inheriting(task)
+        action, include = self.action_of(task)
+        is_static = include is not None and include.is_static and not loop_keyword(task)
+        context = self.current(outer).inheriting(task, is_dynamic_include=include is not None and not is_static)
         try:
             if is_block(task):
-                self._block(task, context)
-            elif action := action_of(task):
-                check_name(action, context, self.record)
-                self._action(action, task, context)
-            else:
+                self.for_each_task(task, context, lambda inside: run_block(task, inside, self.flow, self.run))
+            elif include and is_static:
+                self.for_each_task(task, context, lambda inside: self._import(include, task, inside))
+            elif action:
+                self._action(action, include, task, context)
+            elif not context.is_dormant:
                 self.record.unseen("a task that names no module", context.site)
         except ParseError as error:
             self.record.unparsed(error, context.site)
         except limits.LimitError as error:
             self.record.past_limit(error, context.site)
 
-    def current(self, context: Context) -> Context:
-        if context.scope.facts is self.facts:
-            return context
-        return context._replace(scope=replace(context.scope, facts=self.facts))
+    def action_of(self, task: Map) -> tuple[Action | None, Include | None]:
+        if id(task) not in self._actions:
+            action = action_of(task)
+            self._actions[id(task)] = (task, action, include_of(action) if action else None)
+        return self._actions[id(task)][1:]
+
+    def for_each_task(self, keywords: Layer, context: Context, body: Callable[[Context], object]) -> None:
+        """Runs a block, an import or a role, whose `when` and `tags` pass to each of the tasks in it."""
+        self.record.spend()
+        conditions, entry = keywords.get("when"), ALWAYS
+        if conditions is not None and context.is_dormant:
+            inherited = InheritedWhen(conditions, context.scope, None, is_applied=False)
+            context = context._replace(inherited_when=(*context.inherited_when, inherited))
+        elif conditions is not None:
+            entry = admit(conditions, context, self.explorer)
+            inherited = InheritedWhen(conditions, context.scope, entry, is_applied=entry.holds is not False)
+            context = context._replace(is_dormant=True) if entry.holds is False else entry.applied_to(context)
+            context = context._replace(inherited_when=(*context.inherited_when, inherited))
+        if entry.holds is not None and not _is_on_request(keywords):
+            body(context)
+            return
+        start = len(self._results)
+        with self.flow.maybe(context.site.guards) as otherwise:
+            body(PERHAPS.applied_to(context))
+            if not _is_on_request(keywords):  # A task that is skipped still registers a result, which these stand for.
+                depth = context.dynamic_depth
+                otherwise |= {name: result for within, name, result in self._results[start:] if within == depth}
 
     def flush(self) -> None:
-        for handler, notifier in self.handlers.due():
-            self.task(handler.task, handler.context._replace(site=notifier._replace(tolerated=False)))
+        """Runs the notified handlers in the order in which they are defined, with those that they notify."""
+        waiting: dict[int, list[Notice]] = {}
+        runs: Counter[int] = Counter()
+        position = -1
+        while not self.flow.state.has_ended:
+            for notice in self.flow.take_notices():
+                for reached in self.handlers.reached_by(notice):
+                    if runs[reached] < _HANDLER_RUNS:
+                        waiting.setdefault(reached, []).append(notice)
+            if not waiting:
+                return
+            position = min((each for each in waiting if each > position), default=min(waiting))
+            runs[position] += 1
+            self._handle(position, waiting.pop(position))
 
-    def texts(self, written: object, context: Context) -> list[str]:
-        """Each string that `written` may be or, if it is a list, hold."""
-        if (value := templated(written, context.scope)) is written:
-            return [] if written is None else [str(written)]
-        survey = self.explorer.survey(
-            context,
-            lambda evaluator: list(map(evaluator.text, listed(evaluator.force(value)))),
-            ("texts", repr(written)),
-        )
-        return list(dict.fromkeys(text for reading in survey.readings for text in reading.value))
+    @contextmanager
+    def _aside(self, settings: tuple[str, ...]) -> Iterator[None]:
+        with self.record.aside(settings), self.flow.aside(settings[-1]):
+            yield
 
-    def admitted(self, conditions: object, context: Context) -> Context | None:
-        """The context under a `when`. None if that is certainly false."""
-        if conditions is None:
-            return context
-        survey = self._verdicts(conditions, context)
-        live = [reading for reading in survey.readings if reading.value is not False]
-        if not live:
-            # It may still hold in a combination that was not tried.
-            return None if survey.is_complete else context._replace(site=context.site.under(()))
-        found = [(*reading.guards, *getattr(reading.value, "if_true", ())) for reading in live]
-        guards = tuple(guard for each in found for guard in each) if all(found) else ()
-        site = context.site.under(guards, all(reading.value is True for reading in survey.readings))
-        if survey.is_complete and len(live) < len(survey.readings):
-            worlds = tuple(reading.assumed | reading.chosen for reading in live)
-        else:
-            worlds = (live[0].assumed,)
-        return context._replace(site=site, conditions=(*context.conditions, worlds))
+    def _handle(self, position: int, notices: list[Notice]) -> None:
+        handler = self.handlers.defined[position]
+        notices = [notice for notice in notices if not notice.switched_off] or notices
+        settings = tuple(dict.fromkeys((*handler.context.switched_off, *notices[0].switched_off)))
+        site = foremost([notice.site for notice in notices])._replace(tolerated=False)
+        with ExitStack() as branch:
+            if settings:
+                branch.enter_context(self._aside(settings))
+            if not (handler.hides_namesakes and any(notice.site.certain for notice in notices)):
+                branch.enter_context(self.flow.maybe(site.guards))
+            self.task(handler.task, handler.context._replace(site=site, switched_off=settings))
 
-    def set_facts(self, values: Layer, context: Context) -> None:
-        facts = dict(self.facts)
-        for name, value in values.items():
-            if not context.site.certain:
-                before = context.scope.find(name) or (Undefined(str(name), optional=True),)
-                value = OneOf(((value, context.site.guards), (before[0], ())))
-            facts[name] = value
-        self.facts = facts
+    def _import(self, include: Include, task: Map, context: Context) -> None:
+        if not context.is_dormant:
+            self.record.reached.add(task.span)
+        self.include(include, task, context, {})
 
-    def _affirm(self, before: Layer, displaced: dict[object, tuple[object, Guards]]) -> None:
-        """The rest of a list only runs if this task did, so the earlier values are set aside until the list ends."""
-        facts = dict(self.facts)
-        for name, value in self.facts.items():
-            if isinstance(value, OneOf) and value is not before.get(name):
-                facts[name] = value.options[0][0]
-                displaced.setdefault(name, value.options[1])
-        self.facts = facts
+    def _admitted(self, conditions: object, context: Context) -> tuple[Context, bool] | None:
+        """The context in which a task runs, and whether it must, given the branch. None if nothing can make it run."""
+        is_certain = True
+        if ended_by := self.flow.state.ended_by:
+            context = context._replace(switched_off=tuple(dict.fromkeys((*context.switched_off, *ended_by))))
+        for inherited in (*context.inherited_when, None):
+            if inherited:
+                admission = inherited.retest(context, self.explorer)
+            else:
+                admission = admit(conditions, context, self.explorer)
+            if admission.holds is False and not admission.settings:
+                return None
+            if admission is not ALWAYS:
+                context, is_certain = admission.applied_to(context), is_certain and admission.holds is not None
+        return context._replace(is_dormant=False) if context.is_dormant else context, is_certain
 
-    def _verdicts(self, conditions: object, context: Context) -> Survey:
-        def verdict(evaluator: Evaluator) -> Truth:
-            holds: Truth = True
-            for written in listed(conditions):
-                holds = holds is not False and conjunction(holds, evaluator.condition(written, context.scope))
-            return holds
-
-        return self.explorer.survey(context, verdict, ("when", repr(conditions)))
-
-    def _block(self, block: Map, outer: Context) -> None:
-        if context := self.admitted(block.get("when"), outer):
-            site = context.site
-            self.run(
-                block.get("block"),
-                context._replace(site=site._replace(tolerated=True)) if block.get("rescue") else context,
-            )
-            self.run(block.get("rescue"), context._replace(site=site.under(MAY_CHANGE.if_true)))
-            self.run(block.get("always"), context)
-
-    def _action(self, action: Action, task: Map, outer: Context) -> None:
-        name = str(task.get("register") or "result")
-        loop = loop_keyword(task)
-        results = []
-        for item, pending in passes(task, loop, outer, self.explorer, self.record) if loop else [({}, outer)]:
+    def _action(self, action: Action, include: Include | None, task: Map, outer: Context) -> None:
+        name, keyword = str(task.get("register") or "result"), loop_keyword(task)
+        if not outer.is_dormant:
             self.record.spend()
-            if context := self.admitted(task.get("when"), self.current(pending)):
-                self.record.reached.add(task.span)
-                ran = self._once(action, task, context)
-                if "register" not in task and not context.notify:
-                    continue
-                result = registered(name, ran, context.site.certain)
-                result.update(item)
-                results.append(result)
-                self._notify(task, ran, context._replace(scope=context.scope.binding({name: result})))
+            check_name(action, outer, self.record)
+        each_pass: list[Pass] | Iterator[Pass] = [Pass({}, outer)]
+        if keyword:
+            counts = include is not None or action.module in _CARRY_STATE
+            is_skipped = self._is_skipped_whole(task, outer)
+            each_pass = [] if is_skipped else passes(task, keyword, outer, self.explorer, self.record, counts=counts)
+        results, would_be, settings = [], [], outer.switched_off
+        for variables, pending, is_certain in each_pass:
+            result, switched_off = self._pass(action, include, task, pending, variables, is_certain=is_certain)
+            is_off = switched_off != outer.switched_off
+            results.append(_with_item(skipped(name), variables) if is_off else result)
+            would_be.append(result)
+            settings = switched_off if is_off else settings
         if "register" in task:
-            self.facts = {**self.facts, name: _gathered(name, results, loop is not None)}
+            with ExitStack() as branch:
+                if _is_on_request(task):
+                    branch.enter_context(self.flow.maybe(()))
+                self._register(name, gathered(name, results) if keyword else results[0], outer)
+            if settings != outer.switched_off:
+                with self.flow.aside(settings[-1]):
+                    self.flow.assign({name: gathered(name, would_be) if keyword else would_be[0]})
+        if any(result["skipped"] is not True for result in results) and _may_fail(action, task):
+            self.flow.may_fail()
 
-    def _once(self, action: Action, task: Map, context: Context) -> Ran:
-        if action.module == "set_fact":
-            self.set_facts({key: templated(value, context.scope) for key, value in action.args.items()}, context)
-        elif action.module in ("meta", "fail"):
-            self._steer(str(action.args.get(FREE_FORM, "end_host")), task, context)
-        elif not self.include(action, task, context):
-            return self._module(action, task, context)
-        return Ran(changed=False)
+    def _is_skipped_whole(self, task: Map, context: Context) -> bool:
+        if self._admitted(None, context):
+            return False
+        reads = (each.admission.reads for each in context.inherited_when if each.admission)
+        return all(names.isdisjoint(loop_variables(task)) for names in reads)
 
-    def _module(self, action: Action, task: Map, context: Context) -> Ran:
-        inherited = (*context.environment, *context.module_defaults.values())
-        key: tuple[Hashable, ...] = (task.span, context.is_local, *map(id, inherited))
-        if is_kubernetes_module(action):
-            self.record.uses_kubernetes = True
-            key += (context.role, context.playbook_directory)  # Either may hold a module of the same name.
-        survey = self.explorer.survey(context, lambda evaluator: prepare(action, context, evaluator, self.record), key)
-        worlds = [(reading.value, reading.guards) for reading in survey.readings]
-        if context.check_mode or not worlds:
-            return Ran()
-        calls = [world for index, world in enumerate(worlds) if world not in worlds[:index]]
-        site = context.site.under(self.standing, certain=len(calls) == 1)
-        runs = []
-        for call, guards in calls:
-            start = len(self.record.effects)
-            runs.append(perform(call, action.module, site.under(guards, True), self.execution))
-            if call.review:
-                self.namespaces.note(call.review.footprint, start, certain=context.site.certain)
-        return replace(runs[0], result=merge([run.result for run in runs if run.result]))
+    def _register(self, name: str, result: object, context: Context) -> None:
+        self.flow.assign({name: result})
+        self._results.append((context.dynamic_depth, name, result))
 
-    def _steer(self, order: str, task: Map, context: Context) -> None:
-        if order == "flush_handlers":
-            self.flush()
-        elif order.startswith("end_"):
-            for reading in self._verdicts(task.get("when"), context._replace(conditions=())).readings:
-                self.standing += getattr(reading.value, "if_false", ())
+    def _pass(
+        self, action: Action, include: Include | None, task: Map, pending: Context, items: Layer, *, is_certain: bool
+    ) -> tuple[Partial, tuple[str, ...]]:
+        """One run of a task: its result, and the settings that switch it off."""
+        name = str(task.get("register") or "result")
+        if not (admitted := self._admitted(task.get("when"), self.current(pending))):
+            return _with_item(skipped(name), items), pending.switched_off
+        context, must_run = admitted
+        self.record.spend()
+        with ExitStack() as branch:
+            if context.switched_off != pending.switched_off:
+                branch.enter_context(self._aside(context.switched_off))
+            if not (is_certain and must_run) or _is_on_request(task):
+                context = PERHAPS.applied_to(context)
+                branch.enter_context(self.flow.maybe(context.site.guards))
+            self.record.reached.add(task.span)
+            if (include or action.module in _CARRY_STATE) and _may_fail(action, task):
+                self.flow.may_fail()
+            self.certain_runs += context.site.certain and not context.switched_off and action.module != "meta"
+            ran = Ran(changed=False)
+            if include:
+                self.include(include, task, context._replace(dynamic_depth=context.dynamic_depth + 1), items)
+            else:
+                ran = self.perform(action, task, context)
+            result = _with_item(registered(name, ran, context.site.certain), items)
+            if "changed_when" in task and ("register" in task or context.notify):
+                ran = replace(ran, changed=self._changed(task, context, {name: result}))
+                result = _with_item(registered(name, ran, context.site.certain), items)
+            if context.notify and not include:
+                self._notify(ran.changed, context._replace(scope=context.scope.with_items({name: result})))
+        self.settle(pending)
+        return result, context.switched_off
 
-    def _notify(self, task: Map, ran: Ran, context: Context) -> None:
-        if not context.notify:
+    def _changed(self, task: Map, context: Context, result: Layer) -> Truth:
+        inside = context._replace(scope=context.scope.with_items(result))
+        survey = verdicts(task["changed_when"], inside, self.explorer)
+        found = {reading.value for reading in survey.readings}
+        return found.pop() if survey.is_complete and found in ({True}, {False}) else MAY_CHANGE
+
+    def _notify(self, changed: Truth, context: Context) -> None:
+        if changed is False:
             return
-        changed = ran.changed
-        if "changed_when" in task:
-            verdicts = {reading.value for reading in self._verdicts(task["changed_when"], context).readings}
-            changed = verdicts.pop() if verdicts in ({True}, {False}) else MAY_CHANGE
-        if changed is not False:
-            site = context.site if changed is True else context.site.under(MAY_CHANGE.if_true)
-            for name in (name for written in context.notify for name in self.texts(written, context)):
-                self.handlers.notify(name, site.through("notified here"))
+        site = (context.site if changed is True else context.site.under(MAY_CHANGE.if_true)).through("notified here")
+        for written in context.notify:
+            names = self.explorer.texts(written, context)
+            for name in names:
+                notifier = site.under((), certain=len(names) == 1)
+                self.flow.notify(Notice(name, notifier, len(self.handlers.defined), context.switched_off))
 
 
-def _always_sets_facts(task: Map) -> bool:
-    action = action_of(task)
-    return action is not None and action.module == "set_fact" and "when" not in task and not loop_keyword(task)
+def _with_item(result: Partial, items: Layer) -> Partial:
+    result.update(items)
+    return result
 
 
-def _gathered(name: str, results: list[Partial], is_loop: bool) -> object:
-    rest = Unknown(Hole.PROBED.named(name))
-    if not results:
-        return Partial({"changed": False, "failed": False, "skipped": True, "results": []}, rest)
-    if not is_loop:
-        return results[0]
-    changed = any(result["changed"] is True for result in results) or MAY_CHANGE
-    return Partial({"changed": changed, "results": Sample(results)}, rest)
+def _is_on_request(keywords: Layer) -> bool:
+    """Whether only `--tags` makes it run. A template may be any tag."""
+    tags = str(keywords.get("tags", ""))
+    return "never" in tags or "{{" in tags
+
+
+def _may_fail(action: Action, task: Map) -> bool:
+    if task.get("ignore_errors") is True:
+        return False
+    return action.module not in _CANNOT_FAIL or "failed_when" in task or "{{" in str(action.args)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hookcheck.effects.jinja.evaluator import Templated, Variables
-from hookcheck.effects.jinja.values import OneOf, Overridable, Partial, Undefined, Unknown
+from hookcheck.effects.jinja.values import Navigable, OneOf, Partial, Undefined, Unknown, Wrapper
 from hookcheck.model import limits
 
 
@@ -19,7 +19,7 @@ class Fingerprints:
     """Describes values without evaluating them. The scopes and alternatives in them are numbered as they are met."""
 
     def __init__(self, roots: Sequence[Variables], kept: dict[int, object]) -> None:
-        self.sources: list[Variables] = list(roots)
+        self.sources: list[Any] = list(roots)
         self.numbers: dict[Hashable, int] = {root: number for number, root in enumerate(roots)}
         self._kept = kept  # Whatever is described by its id, so that the id stays its own.
         self._parts = 0
@@ -29,14 +29,18 @@ class Fingerprints:
             return self._identity(value.raw), self._number(value.variables)
         if type(value) is Unknown:
             return value, value.if_true, value.if_false
-        if type(value) is Overridable:
-            return Overridable, value.name, self.of(value.value)
+        if type(value) is Navigable:
+            return Navigable, str(value), self._number(value.members)
+        if isinstance(value, Wrapper):
+            return type(value), getattr(value, "name", ""), *map(self.of, value.values)
         if isinstance(value, str):
             return self._identity(value) if "\n" in value else value  # A script is reported where it is written.
         if isinstance(value, int | float | Undefined | None):
             return (repr(value),)  # As 1 and True are equal.
         if isinstance(value, OneOf):
-            return OneOf, self._number(value), tuple(guards for _, guards in value.options)
+            choice, guards = value.choice, tuple(guards for _, guards in value.options)
+            # Which values go together is decided by the hosts that hold them.
+            return OneOf, self._number(value), self._number(choice), guards, choice.holders
         self._parts += 1
         if self._parts < limits.FINGERPRINT_PARTS:
             if isinstance(value, dict):
@@ -50,7 +54,7 @@ class Fingerprints:
         self._kept[id(value)] = value
         return id(value)
 
-    def _number(self, source: Variables) -> int:
+    def _number(self, source: Hashable) -> int:
         if source not in self.numbers:
             self.numbers[source] = len(self.sources)
             self.sources.append(source)

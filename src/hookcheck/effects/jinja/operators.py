@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from hookcheck.effects.jinja.values import (
     NO_ELSE,
+    Navigable,
     NotModelledError,
     Opaque,
     Partial,
@@ -83,6 +84,8 @@ def joined(texts: Sequence[str], separator: str = "") -> str:
 
 def member(evaluator: Evaluator, owner: object, key: object) -> object:
     """`owner[key]`."""
+    if isinstance(owner, Navigable) and isinstance(key, str):
+        return evaluator.variable(owner.members, key)
     if isinstance(owner, Undefined):
         return computed_from() if owner is NO_ELSE else owner
     if isinstance(owner, str) and holes_in(owner):

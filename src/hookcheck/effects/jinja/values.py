@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
+from hookcheck.effects.worlds import Choice
 from hookcheck.model.effect import Guard, Test
 from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, derived, fill, hole_names, is_known
 from hookcheck.model.source import SplicedText
 
 if TYPE_CHECKING:
-    from hookcheck.effects.jinja.evaluator import Evaluator
+    from hookcheck.effects.jinja.evaluator import Evaluator, Variables
 
 Guards = tuple[Guard, ...]
 _VOLATILE_FACTS = re.compile(r"(ansible_|ansible_facts\.)(date_time(?!\.tz)|uptime_seconds|memfree_mb)")
@@ -36,6 +37,18 @@ class Unknown(str):
         probe = (Guard(Test.PROBE),) if Hole.PROBED.within(hole) else ()
         self.if_true = probe if if_true is None else if_true
         self.if_false = probe if if_false is None else if_false
+        return self
+
+
+class Navigable(Unknown):
+    """Unknown as a whole, even whether it is defined, but its members can be read."""
+
+    __slots__ = ("members",)
+    members: Variables
+
+    def __new__(cls, hole: str, members: Variables) -> Self:
+        self = super().__new__(cls, hole)
+        self.members = members
         return self
 
 
@@ -102,14 +115,25 @@ class Deferred:
         raise NotImplementedError
 
 
+class Wrapper(Deferred):
+    """A deferred value that is wholly described by its `name` and the `values` that it wraps."""
+
+    __slots__ = ()
+
+    @property
+    def values(self) -> tuple[object, ...]:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class OneOf(Deferred):
     """Each option comes with the guards under which it holds."""
 
     options: tuple[tuple[object, Guards], ...]
+    choice: Choice = field(default_factory=Choice)
 
     def force(self, evaluator: Evaluator) -> object:
-        index = evaluator.world.pick(self, len(self.options))
+        index = evaluator.world.pick(self.choice, len(self.options))
         evaluator.guards += self.options[index][1]
         return evaluator.variable(self, str(index))
 
@@ -118,11 +142,15 @@ class OneOf(Deferred):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Overridable(Deferred):
+class Overridable(Wrapper):
     """A default that its user may change, so it decides no condition."""
 
     name: str
     value: object
+
+    @property
+    def values(self) -> tuple[object, ...]:
+        return (self.value,)
 
     def force(self, evaluator: Evaluator) -> object:
         evaluator.read_default = True

@@ -5,19 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from hookcheck.effects.ansible.search import entry_files, find_files
+from hookcheck.effects.resolver import Include, Position, Resolver, include_of, role_entry
 from hookcheck.formats.ansible.reads import Paths, Read, condition_reads, tested_by, value_reads
 from hookcheck.model import limits
 from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
-from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.files import Files
 from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, SECTIONS, Action, action_of, is_block
 
-_INCLUDES = ("include", "include_tasks", "import_tasks")
 _CONDITIONS = ("changed_when", "failed_when", "until")
 _EXPRESSION = re.compile(r"\{\{.*?\}\}")
 
@@ -64,15 +62,19 @@ class Outline:
 @frozen
 class _Place:
     base: Path
-    role: Path | None = None
+    roles: tuple[Path, ...] = ()
+    collections: tuple[str, ...] = ()
     trail: tuple[Path, ...] = ()
     whens: tuple[object, ...] = ()
     tested: Paths = frozenset()
     in_handlers: bool = False
 
-    def directories(self, kind: str) -> list[Path]:
-        starts = [*([self.role] if self.role else []), *(path.parent for path in reversed(self.trail)), self.base]
-        return [place for start in starts for place in (start / kind, start)]
+    @property
+    def position(self) -> Position:
+        return Position(self.base, self.roles, self.trail)
+
+    def searching(self, keywords: Map) -> "_Place":
+        return replace(self, collections=(*self.collections, *map(str, listed(keywords.get("collections")))))
 
 
 def outline(path: Path, files: Files, base: Path | None = None) -> Outline:
@@ -86,6 +88,7 @@ def outline(path: Path, files: Files, base: Path | None = None) -> Outline:
 class _Walk:
     def __init__(self, files: Files) -> None:
         self.files = files
+        self.resolver = Resolver(files)
         self.plays: list[Map] = []
         self.tasks: list[Task] = []
         self.handlers: list[Task] = []
@@ -110,7 +113,7 @@ class _Walk:
     def _items(self, items: object, place: _Place) -> None:
         for item in mappings(items):
             if "hosts" in item:
-                self._play(item, replace(place, base=place.trail[-1].parent))
+                self._play(item, replace(place.searching(item), base=place.trail[-1].parent))
             else:
                 self._task(item, place)
 
@@ -128,7 +131,7 @@ class _Walk:
 
     def _task(self, node: Map, outer: _Place) -> None:
         action = action_of(node)
-        place, reads = _under_when(node, outer)
+        place, reads = _under_when(node, outer.searching(node))
         skipped = ("name", "when", "vars", "args", *SECTIONS, *_CONDITIONS)
         own = {key: node[key] for key in node if key not in skipped and (key in KEYWORDS or "with_" in str(key))}
         body = value_reads([value for key, value in own.items() if "action" not in key], node.span)
@@ -147,24 +150,31 @@ class _Walk:
         if module == "template":
             body += (read for path in self._find(args.get("src"), "templates", place) for read in self._template(path))
         reads += (read.given(place.tested) for read in body)
-        self._add(node, action, place, reads, self._defines(node, module, args, place))
+        self._add(node, action, place, reads, self._defines(node, action, place))
 
         if is_block(node):
             for section in SECTIONS:
                 self._items(node.get(section), place)
-        elif module in (*_INCLUDES, "import_playbook"):
-            for path in self._find(args.get("file", args.get(FREE_FORM)), "tasks", place):
-                self.file(path, place)
-        elif module in ("include_role", "import_role"):
-            self._role(args.get("name"), node, place, args)
+        elif include := include_of(action) if action else None:
+            self._include(include, node, place)
 
-    def _defines(self, node: Map, module: str, args: dict[str, Any], place: _Place) -> set[str]:
+    def _include(self, include: Include, holder: Map, place: _Place) -> None:
+        if include.kind == "role":
+            self._role(include, holder, place)
+            return
+        for path in self._find(include.target, include.search, place):
+            self.file(path, place)
+
+    def _defines(self, node: Map, action: Action | None, place: _Place) -> set[str]:
+        module, args = (action.module, action.args) if action else ("", {})
         control = node["loop_control"] if isinstance(node.get("loop_control"), dict) else {}
         names = [node.get("register"), control.get("index_var"), control.get("loop_var")]
         if "loop" in node or any(str(key).startswith("with_") for key in node):
             names.append(control.get("loop_var", "item"))
-        if module in ("set_fact", *_INCLUDES):
-            names += (name for name in args if name not in ("file", "cacheable", "apply", FREE_FORM))
+        if action and (include := include_of(action)):
+            names += include.parameters
+        elif module == "set_fact":
+            names += (name for name in args if name not in ("cacheable", FREE_FORM))
             self.complete &= not any("{{" in str(name) for name in args)
         elif module == "include_vars":
             found = self._variables(self._find(args.get("file", args.get(FREE_FORM)), "vars", place))
@@ -179,30 +189,31 @@ class _Walk:
         (self.handlers if place.in_handlers else self.tasks).append(task)
 
     def _listed_role(self, entry: object, holder: Map, place: _Place) -> None:
+        include = role_entry(entry)
         if isinstance(entry, Map):
             place, reads = _under_when(entry, place)
-            parameters = {key: value for key, value in entry.items() if key not in KEYWORDS}
-            self.definitions += value_reads(parameters, entry.span)
-            self._add(entry, None, place, reads, set(map(str, parameters)))
-            entry = entry.get("role", entry.get("name"))
-        self._role(entry, holder, place, {})
+            self.definitions += value_reads(include.parameters, entry.span)
+            self._add(entry, None, place, reads, set(map(str, include.parameters)))
+        self._role(include, holder, place)
 
-    def _role(self, name: object, holder: Map, place: _Place, args: dict[str, Any]) -> None:
-        homes = (place.base / "roles", place.base, *([place.role.parent] if place.role else []))
-        role = next((normal(home / str(name)) for home in homes if self.files.is_dir(home / str(name))), None)
+    def _role(self, include: Include, holder: Map, place: _Place) -> None:
+        role = self.resolver.role(_with_holes(str(include.target)), place.position, place.collections)
         if role is None or self._is_full:
             self.complete = False
             return
 
         def part(kind: str) -> list[Path]:
-            return entry_files(self.files, role / kind, str(args.get(f"{kind}_from", "main")))
+            stem = include.entry_points.get(kind)
+            paths = self.resolver.role_files(role.path, kind, "main" if stem is None else _with_holes(str(stem)))
+            self.complete &= stem is None or bool(paths)
+            return paths
 
-        place = replace(place, role=role)
+        place = replace(place, roles=(*place.roles, role.path))
         self._add(Map(holder.source, holder.start), None, place, [], self._variables(part("defaults") + part("vars")))
         for path in (path for path in part("meta") if path not in place.trail):
             if isinstance(meta := self._load(path), Map):
                 for entry in listed(meta.get("dependencies")):
-                    self._listed_role(entry, meta, replace(place, trail=(*place.trail, path)))
+                    self._listed_role(entry, meta, replace(place.searching(meta), trail=(*place.trail, path)))
         for path in part("tasks"):
             self.file(path, place)
         for path in (path for path in part("handlers") if path not in self.seen):
@@ -214,10 +225,7 @@ class _Walk:
         return {str(name) for variables in loaded for name in variables}
 
     def _find(self, name: object, kind: str, place: _Place) -> list[Path]:
-        found = []
-        if isinstance(name, str):
-            pattern = _EXPRESSION.sub(lambda _: Hole.UNKNOWN.named("name"), name)
-            found = find_files(self.files, pattern, place.directories(kind))
+        found = self.resolver.find(_with_holes(name), kind, place.position) if isinstance(name, str) else []
         self.complete &= bool(found)
         return found
 
@@ -238,6 +246,10 @@ class _Walk:
         except ParseError:
             self.complete = False
             return None
+
+
+def _with_holes(name: str) -> str:
+    return _EXPRESSION.sub(lambda _: Hole.UNKNOWN.named("name"), name)
 
 
 def _under_when(node: Map, place: _Place) -> tuple[_Place, list[Read]]:

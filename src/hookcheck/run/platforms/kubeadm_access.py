@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from hookcheck.effects.ansible.search import find_files
+from hookcheck.effects.resolver import find_files
 from hookcheck.formats.ansible.outline import Task
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from hookcheck.effects.ansible.kubernetes.request import Object
 from hookcheck.effects.jinja.evaluator import Evaluator, Templated
-from hookcheck.effects.jinja.values import Overridable
+from hookcheck.effects.jinja.values import Wrapper
 from hookcheck.effects.remarks import Remark, of_object, of_placeholder, source_at, when_pruned
 from hookcheck.kubernetes.objects import Fault, dig, position
 from hookcheck.model.finding import Problem, Severity
@@ -74,8 +74,10 @@ class Grader:
 
 def _may_explain(variable: object, value: object, depth: int = 0) -> bool:
     """Whether `variable` is empty, or holds `value` as something computed earlier, such as a loop's item."""
-    if isinstance(variable, Overridable | Templated):
-        return _may_explain(variable.value if isinstance(variable, Overridable) else variable.raw, value, depth)
+    if isinstance(variable, Wrapper):
+        return any(_may_explain(part, value, depth) for part in variable.values)
+    if isinstance(variable, Templated):
+        return _may_explain(variable.raw, value, depth)
     if isinstance(variable, dict) and variable and depth < _SEARCHED_DEPTH:
         return any(_may_explain(item, value, depth + 1) for item in variable.values())
     is_computed = isinstance(variable, str) and not isinstance(variable, Scalar)

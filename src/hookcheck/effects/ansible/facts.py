@@ -1,0 +1,117 @@
+"""What `set_fact` sets, at a cost that stays linear when a fact is built on its own earlier values."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.deferred import TENTATIVE, UNSET, Fact, Tentative, generation, may_be_unset
+from hookcheck.effects.ansible.explorer import Explorer, Reading
+from hookcheck.effects.ansible.flow import Flow
+from hookcheck.effects.ansible.layers import Layer, one_of
+from hookcheck.effects.ansible.scope import UNNAMED_FACTS
+from hookcheck.effects.jinja.evaluator import Evaluator, Templated, templated
+from hookcheck.effects.jinja.values import OneOf, Overridable, Partial, Sample, Undefined, computed_from
+from hookcheck.effects.worlds import Choice
+from hookcheck.model.holes import Hole, fill, is_known
+from hookcheck.syntax.tasks import FREE_FORM, Action
+
+_GENERATIONS = 4  # Each conditional one doubles the values that a fact may have.
+_ANY_NAME = Hole.UNKNOWN.named("name")
+
+
+class Facts:
+    def __init__(self, flow: Flow, explorer: Explorer) -> None:
+        self._flow = flow
+        self._explorer = explorer
+        self._growing: set[str] = set()  # Those that are built on themselves.
+
+    def given_by(self, action: Action, context: Context) -> dict[object, object]:
+        """The new value of each fact that a `set_fact` may set."""
+        values: dict[object, object] = {}
+        current = self._flow.state.facts
+        for key, written in action.args.items():
+            if key == "cacheable":
+                continue
+            if "pipe" in str(written):  # Its command runs whether or not the fact is read.
+                self._explorer.texts(written, context)
+            names = [_ANY_NAME] if key == FREE_FORM else self._explorer.texts(key, context)
+            for name in names:
+                value = self._value(name, written, context)
+                if not is_known(name):
+                    values |= _with_unknown_name(fill(name, "*"), {**current, **values})
+                elif len(names) == 1:
+                    values[name] = value
+                else:
+                    values[name] = one_of([(value, ()), (current.get(name, UNSET), ())], Choice())
+        return values
+
+    def summarise(self, context: Context) -> None:
+        """Replaces each long chain of values by what they may come to."""
+        facts = self._flow.state.facts
+        for name in sorted(name for name in self._growing if generation(facts.get(name)) >= _GENERATIONS):
+            # Only the fact itself is read, whatever hides it here.
+            scope = replace(context.scope, items={}, parameters=(), role_parameters=(), facts=facts)
+            self._flow.assign({name: self._summary(name, context._replace(scope=scope, conditions=()))})
+
+    def _value(self, name: str, written: object, context: Context) -> object:
+        value = templated(written, context.scope.of_another_host() if context.runs_once else context.scope)
+        if not isinstance(value, Templated):
+            return value
+        if is_known(name) and re.search(rf"\{{[{{%].*(?<![\w.]){re.escape(name)}\b", str(written), re.DOTALL):
+            self._growing.add(name)
+            value = Fact(value, generation(context.scope.facts.get(name)) + 1)
+            value = Tentative(value) if context.repeats else value
+        elif isinstance(written, str):
+            value = Fact(value)
+        return value
+
+    def _summary(self, name: str, context: Context) -> object:
+        def read(evaluator: Evaluator) -> tuple[object, bool]:
+            return evaluator.settle(evaluator.variable(context.scope, name)), evaluator.read_default
+
+        survey = self._explorer.evaluate(context, read)
+        readings = list({repr(reading.value[0]): reading for reading in survey.readings}.values())
+        if not readings:
+            return computed_from()
+        summary = _widened(readings) if len(readings) > 1 or not survey.is_complete else readings[0].value[0]
+        if any(reading.value[1] for reading in survey.readings):
+            return Overridable(name, summary)
+        return Tentative(summary) if any(TENTATIVE in reading.chosen for reading in survey.readings) else summary
+
+
+def _widened(readings: Sequence[Reading]) -> object:
+    """One or two values that stand for all of these, and for any that were not tried."""
+    values = [reading.value[0] for reading in readings if not isinstance(reading.value[0], Undefined)]
+    filled = [reading.guards for reading in readings if reading.value[0] and reading.value[0] in values]
+    guards = tuple(dict.fromkeys(guard for each in filled for guard in each)) if all(filled) else ()
+    rest = computed_from(*values)
+    options: list[object]
+    if all(isinstance(value, list) for value in values):
+        options = [Sample({repr(item): item for value in values for item in value}.values())]
+    elif all(isinstance(value, dict) for value in values):
+        entries = {key: Tentative(item) for value in values for key, item in value.items()}
+        options = [Partial(entries, rest)]
+    else:
+        options = [max(values, key=lambda value: len(str(value))), rest]
+    empty = {repr(reading.value[0]): reading.value[0] for reading in readings if _is_empty(reading.value[0])}
+    return OneOf((*((option, guards) for option in options), *((value, ()) for value in empty.values())))
+
+
+def _is_empty(value: object) -> bool:
+    return isinstance(value, Undefined) or not value
+
+
+def _with_unknown_name(pattern: str, facts: Layer) -> dict[object, object]:
+    """Any variable that matches may have been given another value."""
+    hit = {
+        name: _doubted(value) for name, value in facts.items() if isinstance(name, str) and fnmatchcase(name, pattern)
+    }
+    return {**hit, UNNAMED_FACTS: frozenset({*facts.get(UNNAMED_FACTS, ()), pattern})}
+
+
+def _doubted(value: object) -> object:
+    if isinstance(value, OneOf):
+        return OneOf(tuple((_doubted(option), guards) for option, guards in value.options), value.choice)
+    return value if isinstance(value, Tentative | Partial) or may_be_unset(value) else Tentative(value)

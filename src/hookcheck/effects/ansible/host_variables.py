@@ -1,0 +1,115 @@
+"""What the inventories of a project give the hosts of one play."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from pathlib import Path
+
+from hookcheck.effects.ansible.deferred import UNSET
+from hookcheck.effects.ansible.layers import Layer, combined, laid_over
+from hookcheck.effects.ansible.search import resolver_of
+from hookcheck.effects.inventory.discovery import Location, locations
+from hookcheck.effects.inventory.hosts import LOCAL, Host, Inventory
+from hookcheck.effects.jinja.values import OneOf, unknown
+from hookcheck.effects.record import Record, Site
+from hookcheck.effects.worlds import Choice
+from hookcheck.model.finding import Problem
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.refusals import ansible_refusals
+
+
+class HostVariables:
+    def __init__(self, inventories: Sequence[Inventory], pattern: str, *, merges: bool) -> None:
+        self._given, self._merges = (inventories, pattern), merges
+        self._selections = [(inventory, inventory.matching(pattern)) for inventory in inventories]
+        self._is_closed = pattern == "all" or pattern in LOCAL
+        self._definitions: dict[str, object] = {}
+
+    @cached_property
+    def another(self) -> "HostVariables":
+        """The same hosts, of which a world picks one apart from the play's own."""
+        return HostVariables(*self._given, merges=self._merges)
+
+    def definition(self, name: str) -> object:
+        """The value as it is written, `UNSET`, or one of several by host."""
+        if name not in self._definitions:
+            self._definitions[name] = self._define(name)
+        return self._definitions[name]
+
+    def _define(self, name: str) -> object:
+        if not any(name in inventory.owners for inventory, _ in self._selections):
+            return UNSET
+        values: dict[str, object] = {}
+        holders: dict[str, set[Host]] = {}
+        for host, value in self._by_host(name):
+            values.setdefault(key := repr(value), value)
+            holders.setdefault(key, set()).add(host)
+        if len(values) <= 1:
+            return next(iter(values.values()), UNSET)
+        choice = Choice(self, tuple(map(frozenset, holders.values())))
+        return OneOf(tuple((value, ()) for value in values.values()), choice)
+
+    def _by_host(self, name: str) -> Iterator[tuple[Host, object]]:
+        for inventory, selected in self._selections:
+            common = self._value(inventory.anyone, name)
+            for host in inventory.matching("all") or () if selected is None else selected:
+                value = self._value(host, name)
+                yield host, value
+                if value is common and not self._is_closed:
+                    yield from ((host, other) for other in self._by_unlisted_membership(inventory, name, common))
+
+    def _by_unlisted_membership(self, inventory: Inventory, name: str, common: object) -> Iterator[object]:
+        """A host may also be in a group, or be a host, that has variables but that no inventory places."""
+        for is_group, value in inventory.unplaced(name):
+            # With no inventory at all, nothing suggests that the groups overlap, unless the play needs the value.
+            is_far_fetched = is_group and not inventory.location.sources and common is not UNSET
+            yield unknown(name) if is_far_fetched and value != common else value
+
+    def _value(self, host: Host, name: str) -> object:
+        given = [layer[name] for layer in host.layers if name in layer]
+        return reduce(lambda upper, lower: laid_over(upper, lower, merges=self._merges), given, UNSET)
+
+
+class _Inventories(dict[Path, tuple[list[Inventory], list[Problem]]]):
+    """By the playbook's directory, with the faults in their files. Shared by all hooks."""
+
+
+class _Selections(dict[tuple[Path, str], HostVariables]):
+    """By the playbook's directory and the pattern. Shared by all hooks."""
+
+
+def inventories_for(directory: Path, record: Record, site: Site) -> list[Inventory]:
+    inventories, problems = _read(directory, record)
+    record.refused(problems, site)
+    return inventories
+
+
+def host_variables(directory: Path, pattern: str, record: Record) -> HostVariables:
+    selections = record.lasting(_Selections)
+    if (directory, pattern) not in selections:
+        merges = resolver_of(record).config(directory).merges_mappings
+        selections[directory, pattern] = HostVariables(_read(directory, record)[0], pattern, merges=merges)
+    return selections[directory, pattern]
+
+
+def _read(directory: Path, record: Record) -> tuple[list[Inventory], list[Problem]]:
+    known, files, resolver = record.lasting(_Inventories), record.files, resolver_of(record)
+    if directory in known:
+        return known[directory]
+    problems: list[Problem] = []
+
+    def load(paths: list[Path]) -> Layer:
+        layers = []
+        for path in paths:
+            try:
+                problems.extend(ansible_refusals(files.text(path)))
+                layers.append(files.yaml(path))
+            except ParseError as error:
+                problems.append(error.as_problem())
+        merges = resolver.config(directory).merges_mappings
+        return combined([layer for layer in layers if isinstance(layer, dict)], merges=merges)
+
+    found = locations(directory, resolver)
+    if all(location.is_guess for location in found):  # The deployer's own inventory is as likely.
+        found.append(Location(directory, (), is_guess=False))
+    known[directory] = [Inventory(location, directory, files, load) for location in found], problems
+    return known[directory]

@@ -1,0 +1,48 @@
+"""Runs a task's module in each world, and records its effects."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from hookcheck.effects.ansible.actions import perform, prepare
+from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.explorer import Explorer
+from hookcheck.effects.ansible.kubernetes import Namespaces, is_kubernetes_module
+from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
+from hookcheck.effects.execution import Execution
+from hookcheck.effects.shell.result import merge
+from hookcheck.syntax.data import Map
+from hookcheck.syntax.tasks import Action
+
+
+class Modules:
+    def __init__(self, execution: Execution, explorer: Explorer) -> None:
+        self._execution = execution
+        self._record = execution.record
+        self._explorer = explorer
+        self._namespaces = Namespaces(self._record.effects)
+
+    def run(self, action: Action, task: Map, context: Context) -> Ran:
+        record = self._record
+        inherited = (*context.environment, *context.module_defaults.values())
+        key: tuple[Hashable, ...] = (task.span, context.is_local, *map(id, inherited))
+        if is_kubernetes_module(action):
+            record.uses_kubernetes = True
+            key += (context.role, context.playbook_directory)  # Either may hold a module of the same name.
+        survey = self._explorer.survey(context, lambda evaluator: prepare(action, context, evaluator, record), key)
+        worlds = [(reading.value, reading.guards) for reading in survey.readings]
+        if context.check_mode or not worlds:
+            return Ran(may_skip=True)
+        calls = [world for index, world in enumerate(worlds) if world not in worlds[:index]]
+        site = context.site.under((), certain=len(calls) == 1)
+        runs = []
+        for call, guards in calls:
+            start = len(record.effects)
+            runs.append(perform(call, action.module, site.under(guards, True), self._execution))
+            if call.review and not context.switched_off:
+                self._namespaces.note(call.review.footprint, start, certain=context.site.certain)
+        return replace(
+            runs[0],
+            result=merge([run.result for run in runs if run.result]),
+            changed=runs[0].changed if len({run.changed for run in runs}) == 1 else MAY_CHANGE,
+            may_skip="check_mode" in task or any(call.guards for call, _ in calls),
+        )

@@ -1,0 +1,80 @@
+"""Facts belong to a host: what later plays, and `hostvars`, see of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hookcheck.effects.ansible.deferred import UNSET, Tentative
+from hookcheck.effects.ansible.layers import Layer, one_of
+from hookcheck.effects.ansible.scope import UNNAMED_FACTS, Scope, included
+from hookcheck.effects.inventory.hosts import Inventory, Overlap, overlap
+from hookcheck.effects.jinja.values import Navigable, free_variable, unknown
+from hookcheck.effects.worlds import Choice
+
+ANY_HOSTS = "{{ some }}"  # A pattern that may select any of them.
+
+
+class History:
+    """The facts that were set so far, each with the pattern of the hosts that got it."""
+
+    def __init__(self) -> None:
+        self.has_new_members = False  # `add_host` or `group_by` has run, so the inventory no longer tells who is where.
+        self._entries: list[tuple[str, Layer]] = []
+        self.anywhere: Layer = {}
+
+    def add(self, pattern: str, facts: Layer) -> None:
+        if facts:
+            self._entries.append((pattern, facts))
+            self.anywhere = _perhaps(facts, self.anywhere)
+
+    def overlap(self, earlier: str, later: str, inventories: Sequence[Inventory]) -> Overlap:
+        found = overlap(earlier, later, inventories)
+        is_outdated = self.has_new_members and not (earlier == later == "localhost")
+        return Overlap.SOME if is_outdated and not (found is Overlap.ALL and earlier in (later, "all")) else found
+
+    def of(self, pattern: str, inventories: Sequence[Inventory]) -> Layer:
+        """What a host that `pattern` selects has."""
+        overlaps = {earlier: self.overlap(earlier, pattern, inventories) for earlier in dict(self._entries)}
+        facts: Layer = {}
+        for earlier, values in self._entries:
+            if overlaps[earlier] is Overlap.ALL:
+                facts = {**facts, **values}
+            elif overlaps[earlier] is Overlap.SOME:
+                facts = _perhaps(values, facts)
+        return facts
+
+
+def _perhaps(values: Layer, facts: Layer) -> Layer:
+    choice = Choice()
+    merged = {name: one_of([(value, ()), (facts.get(name, UNSET), ())], choice) for name, value in values.items()}
+    if UNNAMED_FACTS in values:
+        merged[UNNAMED_FACTS] = values[UNNAMED_FACTS] | facts.get(UNNAMED_FACTS, frozenset())
+    return {**facts, **merged}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _AnyHost:
+    """The variables of a host that may be any: its facts and its inventory's, but not a play's."""
+
+    scope: Scope
+    facts: tuple[Layer, ...]
+
+    def lookup(self, name: str) -> object:
+        facts = {}
+        for key in (name, included(name)):
+            if values := [each[key] for each in self.facts if key in each]:
+                facts[key] = one_of([(value, ()) for value in (*values, UNSET)], Choice())
+        scope = replace(self.scope, facts=facts).of_another_host()
+        return Tentative(scope.lookup(name)) if scope.defines(name) else free_variable(f"hostvars.{name}")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _AllHosts:
+    host: _AnyHost
+
+    def lookup(self, name: str) -> object:
+        return Navigable(unknown("hostvars"), self.host)
+
+
+def hostvars(scope: Scope, facts: Layer, history: History) -> Navigable:
+    """`scope` has the inventory of all hosts, and `facts` are those of the play at hand."""
+    return Navigable(unknown("hostvars"), _AllHosts(_AnyHost(scope, (facts, history.anywhere))))

@@ -1,0 +1,1 @@
+"""Ansible inventories: hosts, groups and their variables. It needs no Jinja."""
