@@ -27,6 +27,7 @@ CERTAIN = r"""
     cp /etc/a "/etc/a.$(date +%s)"
     useradd a
     useradd a || exit 1; echo done
+    [ -f /etc/a ] && mv /etc/a /etc/a.$(date +%s); echo a > /etc/a
     iptables -t nat -F; iptables -A INPUT -j a
     iptables -F; iptables -N a
     iptables -D INPUT -p tcp --dport 1 -j a || true; iptables -A INPUT -p tcp --dport 2 -j a
@@ -100,6 +101,10 @@ REPEATABLE = r"""
     date > /opt/a; rm /opt/a
     useradd a || true
     useradd a; echo done
+    [ -f /etc/a ] && mv /etc/a /etc/a.$(date +%s)
+    grep -q a /etc/yum.conf || echo a >> /etc/yum.conf
+    cat /etc/issue | grep -q a || echo a >> /etc/issue
+    [ -f /etc/a-version ] || { installer; echo a >> /etc/a; }
     iptables -F -t nat; iptables -t nat -A POSTROUTING -s 10.0.0.0/8 -j a
     iptables -F INPUT; iptables -I INPUT 1 -j a
     iptables -F; iptables -X; iptables -N a

@@ -10,7 +10,7 @@ from hookcheck.effects.commands.experiment import MAX_LINE
 from hookcheck.effects.commands.regex import compile_safe
 from hookcheck.effects.paths import is_fixed, is_kernel
 from hookcheck.model.effect import Change, Effect, Guard, Resource, Test, Verb
-from hookcheck.model.holes import is_known
+from hookcheck.model.holes import Hole, is_known
 
 _MAKES = (Verb.CREATE, Verb.WRITE, Verb.APPEND, Verb.EDIT)
 _ENDS = (Verb.DELETE, Verb.STOP, Verb.KILL, Verb.DISABLE, Verb.MASK)
@@ -41,6 +41,7 @@ class Guards:
         self._made: set[str] = set()
         self._filled: set[str] = set()  # Directories that are copied, cloned or unpacked.
         self._removed: set[str] = set()
+        self._remade: set[str] = set()
         self._verdicts: dict[Guard, bool] = {}
         for effect in effects:
             for guard in effect.guards:
@@ -55,6 +56,7 @@ class Guards:
         elif change.verb in _MAKES:
             self._writes[path].append(change)
             self._made.update(places(path))
+            self._remade.update(self._removed.intersection(places(path)))
             if change.content is None and (change.verb is not Verb.CREATE or change.hazard):
                 self._filled.add(path)
 
@@ -62,6 +64,8 @@ class Guards:
         """Whether `guard` keeps `change` from being made again."""
         if guard.test is Test.PROBE and guard.found and change.verb is Verb.DELETE:
             return guard.of is not Resource.FILE or self.holds(guard)  # It removes what was listed.
+        if guard.test is Test.EXISTS and Hole.VOLATILE.within(change.name) and guard.path in self._remade:
+            return False  # It is set aside under a new name, and then made again.
         return self.holds(guard) or (guard.test is Test.EXISTS and _goes_with(guard.path, change))
 
     def holds(self, guard: Guard) -> bool:
@@ -71,7 +75,7 @@ class Guards:
 
     def _decide(self, guard: Guard) -> bool:
         path = posixpath.normpath(guard.path)
-        if is_fixed(path):
+        if is_fixed(path) and path not in self._writes and path not in self._removed:
             return False
         guarded = self._guarded[guard]
         files = [change for change in guarded if change.resource is Resource.FILE]

@@ -7,7 +7,8 @@ from hookcheck.model.holes import Hole, is_known, sole_hole
 
 # They tell which distribution or hardware this is.
 _FIXED = re.compile(
-    r"/etc/([\w.-]+[-_](release|version)|issue(\.net)?|machine-id|apt|yum\.conf|yum\.repos\.d|dnf|zypp|sysconfig)/?"
+    r"/etc/((os|lsb|system|redhat|centos|fedora|rocky|almalinux|oracle|SuSE|alpine|arch|openEuler|kylin)-release"
+    r"|debian_version|issue|apt|yum\.conf|yum\.repos\.d|dnf|zypp|sysconfig)/?"
     r"|/usr/lib/os-release|/proc/(cpuinfo|version|device-tree/.*)|/sys/(class/dmi|firmware)/.*|/\.dockerenv"
     r"|/run/systemd/system/?"
     r"|(/usr)?/s?bin/(apt|apt-get|dpkg|yum|dnf|tdnf|microdnf|rpm|rpm-ostree|zypper|apk|pacman|brew|systemctl)"
@@ -15,7 +16,7 @@ _FIXED = re.compile(
 
 
 def is_fixed(path: str) -> bool:
-    """Whether no hook changes what is at `path`."""
+    """Whether no program changes what is at `path` in passing."""
     return bool(_FIXED.fullmatch(path))
 
 

@@ -62,7 +62,7 @@ class Probes:
             file = hole_names(Hole.PROBED.named(word))[0]
             is_read = name == file if program == "cat" else name.partition("_")[2] == file
             if file and is_read and file not in inherited:
-                return _of_file(absolute(word, cwd))
+                return (Guard(Test.PROBE, absolute(word, cwd), of=Resource.FILE),)
         is_filter = name.startswith(f"{program}_") or program in _SEARCHES
         return self.behind(*given) if is_filter and inherited else None
 
@@ -80,7 +80,7 @@ class Probes:
 
     def are_fixed(self, outputs: Sequence[str]) -> bool:
         """Whether a command read only what no hook changes."""
-        return bool(_probed_names(outputs)) and not self.behind(*outputs)
+        return bool(_probed_names(outputs)) and all(is_fixed(guard.path) for guard in self.behind(*outputs))
 
     def listed(self, text: str) -> Guards:
         """The guards of a step that is taken for each item in `text`."""
@@ -115,7 +115,3 @@ def _probed_names(texts: Iterable[str]) -> list[str]:
 def _finds_absence(args: Sequence[str]) -> bool:
     """Whether a match of this `grep` may mean that something is missing."""
     return any(map(_ABSENCE.search, args))
-
-
-def _of_file(path: str) -> Guards:
-    return () if is_fixed(path) else (Guard(Test.PROBE, path, of=Resource.FILE),)
