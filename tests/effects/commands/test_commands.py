@@ -180,6 +180,11 @@ def test_a_forbidden_change_may_also_fail_the_second_time(line, fails):
     assert any(change.hazard and change.hazard.fails for change in changes(line)) == fails
 
 
+def test_stopping_every_container_may_stop_any_daemon():
+    [change] = changes(f"docker stop {Hole.PROBED.named('docker')}")
+    assert show(change.name) == "<any_container>"
+
+
 def test_now_adds_a_stop():
     assert [change.verb for change in changes("systemctl mask --now a")] == ["mask", "stop"]
 

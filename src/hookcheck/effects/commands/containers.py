@@ -61,6 +61,7 @@ _MKE_OBJECTS = ("ucp-", "com.docker.ucp.")
 _EVERY_CONTAINER = frozenset(
     map(Hole.PROBED.named, ("docker", "podman", "nerdctl", "crictl", "ctr"))
 )  # Unfiltered `ps`.
+ANY_CONTAINER = Hole.UNKNOWN.named("any_container")
 _MKE = Change(Verb.CHANGE, Resource.MKE, "the MKE installation")
 
 
@@ -104,7 +105,7 @@ def interrupted(verb: Verb, containers: Sequence[str]) -> Outcomes:
             # kubespray numbers its members from etcd1; etcd2 and etcd3 are also the names of packages.
             yield Change(verb, Resource.PROCESS, re.sub(r"^etcd(?![23]$)\d+", "etcd", daemon.rstrip("-_.*")))
         elif name.strip() in _EVERY_CONTAINER:
-            yield Change(verb, Resource.PROCESS, name)
+            yield Change(verb, Resource.PROCESS, ANY_CONTAINER)
 
 
 def listed(names: Sequence[str]) -> Outcomes:

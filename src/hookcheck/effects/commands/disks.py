@@ -12,7 +12,7 @@ from hookcheck.effects.commands.outcomes import (
     unseen,
     written,
 )
-from hookcheck.effects.commands.readings import Judge, parsed_by, unknown_option, unknown_subcommand
+from hookcheck.effects.commands.readings import Judge, UnknownSubcommandError, parsed_by, unknown_option
 from hookcheck.effects.commands.subcommands import Action, always, both, by_option, configures, subcommands
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar
@@ -102,7 +102,7 @@ def _clears_partitions(command: Command, options: Options) -> Outcomes:
         yield deleted(f"file-system/{device.removeprefix('/dev/')}")
 
 
-@parsed_by(Syntax("-a --align", "-l --list -h -v -s --script -m --machine -j --json -f --fix"))
+@parsed_by(Syntax("-a --align", "-l --list -h -v -s --script -m --machine -j --json -f --fix ---pretend-input-tty"))
 def _parted(command: Command, options: Options) -> Outcomes:
     script = " ".join(options.operands[1:]).split() or (command.stdin or "").split()
     if options.has("-l", "--list", "-h", "-v") or script[:1] == ["help"]:
@@ -118,7 +118,7 @@ def _parted(command: Command, options: Options) -> Outcomes:
     elif script and not is_known(script[0]):
         yield unseen(command)
     elif script and not expand(script[0], _PARTED_READS):
-        yield unknown_subcommand(command, script[0])
+        raise UnknownSubcommandError(script[0])
 
 
 @parsed_by(_FDISK)

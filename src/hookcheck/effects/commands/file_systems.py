@@ -11,7 +11,7 @@ from hookcheck.effects.commands.readings import UnknownSubcommandError, parsed_b
 from hookcheck.effects.commands.subcommands import always, configures, subcommands
 from hookcheck.model.effect import Hazard
 from hookcheck.model.grammar import Command, CommandGrammar
-from hookcheck.model.holes import is_known
+from hookcheck.model.holes import is_known, sole_hole
 
 _FILE_SYSTEM = disk("a file system")
 _SIZE = disk("a file system's size")
@@ -76,8 +76,11 @@ def _mkfs(command: Command) -> Outcomes:
 
 
 def _format(maker: _Maker, command: Command, options: Options) -> Outcomes:
-    devices = [word for word in options.operands[:1] if not is_image(word)]
-    devices += [word for word in options.operands[1:] if not is_image(word) and not _BLOCK_COUNT.fullmatch(word)]
+    paths = [*options.operands[:1], *(word for word in options.operands[1:] if not _BLOCK_COUNT.fullmatch(word))]
+    # An unknown word before an image holds options, as in `mkfs.ext4 $flags disk.img`.
+    if paths and is_image(paths[-1]):
+        paths = [word for word in paths if sole_hole(word) is None]
+    devices = [path for path in paths if not is_image(path)]
     if devices:
         yield _FILE_SYSTEM
     if devices and maker.force and not options.has(*maker.force.split()):

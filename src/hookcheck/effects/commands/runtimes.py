@@ -1,6 +1,6 @@
 """containerd, and the clients of container runtimes other than Docker's."""
 
-from hookcheck.effects.commands.containers import interrupted, listed
+from hookcheck.effects.commands.containers import ANY_CONTAINER, interrupted, listed
 from hookcheck.effects.commands.options import Options, go_flags, pflag
 from hookcheck.effects.commands.outcomes import Outcomes, created, deleted, exists, unread, written
 from hookcheck.effects.commands.processes import signal_verb
@@ -19,7 +19,7 @@ _RUNTIME_SETTINGS = {
 def _stop(command: Command, options: Options) -> Outcomes:
     yield from interrupted(Verb.STOP, options.operands)
     if options.enabled("-a", "--all") and (command.name != "crictl" or options.enabled("-f", "--force")):
-        yield Change(Verb.STOP, Resource.PROCESS, Hole.UNKNOWN.named("every_container"))
+        yield Change(Verb.STOP, Resource.PROCESS, ANY_CONTAINER)
 
 
 def _kill_task(command: Command, options: Options) -> Outcomes:
