@@ -29,6 +29,8 @@ SEED = int(os.environ.get("HOOKCHECK_JINJA_SEED", "1"))
 ROUNDS = int(os.environ.get("HOOKCHECK_JINJA_ROUNDS", "6"))
 EVERYDAY = Generator(SEED).everyday(40 * ROUNDS)
 AIMED = Generator(SEED).aimed(ROUNDS)
+# Before 2.19 a list that holds one of these is left as its text. Lint takes a hidden value to be plain data.
+UNREADABLE = re.compile(r"dict_(keys|values|items)\(|range\(|Undefined")
 SETTINGS = {
     "ANSIBLE_JINJA2_EXTENSIONS": "jinja2.ext.do,jinja2.ext.loopcontrols",
     "ANSIBLE_ALLOW_BROKEN_CONDITIONALS": "true",
@@ -143,7 +145,8 @@ def test_lint_gives_ansibles_value_or_says_unknown(answers):
 def test_what_is_hidden_from_lint_makes_it_certain_of_nothing_false(answers):
     pick, wrong, tried = random.Random(SEED), [], 0
     for case, real in answers.items():
-        if names := sorted(VARIABLES.keys() & set(re.findall(r"\w+", case[1]))):
+        names = sorted(VARIABLES.keys() & set(re.findall(r"\w+", case[1])))
+        if names and not UNREADABLE.search(repr(real)):
             name = pick.choice(names)
             for disguise in disguises(VARIABLES[name], pick):
                 tried += 1

@@ -97,8 +97,8 @@ def _copy(evaluator: Evaluator, owner: list[Any] | dict[Any, Any], /) -> object:
     return Partial(owner, owner.rest) if isinstance(owner, Partial) else dict(owner)
 
 
-def _search(name: str, evaluator: Evaluator, owner: list[Any], item: object, /) -> object:
-    return getattr(list, name)(known(evaluator, owner), known(evaluator, item))
+def _index(evaluator: Evaluator, owner: list[Any], item: object, /) -> object:
+    return list.index(known(evaluator, owner), known(evaluator, item))
 
 
 METHODS: dict[type, dict[str, Callable[..., object]]] = {
@@ -106,7 +106,7 @@ METHODS: dict[type, dict[str, Callable[..., object]]] = {
         **strings.METHODS,
         "join": lambda evaluator, separator, items, /: sequences.join(evaluator, items, separator),
     },
-    list: {"copy": _copy, "count": partial(_search, "count"), "index": partial(_search, "index")},
+    list: {"copy": _copy, "index": _index},
     dict: {
         "copy": _copy,
         "get": _get,

@@ -60,7 +60,17 @@ def of_scalar(value: float | None, source: str, text: str) -> object:
         return value
     if not isinstance(value, bool):
         return Equivalent(by_version(text, value), value)
-    return Equivalent(by_version(_before_2_19(text, value), value), value) if text.endswith("\n") else value
+    return of_data(value, text) if text.endswith("\n") or may_stay_text(source) else value
+
+
+def may_stay_text(source: str) -> bool:
+    """2.12 reads nothing back from a template in which a filter such as `to_json` seems to come last."""
+    return "|" in source and any(name in source for name in _TEXT_FILTERS) and bool(_KEEPS_TEXT.match(source))
+
+
+def of_data(value: object, text: str) -> object:
+    """A boolean, a list or a mapping that only 2.12 leaves as `text`."""
+    return Equivalent(by_version(_before_2_19(text, value), value), value)
 
 
 def of_container(value: object, evaluator: Evaluator) -> object:
@@ -81,7 +91,7 @@ def of_text(text: str, source: str = "", last: nodes.Node | None = None) -> obje
     """`last` is the expression that printed all of `text`, if one did."""
     if not text.startswith(("[", "{", "True", "False")) or (data := _as_data(text)) is None:
         return text
-    is_text_in_2_12 = bool(_KEEPS_TEXT.match(source)) or (isinstance(data, bool) and text.endswith("\n"))
+    is_text_in_2_12 = may_stay_text(source) or (isinstance(data, bool) and text.endswith("\n"))
     is_text_in_2_16 = isinstance(last, nodes.Filter) and builtin_name(last.name) in _TEXT_FILTERS
     if is_text_in_2_12 == is_text_in_2_16:
         return text if is_text_in_2_16 else by_version(data, text)

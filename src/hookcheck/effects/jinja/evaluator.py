@@ -136,9 +136,9 @@ class Evaluator:
             raise limits.LimitError(f"a template takes more than the limit of {limits.TEMPLATE_STEPS:,} steps")
 
     @contextmanager
-    def allowing_undefined(self) -> Iterator[None]:
+    def allowing_undefined(self, allows: bool = True) -> Iterator[None]:
         """Elsewhere a missing item fails the task, so only here is it worth a world of its own."""
-        outer, self.allows_undefined = self.allows_undefined, True
+        outer, self.allows_undefined = self.allows_undefined, allows
         try:
             yield
         finally:

@@ -62,7 +62,9 @@ class Expressions:
     def decide(self, test: nodes.Node, verdict: Truth) -> bool:
         if isinstance(verdict, bool):
             return verdict
-        return self._evaluator.decide(test, verdict, self.frames.bindings(names_in(test)))
+        # A loop whose position is open prints only a sketch, so one choice can serve all of its passes.
+        names = tuple(name for name in names_in(test) if name != "loop" or not self.frames.is_doubtful)
+        return self._evaluator.decide(test, verdict, self.frames.bindings(names))
 
     def value(self, node: nodes.Node) -> object:
         evaluator = self._evaluator
@@ -136,7 +138,7 @@ class Expressions:
                 parts = [part and self.value(part) for part in (bounds.start, bounds.stop, bounds.step)]
                 return operators.sliced(self.value(node.node), parts)
             case nodes.Getitem():
-                return self._member(self.value(node.node), evaluator.key(self.value(node.arg)))
+                return self._member(self.value(node.node), evaluator.key(self._subject(node.arg, False)))
             case nodes.Filter() if node.node:
                 return self._filter(node, node.node)
             case nodes.Test():
@@ -202,16 +204,16 @@ class Expressions:
         return given, named
 
     def _subject(self, node: nodes.Node, may_be_undefined: bool) -> object:
-        if not may_be_undefined:
+        if may_be_undefined == self._evaluator.allows_undefined:
             return self.value(node)
-        with self._evaluator.allowing_undefined():
+        with self._evaluator.allowing_undefined(may_be_undefined):
             return self.value(node)
 
     def _filter(self, node: nodes.Filter, subject: nodes.Node) -> object:
         name = builtin_name(node.name)
         if name == "ternary" and len(node.args) == 2 and not (node.kwargs or node.dyn_args or self.may_change):
             return self.value(node.args[0 if self.decide(subject, self.test(subject)) else 1])
-        return self._apply(node, self._subject(subject, name in filters.DEFAULT))
+        return self._apply(node, self._subject(subject, name in filters.DEFAULT or self._evaluator.allows_undefined))
 
     def _apply(self, node: nodes.Filter, value: object) -> object:
         if (arguments := self._arguments(node)) is None:

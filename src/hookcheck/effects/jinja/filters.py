@@ -121,6 +121,8 @@ def _select(
         subject = sequences.field(evaluator, item, path)
         if test:
             verdict = predicates.check(evaluator, evaluator.text(test[0]), subject, test[1:], named)
+        elif isinstance(subject, Undefined) and evaluator.allows_undefined:
+            verdict = computed_from()  # In 2.19 the whole result is then undefined.
         else:
             verdict = truth(subject)
         is_sample |= isinstance(verdict, Unknown)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from hookcheck.effects.jinja.operators import bounded, has_tuple, known
-from hookcheck.effects.jinja.values import NotModelledError, Sketch, holes_in
+from hookcheck.effects.jinja.values import Markup, NotModelledError, Partial, Sketch, holes_in
 from hookcheck.model.holes import sole_hole
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.yaml import load_all
@@ -53,7 +53,7 @@ def _operands(
     settled = {key: evaluator.settle(value) for key, value in entries}
     texts = {key: evaluator.string(value) for key, value in settled.items()}
     bounded(length + slots * (_WIDEST + max(map(len, texts.values()), default=0)))
-    is_exact = not holes_in(values if isinstance(values, dict) else "") and not holes_in(list(texts.values()))
+    is_exact = not isinstance(values, Partial) and not holes_in([settled, texts])
     return (settled if is_exact else dict(texts)), is_exact
 
 
@@ -102,8 +102,7 @@ def _to_nice_json(
 
 
 def _tojson(evaluator: Evaluator, value: object, /, indent: object = None) -> str:
-    """Jinja's own gives markup, which escapes whatever is added to it."""
-    return Sketch(_to_json(evaluator, value, indent=indent, sort_keys=True))
+    return Markup(_to_json(evaluator, value, indent=indent, sort_keys=True))
 
 
 def _to_yaml(evaluator: Evaluator, value: object, /, **options: object) -> str:
@@ -146,6 +145,8 @@ def _from_yaml(evaluator: Evaluator, text: object, /) -> object:
     if isinstance(text, dict | list):
         return text
     (document,) = _documents(evaluator, text) or [None]
+    if isinstance(text, Sketch) and not isinstance(document, dict | list):
+        raise NotModelledError
     return document
 
 

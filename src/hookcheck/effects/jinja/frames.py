@@ -17,9 +17,11 @@ from hookcheck.effects.jinja.values import (
     Sample,
     Sketch,
     Tuple,
+    Undefined,
     Unknown,
     computed_from,
     holes_in,
+    is_open,
     unknown,
 )
 from hookcheck.model import limits
@@ -136,7 +138,11 @@ class Frames:
     ) -> object:
         """Calls a method that changes `owner`. If the effect is not known, neither is `owner` from then on."""
         self._changes += 1
-        if not self.is_doubtful and not isinstance(owner, Sample | Partial | Tuple):
+        # 2.19 silently leaves out a call whose argument fails or is undefined.
+        may_be_skipped = any(
+            isinstance(each, Unknown | Undefined) or is_open(each) for each in (*given, *named.values())
+        )
+        if not (self.is_doubtful or may_be_skipped) and not isinstance(owner, Sample | Partial | Tuple):
             try:
                 return self._change_exactly(owner, name, given, named)
             except operators.FAILURES:

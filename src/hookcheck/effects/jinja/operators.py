@@ -86,6 +86,8 @@ def member(evaluator: Evaluator, owner: object, key: object) -> object:
     """`owner[key]`."""
     if isinstance(owner, Navigable) and isinstance(key, str):
         return evaluator.variable(owner.members, key)
+    if type(owner) is dict and key in owner and not holes_in(key):  # By far the commonest case.
+        return owner[key]
     if isinstance(owner, Undefined):
         return computed_from() if owner is NO_ELSE else owner
     if isinstance(owner, str) and holes_in(owner):
@@ -96,6 +98,8 @@ def member(evaluator: Evaluator, owner: object, key: object) -> object:
     if isinstance(key, str) and holes_in(key):
         if isinstance(owner, Partial) or not isinstance(owner, dict | list) or not 0 < len(owner) <= _MOST_CHOICES:
             return computed_from(key, getattr(owner, "rest", ""))
+        if evaluator.testing and evaluator.allows_undefined:  # It may be missing, so no choice would decide this.
+            return computed_from(key)
         return _any_of(evaluator, owner, key)
     if isinstance(owner, dict):
         if key in owner:
@@ -124,7 +128,7 @@ def _any_of(evaluator: Evaluator, owner: dict[Any, Any] | list[Any], key: object
 
 def sliced(owner: object, bounds: Sequence[Any]) -> object:
     is_plain = all(isinstance(bound, int | None) for bound in bounds) and bounds[2] != 0
-    if isinstance(owner, list) and not isinstance(owner, View):
+    if isinstance(owner, list) and not isinstance(owner, View if is_plain else Tuple):
         if isinstance(owner, Sample) or not is_plain:
             return Sample(owner)
         return (Tuple if isinstance(owner, Tuple) else list)(owner[slice(*bounds)])
@@ -177,7 +181,8 @@ def compare(evaluator: Evaluator, name: str, left: object, right: object) -> Tru
         # As in `result.rc != 0`, which says what the status itself says.
         return left if (name == "eq") == bool(right) else negation(left)
     if isinstance(left, Undefined) or isinstance(right, Undefined):
-        return computed_from() if left is NO_ELSE or right is NO_ELSE else name == "ne"
+        goes_on = left is NO_ELSE or right is NO_ELSE or evaluator.allows_undefined  # Or else the task fails.
+        return computed_from() if goes_on else name == "ne"
     left, right = evaluator.settle(left), evaluator.settle(right)
     if name in ("eq", "ne") and _differ_in_size(left, right):
         return name == "ne"

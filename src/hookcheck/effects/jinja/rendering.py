@@ -63,7 +63,9 @@ class Renderer:
     def render(self) -> object:
         self._run(self._parsed.body)
         printed, source = self._printed, self._source
-        if any(value != copy for value, copy in self._copies):  # Ansible 2.16 may print the later state.
+        if self._copies and any(
+            value != copy for value, copy in self._copies
+        ):  # Ansible 2.16 may print the later state.
             printed.insert(0, _GAP)
         # Jinja drops the last newline, and Ansible then puts back as many as the template ended with.
         if source.endswith("\n") and printed and printed[-1][0] is self._final_text():
@@ -83,20 +85,26 @@ class Renderer:
             return conversion.of_nothing("\n" * newlines)
         node, value = printed[0]
         is_alone = len(printed) == 1
+        if isinstance(value, str):
+            is_unknown = is_alone and isinstance(value, Unknown)
+            if is_unknown and not newlines:
+                return value
+            return conversion.of_text(
+                self._text(printed, newlines, is_unknown), self._source, node if is_alone else None
+            )
         if isinstance(value, View):
             value = list(value)
-        if is_alone and isinstance(value, Unknown) and not newlines:
-            return value
-        if is_alone and not isinstance(value, str | Tuple | Opaque) and value is not NO_ELSE:
+        if is_alone and not isinstance(value, Tuple | Opaque) and value is not NO_ELSE:
             if isinstance(value, int | float | None):
                 return conversion.of_scalar(value, self._source, self._text(printed, newlines))
+            if conversion.may_stay_text(self._source):
+                return conversion.of_data(value, self._text(printed, newlines))
             is_play_variable = isinstance(node, nodes.Name) and not self._frames.find(node.name)
             return value if is_play_variable else conversion.of_container(value, self._evaluator)
         if isinstance(value, list | dict) and all(_is_blank(*each) for each in printed[1:]):
             text = self._text(printed, newlines)
             return by_version(text, list(value)) if is_alone else by_version(value, text)
-        text = self._text(printed, newlines, is_sketch=is_alone and isinstance(value, Unknown))
-        return conversion.of_text(text, self._source, node if is_alone else None)
+        return conversion.of_text(self._text(printed, newlines), self._source)
 
     def _text(self, printed: _Printed, newlines: int = 0, is_sketch: bool = False) -> str:
         source, offsets = located(self._source, _NOWHERE), self._parsed.offsets

@@ -16,6 +16,7 @@ from jinja2 import filters as jinja
 from hookcheck.effects.jinja import formatting, patterns
 from hookcheck.effects.jinja.operators import bounded, known
 from hookcheck.effects.jinja.values import (
+    Markup,
     NotModelledError,
     Sample,
     Sketch,
@@ -67,6 +68,8 @@ def _textual(function: _Operation, *, takes_evaluator: bool = False, keeps_holes
         result = run(*masked, **known(evaluator, named))
         if isinstance(result, str):
             return masks.reveal(result)
+        if isinstance(text, Markup):
+            raise NotModelledError
         return Sample(map(masks.reveal, result))
 
     return operation
@@ -189,7 +192,7 @@ FILTERS: dict[str, _Operation] = {
     "regex_search": _textual(patterns.regex_search, takes_evaluator=True, keeps_holes=False),
     "replace": _textual(_replace),
     "round": _exact(_round),
-    "safe": lambda evaluator, value, /: Sketch(evaluator.string(value)),  # Markup escapes whatever is added to it.
+    "safe": lambda evaluator, value, /: Markup(evaluator.string(value)),
     "sha1": _exact(lambda text, /: _digest(text)),
     "split": _textual(str.split),
     "splitext": _exact(posixpath.splitext),

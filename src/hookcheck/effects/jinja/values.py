@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator, Variables
 
 Guards = tuple[Guard, ...]
+_CONTAINER = (dict, list, tuple)
 _VOLATILE_FACTS = re.compile(r"(ansible_|ansible_facts\.)(date_time(?!\.tz)|uptime_seconds|memfree_mb)")
 _PROBED_FACTS = re.compile(
     r"(ansible_|ansible_facts\.|)(services|packages|getent_\w+)\b"
@@ -86,6 +87,12 @@ class View(Tuple):
 
 class Sketch(str):
     """Text that shows what may be in the real one, such as both sides of an open `if`. It decides nothing."""
+
+    __slots__ = ()
+
+
+class Markup(Sketch):
+    """Jinja's safe text, which escapes whatever is added to it."""
 
     __slots__ = ()
 
@@ -220,7 +227,7 @@ def holes_in(value: object) -> str:
         return unknown("text") if isinstance(value, Sketch) else ""
     if isinstance(value, Opaque):
         return unknown("value")
-    if isinstance(value, dict | list | tuple):
+    if isinstance(value, _CONTAINER):
         return _holes_inside(value, set())
     return Hole.UNKNOWN.named(value.name) if isinstance(value, Undefined) else ""
 
@@ -231,7 +238,7 @@ def _holes_inside(whole: Collection[object], seen: set[int]) -> str:
     for part in (*whole, *whole.values()) if isinstance(whole, dict) else whole:
         if id(part) not in seen:
             seen.add(id(part))
-            found.append(_holes_inside(part, seen) if isinstance(part, dict | list | tuple) else holes_in(part))
+            found.append(_holes_inside(part, seen) if isinstance(part, _CONTAINER) else holes_in(part))
     if isinstance(whole, Partial):
         found.append(holes_in(whole.rest) or unknown("mapping"))
     return "".join(found) + (unknown("list") if isinstance(whole, Sample) else "")
