@@ -139,6 +139,9 @@ def merge(evaluator: Evaluator, old: object, new: object, recursive: bool, list_
     may_be_equal = list_merge in ("append", "prepend") and low.keys() == high.keys()
     if may_be_equal and known(evaluator, low) == known(evaluator, high):  # Ansible does not merge equal mappings.
         return high
+    is_reordered = low.keys() == high.keys() and list(low) != list(high)
+    if is_reordered and not holes_in(same := evaluator.settle(low)) and same == evaluator.settle(high):
+        return high
     merged = dict(low)
     if isinstance(high, Partial) or holes_in(list(high)):
         merged = {key: _replaceable(key, item) for key, item in merged.items()}

@@ -76,7 +76,7 @@ def check(
 ) -> Truth:
     name = builtin_name(name)
     if isinstance(value, Undefined) and name not in DEFINEDNESS:
-        is_type_known = name not in ("iterable", "sequence") or value.optional
+        is_type_known = (name in _TYPES and name not in ("iterable", "sequence")) or value.optional
         return (value is NO_ELSE or not is_type_known) and computed_from()
     try:
         if name in TESTS:
@@ -92,7 +92,8 @@ def _has_type(name: str, evaluator: Evaluator, value: object, /) -> Truth:
         return {"true": value, "false": negation(value)}.get(name) or computed_from(value)
     # Rendered text can turn into a list, a mapping or a boolean.
     may_be_data = isinstance(value, str) and holes_in(value) and fill(value, "[").startswith(("[", "{"))
-    if may_be_data or isinstance(value, Sketch | View | Opaque):
+    may_be_view = name == "sequence" and is_open(value)
+    if may_be_data or may_be_view or isinstance(value, Sketch | View | Opaque):
         raise NotModelledError
     return _TYPES[name](value)
 

@@ -154,6 +154,12 @@ def _quote(evaluator: Evaluator, value: object, /) -> object:
     return _textual(shlex.quote)(evaluator, evaluator.text(value))
 
 
+def _realpath(path: str, /) -> str:
+    if not path.startswith("/") and not _MASK.match(path):  # It depends on the working directory.
+        raise NotModelledError
+    return Sketch(posixpath.normpath(path))
+
+
 def _path_join(evaluator: Evaluator, parts: object, /) -> str:
     parts = evaluator.settle(parts)
     if isinstance(parts, str):
@@ -176,7 +182,7 @@ FILTERS: dict[str, _Operation] = {
     "dirname": _textual(posixpath.dirname),
     # These two depend on the controller's accounts and links.
     "expanduser": _textual(lambda path, /: Sketch(path) if path.startswith("~") else path),
-    "realpath": _textual(lambda path, /: Sketch(posixpath.normpath(path))),
+    "realpath": _textual(_realpath),
     "float": _exact(jinja.do_float),
     "hash": _exact(_digest),
     "indent": _textual(_indent),
