@@ -98,6 +98,12 @@ def of_text(text: str, source: str = "", last: nodes.Node | None = None) -> obje
     return by_version(_before_2_19(text, data) if is_text_in_2_12 else _before_2_19(data, text), text)
 
 
+def of_block(text: str) -> object:
+    """What a `set` block holds. Only 2.16 reads that back."""
+    data = _as_data(text) if text.startswith(("[", "{", "True", "False")) else None
+    return text if data is None else by_version(_before_2_19(text, data), text)
+
+
 def _before_2_19(in_2_12: object, in_2_16: object) -> Either:
     return Either("ansible-core before 2.19", (in_2_12, in_2_16))
 

@@ -158,8 +158,8 @@ class Renderer:
                 expressions.assign(node.target, expressions.value(node.node))
             case nodes.AssignBlock():
                 value = self._captured(node.body)
-                if isinstance(value, str) and not self._is_file:  # 2.16 reads a block back as it does a template.
-                    value = self._evaluator.force(conversion.of_text(value))
+                if isinstance(value, str) and not self._is_file:
+                    value = self._evaluator.force(conversion.of_block(value))
                 expressions.assign(node.target, expressions.filtered(node.filter, value))
             case nodes.FilterBlock():
                 self._print(node, expressions.filtered(node.filter, self._captured(node.body)))
