@@ -30,7 +30,7 @@ SCHEMA = {
 SCOPE = Scope(
     bound={"values": Shape("values", (SCHEMA,), SCHEMA)},
     written=({**KNOWN, "ping": "{{ pong }}", "pong": "{{ ping }}", "pick": "{{ 'a' if free else 'b' }}"},),
-    defaults=({"switch": False},),
+    role_defaults=({"switch": False},),
     open_defaults=True,
 )
 

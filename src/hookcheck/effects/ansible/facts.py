@@ -105,7 +105,7 @@ def _is_empty(value: object) -> bool:
 
 def _with_unknown_name(pattern: str, facts: Layer) -> dict[object, object]:
     """Any variable that matches may have been given another value."""
-    hit = {
+    hit: dict[object, object] = {
         name: _doubted(value) for name, value in facts.items() if isinstance(name, str) and fnmatchcase(name, pattern)
     }
     return {**hit, UNNAMED_FACTS: frozenset({*facts.get(UNNAMED_FACTS, ()), pattern})}

@@ -1,7 +1,7 @@
 """What the inventories of a project give the hosts of one play."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from pathlib import Path
 
 from hookcheck.effects.ansible.deferred import UNSET
@@ -65,8 +65,11 @@ class HostVariables:
             yield unknown(name) if is_far_fetched and value != common else value
 
     def _value(self, host: Host, name: str) -> object:
-        given = [layer[name] for layer in host.layers if name in layer]
-        return reduce(lambda upper, lower: laid_over(upper, lower, merges=self._merges), given, UNSET)
+        value: object = UNSET
+        for layer in host.layers:
+            if name in layer:
+                value = laid_over(value, layer[name], merges=self._merges)
+        return value
 
 
 class _Inventories(dict[Path, tuple[list[Inventory], list[Problem]]]):

@@ -68,7 +68,7 @@ class Preloader:
         self._own_handlers(role, context, set())
 
     def _entries(self, entries: Sequence[object], outer: Context) -> list[tuple[Role, Context]]:
-        found = []
+        found: list[tuple[Role, Context]] = []
         for entry in entries:
             include, keywords = role_entry(entry), entry if isinstance(entry, Map) else {}
             context = outer.inheriting(entry)._replace(scope=outer.scope) if isinstance(entry, Map) else outer

@@ -60,7 +60,7 @@ class Scope:
         value = self._resolve(name, self._definitions(name))
         if value is UNSET:
             return {"omit": OMIT, "hostvars": self.hostvars}.get(name) or free_variable(name)
-        patterns = self.facts.get(UNNAMED_FACTS)
+        patterns = self.facts.get(UNNAMED_FACTS, ())
         is_at_risk = patterns and name not in self.bound and name not in self.items and name not in self.facts
         return Tentative(value) if is_at_risk and any(fnmatchcase(name, each) for each in patterns) else value
 

@@ -32,7 +32,8 @@ class Fingerprints:
         if type(value) is Navigable:
             return Navigable, str(value), self._number(value.members)
         if isinstance(value, Wrapper):
-            return type(value), getattr(value, "name", ""), *map(self.of, value.values)
+            parts: list[object] = [type(value), getattr(value, "name", ""), *map(self.of, value.values)]
+            return tuple(parts)
         if isinstance(value, str):
             return self._identity(value) if "\n" in value else value  # A script is reported where it is written.
         if isinstance(value, int | float | Undefined | None):

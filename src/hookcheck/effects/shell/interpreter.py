@@ -50,7 +50,7 @@ class Interpreter(Functions):
     ) -> None:
         positional = (UNKNOWN_ARGUMENTS,) if arguments is None else tuple(arguments)
         directory = {"PWD": (streams.cwd,)} if streams.cwd else {}
-        variables = {**dict(streams.variables), ARGUMENTS: (positional,), **directory}
+        variables: dict[str, tuple[Value, ...]] = {**dict(streams.variables), ARGUMENTS: (positional,), **directory}
         super().__init__(State(variables, errexit), execution, site, streams)
         self._plain: PlainShell | None = None
         self._substituted: dict[int, Position] = {}  # The substitutions whose status is that of their statement.
