@@ -20,6 +20,7 @@ MASK = "********"
 _PART = re.compile(r"""`[^`]*`|(?<!\w)'[^']*'(?!\w)|"[^"]*"|[^\s`]+""")
 _PROSE = re.compile(r"[A-Za-z]+(?:['-][a-z]+)*")
 _WORD = re.compile(r"[^\W_]+")
+_TOKEN = re.compile(r"[\w./-]+")  # A name or a path, with all its parts.
 _NAME = re.compile(r"[\w-]+")
 _FIELD_PATH = re.compile(r"([\w-]+)(?:\.[A-Za-z]+|\[\d+\])+")
 _KEY_LINE = re.compile(r"""^[ \t-]*["']?([A-Za-z][\w./-]*)["']?:(?: |$)""", re.MULTILINE)
@@ -44,7 +45,9 @@ class Redaction:
         self._keys = {name for key in keys for name in (key, *key.split("."))}
         self._values = set(values)
         self._value_words = {word for value in self._values for word in _WORD.findall(value) if len(word) >= _SHORTEST}
+        self._tokens = {token.strip("./-") for value in self._values for token in _TOKEN.findall(value)}
         self._manual = set(_NAME.findall(manual))
+        self._manual_code = set(re.findall(r"`([^`]+)`", manual))
 
     def remedy(self, remedy: str, message: str) -> str:
         """A remedy may also name the key that a misspelt one stands for, and what the redacted `message` names."""
@@ -62,13 +65,21 @@ class Redaction:
             return f"{part[0]}{self._quoted(part[1:-1])}{part[0]}"
         word = part.lstrip("(").rstrip(".,:;?)")
         is_prose = _PROSE.fullmatch(word) and (len(word) < _SHORTEST or self._is_usual(word))
-        return part if not word or is_prose or word in self._keys else part.replace(word, MASK, 1)
+        is_shown = not word or is_prose or word in self._keys or self._is_documented(word)
+        return part if is_shown else part.replace(word, MASK, 1)
 
     def _is_usual(self, word: str) -> bool:
-        return word.removesuffix("'s") in self._manual or not self._is_value(word)
+        """The "known" of a sentence does not come from the value `known_hosts`."""
+        stem = word.removesuffix("'s")
+        is_at_most_a_part = stem.isalpha() and stem.islower() and stem not in self._tokens
+        return stem in self._manual or is_at_most_a_part or not self._is_value(word)
+
+    def _is_documented(self, text: str) -> bool:
+        """Code that the manual quotes, such as `set -o pipefail`. A single word could as well be a password."""
+        return text in self._manual_code and not _NAME.fullmatch(text)
 
     def _quoted(self, text: str) -> str:
-        if self._is_name(text):
+        if self._is_name(text) or self._is_documented(text):
             return text
         key, colon, value = text.partition(": ")
         if colon and self._is_name(key):
