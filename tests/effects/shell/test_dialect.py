@@ -100,3 +100,18 @@ def test_an_ansible_shell_task_gets_a_warning_unless_it_names_bash(tmp_path):
     [finding] = [each for each in findings if each.rule == "bash-syntax-in-sh"]
     assert (finding.span.line, finding.severity) == (3, "warning")
     assert "executable: /bin/bash" in finding.remedy
+
+
+@pytest.mark.parametrize(
+    ("others", "severity"),
+    [
+        ({}, "warning"),
+        ({"a.yaml": play("- dnf: {name: a}")}, "note"),
+        ({"a.yaml": play("- yum: name=a"), ".ci.yaml": "os: ubuntu-24.04\n"}, "note"),
+        ({"a.yaml": play("- dnf: {name: a}"), "b.yaml": play("- apt: {name: a}")}, "warning"),
+        ({"a.yaml": play("- dnf: {name: a}\n  when: ansible_os_family != 'Debian'")}, "warning"),
+    ],
+)
+def test_a_project_that_is_only_for_red_hat_gets_a_note(tmp_path, others, severity):
+    findings = report_on(write(tmp_path, {"site.yaml": play("- shell: set -o pipefail")} | others)).findings
+    assert [each.severity for each in findings if each.rule == "bash-syntax-in-sh"] == [severity]

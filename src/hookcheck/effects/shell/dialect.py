@@ -1,14 +1,19 @@
 """Reports Bash syntax in code that `sh` runs."""
 
 import posixpath
+from pathlib import Path
 from typing import NamedTuple
 
 from hookcheck.effects.record import Record, Site
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Text
+from hookcheck.syntax.files import YAML_SUFFIXES, Files
 from hookcheck.syntax.shell.bashisms import bashisms, minds_its_shell
 
 _MOST_NAMED = 4
+_CODE = (*YAML_SUFFIXES, ".sh")
+_RED_HAT_SIGNS = ("yum:", "dnf:", "yum_repository:", "yum install", "dnf install")
+_DEBIAN_SIGNS = ("apt:", "apt_", "apt-get", "apt install", "Debian", "debian", "Ubuntu", "ubuntu")
 
 
 class PlainShell(NamedTuple):
@@ -31,7 +36,20 @@ class PlainShell(NamedTuple):
         remedy = f"Use {first.portable}, or {self.way_to_bash}."
         severity = Severity.ERROR if self.strict and first.breaks else None
         span = text.span(first.offset)
+        if not self.strict and _is_only_for_red_hat(span.path, record.files):
+            severity = Severity.NOTE
+            message += "; the project seems to be only for Red Hat's family, where sh is Bash"
         record.problems.append(Problem("bash-syntax-in-sh", message, span, site.via, remedy, severity, record.stage))
+
+
+def _is_only_for_red_hat(path: Path, files: Files) -> bool:
+    """Whether the tree that holds `path` installs with yum or dnf, and has no word of Debian's family."""
+    root = next((parent for parent in reversed(path.parents) if files.is_dir(parent)), None)
+    if root is None or not any(files.holding(sign, root, _CODE) for sign in _RED_HAT_SIGNS):
+        return False
+    mentions = (found for sign in _DEBIAN_SIGNS for found in files.holding(sign, root, _CODE))
+    # A hidden file sets up CI, and a vendored definition describes its fields in prose.
+    return all(found.name.startswith(".") or "CustomResourceDefinition" in files.glance(found) for found in mentions)
 
 
 def plain_shell(text: str, shell: str | None, shebang: str | None, caller: str) -> PlainShell | None:
