@@ -66,6 +66,14 @@ CERTAIN = r"""
     for n in $(lister); do echo "$n" >> /etc/a; done
     v=$(openssl rand -hex 8 || date); echo "$v" > /etc/a
     kubeadm reset -f; docker run --name a a
+    v=$(hostnamectl | awk '/Operating/ {print $3}'); if [ $v = $X ]; then apt-get install a; echo a >> /etc/a; fi
+    if [ "$(lister)" = centos ]; then yum install a; echo a >> /etc/a; fi
+    case $(lister) in Ubuntu*) apt-get install a; echo a >> /etc/a ;; esac
+    [ "$(free -m | awk '/Mem/ {print $2}')" -gt 2000 ] && echo a >> /etc/a
+    [ "$(grep MemTotal /proc/meminfo | awk '{print $2}')" -gt 2000 ] && echo a >> /etc/a
+    [ "$(stat -fc %T /sys/fs/cgroup/)" = tmpfs ] && echo a >> /etc/a
+    docker run --rm -v /b:/b etcd etcdctl snapshot save /b/$(date +%s).db
+    kubectl patch deploy a --type=json -p '[{op: add, path: /spec/a/0, value: b}]'
 """
 LIKELY = r"""
     echo a >> "$1"
@@ -73,6 +81,8 @@ LIKELY = r"""
     umount /mnt/a
     cp /etc/a /etc/a.bak; sed -i s/a/b/ /etc/a
     kubectl patch deploy a --type=json -p '[{"op": "remove", "path": "/spec/a"}]'
+    kubectl patch deploy a -p 'spec: {b: 1}'; kubectl patch deploy a --type=json -p '[{op: remove, path: /spec/a}]'
+    growpart /dev/sda 1
     [ -f /etc/a ] && ip link del a
     iptables -P INPUT ACCEPT; iptables -D INPUT -j a
     [ -n "$X" ] && rm -f /etc/a; echo a >> /etc/a
@@ -157,6 +167,9 @@ REPEATABLE = r"""
     v=$(cat /etc/a); echo "${v:-$RANDOM}" > /etc/a
     if [ -f /etc/a ]; then v=$(cat /etc/a); else v=$(uuidgen); fi; echo "$v" > /etc/a
     kubeadm reset -f; kubeadm init; kubectl create ns a
+    [ "$(free -m | awk '/Swap/ {print $2}')" -eq 0 ] && { swapon /a; echo a >> /etc/fstab; }
+    kubectl patch deploy a -p 'spec: {a: 1}'; kubectl patch deploy a --type=json -p '[{op: remove, path: /spec/a}]'
+    docker run --rm -v /b:/b etcd etcdctl snapshot save /b/latest.db
 """
 
 

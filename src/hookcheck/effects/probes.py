@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hookcheck.effects.paths import absolute, is_fixed
-from hookcheck.effects.programs import looks_up, reports_fixed_facts, subject_of
+from hookcheck.effects.programs import looks_up, names_platform, picks_memory_size, reports_fixed_facts, subject_of
 from hookcheck.effects.shell.result import ANY_PROBE, Result, Streams
 from hookcheck.model.effect import Guard, Resource, Test
 from hookcheck.model.grammar import Verdict
@@ -51,6 +51,8 @@ class Probes:
 
     def _origin(self, name: str, program: str, given: Sequence[str], cwd: str) -> Guards | None:
         """None if that is not known."""
+        if picks_memory_size(program, given[1:]):
+            return ()
         if name == program:
             if reports_fixed_facts(program, given[1:]):
                 return ()
@@ -87,7 +89,7 @@ class Probes:
         return tuple(replace(guard, found=True) for guard in self.behind(text))
 
     def undecided(self, *texts: str) -> Verdict:
-        guards = self.behind(*texts)
+        guards = () if any(map(names_platform, texts)) else self.behind(*texts)
         return Verdict(None, guards, guards)
 
     def has_something(self, text: str) -> Verdict:

@@ -33,7 +33,15 @@ HARMLESS = frozenset(
     """.split()  # noqa: SIM905
 )
 # They describe the hardware or the call.
-_FIXED_FACTS = frozenset({"lscpu", "lspci", "lsusb", "lshw", "dmidecode", "dpkg-architecture", "getopt", "tty", "tput"})
+_FIXED_FACTS = frozenset(
+    {"lscpu", "lspci", "lsusb", "lshw", "dmidecode", "hostnamectl", "dpkg-architecture", "getopt", "tty", "tput"}
+)
+_ASKS_FOR_FIXED_FACT = frozenset({"--print-architecture", "--eval", "current-context"})
+_MEMORY_SIZE = re.compile(r"\bMem(Total)?\b")
+_PLATFORM = re.compile(
+    r"(?i)ubuntu|debian|raspbian|centos|rhel|red ?hat|fedora|rocky|alma(linux)?|amzn|sles|(open)?suse|alpine|flatcar"
+    r"|openeuler|kylin|linux|darwin|x86_64|amd64|aarch64|arm64|armv7l|ppc64le|s390x|cgroup2fs"
+)
 _SUBJECTS = {
     **dict.fromkeys(("kubectl", "oc", "helm"), Resource.OBJECT),
     **dict.fromkeys(("ip", "ifconfig", "route", "nmcli", "ethtool"), Resource.NETWORK),
@@ -56,7 +64,19 @@ def only_asks(args: Sequence[str]) -> bool:
 
 def reports_fixed_facts(program: str, args: Sequence[str]) -> bool:
     """Whether a command prints the same on each run, whatever the hook does."""
-    return program in _FIXED_FACTS or not {"--print-architecture", "--eval", "current-context"}.isdisjoint(args)
+    if program == "stat":  # Which version of cgroups is mounted.
+        return any(word.rstrip("/") == "/sys/fs/cgroup" for word in args)
+    return program in _FIXED_FACTS or not _ASKS_FOR_FIXED_FACT.isdisjoint(args)
+
+
+def picks_memory_size(program: str, args: Sequence[str]) -> bool:
+    """Whether a filter takes the size of the memory from `free` or `/proc/meminfo`, which also tell that of swap."""
+    return program in ("awk", "grep", "egrep", "sed") and any(map(_MEMORY_SIZE.search, args))
+
+
+def names_platform(word: str) -> bool:
+    """Whether `word` is a distribution or an architecture, so that what is compared with it is one too."""
+    return bool(_PLATFORM.fullmatch(word.strip("*")))
 
 
 def looks_up(program: str, args: Sequence[str]) -> bool:

@@ -77,6 +77,7 @@ def _run(command: Command, options: Options) -> Outcomes:
         yield created(f"container/{name}", exists("the container"))
     elif not name and options.enabled("-d", "--detach") and all(map(is_known, options.operands[:1])):
         yield created("container/new", another("container"))
+    yield from etcd_client(options.operands[1:])
     # An unknown word before the image may be options, after which the image is not the first operand.
     operands = options.operands
     candidates = operands if operands and not is_known(operands[0]) else operands[:1]
@@ -92,6 +93,12 @@ def _run(command: Command, options: Options) -> Outcomes:
         argv = (*entrypoint, *operands[1:])
         if argv and argv[0].rpartition("/")[2] in ("nsenter", "chroot"):
             yield RunCommand(argv)
+
+
+def etcd_client(argv: Sequence[str]) -> Outcomes:
+    """Installers run it from etcd's image, with the node's directories mounted where they are on the node."""
+    if argv and argv[0].rpartition("/")[2] in ("etcdctl", "etcdutl"):
+        yield RunCommand(tuple(argv))
 
 
 def interrupted(verb: Verb, containers: Sequence[str]) -> Outcomes:

@@ -1,5 +1,7 @@
 """Partition tables, and tools that work on a whole disk."""
 
+from dataclasses import replace
+
 from hookcheck.effects.commands.options import Options, Style, Syntax
 from hookcheck.effects.commands.outcomes import (
     Outcomes,
@@ -14,7 +16,7 @@ from hookcheck.effects.commands.outcomes import (
 )
 from hookcheck.effects.commands.readings import Judge, UnknownSubcommandError, parsed_by, unknown_option
 from hookcheck.effects.commands.subcommands import Action, always, both, by_option, configures, subcommands
-from hookcheck.model.effect import Change, Resource, Verb
+from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar
 from hookcheck.model.holes import Hole, is_known
 
@@ -44,6 +46,7 @@ def on_disk(*actions: Action, devices: slice = slice(1)) -> Judge:
 
 
 _TABLE = disk("a partition table")
+_GROWN = replace(_TABLE, hazard=Hazard("fails, as there is no room left to grow into", fails=True, certain=False))
 _ALL = slice(None)
 _PARTED_CHANGES = (
     "mklabel mktable mkpart mkpartfs mkfs rm resizepart resize move name set toggle disk_set disk_toggle rescue type"
@@ -230,7 +233,7 @@ GRAMMARS: dict[str, CommandGrammar] = {
     "kpartx": by_option(
         Syntax("-p", "-l -r -f -g -s -n -v"), {"-d": on_disk(disk("a mapped device")), "-a -u": configures}
     ),
-    "growpart": always(on_disk(_TABLE), Syntax("--fudge --free-percent -u --update", "-v"), unless="-N --dry-run -h"),
+    "growpart": always(on_disk(_GROWN), Syntax("--fudge --free-percent -u --update", "-v"), unless="-N --dry-run -h"),
     "wipefs": by_option(
         Syntax(
             "-o --offset -t --types -O --output",

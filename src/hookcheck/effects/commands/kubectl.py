@@ -19,6 +19,7 @@ from hookcheck.effects.commands.outcomes import (
     words,
     written,
 )
+from hookcheck.effects.commands.patches import GONE, fields_of, weigh_operations
 from hookcheck.effects.commands.readings import UnknownSubcommandError, parsed_by
 from hookcheck.effects.commands.streams import FOUND
 from hookcheck.effects.documents import documents_in
@@ -172,16 +173,29 @@ def _patch(command: Command, options: Options, operands: Sequence[str]) -> Outco
                 yield NODE_LABELS
             elif patch is None or not (is_known(patch) or "spec" in patch or "annotations" in patch):
                 yield unseen(command)
-        yield changed(name, _patch_hazard(patch or ""))
+        hazard, fields = _weigh_patch(patch or "")
+        yield Change(Verb.CHANGE, Resource.OBJECT, name, hazard=hazard, parts=fields)
+
+
+def _weigh_patch(patch: str) -> tuple[Hazard | None, tuple[str, ...]]:
+    documents = documents_in(patch) or [None]
+    if isinstance(documents[0], dict):
+        return _patch_hazard(patch), fields_of(documents[0])
+    if not isinstance(documents[0], list) or not all(isinstance(each, dict) for each in documents[0]):
+        return _patch_hazard(patch), ()
+    operations = ((each.get("op"), str(each.get("path", "")), str(each.get("from", ""))) for each in documents[0])
+    hazard, fields = weigh_operations(operations)
+    return _ANOTHER_VALUE if Hole.VOLATILE.within(patch) else hazard, fields
 
 
 def _patch_hazard(patch: str) -> Hazard | None:
+    """As far as its text tells."""
     if '/-"' in patch and '"add"' in patch:
         return Hazard("adds to the list again")
     if Hole.VOLATILE.within(patch):
         return _ANOTHER_VALUE
     if re.search(r"""\bop["']?\s*:\s*["']?remove\b""", patch):
-        return Hazard("fails, as what the patch removes is gone by then", fails=True, certain=False)
+        return GONE
     return None
 
 

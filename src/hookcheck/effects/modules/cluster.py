@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from hookcheck.effects.commands.kubectl import NODE_LABELS
+from hookcheck.effects.commands.patches import fields_of, weigh_operations
 from hookcheck.effects.modules.arguments import as_text, state, text, texts, undecided, value, volatility
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Feed, ModuleCall, ModuleGrammar, Outcome, RunCommand
@@ -14,7 +15,6 @@ _GENERATED = Hazard("creates another object, as it has `generateName` and no nam
 BY_MODULE = "--field-manager=OpenAPI-Generator"  # The modules' client, which lets the server drop unknown fields.
 # As in a server-side apply, the objects may be partial: parameters fill their gaps.
 _APPLY = ("kubectl", "apply", "--server-side", BY_MODULE, "-f", "-")
-_DEEPEST_FIELD = 6
 _Object = Mapping[object, object]
 
 
@@ -68,15 +68,9 @@ def _apply(call: ModuleCall, found: _Object) -> Iterator[Outcome]:
     # The historic module leaves an object that exists as it is.
     creates_only = call.name == "kubernetes" and state(call, "present") == "present"
     hazard = _GENERATED if prefix and not name else volatility(name, None if creates_only else found)
-    yield Change(Verb.CHANGE, Resource.OBJECT, f"{kind.lower()}/{name or prefix}", hazard=hazard, parts=_fields(found))
-
-
-def _fields(definition: object, pointer: str = "") -> tuple[str, ...]:
-    """JSON pointers to what a definition sets."""
-    if not isinstance(definition, Mapping) or not definition or pointer.count("/") == _DEEPEST_FIELD:
-        return (f"{pointer}/*",)
-    keys = {key: str(key).replace("~", "~0").replace("/", "~1") for key in definition}
-    return tuple(field for key, step in keys.items() for field in _fields(definition[key], f"{pointer}/{step}"))
+    yield Change(
+        Verb.CHANGE, Resource.OBJECT, f"{kind.lower()}/{name or prefix}", hazard=hazard, parts=fields_of(found)
+    )
 
 
 def _is_node(kind: str) -> bool:
@@ -90,9 +84,7 @@ def _object(call: ModuleCall, kind: str, hazard: Hazard | None = None, parts: tu
 
 def _json_patch(call: ModuleCall) -> Iterator[Outcome]:
     kind, patch = text(call, "kind"), value(call, "patch")
-    hazard = volatility(patch)
-    written: list[str] = []
-    removed: list[str] = []
+    operations = []
     for operation in _objects(patch):
         if operation is None:
             yield _UNREAD
@@ -100,15 +92,9 @@ def _json_patch(call: ModuleCall) -> Iterator[Outcome]:
         action, pointer = operation.get("op"), as_text(operation.get("path"))
         if action != "test" and _is_node(kind) and pointer.startswith("/metadata/labels"):
             yield NODE_LABELS
-        last = pointer.rpartition("/")[2]
-        if action in ("add", "copy") and (last == "-" or last.isdigit()):
-            hazard = Hazard("adds the item to the list again")
-        elif action in ("add", "copy", "replace"):
-            written.append(f"{pointer}/*")
-        elif action in ("remove", "move") and f"{pointer}/*" not in written:
-            removed.append(as_text(operation.get("from", pointer)))
-            hazard = hazard or Hazard("fails, as what the patch removes is gone by then", fails=True, certain=False)
-    yield _object(call, "object", hazard, tuple(removed or written))
+        operations.append((action, pointer, as_text(operation.get("from", pointer))))
+    hazard, fields = weigh_operations(operations)
+    yield _object(call, "object", volatility(patch) or hazard, fields)
 
 
 def _helm(call: ModuleCall) -> Iterator[Outcome]:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from hookcheck.effects.paths import absolute
 from hookcheck.effects.probes import Guards, Probes
+from hookcheck.effects.programs import names_platform
 from hookcheck.effects.shell.expansion import Expander
 from hookcheck.effects.shell.failures import is_checked
 from hookcheck.effects.shell.result import (
@@ -141,13 +142,16 @@ class Flow(ABC):
         def matching(words: Expander) -> tuple[tuple[int, ...], Guards]:
             subject = words.string(statement.subject)
             arms: list[int] = []
+            told = self.probes.behind(subject)
             for index, (patterns, _) in enumerate(statement.arms):
                 globs = [words.pattern(pattern) for pattern in patterns]
+                if any(map(names_platform, globs)):
+                    told = ()
                 if "*" in globs or (is_known(subject) and any(fnmatchcase(subject, glob) for glob in globs)):
-                    return (*arms, index), words.reasons + self.probes.behind(subject)
+                    return (*arms, index), words.reasons + told
                 if not all(map(is_known, (subject, *globs))) or any("(" in glob for glob in globs):
                     arms.append(index)
-            return (*arms, -1), words.reasons + self.probes.behind(subject)
+            return (*arms, -1), words.reasons + told
 
         matches = self.expand(matching)
         possible = sorted({index for arms, _ in matches for index in arms})
