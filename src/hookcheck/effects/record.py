@@ -142,6 +142,9 @@ class Record:
     def explore(self, evaluate: Callable[[World], T], site: Site, combinations: int = 0) -> list[T]:
         return explore(evaluate, lambda: self.overflowed(site), combinations)
 
+    def untried_combinations(self, site: Site) -> None:
+        self.unseen(f"some combinations of values, as more than {limits.COMBINATIONS} are possible here", site)
+
     def overflowed(self, site: Site) -> None:
         self.unseen(f"the values beyond the first {limits.POSSIBLE_VALUES} that are possible here", site)
 

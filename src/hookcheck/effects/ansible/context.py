@@ -41,6 +41,7 @@ class Context(NamedTuple):
     dynamic_depth: int = 0  # How many dynamic includes lead here.
     repeats: bool = False  # It runs an unknown number of times.
     is_last_round: bool = False  # Of a recursion.
+    is_on_request: bool = False  # Its tags may keep it from running, whatever happens to the tasks around it.
     runs_once: bool = False
     ignores_errors: bool = False
     delegate: object = None
@@ -55,10 +56,14 @@ class Context(NamedTuple):
     is_local: bool | None = None  # Whether modules run on the controller. None: not known.
 
     def inheriting(self, keywords: Map, *, is_dynamic_include: bool = False) -> Self:
-        """Takes on the keywords of a play, a block or a task. A dynamic include passes on only its variables."""
+        """Takes on the keywords of a play, a block or a task. A dynamic include passes on only parameters."""
         changes: dict[str, Any] = {"changed_when": keywords.get("changed_when")}
         if isinstance(keywords.get("vars"), dict):
-            changes["scope"] = self.scope.with_variables(anchored(keywords["vars"], self.scope))
+            variables = anchored(keywords["vars"], self.scope)
+            scope = self.scope.with_variables(variables)
+            changes["scope"] = scope.with_parameters(variables, {}) if is_dynamic_include else scope
+        if "tags" in keywords and _is_on_request(keywords["tags"]):
+            changes["is_on_request"] = True
         if "collections" in keywords:
             changes["collections"] = (*(self.collections or ()), *map(str, listed(keywords["collections"])))
         if is_dynamic_include or _INHERITED.isdisjoint(keywords):
@@ -102,14 +107,19 @@ class Context(NamedTuple):
 
 def anchored(variables: Layer, outer: Scope) -> Layer:
     """`variables`, where one that is defined by its own name means the outer variable of that name."""
-    own = {name: templated(value, outer) for name, value in variables.items() if refers_to_itself(name, value)}
+    own = {name: templated(value, outer) for name, value in variables.items() if _refers_to_itself(name, value)}
     return {**variables, **own} if own else variables
 
 
-def refers_to_itself(name: object, value: object) -> bool:
+def _refers_to_itself(name: object, value: object) -> bool:
     if not isinstance(value, str) or str(name) not in value:
         return False
     return bool(re.search(rf"\{{\{{(?:[^}}]*[\s(])?{re.escape(str(name))}\b", value))
+
+
+def _is_on_request(tags: object) -> bool:
+    """Whether only `--tags` makes it run. A template may be any tag."""
+    return "never" in str(tags) or "{{" in str(tags)
 
 
 def _may_be_true(flag: object) -> bool:

@@ -84,6 +84,17 @@ class Tentative(Wrapper):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Repeated(Tentative):
+    """A fact that is built on itself an unknown number of times. One pass shows what a list holds, but not a text."""
+
+    def force(self, evaluator: Evaluator) -> object:
+        value = evaluator.force(Tentative.force(self, evaluator))
+        if isinstance(value, str | int) and not isinstance(value, Unknown):
+            return evaluator.world.choose("further passes", (value, computed_from(value)))
+        return value
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Fact(Wrapper):
     """What `set_fact` makes of a template."""
 

@@ -1,12 +1,15 @@
 """The actions that change what later tasks see: facts, included variables, and the end of a play."""
 
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from hookcheck.effects.ansible.conditions import verdicts
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.deferred import UNSET
 from hookcheck.effects.ansible.facts import Facts
 from hookcheck.effects.ansible.flow import State
+from hookcheck.effects.ansible.host_variables import host_variables
 from hookcheck.effects.ansible.includes import Includes
 from hookcheck.effects.ansible.layers import Layer, either, laid_over
 from hookcheck.effects.ansible.modules import Modules
@@ -18,10 +21,11 @@ from hookcheck.effects.inventory.hosts import Inventory, Overlap
 from hookcheck.effects.jinja.evaluator import templated
 from hookcheck.effects.jinja.values import Guards
 from hookcheck.effects.resolver.paths import data_files_below
-from hookcheck.model.holes import is_known, show
+from hookcheck.model.holes import fill, is_known, show
 from hookcheck.syntax.data import Map
 from hookcheck.syntax.tasks import FREE_FORM, Action
 
+_GROUP_OPTIONS = ("groups", "group", "groupname", "key", "parents")
 _HOST_OPTIONS = ("name", "host", "hostname", "groups", "group", "groupname")
 
 
@@ -31,7 +35,7 @@ class Executor(Includes):
         self.history = History()
         self.pattern = "all"  # Of the play's hosts.
         self.inventories: list[Inventory] = []
-        self.all_hosts = Scope()
+        self.inventory_home = Path()  # The directory from which its inventories are sought.
         self.exits: list[State] = []  # In which a host may leave the play early.
         self.standing: Guards = ()  # What must hold for the play not to have ended by now.
         self._facts = Facts(self.flow, self.explorer)
@@ -39,10 +43,17 @@ class Executor(Includes):
 
     def current(self, context: Context) -> Context:
         scope, facts, exports = context.scope, self.flow.state.facts, self.preloader.exports
-        if scope.facts is facts and scope.exports is exports:
+        added = self.history.added
+        if scope.facts is facts and scope.exports is exports and scope.added is added:
             return context
-        others = hostvars(self.all_hosts, facts, self.history)
-        return context._replace(scope=replace(scope, facts=facts, exports=exports, hostvars=others))
+        inventory = host_variables(self.inventory_home, self.pattern, self.history.joined, self.record)
+        others = hostvars(partial(self._inventory_scope, self.inventory_home, scope.merges), facts, self.history)
+        scope = replace(scope, facts=facts, exports=exports, added=added, inventory=inventory, hostvars=others)
+        return context._replace(scope=scope)
+
+    def _inventory_scope(self, home: Path, merges: bool, pattern: str) -> Scope:
+        inventory = host_variables(home, pattern, self.history.joined, self.record)
+        return Scope(added=self.history.added, inventory=inventory, merges=merges)
 
     def settle(self, context: Context) -> None:
         self._facts.summarise(context)
@@ -80,10 +91,16 @@ class Executor(Includes):
                 self.flow.assign(values)
 
     def _regroup(self, action: Action, context: Context) -> None:
-        self.history.has_new_members = True
+        args = action.args
+        named = [text for option in _GROUP_OPTIONS for text in self.explorer.texts(args.get(option), context)]
+        groups = [fill(group.strip(), "*") for text in named for group in text.split(",")]
+        given = {}
+        if action.module == "add_host":
+            groups.append("all")
         if action.module == "add_host" and not context.switched_off:
-            given = {name: value for name, value in action.args.items() if name not in _HOST_OPTIONS}
-            self.history.add(ANY_HOSTS, {name: templated(value, context.scope) for name, value in given.items()})
+            scope = context.scope.of_another_host()  # It runs on one host, for all of them.
+            given = {name: templated(value, scope) for name, value in args.items() if name not in _HOST_OPTIONS}
+        self.history.regroup(["*"] if FREE_FORM in args else groups, given)
 
     def _included_variables(self, args: Layer, context: Context) -> Layer:
         loader, facts = self.loader, self.flow.state.facts

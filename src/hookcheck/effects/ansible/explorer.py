@@ -66,6 +66,8 @@ class Explorer:
             lambda evaluator: list(map(evaluator.text, listed(evaluator.force(value)))),
             ("texts", repr(written)),
         )
+        if not survey.is_complete:
+            self._record.untried_combinations(context.site)
         return list(dict.fromkeys(text for reading in survey.readings for text in reading.value))
 
     def evaluate(self, context: Context, read: Callable[[Evaluator], object]) -> Survey:

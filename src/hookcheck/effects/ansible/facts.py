@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.deferred import TENTATIVE, UNSET, Fact, Tentative, generation, may_be_unset
+from hookcheck.effects.ansible.deferred import TENTATIVE, UNSET, Fact, Repeated, Tentative, generation, may_be_unset
 from hookcheck.effects.ansible.explorer import Explorer, Reading
 from hookcheck.effects.ansible.flow import Flow
 from hookcheck.effects.ansible.layers import Layer, one_of
@@ -62,7 +62,7 @@ class Facts:
         if is_known(name) and re.search(rf"\{{[{{%].*(?<![\w.]){re.escape(name)}\b", str(written), re.DOTALL):
             self._growing.add(name)
             value = Fact(value, generation(context.scope.facts.get(name)) + 1)
-            value = Tentative(value) if context.repeats else value
+            value = Repeated(value) if context.repeats else value
         elif isinstance(written, str):
             value = Fact(value)
         return value

@@ -1,7 +1,8 @@
 """What the inventories of a project give the hosts of one play."""
 
+import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hookcheck.effects.ansible.deferred import UNSET
@@ -16,18 +17,16 @@ from hookcheck.model.finding import Problem
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.refusals import ansible_refusals
 
+Joined = frozenset[str]  # Patterns for the names of the groups that `add_host` or `group_by` have given hosts.
+
 
 class HostVariables:
-    def __init__(self, inventories: Sequence[Inventory], pattern: str, *, merges: bool) -> None:
-        self._given, self._merges = (inventories, pattern), merges
-        self._selections = [(inventory, inventory.matching(pattern)) for inventory in inventories]
+    def __init__(self, inventories: Sequence[Inventory], pattern: str, joined: Joined, *, merges: bool) -> None:
+        self._merges = merges
+        self._grown = {inventory: _grown(inventory, joined) for inventory in inventories}
+        self._selections = [(each, _selected(each, pattern, self._grown[each])) for each in inventories]
         self._is_closed = pattern == "all" or pattern in LOCAL
         self._definitions: dict[str, object] = {}
-
-    @cached_property
-    def another(self) -> "HostVariables":
-        """The same hosts, of which a world picks one apart from the play's own."""
-        return HostVariables(*self._given, merges=self._merges)
 
     def definition(self, name: str) -> object:
         """The value as it is written, `UNSET`, or one of several by host."""
@@ -51,9 +50,13 @@ class HostVariables:
     def _by_host(self, name: str) -> Iterator[tuple[Host, object]]:
         for inventory, selected in self._selections:
             common = self._value(inventory.anyone, name)
-            for host in inventory.matching("all") or () if selected is None else selected:
+            grown = self._grown[inventory] - {"all"}
+            owners = inventory.owners.get(name, ())
+            by_joining = [value for is_group, owner, value in owners if is_group and owner in grown]
+            for host in selected:
                 value = self._value(host, name)
                 yield host, value
+                yield from ((host, laid_over(other, value, merges=self._merges)) for other in by_joining)
                 if value is common and not self._is_closed:
                     yield from ((host, other) for other in self._by_unlisted_membership(inventory, name, common))
 
@@ -72,11 +75,44 @@ class HostVariables:
         return value
 
 
+class AnotherHost:
+    """One of the same hosts, which a world picks apart from the play's own."""
+
+    def __init__(self, hosts: "HostVariables | AnotherHost") -> None:
+        self._hosts = hosts
+        self._definitions: dict[str, object] = {}
+
+    def definition(self, name: str) -> object:
+        if name not in self._definitions:
+            value = self._hosts.definition(name)
+            if isinstance(value, OneOf):
+                value = OneOf(value.options, Choice(self, value.choice.holders))
+            self._definitions[name] = value
+        return self._definitions[name]
+
+
+def _grown(inventory: Inventory, joined: Joined) -> set[str]:
+    """The groups that may have more hosts than the inventory gives them."""
+    if not joined:
+        return set()
+    named = (group for group in inventory.groups if any(fnmatchcase(group, each) for each in joined))
+    return inventory.with_ancestors([*named, *joined])
+
+
+def _selected(inventory: Inventory, pattern: str, grown: set[str]) -> list[Host]:
+    selected = inventory.matching(pattern)
+    terms = [term.strip("!& ") for term in re.split("[,:[]", pattern) if term.strip("!& ") not in LOCAL]
+    has_new_hosts = any(fnmatchcase(group, term) or fnmatchcase(term, group) for group in grown for term in terms)
+    if selected is not None and not has_new_hosts:
+        return selected
+    return [*(selected or ()), *(inventory.matching("all") or ()), *([inventory.anyone] if grown else ())]
+
+
 class _Inventories(dict[Path, tuple[list[Inventory], list[Problem]]]):
     """By the playbook's directory, with the faults in their files. Shared by all hooks."""
 
 
-class _Selections(dict[tuple[Path, str], HostVariables]):
+class _Selections(dict[tuple[Path, str, Joined], HostVariables]):
     """By the playbook's directory and the pattern. Shared by all hooks."""
 
 
@@ -86,12 +122,12 @@ def inventories_for(directory: Path, record: Record, site: Site) -> list[Invento
     return inventories
 
 
-def host_variables(directory: Path, pattern: str, record: Record) -> HostVariables:
-    selections = record.lasting(_Selections)
-    if (directory, pattern) not in selections:
+def host_variables(directory: Path, pattern: str, joined: Joined, record: Record) -> HostVariables:
+    selections, key = record.lasting(_Selections), (directory, pattern, joined)
+    if key not in selections:
         merges = resolver_of(record).config(directory).merges_mappings
-        selections[directory, pattern] = HostVariables(_read(directory, record)[0], pattern, merges=merges)
-    return selections[directory, pattern]
+        selections[key] = HostVariables(_read(directory, record)[0], pattern, joined, merges=merges)
+    return selections[key]
 
 
 def _read(directory: Path, record: Record) -> tuple[list[Inventory], list[Problem]]:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from hookcheck.effects.ansible.conditions import PERHAPS, InheritedWhen
-from hookcheck.effects.ansible.context import Context, anchored, refers_to_itself
+from hookcheck.effects.ansible.context import Context, anchored
 from hookcheck.effects.ansible.deferred import Tentative
 from hookcheck.effects.ansible.flow import State
 from hookcheck.effects.ansible.layers import Layer
@@ -34,7 +34,7 @@ class Includes(Tasks):
         self.role_exits: list[State] = []  # In which `meta: end_role` may leave the role at hand.
 
     def include(self, include: Include, task: Map, context: Context, items: Layer) -> None:
-        context = _with_arguments(include, task, context, items)
+        context = _with_arguments(include, context, items)
         if include.kind == "role":
             roles = self.roles.named(include, context)
             self._one_of([partial(self._included_role, role, include, task) for role in roles], context)
@@ -145,15 +145,9 @@ def _as_any_later_round(context: Context) -> Context:
     return PERHAPS.applied_to(context)._replace(scope=scope, repeats=True, is_last_round=True)
 
 
-def _with_arguments(include: Include, task: Map, context: Context, items: Layer) -> Context:
-    """Only the `vars` of a dynamic include are parameters. Those of an import are like a block's."""
+def _with_arguments(include: Include, context: Context, items: Layer) -> Context:
+    """Adds the parameters that are not the task's `vars`, and the keywords under `apply`."""
     scope = context.scope
-    if not include.is_static:
-        variables = task["vars"] if isinstance(task.get("vars"), dict) else {}
-        # `Context.inheriting` has already tied the others to their outer namesakes.
-        if any(refers_to_itself(name, value) for name, value in variables.items()):
-            variables = scope.written[0]
-        scope = scope.with_parameters(variables, items)
     if include.parameters:
         scope = scope.with_parameters(anchored(include.parameters, scope), items)
     if include.kind == "role":

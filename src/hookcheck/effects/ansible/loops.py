@@ -54,6 +54,8 @@ def passes(
     items, is_exact = _items(survey.readings, Fingerprints([context.scope], {}), counts=counts)
     if len(items) > limits.LOOP_ITEMS:
         record.unseen(f"the items beyond the first {limits.LOOP_ITEMS} of this loop", context.site)
+    if not survey.is_complete:
+        record.untried_combinations(context.site)
     is_exact = is_exact and survey.is_complete and len(items) <= limits.LOOP_ITEMS
     whole = [item for item, _ in items] if is_exact else None
     for index, (item, guards) in enumerate(items[: limits.LOOP_ITEMS]):

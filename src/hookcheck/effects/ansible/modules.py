@@ -1,15 +1,16 @@
 """Runs a task's module in each world, and records its effects."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from hookcheck.effects.ansible.actions import perform, prepare
+from hookcheck.effects.ansible.actions import Call, perform, prepare
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.explorer import Explorer
 from hookcheck.effects.ansible.kubernetes import Namespaces, is_kubernetes_module
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.shell.result import merge
+from hookcheck.model.effect import Change
 from hookcheck.syntax.data import Map
 from hookcheck.syntax.tasks import Action
 
@@ -33,6 +34,8 @@ class Modules:
         if context.check_mode or not worlds:
             return Ran(may_skip=True)
         calls = [world for index, world in enumerate(worlds) if world not in worlds[:index]]
+        if not survey.is_complete and not survey.overflowed and _differ_in_kind([call for call, _ in calls]):
+            record.untried_combinations(context.site)
         site = context.site.under((), certain=len(calls) == 1)
         runs = []
         for call, guards in calls:
@@ -46,3 +49,12 @@ class Modules:
             changed=runs[0].changed if len({run.changed for run in runs}) == 1 else MAY_CHANGE,
             may_skip="check_mode" in task or any(call.guards for call, _ in calls),
         )
+
+
+def _differ_in_kind(calls: Sequence[Call]) -> bool:
+    """Whether the values decide what is done, and not just what a file or an object then holds."""
+    kinds = [
+        (call.script, [replace(each, content=None) if isinstance(each, Change) else each for each in call.outcomes])
+        for call in calls
+    ]
+    return any(kind != kinds[0] for kind in kinds)

@@ -1,14 +1,16 @@
 """Facts belong to a host: what later plays, and `hostvars`, see of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from hookcheck.effects.ansible.deferred import UNSET, Tentative
+from hookcheck.effects.ansible.host_variables import Joined
 from hookcheck.effects.ansible.layers import Layer, one_of
 from hookcheck.effects.ansible.scope import UNNAMED_FACTS, Scope, included
 from hookcheck.effects.inventory.hosts import Inventory, Overlap, overlap
 from hookcheck.effects.jinja.values import Navigable, free_variable, unknown
 from hookcheck.effects.worlds import Choice
+from hookcheck.model.holes import is_known
 
 ANY_HOSTS = "{{ some }}"  # A pattern that may select any of them.
 
@@ -17,7 +19,9 @@ class History:
     """The facts that were set so far, each with the pattern of the hosts that got it."""
 
     def __init__(self) -> None:
-        self.has_new_members = False  # `add_host` or `group_by` has run, so the inventory no longer tells who is where.
+        # Once `add_host` or `group_by` has run, the inventory no longer tells who is where.
+        self.joined: Joined = frozenset()
+        self.added: Layer = {}  # The variables that `add_host` has given to some host.
         self._entries: list[tuple[str, Layer]] = []
         self.anywhere: Layer = {}
 
@@ -26,9 +30,13 @@ class History:
             self._entries.append((pattern, facts))
             self.anywhere = _perhaps(facts, self.anywhere)
 
+    def regroup(self, groups: Iterable[str], variables: Layer) -> None:
+        self.joined = self.joined.union(groups)
+        self.added = _perhaps(variables, self.added)
+
     def overlap(self, earlier: str, later: str, inventories: Sequence[Inventory]) -> Overlap:
         found = overlap(earlier, later, inventories)
-        is_outdated = self.has_new_members and not (earlier == later == "localhost")
+        is_outdated = self.joined and not (earlier == later == "localhost")
         return Overlap.SOME if is_outdated and not (found is Overlap.ALL and earlier in (later, "all")) else found
 
     def of(self, pattern: str, inventories: Sequence[Inventory]) -> Layer:
@@ -69,12 +77,14 @@ class _AnyHost:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _AllHosts:
-    host: _AnyHost
+    scope_of: Callable[[str], Scope]
+    facts: tuple[Layer, ...]
 
     def lookup(self, name: str) -> object:
-        return Navigable(unknown("hostvars"), self.host)
+        pattern = name if is_known(name) else "all,localhost"
+        return Navigable(unknown("hostvars"), _AnyHost(self.scope_of(pattern), self.facts))
 
 
-def hostvars(scope: Scope, facts: Layer, history: History) -> Navigable:
-    """`scope` has the inventory of all hosts, and `facts` are those of the play at hand."""
-    return Navigable(unknown("hostvars"), _AllHosts(_AnyHost(scope, (facts, history.anywhere))))
+def hostvars(scope_of: Callable[[str], Scope], facts: Layer, history: History) -> Navigable:
+    """`scope_of` gives the inventory's variables for a pattern, and `facts` are those of the play at hand."""
+    return Navigable(unknown("hostvars"), _AllHosts(scope_of, (facts, history.anywhere)))

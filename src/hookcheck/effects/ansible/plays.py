@@ -8,7 +8,7 @@ from pathlib import Path
 from hookcheck.effects.ansible.context import Context, anchored
 from hookcheck.effects.ansible.executor import Executor
 from hookcheck.effects.ansible.flow import State
-from hookcheck.effects.ansible.host_variables import host_variables, inventories_for
+from hookcheck.effects.ansible.host_variables import inventories_for
 from hookcheck.effects.ansible.layers import Layer, either
 from hookcheck.effects.ansible.other_hosts import ANY_HOSTS
 from hookcheck.effects.ansible.roles import invoked
@@ -84,9 +84,8 @@ class _Plays(Executor):
         self.pattern, self.standing, self.exits, self.roles_run = pattern, (), [], {}
         self.inventories = inventories_for(home or directory, self.record, context.site)
         self.flow.state = State(self.history.of(pattern, self.inventories))
-        self.all_hosts = Scope(inventory=host_variables(home or directory, "all", self.record), merges=merges)
-        scope = context.scope.binding({"playbook_dir": str(directory)})
-        scope = replace(scope, inventory=host_variables(home or directory, pattern, self.record), merges=merges)
+        self.inventory_home = home or directory
+        scope = replace(context.scope.binding({"playbook_dir": str(directory)}), merges=merges)
         return self.current(context._replace(scope=scope))
 
     def finish(self, reachable: Iterable[Path], context: Context) -> None:

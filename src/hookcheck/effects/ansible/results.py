@@ -63,7 +63,8 @@ def registered(name: str, ran: Ran, certain: bool) -> Partial:
 
 
 def skipped(name: str) -> Partial:
-    return Partial({"changed": False, "failed": False, "skipped": True}, Unknown(Hole.PROBED.named(name)))
+    known = {"changed": False, "failed": Undefined("failed"), "skipped": True}
+    return Partial(known, Unknown(Hole.PROBED.named(name)))
 
 
 def gathered(name: str, results: Sequence[Mapping[str, object]]) -> Partial:

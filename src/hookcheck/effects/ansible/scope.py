@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Self
 
 from hookcheck.effects.ansible.deferred import UNSET, Absent, Merged, Setting, Tentative, may_be_unset
-from hookcheck.effects.ansible.host_variables import HostVariables
+from hookcheck.effects.ansible.host_variables import AnotherHost, HostVariables
 from hookcheck.effects.ansible.layers import Layer, untied
 from hookcheck.effects.jinja.evaluator import templated
 from hookcheck.effects.jinja.values import OneOf, Overridable, free_variable
@@ -50,7 +50,8 @@ class Scope:
     role_variables: tuple[Layer, ...] = ()
     exports: Exports = field(default_factory=Exports)  # Their variables. Their defaults come last.
     settings: tuple[Layer, ...] = ()  # The play's `vars_files` and `vars`.
-    inventory: HostVariables | None = None
+    added: Layer = field(default_factory=dict)  # What `add_host` may have given this host.
+    inventory: HostVariables | AnotherHost | None = None
     role_defaults: tuple[Layer, ...] = ()
     hostvars: object = None
     open_defaults: bool = False  # Whoever uses these roles is not in sight.
@@ -78,7 +79,7 @@ class Scope:
 
     def of_another_host(self) -> Self:
         """Which of the possible values that host has says nothing about this one's."""
-        return replace(self, inventory=self.inventory and self.inventory.another, facts=_Untied(self.facts))
+        return replace(self, inventory=self.inventory and AnotherHost(self.inventory), facts=_Untied(self.facts))
 
     def binding(self, values: Layer) -> Self:
         return replace(self, bound={**self.bound, **values})
@@ -111,6 +112,8 @@ class Scope:
         of_roles = _Level.SETTING if self.open_defaults else _Level.WRITTEN
         yield from _each((*self.role_variables, self.exports.variables), name, of_roles)
         yield from _each(self.settings, name, _Level.SETTING)
+        if name in self.added:
+            yield self.added[name], _Level.VALUE
         if self.inventory and (definition := self.inventory.definition(name)) is not UNSET:
             yield definition, _Level.DEFAULT
         # A role is also linted on its own, which shows what its defaults switch off in its own tasks.

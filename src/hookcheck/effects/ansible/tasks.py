@@ -13,7 +13,7 @@ from hookcheck.effects.ansible.explorer import Explorer
 from hookcheck.effects.ansible.flow import Flow, Notice
 from hookcheck.effects.ansible.handlers import Handlers, foremost
 from hookcheck.effects.ansible.kubernetes import check_name, expects_no_change
-from hookcheck.effects.ansible.layers import Layer
+from hookcheck.effects.ansible.layers import Layer, either
 from hookcheck.effects.ansible.loops import Pass, loop_keyword, loop_variables, passes
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran, gathered, registered, skipped
 from hookcheck.effects.execution import Execution
@@ -107,15 +107,15 @@ class Tasks(ABC):
             inherited = InheritedWhen(conditions, context.scope, entry, is_applied=entry.holds is not False)
             context = context._replace(is_dormant=True) if entry.holds is False else entry.applied_to(context)
             context = context._replace(inherited_when=(*context.inherited_when, inherited))
-        if entry.holds is not None and not _is_on_request(keywords):
+        if entry.holds is not None:
             body(context)
             return
         start = len(self._results)
         with self.flow.maybe(context.site.guards) as otherwise:
             body(PERHAPS.applied_to(context))
-            if not _is_on_request(keywords):  # A task that is skipped still registers a result, which these stand for.
-                depth = context.dynamic_depth
-                otherwise |= {name: result for within, name, result in self._results[start:] if within == depth}
+            # A task that is skipped still registers a result, which these stand for.
+            depth = context.dynamic_depth
+            otherwise |= {name: result for within, name, result in self._results[start:] if within == depth}
 
     def flush(self) -> None:
         """Runs the notified handlers in the order in which they are defined, with those that they notify."""
@@ -181,8 +181,11 @@ class Tasks(ABC):
             counts = include is not None or action.module in _CARRY_STATE
             is_skipped = self._is_skipped_whole(task, outer)
             each_pass = [] if is_skipped else passes(task, keyword, outer, self.explorer, self.record, counts=counts)
-        results, would_be, settings = [], [], outer.switched_off
+        results: list[Partial] = []
+        would_be, settings, start = [], outer.switched_off, self.flow.mark()
         for variables, pending, is_certain in each_pass:
+            if results and action.module == "set_fact":
+                pending = self._with_facts_since(start, pending)
             result, switched_off = self._pass(action, include, task, pending, variables, is_certain=is_certain)
             is_off = switched_off != outer.switched_off
             results.append(_with_item(skipped(name), variables) if is_off else result)
@@ -190,7 +193,7 @@ class Tasks(ABC):
             settings = switched_off if is_off else settings
         if "register" in task:
             with ExitStack() as branch:
-                if _is_on_request(task):
+                if outer.is_on_request:
                     branch.enter_context(self.flow.maybe(()))
                 self._register(name, gathered(name, results) if keyword else results[0], outer)
             if settings != outer.switched_off:
@@ -198,6 +201,13 @@ class Tasks(ABC):
                     self.flow.assign({name: gathered(name, would_be) if keyword else would_be[0]})
         if any(result["skipped"] is not True for result in results) and _may_fail(action, task):
             self.flow.may_fail()
+
+    def _with_facts_since(self, start: int, context: Context) -> Context:
+        """Within a loop, the facts of its earlier passes beat even parameters."""
+        scope, facts = context.scope, self.flow.state.facts
+        hidden = {name for layer in (*scope.parameters, *scope.role_parameters) for name in layer}
+        carried = {name: facts[name] for name in self.flow.assigned_since(start) if name in hidden and name in facts}
+        return context._replace(scope=scope.with_items(either([carried, {}]))) if carried else context
 
     def _is_skipped_whole(self, task: Map, context: Context) -> bool:
         if self._admitted(None, context):
@@ -207,7 +217,8 @@ class Tasks(ABC):
 
     def _register(self, name: str, result: object, context: Context) -> None:
         self.flow.assign({name: result})
-        self._results.append((context.dynamic_depth, name, result))
+        if not context.is_on_request:
+            self._results.append((context.dynamic_depth, name, result))
 
     def _pass(
         self, action: Action, include: Include | None, task: Map, pending: Context, items: Layer, *, is_certain: bool
@@ -221,7 +232,7 @@ class Tasks(ABC):
         with ExitStack() as branch:
             if context.switched_off != pending.switched_off:
                 branch.enter_context(self._aside(context.switched_off))
-            if not (is_certain and must_run) or _is_on_request(task):
+            if not (is_certain and must_run) or context.is_on_request:
                 context = PERHAPS.applied_to(context)
                 branch.enter_context(self.flow.maybe(context.site.guards))
             self.record.reached.add(task.span)
@@ -262,12 +273,6 @@ class Tasks(ABC):
 def _with_item(result: Partial, items: Layer) -> Partial:
     result.update(items)
     return result
-
-
-def _is_on_request(keywords: Layer) -> bool:
-    """Whether only `--tags` makes it run. A template may be any tag."""
-    tags = str(keywords.get("tags", ""))
-    return "never" in tags or "{{" in tags
 
 
 def _may_fail(action: Action, task: Map) -> bool:

@@ -59,11 +59,14 @@ class Inventory:
         return [self.host(name, groups) for name, groups in sorted(self._own_groups.items())]
 
     @cached_property
+    def groups(self) -> set[str]:
+        return {*self._sources.members, *(group for each in self._group_files for group in each)}
+
+    @cached_property
     def unlisted_groups(self) -> set[str]:
         """Groups with no hosts. `group_by`, `add_host` or an inventory outside the tree may give them some."""
         filled = {group for host in self.listed for group in host.groups} | {"all"}
-        known = {*self._sources.members, *(group for each in self._group_files for group in each)}
-        return known - filled
+        return self.groups - filled
 
     @cached_property
     def unlisted_hosts(self) -> set[str]:
@@ -124,7 +127,7 @@ class Inventory:
         return hosts
 
     def host(self, name: str, own_groups: Iterable[str]) -> Host:
-        groups = self._with_ancestors(own_groups)
+        groups = self.with_ancestors(own_groups)
         ordered = sorted(groups - {"all"}, key=lambda group: (self._depth(group), self._priority(group), group))
         inline = self._sources.group_variables
         layers = [
@@ -148,7 +151,7 @@ class Inventory:
     def _nobody_in(self, name: str) -> Host:
         return self.host(name, ()) if name in LOCAL else self.host("", {name})
 
-    def _with_ancestors(self, groups: Iterable[str]) -> set[str]:
+    def with_ancestors(self, groups: Iterable[str]) -> set[str]:
         found, pending = {"all"}, list(groups)
         while pending:
             if (group := pending.pop()) not in found:

@@ -8,7 +8,7 @@ from hookcheck.effects.analyser import Analyser
 from hookcheck.kubernetes import Validator
 from hookcheck.model.bundle import Hook, Playbook
 from hookcheck.model.effect import Change, Resource, Verb
-from hookcheck.model.holes import fill, is_known, show
+from hookcheck.model.holes import Hole, fill, is_known, show
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
@@ -21,7 +21,7 @@ REAL_FLOOR = 0.5  # Of the values that lint foresaw. Without it, "everything may
 
 def marker_grammar(call):
     value = "|".join(str(call.args[key]) for key in ("value", "extra") if key in call.args)
-    yield Change(Verb.CHANGE, Resource.OBJECT, str(call.args["id"]), value)
+    yield Change(Verb.CHANGE, Resource.OBJECT, f"{call.args['id']}={value}")
 
 
 def foresee(directory):
@@ -29,10 +29,15 @@ def foresee(directory):
     project, plugins, path = Project.open(directory), Plugins.load(), directory / PLAYBOOK
     modules = {**plugins.modules, "marker": marker_grammar}
     analyser = Analyser(project.files, plugins.commands, modules, Validator(project))
+    effects = analyser.analyse(Hook("site", "run", Span(path), Playbook(path))).effects
+    noted = {effect.span for effect in effects if effect.change.resource is Resource.CODE}
     foreseen = defaultdict(set)
-    for effect in analyser.analyse(Hook("site", "run", Span(path), Playbook(path))).effects:
+    for effect in effects:
         if effect.change.resource is Resource.OBJECT:
-            foreseen[effect.change.name].add(effect.change.content)
+            marker, _, value = effect.change.name.partition("=")
+            foreseen[marker].add(value)
+            if effect.span in noted:  # Lint says that it has not tried every value.
+                foreseen[marker].add(Hole.UNKNOWN.named("noted"))
     return dict(foreseen)
 
 
