@@ -37,6 +37,7 @@ forbidden-service-restart stop unit etcd-events | etcd@main | snap.docker.docker
 forbidden-service-restart mask unit $CONTAINERD_SERVICE_NAME | $values.docker_unit$.service | ceph-osd@1 | backup.timer
 forbidden-service-restart kill process dockerd | ^/usr/bin/containerd | [k]ubelet | foo|kube.* | k3s server | kube
 forbidden-service-restart write file /etc/kubernetes/manifests/etcd.yaml
+forbidden-service-restart write file /etc/kubernetes/manifests/etcd-external.yaml
 forbidden-service-restart delete file /etc/kubernetes/manifests | /etc/kubernetes/manifests/*.yaml
 forbidden-service-restart delete file /etc/systemd/system/multi-user.target.wants/kubelet.service
 - restart unit docker-cleanup.timer | kube-state-metrics | log-forwarder@kubelet | etcd-backup | kube-x.timer

@@ -24,6 +24,13 @@ def check(activity: Activity) -> Iterator[Problem]:
     return forbid("forbidden-service-restart", activity, judge, "which disrupts the workloads on the node")
 
 
+def _is_manifest_of(pod: str, pattern: str) -> bool:
+    """`etcd-external.yaml` counts as etcd's. The kubelet reads every file there, whatever its name."""
+    return pattern.startswith(f"{pod}-") or any(
+        fnmatchcase(pod + kind, pattern) for kind in (".yaml", ".yml", ".manifest")
+    )
+
+
 def _static_pod(change: Change) -> Deed | None:
     """The kubelet restarts a static Pod when its manifest changes, and stops it when that goes."""
     path = node_path(change)
@@ -32,9 +39,7 @@ def _static_pod(change: Change) -> Deed | None:
         return Deed("stops", f"the control plane by deleting {path}")
     if directory not in STATIC_POD_DIRECTORIES or change.verb not in {*WRITES, Verb.DELETE}:
         return None
-    pods = [
-        pod for pod in CONTROL_PLANE if any(fnmatchcase(pod + kind, name) for kind in (".yaml", ".yml", ".manifest"))
-    ]
+    pods = [pod for pod in CONTROL_PLANE if _is_manifest_of(pod, name)]
     if not pods:
         return None
     subject = pods[0] if len(pods) == 1 else "the control plane"

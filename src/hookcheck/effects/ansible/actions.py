@@ -134,10 +134,10 @@ def _command(module: str, args: Arguments, context: Context, evaluator: Evaluato
             if environment:  # Ansible expands those that are set, and leaves the rest.
                 argv = tuple(_USE.sub(lambda use: environment.get(use[1] or use[2], use[0]), word) for word in argv)
             outcomes = (RunCommand(argv),)
-        elif (source := Sources(args, context, evaluator, record).text(argv[0], "files")) is not None:
+        elif (source := Sources(args, context, evaluator, record).text(argv[0], "files", is_code=True)) is not None:
             environment = _environment(source, context, evaluator)
             script = (source, argv[1:])
-        else:
+        elif not Sources(args, context, evaluator, record).exists(argv[0], "files"):
             outcomes = (_unseen(f"the script `{show(argv[0])}`, which is not in the project"),)
     streams = streams.with_variables([f"{name}={value}" for name, value in environment.items()])
     return Call(outcomes, script, streams, guards, MAY_CHANGE if guards else True)

@@ -42,6 +42,7 @@ class Context(NamedTuple):
     repeats: bool = False  # It runs an unknown number of times.
     is_last_round: bool = False  # Of a recursion.
     is_on_request: bool = False  # Its tags may keep it from running, whatever happens to the tasks around it.
+    has_role_run: bool = False  # Ansible skips the role's own tasks, but not those of the roles that it imports.
     runs_once: bool = False
     ignores_errors: bool = False
     delegate: object = None

@@ -1,5 +1,6 @@
 """The actions that change what later tasks see: facts, included variables, and the end of a play."""
 
+from abc import abstractmethod
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -48,8 +49,14 @@ class Executor(Includes):
             return context
         inventory = host_variables(self.inventory_home, self.pattern, self.history.joined, self.record)
         others = hostvars(partial(self._inventory_scope, self.inventory_home, scope.merges), facts, self.history)
+        if scope.added is not added:
+            scope = self.with_variables_files_read_again(replace(scope, added=added, inventory=inventory))
         scope = replace(scope, facts=facts, exports=exports, added=added, inventory=inventory, hostvars=others)
         return context._replace(scope=scope)
+
+    @abstractmethod
+    def with_variables_files_read_again(self, scope: Scope) -> Scope:
+        """The name of a `vars_files` entry may depend on the host's groups and variables, which have changed."""
 
     def _inventory_scope(self, home: Path, merges: bool, pattern: str) -> Scope:
         inventory = host_variables(home, pattern, self.history.joined, self.record)

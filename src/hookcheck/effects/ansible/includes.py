@@ -31,6 +31,7 @@ class Includes(Tasks):
         self.preloader = Preloader(self.loader, self.roles, self.explorer, self.action_of, self.handlers)
         self.entered: set[Path] = set()
         self.roles_run: dict[Hashable, bool] = {}  # And whether that is certain.
+        self._repeating: set[Path] = set()  # The roles that lead to one whose tasks run each time that it is entered.
         self.role_exits: list[State] = []  # In which `meta: end_role` may leave the role at hand.
 
     def include(self, include: Include, task: Map, context: Context, items: Layer) -> None:
@@ -76,17 +77,20 @@ class Includes(Tasks):
         if not context.is_dormant:
             self.roles.check(role, context)
         has_run = self.roles_run.get(identity) if identity else None
-        if has_run:
+        if identity is None:
+            self._repeating.update(context.roles[:-1])
+        if has_run and role.path not in self._repeating:
             return
+        context = context._replace(has_role_run=bool(has_run))
         for entry in role.dependencies:
             self.listed_role(entry, context._replace(files=(*context.files, *filter(None, [role.meta]))))
         runs = self.certain_runs
-        if has_run is None:
+        if has_run is not False:
             self._role_tasks(role, context)
         else:  # Its tasks may all have been skipped the first time.
             with self.flow.maybe(context.site.guards):
                 self._role_tasks(role, PERHAPS.applied_to(context))
-        if identity and not context.switched_off and not (context.is_dormant and has_run is None):
+        if identity and not has_run and not context.switched_off and not (context.is_dormant and has_run is None):
             self.roles_run[identity] = self.certain_runs > runs
 
     def _role_tasks(self, role: Role, context: Context) -> None:

@@ -1,12 +1,12 @@
 """Facts belong to a host: what later plays, and `hostvars`, see of them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hookcheck.effects.ansible.deferred import UNSET, Tentative
 from hookcheck.effects.ansible.host_variables import Joined
 from hookcheck.effects.ansible.layers import Layer, one_of
-from hookcheck.effects.ansible.scope import UNNAMED_FACTS, Scope, included
+from hookcheck.effects.ansible.scope import UNNAMED_FACTS, Scope
 from hookcheck.effects.inventory.hosts import Inventory, Overlap, overlap
 from hookcheck.effects.jinja.values import Navigable, free_variable, unknown
 from hookcheck.effects.worlds import Choice
@@ -59,32 +59,48 @@ def _perhaps(values: Layer, facts: Layer) -> Layer:
     return {**facts, **merged}
 
 
+class _PossibleFacts(Mapping[object, object]):
+    """A host may have each fact from any one of the layers, or not at all."""
+
+    def __init__(self, *layers: Layer) -> None:
+        self._layers = layers
+
+    def __iter__(self) -> Iterator[object]:
+        return iter({name: None for layer in self._layers for name in layer})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __getitem__(self, name: object) -> object:
+        values = [layer[name] for layer in self._layers if name in layer]
+        if not values:
+            raise KeyError(name)
+        if name == UNNAMED_FACTS:
+            return frozenset(pattern for patterns in values for pattern in patterns)
+        return one_of([(value, ()) for value in (*values, UNSET)], Choice())
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class _AnyHost:
-    """The variables of a host that may be any: its facts and its inventory's, but not a play's."""
+    """The variables of another host: its facts and its inventory's, but not a play's."""
 
     scope: Scope
-    facts: tuple[Layer, ...]
 
     def lookup(self, name: str) -> object:
-        facts = {}
-        for key in (name, included(name)):
-            if values := [each[key] for each in self.facts if key in each]:
-                facts[key] = one_of([(value, ()) for value in (*values, UNSET)], Choice())
-        scope = replace(self.scope, facts=facts).of_another_host()
+        scope = self.scope.of_another_host()
         return Tentative(scope.lookup(name)) if scope.defines(name) else free_variable(f"hostvars.{name}")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _AllHosts:
     scope_of: Callable[[str], Scope]
-    facts: tuple[Layer, ...]
+    facts: Layer
 
     def lookup(self, name: str) -> object:
         pattern = name if is_known(name) else "all,localhost"
-        return Navigable(unknown("hostvars"), _AnyHost(self.scope_of(pattern), self.facts))
+        return Navigable(unknown("hostvars"), _AnyHost(replace(self.scope_of(pattern), facts=self.facts)))
 
 
 def hostvars(scope_of: Callable[[str], Scope], facts: Layer, history: History) -> Navigable:
     """`scope_of` gives the inventory's variables for a pattern, and `facts` are those of the play at hand."""
-    return Navigable(unknown("hostvars"), _AllHosts(scope_of, (facts, history.anywhere)))
+    return Navigable(unknown("hostvars"), _AllHosts(scope_of, _PossibleFacts(facts, history.anywhere)))

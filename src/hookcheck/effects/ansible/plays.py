@@ -49,6 +49,17 @@ def _values(variables: Mapping[str, object]) -> dict[str, object]:
 
 
 class _Plays(Executor):
+    def __init__(self, execution: Execution) -> None:
+        super().__init__(execution)
+        self._files_at_start: tuple[Map, Context] | None = None  # The play, and its context before its `vars_files`.
+
+    def with_variables_files_read_again(self, scope: Scope) -> Scope:
+        if not self._files_at_start or "{{" not in str(self._files_at_start[0].get("vars_files")):
+            return scope
+        play, start = self._files_at_start
+        start = start._replace(scope=replace(start.scope, added=scope.added, inventory=scope.inventory))
+        return replace(scope, settings=self._with_variables_files(play, start).scope.settings)
+
     def playbook(self, path: Path, outer: Context, imports: Imports) -> Context:
         """Returns the context of its last play."""
         context = last = outer._replace(playbook_directory=path.parent, files=(*outer.files, path))
@@ -81,6 +92,7 @@ class _Plays(Executor):
         directory = context.playbook_directory
         merges = self.loader.resolver.config(home or directory).merges_mappings
         self.preloader.clear()
+        self._files_at_start = None
         self.pattern, self.standing, self.exits, self.roles_run = pattern, (), [], {}
         self.inventories = inventories_for(home or directory, self.record, context.site)
         self.flow.state = State(self.history.of(pattern, self.inventories))
@@ -103,8 +115,8 @@ class _Plays(Executor):
         settings = (*reversed(outer.scope.settings), own)
         outer = outer.inheriting(play)._replace(scope=replace(outer.scope, settings=settings))
         context = self.start(outer, _pattern(play.get("hosts")))
-        for entry in listed(play.get("vars_files")):
-            context = context._replace(scope=context.scope.with_settings(self._variables_file(entry, context)))
+        self._files_at_start = (play, context)
+        context = self._with_variables_files(play, context)
         self.preloader.play(play, context)
         mark = self.flow.mark()
         self._inside((*imports, play), play, self.current(context))
@@ -126,6 +138,11 @@ class _Plays(Executor):
         for section in ("tasks", "post_tasks"):
             self.run(play.get(section), context)
             self.flush()
+
+    def _with_variables_files(self, play: Map, context: Context) -> Context:
+        for entry in listed(play.get("vars_files")):
+            context = context._replace(scope=context.scope.with_settings(self._variables_file(entry, context)))
+        return context
 
     def _variables_file(self, entry: object, context: Context) -> Layer:
         """An entry may list several names, of which the first that exists is read."""

@@ -59,7 +59,8 @@ class Preloader:
         self._imports_in(tasks, context, set())
 
     def handlers(self, tasks: object, context: Context) -> None:
-        outer = context._replace(conditions=(), inherited_when=(), notify=(), admitted_by=(), is_dormant=False)
+        outer = context._replace(conditions=(), inherited_when=(), notify=(), admitted_by=())
+        outer = outer._replace(is_dormant=False, has_role_run=False)
         self._define(tasks, outer, (), next(self._batches))
 
     def _load(self, role: Role, context: Context, seen: set[Hashable], *, is_public: bool) -> None:

@@ -79,7 +79,12 @@ class Scope:
 
     def of_another_host(self) -> Self:
         """Which of the possible values that host has says nothing about this one's."""
-        return replace(self, inventory=self.inventory and AnotherHost(self.inventory), facts=_Untied(self.facts))
+        return replace(
+            self,
+            inventory=self.inventory and AnotherHost(self.inventory),
+            facts=_Untied(self.facts),
+            added=_Untied(self.added),
+        )
 
     def binding(self, values: Layer) -> Self:
         return replace(self, bound={**self.bound, **values})

@@ -9,7 +9,7 @@ from typing import Any
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.search import may_be_generated, search_from
+from hookcheck.effects.ansible.search import may_be_generated, resolver_of, search_from
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.record import Record
 from hookcheck.model import limits
@@ -46,14 +46,19 @@ class Sources:
             self._read_definitions()
         return [args]
 
-    def text(self, name: str, kind: str, severity: Severity | None = Severity.ERROR) -> Text | None:
+    def text(
+        self, name: str, kind: str, severity: Severity | None = Severity.ERROR, *, is_code: bool = False
+    ) -> Text | None:
         """`severity` is that of the file's absence."""
         record, site = self.record, self.context.site
         if paths := search_from(self.context, record).files(name, kind, self.evaluator):
-            return self._read(Path(self.evaluator.world.choose(("source", name), paths)))
+            return self._read(
+                Path(self.evaluator.world.choose(("source", name), paths)), is_code=is_code or kind == "templates"
+            )
         if not severity or not is_known(name) or not name or name.startswith(("/", "~")):
             return None
-        if not self.args.is_literal(name) or may_be_generated(name, record.effects):
+        is_out_of_sight = resolver_of(record).is_out_of_sight(name, kind, self.context.position)
+        if not self.args.is_literal(name) or is_out_of_sight or may_be_generated(name, record.effects):
             record.unseen(f"the file `{name}`, which is not in the project", site)
         else:
             message = f"`{name}` is not in `{kind}/` or anywhere else that Ansible looks"
@@ -65,12 +70,15 @@ class Sources:
             record.problems.append(Problem("missing-include", message, site.span, site.via, "", severity, record.stage))
         return None
 
-    def _read(self, path: Path) -> Text | None:
+    def exists(self, name: str, kind: str) -> bool:
+        return bool(search_from(self.context, self.record).files(name, kind, self.evaluator))
+
+    def _read(self, path: Path, *, is_code: bool = False) -> Text | None:
         try:
             return self.record.files.text(path)
         except ParseError as error:
             # A payload past the size limit is no fault. A script or a template is code.
-            if error.rule == "unreadable-file" or path.suffix in (".sh", ".bash", ".j2"):
+            if is_code or error.rule == "unreadable-file" or path.suffix in (".sh", ".bash", ".j2"):
                 self.record.unparsed(error, self.context.site)
             return None
 

@@ -80,6 +80,8 @@ class Tasks(ABC):
                 self.for_each_task(task, context, lambda inside: run_block(task, inside, self.flow, self.run))
             elif include and is_static:
                 self.for_each_task(task, context, lambda inside: self._import(include, task, inside))
+            elif context.has_role_run:
+                return
             elif action:
                 self._action(action, include, task, context)
             elif not context.is_dormant:
@@ -148,7 +150,10 @@ class Tasks(ABC):
                 branch.enter_context(self._aside(settings))
             if not (handler.hides_namesakes and any(notice.site.certain for notice in notices)):
                 branch.enter_context(self.flow.maybe(site.guards))
-            self.task(handler.task, handler.context._replace(site=site, switched_off=settings))
+            # Whether a handler sees the parameters of the include that loaded it depends on how often that ran.
+            parameters = tuple(either([layer, {}]) for layer in handler.context.scope.parameters)
+            scope = replace(handler.context.scope, parameters=parameters)
+            self.task(handler.task, handler.context._replace(site=site, scope=scope, switched_off=settings))
 
     def _import(self, include: Include, task: Map, context: Context) -> None:
         if not context.is_dormant:

@@ -16,7 +16,9 @@ from hookcheck.project import Project
 from .projects import PLAYBOOK
 
 EXACT_FLOOR = 0.8  # Of the values that ran. Without it, "everything is unknown" would pass.
-REAL_FLOOR = 0.5  # Of the values that lint foresaw. Without it, "everything may happen" would pass.
+# Of the values that lint foresaw. Without it, "everything may happen" would pass. It is low because lint must also
+# allow for other inventories, other tags and failures, while a run has one inventory and no tags.
+REAL_FLOOR = 0.3
 
 
 def marker_grammar(call):

@@ -44,7 +44,7 @@ def test_a_seed_decides_the_project():
         ({"m1": {"x/z"}}, (0, 0, 1, 1), False),
         ({"m1": {f"z/{HOLE}"}}, (0, 0, 1, 1), False),
         ({"m1": {f"x/{HOLE}"}}, (0, 1, 0, 0), False),
-        ({"m1": {"x/y", "p", "q"}}, (1, 0, 0, 2), False),
+        ({"m1": {"x/y", "p", "q", "r"}}, (1, 0, 0, 3), False),
     ],
 )
 def test_the_judge(foreseen, counts, passes):
