@@ -72,6 +72,7 @@ CERTAIN = r"""
     [ "$(free -m | awk '/Mem/ {print $2}')" -gt 2000 ] && echo a >> /etc/a
     [ "$(grep MemTotal /proc/meminfo | awk '{print $2}')" -gt 2000 ] && echo a >> /etc/a
     [ "$(stat -fc %T /sys/fs/cgroup/)" = tmpfs ] && echo a >> /etc/a
+    ctr -n k8s.io run --rm --net-host etcd a etcdctl snapshot save /b/$(date +%s).db --cacert=/c
     docker run --rm -v /b:/b etcd etcdctl snapshot save /b/$(date +%s).db
     kubectl patch deploy a --type=json -p '[{op: add, path: /spec/a/0, value: b}]'
 """
@@ -170,6 +171,7 @@ REPEATABLE = r"""
     [ "$(free -m | awk '/Swap/ {print $2}')" -eq 0 ] && { swapon /a; echo a >> /etc/fstab; }
     kubectl patch deploy a -p 'spec: {a: 1}'; kubectl patch deploy a --type=json -p '[{op: remove, path: /spec/a}]'
     docker run --rm -v /b:/b etcd etcdctl snapshot save /b/latest.db
+    apt-get -d install a; mv /var/cache/apt/archives/*.deb /srv
 """
 
 

@@ -73,10 +73,10 @@ def _file(verb: Verb, path: str, content: str | None = None, hazard: Hazard | No
 
 
 def _gone(path: str) -> Hazard | None:
-    """A file in a working or temporary directory was most likely unpacked or built there by the same run."""
+    """A file in a working or temporary directory or a cache was most likely put there by the same run."""
     if Hole.PROBED.within(path):  # It was found there a moment ago.
         return None
-    return _GONE if path.startswith(("/", "~")) and not path.startswith(("/tmp/", "/var/tmp/")) else None
+    return _GONE if path.startswith(("/", "~")) and not path.startswith(("/tmp/", "/var/tmp/", "/var/cache/")) else None
 
 
 def _placements(parsed: Options) -> Iterator[tuple[str, str]]:

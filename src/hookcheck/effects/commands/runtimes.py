@@ -1,6 +1,8 @@
 """containerd, and the clients of container runtimes other than Docker's."""
 
-from hookcheck.effects.commands.containers import ANY_CONTAINER, interrupted, listed
+from collections.abc import Sequence
+
+from hookcheck.effects.commands.containers import ANY_CONTAINER, etcd_client, interrupted, listed
 from hookcheck.effects.commands.options import Options, go_flags, pflag
 from hookcheck.effects.commands.outcomes import Outcomes, created, deleted, exists, unread, written
 from hookcheck.effects.commands.processes import signal_verb
@@ -30,8 +32,13 @@ def _kill_task(command: Command, options: Options) -> Outcomes:
 def _run(command: Command, options: Options) -> Outcomes:
     if options.operand(1) and not options.enabled("--rm"):
         yield created(f"container/{options.operand(1)}", exists("the container"))
+    yield from etcd_client(_from_command(command.args, options.operand(2)))
     if options.enabled("--privileged") and options.operand(2).rpartition("/")[2] in ("nsenter", "chroot"):
         yield unread("what `ctr run` runs on the node")
+
+
+def _from_command(args: Sequence[str], program: str) -> Sequence[str]:
+    return args[args.index(program) :] if program in args else ()
 
 
 def _tag(command: Command, options: Options) -> Outcomes:
