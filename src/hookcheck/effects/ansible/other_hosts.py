@@ -32,7 +32,13 @@ class History:
 
     def regroup(self, groups: Iterable[str], variables: Layer) -> None:
         self.joined = self.joined.union(groups)
+        self._entries = [(self.after_regrouping(pattern), facts) for pattern, facts in self._entries]
         self.added = _perhaps(variables, self.added)
+
+    def after_regrouping(self, pattern: str) -> str:
+        """A pattern for the hosts that `pattern` selected before. It may now select more."""
+        has_new_hosts = not self.joined.isdisjoint(("all", "*"))
+        return pattern if pattern == "localhost" or (pattern == "all" and not has_new_hosts) else ANY_HOSTS
 
     def overlap(self, earlier: str, later: str, inventories: Sequence[Inventory]) -> Overlap:
         found = overlap(earlier, later, inventories)

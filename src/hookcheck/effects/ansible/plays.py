@@ -118,12 +118,13 @@ class _Plays(Executor):
         self._files_at_start = (play, context)
         context = self._with_variables_files(play, context)
         self.preloader.play(play, context)
-        mark = self.flow.mark()
+        mark, added = self.flow.mark(), self.history.added
         self._inside((*imports, play), play, self.current(context))
         last = self.flow.state
         self.flow.join([(replace(state, has_ended=False), ()) for state in (last, *self.exits)], mark)
         facts = self.flow.state.facts
-        self.history.add(self.pattern, {name: facts[name] for name in self.flow.assigned_since(mark) if name in facts})
+        pattern = self.pattern if added is self.history.added else self.history.after_regrouping(self.pattern)
+        self.history.add(pattern, {name: facts[name] for name in self.flow.assigned_since(mark) if name in facts})
         return context
 
     def _inside(self, wrappers: Sequence[Map], play: Map, context: Context) -> None:
