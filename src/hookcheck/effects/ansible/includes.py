@@ -34,13 +34,13 @@ class Includes(Tasks):
         self._repeating: set[Path] = set()  # The roles that lead to one whose tasks run each time that it is entered.
         self.role_exits: list[State] = []  # In which `meta: end_role` may leave the role at hand.
 
-    def include(self, include: Include, task: Map, context: Context, items: Layer) -> None:
-        context = _with_arguments(include, context, items)
+    def include(self, include: Include, task: Map, outer: Context, items: Layer) -> None:
+        context = _with_arguments(include, outer, items)
         if include.kind == "role":
-            roles = self.roles.named(include, context)
+            roles = self.roles.named(include, outer)
             self._one_of([partial(self._included_role, role, include, task) for role in roles], context)
         elif include.kind == "tasks":
-            paths = self.loader.files(include.target, include.search, context)
+            paths = self.loader.files(include.target, include.search, outer)
             self._one_of([partial(self._included_file, path, include, task) for path in paths], context)
         elif not context.is_dormant:
             self.record.unseen("a playbook that is imported among tasks", context.site)

@@ -48,7 +48,7 @@ class Tasks(ABC):
         """`context` with the variables that tasks have set since it was made."""
 
     @abstractmethod
-    def include(self, include: Include, task: Map, context: Context, items: Layer) -> None:
+    def include(self, include: Include, task: Map, outer: Context, items: Layer) -> None:
         """`items` are the variables of the include's own loop."""
 
     @abstractmethod
