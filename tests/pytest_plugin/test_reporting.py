@@ -94,6 +94,7 @@ def test_under_xdist_every_report_tells_the_run_and_no_secret(day2_module, tmp_p
     assert "Second run" not in "".join(run.messages.values())
 
 
+@pytest.mark.node
 @pytest.mark.cluster
 def test_no_report_tells_the_data_of_a_secret_in_the_cluster(tmp_path, run_gate):
     write(tmp_path, {"site.yml": SECRETS})
