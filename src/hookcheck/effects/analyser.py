@@ -12,7 +12,7 @@ from hookcheck.effects.record import Grammars, OutOfStepsError, Record, Site
 from hookcheck.effects.repeat import weigh
 from hookcheck.kubernetes import Validator
 from hookcheck.model import limits
-from hookcheck.model.bundle import Hook, Manifest, Playbook, Program, ShellScript
+from hookcheck.model.bundle import Hook, Manifest, Playbook, Program, Role, ShellScript
 from hookcheck.model.effect import Effect, SwitchedOff
 from hookcheck.model.finding import Problem
 from hookcheck.model.frozen import frozen
@@ -58,8 +58,13 @@ class Analyser:
         self._validator = validator
         self._carried: dict[type, object] = {}
         self._playbooks: dict[tuple[Path, str], Analysis] = {}
+        self._roles: dict[Hook, Analysis] = {}
 
     def analyse(self, hook: Hook) -> Analysis:
+        if isinstance(hook.code, Role):
+            if hook not in self._roles:
+                self._roles[hook] = self._walk(hook)
+            return self._roles[hook]
         if not isinstance(hook.code, Playbook) or hook.code.variables or hook.code.reachable:
             return self._walk(hook)
         path, trail = self._behind_aliases(hook.code.path)

@@ -1,8 +1,6 @@
 """Puts an object through the checks for its kind."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 from hookcheck.kubernetes import custom, names
 from hookcheck.kubernetes.catalogue import catalogue
@@ -12,7 +10,6 @@ from hookcheck.kubernetes.schemas import Shape, built_in, metadata_only
 from hookcheck.kubernetes.workloads import workload_faults
 from hookcheck.model.errors import nearest
 from hookcheck.model.holes import is_known
-from hookcheck.syntax.files import Files
 
 
 def is_built_in(api_version: str) -> bool:
@@ -47,17 +44,12 @@ def built_in_faults(document: Object, minor: int | None, *, partial: bool) -> It
         yield from _unchecked(document, f"`{api_version}` is older than the definitions that hookcheck has")
 
 
-def custom_faults(
-    document: Object, applied: Iterable[dict[str, Any]], path: Path, files: Files, *, partial: bool
-) -> Iterator[Fault]:
+def custom_faults(document: Object, served: Sequence[custom.Definition], *, partial: bool) -> Iterator[Fault]:
     group, _, version = document["apiVersion"].rpartition("/")
-    near = custom.definitions_near(path, files, group)
-    own = (each for each in near if custom.defined_by(each) == (group, document["kind"]))
-    served = [*applied, *map(custom.served_schemas, own)]
-    versions = sorted({name for each in served for name in each})
+    versions = sorted({name for each in served for name in each.schemas})
     if version in versions:
         try:
-            shapes = [Shape(each[version]) for each in served if version in each]
+            shapes = [each.shape(version) for each in served if version in each.schemas]
         except ValueError:
             yield from _unchecked(document, "the schema in its CustomResourceDefinition cannot be used")
         else:

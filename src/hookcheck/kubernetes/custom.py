@@ -1,11 +1,12 @@
 """The CustomResourceDefinitions in a project, as schemas."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hookcheck.kubernetes.objects import Object, dig, entries
-from hookcheck.kubernetes.schemas import METADATA
+from hookcheck.kubernetes.schemas import METADATA, Shape
 from hookcheck.model.holes import is_known
 from hookcheck.syntax.data import ParseError, plain
 from hookcheck.syntax.files import Files
@@ -19,14 +20,30 @@ _CONSTRAINTS = (
 )
 
 
+@dataclass(slots=True)
+class Definition:
+    """The schema of each version that is served, compiled when it is first needed."""
+
+    schemas: dict[str, dict[str, Any]]
+    _shapes: dict[str, Shape] = field(default_factory=dict, compare=False)
+
+    def shape(self, version: str) -> Shape:
+        if version not in self._shapes:
+            self._shapes[version] = Shape(self.schemas[version])
+        return self._shapes[version]
+
+
 def defined_by(definition: Object) -> tuple[str, str]:
     """The group and the kind."""
     return str(dig(definition, "spec", "group")), str(dig(definition, "spec", "names", "kind"))
 
 
-def definitions_near(path: Path, files: Files, group: str) -> Iterator[Object]:
-    """The definitions that may be of `group`, in the tree that holds `path`. They may be inside a playbook."""
-    root = next((parent for parent in reversed(path.parents) if files.is_dir(parent)), None)
+def tree_of(path: Path, files: Files) -> Path | None:
+    return next((parent for parent in reversed(path.parents) if files.is_dir(parent)), None)
+
+
+def definitions_in(root: Path | None, files: Files, group: str) -> Iterator[Object]:
+    """The definitions that may be of `group`. They may be inside a playbook."""
     for candidate in files.holding(DEFINITION, root, (".yaml", ".yml", ".json")) if root else ():
         try:
             if group in files.text(candidate):

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from hookcheck.kubernetes.objects import Fault, Object, Stray, dig, known_text, objects_in, position
 from hookcheck.model.finding import Problem
 from hookcheck.model.holes import show
 from hookcheck.model.source import Span
 from hookcheck.project import Project
+
+if TYPE_CHECKING:
+    from hookcheck.kubernetes.custom import Definition
 
 
 def object_problems(
@@ -23,7 +26,8 @@ class Validator:
     def __init__(self, project: Project) -> None:
         self._project = project
         # The schemas of the CustomResourceDefinitions that have passed through, by group and kind.
-        self._applied: dict[tuple[str, str], list[dict[str, Any]]] = {}
+        self._applied: dict[tuple[str, str], list[Definition]] = {}
+        self._in_tree: dict[tuple[Path | None, str, str], list[Definition]] = {}
 
     def problems(self, document: Object, *, partial: bool = False, fallback: Span | None = None) -> list[Problem]:
         """The faults of one object, or of each in a `List`. Strings may hold holes.
@@ -52,8 +56,8 @@ class Validator:
 
         if document.get("kind") == "CustomResourceDefinition":
             known = self._applied.setdefault(custom.defined_by(document), [])
-            if (schemas := custom.served_schemas(document)) not in known:
-                known.append(schemas)
+            if (definition := custom.Definition(custom.served_schemas(document))) not in known:
+                known.append(definition)
         yield from checks.identity_faults(document, partial=partial)
         api_version, kind = known_text(document.get("apiVersion")), known_text(document.get("kind"))
         if not api_version or not kind:
@@ -62,8 +66,20 @@ class Validator:
             release = re.match(r"v?1\.(\d{1,9})", self._project.config.kubernetes_version or "")
             yield from checks.built_in_faults(document, int(release[1]) if release else None, partial=partial)
         else:
-            applied = self._applied.get((api_version.rpartition("/")[0], kind), ())
-            yield from checks.custom_faults(document, applied, path, self._project.files, partial=partial)
+            served = self._definitions(api_version.rpartition("/")[0], kind, path)
+            yield from checks.custom_faults(document, served, partial=partial)
+
+    def _definitions(self, group: str, kind: str, path: Path) -> "list[Definition]":
+        """Each one once: a tree may hold many copies."""
+        from hookcheck.kubernetes import custom
+
+        files = self._project.files
+        root = custom.tree_of(path, files)
+        if (key := (root, group, kind)) not in self._in_tree:
+            near = custom.definitions_in(root, files, group)
+            own = (custom.served_schemas(each) for each in near if custom.defined_by(each) == (group, kind))
+            self._in_tree[key] = list({repr(schemas): custom.Definition(schemas) for schemas in own}.values())
+        return [*self._applied.get((group, kind), ()), *self._in_tree[key]]
 
 
 def _title(document: Object) -> str:

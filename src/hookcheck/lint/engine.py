@@ -131,7 +131,7 @@ class Linter:
         failures: Sequence[PluginError],
         analyser: Analyser | None,
     ) -> tuple[Examination, Mapping[str, Rule]]:
-        ours = examine(bundles, self._project, self._plugins, analyser)
+        ours = examine(bundles, self._project, self._plugins, analyser or self._rest.analyser)
         problems, failures, rules = (*known, *ours.problems), (*failures, *ours.failures), self._plugins.rules
         if self._options.linters:
             from hookcheck.lint import outside

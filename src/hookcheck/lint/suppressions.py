@@ -43,7 +43,7 @@ class Audit:
         if is_whole or linter_of(rule) or not comment.span.path.is_relative_to(self._rest.root):
             return True
         # A file may be shared with a bundle that is not being linted, and only that one may trip the rule.
-        return not _may_be_needed(comment, rule, self._rest.examination)
+        return not _may_be_needed(comment, rule, self._rest.examination([comment.span.path]))
 
 
 def _slips(comment: Comment, rules: Collection[str]) -> Iterator[Problem]:

@@ -7,10 +7,12 @@ from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
+from hookcheck.effects.analyser import Analyser
 from hookcheck.formats.ansible.roles import enclosing_role
-from hookcheck.lint.discovery import discover
-from hookcheck.lint.examination import Examination, examine
+from hookcheck.lint.discovery import Discovery, discover
+from hookcheck.lint.examination import Examination, analyser_for, examine
 from hookcheck.lint.scope import root_of
+from hookcheck.lint.users import Users
 from hookcheck.model.bundle import Bundle, Playbook
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins
@@ -26,11 +28,20 @@ class Surroundings:
     def __init__(self, project: Project, plugins: Plugins) -> None:
         self._project, self._plugins = project, plugins
         self.root = root_of(project)
+        self._users = Users(self.root, project.files)
+        self._examined: dict[frozenset[int], Examination] = {}  # By the ids of the bundles.
 
     @cached_property
-    def examination(self) -> Examination:
-        """Of every bundle."""
-        return examine(discover([self.root], self._project, self._plugins).bundles, self._project, self._plugins)
+    def analyser(self) -> Analyser:
+        """It analyses a hook once, so the part that is linted and the rest do best to share it."""
+        return analyser_for(self._project, self._plugins)
+
+    def examination(self, places: Collection[Path]) -> Examination:
+        """Of every bundle that may use any of these files and directories."""
+        bundles = self._users.among(self._discovery.bundles, places)
+        if (key := frozenset(map(id, bundles))) not in self._examined:
+            self._examined[key] = examine(bundles, self._project, self._plugins, self.analyser)
+        return self._examined[key]
 
     def shared(self, named: Sequence[Path], bundles: Sequence[Bundle]) -> list[Path]:
         """Those of the named files and roles that another bundle may use."""
@@ -42,7 +53,7 @@ class Surroundings:
         """With what a lint of everything finds in these files and directories."""
         if not places:
             return examined
-        whole, real = self.examination, {Path(os.path.realpath(place)) for place in places}
+        whole, real = self.examination(places), {Path(os.path.realpath(place)) for place in places}
 
         @cache
         def is_within(path: Path) -> bool:
@@ -70,6 +81,10 @@ class Surroundings:
         if any(hook.code == Playbook(path) for bundle in holders for hook in bundle.hooks):
             return self._imports_by_template or bool(files.holding(path.name, self.root, YAML_SUFFIXES))
         return True
+
+    @cached_property
+    def _discovery(self) -> Discovery:
+        return discover([self.root], self._project, self._plugins)
 
     @cached_property
     def _imports_by_template(self) -> bool:

@@ -1,6 +1,7 @@
 """Evaluates part of a task in each world that its enclosing conditions allow."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hookcheck.effects.ansible.context import Context
@@ -35,6 +36,11 @@ class Survey(NamedTuple):
     is_complete: bool  # Every combination of choices was tried.
     overflowed: bool  # Not even every option was.
     names: frozenset[str]  # The variables that were read.
+    is_cut_short: bool = False  # The worlds that were tried took all the steps that they may.
+
+
+class _TooCostlyError(Exception):
+    pass
 
 
 class Explorer:
@@ -55,6 +61,8 @@ class Explorer:
                 self._record.unseen("a template that does not parse", context.site)
         if survey.overflowed:
             self._record.overflowed(context.site)
+        if survey.is_cut_short:
+            self._record.unseen("some of the values that are possible here, as they take too long to try", context.site)
         return survey._replace(readings=readings)
 
     def texts(self, written: object, context: Context) -> list[str]:
@@ -70,9 +78,12 @@ class Explorer:
             self._record.untried_combinations(context.site)
         return list(dict.fromkeys(text for reading in survey.readings for text in reading.value))
 
-    def evaluate(self, context: Context, read: Callable[[Evaluator], object]) -> Survey:
-        """In every world, with nothing remembered or reported."""
-        return self._evaluate(Lookups(self._execution, context, search_from(context, self._record)), read, Shared())
+    def evaluate(
+        self, context: Context, read: Callable[[Evaluator], object], steps: int = limits.COSTLY_TASK
+    ) -> Survey:
+        """In as many worlds as `steps` pay for, with nothing remembered or reported."""
+        lookups = Lookups(self._execution, context, search_from(context, self._record))
+        return self._evaluate(lookups, read, Shared(), steps)
 
     def _remembered(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
         memo, record = self.memo, self._record
@@ -81,7 +92,7 @@ class Explorer:
         if known := memo.recall(key, prints):
             return _rekeyed(known, lambda choice: prints.sources[choice] if isinstance(choice, int) else choice)
         shared, before = Shared(), (len(record.effects), len(record.problems), record.steps)
-        survey = self._evaluate(Lookups(self._execution, context, search), read, shared)
+        survey = self._evaluate(Lookups(self._execution, context, search), read, shared, limits.COSTLY_TASK)
         is_pure = before == (len(record.effects), len(record.problems), record.steps)
         if not is_pure or _is_bulky(shared) or not all(map(_is_lasting, survey.readings)):
             return survey
@@ -91,9 +102,16 @@ class Explorer:
             memo.file(key, reads, numbered)
         return survey
 
-    def _evaluate(self, lookups: Lookups, read: Callable[[Evaluator], object], shared: Shared) -> Survey:
+    def _evaluate(self, lookups: Lookups, read: Callable[[Evaluator], object], shared: Shared, steps: int) -> Survey:
         problems = self._record.problems
         overflows: list[bool] = []
+        readings: list[Reading | None] = []
+        last_step = self._record.template_steps + steps
+
+        def visit(world: World) -> None:
+            if self._record.template_steps > last_step:
+                raise _TooCostlyError
+            readings.append(in_world(world))
 
         def in_world(world: World) -> Reading | None:
             evaluator, start = Evaluator(world, lookups, shared), len(problems)
@@ -108,9 +126,13 @@ class Explorer:
                 return None
             return Reading(value, evaluator.guards, world.chosen, world.assumed, evaluator.unparsed, missing)
 
-        readings = explore(in_world, lambda: overflows.append(True))
+        is_cut_short = True
+        with suppress(_TooCostlyError):
+            explore(visit, lambda: overflows.append(True))
+            is_cut_short = False
+        is_complete = len(readings) < limits.COMBINATIONS and not is_cut_short
         names = frozenset(name for _, name in shared.reads)
-        return Survey(list(filter(None, readings)), len(readings) < limits.COMBINATIONS, bool(overflows), names)
+        return Survey(list(filter(None, readings)), is_complete, bool(overflows), names, is_cut_short)
 
 
 def _is_bulky(shared: Shared) -> bool:

@@ -14,10 +14,12 @@ from hookcheck.effects.ansible.scope import UNNAMED_FACTS
 from hookcheck.effects.jinja.evaluator import Evaluator, Templated, templated
 from hookcheck.effects.jinja.values import OneOf, Overridable, Partial, Sample, Undefined, computed_from
 from hookcheck.effects.worlds import Choice
+from hookcheck.model import limits
 from hookcheck.model.holes import Hole, fill, is_known
 from hookcheck.syntax.tasks import FREE_FORM, Action
 
 _GENERATIONS = 4  # Each conditional one doubles the values that a fact may have.
+_MANY_STATEMENTS = 12
 _ANY_NAME = Hole.UNKNOWN.named("name")
 
 
@@ -65,20 +67,38 @@ class Facts:
             value = Repeated(value) if context.repeats else value
         elif isinstance(written, str):
             value = Fact(value)
-        return value
+        statements = str((written, context.scope.written[:1])).count("{%")
+        is_program = statements >= (1 if name in self._growing else _MANY_STATEMENTS)
+        return self._affordable(value, context) if is_program else value
+
+    def _affordable(self, value: object, context: Context) -> object:
+        """Each task that reads a fact works it out again, so a costly one is worked out here, as far as that goes."""
+        survey = self._explorer.evaluate(context, lambda evaluator: evaluator.force(value), limits.COSTLY_FACT)
+        if not survey.is_cut_short:
+            return value
+        survey = self._explorer.evaluate(context, lambda evaluator: evaluator.settle(value), 0)
+        return _unknown_or([reading.value for reading in survey.readings])
 
     def _summary(self, name: str, context: Context) -> object:
         def read(evaluator: Evaluator) -> tuple[object, bool]:
             return evaluator.settle(evaluator.variable(context.scope, name)), evaluator.read_default
 
-        survey = self._explorer.evaluate(context, read)
+        survey = self._explorer.evaluate(context, read, limits.COSTLY_FACT)
         readings = list({repr(reading.value[0]): reading for reading in survey.readings}.values())
         if not readings:
             return computed_from()
+        if survey.is_cut_short:
+            return _unknown_or([_widened(readings)])
         summary = _widened(readings) if len(readings) > 1 or not survey.is_complete else readings[0].value[0]
         if any(reading.value[1] for reading in survey.readings):
             return Overridable(name, summary)
         return Tentative(summary) if any(TENTATIVE in reading.chosen for reading in survey.readings) else summary
+
+
+def _unknown_or(values: Sequence[object]) -> object:
+    """An unknown value, which may be the first of these."""
+    rest = computed_from(*values)
+    return OneOf(((Tentative(values[0]), ()), (rest, ()))) if values else rest
 
 
 def _widened(readings: Sequence[Reading]) -> object:

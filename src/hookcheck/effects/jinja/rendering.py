@@ -206,11 +206,17 @@ class Renderer:
         names = [parameter.name for parameter in node.args]
         defaults = dict(zip(reversed(names), reversed(node.defaults), strict=False))
 
+        under_way: list[tuple[int | None, ...]] = []
+
         def call(*given: object, **named: object) -> object:
-            if self._calls >= limits.CALL_DEPTH:
+            # Recursion into an unknown value never comes to an end, so the second round stands for all later ones.
+            arguments = tuple(None if isinstance(each, Unknown) else id(each) for each in (*given, *named.values()))
+            rounds = under_way.count(arguments) if None in arguments else 0
+            if self._calls >= limits.CALL_DEPTH or rounds > 1:
                 return unknown("macro")
             self._calls += 1
-            with frames.inner(closure):
+            under_way.append(arguments)
+            with frames.inner(closure), frames.doubting(rounds > 0):
                 values = {**dict(zip(names, given, strict=False)), **named}
                 for name in (*names, "caller"):
                     if name in values or name not in defaults:
@@ -221,6 +227,7 @@ class Renderer:
                 frames.bind("kwargs", values)
                 result = self._captured(node.body)
             self._calls -= 1
+            under_way.pop()
             return result
 
         return Function(call)
