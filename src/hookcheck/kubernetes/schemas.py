@@ -119,12 +119,12 @@ def _inner(schema: Any, holder: object, step: object) -> Any:
 
 
 def _as_json(value: object) -> object:
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
     if isinstance(value, Mapping):
         return {_as_json(str(key)): _as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_as_json(item) for item in value]
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()
     return value if isinstance(value, int | float) else None
 
 

@@ -1,7 +1,7 @@
 """Says what the API server would refuse in an object. Schemas are loaded when the first object needs them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from hookcheck.model.finding import Problem
 from hookcheck.model.holes import show
 from hookcheck.model.source import Span
 from hookcheck.project import Project
+from hookcheck.syntax.data import Map
 
 if TYPE_CHECKING:
     from hookcheck.kubernetes.custom import Definition
@@ -27,7 +28,16 @@ class Validator:
         self._project = project
         # The schemas of the CustomResourceDefinitions that have passed through, by group and kind.
         self._applied: dict[tuple[str, str], list[Definition]] = {}
+        self._verdicts: dict[Hashable, bool] = {}
         self._in_tree: dict[tuple[Path | None, str, str], list[Definition]] = {}
+
+    def is_valid(self, document: Object, *, fallback: Span) -> bool:
+        """Whether the whole object has no fault. A template gives the same one in many worlds, so that is kept."""
+        origin = (hash(document.source), document.start) if isinstance(document, Map) else None
+        key = (hash(repr(document)), origin, fallback, sum(map(len, self._applied.values())))
+        if key not in self._verdicts:
+            self._verdicts[key] = not self.faults(document, fallback=fallback)
+        return self._verdicts[key]
 
     def problems(self, document: Object, *, partial: bool = False, fallback: Span | None = None) -> list[Problem]:
         """The faults of one object, or of each in a `List`. Strings may hold holes.

@@ -8,7 +8,6 @@ from hookcheck.effects.modules.arguments import as_text, state, text, texts, und
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Feed, ModuleCall, ModuleGrammar, Outcome, RunCommand
 from hookcheck.model.holes import is_known
-from hookcheck.syntax.data import ParseError
 
 _UNREAD = Change(Verb.RUN, Resource.CODE, "a Kubernetes definition")
 _GENERATED = Hazard("creates another object, as it has `generateName` and no name")
@@ -36,13 +35,10 @@ def _k8s(call: ModuleCall) -> Iterator[Outcome]:
 def _objects(definition: object) -> Iterator[_Object | None]:
     """Each object of a definition, and None for each part that cannot be read."""
     if isinstance(definition, str):
-        from hookcheck.syntax.yaml import load_all
+        from hookcheck.effects.documents import documents_in
 
-        try:
-            documents = load_all(definition)
-        except ParseError:
-            documents = [definition]
-        for document in documents:
+        documents = documents_in(definition)
+        for document in [definition] if documents is None else documents:
             yield from [None] if isinstance(document, str) else _objects(document)
     elif isinstance(definition, list | tuple):
         for item in definition:

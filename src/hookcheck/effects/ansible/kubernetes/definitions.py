@@ -8,6 +8,7 @@ from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes.discovery import discovered
 from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, Request, copied, known
 from hookcheck.effects.ansible.sources import DEFINITION_FILES
+from hookcheck.effects.documents import documents_in
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.jinja.values import Unknown
 from hookcheck.model.finding import Problem, Severity
@@ -49,7 +50,9 @@ class Definitions:
     def _parsed(self, text: str) -> list[object]:
         if self._reports_templating(text):
             return []
-        self.has_gaps |= bool(_HOLE_LINE.search(text))
+        self.has_gaps |= not is_known(text) and bool(_HOLE_LINE.search(text))
+        if (documents := documents_in(located(text, self.request.span))) is not None:
+            return documents
         try:
             return load_all(located(text, self.request.span))
         except ParseError as error:

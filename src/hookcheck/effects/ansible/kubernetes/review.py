@@ -69,6 +69,8 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
     may_create &= not any("omit" in str(args.written.get(name)) for name in DEFINITION)
     grader = Grader(evaluator, record.files)
     for found in request.objects:
+        if record.validator.is_valid(found, fallback=request.span):
+            continue
         faults = record.validator.faults(found, partial=True, fallback=request.span)
         remarks += grader.remarks(found, faults)
         if may_create:
