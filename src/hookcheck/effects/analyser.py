@@ -24,6 +24,7 @@ from hookcheck.syntax.files import Files
 from hookcheck.syntax.refusals import ansible_refusals
 
 _IMPORTS = {"import_playbook", "ansible.builtin.import_playbook"}
+_KEPT_ROLES = 4  # Those that a partial lint names are asked for twice. To keep all would take much memory.
 
 
 @frozen
@@ -62,9 +63,10 @@ class Analyser:
 
     def analyse(self, hook: Hook) -> Analysis:
         if isinstance(hook.code, Role):
-            if hook not in self._roles:
-                self._roles[hook] = self._walk(hook)
-            return self._roles[hook]
+            analysis = self._roles.get(hook) or self._walk(hook)
+            if len(self._roles) < _KEPT_ROLES:
+                self._roles[hook] = analysis
+            return analysis
         if not isinstance(hook.code, Playbook) or hook.code.variables or hook.code.reachable:
             return self._walk(hook)
         path, trail = self._behind_aliases(hook.code.path)
