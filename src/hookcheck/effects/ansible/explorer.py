@@ -1,5 +1,6 @@
 """Evaluates part of a task in each world that its enclosing conditions allow."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from hookcheck.model.finding import Problem
 from hookcheck.syntax.data import listed
 
 _KEPT_CHARACTERS = 2**14
+_BULKY_REPEATS = 2  # A bulky result that has been worked out more often than this is kept after all.
 
 
 class Reading(NamedTuple):
@@ -37,6 +39,10 @@ class Survey(NamedTuple):
     overflowed: bool  # Not even every option was.
     names: frozenset[str]  # The variables that were read.
     is_cut_short: bool = False  # The worlds that were tried took all the steps that they may.
+
+
+class _Bulky(Counter[Hashable]):
+    """How often each key has given a bulky result. Shared by all hooks."""
 
 
 class _TooCostlyError(Exception):
@@ -94,8 +100,12 @@ class Explorer:
         shared, before = Shared(), (len(record.effects), len(record.problems), record.steps)
         survey = self._evaluate(Lookups(self._execution, context, search), read, shared, limits.COSTLY_TASK)
         is_pure = before == (len(record.effects), len(record.problems), record.steps)
-        if not is_pure or _is_bulky(shared) or not all(map(_is_lasting, survey.readings)):
+        if not is_pure or not all(map(_is_lasting, survey.readings)):
             return survey
+        if _is_bulky(shared):
+            (repeats := record.lasting(_Bulky))[key] += 1
+            if repeats[key] <= _BULKY_REPEATS:
+                return survey
         prints = memo.fingerprints(context.scope, search)
         if (reads := memo.describe(shared.reads, prints)) is not None:
             numbered = _rekeyed(survey, lambda choice: prints.numbers[choice] if type(choice) is Choice else choice)

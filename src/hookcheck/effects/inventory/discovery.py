@@ -47,7 +47,8 @@ def _near(directory: Path, files: Files, *, is_beside: bool) -> Iterator[Locatio
     if sources or (not is_beside and _has_variables(directory, files)):
         yield from _each(directory, sources, is_guess=not is_beside)
     for child in files.children(directory):
-        if child.name in _NOT_INVENTORIES or child.name.startswith(".") or not files.is_dir(child):
+        # To ask whether it is a directory would make `--changed` take all that is in it for an input.
+        if child.name in _NOT_INVENTORIES or child.name.startswith("."):
             continue
         if _INVENTORY_DIRECTORY.fullmatch(child.name):
             for place in (child, *(each for each in files.children(child) if each.name not in _NOT_INVENTORIES)):
