@@ -207,6 +207,16 @@ def test_a_task_file_that_lost_its_includer_is_selected(tmp_path):
     assert selected(root) == {"x/a.yml"}
 
 
+@pytest.mark.parametrize("inventory", ["hosts.ini", "inventories/prod/hosts"])
+def test_an_inventory_above_a_playbook_counts_when_it_comes_or_goes(tmp_path, inventory):
+    root = commit(tmp_path, {"plays/site.yml": play(REBOOT)})
+    write(root, {inventory: "node1\n"})
+    assert selected(root) == "all"
+    commit(root, {})
+    git(root, "rm", inventory)
+    assert selected(root, since="HEAD") == "all"
+
+
 def test_what_judges_the_bundles_selects_them_all(root):
     git(root, "rm", "hookcheck.toml")
     commit(root, {"pyproject.toml": "[tool.hookcheck]\n", "known.json": "", ".yamllint": ""})

@@ -1,6 +1,7 @@
 """The one way in which lint reads files: decoded, bounded, cached, and never outside the project."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -87,6 +88,9 @@ class Files:
             except OSError:
                 return []
         return list(self._children[directory])
+
+    def children_named(self, directory: Path, pattern: re.Pattern[str]) -> list[Path]:
+        return [child for child in self.children(directory) if pattern.fullmatch(child.name)]
 
     def below(self, directory: Path) -> list[Path]:
         """The files at any depth, without entering links."""

@@ -1,5 +1,6 @@
 """A view of `Files` that remembers what it was asked."""
 
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ class WatchedFiles(Files):
         self.sought: set[Path] = set()  # Whether or not it was there.
         self.directories: set[Path] = set()  # Those that were asked for as directories, and are.
         self.listed: set[Path] = set()
+        self.picked: set[tuple[Path, re.Pattern[str]]] = set()  # Listed only for the names that match.
         self.scans: set[Scan] = set()
 
     def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
@@ -50,6 +52,10 @@ class WatchedFiles(Files):
     def children(self, directory: Path) -> list[Path]:
         self.listed.add(directory)
         return self._source.children(directory)
+
+    def children_named(self, directory: Path, pattern: re.Pattern[str]) -> list[Path]:
+        self.picked.add((directory, pattern))
+        return self._source.children_named(directory, pattern)
 
     def holding(self, word: str, root: Path, suffixes: tuple[str, ...]) -> tuple[Path, ...]:
         self.scans.add(Scan(suffixes, word))

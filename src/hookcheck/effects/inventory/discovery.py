@@ -46,7 +46,7 @@ def _near(directory: Path, files: Files, *, is_beside: bool) -> Iterator[Locatio
     sources = tuple(path for path in inventory_files(directory, files) if _may_be_inventory(path, files))
     if sources or (not is_beside and _has_variables(directory, files)):
         yield from _each(directory, sources, is_guess=not is_beside)
-    for child in files.children(directory):
+    for child in files.children(directory) if is_beside else files.children_named(directory, _INVENTORY_DIRECTORY):
         # To ask whether it is a directory would make `--changed` take all that is in it for an input.
         if child.name in _NOT_INVENTORIES or child.name.startswith("."):
             continue

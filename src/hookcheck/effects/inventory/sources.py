@@ -122,7 +122,7 @@ def variable_files(directory: Path, files: Files) -> dict[str, list[Path]]:
 
 def inventory_files(directory: Path, files: Files) -> Iterator[Path]:
     """The files of `directory` that are named like an inventory."""
-    return (path for path in files.children(directory) if INVENTORY_NAME.fullmatch(path.name) and files.is_file(path))
+    return (path for path in files.children_named(directory, INVENTORY_NAME) if files.is_file(path))
 
 
 def document(path: Path, files: Files) -> object:

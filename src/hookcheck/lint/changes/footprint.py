@@ -1,6 +1,7 @@
 """The parts of a tree that something depends on, and whether a change meets them."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,7 @@ class Footprint:
     trees: set[Path] = field(default_factory=set)  # With all that is in them.
     listed: set[Path] = field(default_factory=set)  # Only the names in them matter.
     searched: set[Path] = field(default_factory=set)  # Listed too, but a new file that mattered would be in `paths`.
+    picked: set[tuple[Path, re.Pattern[str]]] = field(default_factory=set)  # Only the names that match matter.
     scans: set[Scan] = field(default_factory=set)
     former_mentions: set[Scan] = field(default_factory=set)  # Met only by a file that has lost the word.
     code: list[str] = field(default_factory=list)  # It may name a file by a path that analysis did not follow.
@@ -28,6 +30,7 @@ class Footprint:
         listed = {links.follow(path, passed) for path in self.listed}
         paths = {links.follow(path, passed) for path in self.paths} | trees | listed | passed
         searched = {links.follow(path, passed) for path in self.searched}
+        picked = {(links.follow(path, passed), pattern) for path, pattern in self.picked}
         come_or_gone = [
             path for path in change.paths - change.edited | change.vanished if not path.name.endswith(_PROSE)
         ]
@@ -36,6 +39,9 @@ class Footprint:
             or _any_inside(change.paths, trees)
             or _any_inside(paths, change.directories)
             or any(path.parent in listed for path in come_or_gone)
+            or any(
+                path.parent == place and names.fullmatch(path.name) for path in come_or_gone for place, names in picked
+            )
             or any(path.parent in searched and not os.path.lexists(path) for path in come_or_gone)
             or any(self._is_scanned(path, change) or self._is_mentioned(path) for path in change.paths)
         )

@@ -109,6 +109,7 @@ class Inputs:
             trees={*_roles(files, project.files), *_used_whole(files, bundle, project.files)},
             listed=files.listed - above,
             searched=above,
+            picked=files.picked,
             scans=files.scans,
             code=list(_texts(code, project.files)),
         )
@@ -118,7 +119,7 @@ class Inputs:
         files = self._files
         directories = set(map(normal, files.directories)).difference(bundle.path.parents)
         trees = {*directories, *_roles(files, self._project.files)}
-        return Footprint(paths=files.sought, trees=trees, listed=files.listed, scans=files.scans)
+        return Footprint(paths=files.sought, trees=trees, listed=files.listed, picked=files.picked, scans=files.scans)
 
 
 def _tasks_of_roles_with(paths: Iterable[Path], files: Files) -> Iterator[Path]:
