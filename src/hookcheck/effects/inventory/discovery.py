@@ -9,7 +9,9 @@ from hookcheck.effects.inventory.sources import VARIABLE_DIRECTORIES, document, 
 from hookcheck.effects.resolver import Resolver
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
-_INVENTORY_DIRECTORY = re.compile(r"(?:.*[._-])?(?:inventor(?:y|ies)|envs?|environments?|hosts|clusters)(?:[._-].*)?")
+_INVENTORY_DIRECTORY = re.compile(
+    r"(?!\.)(?:.*[._-])?(?:inventor(?:y|ies)|envs?|environments?|hosts|clusters)(?:[._-].*)?"
+)
 _SAMPLE = re.compile("sample|example|template|local")
 _INVENTORY_SUFFIXES = (*YAML_SUFFIXES, ".json", ".ini", "")
 _NOT_INVENTORIES = ("roles", "molecule", "tests", "test", "files", "templates", "tasks", "vars", *VARIABLE_DIRECTORIES)
