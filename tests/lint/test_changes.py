@@ -202,8 +202,8 @@ def test_a_submodule_changes_as_a_whole(root):
 
 
 def test_a_task_file_that_lost_its_includer_is_selected(tmp_path):
-    root = commit(tmp_path, {**module("m"), "site.yml": play("- include_tasks: x/a.yml"), "x/a.yml": REBOOT})
-    (root / "site.yml").unlink()
+    root = commit(tmp_path, {**module("m"), "x/site.yml": play("- include_tasks: a.yml"), "x/a.yml": REBOOT})
+    (root / "x/site.yml").unlink()
     assert selected(root) == {"x/a.yml"}
 
 
