@@ -31,7 +31,9 @@ class Arguments(Mapping[str, object]):
         self._evaluator = evaluator
         written: dict[str, Any] = {}
         self.deferred: dict[str, object] = {}
+        self._defaults: dict[str, object] = {}
         for given in (*_defaults(action, context), action.args):
+            self._defaults = dict(self.deferred)
             if isinstance(given, dict):
                 written |= given
                 self.deferred |= {str(name): templated(value, context.scope) for name, value in given.items()}
@@ -44,6 +46,8 @@ class Arguments(Mapping[str, object]):
 
     def __getitem__(self, name: str) -> object:
         value = self._evaluator.data(self.deferred[name])
+        if value == OMIT and name in self._defaults:
+            value = self._evaluator.data(self._defaults[name])
         return None if value == OMIT else value
 
     def get(self, name: str, default: Any = None) -> Any:

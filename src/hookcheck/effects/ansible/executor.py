@@ -125,7 +125,12 @@ class Executor(Includes):
         layers = [loader.variables(paths, context) for paths in choices]
         if "name" in args:
             layers = [{name: layer} for name in self.explorer.texts(args["name"], context) for layer in layers]
-        merges = str(args.get("hash_behaviour", "merge" if context.scope.merges else "")) == "merge"
+        merges = context.scope.merges
+        if args.get("hash_behaviour") == "merge" and not merges:  # With the present value, wherever that comes from.
+            layers = [
+                {name: laid_over(value, context.scope.definition(name), merges=True) for name, value in layer.items()}
+                for layer in layers
+            ]
         return {
             included(name): laid_over(value, facts.get(included(name), UNSET), merges=merges)
             for name, value in either(layers).items()

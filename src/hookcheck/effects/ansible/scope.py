@@ -68,6 +68,10 @@ class Scope:
     def defines(self, name: str) -> bool:
         return any(self._definitions(name))
 
+    def definition(self, name: str) -> object:
+        """The winning one, as it is written."""
+        return next((definition for definition, _ in self._definitions(name)), UNSET)
+
     def origins(self, name: str) -> list[int]:
         """The same in two scopes if the same definitions give `name` its value."""
         found = [id(self.facts.get(UNNAMED_FACTS))]

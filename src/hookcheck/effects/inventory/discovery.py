@@ -12,6 +12,7 @@ from hookcheck.syntax.files import YAML_SUFFIXES, Files
 _INVENTORY_DIRECTORY = re.compile(
     r"(?!\.)(?:.*[._-])?(?:inventor(?:y|ies)|envs?|environments?|hosts|clusters)(?:[._-].*)?"
 )
+_ENVIRONMENT = re.compile(r"(?:prod(?:uction)?|stag(?:e|ing)|dev(?:elopment)?|testing|qa|uat|lab)(?:\.(?:ya?ml|json))?")
 _SAMPLE = re.compile("sample|example|template|local")
 _INVENTORY_SUFFIXES = (*YAML_SUFFIXES, ".json", ".ini", "")
 _NOT_INVENTORIES = ("roles", "molecule", "tests", "test", "files", "templates", "tasks", "vars", *VARIABLE_DIRECTORIES)
@@ -45,7 +46,8 @@ def _covers(first: Location, second: Location) -> bool:
 
 
 def _near(directory: Path, files: Files, *, is_beside: bool) -> Iterator[Location]:
-    sources = tuple(path for path in inventory_files(directory, files) if _may_be_inventory(path, files))
+    named = [*inventory_files(directory, files), *filter(files.is_file, files.children_named(directory, _ENVIRONMENT))]
+    sources = tuple(path for path in named if _may_be_inventory(path, files))
     if sources or (not is_beside and _has_variables(directory, files)):
         yield from _each(directory, sources, is_guess=not is_beside)
     for child in files.children(directory) if is_beside else files.children_named(directory, _INVENTORY_DIRECTORY):
