@@ -86,6 +86,60 @@ def test_a_task_whose_worlds_are_costly_says_what_it_left(tmp_path, template_ste
     assert sum(template_steps) < 2 * limits.COSTLY_TASK
 
 
+@pytest.fixture
+def small_budget(monkeypatch):
+    budget = {"CHEAP_TASK": 200, "CHEAP_TEMPLATES": 5000, "COSTLY_TEMPLATES": 7500, "HOOK_TEMPLATE_STEPS": 10_000}
+    for name, steps in budget.items():
+        monkeypatch.setattr(limits, name, steps)
+
+
+def many_valued(count):
+    arms = "".join(f"{{% if a{n} %}}{n}{{% endif %}}" for n in range(5))
+    return "".join(f"- copy: {{dest: /opt/f{n}, content: '{arms}{n}'}}\n" for n in range(count))
+
+
+RARE_RESTART = RESTART % '"nginx" if usual else "containerd"'
+
+
+@pytest.mark.usefixtures("small_budget")
+@pytest.mark.parametrize(
+    ("count", "expected"),
+    [
+        (5, {"forbidden-service-restart"}),
+        (20, {"forbidden-service-restart", "not-analysed"}),
+        (100, {"not-analysed"}),
+    ],
+)
+def test_a_costly_hook_tries_fewer_values_and_is_read_to_its_end(tmp_path, count, expected):
+    report = report_on(write(tmp_path, {"site.yml": play(f"{many_valued(count)}{RARE_RESTART}- reboot:\n")}))
+    assert {finding.rule for finding in report.findings} == {"forbidden-reboot", *expected}
+    *_, restart, _ = sorted(report.findings, key=lambda finding: finding.span.line)
+    assert "usual" in (tmp_path / "site.yml").read_text().splitlines()[restart.span.line - 1]
+
+
+@pytest.mark.usefixtures("small_budget")
+@pytest.mark.parametrize("padding", [0, 2000], ids=["small", "bulky"])
+def test_a_hook_is_charged_the_same_whatever_was_linted_before(tmp_path, template_steps, padding):
+    arms = "".join(f"{{% if a{n} %}}{n}{{% endif %}}" for n in range(4))
+    repeated = f"- copy: {{dest: /opt/a, content: '{arms}{'x' * padding}'}}\n"
+    tasks = "- import_tasks: tasks/repeated.yml\n" * 5 + "- import_tasks: tasks/many.yml\n"
+    files = {"tasks/repeated.yml": repeated, "tasks/many.yml": many_valued(30)}
+    write(tmp_path, {**files, "a.yml": play(tasks), "b.yml": play(tasks)})
+    report_on(tmp_path, "b.yml")
+    alone = sum(template_steps)
+    template_steps.clear()
+    report_on(tmp_path, "a.yml", "b.yml")
+    assert alone > limits.COSTLY_TEMPLATES
+    assert sum(template_steps) == 2 * alone
+
+
+@pytest.mark.usefixtures("small_budget")
+def test_the_result_of_a_task_with_untried_values_decides_nothing(tmp_path):
+    tasks = """- command: echo {{ "stay" if usual else "go" }}\n  register: said\n"""
+    tasks += """- reboot:\n  when: said.stdout == 'go'\n"""
+    assert rules(tmp_path, {"site.yml": play(many_valued(100) + tasks)}) == {"forbidden-reboot", "not-analysed"}
+
+
 def test_a_macro_that_walks_an_unknown_value_ends(tmp_path, template_steps):
     macro = "{% macro walk(m) %}{% for k in m %}{{ walk(m.pop(k)) }}{% endfor %}{% endmacro %}"
     files = {

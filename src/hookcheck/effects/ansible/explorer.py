@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hookcheck.effects.ansible.context import Context
@@ -11,7 +12,7 @@ from hookcheck.effects.ansible.lookups import Lookups
 from hookcheck.effects.ansible.search import search_from
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, Shared, templated
-from hookcheck.effects.jinja.memo import Memo
+from hookcheck.effects.jinja.memo import Fingerprints, Memo
 from hookcheck.effects.jinja.values import Guards
 from hookcheck.effects.worlds import Choice, Choices, World, explore
 from hookcheck.model import limits
@@ -41,6 +42,13 @@ class Survey(NamedTuple):
     is_cut_short: bool = False  # The worlds that were tried took all the steps that they may.
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _Filed:
+    survey: Survey
+    cost: int  # In template steps.
+    is_bulky: bool
+
+
 class _Bulky(Counter[Hashable]):
     """How often each key has given a bulky result. Shared by all hooks."""
 
@@ -54,6 +62,8 @@ class Explorer:
         self._execution = execution
         self._record = execution.record
         self.memo: Memo = self._record.lasting(Memo)
+        self._paid: set[_Filed] = set()  # The results that cost this hook nothing more.
+        self._bulky: Counter[Hashable] = Counter()  # As `_Bulky`, for this hook alone.
 
     def survey(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
         """`key` stands for `read`: under the same key and the same variables and files, a result is used again."""
@@ -89,28 +99,56 @@ class Explorer:
     ) -> Survey:
         """In as many worlds as `steps` pay for, with nothing remembered or reported."""
         lookups = Lookups(self._execution, context, search_from(context, self._record))
-        return self._evaluate(lookups, read, Shared(), steps)
+        return self._evaluate(lookups, read, Shared(), min(steps, self._allowances()[-1]))
+
+    def _allowances(self) -> tuple[int, ...]:
+        """The steps that a task of this hook has had for its worlds so far. The last is what one has now."""
+        spent = self._record.template_steps
+        if spent <= limits.CHEAP_TEMPLATES:
+            return (limits.COSTLY_TASK,)
+        if spent <= limits.COSTLY_TEMPLATES:
+            return limits.COSTLY_TASK, limits.CHEAP_TASK
+        return limits.COSTLY_TASK, limits.CHEAP_TASK, 0
 
     def _remembered(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
+        search = search_from(context, self._record)
+        allowances = self._allowances()
+        for steps in allowances:
+            prints = self.memo.fingerprints(context.scope, search)
+            filed: _Filed | None = self.memo.recall((key, steps), prints)
+            if filed and (filed in self._paid or steps == allowances[-1]):
+                if filed not in self._paid:
+                    self._record.spend_on_templates(filed.cost)
+                    self._note_paid(filed, key)
+                return _from_numbers(filed.survey, prints)
+        return self._worked_out(Lookups(self._execution, context, search), read, key, allowances[-1])
+
+    def _worked_out(self, lookups: Lookups, read: Callable[[Evaluator], object], key: Hashable, steps: int) -> Survey:
         memo, record = self.memo, self._record
-        search = search_from(context, record)
-        prints = memo.fingerprints(context.scope, search)
-        if known := memo.recall(key, prints):
-            return _rekeyed(known, lambda choice: prints.sources[choice] if isinstance(choice, int) else choice)
         shared, before = Shared(), (len(record.effects), len(record.problems), record.steps)
-        survey = self._evaluate(Lookups(self._execution, context, search), read, shared, limits.COSTLY_TASK)
+        start = record.template_steps
+        survey = self._evaluate(lookups, read, shared, steps)
         is_pure = before == (len(record.effects), len(record.problems), record.steps)
         if not is_pure or not all(map(_is_lasting, survey.readings)):
             return survey
-        if _is_bulky(shared):
+        if is_bulky := _is_bulky(shared):
             (repeats := record.lasting(_Bulky))[key] += 1
             if repeats[key] <= _BULKY_REPEATS:
+                self._bulky[key] += 1
                 return survey
-        prints = memo.fingerprints(context.scope, search)
+        prints = memo.fingerprints(lookups.context.scope, lookups.search)
         if (reads := memo.describe(shared.reads, prints)) is not None:
-            numbered = _rekeyed(survey, lambda choice: prints.numbers[choice] if type(choice) is Choice else choice)
-            memo.file(key, reads, numbered)
+            filed = _Filed(_to_numbers(survey, prints), record.template_steps - start, is_bulky)
+            memo.file((key, steps), reads, filed)
+            self._note_paid(filed, key)
         return survey
+
+    def _note_paid(self, filed: _Filed, key: Hashable) -> None:
+        """A hook pays what it would if it were the only one, so a partial lint gives up no more than a full one."""
+        if filed.is_bulky:
+            self._bulky[key] += 1
+        if not filed.is_bulky or self._bulky[key] > _BULKY_REPEATS:
+            self._paid.add(filed)
 
     def _evaluate(self, lookups: Lookups, read: Callable[[Evaluator], object], shared: Shared, steps: int) -> Survey:
         problems = self._record.problems
@@ -164,8 +202,16 @@ def _is_allowed(chosen: Choices, context: Context) -> bool:
     )
 
 
-def _rekeyed(survey: Survey, rename: Callable[[Hashable], Hashable]) -> Survey:
+def _to_numbers(survey: Survey, prints: Fingerprints) -> Survey:
     """A fact's alternatives are another object in each play, so the memo knows them by number."""
+    return _rekeyed(survey, lambda choice: prints.numbers[choice] if type(choice) is Choice else choice)
+
+
+def _from_numbers(survey: Survey, prints: Fingerprints) -> Survey:
+    return _rekeyed(survey, lambda choice: prints.sources[choice] if isinstance(choice, int) else choice)
+
+
+def _rekeyed(survey: Survey, rename: Callable[[Hashable], Hashable]) -> Survey:
     if not any(reading.chosen for reading in survey.readings):
         return survey
     readings = [

@@ -36,13 +36,15 @@ class Modules:
         calls = [world for index, world in enumerate(worlds) if world not in worlds[:index]]
         if not survey.is_complete and not survey.overflowed and _differ_in_kind([call for call, _ in calls]):
             record.untried_combinations(context.site)
-        site = context.site.under((), certain=len(calls) == 1)
+        site = context.site.under((), certain=len(calls) == 1 and not survey.is_cut_short)
         runs = []
         for call, guards in calls:
             start = len(record.effects)
             runs.append(perform(call, action.module, site.under(guards, True), self._execution))
             if call.review and not context.switched_off:
                 self._namespaces.note(call.review.footprint, start, certain=context.site.certain)
+        if survey.is_cut_short:  # The values that were not tried may give any result.
+            return Ran(may_skip=True)
         return replace(
             runs[0],
             result=merge([run.result for run in runs if run.result]),
