@@ -31,6 +31,7 @@ class Context(NamedTuple):
     playbook_directory: Path
     roles: tuple[Path, ...] = ()  # The role at hand comes last, after those that led to it.
     role_names: tuple[str, ...] = ()  # Those of the role at hand.
+    given_to_role: Layer = {}  # The `vars` of the entry or the task that names it.
     files: tuple[Path, ...] = ()  # The task files that lead here, outermost first.
     # For each enclosing condition that holds in only some worlds, the choices of those worlds.
     conditions: tuple[tuple[Choices, ...], ...] = ()

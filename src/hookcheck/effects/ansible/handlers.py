@@ -30,6 +30,11 @@ class Handler:
         is_loaded = self.context.site.certain and not self.context.switched_off
         return is_loaded and len(self.own_names) == 1 and is_known(self.own_names[0])
 
+    def hides(self, earlier: "Handler") -> bool:
+        """In ansible-core 2.12, the handlers of a shared dependency keep the variables of its first user."""
+        is_shared_dependency = earlier.task.span == self.task.span and len(earlier.context.roles) > 1
+        return earlier.batch != self.batch and not is_shared_dependency
+
     @property
     def identity(self) -> Hashable:
         """The same for a role's handler each time that the role is loaded with the same variables."""
@@ -66,15 +71,15 @@ class Handlers:
 
     def _not_hidden(self, positions: Iterable[int], *, by_own_name: bool) -> list[int]:
         """The last one loaded hides the others: all of them, or only those of its own name."""
-        winners: dict[tuple[str, ...], int] = {}
+        winners: dict[tuple[str, ...], Handler] = {}
         reached = []
         for position in sorted(positions, reverse=True):
             handler = self.defined[position]
             key = handler.own_names if by_own_name else ()
-            if winners.get(key, handler.batch) == handler.batch:
+            if key not in winners or not winners[key].hides(handler):
                 reached.append(position)
                 if handler.hides_namesakes:
-                    winners[key] = handler.batch
+                    winners.setdefault(key, handler)
         return reached
 
 

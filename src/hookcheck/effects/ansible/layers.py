@@ -10,6 +10,7 @@ from hookcheck.effects.worlds import Choice
 Layer = Mapping[Any, Any]
 Option = tuple[object, Guards]
 _TREE_LEAVES = 12
+_SERIES = Choice()  # One run has one Ansible.
 
 
 def combined(layers: Sequence[Layer], *, merges: bool) -> Layer:
@@ -45,6 +46,12 @@ def either(layers: Sequence[Layer]) -> Layer:
     choice = Choice()
     names = dict.fromkeys(name for layer in layers for name in layer)
     return {name: one_of([(layer.get(name, UNSET), ()) for layer in layers], choice) for name in names}
+
+
+def before_2_15(older: Layer, newer: Layer) -> Layer:
+    """To lay over `newer`: where ansible-core before 2.15 gives another value, either one."""
+    differing = {name: value for name, value in older.items() if not _is_same(value, newer.get(name, UNSET))}
+    return {name: one_of([(UNSET, ()), (value, ())], _SERIES) for name, value in differing.items()}
 
 
 def one_of(options: Sequence[Option], choice: Choice) -> object:

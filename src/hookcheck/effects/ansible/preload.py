@@ -11,7 +11,7 @@ from pathlib import Path
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.explorer import Explorer
 from hookcheck.effects.ansible.handlers import Handler, Handlers
-from hookcheck.effects.ansible.layers import Layer, combined, either
+from hookcheck.effects.ansible.layers import Layer, before_2_15, combined, either
 from hookcheck.effects.ansible.loader import Loader
 from hookcheck.effects.ansible.roles import Role, Roles, invoked
 from hookcheck.effects.ansible.scope import Exports
@@ -132,8 +132,10 @@ class Preloader:
             own = combined(layers, merges=merges)
             return combined([exported, own if context.site.certain else either([own, {}])], merges=merges)
 
+        own = combined([role.dependency_variables, role.variables], merges=merges)
+        older = before_2_15(role.older_variables(context.given_to_role, merges=merges), own)
         self.exports = Exports(
-            over(self.exports.variables, role.dependency_variables, role.variables),
+            over(self.exports.variables, own, older),
             over(self.exports.defaults, role.dependency_defaults, role.defaults),
         )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hookcheck.effects.ansible.context import Context, anchored
 from hookcheck.effects.ansible.explorer import Explorer
-from hookcheck.effects.ansible.layers import Layer, combined, either
+from hookcheck.effects.ansible.layers import Layer, before_2_15, combined, either
 from hookcheck.effects.ansible.loader import Loader
 from hookcheck.effects.resolver import ROLE_PARTS, Include, RoleLocation, role_entry
 from hookcheck.syntax.data import listed
@@ -25,12 +25,17 @@ class Role:
     dependencies: tuple[object, ...]
     dependency_defaults: Layer
     dependency_variables: Layer
+    older_dependency_variables: Layer  # Before ansible-core 2.15, with the `vars` of their entries.
     collections: tuple[str, ...]
     may_repeat: bool  # allow_duplicates
 
     @property
     def path(self) -> Path:
         return self.location.path
+
+    def older_variables(self, given: Layer, *, merges: bool) -> Layer:
+        """Before ansible-core 2.15, the `vars` that a role is given lose to its own, and are exported with them."""
+        return combined([self.older_dependency_variables, given, self.variables], merges=merges)
 
 
 class Roles:
@@ -78,12 +83,13 @@ class Roles:
         inside = context._replace(
             roles=(*context.roles, path), collections=(*collections, *(context.collections or ()))
         )
-        needed = [
-            self.at(other, role_entry(entry), inside)
+        invocations = [
+            (self.at(other, role_entry(entry), inside), given_variables(entry))
             for entry in entries
             for other in loader.roles(role_entry(entry).target, inside)
             if other.path not in self._reading
         ]
+        needed = [role for role, _ in invocations]
         written = include.entry_points.get("tasks")
         return Role(
             location,
@@ -98,6 +104,7 @@ class Roles:
             entries,
             combined([each for role in needed for each in (role.dependency_defaults, role.defaults)], merges=merges),
             combined([each for role in needed for each in (role.dependency_variables, role.variables)], merges=merges),
+            combined([role.older_variables(given, merges=merges) for role, given in invocations], merges=merges),
             collections,
             str(declared.get("allow_duplicates")).lower() in ("true", "yes"),
         )
@@ -107,12 +114,19 @@ class Roles:
         return [choice for stem in stems or ("main",) for choice in self._loader.resolver.role_parts(role, part, stem)]
 
 
+def given_variables(entry: object) -> Layer:
+    """The `vars` of the entry or the task that names a role."""
+    given = entry.get("vars") if isinstance(entry, dict) else None
+    return given if isinstance(given, dict) else {}
+
+
 def invoked(role: Role, outer: Context, keywords: Layer, parameters: Layer) -> Context:
     """The context inside a role. `keywords` are those of the entry or the task that names it."""
     scope = outer.scope
-    given = keywords.get("vars")
-    own = (anchored(given, scope) if isinstance(given, dict) else {}, role.variables, role.dependency_variables)
-
+    given = anchored(given_variables(keywords), scope)
+    own: tuple[Layer, ...] = (given, role.variables, role.dependency_variables)
+    if given or role.dependencies:
+        own = (before_2_15(role.older_variables(given, merges=scope.merges), combined(own[::-1], merges=False)), *own)
     scope = replace(
         scope.binding({"role_path": str(role.path), "role_name": role.location.name}),
         role_parameters=(*filter(None, [anchored(parameters, scope)]), *scope.role_parameters),
@@ -122,5 +136,9 @@ def invoked(role: Role, outer: Context, keywords: Layer, parameters: Layer) -> C
     )
     collections = (*(outer.collections or ()), *role.collections) if role.collections else outer.collections
     return outer._replace(
-        roles=(*outer.roles, role.path), role_names=role.location.names, scope=scope, collections=collections
+        roles=(*outer.roles, role.path),
+        role_names=role.location.names,
+        given_to_role=given,
+        scope=scope,
+        collections=collections,
     )

@@ -13,9 +13,10 @@ HOLE = Hole.UNKNOWN.named("a")
 
 
 @pytest.mark.node
-def test_lint_foresees_what_ansible_runs(tmp_path):
+@pytest.mark.parametrize("series", ["2.12", "2.16"])
+def test_lint_foresees_what_ansible_runs(tmp_path, series):
     score = Score()
-    with Ansible("2.16", tmp_path / "answers") as ansible:
+    with Ansible(series, tmp_path / "answers") as ansible:
         for project in map(generate, QUICK_ROUND):
             directory = write(tmp_path / str(project.seed), project.files)
             run = ansible.run(project, directory)
