@@ -31,7 +31,7 @@ class Context(NamedTuple):
     playbook_directory: Path
     roles: tuple[Path, ...] = ()  # The role at hand comes last, after those that led to it.
     role_names: tuple[str, ...] = ()  # Those of the role at hand.
-    given_to_role: Layer = {}  # The `vars` of the entry or the task that names it.
+    given_to_role: Mapping[Any, Any] = {}  # The `vars` of the entry or the task that names it.
     files: tuple[Path, ...] = ()  # The task files that lead here, outermost first.
     # For each enclosing condition that holds in only some worlds, the choices of those worlds.
     conditions: tuple[tuple[Choices, ...], ...] = ()
@@ -89,6 +89,9 @@ class Context(NamedTuple):
         if "failed_when" in keywords and not all(map(_keeps_failures, listed(keywords["failed_when"]))):
             tolerated = True
         return self._replace(site=self.site._replace(span=keywords.span, tolerated=tolerated), **changes)
+
+    def tagged(self, keywords: Map) -> Self:
+        return self._replace(is_on_request=True) if _is_on_request(keywords.get("tags")) else self
 
     def through(self, message: str) -> Self:
         return self._replace(site=self.site.through(message))

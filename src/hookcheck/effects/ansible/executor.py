@@ -1,6 +1,5 @@
 """The actions that change what later tasks see: facts, included variables, and the end of a play."""
 
-from abc import abstractmethod
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from hookcheck.effects.ansible.facts import Facts
 from hookcheck.effects.ansible.flow import State
 from hookcheck.effects.ansible.host_variables import host_variables
 from hookcheck.effects.ansible.includes import Includes
-from hookcheck.effects.ansible.layers import Layer, either, laid_over
+from hookcheck.effects.ansible.layers import Layer, combined, either, laid_over
 from hookcheck.effects.ansible.modules import Modules
 from hookcheck.effects.ansible.other_hosts import ANY_HOSTS, History, hostvars
 from hookcheck.effects.ansible.results import Ran
@@ -49,14 +48,11 @@ class Executor(Includes):
             return context
         inventory = host_variables(self.inventory_home, self.pattern, self.history.joined, self.record)
         others = hostvars(partial(self._inventory_scope, self.inventory_home, scope.merges), facts, self.history)
-        if scope.added is not added:
-            scope = self.with_variables_files_read_again(replace(scope, added=added, inventory=inventory))
+        if scope.added is not added or scope.exports is not exports:
+            scope = replace(scope, added=added, inventory=inventory, exports=exports)
+            scope = self.with_variables_files_read_again(scope)
         scope = replace(scope, facts=facts, exports=exports, added=added, inventory=inventory, hostvars=others)
         return context._replace(scope=scope)
-
-    @abstractmethod
-    def with_variables_files_read_again(self, scope: Scope) -> Scope:
-        """The name of a `vars_files` entry may depend on the host's groups and variables, which have changed."""
 
     def _inventory_scope(self, home: Path, merges: bool, pattern: str) -> Scope:
         inventory = host_variables(home, pattern, self.history.joined, self.record)
@@ -122,7 +118,8 @@ class Executor(Includes):
                 self.record.unseen(f"the variables in `{show(name)}`", context.site)
         if not choices:
             return {}
-        layers = [loader.variables(paths, context) for paths in choices]
+        # The files of a directory replace each other's values, even where mappings are merged.
+        layers = [combined([loader.variables([path], context) for path in paths], merges=False) for paths in choices]
         if "name" in args:
             layers = [{name: layer} for name in self.explorer.texts(args["name"], context) for layer in layers]
         merges = context.scope.merges

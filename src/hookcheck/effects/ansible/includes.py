@@ -1,5 +1,6 @@
 """Whatever enters other files of tasks: includes, imports and roles."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,7 @@ from hookcheck.effects.ansible.loader import Loader
 from hookcheck.effects.ansible.loops import loop_keyword
 from hookcheck.effects.ansible.preload import Preloader
 from hookcheck.effects.ansible.roles import Role, Roles, invoked
+from hookcheck.effects.ansible.scope import Scope
 from hookcheck.effects.ansible.tasks import Tasks
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import templated
@@ -33,6 +35,10 @@ class Includes(Tasks):
         self.roles_run: dict[Hashable, bool] = {}  # And whether that is certain.
         self._repeating: set[Path] = set()  # The roles that lead to one whose tasks run each time that it is entered.
         self.role_exits: list[State] = []  # In which `meta: end_role` may leave the role at hand.
+
+    @abstractmethod
+    def with_variables_files_read_again(self, scope: Scope) -> Scope:
+        """The name of a `vars_files` entry may depend on the host's variables and on role defaults, which have changed."""
 
     def include(self, include: Include, task: Map, outer: Context, items: Layer) -> None:
         context = _with_arguments(include, outer, items)
@@ -121,6 +127,7 @@ class Includes(Tasks):
         identity = None if include.options.get("allow_duplicates", True) is True else role.path
         if identity in self.roles_run:  # Which includes count as one depends on the series, so it may run again.
             self.roles_run[identity] = False
+        context = context._replace(scope=self.with_variables_files_read_again(context.scope))
         self.role(role, identity, self.current(context))
 
     def _included_file(self, path: Path, include: Include, task: Map, context: Context) -> None:

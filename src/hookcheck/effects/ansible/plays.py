@@ -12,7 +12,7 @@ from hookcheck.effects.ansible.host_variables import inventories_for
 from hookcheck.effects.ansible.layers import Layer, either
 from hookcheck.effects.ansible.other_hosts import ANY_HOSTS
 from hookcheck.effects.ansible.roles import invoked
-from hookcheck.effects.ansible.scope import Scope
+from hookcheck.effects.ansible.scope import Exports, Scope
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.schemas import Shape
 from hookcheck.effects.jinja.values import unknown
@@ -57,7 +57,9 @@ class _Plays(Executor):
         if not self._files_at_start or "{{" not in str(self._files_at_start[0].get("vars_files")):
             return scope
         play, start = self._files_at_start
-        start = start._replace(scope=replace(start.scope, added=scope.added, inventory=scope.inventory))
+        defaults = Exports(defaults=scope.exports.defaults)
+        known = replace(start.scope, added=scope.added, inventory=scope.inventory)
+        start = start._replace(scope=replace(known, exports=defaults, role_defaults=scope.role_defaults))
         return replace(scope, settings=self._with_variables_files(play, start).scope.settings)
 
     def playbook(self, path: Path, outer: Context, imports: Imports) -> Context:
@@ -71,6 +73,7 @@ class _Plays(Executor):
             scope = context.scope.binding({"playbook_dir": str(path.parent)})
             scope = scope.with_settings(_variables_of(entry, scope)).with_settings(include.parameters)
             inside = context._replace(site=context.site._replace(span=entry.span), scope=scope)
+            inside = inside.tagged(entry)
             for other in self.loader.files(include.target, "playbooks", inside):
                 if other not in context.files:
                     self.playbook(other, inside.through(f"imports {other.name}"), (*imports, entry))
