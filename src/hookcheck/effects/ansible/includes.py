@@ -38,7 +38,7 @@ class Includes(Tasks):
 
     @abstractmethod
     def with_variables_files_read_again(self, scope: Scope) -> Scope:
-        """The name of a `vars_files` entry may depend on the host's variables and on role defaults, which have changed."""
+        """The name of a `vars_files` entry may depend on host variables and role defaults, which have changed."""
 
     def include(self, include: Include, task: Map, outer: Context, items: Layer) -> None:
         context = _with_arguments(include, outer, items)
