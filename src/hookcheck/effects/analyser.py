@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.effects.execution import Execution
+from hookcheck.effects.focus import Focus
 from hookcheck.effects.manifests import ClusterExecution, apply_manifest
 from hookcheck.effects.record import Grammars, OutOfStepsError, Record, Site
 from hookcheck.effects.repeat import weigh
@@ -52,7 +53,9 @@ class Analyser:
         commands: Mapping[str, CommandGrammar],
         modules: Mapping[str, ModuleGrammar],
         validator: Validator,
+        focus: Focus | None = None,
     ) -> None:
+        self._focus = focus
         self._files = files
         self._commands = Grammars(commands)
         self._modules = Grammars(modules)
@@ -96,7 +99,9 @@ class Analyser:
         return None
 
     def _walk(self, hook: Hook) -> Analysis:
-        record = Record(self._files, self._commands, self._modules, self._validator, hook.stage, self._carried)
+        record = Record(
+            self._files, self._commands, self._modules, self._validator, hook.stage, self._carried, self._focus
+        )
         site = Site(hook.span, hook.via, directories=(hook.span.path.parent,))
         try:
             with _rare_collections():

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
+from hookcheck.effects.focus import Focus
 from hookcheck.effects.worlds import World, explore
 from hookcheck.kubernetes import Validator
 from hookcheck.model import limits
@@ -66,6 +67,7 @@ class Record:
     validator: Validator
     stage: str
     carried: dict[type, Any] = field(default_factory=dict)  # From one hook to the next.
+    focus: Focus | None = None
     effects: list[Effect] = field(default_factory=list)
     switched_off: list[SwitchedOff] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)

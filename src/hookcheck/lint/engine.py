@@ -89,7 +89,7 @@ class Linter:
         examined, rules = self._examine(bundles, (*known, *unread_files(bundles, self._project)), failures, analyser)
         if self._by_bundle:
             named = [bundle.path for bundle in bundles if bundle.format in ("ansible", "shell")]
-        examined = self._rest.added_to(examined, self._rest.shared(named, bundles))
+        examined = self._rest.added_to(examined, self._rest.shared(named, bundles), is_only_use=not self._by_bundle)
         reach = Reach(bundles, examined, self._project.files, is_whole)
         problems = under_one_name((*examined.problems, *self._audit.problems(reach.files, examined, is_whole)))
         chosen = [problem for problem in problems if self.selection.includes(problem.rule)]

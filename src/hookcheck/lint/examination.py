@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
 
 from hookcheck.effects.analyser import Analyser
+from hookcheck.effects.focus import Focus
 from hookcheck.kubernetes import Validator
 from hookcheck.lint.causes import Causes, is_forbidden
 from hookcheck.model.bundle import Bundle
@@ -38,8 +39,8 @@ class Examination:
         )
 
 
-def analyser_for(project: Project, plugins: Plugins) -> Analyser:
-    return Analyser(project.files, plugins.commands, plugins.modules, Validator(project))
+def analyser_for(project: Project, plugins: Plugins, focus: Focus | None = None) -> Analyser:
+    return Analyser(project.files, plugins.commands, plugins.modules, Validator(project), focus)
 
 
 def examine(

@@ -49,11 +49,19 @@ class Surroundings:
             return []  # A home directory is no project.
         return [path for path in named if path.is_relative_to(self.root) and self._may_be_shared(path, bundles)]
 
-    def added_to(self, examined: Examination, places: Collection[Path]) -> Examination:
-        """With what a lint of everything finds in these files and directories."""
+    def added_to(self, examined: Examination, places: Collection[Path], *, is_only_use: bool = False) -> Examination:
+        """With what a lint of everything finds in these files and directories.
+
+        `is_only_use` says that no other places will be asked about, so the analysis can keep to these.
+        """
         if not places:
             return examined
-        whole, real = self.examination(places), {Path(os.path.realpath(place)) for place in places}
+        if is_only_use and (focus := self._users.focus_on(places)):
+            bundles = self._users.among(self._discovery.bundles, places)
+            whole = examine(bundles, self._project, self._plugins, analyser_for(self._project, self._plugins, focus))
+        else:
+            whole = self.examination(places)
+        real = {Path(os.path.realpath(place)) for place in places}
 
         @cache
         def is_within(path: Path) -> bool:

@@ -13,6 +13,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
+from hookcheck.effects.focus import Focus
 from hookcheck.effects.inventory.sources import VARIABLE_DIRECTORIES
 from hookcheck.effects.resolver import Include, include_of, role_entry
 from hookcheck.formats.ansible.roles import enclosing_role
@@ -33,6 +34,8 @@ _VARIABLE = re.compile(r"""\{\{.*?\}\}|\$\{?\w+\}?|['"] ?[~+]|[~+] ?['"]""")
 _LONE_VARIABLE = re.compile(
     r"""\{\{ *(?P<name>\w+) *(?:\| *(?:default|d)\(['"](?P<default>[\w./-]*)['"](?:, *\w+)?\) *)?\}\}"""
 )
+_CODE = re.compile(r"\{[{%].{0,2000}?[%}]\}", re.DOTALL)
+_NAME = re.compile(r"\w+")
 _VARIABLE_HOPS = 3
 _PART = r"/(?:tasks|handlers|files|templates|vars|defaults)\b"
 _MAY_LEAD_INTO_ROLE = re.compile(rf"roles/|\.\./|{_PART}")
@@ -77,6 +80,23 @@ class Users:
             found |= news
             pending += news
         return [bundle for bundle in bundles if bundle.format != "ansible" or self._whole(bundle.path) in found]
+
+    def focus_on(self, places: Collection[Path]) -> Focus | None:
+        """None unless all of them are in roles."""
+        roles = {self._whole(path) for place in places for path in (place, Path(os.path.realpath(place)))}
+        roles |= {self._whole(alias) for role in roles for alias in self._aliases(role)}
+        if not all(self._files.is_dir(role / "tasks") for role in roles):
+            return None
+        own = {path: text for path, text in self._texts.items() if not roles.isdisjoint(path.parents)}
+        defining = [path for path in own if not {"defaults", "vars", "tasks"}.isdisjoint(self._parts(path))]
+        names = {role.name for role in roles}.union(*(_defined_names(self._document(path)) for path in defining))
+        templated = (code for text in self._texts.values() for code in _CODE.findall(text))
+        results = {word for text in (*own.values(), *templated) for word in _NAME.findall(text)}
+        has_handlers = any("handlers" in self._parts(path) for path in own)
+        return Focus(tuple(roles), frozenset(names), frozenset(results), has_handlers)
+
+    def _parts(self, path: Path) -> tuple[str, ...]:
+        return path.relative_to(self._root).parts
 
     def _whole(self, path: Path) -> Path:
         start = path / "tasks" if self._files.is_dir(path) else path.parent
@@ -191,6 +211,20 @@ class Users:
                 elif re.search(rf"""{name}["']?\s*(?::|=(?!=))|(?:_var|register|name)\W+{name}\b""", line):
                     return {"*"}
         return found
+
+
+def _defined_names(document: object) -> set[str]:
+    """The keys of a file of variables, or the facts that a list of tasks sets."""
+    if isinstance(document, Map):
+        return set(map(str, document))
+    names: set[str] = set()
+    for task in mappings(document):
+        names.update(*(_defined_names(value) for key, value in task.items() if key in SECTIONS or _sets_facts(key)))
+    return names
+
+
+def _sets_facts(key: object) -> bool:
+    return str(key).endswith("set_fact")
 
 
 def _roles_in_paths(text: str) -> Iterator[str]:

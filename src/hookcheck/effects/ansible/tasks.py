@@ -17,7 +17,7 @@ from hookcheck.effects.ansible.layers import Layer, either
 from hookcheck.effects.ansible.loops import Pass, loop_keyword, loop_variables, passes
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran, gathered, registered, skipped
 from hookcheck.effects.execution import Execution
-from hookcheck.effects.jinja.values import Partial, Truth
+from hookcheck.effects.jinja.values import Partial, Truth, unknown
 from hookcheck.effects.resolver import Include, include_of
 from hookcheck.model import limits
 from hookcheck.syntax.data import Map, ParseError, listed, span_of
@@ -82,6 +82,8 @@ class Tasks(ABC):
                 self.for_each_task(task, context, lambda inside: self._import(include, task, inside))
             elif context.has_role_run:
                 return
+            elif action and not include and self._is_out_of_focus(action, task, context):
+                self._pass_over(action, task)
             elif action:
                 self._action(action, include, task, context)
             elif not context.is_dormant:
@@ -154,6 +156,18 @@ class Tasks(ABC):
             parameters = tuple(either([layer, {}]) for layer in handler.context.scope.parameters)
             scope = replace(handler.context.scope, parameters=parameters)
             self.task(handler.task, handler.context._replace(site=site, scope=scope, switched_off=settings))
+
+    def _is_out_of_focus(self, action: Action, task: Map, context: Context) -> bool:
+        focus = self.record.focus
+        if focus is None or focus.concerns(action, task, context.roles, notifies=bool(context.notify)):
+            return False
+        return not focus.wrote_script(self.record.written)
+
+    def _pass_over(self, action: Action, task: Map) -> None:
+        if "register" in task:
+            self.flow.assign({str(task["register"]): unknown(str(task["register"]))})
+        if _may_fail(action, task):
+            self.flow.may_fail()
 
     def _import(self, include: Include, task: Map, context: Context) -> None:
         if not context.is_dormant:
