@@ -37,7 +37,8 @@ class Exports:
     defaults: Layer = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+# Each template holds its scope, which holds the earlier facts' templates, so a full repr would grow exponentially.
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Scope:
     """The fields go from the highest precedence to the lowest, and so do the layers within one."""
 
