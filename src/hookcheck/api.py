@@ -1,6 +1,8 @@
 """What a plugin may import. These names and the hooks are kept for good; the rest of the package is private."""
 
+from hookcheck.effects.outline.model import Outline, Read, Task
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
+from hookcheck.inspection import Inspection
 from hookcheck.model.bundle import Bundle, Hook, Plan, Playbook, Role, Schema, ShellScript, Step, TaskFile
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, SwitchedOff, Verb
 from hookcheck.model.errors import RuntimeUnavailableError
@@ -14,6 +16,7 @@ from hookcheck.model.source import Hop, Span, Text
 from hookcheck.project import Project
 from hookcheck.rulebook import rules_in
 from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.tasks import Action
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
     "hookimpl",
@@ -31,6 +34,12 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Severity",
     "Span",
     "Hop",
+    # Rules that inspect a whole bundle
+    "Inspection",
+    "Outline",
+    "Task",
+    "Action",
+    "Read",
     # Strings with parts that are not known before a run
     "Hole",
     "fill",

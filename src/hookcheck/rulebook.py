@@ -4,13 +4,15 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from hookcheck.model.errors import PluginError, UsageError
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.rule import Activity, Page, Rule
+from hookcheck.model.rule import Page, Rule
 
 _PAGE = re.compile(
     rf"# (?P<id>\S+) \((?P<severity>{'|'.join(Severity)})\)\s*\n"
@@ -18,22 +20,24 @@ _PAGE = re.compile(
     r"\*\*Fix:\*\* +(?P<remedy>\S.*?)(?:\n\n(?P<body>.*)|\s*)",
     re.DOTALL,
 )
+_FORMATS = "formats.txt"
+_Formats = tuple[str, ...]
 _LAYOUT = "A rule is a subdirectory NAME with its page in NAME/README.md and `check(activity)` in NAME/__init__.py."
 
 
 def rules_in(directory: Path) -> list[Rule]:
     """One rule for each directory, here or one level down, that holds a `README.md` or a `failing` example.
 
-    The id is the directory's name, with hyphens for underscores. The function `check` of its `__init__.py`, if it has
-    one, is the rule's check.
+    The id is the directory's name, with hyphens for underscores. Its `__init__.py`, if it has one, defines `check`,
+    `inspect` or both. A `formats.txt` in it, or in its group, names the only formats that it judges.
     """
-    return [_rule(place) for place in _rule_directories(str(directory))]
+    return [_rule(place, formats) for place, formats in _rule_directories(str(directory))]
 
 
 def vet_directory(directory: Path) -> None:
     """Raises `UsageError` unless the directory holds rules, and no code that would never be called."""
     try:
-        places = {Path(place) for place in _rule_directories(str(directory))}
+        places = {Path(place) for place, _ in _rule_directories(str(directory))}
     except OSError as error:
         raise UsageError(f"The rules directory {directory} cannot be read: {error.strerror}.", _LAYOUT) from error
     if stray := next(_stray_code(directory, places), None):
@@ -56,28 +60,45 @@ def _only_marks_a_package(file: Path) -> bool:
 
 
 # Every lint walks every rule, and plain strings are several times faster than `Path` here.
-def _rule_directories(directory: str, grouped: bool = False) -> Iterator[str]:
+def _rule_directories(directory: str, formats: _Formats = (), grouped: bool = False) -> Iterator[tuple[str, _Formats]]:
     with os.scandir(directory) as entries:
         places = sorted(entry.path for entry in entries if entry.is_dir() and entry.name[0] not in "._")
     for place in places:
+        own = tuple(Path(place, _FORMATS).read_text("utf-8-sig").split()) if _holds(place, _FORMATS) else formats
         if _holds(place, "README.md") or _holds(place, "failing"):
-            yield place
+            yield place, own
         elif not grouped:
-            yield from _rule_directories(place, grouped=True)
+            yield from _rule_directories(place, own, grouped=True)
 
 
 def _holds(directory: str, name: str) -> bool:
     return os.access(f"{directory}{os.sep}{name}", os.F_OK)
 
 
-def _rule(place: str) -> Rule:
+def _rule(place: str, formats: _Formats) -> Rule:
     rule_id = place.rpartition(os.sep)[2].replace("_", "-")
-    check = _import_check(rule_id, Path(place, "__init__.py")) if _holds(place, "__init__.py") else None
-    return Rule(rule_id, partial(_read_page, rule_id, place), check)
+    read_page = partial(_read_page, rule_id, place)
+    if not _holds(place, "__init__.py"):
+        return Rule(rule_id, read_page, formats=formats)
+    code = cache(partial(_import, rule_id, place))
+    if formats:  # Its code is imported when the first such bundle is met.
+        return Rule(rule_id, read_page, partial(_call, code, "check"), partial(_call, code, "inspect"), formats)
+    return Rule(rule_id, read_page, _function(code(), "check"), _function(code(), "inspect"))
 
 
-def _import_check(rule_id: str, file: Path) -> Callable[[Activity], Iterable[Problem]]:
+def _function(module: ModuleType, name: str) -> Callable[[Any], Iterable[Problem]] | None:
+    found = getattr(module, name, None)
+    return found if callable(found) else None  # It may have imported the module `inspect`.
+
+
+def _call(code: Callable[[], ModuleType], name: str, subject: object) -> Iterable[Problem]:
+    function = _function(code(), name)
+    return function(subject) if function else ()
+
+
+def _import(rule_id: str, place: str) -> ModuleType:
     """Imports by location, as a directory of rules need not be an installed package."""
+    file = Path(place, "__init__.py")
     spec = spec_from_file_location(f"_hookcheck_rule_{file.parent.name}", file)
     assert spec is not None
     assert spec.loader is not None
@@ -86,10 +107,10 @@ def _import_check(rule_id: str, file: Path) -> Callable[[Activity], Iterable[Pro
         spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
         raise PluginError(f"The rule {rule_id} cannot be imported: {type(error).__name__}: {error}") from error
-    check: Callable[[Activity], Iterable[Problem]] | None = getattr(module, "check", None)
-    if not callable(check):
-        raise PluginError(f"The rule {rule_id} has no check in {file}.", "Define `check(activity)` or remove the file.")
-    return check
+    if not any(_function(module, name) for name in ("check", "inspect")):
+        remedy = "Define `check(activity)` or `inspect(inspection)`, or remove the file."
+        raise PluginError(f"The rule {rule_id} has no check in {file}.", remedy)
+    return module
 
 
 def _read_page(rule_id: str, place: str) -> Page:

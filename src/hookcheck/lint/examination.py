@@ -1,20 +1,22 @@
 """Bundles in, problems out: the effects of each hook, and what the rules make of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import field, replace
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.effects.focus import Focus
+from hookcheck.inspection import Inspection
 from hookcheck.kubernetes import Validator
 from hookcheck.lint.causes import Causes, is_forbidden
-from hookcheck.model.bundle import Bundle
+from hookcheck.model.bundle import Bundle, Hook
 from hookcheck.model.effect import Effect
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem
 from hookcheck.model.frozen import frozen
 from hookcheck.model.gaps import STEP_RULES, SWITCHED_OFF, leaves_file_unread
 from hookcheck.model.report import Coverage
-from hookcheck.model.rule import Activity
+from hookcheck.model.rule import Activity, Rule
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
@@ -46,30 +48,11 @@ def analyser_for(project: Project, plugins: Plugins, focus: Focus | None = None)
 def examine(
     bundles: Sequence[Bundle], project: Project, plugins: Plugins, analyser: Analyser | None = None
 ) -> Examination:
-    analyser = analyser or analyser_for(project, plugins)
-    checks = [(rule.id, rule.check) for rule in plugins.rules.values() if rule.check]
-    problems = [problem for bundle in bundles for problem in bundle.problems]
-    failures, causes = [], Causes()
-    reached: set[Span] = set()
-    for hook in (hook for bundle in bundles for hook in bundle.hooks):
-        where = project.display(hook.span.path)
-        try:
-            with blaming(f"the analysis of {where}"):
-                analysis = analyser.analyse(hook)
-        except PluginError as error:
-            failures.append(error)
-            continue
-        problems += analysis.problems
-        reached |= analysis.reached
-        activity = Activity(hook, analysis.effects, project.config.protected, analysis.switched_off)
-        for rule_id, rule_check in checks:
-            try:
-                with blaming(f"rule {rule_id}, on {where},"):
-                    found = _with_causes(rule_check(activity), activity)
-                    problems += found
-                    causes.note(found, activity, rule_check)
-            except PluginError as error:
-                failures.append(error)
+    examiner = _Examiner(project, plugins, analyser or analyser_for(project, plugins))
+    examiner.problems += (problem for bundle in bundles for problem in bundle.problems)
+    for bundle in bundles:
+        examiner.examine(bundle)
+    problems, failures = examiner.problems, examiner.failures
     for rule_id in sorted({problem.rule for problem in problems} - plugins.rules.keys()):
         failures.append(
             PluginError(f"A plugin reported the undefined rule {rule_id}.", "Define it in hookcheck_rules.")
@@ -78,7 +61,53 @@ def examine(
     live = {problem.span for problem in problems if is_forbidden(problem.rule)}
     problems = [problem for problem in problems if problem.rule != SWITCHED_OFF or problem.span not in live]
     defined = tuple(problem for problem in problems if problem.rule in plugins.rules)
-    return Examination(defined, frozenset(reached), tuple(failures), causes)
+    return Examination(defined, frozenset(examiner.reached), tuple(failures), examiner.causes)
+
+
+class _Examiner:
+    def __init__(self, project: Project, plugins: Plugins, analyser: Analyser) -> None:
+        self._project, self._plugins, self._analyser = project, plugins, analyser
+        self.problems: list[Problem] = []
+        self.failures: list[PluginError] = []
+        self.reached: set[Span] = set()
+        self.causes = Causes()
+
+    def examine(self, bundle: Bundle) -> None:
+        rules = [rule for rule in self._plugins.rules.values() if rule.applies_to(bundle.format)]
+        activities: list[Activity] = []
+        for hook in bundle.hooks:
+            where = self._project.display(hook.span.path)
+            with self._surviving(f"the analysis of {where}"):
+                activities.append(self._analyse(hook))
+                self._check(activities[-1], rules, where)
+        inspection = Inspection(bundle, self._project, activities)
+        for rule in rules:
+            if rule.inspect:
+                with self._surviving(f"rule {rule.id}, on {self._project.display(bundle.path)},"):
+                    self.problems += list(rule.inspect(inspection))
+
+    def _analyse(self, hook: Hook) -> Activity:
+        analysis = self._analyser.analyse(hook)
+        self.problems += analysis.problems
+        self.reached |= analysis.reached
+        return Activity(hook, analysis.effects, self._project.config.protected, analysis.switched_off)
+
+    def _check(self, activity: Activity, rules: Sequence[Rule], where: str) -> None:
+        for rule in rules:
+            if rule.check:
+                with self._surviving(f"rule {rule.id}, on {where},"):
+                    found = _with_causes(rule.check(activity), activity)
+                    self.problems += found
+                    self.causes.note(found, activity, rule.check)
+
+    @contextmanager
+    def _surviving(self, part: str) -> Iterator[None]:
+        """A part that fails shows in the report, and the others go on."""
+        try:
+            with blaming(part):
+                yield
+        except PluginError as error:
+            self.failures.append(error)
 
 
 def _with_causes(problems: Iterable[Problem], activity: Activity) -> list[Problem]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from hookcheck.formats.ansible.roles import PARTS, enclosing_role
+from hookcheck.loading.roles import PARTS, enclosing_role
 from hookcheck.syntax.files import Files
 
 _TESTS = ("tests", "test")

@@ -8,11 +8,11 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
-from hookcheck.formats.ansible.roles import enclosing_role
 from hookcheck.lint.discovery import Discovery, discover
 from hookcheck.lint.examination import Examination, analyser_for, examine
 from hookcheck.lint.scope import root_of
 from hookcheck.lint.users import Users
+from hookcheck.loading.roles import enclosing_role
 from hookcheck.model.bundle import Bundle, Playbook
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins

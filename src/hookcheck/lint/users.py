@@ -16,7 +16,7 @@ from pathlib import Path
 from hookcheck.effects.focus import Focus
 from hookcheck.effects.inventory.sources import VARIABLE_DIRECTORIES
 from hookcheck.effects.resolver import Include, include_of, role_entry
-from hookcheck.formats.ansible.roles import enclosing_role
+from hookcheck.loading.roles import enclosing_role
 from hookcheck.model import limits
 from hookcheck.model.bundle import Bundle
 from hookcheck.syntax.data import Map, ParseError, listed, mappings

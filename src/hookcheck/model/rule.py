@@ -4,12 +4,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hookcheck.model.bundle import Hook
 from hookcheck.model.effect import Effect, SwitchedOff
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
 from hookcheck.model.settings import Protected
+
+if TYPE_CHECKING:
+    from hookcheck.inspection import Inspection
 
 
 @frozen
@@ -37,8 +41,13 @@ class Page:
 class Rule:
     id: str
     read_page: Callable[[], Page]  # Called once, and only if the rule is reported or listed.
-    # A rule without a check describes problems that a format's loader reports.
+    # A rule with neither `check` nor `inspect` describes problems that a format's loader reports.
     check: Callable[[Activity], Iterable[Problem]] | None = None
+    inspect: "Callable[[Inspection], Iterable[Problem]] | None" = None
+    formats: tuple[str, ...] = ()  # The formats whose bundles it judges. Empty: all.
+
+    def applies_to(self, format_id: str) -> bool:
+        return not self.formats or format_id in self.formats
 
     @cached_property
     def page(self) -> Page:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from hookcheck.formats.loading import unparsed
 from hookcheck.hookspecs import Claim, Format, Reporter
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError
@@ -12,7 +11,7 @@ from hookcheck.model.finding import Problem
 from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import Outcome
 from hookcheck.model.node import Driver
-from hookcheck.model.rule import Activity, Page, Rule
+from hookcheck.model.rule import Page, Rule
 from hookcheck.plugins.blame import Part
 from hookcheck.plugins.conformance import conforming, each_conforming
 from hookcheck.plugins.drivers import guarded_driver
@@ -56,7 +55,7 @@ class Guard:
             try:
                 bundle = conforming(kind.load(claim, project), Bundle)
             except ParseError as error:  # A fault of the input, not of the plugin.
-                return Bundle(claim.path, kind.id, problems=(unparsed(error),))
+                return Bundle(claim.path, kind.id, problems=(error.as_problem(),))
             self._refuse_undefined(bundle.problems)
             return bundle
 
@@ -64,14 +63,21 @@ class Guard:
         return replace(kind, find=self._many(part, kind.find, Claim), load=self._one(part, load))
 
     def _rule(self, rule: Rule) -> Rule:
-        def check(activity: Activity) -> list[Problem]:
-            assert rule.check
-            problems = each_conforming(rule.check(activity), Problem)
-            self._refuse_undefined(problems)
-            return problems
-
         part = f"rule {rule.id}"
-        return Rule(rule.id, self._one(part, rule.read_page, Page), self._one(part, check) if rule.check else None)
+
+        def guarded(judge: Callable[[Any], Iterable[Problem]] | None) -> Callable[..., Any] | None:
+            if judge is None:
+                return None
+
+            def conformed(subject: object) -> list[Problem]:
+                problems = each_conforming(judge(subject), Problem)
+                self._refuse_undefined(problems)
+                return problems
+
+            return self._one(part, conformed)
+
+        page = self._one(part, rule.read_page, Page)
+        return Rule(rule.id, page, guarded(rule.check), guarded(rule.inspect), rule.formats)
 
     def _refuse_undefined(self, problems: Iterable[Problem]) -> None:
         for problem in problems:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.effects.outline.walk import outline
 from hookcheck.effects.resolver import entry_files
-from hookcheck.formats.ansible.outline import outline
 from hookcheck.model.bundle import Bundle, Code, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
 from hookcheck.run.trace import Status, Trace

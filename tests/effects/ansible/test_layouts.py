@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hookcheck.cli import main
-from hookcheck.formats.ansible.outline import outline
+from hookcheck.effects.outline.walk import outline
 from hookcheck.project import Project
 from trees import HARMLESS, REBOOT, play, report_on, write
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hookcheck.formats.ansible.outline import outline
+from hookcheck.effects.outline.walk import outline
 from hookcheck.run.platforms.kubeadm_access import uses_cluster
 from hookcheck.syntax.files import Files
 

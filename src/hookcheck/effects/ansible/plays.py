@@ -17,7 +17,7 @@ from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.schemas import Shape
 from hookcheck.effects.jinja.values import unknown
 from hookcheck.effects.record import Site
-from hookcheck.effects.resolver import role_entry
+from hookcheck.effects.resolver import playbook_directory_for, role_entry
 from hookcheck.model.bundle import Playbook, Role, Schema, TaskFile
 from hookcheck.model.holes import is_known
 from hookcheck.syntax.data import Map, listed, mappings
@@ -28,7 +28,7 @@ Imports = tuple[Map, ...]  # The `import_playbook` entries that lead to a play, 
 def enter(code: Playbook | Role | TaskFile, execution: Execution, site: Site) -> None:
     plays = _Plays(execution)
     if isinstance(code, Role):
-        directory = next((parent.parent for parent in code.path.parents if parent.name == "roles"), code.path)
+        directory = playbook_directory_for(code.path)
         context = plays.lone_role(code.path, plays.start(Context(site, Scope(open_defaults=True), directory), "all"))
         plays.finish(code.reachable, context)
         return

@@ -102,3 +102,8 @@ def _matching(files: Files, directory: Path, part: str) -> list[Path]:
         return [directory / part]
     pattern = re.sub(r"([*?\[])", r"[\1]", part).replace("\0", "*")
     return [child for child in files.children(directory) if fnmatchcase(child.name, pattern)]
+
+
+def playbook_directory_for(role: Path) -> Path:
+    """Where a playbook that uses this role would be."""
+    return next((parent.parent for parent in role.parents if parent.name == "roles"), role)

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import Content, content_of
 from hookcheck.formats.ansible.details import Details
-from hookcheck.formats.ansible.mentions import leads_to, unmentioned
-from hookcheck.formats.ansible.named import additions
-from hookcheck.formats.ansible.roles import PARTS, enclosing_role, main_file
-from hookcheck.formats.loading import APPLY, applied, unparsed
 from hookcheck.hookspecs import Claim, Search
+from hookcheck.loading.content import Content, content_of
+from hookcheck.loading.mentions import leads_to, unmentioned
+from hookcheck.loading.named import additions
+from hookcheck.loading.plans import APPLY, applied
+from hookcheck.loading.roles import PARTS, enclosing_role, main_file
 from hookcheck.model.bundle import Bundle, Hook, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
 from hookcheck.project import Project
@@ -58,7 +58,7 @@ def load(claim: Claim, project: Project) -> Bundle:
     if files.is_dir(path):
         return _role(claim, project)
     if error := _parse_error(path, files):
-        return Bundle(path, "ansible", problems=(unparsed(error),))
+        return Bundle(path, "ansible", problems=(error.as_problem(),))
     code: Playbook | TaskFile = Playbook(path)
     if content_of(path, files) is not Content.PLAYBOOK:
         playbook = _playbook_around(path, files) if claim.named else None

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from hookcheck.formats.day2.metadata import METADATA, METADATA_NAMES, read_metadata
 from hookcheck.formats.day2.versions import SEMVER
-from hookcheck.formats.loading import unparsed
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
@@ -35,7 +34,7 @@ def open_package(path: Path, files: Files) -> Package | None:
     try:
         compressed = files.head(path, limits.ARCHIVE_BYTES + 1)
     except ParseError as error:
-        return Package((unparsed(error),)) if named_as_module and files.is_file(path) else None
+        return Package((error.as_problem(),)) if named_as_module and files.is_file(path) else None
     archive = read_archive(compressed)
     candidates = (name for name in archive.files if name.rpartition("/")[2] in METADATA_NAMES)
     found = sorted((name for name in candidates if _PLAYBOOK_FIELD.search(decode(archive.files[name]))), key=len)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hookcheck.formats.ansible.outline import Outline
+from hookcheck.effects.outline.model import Outline
 from hookcheck.formats.day2.releases import PACKAGES
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hookcheck.formats.ansible.outline import Outline, Task
+from hookcheck.effects.outline.model import Outline, Task
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Hop
 from hookcheck.syntax.tasks import FREE_FORM

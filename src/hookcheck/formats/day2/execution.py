@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookcheck.formats.ansible.outline import Outline
-from hookcheck.formats.loading import unparsed
+from hookcheck.effects.outline.model import Outline
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
@@ -119,7 +118,7 @@ def _config_problems(module: Path, playbook: Path, files: Files) -> Iterator[Pro
     try:
         parser.read_string(files.content(path).decode(errors="replace"))  # Ansible takes no byte-order mark.
     except ParseError as error:
-        yield unparsed(error)
+        yield error.as_problem()
     except configparser.Error as error:
         line = getattr(error, "lineno", None) or next(iter(getattr(error, "errors", ())), (1,))[0]
         cause = str(error).splitlines()[0].replace("'<string>'", _CONFIG)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hookcheck.formats.day2.versions import Deprecation, deprecations, precedence, version_problem
-from hookcheck.formats.loading import unparsed
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
@@ -43,7 +42,7 @@ def read_metadata(module: Path, files: Files) -> Metadata:
     try:
         fields = files.yaml(path)
     except ParseError as error:
-        return Metadata(module.name, (unparsed(error),))
+        return Metadata(module.name, (error.as_problem(),))
     if not isinstance(fields, Map):
         return Metadata(module.name, (Problem("invalid-metadata", f"{METADATA} holds no mapping", Span(path)),))
 

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.formats.ansible.named import additions
 from hookcheck.formats.day2.metadata import METADATA, Metadata, read_metadata
 from hookcheck.formats.day2.playbook import playbook_problems
 from hookcheck.formats.day2.recognition import ArchiveClaim, ObjectsClaim
 from hookcheck.formats.day2.releases import cores_for, release_problems
 from hookcheck.formats.day2.schema import read_schema
-from hookcheck.formats.loading import APPLY, applied
 from hookcheck.hookspecs import Claim
+from hookcheck.loading.named import additions
+from hookcheck.loading.plans import APPLY, applied
 from hookcheck.model.bundle import Bundle, Hook, Playbook, Schema
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
@@ -63,7 +63,7 @@ def _module(claim: Claim, project: Project) -> Bundle:
 
 def _review(module: Path, playbook: Path, metadata: Metadata, schema: Schema | None, project: Project) -> list[Problem]:
     # These bring in Jinja, which a tree without modules may never need.
-    from hookcheck.formats.ansible.outline import outline
+    from hookcheck.effects.outline.walk import outline
     from hookcheck.formats.day2 import compatibility, design, execution, keywords, values
 
     files = project.files

@@ -6,7 +6,6 @@ from pathlib import Path
 from hookcheck.formats.day2.configuration import configuration_problems
 from hookcheck.formats.day2.inventory import Inventory
 from hookcheck.formats.day2.module_list import module_list_problems
-from hookcheck.formats.loading import unparsed
 from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.finding import Problem
 from hookcheck.syntax.data import ParseError
@@ -23,7 +22,7 @@ def object_problems(path: Path, inventory: Inventory, files: Files) -> Iterator[
     try:
         documents = files.documents(path)
     except ParseError as error:
-        yield unparsed(error)
+        yield error.as_problem()
         return
     for document in written_objects(documents):
         kind = str(document.get("kind"))

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import PLAY_KEYS
-from hookcheck.formats.loading import unparsed
+from hookcheck.loading.content import PLAY_KEYS
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError, Seq
@@ -17,7 +16,7 @@ def playbook_problems(path: Path, files: Files) -> Iterator[Problem]:
     try:
         plays = files.yaml(path)
     except ParseError as error:
-        yield unparsed(error)
+        yield error.as_problem()
         return
     if not isinstance(plays, Seq) or not plays:
         fault = "is not a list of plays" if plays else "is empty"

@@ -6,12 +6,12 @@ from dataclasses import field
 from functools import cache
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import Content, content_of
 from hookcheck.formats.day2.archives import SUFFIXES, Package, open_package
 from hookcheck.formats.day2.inventory import Inventory, take_inventory
 from hookcheck.formats.day2.metadata import METADATA, metadata_file
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.kubernetes.objects import written_objects
+from hookcheck.loading.content import Content, content_of
 from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hookcheck.formats.day2.schema_cost import most_checks, work_for
-from hookcheck.formats.loading import unparsed
 from hookcheck.model import limits
 from hookcheck.model.bundle import Schema
 from hookcheck.model.finding import Problem
@@ -25,7 +24,7 @@ def read_schema(path: Path, files: Files) -> Schema | Problem:
     try:
         written = files.json(path)
     except ParseError as error:
-        return unparsed(error)
+        return error.as_problem()
     if not isinstance(written, dict | bool):
         return Problem("invalid-schema", "not a valid JSON Schema: it is not an object", Span(path))
     document = plain(written)
@@ -34,7 +33,7 @@ def read_schema(path: Path, files: Files) -> Schema | Problem:
             message = f"its references expand past the limit of {limits.SCHEMA_CHECKS:,} checks of one value"
             return Problem("limit-exceeded", message, Span(path))
     except RecursionError:
-        return unparsed(too_deep(Span(path)))
+        return too_deep(Span(path)).as_problem()
     try:
         jsonschema_rs.validator_for(document, retriever=_refuse_to_fetch)
     except (ValueError, jsonschema_rs.ReferencingError) as error:

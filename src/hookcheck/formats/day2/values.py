@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hookcheck.formats.ansible.outline import Outline, Task
-from hookcheck.formats.ansible.reads import Read, tested_by, value_reads
+from hookcheck.effects.outline.model import Outline, Read, Task
+from hookcheck.effects.outline.reads import tested_by, value_reads
 from hookcheck.formats.day2.shapes import Shape
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity

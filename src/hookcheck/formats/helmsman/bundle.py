@@ -18,7 +18,6 @@ from hookcheck.formats.helmsman.state import State
 from hookcheck.formats.helmsman.substitution import Substitution
 from hookcheck.formats.helmsman.validation import spec_problems, state_problems
 from hookcheck.formats.helmsman.values import Classifier, Target
-from hookcheck.formats.loading import unparsed
 from hookcheck.model.bundle import Bundle, Idle
 from hookcheck.model.finding import Problem
 from hookcheck.model.settings import Case
@@ -69,7 +68,7 @@ def read(
     try:
         state = _merged(invocation, in_dsf, project)
     except ParseError as error:
-        return Bundle(path, "helmsman", problems=(*problems, unparsed(error)))
+        return Bundle(path, "helmsman", problems=(*problems, error.as_problem()))
     releases = [release_of(app, state, invocation) for app in state.apps.values()]
     if not invocation.spec or all(found for _, found in spec_entries(invocation, project.files)):
         problems += state_problems(path, state, releases, invocation, project.files)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 
 from hookcheck.formats.helmsman.invocation import Invocation
-from hookcheck.formats.loading import unparsed
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen
@@ -59,7 +58,7 @@ def read_environment(
         try:
             text: Text = files.text(path)
         except ParseError as error:
-            problems.append(unparsed(error))
+            problems.append(error.as_problem())
             continue
         room = limits.FILE_BYTES
         for match in _ASSIGNMENT.finditer(text):

@@ -9,7 +9,6 @@ from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.fields import Field, is_open
 from hookcheck.formats.helmsman.invocation import Invocation
 from hookcheck.formats.helmsman.substitution import Substitution
-from hookcheck.formats.loading import unparsed
 from hookcheck.kubernetes import object_problems
 from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.finding import Problem
@@ -51,7 +50,7 @@ def read_manifest(
             # The deployer may well pass the flags, so the placeholders do not make the objects invalid.
             documents = yaml.load_all(Substitution(environment, {}, False, [], conceal=True).apply(text))
     except ParseError as error:
-        problems.append(unparsed(error))
+        problems.append(error.as_problem())
         return Content()
     documents = [document for document in documents if document is not None]
     if not documents:

@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import Content, content_of
-from hookcheck.formats.ansible.outline import outline
+from hookcheck.effects.outline.walk import outline
 from hookcheck.formats.kubeadm.cluster import cluster_problems
 from hookcheck.formats.kubeadm.content import accidental_load, load_failure
 from hookcheck.formats.kubeadm.details import Details
@@ -21,8 +20,9 @@ from hookcheck.formats.kubeadm.revisions import Revision, revision_named
 from hookcheck.formats.kubeadm.roots import GROUPS, root_problems, stray_directories, targets_of
 from hookcheck.formats.kubeadm.skipped import Leftovers
 from hookcheck.formats.kubeadm.variables import variable_problems
-from hookcheck.formats.shell import is_script, script_hook
 from hookcheck.hookspecs import Claim
+from hookcheck.loading.content import Content, content_of
+from hookcheck.loading.scripts import is_script, script_hook
 from hookcheck.model.bundle import Bundle, Hook, Idle, Plan, Step, TaskFile
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hookcheck.formats.ansible.outline import Task
+from hookcheck.effects.outline.model import Task
 from hookcheck.formats.kubeadm.firing import Firing
 from hookcheck.model.finding import Problem
 from hookcheck.syntax.tasks import FREE_FORM

@@ -3,9 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import PLAY_KEYS
 from hookcheck.formats.kubeadm.registration import Entry
-from hookcheck.formats.loading import unparsed
+from hookcheck.loading.content import PLAY_KEYS
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError, Seq, span_of
@@ -37,7 +36,7 @@ def _content_problem(path: Path, files: Files) -> Problem | None:
     try:
         documents = files.documents(path)
     except ParseError as error:
-        return unparsed(error)
+        return error.as_problem()
     if len(documents) > 1:
         message = f"`{path.name}` has a second YAML document, which Ansible refuses"
         return _invalid(message, span_of(documents[1], Span(path)), "Remove the `---` between the tasks.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hookcheck.formats.ansible.outline import Outline, Task
+from hookcheck.effects.outline.model import Outline, Task
 from hookcheck.formats.kubeadm.playbooks import WORKER, Play, Playbooks
 from hookcheck.formats.kubeadm.registration import Entry
 from hookcheck.model.finding import Problem, Severity

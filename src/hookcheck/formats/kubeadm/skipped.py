@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import Content, content_of
-from hookcheck.formats.ansible.mentions import unmentioned
 from hookcheck.formats.kubeadm.inventory import mentions
 from hookcheck.formats.kubeadm.names import meant, unknown_hook
 from hookcheck.formats.kubeadm.registration import Entry
+from hookcheck.loading.content import Content, content_of
+from hookcheck.loading.mentions import unmentioned
 from hookcheck.model.bundle import Idle
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.frozen import frozen

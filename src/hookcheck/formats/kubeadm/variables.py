@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hookcheck.formats.ansible.outline import Task
-from hookcheck.formats.ansible.reads import Read
+from hookcheck.effects.outline.model import Read, Task
 from hookcheck.formats.kubeadm.firing import Firing
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.syntax.data import Map

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from hookcheck.formats.loading import unparsed
 from hookcheck.formats.openfuyao.configmap import CONFIG_KEY, ConfigMap
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
@@ -65,7 +64,7 @@ def read_config(source: ConfigMap, problems: list[Problem]) -> Config:
         top = json.load(text)
     except ParseError as error:
         if error.rule == "limit-exceeded":
-            problems.append(unparsed(error))
+            problems.append(error.as_problem())
         reason = f"`{CONFIG_KEY}` is {error.message if text.strip() else 'empty'}"
         problems.append(Problem("invalid-script-config", f"{reason}, {_FAILS}", error.span))
         return Config(failure=reason)

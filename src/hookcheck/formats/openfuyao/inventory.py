@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from hookcheck.formats.loading import unparsed
 from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map
 from hookcheck.formats.openfuyao.generators import KUSTOMIZATIONS, generated_in, not_built
 from hookcheck.kubernetes import object_problems
@@ -79,7 +78,7 @@ def _unread(error: ParseError, path: Path, files: Files) -> Problem:
     if is_template and any(files.is_file(above / "Chart.yaml") for above in path.parents[1:3]):
         remedy = "Lint the output of `helm template`."
         return Problem("not-analysed", "could not analyse the ConfigMaps in a Helm template", error.span, remedy=remedy)
-    return unparsed(error)
+    return error.as_problem()
 
 
 def _kustomize_namespace(directory: Path, files: Files) -> str:

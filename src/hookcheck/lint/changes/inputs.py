@@ -7,17 +7,19 @@ from pathlib import Path
 
 from hookcheck.config import NAME, SHARED_NAME
 from hookcheck.effects.analyser import Analyser
-from hookcheck.formats.ansible.roles import enclosing_role
 from hookcheck.formats.day2.archives import SUFFIXES
 from hookcheck.formats.day2.metadata import METADATA_NAMES
 from hookcheck.formats.day2.recognition import ObjectsClaim
 from hookcheck.hookspecs import Claim
+from hookcheck.inspection import Inspection
 from hookcheck.lint.changes.change import Change
 from hookcheck.lint.changes.footprint import Footprint
 from hookcheck.lint.examination import analyser_for
+from hookcheck.loading.roles import enclosing_role
 from hookcheck.model.bundle import Bundle, Hook, Playbook, TaskFile
+from hookcheck.model.errors import PluginError
 from hookcheck.model.settings import Case
-from hookcheck.plugins import Plugins
+from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files, normal
@@ -101,6 +103,11 @@ class Inputs:
             analysis = self._analyser.analyse(hook)
             code.update(span.path for span in analysis.reached)
             problems += analysis.problems
+        inspection = Inspection(bundle, self._watched)
+        for rule in self._plugins.rules.values():
+            if rule.inspect and rule.applies_to(bundle.format):
+                with suppress(PluginError), blaming(f"rule {rule.id}"):  # The lint that follows reports it.
+                    problems += rule.inspect(inspection)
         if any(problem.rule == "limit-exceeded" for problem in problems):
             return Footprint(scans={Scan(("",))})  # What was left unread could be any file.
         above = files.listed.intersection(bundle.path.parents[1:])

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from enum import StrEnum, auto
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import Content, content_of
-from hookcheck.formats.ansible.roles import PARTS
 from hookcheck.formats.helmsman.releases import Deployment
+from hookcheck.loading.content import Content, content_of
+from hookcheck.loading.roles import PARTS
 from hookcheck.model.bundle import Bundle, Manifest, Playbook, Role, TaskFile
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
@@ -66,7 +66,7 @@ def _members(bundle: Bundle, files: Files) -> Iterator[Path]:
 
 
 def _included(code: Playbook | TaskFile, files: Files) -> list[Path]:
-    from hookcheck.formats.ansible.outline import outline  # Loads Jinja.
+    from hookcheck.effects.outline.walk import outline  # Loads Jinja.
 
     walked = outline(code.path, files)
     # The other files that it read may be templates. One that yields no task may be a task file that does not parse.

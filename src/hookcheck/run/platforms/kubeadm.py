@@ -11,7 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hookcheck.formats.ansible.outline import Outline, outline
+from hookcheck.effects.outline.model import Outline
+from hookcheck.effects.outline.walk import outline
 from hookcheck.formats.kubeadm.details import Details
 from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, Inventory, mentions
 from hookcheck.formats.kubeadm.playbooks import ALL, CONTROL_PLANE, playbooks_at

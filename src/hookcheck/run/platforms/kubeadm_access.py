@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
+from hookcheck.effects.outline.model import Task
 from hookcheck.effects.resolver import find_files
-from hookcheck.formats.ansible.outline import Task
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 from hookcheck.run.cluster.access import NODE_KUBECONFIG

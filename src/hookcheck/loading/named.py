@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import Content, content_of
-from hookcheck.formats.loading import APPLY, unparsed
-from hookcheck.formats.shell import is_script, script_hook
+from hookcheck.loading.content import Content, content_of
+from hookcheck.loading.plans import APPLY
+from hookcheck.loading.scripts import is_script, script_hook
 from hookcheck.model.bundle import Hook, Playbook
 from hookcheck.model.finding import Problem
 from hookcheck.model.frozen import frozen
@@ -37,5 +37,5 @@ def additions(named: Iterable[Path], bundle: Path, variables: Mapping[str, objec
             elif is_script(path, files):
                 hooks.append(script_hook(path, files))
         except ParseError as error:
-            problems.append(unparsed(error))
+            problems.append(error.as_problem())
     return Additions(tuple(reachable), tuple(hooks), tuple(problems))

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.effects.resolver import Include, Position, Resolver, include_of, role_entry
-from hookcheck.formats.ansible.reads import Paths, Read, condition_reads, tested_by, value_reads
+from hookcheck.effects.outline.model import Outline, Read, Task
+from hookcheck.effects.outline.reads import Paths, condition_reads, tested_by, value_reads
+from hookcheck.effects.resolver import Include, Position, Resolver, include_of, playbook_directory_for, role_entry
 from hookcheck.model import limits
+from hookcheck.model.bundle import Playbook, Role, TaskFile
 from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span
@@ -18,45 +20,6 @@ from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, SECTIONS, Action, action
 
 _CONDITIONS = ("changed_when", "failed_when", "until")
 _EXPRESSION = re.compile(r"\{\{.*?\}\}")
-
-
-@frozen
-class Task:
-    """A task, or the head of a block or a play, whose `action` is None."""
-
-    node: Map
-    action: Action | None
-    file: Path
-    whens: tuple[object, ...]  # From the outermost to its own.
-    reads: tuple[Read, ...]  # Of its keywords, its arguments and its template. Its `name` cannot fail, so is left out.
-    defines: frozenset[str]  # By `register`, `set_fact`, `include_vars`, `vars`, a loop, or the role that it enters.
-
-    @property
-    def span(self) -> Span:
-        return self.node.span
-
-    @property
-    def notifies(self) -> list[str]:
-        return [name for name in listed(self.node.get("notify")) if isinstance(name, str)]
-
-    @property
-    def answers_to(self) -> list[str]:
-        """As a handler."""
-        return [name for name in (self.node.get("name"), *listed(self.node.get("listen"))) if isinstance(name, str)]
-
-
-@frozen
-class Outline:
-    plays: tuple[Map, ...]
-    tasks: tuple[Task, ...]  # In the order in which they are written.
-    handlers: tuple[Task, ...]
-    definitions: tuple[Read, ...]  # What the values of variables read. Ansible evaluates those only when they are used.
-    files: frozenset[Path]
-    complete: bool  # False if some include, role, template or variable file could not be followed.
-
-    @property
-    def defined(self) -> frozenset[str]:
-        return frozenset(name for task in (*self.tasks, *self.handlers) for name in task.defines)
 
 
 @frozen
@@ -81,8 +44,22 @@ def outline(path: Path, files: Files, base: Path | None = None) -> Outline:
     """`path` is a playbook or a task file. `base` is the directory of the playbook, if it is not that of `path`."""
     walk = _Walk(files)
     walk.file(path, _Place(base or path.parent))
-    found = (tuple(walk.plays), tuple(walk.tasks), tuple(walk.handlers), tuple(walk.definitions))
-    return Outline(*found, frozenset(walk.seen), walk.complete)
+    return walk.outline()
+
+
+def outline_of(code: Playbook | TaskFile | Role, files: Files) -> Outline:
+    """A hook's code, with the files that count as reachable though nothing leads to them."""
+    walk = _Walk(files)
+    if isinstance(code, Role):
+        place = _Place(playbook_directory_for(code.path), roles=(code.path,))
+        walk.enter_role(code.path, role_entry(code.path.name), None, replace(place, roles=()))
+    else:
+        place = _Place(code.path.parent)
+        walk.file(code.path, place)
+    for path in () if isinstance(code, TaskFile) else code.reachable:
+        if path not in walk.seen:
+            walk.file(path, replace(place, in_handlers=path.parent.name == "handlers"))
+    return walk.outline()
 
 
 class _Walk:
@@ -93,10 +70,15 @@ class _Walk:
         self.tasks: list[Task] = []
         self.handlers: list[Task] = []
         self.definitions: list[Read] = []
+        self.given: set[str] = set()
         self.seen: set[Path] = set()
         self.complete = True
         self._entries: Counter[Path] = Counter()
         self._fans_out = False
+
+    def outline(self) -> Outline:
+        found = (tuple(self.plays), tuple(self.tasks), tuple(self.handlers), tuple(self.definitions))
+        return Outline(*found, frozenset(self.seen), self.complete, frozenset(self.given))
 
     @property
     def _is_full(self) -> bool:
@@ -200,16 +182,24 @@ class _Walk:
         role = self.resolver.role(_with_holes(str(include.target)), place.position, place.collections)
         if role is None or self._is_full:
             self.complete = False
-            return
+        else:
+            self.enter_role(role.path, include, holder, place)
+
+    def enter_role(self, role: Path, include: Include, holder: Map | None, place: _Place) -> None:
+        """`holder` is the play or the task that names it. A role on its own has none."""
 
         def part(kind: str) -> list[Path]:
             stem = include.entry_points.get(kind)
-            paths = self.resolver.role_files(role.path, kind, "main" if stem is None else _with_holes(str(stem)))
+            paths = self.resolver.role_files(role, kind, "main" if stem is None else _with_holes(str(stem)))
             self.complete &= stem is None or bool(paths)
             return paths
 
-        place = replace(place, roles=(*place.roles, role.path))
-        self._add(Map(holder.source, holder.start), None, place, [], self._variables(part("defaults") + part("vars")))
+        place = replace(place, roles=(*place.roles, role))
+        defined = self._variables(part("defaults") + part("vars"))
+        if holder is None:
+            self.given |= defined
+        else:
+            self._add(Map(holder.source, holder.start), None, place, [], defined)
         for path in (path for path in part("meta") if path not in place.trail):
             if isinstance(meta := self._load(path), Map):
                 for entry in listed(meta.get("dependencies")):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from jinja2 import TemplateSyntaxError, nodes
 
 from hookcheck.effects.jinja.parsing import environment, is_template, unwrapped
-from hookcheck.model.frozen import frozen
+from hookcheck.effects.outline.model import Read
 from hookcheck.model.source import Span, Text, located
 from hookcheck.syntax.scalar import Literal
 
@@ -18,33 +18,6 @@ _GLOBALS = frozenset(
     | {"loop", "caller", "varargs", "kwargs", "self"}
 )
 Paths = frozenset[tuple[str, ...]]
-
-
-@frozen
-class Read:
-    path: tuple[str, ...]  # `a.b['c']` is ("a", "b", "c").
-    span: Span
-    assured: int = 0  # How many leading parts a `default` or an `is defined` covers, here or in a condition around it.
-    conditional: bool = False  # It is in a branch of the template.
-    printed: bool = False  # By `debug: var=`, which says that it is undefined and does not fail.
-
-    @property
-    def name(self) -> str:
-        return self.path[0]
-
-    @property
-    def dotted(self) -> str:
-        return ".".join(self.path)
-
-    @property
-    def guarded(self) -> bool:
-        """Whether the variable itself may be undefined."""
-        return self.assured > 0
-
-    def given(self, tested: Iterable[tuple[str, ...]]) -> "Read":
-        """This read, behind conditions that test those paths."""
-        shared = (n for path in tested for n in range(1, len(path) + 1) if path[:n] == self.path[:n])
-        return replace(self, assured=max([self.assured, *shared]))
 
 
 def tested_by(reads: Iterable[Read]) -> Paths:

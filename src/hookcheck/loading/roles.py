@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hookcheck.formats.ansible.content import Content, content_of
+from hookcheck.loading.content import Content, content_of
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
 

@@ -1,0 +1,77 @@
+"""What an outline holds. It needs no Jinja."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from hookcheck.model.frozen import frozen
+from hookcheck.model.source import Span
+from hookcheck.syntax.data import Map, listed
+from hookcheck.syntax.tasks import Action
+
+
+@frozen
+class Read:
+    path: tuple[str, ...]  # `a.b['c']` is ("a", "b", "c").
+    span: Span
+    assured: int = 0  # How many leading parts a `default` or an `is defined` covers, here or in a condition around it.
+    conditional: bool = False  # It is in a branch of the template.
+    printed: bool = False  # By `debug: var=`, which says that it is undefined and does not fail.
+
+    @property
+    def name(self) -> str:
+        return self.path[0]
+
+    @property
+    def dotted(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def guarded(self) -> bool:
+        """Whether the variable itself may be undefined."""
+        return self.assured > 0
+
+    def given(self, tested: Iterable[tuple[str, ...]]) -> "Read":
+        """This read, behind conditions that test those paths."""
+        shared = (n for path in tested for n in range(1, len(path) + 1) if path[:n] == self.path[:n])
+        return replace(self, assured=max([self.assured, *shared]))
+
+
+@frozen
+class Task:
+    """A task, or the head of a block or a play, whose `action` is None."""
+
+    node: Map
+    action: Action | None
+    file: Path
+    whens: tuple[object, ...]  # From the outermost to its own.
+    reads: tuple[Read, ...]  # Of its keywords, its arguments and its template. Its `name` cannot fail, so is left out.
+    defines: frozenset[str]  # By `register`, `set_fact`, `include_vars`, `vars`, a loop, or the role that it enters.
+
+    @property
+    def span(self) -> Span:
+        return self.node.span
+
+    @property
+    def notifies(self) -> list[str]:
+        return [name for name in listed(self.node.get("notify")) if isinstance(name, str)]
+
+    @property
+    def answers_to(self) -> list[str]:
+        """As a handler."""
+        return [name for name in (self.node.get("name"), *listed(self.node.get("listen"))) if isinstance(name, str)]
+
+
+@frozen
+class Outline:
+    plays: tuple[Map, ...]
+    tasks: tuple[Task, ...]  # In the order in which they are written.
+    handlers: tuple[Task, ...]
+    definitions: tuple[Read, ...]  # What the values of variables read. Ansible evaluates those only when they are used.
+    files: frozenset[Path]
+    complete: bool  # False if some include, role, template or variable file could not be followed.
+    given: frozenset[str] = frozenset()  # The defaults and variables of a role that is outlined on its own.
+
+    @property
+    def defined(self) -> frozenset[str]:
+        return self.given.union(name for task in (*self.tasks, *self.handlers) for name in task.defines)
