@@ -43,7 +43,7 @@ class Rule:
     read_page: Callable[[], Page]  # Called once, and only if the rule is reported or listed.
     # A rule with neither `check` nor `inspect` describes problems that a format's loader reports.
     check: Callable[[Activity], Iterable[Problem]] | None = None
-    inspect: "Callable[[Inspection], Iterable[Problem]] | None" = None
+    inspect: Callable[["Inspection"], Iterable[Problem]] | None = None
     formats: tuple[str, ...] = ()  # The formats whose bundles it judges. Empty: all.
 
     def applies_to(self, format_id: str) -> bool:

@@ -7,8 +7,9 @@ from functools import cache
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
+from hookcheck.inspection import Inspection
+
 T = TypeVar("T")
-_fields = cache(get_type_hints)
 
 
 def conforming(value: T, annotation: Any, name: str = "the answer") -> T:
@@ -34,6 +35,11 @@ def conforming(value: T, annotation: Any, name: str = "the answer") -> T:
 def each_conforming(values: Iterable[T], annotation: Any) -> list[T]:
     """Runs a generator to its end, so that it fails here if at all."""
     return [conforming(value, annotation, "an item of the answer") for value in conforming(values, Iterable)]
+
+
+@cache
+def _fields(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind, localns={"Inspection": Inspection})  # The model cannot import it.
 
 
 def _is_a(value: object, kind: type) -> bool:
