@@ -1,12 +1,12 @@
 """The hooks through which plugins, the built-in ones too, extend hookcheck."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import pluggy
 
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.node import Driver
 from hookcheck.model.report import Report
@@ -17,7 +17,7 @@ hookspec = pluggy.HookspecMarker("hookcheck")
 hookimpl = pluggy.HookimplMarker("hookcheck")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Search:
     """What a format is offered."""
 
@@ -26,7 +26,7 @@ class Search:
     named: frozenset[Path]  # The files that were named on the command line.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Claim:
     """A bundle that has been recognised but not loaded."""
 
@@ -35,7 +35,7 @@ class Claim:
     named: tuple[Path, ...] = ()  # Files of the bundle that were named on the command line.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Format:
     id: str
     find: Callable[[Search], Iterable[Claim]]
@@ -43,7 +43,7 @@ class Format:
     rank: int = 50  # Formats are asked from the lowest rank up.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Terminal:
     """What the destination of a report can show."""
 
@@ -53,7 +53,7 @@ class Terminal:
     show_notes: bool = False  # Its reader asked to see each note.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Reporter:
     id: str
     render: Callable[[Report, Project, Terminal], str]

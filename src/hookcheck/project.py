@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from hookcheck.config import find_config
 from hookcheck.model.errors import UsageError, nearest
-from hookcheck.model.frozen import frozen
 from hookcheck.model.settings import Config
 from hookcheck.syntax.files import Files, normal, repository_of
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Project:
     cwd: Path
     config: Config

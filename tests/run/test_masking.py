@@ -4,12 +4,12 @@ from urllib.parse import quote
 
 import pytest
 
-from hookcheck.run import secret_data
 from hookcheck.run.checks.wording import differences
 from hookcheck.run.masking import Mask, conceal
 from hookcheck.run.state import Difference, Entry, Kind, Subject
 from hookcheck.run.trace import Purpose, Round, StepRun
 from hookcheck.run.verdict import Outcome, Verdict
+from hookcheck.secrets import secret_data
 
 SECRET = 'hun"ter 2é'
 KEY = "9f8A7b6C5d4E3f2A1b0C9d8E7f6A5b4C"

@@ -3,13 +3,13 @@
 import argparse
 import os
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from hookcheck.cli.console import standard_output
 from hookcheck.hookspecs import Reporter, Terminal
 from hookcheck.model.errors import HookcheckError, UsageError
-from hookcheck.model.frozen import frozen
 from hookcheck.model.report import Report
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
@@ -31,13 +31,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--show-notes", action="store_true", help="list each note, which text otherwise folds by cause")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class _Output:
     reporter: Reporter
     file: Path | None  # None is standard output.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Outputs:
     outputs: tuple[_Output, ...]
     show_waived: bool = False

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookcheck.effects.execution import Execution
@@ -16,7 +16,6 @@ from hookcheck.model import limits
 from hookcheck.model.bundle import Hook, Manifest, Playbook, Program, Role, ShellScript
 from hookcheck.model.effect import Effect, SwitchedOff
 from hookcheck.model.finding import Problem
-from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.holes import sole_hole
 from hookcheck.model.source import Hop, Span
@@ -28,7 +27,7 @@ _IMPORTS = {"import_playbook", "ansible.builtin.import_playbook"}
 _KEPT_ROLES = 4  # Those that a partial lint names are asked for twice. To keep all would take much memory.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Analysis:
     effects: tuple[Effect, ...]
     problems: tuple[Problem, ...]

@@ -2,12 +2,11 @@
 
 import posixpath
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from hookcheck.kubernetes.objects import Object, dig, entries
 from hookcheck.model.effect import Change, Resource
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import is_known
 
 _SYSTEMD_SOCKETS = ("/run/systemd/private", "/run/dbus/system_bus_socket")
@@ -20,7 +19,7 @@ class Mount(NamedTuple):
     writable: bool = True
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Reach:
     mounts: tuple[Mount, ...] = ()
     privileged: bool = False

@@ -2,13 +2,13 @@
 
 import gzip
 import json
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from hookcheck.kubernetes.objects import Fault
 from hookcheck.model.errors import nearest
-from hookcheck.model.frozen import frozen
 
 # From the Deprecated API Migration Guide: the first minor release without it, the API version, its kinds, and what
 # replaces it. Later removals can be read from the definitions.
@@ -56,7 +56,7 @@ _REMOVALS = (
 )
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Catalogue:
     oldest: int  # Minor releases.
     newest: int

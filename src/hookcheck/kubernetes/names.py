@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from hookcheck.kubernetes.objects import Fault, Trail, known_text, spelt
-from hookcheck.model.frozen import frozen
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = rf"{_LABEL}(?:\.{_LABEL})*"
@@ -13,7 +13,7 @@ _GAP = re.compile(r"(?<![A-Za-z0-9])(?![A-Za-z0-9])")
 _ENDS = "starting and ending with a letter or digit"
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Spelling:
     what: str
     pattern: str

@@ -1,10 +1,10 @@
 """Finds one's way in objects whose values may have any type, and may or may not know their positions."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import is_known, show
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, Seq, span_of
@@ -31,7 +31,7 @@ class Stray(Enum):
     SURPLUS = auto()  # No slip for a real field.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Fault:
     """What is wrong at one place of an object."""
 

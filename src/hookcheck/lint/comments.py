@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.lint.commented_out import is_code
 from hookcheck.model import limits
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
@@ -19,7 +19,7 @@ _MARK = re.compile(
 _DIRECTIVE = re.compile(r"#[ \t]*hookcheck:[ \t]*ignore\[(?P<rules>(?:[^\[\]]|\[[^\[\]]*\])*)\](?P<reason>.*)")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Comment:
     span: Span
     rules: tuple[str, ...]  # None of them if it is malformed.

@@ -1,7 +1,7 @@
 """Offers the files under some paths to each format in turn."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hookcheck.hookspecs import Search
@@ -11,13 +11,12 @@ from hookcheck.lint.walk import Walk
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem
-from hookcheck.model.frozen import frozen
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 from hookcheck.syntax.files import normal
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Discovery:
     bundles: tuple[Bundle, ...]
     failures: tuple[PluginError, ...]

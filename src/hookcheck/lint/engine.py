@@ -25,7 +25,7 @@ from hookcheck.model.report import LeftOut, Report
 from hookcheck.model.rule import Rule
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
-from hookcheck.report.concealing import concealed
+from hookcheck.secrets.concealing import concealed
 
 _DEFAULTS = LintOptions()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.effects.focus import Focus
@@ -13,7 +13,6 @@ from hookcheck.model.bundle import Bundle, Hook
 from hookcheck.model.effect import Effect
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem
-from hookcheck.model.frozen import frozen
 from hookcheck.model.gaps import STEP_RULES, SWITCHED_OFF, leaves_file_unread
 from hookcheck.model.report import Coverage
 from hookcheck.model.rule import Activity, Rule
@@ -22,7 +21,7 @@ from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Examination:
     problems: tuple[Problem, ...]
     reached: frozenset[Span]  # The tasks and commands that can run.

@@ -5,13 +5,12 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 from hookcheck.lint.causes import Cause, Causes
 from hookcheck.model.finding import Finding
-from hookcheck.model.frozen import frozen
 from hookcheck.model.report import Waived
 from hookcheck.model.source import Span, Text
 from hookcheck.report.summary import digest
@@ -26,7 +25,7 @@ _RELATIVE_TO_CWD = frozenset({"unread-plugins-root"})
 _DIRECTORY = re.compile(r"(?<=`)[^`]*/")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Identity:
     """Equal for identical copies of a fault in one file. Only `neighbours` tells those apart."""
 

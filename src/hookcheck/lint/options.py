@@ -1,13 +1,13 @@
 """What the command line chooses for a lint, in `hookcheck lint` and under pytest alike."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.model.errors import UsageError
-from hookcheck.model.frozen import frozen
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class LintOptions:
     strict: bool = False
     select: tuple[str, ...] = ()  # Rule ids or globs. None of them means all rules.

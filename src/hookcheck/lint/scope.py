@@ -1,20 +1,19 @@
 """Which bundles a lint is about."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.lint.discovery import Discovery, discover
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.frozen import frozen
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.files import normal, repository_of
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Scope:
     found: Discovery
     bundles: tuple[Bundle, ...]  # Those that are to be checked.

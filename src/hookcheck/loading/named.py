@@ -1,6 +1,7 @@
 """What files that were named on the command line add to the bundle around them."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.loading.content import Content, content_of
@@ -8,13 +9,12 @@ from hookcheck.loading.plans import APPLY
 from hookcheck.loading.scripts import is_script, script_hook
 from hookcheck.model.bundle import Hook, Playbook
 from hookcheck.model.finding import Problem
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Additions:
     reachable: tuple[Path, ...]  # Task and handler files.
     hooks: tuple[Hook, ...]  # Scripts and further playbooks.

@@ -1,29 +1,28 @@
 """A bundle is one unit of one format: its hooks, when they fire, and what its loader found wrong."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookcheck.model.finding import Problem
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span, Text
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Schema:
     """As the value of a variable: any value that this JSON Schema accepts."""
 
     document: object
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Playbook:
     path: Path
     variables: Mapping[str, object] = field(default_factory=dict)
     reachable: tuple[Path, ...] = ()  # Task and handler files to analyse even if nothing leads to them.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class TaskFile:
     """A list of tasks that some other playbook includes."""
 
@@ -33,20 +32,20 @@ class TaskFile:
     unsearched: tuple[Path, ...] = ()  # Directories in which authors wrongly expect Ansible to look.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Role:
     path: Path
     reachable: tuple[Path, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class ShellScript:
     text: Text
     shell: str | None = None  # The interpreter that the platform imposes. None leaves it to the shebang.
     arguments: tuple[str, ...] | None = None  # None: not known.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Program:
     """A command line that is run without a shell."""
 
@@ -54,7 +53,7 @@ class Program:
     script: Path | None = None  # The file of the project that its first word names.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Manifest:
     """Kubernetes objects that are applied, and perhaps waited for and deleted again."""
 
@@ -69,7 +68,7 @@ class Manifest:
 Code = Playbook | TaskFile | Role | ShellScript | Program | Manifest
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Hook:
     """A piece of the operator's code that the platform runs at some stage."""
 
@@ -81,7 +80,7 @@ class Hook:
     via: tuple[Hop, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Step:
     """One firing of a hook."""
 
@@ -91,7 +90,7 @@ class Step:
     tie: str = ""  # Steps that share a tie run in an order that the platform leaves undefined.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Idle:
     """A hook that fires in no scenario."""
 
@@ -101,13 +100,13 @@ class Idle:
     reason: str
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Plan:
     scenario: str
     steps: tuple[Step, ...]
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Bundle:
     path: Path
     format: str

@@ -1,9 +1,8 @@
 """The effect: what a step does to a machine or a cluster, however it was spelt and however it was seen."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span
 
 
@@ -44,7 +43,7 @@ class Verb(StrEnum):
     RUN = auto()
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Hazard:
     """What goes wrong if a change is made a second time, unless something guards it."""
 
@@ -53,7 +52,7 @@ class Hazard:
     certain: bool = True
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Change:
     """What a command or module does, apart from where and when. Strings may contain holes."""
 
@@ -79,7 +78,7 @@ class Test(Enum):
     CHANGED = auto()  # An earlier step has just changed something.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Guard:
     """A condition on the machine's state, which may keep a step from running twice."""
 
@@ -90,7 +89,7 @@ class Guard:
     found: bool | None = None  # Whether the probe listed something or nothing, if the test tells.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Effect:
     """A change, with the place that makes it and the conditions under which it does."""
 
@@ -109,7 +108,7 @@ class Effect:
     runners: tuple[Span, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata={"internal": True})
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class SwitchedOff:
     """An effect that does not happen, only because of the values that some variables are given."""
 

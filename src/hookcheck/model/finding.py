@@ -1,10 +1,9 @@
 """What lint has to say."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from hookcheck.model.effect import Effect
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span
 
 _INTERNAL = {"internal": True}  # Not for plugins.
@@ -16,7 +15,7 @@ class Severity(StrEnum):
     ERROR = auto()
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Problem:
     """A fault, as a loader or a rule sees it. Severity and remedy default to those of the rule."""
 
@@ -32,7 +31,7 @@ class Problem:
     topics: tuple[str, ...] = field(default=(), compare=False, kw_only=True, metadata=_INTERNAL)
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Finding:
     """A problem after the rule's defaults and the project's policy have been applied."""
 

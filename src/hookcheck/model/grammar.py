@@ -5,12 +5,12 @@ that it passes on untouched keep their source positions.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 
 from hookcheck.model.effect import Change, Guard
-from hookcheck.model.frozen import frozen
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Command:
     """One simple command, after expansion. Redirections are the interpreter's business."""
 
@@ -19,7 +19,7 @@ class Command:
     stdin: str | None = None  # None: nothing is piped or redirected in.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class ModuleCall:
     """One Ansible task, after templating. A value that is not known is a string with a hole."""
 
@@ -27,7 +27,7 @@ class ModuleCall:
     args: Mapping[str, object]
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class RunCommand:
     """Runs another command, with the same standard input and output unless it is deferred."""
 
@@ -36,7 +36,7 @@ class RunCommand:
     environment: tuple[str, ...] = ()  # Each as `NAME=value`.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class RunScript:
     """Hands text to a new shell."""
 
@@ -46,7 +46,7 @@ class RunScript:
     deferred: bool = False
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class RunFile:
     """Hands a file to a new shell."""
 
@@ -55,7 +55,7 @@ class RunFile:
     arguments: tuple[str, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Copy:
     """Gives `destination`, a file on the node, the content of `source`, another one."""
 
@@ -63,7 +63,7 @@ class Copy:
     destination: str
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Feed:
     """Runs a command on a file's content, as its standard input. If that is not known, `otherwise` happens."""
 
@@ -72,14 +72,14 @@ class Feed:
     otherwise: tuple[Change, ...]
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Output:
     """What the command prints. Without one, its output is a hole that was read from the machine."""
 
     text: str
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Verdict:
     """What the exit status says. Without one, a failure counts as a probe that found something to put right."""
 

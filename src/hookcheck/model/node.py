@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
-
-from hookcheck.model.frozen import frozen
 
 Progress = Callable[[str], None]
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Completed:
     """How a command ended."""
 
@@ -21,7 +20,7 @@ class Completed:
     truncated: bool = False  # It printed more than is kept: the middle of a stream is missing.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Relay:
     """A port on the node's 127.0.0.1 whose connections are carried to a Unix socket on this machine."""
 
@@ -29,7 +28,7 @@ class Relay:
     socket: Path
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class NodeSpec:
     """What a run needs of its node."""
 

@@ -1,18 +1,17 @@
 """The result of a lint."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Finding, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.gaps import is_gap
 from hookcheck.model.rule import Rule
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Waived:
     """A finding that the project has chosen to live with."""
 
@@ -21,7 +20,7 @@ class Waived:
     reason: str
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Coverage:
     """How many tasks and commands were reached, and how many of those were not fully understood."""
 
@@ -32,7 +31,7 @@ class Coverage:
     files: frozenset[Path] = field(default=frozenset(), repr=False, compare=False)  # With a step or a problem.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class PassedOver:
     """Code that no bundle reaches, by its paths as they are shown."""
 
@@ -40,7 +39,7 @@ class PassedOver:
     scripts: tuple[str, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class LeftOut:
     """The rules that the command line deselects, and how many findings they had."""
 
@@ -48,7 +47,7 @@ class LeftOut:
     findings: int = 0
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class BaselineUse:
     file: str
     stale: int  # Entries whose finding is gone.
@@ -56,7 +55,7 @@ class BaselineUse:
     kept: int = 0  # Entries that were written back unjudged, as this lint did not cover them.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Report:
     bundles: tuple[Bundle, ...]
     findings: tuple[Finding, ...]

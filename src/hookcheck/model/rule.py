@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 from hookcheck.model.bundle import Hook
 from hookcheck.model.effect import Effect, SwitchedOff
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.settings import Protected
 
 if TYPE_CHECKING:
     from hookcheck.inspection import Inspection
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Activity:
     """What one hook does, in order: predicted by lint, or observed in a run."""
 
@@ -26,7 +25,7 @@ class Activity:
     switched_off: tuple[SwitchedOff, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Page:
     """What a rule tells its reader."""
 

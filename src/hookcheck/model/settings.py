@@ -1,14 +1,13 @@
 """The project's configuration, once it has been read and found valid."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookcheck.model.finding import Severity
-from hookcheck.model.frozen import frozen
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Preparation:
     """What a case's node has before any hook runs."""
 
@@ -18,7 +17,7 @@ class Preparation:
     units: tuple[str, ...] = ()  # Stand-in units, which run and do nothing.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Case:
     """One set of values to run a bundle with."""
 
@@ -40,7 +39,7 @@ class Case:
     sources: tuple[Path, ...] = field(default=(), compare=False)  # The files that its values were read from.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Allowance:
     """A rule that is waived for a stage, for some paths, or for both at once."""
 
@@ -50,7 +49,7 @@ class Allowance:
     path: str | None = None
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Protected:
     """What a team protects on top of the built-in lists. Each entry is a glob."""
 
@@ -59,7 +58,7 @@ class Protected:
     client_bundles: tuple[str, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Declaration:
     """What discovery cannot tell about a bundle."""
 
@@ -71,7 +70,7 @@ class Declaration:
     flags: tuple[str, ...] = ()  # helmsman: its other command-line arguments.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Config:
     directory: Path  # What relative paths in the configuration start from.
     file: Path | None = None

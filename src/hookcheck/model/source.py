@@ -14,8 +14,6 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from hookcheck.model.frozen import frozen
-
 
 @dataclass(frozen=True, slots=True, order=True)
 class Span:
@@ -26,7 +24,7 @@ class Span:
     column: int = 1
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Hop:
     """One step of the trail by which something is reached."""
 
@@ -120,7 +118,7 @@ def located(content: str, fallback: Span) -> Text:
     return content if isinstance(content, Text) else PinnedText(content, fallback)
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Notification(Hop):
     """The task that notifies a handler. The handler runs once, however many `others` notify it too."""
 

@@ -1,10 +1,10 @@
 """What a driver adds to `hookcheck doctor`, `setup` and `clean`."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol, runtime_checkable
 
-from hookcheck.model.frozen import frozen
 from hookcheck.model.node import NodeSpec, Progress
 
 
@@ -14,7 +14,7 @@ class Health(StrEnum):
     MISSING = "missing"
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Diagnosis:
     health: Health
     finding: str

@@ -11,7 +11,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import show
 from hookcheck.model.rule import Rule
 from hookcheck.project import Project
-from hookcheck.report.concealing import Concealer
+from hookcheck.secrets.concealing import Concealer
 
 _NAMED_IN_WORDS = {Resource.NETWORK, Resource.FIREWALL, Resource.DISK, Resource.NODE_LABELS, Resource.MKE}
 

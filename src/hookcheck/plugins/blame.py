@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from hookcheck.model.errors import HookcheckError, PluginError
-from hookcheck.model.frozen import frozen
 from hookcheck.plugins.conformance import conforming, each_conforming
 
 
@@ -42,7 +42,7 @@ def blaming(culprit: str) -> Iterator[None]:
         ) from error
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Part:
     """Some of a plugin's own code."""
 

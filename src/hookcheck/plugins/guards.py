@@ -1,14 +1,13 @@
 """Wraps what a third party provides, so that whatever goes wrong in it carries the plugin's name."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hookcheck.hookspecs import Claim, Format, Reporter
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.finding import Problem
-from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import Outcome
 from hookcheck.model.node import Driver
 from hookcheck.model.rule import Page, Rule
@@ -19,7 +18,7 @@ from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Guard:
     """Each public method takes the answer to the hook of its name."""
 

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from hookcheck.model.effect import Change, Resource
 from hookcheck.model.finding import Finding
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import is_known, show
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Fold:
     rule: str
     notes: tuple[Finding, ...]

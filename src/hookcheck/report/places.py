@@ -1,15 +1,15 @@
 """Positions as a code host wants them: from the top of the repository, and in a file that it has."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.model.finding import Finding
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.project import Project
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Place:
     path: str
     line: int

@@ -8,10 +8,10 @@ from hookcheck.hookspecs import Terminal
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.report import Report, Waived
 from hookcheck.project import Project
-from hookcheck.report.concealing import Concealer
 from hookcheck.report.escaping import inert, printable
 from hookcheck.report.notes import folded
 from hookcheck.report.summary import counted, fails, gravest_first, is_empty, summary_lines, waiver
+from hookcheck.secrets.concealing import Concealer
 
 _COLOURS = {Severity.ERROR: "1;31", Severity.WARNING: "1;33", Severity.NOTE: "1;36"}
 _BOLD, _DIM = "1", "2"

@@ -11,7 +11,7 @@ from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node, Progress
 from hookcheck.model.settings import Case
-from hookcheck.run import kind_nodes, secret_data
+from hookcheck.run import kind_nodes
 from hookcheck.run.cluster.access import Object
 from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
@@ -25,6 +25,7 @@ from hookcheck.run.snapshot import Observer, Snapshot
 from hookcheck.run.state import Difference
 from hookcheck.run.trace import Purpose, Round, StepRun
 from hookcheck.run.watch import Watcher
+from hookcheck.secrets import secret_data
 
 _HEARTBEAT_SECONDS = 10
 

@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cache
 from urllib.parse import quote, quote_plus
 
-from hookcheck.report.secrets import scalars_in, words_of
-from hookcheck.report.unlogged import MASK
-from hookcheck.run import secret_data
 from hookcheck.run.state import Difference, Entry, Kind
 from hookcheck.run.trace import Round, StepRun
 from hookcheck.run.verdict import Verdict
+from hookcheck.secrets import secret_data
+from hookcheck.secrets.finder import scalars_in, words_of
+from hookcheck.secrets.unlogged import MASK
 
 _SHORTEST = 4  # Anything shorter turns up in unrelated words.
 _SHORTEST_PART = 12  # Of a secret that was cut off or wrapped.

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Piece, SplicedText, Text
 from hookcheck.syntax.data import Map, mappings
 
@@ -29,7 +29,7 @@ _FACTS = {"true": True, "yes": True, "false": False, "no": False}  # The words t
 _ESCAPES = {"\\n": "\n", "\\t": "\t", '\\"': '"', "\\'": "'", "\\\\": "\\"}
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Action:
     written: str  # The module's name as the task gives it.
     args: dict[str, Any]  # Before templating. What is not `key=value` is under FREE_FORM.

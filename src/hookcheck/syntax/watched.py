@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import FileText
 from hookcheck.syntax.files import Files
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Scan:
     """A look at every file of some kinds, wherever it is, for those that hold a word."""
 

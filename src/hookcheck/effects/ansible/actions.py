@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from hookcheck.effects.ansible.arguments import Arguments
@@ -19,7 +19,6 @@ from hookcheck.effects.modules.arguments import texts
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.shell.result import Streams
 from hookcheck.model.effect import Change, Guard, Resource, Test, Verb
-from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import ModuleCall, Outcome, RunCommand, RunScript
 from hookcheck.model.holes import show
 from hookcheck.model.source import Text, located
@@ -35,13 +34,13 @@ _USE = re.compile(r"\$(\w+)|\$\{(\w+)\}?")
 _BY_FACT = {"service_mgr": "service", "pkg_mgr": "package"}
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Call:
     """A task with its variables filled in, in one world."""
 
     outcomes: tuple[Outcome, ...] = ()
     script: tuple[Text, tuple[str, ...]] | None = None  # A file of the project, and its arguments.
-    streams: Streams = Streams()
+    streams: Streams = field(default_factory=Streams)
     guards: Guards = ()
     changed: Truth = MAY_CHANGE
     examined: str = ""

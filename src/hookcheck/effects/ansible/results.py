@@ -8,13 +8,12 @@ from hookcheck.effects.commands.streams import FOUND
 from hookcheck.effects.jinja.values import Navigable, Partial, Sample, Truth, Undefined, Unknown, negation
 from hookcheck.effects.shell.result import Result
 from hookcheck.model.effect import Guard, Test
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, derived, is_known
 
 MAY_CHANGE = Unknown(Hole.UNKNOWN.named("changed"), (Guard(Test.CHANGED),), ())
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Ran:
     """One run of a module."""
 

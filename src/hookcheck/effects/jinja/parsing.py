@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.parser import Parser
 
 from hookcheck.model import limits
-from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import printable
 
 _NOT_DECIMAL = re.compile("0[xob]", re.IGNORECASE)
@@ -21,7 +21,7 @@ _CHANGING_METHODS = "append|extend|insert|remove|pop|popitem|clear|update|setdef
 _CHANGE = re.compile(rf"""(?:[.'"]\s*(?:{_CHANGING_METHODS})['"\]]*|namespace)\s*\(""")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Parsed:
     body: list[nodes.Node]
     offsets: dict[int, int]  # By the id of each node that is printed.

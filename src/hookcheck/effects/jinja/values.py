@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 from hookcheck.effects.worlds import Choice
 from hookcheck.model.effect import Guard, Test
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, derived, fill, hole_names, is_known
 from hookcheck.model.source import SplicedText
 
@@ -56,7 +55,7 @@ class Navigable(Unknown):
 Truth = bool | Unknown
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Undefined:
     name: str
     optional: bool = False  # Another world has it defined.

@@ -1,16 +1,15 @@
 """What an outline holds. It needs no Jinja."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, listed
 from hookcheck.syntax.tasks import Action
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Read:
     path: tuple[str, ...]  # `a.b['c']` is ("a", "b", "c").
     span: Span
@@ -37,7 +36,7 @@ class Read:
         return replace(self, assured=max([self.assured, *shared]))
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Task:
     """A task, or the head of a block or a play, whose `action` is None."""
 
@@ -62,7 +61,7 @@ class Task:
         return [name for name in (self.node.get("name"), *listed(self.node.get("listen"))) if isinstance(name, str)]
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Outline:
     plays: tuple[Map, ...]
     tasks: tuple[Task, ...]  # In the order in which they are written.

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookcheck.effects.outline.model import Outline, Read, Task
@@ -11,7 +11,6 @@ from hookcheck.effects.outline.reads import Paths, condition_reads, tested_by, v
 from hookcheck.effects.resolver import Include, Position, Resolver, include_of, playbook_directory_for, role_entry
 from hookcheck.model import limits
 from hookcheck.model.bundle import Playbook, Role, TaskFile
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
@@ -22,7 +21,7 @@ _CONDITIONS = ("changed_when", "failed_when", "until")
 _EXPRESSION = re.compile(r"\{\{.*?\}\}")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class _Place:
     base: Path
     roles: tuple[Path, ...] = ()

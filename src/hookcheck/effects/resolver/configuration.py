@@ -2,16 +2,16 @@
 
 import configparser
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
-from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, normal
 
 FILE_NAME = "ansible.cfg"
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class AnsibleConfig:
     directory: Path | None = None
     roles_path: tuple[Path, ...] = ()

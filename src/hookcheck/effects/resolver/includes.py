@@ -1,16 +1,15 @@
 """Every way to write an include, an import or a role, brought to one form."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from hookcheck.model.frozen import frozen
 from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, Action
 
 ROLE_PARTS = ("tasks", "defaults", "vars", "handlers")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Include:
     """Its strings are as written, so they may be templates."""
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hookcheck.model.bundle import Hook, Playbook, TaskFile
-from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import Command, Outcome
 from hookcheck.project import Project
 
 _CLIENTS = ("kubectl", "helm")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class ClusterUse:
     """What the code reaches, also through includes, roles and scripts."""
 

@@ -1,13 +1,13 @@
 """A module as it is published: `NAME-VERSION.tgz`."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.day2.metadata import METADATA, METADATA_NAMES, read_metadata
 from hookcheck.formats.day2.versions import SEMVER
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.archive import read_archive
 from hookcheck.syntax.data import ParseError
@@ -20,7 +20,7 @@ _RULE = "invalid-archive"
 _PLAYBOOK_FIELD = re.compile(r"""^["']?(?:playbook|valuesJsonSchema)\b""", re.MULTILINE)
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Package:
     problems: tuple[Problem, ...]
     is_readable: bool = False  # Its members have been mounted.

@@ -2,25 +2,25 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.day2.archives import SUFFIXES, open_package
 from hookcheck.formats.day2.metadata import METADATA, Metadata, read_metadata
 from hookcheck.hookspecs import Search
 from hookcheck.kubernetes.objects import written_objects
-from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import Map, ParseError, mappings
 from hookcheck.syntax.files import Files
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Module:
     path: Path
     metadata: Metadata
     is_archive: bool
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Inventory:
     modules: tuple[Module, ...] = ()
     entries: tuple[Map, ...] = ()  # Of every `HostOSConfigurationModules` object.

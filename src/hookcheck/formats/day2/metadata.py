@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.day2.versions import Deprecation, deprecations, precedence, version_problem
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files, normal
@@ -20,7 +20,7 @@ _EXAMPLES = {**_REQUIRED, "valuesJsonSchema": "schema.json"}
 _OPTIONAL = ("description", "docURL", "deprecates", "supportedDistributions")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Metadata:
     """What could be made out. A file that is not named or not there is None."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from hookcheck.formats.day2.metadata import METADATA, metadata_file
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.kubernetes.objects import written_objects
 from hookcheck.loading.content import Content, content_of
-from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
@@ -23,12 +22,12 @@ _OWN_FIELD_LINE = re.compile(rf"""(?:^|[{{,])[ \t]*["']?(?:{"|".join(_OWN_FIELDS
 _KIND_ENTRY = re.compile(r"""\bkind["']?\s*:\s*["']?HostOSConfiguration(?:Modules?)?(?:List)?\b""")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class ArchiveClaim(Claim):
     package: Package | None = None
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class ObjectsClaim(Claim):
     inventory: Inventory = field(default_factory=Inventory)
 

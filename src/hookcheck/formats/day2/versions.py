@@ -1,9 +1,9 @@
 """SemVer, and the versions that a module deprecates."""
 
 import re
+from dataclasses import dataclass
 
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, Seq, mappings
 
@@ -13,7 +13,7 @@ SEMVER = rf"({_NUMBER}\.{_NUMBER}\.{_NUMBER})(?:-({_LABEL}(?:\.{_LABEL})*))?(?:\
 Precedence = tuple[tuple[int, ...], bool, tuple[tuple[bool, int, str], ...]]
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Deprecation:
     name: str
     version: str

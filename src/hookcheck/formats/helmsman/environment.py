@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from hookcheck.formats.helmsman.invocation import Invocation
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span, Text
 from hookcheck.syntax.data import ParseError
@@ -19,7 +19,7 @@ _ASSIGNMENT = re.compile(
 )
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Environment:
     variables: Mapping[str, str]
     written_at: Mapping[str, Span]  # For those that an env file sets.

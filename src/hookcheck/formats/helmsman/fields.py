@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hookcheck.formats.helmsman.substitution import respelt
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, is_known, show
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map
@@ -46,7 +46,7 @@ _TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", li
 _TRUE, _FALSE = ("true", "t", "1", "y"), ("false", "f", "0", "n")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Field:
     """A key and its value, with the way back to how they were written."""
 
@@ -99,7 +99,7 @@ def is_open(value: object) -> bool:
     return isinstance(value, str) and not is_known(value)
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Reader:
     toml: bool
     problems: list[Problem]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from hookcheck.formats.helmsman.fields import STAGES, Field, Fields, value_of
 from hookcheck.formats.helmsman.firing import why_idle
@@ -12,12 +13,11 @@ from hookcheck.formats.helmsman.values import Target
 from hookcheck.formats.helmsman.waits import condition_problems, option_problems
 from hookcheck.model.bundle import Hook, Manifest, Program
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import show
 from hookcheck.model.source import Hop, PinnedText
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class AppHooks:
     app: App
     release: Release

@@ -1,9 +1,9 @@
 """The command line with which Helmsman is run, as far as the project tells it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Text
 from hookcheck.project import Project
 from hookcheck.syntax.data import Map, ParseError, mappings
@@ -12,7 +12,7 @@ from hookcheck.syntax.files import Files, normal
 _WITH_VALUE = {"f", "e", "spec", "target", "group", "exclude-target", "exclude-group", "ns-override", "p"}
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Invocation:
     directory: Path  # Helmsman's working directory.
     files: tuple[Path, ...]

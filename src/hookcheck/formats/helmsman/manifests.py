@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookcheck.formats.helmsman.environment import Environment
@@ -12,7 +12,6 @@ from hookcheck.formats.helmsman.substitution import Substitution
 from hookcheck.kubernetes import object_problems
 from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.finding import Problem
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span, Text
 from hookcheck.project import Project
 from hookcheck.syntax import json, yaml
@@ -24,7 +23,7 @@ _FREE_TEXT = {"command", "args", "data", "stringData", "annotations", "value", "
 _UNNAMESPACED = re.compile(r"Cluster\w+|Namespace|PersistentVolume|CustomResourceDefinition|APIService|\w+Class")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Content:
     text: Text | None = None
     objects: tuple[Map, ...] = ()

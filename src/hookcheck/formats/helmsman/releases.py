@@ -1,19 +1,18 @@
 """What a runner needs to do Helmsman's work: `Bundle.details` is a `Deployment`."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookcheck.formats.helmsman.fields import Field, is_open, value_of
 from hookcheck.formats.helmsman.invocation import Invocation
 from hookcheck.formats.helmsman.state import App, State
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map
 from hookcheck.syntax.files import normal
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Release:
     app: str  # The name of its hooks in a plan.
     span: Span
@@ -38,14 +37,14 @@ class Release:
     no_hooks: bool = False  # Concerns the chart's hooks only.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Namespace:
     name: str
     labels: Mapping[str, str]
     annotations: Mapping[str, str]
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Deployment:
     invocation: Invocation
     releases: tuple[Release, ...]

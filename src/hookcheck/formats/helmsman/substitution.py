@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Piece, SplicedText, Text
 from hookcheck.syntax.data import ParseError
@@ -47,7 +47,7 @@ def respelt(source: Text, start: int, end: int, *, holes: bool = False) -> str |
     return "".join([*parts, source[position:end]]).strip().strip("\"'") if parts else None
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Substitution:
     environment: Environment | None  # None: variables are left alone.
     parameters: Mapping[str, str] | None  # None: so are SSM parameters.

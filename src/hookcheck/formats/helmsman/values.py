@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.helmsman.fields import OPTIONS, STAGES, Field, is_open
@@ -10,7 +11,6 @@ from hookcheck.formats.helmsman.recognition import YAML
 from hookcheck.formats.helmsman.validation import missing_file
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import fill, sole_hole
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, normal
@@ -31,7 +31,7 @@ _INTERPRETERS = ("sh", "bash", "dash", "zsh", "python", "python3", "ruby", "perl
 _EXECUTABLE_STARTS = (b"#!", b"\x7fELF")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Target:
     """What a hook's value names."""
 
@@ -40,7 +40,7 @@ class Target:
     is_verbatim: bool = False  # Helmsman substitutes only in a manifest whose name ends as YAML does.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Classifier:
     invocation: Invocation
     files: Files

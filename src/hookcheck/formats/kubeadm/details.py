@@ -1,14 +1,14 @@
 """What a runner needs to know about a plugins root, beyond its plans."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.kubeadm.playbooks import Play
 from hookcheck.formats.kubeadm.revisions import Revision
-from hookcheck.model.frozen import frozen
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Details:
     inventory_directory: Path
     revision: Revision

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from hookcheck.effects.outline.model import Outline, Task
 from hookcheck.formats.kubeadm.playbooks import WORKER, Play, Playbooks
 from hookcheck.formats.kubeadm.registration import Entry
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Hop, Span
 from hookcheck.syntax.data import Map, mappings
 from hookcheck.syntax.tasks import SECTIONS
@@ -15,7 +15,7 @@ from hookcheck.syntax.tasks import SECTIONS
 _PICKS_HOSTS = re.compile(r"groups|group_names|inventory_hostname|_control_plane|cp_node")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Firing:
     entry: Entry
     outline: Outline

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +14,6 @@ from hookcheck.effects.inventory.sources import (
     inventory_files,
     variable_files,
 )
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files, normal
@@ -23,7 +23,7 @@ ROOT_VARIABLE = "kubeadm_plugins_dir"
 _INVENTORY_DIR = re.compile(r"\{\{\s*inventory_dir\s*\}\}")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Setting:
     name: str
     value: object
@@ -31,7 +31,7 @@ class Setting:
     owner: str  # The group or the host.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Inventory:
     directory: Path
     sources: tuple[Path, ...]  # The inventory files.

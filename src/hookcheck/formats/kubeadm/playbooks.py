@@ -1,10 +1,9 @@
 """Upstream's two playbooks as data: which play calls which hooks, on which hosts, in which scenario."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hookcheck.formats.kubeadm.revisions import Revision
-from hookcheck.model.frozen import frozen
 
 CONTROL_PLANE, WORKER = "control-plane", "worker"
 ALL = (CONTROL_PLANE, WORKER)
@@ -12,7 +11,7 @@ _CP, _W = (CONTROL_PLANE,), (WORKER,)
 _AFTER_DRAIN = ("Pause after upgrade", "Restart kubelet", "Reboot node", "Wait for node", "Uncordon node")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Play:
     id: str
     targets: tuple[str, ...]
@@ -54,7 +53,7 @@ SCENARIOS = ("init", "rerun", "join", "upgrade", "proxy-migration")
 RENAMED = {"pre_cp_upgrade": "early_cp_upgrade", "pre_workers_upgrade": "early_workers_upgrade"}
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Playbooks:
     plays: tuple[Play, ...]
 

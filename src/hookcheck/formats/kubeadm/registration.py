@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.kubeadm.revisions import Revision
-from hookcheck.model.frozen import frozen
 from hookcheck.syntax.files import Files
 
 # The dot is not escaped and the end is not anchored, as upstream.
@@ -14,7 +14,7 @@ _NAME_TEST = re.compile(r"[^./][^/]*.ya?ml")
 _STRICT_NAME_TEST = re.compile(r"[^./][^/]*\.ya?ml\Z")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Entry:
     """A file or a link below the root."""
 

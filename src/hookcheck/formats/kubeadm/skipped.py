@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookcheck.formats.kubeadm.inventory import mentions
@@ -12,7 +12,6 @@ from hookcheck.loading.content import Content, content_of
 from hookcheck.loading.mentions import unmentioned
 from hookcheck.model.bundle import Idle
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError, mappings
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
@@ -24,13 +23,13 @@ _SWITCHED_OFF = (".disabled", ".off", ".bak", ".old", ".orig", ".example", ".sam
 _SCRIPTS = (".sh", ".bash", ".py")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Skipped:
     idle: Idle
     problem: Problem | None  # None if it was switched off on purpose.
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Leftovers:
     """Judges the entries that upstream does not run itself."""
 

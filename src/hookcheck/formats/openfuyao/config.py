@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from hookcheck.formats.openfuyao.configmap import CONFIG_KEY, ConfigMap
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Span
 from hookcheck.syntax import json
 from hookcheck.syntax.data import Map, ParseError, Seq
@@ -21,7 +21,7 @@ _ILLEGAL = re.compile(r"[^A-Za-z0-9_/.:#= \t\n\r\f-]")
 _VALUE_BYTES = 4096
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Entry:
     """One item of `scripts`."""
 
@@ -47,7 +47,7 @@ class Entry:
         return {name: why for name, value in self.values.items() if (why := _refusal(name, value))}
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Config:
     entries: tuple[Entry, ...] = ()  # In firing order.
     failure: str = ""  # Why the agent cannot read it.

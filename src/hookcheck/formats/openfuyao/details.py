@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from hookcheck.model.frozen import frozen
 from hookcheck.model.source import Piece, Span, SplicedText, Text
 
 NODE_IP = "NODE_IP"
@@ -25,7 +24,7 @@ class Fate(StrEnum):
     NOT_REACHED = auto()
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Listing:
     """One script that a config in use lists. A config that cannot be read is one listing, which fails."""
 
@@ -44,7 +43,7 @@ class Listing:
         return None if self.template is None else render(self.template, {NODE_IP: address, **self.params})
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Details:
     listings: tuple[Listing, ...]  # In the order of the plan.
     addresses: Mapping[str, tuple[str, ...]]  # Each address that the bundle names, and the targets that it is one of.

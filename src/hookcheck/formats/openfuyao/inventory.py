@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map
@@ -9,13 +10,12 @@ from hookcheck.formats.openfuyao.generators import KUSTOMIZATIONS, generated_in,
 from hookcheck.kubernetes import object_problems
 from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.project import Project
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Inventory:
     maps: Mapping[str, ConfigMap]  # By name.
     complete: bool  # Every file could be read, so what is absent here is absent from the tree.

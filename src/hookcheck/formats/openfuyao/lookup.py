@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from hookcheck.formats.openfuyao.config import repeated_keys
 from hookcheck.formats.openfuyao.configmap import MAPPING_KEY, NAMESPACE, STAGES, ConfigMap
@@ -10,14 +11,13 @@ from hookcheck.formats.openfuyao.details import EVERY_NODE
 from hookcheck.formats.openfuyao.inventory import Inventory
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.syntax import json
 from hookcheck.syntax.data import Map, ParseError
 
 _FALLS_THROUGH = "so no node gets a batch config, and only the agent's log says so"
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Choice:
     """A config, and the nodes that get it."""
 

@@ -4,13 +4,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map
 from hookcheck.formats.openfuyao.generators import KUSTOMIZATIONS, generated_in
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.kubernetes.objects import written_objects
-from hookcheck.model.frozen import frozen
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
@@ -20,7 +20,7 @@ _MENTION = re.compile(r"(?i)(?:pre|post)[-_.]?process|scriptName")
 _OWN_NAME = re.compile(r"bke\.(?:pre|post)process\.script|(?:pre|post)process-(?:all-config|node-batch|config-[bn])")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class _Directory:
     path: Path
     files: tuple[Path, ...]

@@ -17,7 +17,7 @@ from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Finding
 from hookcheck.model.report import BaselineUse, Report, Waived
 from hookcheck.project import Project
-from hookcheck.report.concealing import concealed
+from hookcheck.secrets.concealing import concealed
 from hookcheck.syntax.files import leaves_repository, normal, repository_of
 from hookcheck.syntax.saving import check_writable
 

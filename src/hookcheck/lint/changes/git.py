@@ -2,11 +2,11 @@
 
 import os
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from hookcheck.model.errors import UsageError
-from hookcheck.model.frozen import frozen
 
 _SECONDS = 120
 _DEEPEN = (
@@ -14,7 +14,7 @@ _DEEPEN = (
 )
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Repository:
     top: Path
 

@@ -1,9 +1,8 @@
 """A task or a command apart from how it is written: its name, layout, comments and quotes do not count."""
 
 import re
+from dataclasses import dataclass
 from hashlib import sha256
-
-from hookcheck.model.frozen import frozen
 
 EXITS = 64  # How many of the early exits before a step are kept, the nearest ones.
 _TAG = re.compile(r"\{\{(?:(?!\{\{).)*?\}\}|\{%(?:(?!\{%).)*?%\}", re.DOTALL)
@@ -11,7 +10,7 @@ _TOKEN = re.compile(r"""'([^']*)'|"([^"]*)"|\w+|\S""")
 _COMMENT_LINE = re.compile(r"^[ \t]*#(?!!).*|[ \t]#[ \t]*hookcheck:.*", re.MULTILINE)
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class NormalForm:
     """Each part is a digest."""
 

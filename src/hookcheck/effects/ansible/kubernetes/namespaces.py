@@ -1,18 +1,17 @@
 """A run that ends by deleting a namespace leaves nothing of what it did there, so a second run starts afresh."""
 
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hookcheck.effects.ansible.kubernetes.request import Request
 from hookcheck.kubernetes.objects import dig
 from hookcheck.model.effect import Effect, Resource
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole
 
 _GENERATED = Hole.VOLATILE.named("namespace")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Footprint:
     inside: str = ""  # The one namespace that a task works in.
     deleted: tuple[str, ...] = ()

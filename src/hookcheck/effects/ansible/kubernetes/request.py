@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from hookcheck.effects.ansible.scope import OMIT
@@ -10,7 +11,6 @@ from hookcheck.effects.jinja.values import Partial, Sample
 from hookcheck.effects.modules.arguments import flag
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.grammar import ModuleCall
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Span
@@ -24,7 +24,7 @@ _LOOKS_TYPED = re.compile(r"-?[\d.]+|True|False|None|[\[{].*|", re.DOTALL)
 _ONE_VARIABLE = re.compile(r"\{\{\s*\w+\s*\}\}")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Request:
     module: str
     args: Mapping[str, Any]  # Without those that are null or omitted.

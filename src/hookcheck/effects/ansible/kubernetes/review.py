@@ -4,7 +4,7 @@
 depends on how the task was reached.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
@@ -25,7 +25,6 @@ from hookcheck.effects.remarks import Remark, Said, of_task
 from hookcheck.kubernetes.objects import dig, position
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.frozen import frozen
 from hookcheck.model.holes import Hole
 from hookcheck.syntax.tasks import FREE_FORM, Action
 
@@ -35,10 +34,10 @@ _DEFAULTED = ("api_version", "state")
 _FAILURES = ("invalid-", "removed-", "syntax-", "ineffective-wait")
 
 
-@frozen
+@dataclass(frozen=True, slots=True)
 class Review:
     remarks: tuple[Remark, ...] = ()
-    footprint: Footprint = Footprint()
+    footprint: Footprint = field(default_factory=Footprint)
     applied: tuple[Object, ...] = ()
     # What only matters if the object is created, and not if the definition patches one that exists.
     omissions: tuple[tuple[Object, tuple[Remark, ...]], ...] = ()

@@ -8,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from hookcheck.model.source import Span, Text
-from hookcheck.report.credentials import Extent, credentials_in, is_credential, names_a_credential
+from hookcheck.secrets.credentials import Extent, credentials_in, is_credential, names_a_credential
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.tasks import KEYWORDS

@@ -13,10 +13,10 @@ from hookcheck.model.report import Report
 from hookcheck.model.rule import Rule
 from hookcheck.model.source import Hop, Span
 from hookcheck.project import Project
-from hookcheck.report.credentials import Extent
 from hookcheck.report.notes import topics_of
-from hookcheck.report.secrets import Secrets, secrets_in, words_of
-from hookcheck.report.unlogged import MASK, Redaction, Variables, keys_of, values_of
+from hookcheck.secrets.credentials import Extent
+from hookcheck.secrets.finder import Secrets, secrets_in, words_of
+from hookcheck.secrets.unlogged import MASK, Redaction, Variables, keys_of, values_of
 
 _SHORTEST = 4  # Anything shorter turns up in unrelated words.
 _COMPARED = 1024  # The rest is taken to match, or a long value that repeats itself would take quadratic time.

@@ -12,7 +12,7 @@ from pathlib import Path
 from hookcheck.model.effect import Effect, Resource
 from hookcheck.model.errors import nearest
 from hookcheck.model.holes import show
-from hookcheck.report.secrets import values_in, variable_holders
+from hookcheck.secrets.finder import values_in, variable_holders
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 

@@ -1,0 +1,1 @@
+"""Finds secrets, and keeps them out of what lint and runs report."""
