@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
 
@@ -77,7 +78,17 @@ class Node(Protocol):
         """Spares the node from removal, and returns the command that enters it."""
 
 
+class Capability(StrEnum):
+    """What a driver can do besides running commands on a node."""
+
+    FRESH_NODES = "fresh-nodes"  # It makes a new node whenever one is asked for. This follows from `throwaway`.
+    CLUSTER_ACCESS = "cluster-access"  # Its nodes reach a cluster, through `NodeSpec.relays` and `kubernetes_tools`.
+    CLUSTER_NODES = "cluster-nodes"  # Its nodes join, as Nodes, the cluster of the source that has the driver's name.
+
+
 class Driver(Protocol):
+    """It may also have `capabilities`, a set of `Capability`."""
+
     @property
     def name(self) -> str: ...
 
@@ -87,3 +98,9 @@ class Driver(Protocol):
 
     def node(self, spec: NodeSpec, progress: Progress) -> AbstractContextManager[Node]:
         """A fresh node, removed on exit. Raises `RuntimeUnavailableError` if this machine cannot provide one."""
+
+
+def capabilities_of(driver: Driver) -> frozenset[Capability]:
+    """A throwaway driver that states none is taken to reach clusters."""
+    stated = frozenset(getattr(driver, "capabilities", [Capability.CLUSTER_ACCESS] if driver.throwaway else []))
+    return stated | {Capability.FRESH_NODES} if driver.throwaway else stated - {Capability.FRESH_NODES}

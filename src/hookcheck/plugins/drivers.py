@@ -7,10 +7,10 @@ from types import SimpleNamespace
 from typing import Any, cast
 
 from hookcheck.model.errors import RuntimeUnavailableError
-from hookcheck.model.node import Completed, Driver, Node, NodeSpec, Progress
+from hookcheck.model.node import Capability, Completed, Driver, Node, NodeSpec, Progress, capabilities_of
 from hookcheck.model.upkeep import Diagnosis, Maintained
 from hookcheck.plugins.blame import Part
-from hookcheck.plugins.conformance import conforming
+from hookcheck.plugins.conformance import conforming, each_conforming
 
 _PROPERTIES = {"stand_ins": Sequence, "running": bool}
 _METHODS = {"run": Completed, "put": object, "touched_paths": Iterable, "original": Path, "keep": str}
@@ -32,6 +32,7 @@ def guarded_driver(plugin: str, driver: Driver) -> Driver:
                 stack.close()
 
     guarded = SimpleNamespace(name=name, throwaway=conforming(driver.throwaway, bool, "Driver.throwaway"), node=node)
+    guarded.capabilities = each_conforming(capabilities_of(driver), Capability)
     if isinstance(driver, Maintained):
         guarded.diagnose = part.yielding(Diagnosis, driver.diagnose)
         guarded.set_up = part.returning(object, driver.set_up)

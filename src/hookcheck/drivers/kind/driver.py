@@ -15,7 +15,7 @@ from hookcheck.drivers.kind.tools import tools, tools_are_cached
 from hookcheck.drivers.kind.worker_image import runtime
 from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, UsageError
-from hookcheck.model.node import Node, NodeSpec, Progress
+from hookcheck.model.node import Capability, Node, NodeSpec, Progress
 from hookcheck.model.upkeep import Diagnosis, Health
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ _LONGEST_GATE = 84  # A Unix socket's path has at most 107 bytes.
 class KindDriver:
     name = "kind"
     throwaway = True
+    capabilities = frozenset({Capability.CLUSTER_ACCESS, Capability.CLUSTER_NODES})
 
     def __init__(self, cache: Cache | None = None) -> None:
         self._cache = cache
