@@ -15,7 +15,7 @@ import pytest
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.kind.driver import KindDriver
 from hookcheck.drivers.kind.engine import Engine
-from hookcheck.drivers.kind.home import locked
+from hookcheck.drivers.locks import locked
 from trees import write
 
 pytestmark = pytest.mark.node

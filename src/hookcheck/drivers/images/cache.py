@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.drivers.locks import locked
 from hookcheck.drivers.process import execute, system_env
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.node import Progress
@@ -46,8 +47,12 @@ class Cache:
         entry = self.place(name, recipe)
         if entry.is_dir():
             return entry
+        waiting = f"Waiting for another hookcheck process to build {name}"
         try:
-            with _locked(entry.with_name(f".{name}.lock"), name, progress), _sigterm_unwinds():
+            with (
+                locked(entry.with_name(f".{name}.lock"), create=True, wait=lambda: progress(waiting)),
+                _sigterm_unwinds(),
+            ):
                 if not entry.is_dir():
                     self._publish(entry, entry.with_name(f".{name}.partial"), build)
         except OSError as error:
@@ -56,17 +61,14 @@ class Cache:
 
     def sweep(self) -> Iterator[Path]:
         """Remove what killed builds left, and name it."""
-        import fcntl
-
         for partial in sorted(self.root.glob("images/.*.partial")):
-            with partial.with_suffix(".lock").open("w") as lock:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    continue
-                self._discard(partial)
-                if partial.exists():
-                    raise RuntimeUnavailableError(f"Cannot remove {partial}.", "Remove it as root.")
+            try:
+                with locked(partial.with_suffix(".lock"), create=True, wait=False):
+                    self._discard(partial)
+                    if partial.exists():
+                        raise RuntimeUnavailableError(f"Cannot remove {partial}.", "Remove it as root.")
+            except BlockingIOError:  # It is being built.
+                continue
             yield partial
 
     def _publish(self, entry: Path, partial: Path, build: Callable[[Path], None]) -> None:
@@ -82,19 +84,6 @@ class Cache:
     def _discard(self, tree: Path) -> None:
         if tree.exists():
             execute([*self.as_owner, "rm", "-rf", "--one-file-system", "--", tree], timeout=900, env=system_env())
-
-
-@contextmanager
-def _locked(path: Path, name: str, progress: Progress) -> Iterator[None]:
-    import fcntl  # Windows has none, and must get as far as being told that it has no sandbox.
-
-    with path.open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            progress(f"Waiting for another hookcheck process to build {name}")
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
 
 
 class _Terminated(BaseException):

@@ -3,38 +3,18 @@
 The kernel drops a lock when its process dies, so a killed run counts as one that has left.
 """
 
-import fcntl
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.drivers.kind import docker
 from hookcheck.drivers.kind.engine import Engine
+from hookcheck.drivers.locks import is_locked, locked
 from hookcheck.drivers.process import execute, system_env
 
 _CGROUPS = Path("/sys/fs/cgroup")
-
-
-@contextmanager
-def locked(path: Path, how: int = fcntl.LOCK_EX) -> Iterator[int]:
-    fd = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(fd, how)
-        yield fd
-    finally:
-        os.close(fd)
-
-
-def is_locked(path: Path) -> bool:
-    try:
-        with suppress(FileNotFoundError), locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
-            pass
-    except BlockingIOError:
-        return True
-    return False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """The process that outlives a cluster's users, however they end, and then removes the cluster."""
 
-import fcntl
 import os
 import signal
 import socket
@@ -13,7 +12,8 @@ from pathlib import Path
 
 from hookcheck.drivers.kind import docker, holder, podman
 from hookcheck.drivers.kind.engine import Engine
-from hookcheck.drivers.kind.home import Home, locked
+from hookcheck.drivers.kind.home import Home
+from hookcheck.drivers.locks import locked
 from hookcheck.drivers.process import last_lines
 from hookcheck.drivers.sandbox.keeper import relay
 from hookcheck.model.errors import RuntimeUnavailableError
@@ -62,7 +62,7 @@ def keep(home: Home, program: str) -> None:
 def _deserted(home: Home, gate: ExitStack) -> bool:
     """If so, the gate stays shut, so that nobody joins a cluster that is going."""
     with suppress(BlockingIOError), ExitStack() as attempt:
-        attempt.enter_context(locked(home.path.parent, fcntl.LOCK_EX | fcntl.LOCK_NB))
+        attempt.enter_context(locked(home.path.parent, wait=False))
         if not home.wanted:
             gate.push(attempt.pop_all())
             return True

@@ -1,12 +1,12 @@
 """One cluster for all processes that use the same cache."""
 
-import fcntl
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from hookcheck.drivers.kind.home import Home, homes, is_locked, locked
+from hookcheck.drivers.kind.home import Home, homes
+from hookcheck.drivers.locks import is_locked, locked
 from hookcheck.model.errors import RuntimeUnavailableError
 
 
@@ -20,7 +20,7 @@ def shared(
         with ExitStack() as use:
             with locked(gate):
                 home = _running(gate, answers) or _new(gate)
-                use.enter_context(locked(home.users, fcntl.LOCK_SH))
+                use.enter_context(locked(home.users, shared=True))
                 if not home.ready.exists():
                     create(home)
                 if keep:

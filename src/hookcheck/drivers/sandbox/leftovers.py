@@ -1,14 +1,14 @@
 """Finds the nodes that no run owns. A keeper locks its node's directory for as long as it lives."""
 
-import fcntl
 import json
 import os
 import re
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
+from hookcheck.drivers.locks import locked
 from hookcheck.drivers.sandbox.keeper.order import RECORD
 from hookcheck.drivers.sandbox.keeper.remove import remove
 from hookcheck.drivers.sandbox.keeping import ENTRANCE
@@ -16,7 +16,7 @@ from hookcheck.model.errors import RuntimeUnavailableError
 
 
 def sweep_nodes(nodes: Path, as_owner: tuple[str, ...], *, kept: bool) -> Iterator[str]:
-    with _locked(nodes):  # No keeper is then between making its directory and locking it.
+    with locked(nodes):  # No keeper is then between making its directory and locking it.
         directories = sorted(path for path in nodes.iterdir() if re.fullmatch("hookcheck-[0-9a-f]{12}", path.name))
     for directory in directories:
         with suppress(FileNotFoundError):  # Its keeper has just removed it.
@@ -30,19 +30,9 @@ def sweep_nodes(nodes: Path, as_owner: tuple[str, ...], *, kept: bool) -> Iterat
                 yield f"Left the kept node {directory.name}. To remove it: hookcheck clean --kept"
 
 
-@contextmanager
-def _locked(directory: Path, flags: int = 0) -> Iterator[None]:
-    fd = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        fcntl.flock(fd, fcntl.LOCK_EX | flags)
-        yield
-    finally:
-        os.close(fd)
-
-
 def _abandoned(directory: Path) -> bool:
-    with suppress(BlockingIOError), _locked(directory, fcntl.LOCK_NB):
-        return directory.exists() and not directory.is_symlink()
+    with suppress(BlockingIOError), locked(directory, wait=False):
+        return directory.is_dir() and not directory.is_symlink()
     return False
 
 
@@ -60,5 +50,5 @@ def _dismiss(directory: Path) -> None:
     if not command.exists() or directory.name.encode() not in command.read_bytes():
         raise RuntimeUnavailableError(f"The keeper of {directory} is out of sight.", "Run this where the node started.")
     os.kill(keeper, signal.SIGTERM)
-    with suppress(FileNotFoundError), _locked(directory):
+    with suppress(FileNotFoundError), locked(directory):
         pass

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
+from hookcheck.drivers.locks import locked
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.errors import HookcheckError, UsageError
-from hookcheck.model.node import Driver, Progress
+from hookcheck.model.node import Driver
 from hookcheck.run.cluster import account, guard, sweep
 from hookcheck.run.cluster.access import ClusterAccess
 from hookcheck.run.cluster.api import Api
@@ -52,7 +53,8 @@ class Clusters:
         if self._is_lent:  # Waiting for the lock would never end.
             raise UsageError("another case of this run holds the cluster", "Use one case in each test.")
         cluster = self._cluster()
-        with _locked(cluster.directory / "case.lock", self._options.progress):
+        waiting = partial(self._options.progress, "waiting for another case to finish with the cluster")
+        with locked(cluster.directory / "case.lock", create=True, wait=waiting):
             api = Api(cluster)
             built_in = sweep.baseline(api, cluster.directory / "baseline.json")
             self._is_lent = True
@@ -82,16 +84,3 @@ class Clusters:
             if not cluster.load_image(name):
                 raise UsageError(f"your container engine has no image {name}", "Build or pull it first.")
         return cluster
-
-
-@contextmanager
-def _locked(file: Path, progress: Progress) -> Iterator[None]:
-    import fcntl  # Windows has none, and imports this module to lint.
-
-    with file.open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            progress("waiting for another case to finish with the cluster")
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
