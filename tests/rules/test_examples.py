@@ -1,48 +1,16 @@
 """Every rule has a page, trips on its failing example at exact positions, and accepts its passing one."""
 
 import os
-import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
 
 import hookcheck_rules
-from hookcheck.lint import lint
-from hookcheck.plugins import Plugins
-from hookcheck.project import Project
+from hookcheck.testing import findings_in
 
 RULES = hookcheck_rules.hookcheck_rules()
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
-
-
-@pytest.fixture(scope="module")
-def plugins():
-    return Plugins.load()
-
-
-@pytest.fixture
-def findings_in(tmp_path, plugins):
-    """Lints a copy of an example, so that this repository's configuration and files play no part."""
-
-    def run(example):
-        assert example.is_dir(), f"The rule needs an example in {example}."
-        root = shutil.copytree(example, tmp_path / "project")
-        for stand_in in list(root.rglob("*.symlink")):
-            stand_in.with_suffix("").symlink_to(stand_in.read_text().strip())
-            stand_in.unlink()
-        paths = [Path(), *(Path(script.name) for script in sorted(root.glob("*.sh")))]
-        project = Project.open(root, paths)
-        report = lint(paths, project, plugins)
-        assert not report.failures
-        assert report.bundles, f"Lint finds nothing to check in {example}."
-        return [
-            f"{project.display(each.span.path)}:{each.span.line}:{each.span.column}: "
-            f"{each.severity} [{each.rule}] {each.message}"
-            for each in report.findings
-        ]
-
-    return run
 
 
 def test_every_directory_in_a_group_is_a_rule():
@@ -59,7 +27,7 @@ def test_page(rule):
 
 
 @each_rule
-def test_failing_example(rule, findings_in):
+def test_failing_example(rule):
     found = findings_in(rule.page.examples / "failing")
     assert any(f" [{rule.id}] " in line for line in found), found
     expected = rule.page.examples / "expected.txt"
@@ -70,5 +38,5 @@ def test_failing_example(rule, findings_in):
 
 
 @each_rule
-def test_passing_example(rule, findings_in):
+def test_passing_example(rule):
     assert findings_in(rule.page.examples / "passing") == []

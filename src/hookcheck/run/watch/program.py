@@ -43,3 +43,8 @@ def source(address: str, globs: Iterable[str]) -> bytes:
 
 def ask(address: str, question: str, attempts: int = 1) -> tuple[str, ...]:
     return (*_PYTHON, _ASK, address, question, str(attempts))
+
+
+def is_question(argv: Iterable[str]) -> bool:
+    """Whether `ask` made this command."""
+    return _ASK in argv

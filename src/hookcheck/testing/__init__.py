@@ -1,0 +1,6 @@
+"""Help for the tests of a plugin."""
+
+from hookcheck.testing.examples import findings_in
+from hookcheck.testing.fake import FakeDriver, FakeNode
+
+__all__ = ["FakeDriver", "FakeNode", "findings_in"]
