@@ -13,7 +13,7 @@ def register(add_command: AddCommand) -> None:
 
 
 def clean(arguments: argparse.Namespace) -> Exit:
-    from hookcheck.model.upkeep import Maintained
+    from hookcheck.model.maintenance import Maintained
 
     found = False
     for driver in Plugins.load().drivers.values():

@@ -16,7 +16,7 @@ def register(add_command: AddCommand) -> None:
 
 
 def doctor(arguments: argparse.Namespace) -> Exit:
-    from hookcheck.model.upkeep import Health, Maintained
+    from hookcheck.model.maintenance import Health, Maintained
 
     plugins = Plugins.load()
     deciding = plugins.driver(arguments.driver)

@@ -23,8 +23,8 @@ def register(add_command: AddCommand) -> None:
 
 
 def setup(arguments: argparse.Namespace) -> Exit:
+    from hookcheck.model.maintenance import Maintained
     from hookcheck.model.node import NodeSpec
-    from hookcheck.model.upkeep import Maintained
 
     name = arguments.driver or "sandbox"
     driver = Plugins.load().driver(name)

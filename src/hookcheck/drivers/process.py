@@ -74,7 +74,7 @@ def execute(
 
     `stop` is first given the process id, and a moment to end the program in a tidier way.
     """
-    stdout, stderr = _Output(limit), _Output(limit, on_stderr)
+    stdout, stderr = _Capture(limit), _Capture(limit, on_stderr)
     with spawn(argv, env) as process:
         ended = False
         try:
@@ -91,7 +91,7 @@ def execute(
     return Completed(code, stdout.kept(), stderr.kept(), not ended, stdout.truncated or stderr.truncated)
 
 
-class _Output:
+class _Capture:
     """Keeps the start and the end of a stream."""
 
     def __init__(self, limit: int, listener: Callable[[bytes], None] | None = None) -> None:
@@ -116,7 +116,7 @@ class _Output:
 
 
 def _exchange(
-    process: subprocess.Popen[bytes], stdin: bytes, stdout: _Output, stderr: _Output, deadline: float
+    process: subprocess.Popen[bytes], stdin: bytes, stdout: _Capture, stderr: _Capture, deadline: float
 ) -> bool:
     """Feed and read the process until it exits, not until its pipes close: a daemon may have inherited them."""
     feed = process.stdin

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 from typing import Any, cast
 
 from hookcheck.model.errors import RuntimeUnavailableError
+from hookcheck.model.maintenance import Diagnosis, Maintained
 from hookcheck.model.node import Capability, Completed, Driver, Node, NodeSpec, Progress, capabilities_of
-from hookcheck.model.upkeep import Diagnosis, Maintained
 from hookcheck.plugins.blame import Part
 from hookcheck.plugins.conformance import conforming, each_conforming
 

@@ -15,8 +15,8 @@ from hookcheck.drivers.kind.tools import tools, tools_are_cached
 from hookcheck.drivers.kind.worker_image import runtime
 from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, UsageError
+from hookcheck.model.maintenance import Diagnosis, Health
 from hookcheck.model.node import Capability, Node, NodeSpec, Progress
-from hookcheck.model.upkeep import Diagnosis, Health
 
 if TYPE_CHECKING:
     from hookcheck.drivers.kind.cluster import KindCluster

@@ -14,10 +14,10 @@ from hookcheck.drivers.images.steps import build_step
 from hookcheck.drivers.kind import image_facts as facts
 from hookcheck.drivers.kind.tools import tools
 from hookcheck.drivers.sandbox import network
-from hookcheck.drivers.sandbox.fittings import Fittings
-from hookcheck.drivers.sandbox.host import Host, inspect_host
+from hookcheck.drivers.sandbox.host import SandboxHost, inspect_host
 from hookcheck.drivers.sandbox.layers import Layers
 from hookcheck.drivers.sandbox.lifecycle import unbooted_node
+from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.model.node import Node, Progress
 
 _PACKAGES = ("busybox-static", "conntrack", "containerd", "containernetworking-plugins", "etcd-server", "runc")
@@ -66,13 +66,13 @@ def node_image(cache: Cache, progress: Progress) -> Path:
     return cache.entry("kind-node", recipe, build, progress) / _ARCHIVE
 
 
-def _with_packages(host: Host, cache: Cache, system: Path, progress: Progress) -> Path:
+def _with_packages(host: SandboxHost, cache: Cache, system: Path, progress: Progress) -> Path:
     def build(into: Path) -> None:
         progress("Installing containerd and etcd in the kind node's image")
-        plain = Fittings()
+        plain = NodeConfig()
         with (
-            network.connected(plain, plain.hostname, mirror_only=True) as fittings,
-            unbooted_node(host, cache, [system], fittings, keep_changes_in=into / "root") as node,
+            network.connected(plain, plain.hostname, mirror_only=True) as config,
+            unbooted_node(host, cache, [system], config, keep_changes_in=into / "root") as node,
         ):
             packages.install(node, _PACKAGES)
 

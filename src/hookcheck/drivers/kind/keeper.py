@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from hookcheck.drivers.kind import docker, holder, podman
+from hookcheck.drivers.kind import docker, namespace_init, podman
 from hookcheck.drivers.kind.engine import Engine
 from hookcheck.drivers.kind.home import Home
 from hookcheck.drivers.locks import locked
@@ -74,7 +74,7 @@ def _podman(home: Home) -> Iterator[tuple[int, Callable[[], bool]]]:
     listener = socket.create_server(("127.0.0.1", 0))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port = listener.getsockname()[1]
-    argv = [*_UNSHARE, *_PYTHON, "hookcheck.drivers.kind.holder", str(home.socket), str(port)]
+    argv = [*_UNSHARE, *_PYTHON, "hookcheck.drivers.kind.namespace_init", str(home.socket), str(port)]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as unshare:
         if not (unshare.stdout and unshare.stdout.readline()):
             raise OSError("Its namespaces could not be made.")
@@ -88,7 +88,7 @@ def _docker(home: Home) -> Iterator[tuple[int, Callable[[], bool]]]:
     with socket.create_server(("127.0.0.1", 0)) as free:  # Docker itself will listen there.
         port = free.getsockname()[1]
     docker.engine(home.path.name, os.environ).save(home.path)
-    holder.serve(home.socket, port)
+    namespace_init.serve(home.socket, port)
     yield port, lambda: True
 
 

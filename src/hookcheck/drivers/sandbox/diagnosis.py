@@ -13,7 +13,7 @@ from hookcheck.drivers.sandbox.cgroups import DELEGATE, find_cgroups
 from hookcheck.drivers.sandbox.layers import Layers
 from hookcheck.drivers.sandbox.lifecycle import boot, unbooted_node
 from hookcheck.model.errors import HookcheckError
-from hookcheck.model.upkeep import Diagnosis, Health
+from hookcheck.model.maintenance import Diagnosis, Health
 
 
 class _UnbuiltError(Exception):
@@ -48,7 +48,7 @@ def _tried(success: str, attempt: Callable[[], object]) -> Diagnosis:
     return Diagnosis(Health.OK, success)
 
 
-def _bounds(machine: host.Host, bounds: Bounds) -> Iterator[Diagnosis]:
+def _bounds(machine: host.SandboxHost, bounds: Bounds) -> Iterator[Diagnosis]:
     controllers = machine.cgroups.controllers
     remedy = f"This needs cgroup v2 alone, or root. {DELEGATE}" if os.geteuid() else "Enable its cgroup controller."
     for what, amount, bounded, how in (
@@ -62,7 +62,7 @@ def _bounds(machine: host.Host, bounds: Bounds) -> Iterator[Diagnosis]:
             yield Diagnosis(Health.LIMITED, f"A node's {what} cannot be limited.", how)
 
 
-def _trial(machine: host.Host, cache: Cache) -> Iterator[Diagnosis]:
+def _trial(machine: host.SandboxHost, cache: Cache) -> Iterator[Diagnosis]:
     def start() -> None:
         layers = Layers(machine, _Built(cache.root), lambda _: None).stack(None)
         with unbooted_node(machine, cache, layers) as node:

@@ -12,13 +12,13 @@ from hookcheck.drivers.images.identity import identity_files, release_stand_ins
 from hookcheck.drivers.process import last_lines
 from hookcheck.drivers.sandbox import diagnosis, network
 from hookcheck.drivers.sandbox.bounds import Bounds
-from hookcheck.drivers.sandbox.fittings import Fittings
-from hookcheck.drivers.sandbox.host import Host, choose_ids, inspect_host
+from hookcheck.drivers.sandbox.host import SandboxHost, choose_ids, inspect_host
 from hookcheck.drivers.sandbox.layers import Layers, Runtime
 from hookcheck.drivers.sandbox.lifecycle import boot, unbooted_node
 from hookcheck.drivers.sandbox.node import SandboxNode
+from hookcheck.drivers.sandbox.node_config import NodeConfig
+from hookcheck.model.maintenance import Diagnosis
 from hookcheck.model.node import NodeSpec, Progress
-from hookcheck.model.upkeep import Diagnosis
 
 _IDLE_UNITS = "the containerd, kubelet and docker units, which run but do nothing"
 _STAND_INS = (
@@ -41,7 +41,7 @@ class SandboxDriver:
     def node(self, spec: NodeSpec, progress: Progress) -> Iterator[SandboxNode]:
         if spec.rootfs:  # A team's own system presents itself as what it is.
             spec = replace(spec, release=None)
-        fittings = Fittings(
+        config = NodeConfig(
             spec.hostname,
             identity_files(spec),
             relays=spec.relays,
@@ -56,8 +56,8 @@ class SandboxDriver:
         host, cache, layers = self._image(spec, progress)
         with ExitStack() as stack:
             if spec.network:
-                fittings = stack.enter_context(network.connected(fittings, spec.hostname))
-            node = stack.enter_context(unbooted_node(host, cache, layers, fittings))
+                config = stack.enter_context(network.connected(config, spec.hostname))
+            node = stack.enter_context(unbooted_node(host, cache, layers, config))
             if failed := boot(node, strictly=not (spec.packages or spec.rootfs)):
                 node.stand_ins = (*node.stand_ins, f"{', '.join(failed)}, which did not start in the sandbox")
             if spec.network:
@@ -81,7 +81,7 @@ class SandboxDriver:
         yield from sweep_nodes(cache.directory("nodes"), cache.as_owner, kept=kept)
         yield from (f"Removed the unfinished image {partial}." for partial in cache.sweep())
 
-    def _image(self, spec: NodeSpec, progress: Progress) -> tuple[Host, Cache, tuple[Path, ...]]:
+    def _image(self, spec: NodeSpec, progress: Progress) -> tuple[SandboxHost, Cache, tuple[Path, ...]]:
         series = ansible.series(spec.ansible) if spec.ansible else None
         wanted = packages.checked(spec.packages)
         host = inspect_host()

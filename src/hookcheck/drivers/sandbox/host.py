@@ -23,17 +23,17 @@ _BOUNDED_DISK_KERNEL = (6, 6)  # From here on, a tmpfs holds the attributes that
 
 
 @dataclass(frozen=True, slots=True)
-class Host:
+class SandboxHost:
     ids: IdRange
     cgroups: Cgroups
     bounds_disk: bool
 
 
-def inspect_host(proc: Path = Path("/proc"), etc: Path = Path("/etc")) -> Host:
+def inspect_host(proc: Path = Path("/proc"), etc: Path = Path("/etc")) -> SandboxHost:
     require_linux()
     require_programs()
     require_namespaces(proc)
-    return Host(choose_ids(proc, etc), find_cgroups(proc), _kernel() >= _BOUNDED_DISK_KERNEL)
+    return SandboxHost(choose_ids(proc, etc), find_cgroups(proc), _kernel() >= _BOUNDED_DISK_KERNEL)
 
 
 def choose_ids(proc: Path, etc: Path) -> IdRange:

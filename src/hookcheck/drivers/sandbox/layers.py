@@ -12,9 +12,9 @@ from hookcheck.drivers.images.cache import RELOCATE, Cache
 from hookcheck.drivers.images.steps import build_step, script
 from hookcheck.drivers.process import execute, last_lines, system_env
 from hookcheck.drivers.sandbox import network, rootfs
-from hookcheck.drivers.sandbox.fittings import Fittings
-from hookcheck.drivers.sandbox.host import Host
+from hookcheck.drivers.sandbox.host import SandboxHost
 from hookcheck.drivers.sandbox.lifecycle import unbooted_node
+from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 from hookcheck.model.node import Node, Progress
 
@@ -31,7 +31,7 @@ class Runtime:
 
 @dataclass(frozen=True, slots=True)
 class Layers:
-    host: Host
+    host: SandboxHost
     cache: Cache
     progress: Progress
 
@@ -105,10 +105,10 @@ class Layers:
 
         def build(into: Path) -> None:
             with ExitStack() as stack:
-                fittings = Fittings()
+                config = NodeConfig()
                 if with_mirror:
-                    fittings = stack.enter_context(network.connected(fittings, fittings.hostname, mirror_only=True))
-                node = unbooted_node(self.host, self.cache, base, fittings, keep_changes_in=into / "root")
+                    config = stack.enter_context(network.connected(config, config.hostname, mirror_only=True))
+                node = unbooted_node(self.host, self.cache, base, config, keep_changes_in=into / "root")
                 change(stack.enter_context(node))
 
         return self.cache.entry(name, [*(layer.parent.name for layer in base), recipe], build, self.progress) / "root"

@@ -12,10 +12,10 @@ from pathlib import Path
 from hookcheck.drivers.images.cache import RELOCATE, Cache
 from hookcheck.drivers.process import last_lines, spawn, system_env
 from hookcheck.drivers.sandbox import keeping
-from hookcheck.drivers.sandbox.fittings import Fittings
-from hookcheck.drivers.sandbox.host import NEEDS_PRIVILEGES, Host
+from hookcheck.drivers.sandbox.host import NEEDS_PRIVILEGES, SandboxHost
 from hookcheck.drivers.sandbox.isolation import prove_isolation
 from hookcheck.drivers.sandbox.node import SandboxNode, hold_namespaces
+from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.drivers.sandbox.overlay import Overlay
 from hookcheck.drivers.sandbox.ownership import seen_from_the_node
 from hookcheck.drivers.sandbox.program import keeper_command
@@ -35,15 +35,15 @@ systemctl is-system-running --wait || {{ systemctl --failed --no-legend --plain;
 
 @contextmanager
 def unbooted_node(
-    host: Host,
+    host: SandboxHost,
     cache: Cache,
     layers: Sequence[Path],
-    fittings: Fittings | None = None,
+    config: NodeConfig | None = None,
     *,
     keep_changes_in: Path | None = None,
 ) -> Iterator[SandboxNode]:
     """A node whose isolation is proved."""
-    fittings = fittings or Fittings()
+    config = config or NodeConfig()
     name = f"hookcheck-{uuid.uuid4().hex[:12]}"
     directory = cache.directory("nodes") / name
     cgroups = [parent / name for parent in (host.cgroups.unified, *host.cgroups.legacy)]
@@ -51,18 +51,18 @@ def unbooted_node(
     order = {
         "directory": directory,
         "cgroups": cgroups,
-        "limits": fittings.bounds.cgroup_limits(),
-        "disk_bytes": fittings.bounds.disk if host.bounds_disk and not keep_changes_in else None,
+        "limits": config.bounds.cgroup_limits(),
+        "disk_bytes": config.bounds.disk if host.bounds_disk and not keep_changes_in else None,
         "upper": keep_changes_in,
         "lower": lower,
-        "files": dict(fittings.files),
-        "copies": dict(fittings.copies),
-        "relays": [(relay.port, relay.socket.absolute()) for relay in fittings.relays],
+        "files": dict(config.files),
+        "copies": dict(config.copies),
+        "relays": [(relay.port, relay.socket.absolute()) for relay in config.relays],
         "uid_map": host.ids.uid_map,
         "gid_map": host.ids.gid_map,
         "owner": host.ids.owner,
         "as_owner": host.ids.as_owner,
-        "hostname": fittings.hostname,
+        "hostname": config.hostname,
         "gate": _GATE,
         "init": _INIT,
     }
@@ -73,7 +73,7 @@ def unbooted_node(
         overlay = Overlay(keep_changes_in or disk / "upper", lower, host.ids.as_owner, seen_from_the_node(host.ids))
         namespaces = stack.enter_context(hold_namespaces(init))
         keep = partial(keeping.keep, keeper, directory, init, overlay.upper)
-        node = SandboxNode(namespaces, cgroups, overlay, fittings, keep)
+        node = SandboxNode(namespaces, cgroups, overlay, config, keep)
         stack.callback(node.close)
         prove_isolation(node, host.ids, directory)
         yield node

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.drivers.sandbox.fittings import Fittings
+from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.drivers.sandbox.proxy.routes import Routes
 from hookcheck.model.node import Relay
 
@@ -17,7 +17,7 @@ STAND_IN = "the network, an HTTP proxy: DNS, ping and clients that ignore http_p
 
 
 @contextmanager
-def connected(fittings: Fittings, hostname: str, *, mirror_only: bool = False) -> Iterator[Fittings]:
+def connected(config: NodeConfig, hostname: str, *, mirror_only: bool = False) -> Iterator[NodeConfig]:
     variables = {"http_proxy": _ADDRESS, "https_proxy": _ADDRESS, "no_proxy": f"localhost,127.0.0.1,::1,{hostname}"}
     variables |= {name.upper(): value for name, value in variables.items()}
     assignments = [f"{name}={value}" for name, value in variables.items()]
@@ -35,9 +35,9 @@ def connected(fittings: Fittings, hostname: str, *, mirror_only: bool = False) -
     routes = Routes.of_this_machine(os.environ, mirror_only=mirror_only)
     with serving(routes) as socket:
         yield replace(
-            fittings,
-            files={**fittings.files, **files},
-            copies={**fittings.copies, **copies},
-            environment={**fittings.environment, **variables},
-            relays=(*fittings.relays, Relay(_PORT, socket)),
+            config,
+            files={**config.files, **files},
+            copies={**config.copies, **copies},
+            environment={**config.environment, **variables},
+            relays=(*config.relays, Relay(_PORT, socket)),
         )

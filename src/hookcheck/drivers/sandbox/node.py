@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 
 from hookcheck.drivers.process import ROOT_ENVIRONMENT, execute, system_env
-from hookcheck.drivers.sandbox.fittings import Fittings
 from hookcheck.drivers.sandbox.host import NAMESPACES
 from hookcheck.drivers.sandbox.keeper.cgroups import INNER
+from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.drivers.sandbox.overlay import Overlay
 from hookcheck.drivers.transfer import put
 from hookcheck.model.node import Completed
@@ -23,7 +23,7 @@ _NOT_RUNNING = Completed(255, b"", b"The node is no longer running.\n")
 
 
 @dataclass(frozen=True, slots=True)
-class Namespaces:
+class NamespaceHandles:
     """Open descriptors of a node. A process id would not do: after a reboot, a host process can be given it."""
 
     init: int
@@ -35,7 +35,7 @@ class Namespaces:
 
 
 @contextmanager
-def hold_namespaces(pid: int) -> Iterator[Namespaces]:
+def hold_namespaces(pid: int) -> Iterator[NamespaceHandles]:
     with ExitStack() as stack:
 
         def held(fd: int) -> int:
@@ -43,22 +43,24 @@ def hold_namespaces(pid: int) -> Iterator[Namespaces]:
             return fd
 
         init = held(os.pidfd_open(pid))
-        yield Namespaces(init, {kind: held(os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY)) for kind in NAMESPACES})
+        yield NamespaceHandles(
+            init, {kind: held(os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY)) for kind in NAMESPACES}
+        )
 
 
 class SandboxNode:
     def __init__(
         self,
-        namespaces: Namespaces,
+        namespaces: NamespaceHandles,
         cgroups: Sequence[Path],
         overlay: Overlay,
-        fittings: Fittings,
+        config: NodeConfig,
         keep: Callable[[Mapping[str, str]], str],
     ) -> None:
-        self.stand_ins: Sequence[str] = fittings.stand_ins
-        self._namespaces: Namespaces | None = namespaces
+        self.stand_ins: Sequence[str] = config.stand_ins
+        self._namespaces: NamespaceHandles | None = namespaces
         self._cgroup, *self._legacy_cgroups = (cgroup / INNER for cgroup in cgroups)
-        self._environment = {**ROOT_ENVIRONMENT, **fittings.environment}
+        self._environment = {**ROOT_ENVIRONMENT, **config.environment}
         self._keep = keep
         self._overlay = overlay
         self._serial = itertools.count(1)

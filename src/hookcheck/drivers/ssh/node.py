@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.drivers.process import ROOT_ENVIRONMENT, last_lines
-from hookcheck.drivers.ssh.baseline import Baseline
+from hookcheck.drivers.ssh.changed_files import ChangedFiles
 from hookcheck.drivers.ssh.connection import Connection
 from hookcheck.drivers.transfer import put
 from hookcheck.model.errors import HookcheckError
@@ -26,7 +26,7 @@ class SshNode:
         self._connection = connection
         self._become_root = become_root
         self._boot = self._read(_BOOT_ID)
-        self._baseline = Baseline(self._read, scratch)
+        self._files = ChangedFiles(self._read, scratch)
 
     @property
     def running(self) -> bool:
@@ -54,10 +54,10 @@ class SshNode:
         put(self, source, destination)
 
     def touched_paths(self) -> Sequence[str]:
-        return self._baseline.touched_paths()
+        return self._files.touched_paths()
 
     def original(self, path: str) -> Path:
-        return self._baseline.original(path)
+        return self._files.original(path)
 
     def keep(self) -> str:
         self.kept = True

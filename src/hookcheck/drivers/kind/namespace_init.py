@@ -12,7 +12,7 @@ from hookcheck.drivers.sandbox.keeper import linux, relay
 _PODMAN_WRITES = ("/run", "/dev/shm", "/var/lib/containers", "/var/lib")
 
 
-def hold(entrance: Path, port: int) -> None:
+def main(entrance: Path, port: int) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Reaps the orphans.
     for directory in map(Path, _PODMAN_WRITES):
         if directory.is_dir() and not entrance.is_relative_to(directory):
@@ -41,4 +41,4 @@ def serve(entrance: Path, port: int) -> None:
 
 
 if __name__ == "__main__":
-    hold(Path(sys.argv[1]), int(sys.argv[2]))
+    main(Path(sys.argv[1]), int(sys.argv[2]))

@@ -28,7 +28,7 @@ class _Status:
     ctime: str
 
 
-class Baseline:
+class ChangedFiles:
     def __init__(self, read: Read, scratch: Path) -> None:
         self._read = read
         self._scratch = scratch

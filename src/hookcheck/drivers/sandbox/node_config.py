@@ -9,7 +9,7 @@ from hookcheck.model.node import Relay
 
 
 @dataclass(frozen=True, slots=True)
-class Fittings:
+class NodeConfig:
     hostname: str = "node"
     files: Mapping[str, str] = field(default_factory=dict)  # Content, by path in the node.
     copies: Mapping[str, Path] = field(default_factory=dict)  # Files of this machine, by path in the node.
