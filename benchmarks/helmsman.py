@@ -19,8 +19,8 @@ from benchmarks.settings import Settings
 from benchmarks.timing import Sample, Timing, require
 from hookcheck.drivers.kind.image_facts import BUSYBOX
 from hookcheck.drivers.kind.tools import KUBERNETES
+from hookcheck.formats.helmsman.platform import Helmsman, terminal
 from hookcheck.run.options import Options
-from hookcheck.run.platforms.helmsman import Helmsman, terminal
 from hookcheck.run.suite import Suite
 from hookcheck.run.verdict import Outcome
 

@@ -15,7 +15,7 @@ from benchmarks.projects import write
 from benchmarks.results import Figure, Result
 from benchmarks.settings import Settings
 from benchmarks.timing import Contender, Sample, interleaved, require
-from hookcheck.run.platforms.day2 import Day2
+from hookcheck.formats.day2.platform import Day2
 
 GRUB_VALUES = {"options": {"grub_timeout": 10}}
 _GRUB_RESET = {"grub_reset_to_defaults": True}

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from hookcheck.harness.state import Difference, Entry, Kind, Subject
+from hookcheck.harness.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 from hookcheck.model.bundle import Hook, Playbook, ShellScript, Step
 from hookcheck.model.source import PinnedText, Span
 from hookcheck.run.checks import apply, idempotent, reset
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.state import Difference, Entry, Kind, Subject
-from hookcheck.run.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 
 PLAYBOOK = Path("/project/m/main.yaml")
 STEP = Step("apply:m", Hook("m", "apply", Span(PLAYBOOK), Playbook(PLAYBOOK)))

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from hookcheck.formats.helmsman.platform import lookup
+from hookcheck.harness.workspace import Workspace
 from hookcheck.model.bundle import Bundle
 from hookcheck.run.cluster import acceptance
-from hookcheck.run.platforms.helmsman import lookup
-from hookcheck.run.workspace import Workspace
 from hookcheck.syntax.files import Files
 from trees import write
 

@@ -1,10 +1,10 @@
 """Step coverage, on traces that are written out instead of recorded."""
 
+from hookcheck.harness.playbook import without_announcements
+from hookcheck.harness.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 from hookcheck.model.bundle import Bundle, Hook, Idle, Playbook, ShellScript, Step
 from hookcheck.model.source import PinnedText, Span
 from hookcheck.run.coverage import unreached
-from hookcheck.run.playbook import without_announcements
-from hookcheck.run.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 from hookcheck.syntax.files import Files
 
 PLAYBOOK = """\

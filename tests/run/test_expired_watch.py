@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from hookcheck.harness.cluster.api import ApiError
 from hookcheck.model.source import Span
-from hookcheck.run.cluster.api import ApiError
 from hookcheck.run.cluster.watch import LabelWatcher
 
 RUN = SimpleNamespace(tasks=(), step=SimpleNamespace(hook=SimpleNamespace(span=Span(Path("hook")), stage="apply")))

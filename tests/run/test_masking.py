@@ -4,10 +4,10 @@ from urllib.parse import quote
 
 import pytest
 
+from hookcheck.harness.state import Difference, Entry, Kind, Subject
+from hookcheck.harness.trace import Purpose, Round, StepRun
 from hookcheck.run.checks.wording import differences
 from hookcheck.run.masking import Mask, conceal
-from hookcheck.run.state import Difference, Entry, Kind, Subject
-from hookcheck.run.trace import Purpose, Round, StepRun
 from hookcheck.run.verdict import Outcome, Verdict
 from hookcheck.secrets import secret_data
 

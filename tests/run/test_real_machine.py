@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.settings import Case, Preparation
 from hookcheck.run import real_machine
-from hookcheck.run.trace import Purpose, Round, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
 PATH = Path("/project/bundle")

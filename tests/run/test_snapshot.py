@@ -3,9 +3,9 @@
 import pytest
 
 from hookcheck.drivers.sandbox import SandboxDriver
+from hookcheck.harness.state import Kind
 from hookcheck.model.node import NodeSpec
 from hookcheck.run.snapshot import Observer
-from hookcheck.run.state import Kind
 
 UNITS = r"""
 cd /usr/lib/systemd/system

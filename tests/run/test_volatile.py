@@ -2,7 +2,7 @@
 
 import pytest
 
-from hookcheck.run import volatile
+from hookcheck.harness import volatile
 
 PATTERN = volatile.files(["/opt/agent/spool/", "/etc/agent/*.stamp"])
 

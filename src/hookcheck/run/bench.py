@@ -6,24 +6,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.platform import Machine, Pass, Platform
+from hookcheck.harness.state import Difference
+from hookcheck.harness.trace import Purpose, Round, StepRun
 from hookcheck.model.bundle import Plan, Step
 from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node, Progress
 from hookcheck.model.settings import Case
 from hookcheck.run import kind_nodes
-from hookcheck.run.cluster.access import Object
 from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
 from hookcheck.run.cluster.objects import ObjectObserver
 from hookcheck.run.cluster.watch import Follower, LabelWatcher
 from hookcheck.run.interface import add_interface
 from hookcheck.run.options import Options
-from hookcheck.run.platforms.base import Machine, Pass, Platform
 from hookcheck.run.preparation import prepare
 from hookcheck.run.snapshot import Observer, Snapshot
-from hookcheck.run.state import Difference
-from hookcheck.run.trace import Purpose, Round, StepRun
 from hookcheck.run.watch import Watcher
 from hookcheck.secrets import secret_data
 

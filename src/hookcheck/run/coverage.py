@@ -6,9 +6,9 @@ from pathlib import Path
 
 from hookcheck.effects.outline.walk import outline
 from hookcheck.effects.resolver import entry_files
+from hookcheck.harness.trace import Status, Trace
 from hookcheck.model.bundle import Bundle, Code, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
-from hookcheck.run.trace import Status, Trace
 from hookcheck.syntax.files import Files
 
 # Ansible reports no result for these. The tasks that they lead to are counted instead.

@@ -5,15 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from hookcheck.harness.cluster.access import ADMIN_CONF, NODE_KUBECONFIG
+from hookcheck.harness.cluster.api import Key
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
-from hookcheck.run.cluster.access import NODE_KUBECONFIG
-from hookcheck.run.cluster.api import Key
 
 if TYPE_CHECKING:
-    from hookcheck.run.platforms.base import Machine
+    from hookcheck.harness.platform import Machine
 
-ADMIN_CONF = "/etc/kubernetes/admin.conf"
 # What containerd and the kubelet write by themselves.
 OWN_FILES = (
     *("/var/lib/containerd", "/run/containerd", "/var/lib/cni", "/run/cni-ipam", "/run/netns", "/run/runc"),

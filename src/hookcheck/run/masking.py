@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cache
 from urllib.parse import quote, quote_plus
 
-from hookcheck.run.state import Difference, Entry, Kind
-from hookcheck.run.trace import Round, StepRun
+from hookcheck.harness.state import Difference, Entry, Kind
+from hookcheck.harness.trace import Round, StepRun
 from hookcheck.run.verdict import Verdict
 from hookcheck.secrets import secret_data
 from hookcheck.secrets.finder import scalars_in, words_of

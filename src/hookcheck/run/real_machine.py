@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from hookcheck.harness.trace import Purpose, Trace
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.report import Report
 from hookcheck.model.settings import Case, Preparation
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.trace import Purpose, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
 _NOT_RENEWED = (

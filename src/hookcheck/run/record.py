@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
+from hookcheck.harness.state import Difference, Kind
+from hookcheck.harness.trace import Purpose, Round, StepRun, TaskRun, Trace
 from hookcheck.run.checks.wording import Wording, describe, is_ansible, subject
 from hookcheck.run.masking import Mask
-from hookcheck.run.state import Difference, Kind
-from hookcheck.run.trace import Purpose, Round, StepRun, TaskRun, Trace
 
 _MAX_CHANGES = 100
 _MAX_OUTPUT = 8000

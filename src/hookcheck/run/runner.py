@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
+from hookcheck.harness.platform import Platform
+from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.bundle import Bundle, Plan
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.errors import HookcheckError, UsageError
@@ -19,9 +21,7 @@ from hookcheck.run.cluster.node import connect
 from hookcheck.run.masking import Mask, conceal
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import platform_for
-from hookcheck.run.platforms.base import Platform
 from hookcheck.run.snapshot import Snapshot
-from hookcheck.run.trace import Purpose, Round, Trace
 from hookcheck.run.verdict import Outcome
 
 _State = Mapping[str, Snapshot]

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hookcheck.harness import volatile
+from hookcheck.harness.state import Difference, Entry, Kind, Subject
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
-from hookcheck.run import volatile
 from hookcheck.run.in_node import probe
-from hookcheck.run.state import Difference, Entry, Kind, Subject
 
 _MEMORY_TREES = ("/run", "/dev/shm")
 _PROBE_SECONDS = 120

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hookcheck import lint
+from hookcheck.harness.trace import Trace
 from hookcheck.lint.scope import scope_of
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import ClusterSource
@@ -29,7 +30,6 @@ from hookcheck.run.options import Options
 from hookcheck.run.platforms import is_run, platform_for
 from hookcheck.run.runner import Runner
 from hookcheck.run.summary import summarise
-from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import Verdict
 
 

@@ -1,5 +1,6 @@
 """What is told of a case's whole run, apart from the verdicts of its checks."""
 
+from hookcheck.harness.trace import Trace
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
@@ -7,7 +8,6 @@ from hookcheck.run import coverage
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.masking import Mask
 from hookcheck.run.record import record
-from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import RunSummary
 
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from hookcheck.harness.state import Kind
 from hookcheck.model.node import Completed, NodeSpec, Progress
 from hookcheck.run.in_node import probe
-from hookcheck.run.state import Kind
 from hookcheck.run.watch import program
 
 Behaviour = Callable[["FakeNode", Sequence[str], Mapping[str, str]], Completed | None]

@@ -1,9 +1,9 @@
 import pytest
 
 from hookcheck.drivers.ssh import SshDriver
+from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import NodeSpec
-from hookcheck.run.volatile import WORKSPACE
 
 pytestmark = pytest.mark.node
 

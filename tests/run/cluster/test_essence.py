@@ -1,10 +1,10 @@
 from types import SimpleNamespace
 
+from hookcheck.harness.cluster.api import Stored
+from hookcheck.harness.state import CLUSTER, Difference, Kind, Subject
 from hookcheck.run.checks.wording import differences
-from hookcheck.run.cluster.api import Stored
 from hookcheck.run.cluster.essence import essence, is_automatic, is_transient
 from hookcheck.run.cluster.objects import ObjectObserver, entry
-from hookcheck.run.state import CLUSTER, Difference, Kind, Subject
 
 
 def stored(kind, metadata=None, **fields):

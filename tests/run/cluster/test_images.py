@@ -1,6 +1,6 @@
 import pytest
 
-from hookcheck.run.cluster.images import waits_for
+from hookcheck.harness.cluster.images import waits_for
 
 WEB = {"kind": "Deployment", "metadata": {"name": "web", "creationTimestamp": "1970-01-01T00:01:40Z"}}
 DURING, EARLIER = 99, 101  # When a task began, if the Deployment was made during it or earlier.

@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from hookcheck.formats.helmsman.bundle import for_lint
+from hookcheck.formats.helmsman.platform import helm, lookup, work
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run.platforms import platform_for
-from hookcheck.run.platforms.helmsman import helm, lookup, work
 
 DSF = """
 helmRepos: {vendor: "https://charts.example.com"}

@@ -1,7 +1,7 @@
 import pytest
 
 from hookcheck.effects.outline.walk import outline
-from hookcheck.run.platforms.kubeadm_access import uses_cluster
+from hookcheck.formats.kubeadm.access import uses_cluster
 from hookcheck.syntax.files import Files
 
 

@@ -8,13 +8,13 @@ import pytest
 from hookcheck import lint
 from hookcheck.formats.kubeadm.playbooks import playbooks_at
 from hookcheck.formats.kubeadm.revisions import Revision
+from hookcheck.formats.kubeadm.scope import Scope
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.settings import Case
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import is_run, platform_for
-from hookcheck.run.platforms.kubeadm_scope import Scope
 from hookcheck.run.runner import Runner
 
 FIXTURES = Path(__file__).parents[3] / "fixtures"

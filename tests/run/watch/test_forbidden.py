@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from hookcheck.harness.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 from hookcheck.lint import Linter
 from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.effect import Change, Resource, Verb
@@ -12,7 +13,6 @@ from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 from hookcheck.run.verdict import Outcome
 from hookcheck.run.watch.sightings import Sighting, effects
 from hookcheck.syntax.files import Files

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from hookcheck.drivers.sandbox import SandboxDriver
+from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
 from hookcheck.lint import Linter
 from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.node import NodeSpec
@@ -15,7 +16,6 @@ from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.trace import Purpose, Round, StepRun, Trace
 from hookcheck.run.watch import Watcher
 from hookcheck.syntax.files import Files
 

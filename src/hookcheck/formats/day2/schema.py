@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hookcheck.formats.day2.schema_cost import most_checks, work_for
+from hookcheck.loading.schema_cost import most_checks, work_for
 from hookcheck.model import limits
 from hookcheck.model.bundle import Schema
 from hookcheck.model.finding import Problem

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from hookcheck.formats.day2.schema_cost import pointed_at
+from hookcheck.loading.schema_cost import pointed_at
 from hookcheck.syntax.data import Map, listed, mappings
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from hookcheck.harness.trace import Trace
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.settings import Case
 from hookcheck.run.checks import apply, idempotent, order, reset, success
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.masking import Mask
-from hookcheck.run.trace import Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
 

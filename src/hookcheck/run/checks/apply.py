@@ -1,9 +1,9 @@
 """`apply`: every hook succeeds, and something is done."""
 
+from hookcheck.harness.state import Entry
+from hookcheck.harness.trace import Purpose, Round, Status, Trace
 from hookcheck.run.checks.in_force import REBOOT_REQUESTS
 from hookcheck.run.checks.wording import Wording, is_ansible
-from hookcheck.run.state import Entry
-from hookcheck.run.trace import Purpose, Round, Status, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
+from hookcheck.harness.trace import StepRun, Trace
 from hookcheck.lint import Linter
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.report import Waived
@@ -13,7 +14,6 @@ from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 from hookcheck.run.checks.foreseen import waiver_for
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.trace import StepRun, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
 

@@ -1,7 +1,7 @@
 """`idempotent`: a second run succeeds, and leaves the state that the first one left."""
 
+from hookcheck.harness.trace import Purpose, Round, Status, TaskRun, Trace
 from hookcheck.run.checks.wording import Wording, differences, is_ansible
-from hookcheck.run.trace import Purpose, Round, Status, TaskRun, Trace
 from hookcheck.run.verdict import Verdict
 
 

@@ -5,9 +5,9 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable
 
-from hookcheck.run.state import Difference, Entry, Kind, Subject
-from hookcheck.run.trace import Round
-from hookcheck.run.volatile import any_of
+from hookcheck.harness.state import Difference, Entry, Kind, Subject
+from hookcheck.harness.trace import Round
+from hookcheck.harness.volatile import any_of
 
 REBOOT_REQUESTS = any_of(("/run/reboot-required*", "/run/day2/reboot-required", "/run/lcm/reboot-required"))
 _BACKUPS = any_of(

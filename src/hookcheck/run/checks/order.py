@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from hookcheck.formats.helmsman.releases import Deployment
+from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.bundle import Bundle, Step
 from hookcheck.model.errors import nearest
 from hookcheck.model.settings import Case
 from hookcheck.run.checks.wording import Wording, differences
-from hookcheck.run.trace import Purpose, Round, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
 

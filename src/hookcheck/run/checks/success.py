@@ -2,10 +2,10 @@
 
 from textwrap import indent
 
+from hookcheck.harness.trace import Purpose, Trace
 from hookcheck.model.bundle import Bundle, Manifest
 from hookcheck.model.settings import Case
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.trace import Purpose, Trace
 from hookcheck.run.verdict import Outcome, Verdict
 
 

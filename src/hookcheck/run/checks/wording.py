@@ -8,10 +8,10 @@ from difflib import unified_diff
 from pathlib import Path
 from textwrap import indent
 
+from hookcheck.harness.state import CLUSTER, Difference, Entry, Kind
+from hookcheck.harness.trace import Round, Status, StepRun, TaskRun
 from hookcheck.model.bundle import Hook, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
-from hookcheck.run.state import CLUSTER, Difference, Entry, Kind
-from hookcheck.run.trace import Round, Status, StepRun, TaskRun
 
 _MAX_DIFFERENCES = 25
 _MAX_LINES = 40

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 from pathlib import Path
 
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Api, ApiError, Stored
 from hookcheck.model.bundle import Bundle
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import Api, ApiError, Stored
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 

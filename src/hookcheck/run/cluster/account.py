@@ -7,9 +7,9 @@ from http import HTTPStatus
 
 import yaml
 
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Api, Stored
 from hookcheck.model.cluster import Cluster
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import Api, Stored
 from hookcheck.run.cluster.guard import NAME, PLURALS
 from hookcheck.run.cluster.watch import Follower
 

@@ -5,8 +5,8 @@ import math
 import re
 from typing import Any
 
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import Stored
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Stored
 
 _CONTROL_PLANE = {"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet"}
 _BOOKKEEPING = re.compile(

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import yaml
 
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import PARALLEL_REQUESTS, Api, ApiError, Key, Stored
 from hookcheck.model.errors import HookcheckError
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import PARALLEL_REQUESTS, Api, ApiError, Key, Stored
 
 NAME = "hookcheck-guard"  # Of the policy, and of the hooks' account and role.
 PLURALS = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from hookcheck.drivers.locks import locked
+from hookcheck.harness.cluster.access import ClusterAccess
+from hookcheck.harness.cluster.api import Api
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.node import Driver
 from hookcheck.run.cluster import account, guard, sweep
-from hookcheck.run.cluster.access import ClusterAccess
-from hookcheck.run.cluster.api import Api
 from hookcheck.run.options import Options
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.harness.cluster.access import NODE_KUBECONFIG
+from hookcheck.harness.workspace import write
 from hookcheck.model.node import Completed, Node
-from hookcheck.run.cluster.access import NODE_KUBECONFIG
-from hookcheck.run.workspace import write
 
 # What kubectl, helm and the Python client remember between calls.
 CLIENT_CACHES = ("/root/.kube/cache", "/root/.cache/helm", "/tmp/k8srcp-*.json", "/tmp/osrcp-*.json")

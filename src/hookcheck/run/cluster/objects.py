@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import yaml
 
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Api, Key, Stored
+from hookcheck.harness.state import ABANDONED, CLUSTER, Difference, Entry, Kind, Subject
 from hookcheck.run.cluster import guard
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import Api, Key, Stored
 from hookcheck.run.cluster.essence import essence, is_automatic, is_held, is_transient, outlives_its_maker
 from hookcheck.run.snapshot import Snapshot
-from hookcheck.run.state import ABANDONED, CLUSTER, Difference, Entry, Kind, Subject
 
 _SETTLE_SECONDS = 10
 _PAUSE_SECONDS = 0.2

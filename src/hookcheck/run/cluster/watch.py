@@ -6,10 +6,10 @@ from collections.abc import Callable
 from http import HTTPStatus
 from queue import SimpleQueue
 
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Api, ApiError
+from hookcheck.harness.trace import Status, StepRun
 from hookcheck.model.effect import Change, Effect, Resource, Verb
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import Api, ApiError
-from hookcheck.run.trace import Status, StepRun
 
 _REQUEST_SECONDS = 5  # How long the thread may outlive `close`.
 _CATCH_UP_SECONDS = 15

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
+from hookcheck.harness.trace import Status, StepRun
 from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.source import Span
-from hookcheck.run.trace import Status, StepRun
 
 # Ansible runs inside the node, where its reboot and shutdown modules refuse before the node hears of them.
 _REFUSED_REBOOT = re.compile(r"with local connection would (reboot|shutdown) the control node")

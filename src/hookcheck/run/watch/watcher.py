@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from threading import Thread
 from typing import Self
 
+from hookcheck.harness.trace import StepRun
 from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.node import Completed, Node
-from hookcheck.run.trace import StepRun
 from hookcheck.run.watch import program
 from hookcheck.run.watch.sightings import Sighting, effects
 

@@ -13,22 +13,21 @@ from typing import Any
 
 from hookcheck.effects.outline.model import Outline
 from hookcheck.effects.outline.walk import outline
+from hookcheck.formats.kubeadm import access
 from hookcheck.formats.kubeadm.details import Details
 from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, Inventory, mentions
 from hookcheck.formats.kubeadm.playbooks import ALL, CONTROL_PLANE, playbooks_at
+from hookcheck.formats.kubeadm.scope import ROLE_DEFAULTS, Scope
+from hookcheck.harness import playbook
+from hookcheck.harness.cluster.access import ADMIN_CONF, NODE_KUBECONFIG
+from hookcheck.harness.platform import Machine, Pass, Platform
+from hookcheck.harness.trace import Purpose, StepRun
+from hookcheck.harness.volatile import WORKSPACE
+from hookcheck.harness.workspace import Workspace, write
 from hookcheck.model.bundle import Bundle, Plan, Step
 from hookcheck.model.node import Node, NodeSpec
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
-from hookcheck.run import playbook
-from hookcheck.run.cluster.access import NODE_KUBECONFIG
-from hookcheck.run.kind_nodes import ADMIN_CONF
-from hookcheck.run.platforms import kubeadm_access
-from hookcheck.run.platforms.base import Machine, Pass, Platform
-from hookcheck.run.platforms.kubeadm_scope import ROLE_DEFAULTS, Scope
-from hookcheck.run.trace import Purpose, StepRun
-from hookcheck.run.volatile import WORKSPACE
-from hookcheck.run.workspace import Workspace, write
 
 _HANDOVER = f"{WORKSPACE}/handover.json"
 _ENVIRONMENT = {"ANSIBLE_CALLBACKS_ENABLED": "hookcheck_handover", "HOOKCHECK_HANDOVER": _HANDOVER}
@@ -54,7 +53,7 @@ class Kubeadm(Platform):
 
     def needs_cluster(self) -> bool:
         tasks = (task for each in self._outlines for task in each.tasks)
-        return self.on_kind or kubeadm_access.uses_cluster(tasks, self.project.files, self._replaced)
+        return self.on_kind or access.uses_cluster(tasks, self.project.files, self._replaced)
 
     def obstacle(self) -> str:
         return self._details.fatal and f"ansible-kubeadm stops before it calls any hook: {self._details.fatal}"
@@ -89,7 +88,7 @@ class Kubeadm(Platform):
         playbook.scaffold(node, "roles/hooks_call/tasks/main.yml", [call])
         playbook.scaffold(node, "roles/common_vars/defaults/main.yml", ROLE_DEFAULTS)
         if self.needs_cluster():
-            kubeadm_access.move_to_admin_conf(node, self._administrators)
+            access.move_to_admin_conf(node, self._administrators)
 
     def begin(self, pass_: Pass) -> None:
         self._known, self._gathered = "{}", {}
@@ -99,7 +98,7 @@ class Kubeadm(Platform):
         version = self.project.config.kubernetes_version or _DEFAULT_VERSION
         scope = Scope(playbooks_at(self._details.revision), pass_.scenario, play, step.hook.stage, version)
         if pass_.cluster and step.target in self._administrators and scope.has_home_kubeconfig:
-            kubeadm_access.give_root_a_kubeconfig(pass_.nodes[step.target])
+            access.give_root_a_kubeconfig(pass_.nodes[step.target])
         if self._uses("hostvars"):  # A hook may read the facts of a host that has run no hook yet.
             for host in (host for host in play.targets if host in pass_.nodes and host != step.target):
                 if host not in self._gathered:

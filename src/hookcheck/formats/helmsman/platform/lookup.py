@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import Api, Reference
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Api, Reference
 from hookcheck.syntax import yaml
 from hookcheck.syntax.data import ParseError
 

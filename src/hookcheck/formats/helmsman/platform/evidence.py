@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.pods import containers
-from hookcheck.run.platforms.helmsman import lookup, work
-from hookcheck.run.platforms.helmsman.terminal import Terminal
+from hookcheck.formats.helmsman.platform import lookup, work
+from hookcheck.formats.helmsman.platform.terminal import Terminal
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.pods import containers
 
 _MAX_OBJECTS = 3
 _MAX_EVENTS = 8

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from hookcheck.harness.cluster.access import ClusterAccess, Object
+from hookcheck.harness.trace import Purpose, StepRun
 from hookcheck.model.bundle import Bundle, Plan, Step
 from hookcheck.model.node import Node, NodeSpec
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
-from hookcheck.run.cluster.access import ClusterAccess, Object
-from hookcheck.run.trace import Purpose, StepRun
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.pods import containers, missing_images
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.pods import containers, missing_images
 
 WORKLOADS = ("Job", "Pod", "Deployment")
 _WITHOUT_STATUS = ("ConfigMap", "Secret", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")

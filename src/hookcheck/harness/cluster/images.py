@@ -7,11 +7,11 @@ import time
 from contextlib import suppress
 from datetime import datetime
 
+from hookcheck.harness.cluster.access import ClusterAccess, Object
+from hookcheck.harness.cluster.pods import missing_images
+from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
-from hookcheck.run.cluster.access import ClusterAccess, Object
-from hookcheck.run.cluster.pods import missing_images
-from hookcheck.run.volatile import WORKSPACE
 
 _TASK_FILE = f"{WORKSPACE}/task.json"
 ANNOUNCE_TASKS = {"HOOKCHECK_TASK_FILE": _TASK_FILE}  # Has the callback plugin say there which task is running.

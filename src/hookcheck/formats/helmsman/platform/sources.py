@@ -8,14 +8,14 @@ from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.fields import is_open
 from hookcheck.formats.helmsman.releases import Deployment, Release
 from hookcheck.formats.helmsman.substitution import Substitution
+from hookcheck.harness.volatile import WORKSPACE
+from hookcheck.harness.workspace import Workspace, write
 from hookcheck.model.bundle import Manifest
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.holes import show
 from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
-from hookcheck.run.volatile import WORKSPACE
-from hookcheck.run.workspace import Workspace, write
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import normal
 

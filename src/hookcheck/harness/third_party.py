@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from hookcheck.harness.platform import Pass, Platform
+from hookcheck.harness.script import Script, environment_of, interpreter_of
+from hookcheck.harness.trace import StepRun
+from hookcheck.harness.workspace import COPY, write
 from hookcheck.model.bundle import ShellScript, Step
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
-from hookcheck.run.platforms.base import Pass, Platform
-from hookcheck.run.script import Script, environment_of, interpreter_of
-from hookcheck.run.trace import StepRun
-from hookcheck.run.workspace import COPY, write
 
 
 class ThirdParty(Platform):

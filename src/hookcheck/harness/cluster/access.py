@@ -9,12 +9,13 @@ from hookcheck.model.cluster import Cluster
 if TYPE_CHECKING:
     from kubernetes.dynamic import DynamicClient
 
-    from hookcheck.run.cluster.api import Api
+    from hookcheck.harness.cluster.api import Api
 
 Object = Mapping[str, Any]  # As the API server's JSON has it.
 
 # Where a node finds the cluster. kubectl, helm and Ansible all look here unless they are told otherwise.
 NODE_KUBECONFIG = "/root/.kube/config"
+ADMIN_CONF = "/etc/kubernetes/admin.conf"
 
 
 @dataclass(frozen=True, slots=True)

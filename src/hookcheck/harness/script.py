@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from hookcheck.harness.trace import Status, StepRun, TaskRun
 from hookcheck.model.bundle import Step
 from hookcheck.model.node import Node
 from hookcheck.model.source import Span, Text
-from hookcheck.run.trace import Status, StepRun, TaskRun
 
 _KEPT_CHARACTERS = 4000
 _ONE_STREAM = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")

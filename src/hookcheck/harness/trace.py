@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from hookcheck.harness.state import Difference
 from hookcheck.model.bundle import Hook, Step
 from hookcheck.model.effect import Effect
 from hookcheck.model.source import Span
-from hookcheck.run.state import Difference
 
 _FILE_CLOCK_LAG = 0.005  # The kernel stamps files with the time of its last tick.
 

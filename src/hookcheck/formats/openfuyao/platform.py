@@ -4,13 +4,13 @@ import time
 from collections.abc import Sequence
 
 from hookcheck.formats.openfuyao.details import DIRECTORIES, EVERY_NODE, NODE_IP, SHELL, Details, Fate, Listing
+from hookcheck.harness.platform import Machine, Pass, Platform
+from hookcheck.harness.script import Script
+from hookcheck.harness.trace import StepRun
+from hookcheck.harness.workspace import write
 from hookcheck.model.bundle import Hook, ShellScript, Step
 from hookcheck.model.node import Node
 from hookcheck.model.source import located
-from hookcheck.run.platforms.base import Machine, Pass, Platform
-from hookcheck.run.script import Script
-from hookcheck.run.trace import StepRun
-from hookcheck.run.workspace import write
 
 _OFFLINE_ADDRESS = "127.0.1.1"  # What the name of a node without a network resolves to.
 _REFUSALS = {Fate.SKIPPED: "is skipped by the agent, which still reports success", Fate.FAILS: "fails its stage"}

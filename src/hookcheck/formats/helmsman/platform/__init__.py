@@ -1,5 +1,5 @@
 """Does Helmsman's work for one DSF: its hooks with kubectl, and its releases with helm."""
 
-from hookcheck.run.platforms.helmsman.platform import Helmsman
+from hookcheck.formats.helmsman.platform.platform import Helmsman
 
 __all__ = ["Helmsman"]

@@ -7,23 +7,22 @@ from pathlib import PurePosixPath
 from typing import cast
 
 from hookcheck.formats.helmsman.bundle import as_environment, read
+from hookcheck.formats.helmsman.platform import helm, work
+from hookcheck.formats.helmsman.platform.manifest import ManifestHook
+from hookcheck.formats.helmsman.platform.schedule import RELEASE, TARGET, with_apps_swapped, with_releases
+from hookcheck.formats.helmsman.platform.sources import Sources, known
+from hookcheck.formats.helmsman.platform.terminal import Result, Terminal
 from hookcheck.formats.helmsman.releases import Deployment, Namespace, Release
+from hookcheck.harness.cluster.access import ClusterAccess, Object
+from hookcheck.harness.platform import Pass, Platform
+from hookcheck.harness.trace import Purpose, Status, StepRun, TaskRun
+from hookcheck.harness.volatile import WORKSPACE
+from hookcheck.harness.workspace import write
 from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Program, Step
 from hookcheck.model.finding import Severity
 from hookcheck.model.node import Node, NodeSpec
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
-from hookcheck.run import values
-from hookcheck.run.cluster.access import ClusterAccess, Object
-from hookcheck.run.platforms.base import Pass, Platform
-from hookcheck.run.platforms.helmsman import helm, work
-from hookcheck.run.platforms.helmsman.manifest import ManifestHook
-from hookcheck.run.platforms.helmsman.schedule import RELEASE, TARGET, with_apps_swapped, with_releases
-from hookcheck.run.platforms.helmsman.sources import Sources, known
-from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
-from hookcheck.run.trace import Purpose, Status, StepRun, TaskRun
-from hookcheck.run.volatile import WORKSPACE
-from hookcheck.run.workspace import write
 
 _ROUNDS = (
     (Purpose.APPLY, "install"),
@@ -57,7 +56,7 @@ class Helmsman(Platform):
     def adopt(self, case: Case) -> None:
         """Reads the DSF again: lint's reading hides values, and takes some from the user's environment."""
         self._case = case
-        variables = as_environment(values.with_secrets(case.values or {}, case))
+        variables = as_environment({**(case.values or {}), **(case.secret_values or {})})
         self.bundle = read(self.bundle.path, self.project, variables, case.ssm, case.local)
         plans = tuple(with_releases(plan, self._deployment) for plan in self.bundle.plans)
         self.bundle = replace(self.bundle, plans=plans)

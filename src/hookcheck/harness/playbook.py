@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from hookcheck.harness.trace import Status, StepRun, TaskRun
+from hookcheck.harness.volatile import WORKSPACE
+from hookcheck.harness.workspace import COPY, Workspace, write
 from hookcheck.model.bundle import Step
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Completed, Node
 from hookcheck.model.source import Span
-from hookcheck.run.trace import Status, StepRun, TaskRun
-from hookcheck.run.volatile import WORKSPACE
-from hookcheck.run.workspace import COPY, Workspace, write
 
 SCAFFOLD = f"{WORKSPACE}/scaffold"  # Plays and roles that stand for the platform's own.
 LOCAL = {"ansible_connection": "local", "ansible_python_interpreter": "/usr/bin/python3"}

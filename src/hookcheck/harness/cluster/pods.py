@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hookcheck.run.cluster.access import Object
+from hookcheck.harness.cluster.access import Object
 
 _NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.model import limits
 from hookcheck.model.errors import UsageError
 from hookcheck.model.node import Node
 from hookcheck.model.source import Span
-from hookcheck.run.volatile import WORKSPACE
 from hookcheck.syntax.files import Files
 
 COPY = PurePosixPath(WORKSPACE, "bundle")

@@ -1,4 +1,4 @@
-"""Playbooks, roles, task files and scripts that belong to no installer. One node plays every host."""
+"""Playbooks, roles and task files that belong to no installer. One node plays every host."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,15 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from hookcheck.formats.ansible.details import ClusterUse, Details
-from hookcheck.model.bundle import Playbook, Role, ShellScript, Step
+from hookcheck.harness import playbook
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.images import ANNOUNCE_TASKS, ImageWatcher
+from hookcheck.harness.platform import Pass, Platform
+from hookcheck.harness.trace import StepRun
+from hookcheck.harness.workspace import Workspace
+from hookcheck.model.bundle import Playbook, Role, Step
 from hookcheck.model.node import Node, NodeSpec
-from hookcheck.run import playbook
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.images import ANNOUNCE_TASKS, ImageWatcher
-from hookcheck.run.platforms.base import Pass, Platform
-from hookcheck.run.script import Script, environment_of, interpreter_of
-from hookcheck.run.trace import StepRun
-from hookcheck.run.workspace import Workspace
 from hookcheck.syntax.data import ParseError, mappings
 from hookcheck.syntax.files import Files, normal
 
@@ -90,29 +89,6 @@ class PlainAnsible(Platform):
         above = [place for place in (home, *home.parents) if place.is_relative_to(self.project.config.directory)]
         roots = (place for place in above if files.is_file(place / "ansible.cfg") or files.is_dir(place / "roles"))
         return Workspace(next(roots, home if files.is_dir(home) else self.bundle.path), files)
-
-
-class PlainScript(Platform):
-    """A case's values are the script's environment."""
-
-    def is_run(self, *, has_case: bool) -> bool:
-        return has_case
-
-    def install(self, node: Node) -> None:
-        self._workspace.copy_to(node)
-
-    def fire(self, step: Step, pass_: Pass) -> StepRun:
-        code, path = step.hook.code, self.bundle.path
-        assert isinstance(code, ShellScript)
-        interpreter = interpreter_of(code.text)
-        environment = environment_of(pass_.values)
-        in_node = self._workspace.in_node
-        script = Script(interpreter, in_node(path), code.text, in_node(path.parent), environment)
-        return script.run(pass_.nodes[step.target], step, pass_.step_seconds)
-
-    @property
-    def _workspace(self) -> Workspace:
-        return Workspace(self.bundle.path.parent, self.project.files)
 
 
 def _groups(path: Path, files: Files, seen: set[Path]) -> Iterator[str]:

@@ -4,11 +4,11 @@ import re
 import time
 from collections.abc import Sequence
 
+from hookcheck.formats.helmsman.platform import evidence, lookup, work
+from hookcheck.formats.helmsman.platform.terminal import Result, Terminal
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.trace import Wait
 from hookcheck.model.bundle import Hook, Manifest
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.platforms.helmsman import evidence, lookup, work
-from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
-from hookcheck.run.trace import Wait
 
 _KUBECTL_SECONDS = "30s"  # How long `kubectl wait` waits unless it is told.
 _STEADY_SECONDS = 10  # How long a Deployment, or a Pod that always restarts, is watched for a crash.

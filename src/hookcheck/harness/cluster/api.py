@@ -8,9 +8,9 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from hookcheck.harness.cluster.access import Object
 from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError
-from hookcheck.run.cluster.access import Object
 
 _SECONDS = 30
 _NEVER_READ = ("events", "componentstatuses")

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 
+from hookcheck.formats.ansible.platform import PlainAnsible
+from hookcheck.formats.day2.platform import Day2
+from hookcheck.formats.helmsman.platform import Helmsman
+from hookcheck.formats.kubeadm.platform import Kubeadm
+from hookcheck.formats.openfuyao.platform import OpenFuyao
+from hookcheck.formats.shell.platform import PlainScript
+from hookcheck.harness.platform import Platform
+from hookcheck.harness.third_party import ThirdParty
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
-from hookcheck.run.platforms.base import Platform
-from hookcheck.run.platforms.day2 import Day2
-from hookcheck.run.platforms.helmsman import Helmsman
-from hookcheck.run.platforms.kubeadm import Kubeadm
-from hookcheck.run.platforms.openfuyao import OpenFuyao
-from hookcheck.run.platforms.plain import PlainAnsible, PlainScript
-from hookcheck.run.platforms.third_party import ThirdParty
 
 _PLATFORMS: Mapping[str, type[Platform]] = {
     "ansible": PlainAnsible,

@@ -6,10 +6,9 @@ from pathlib import Path, PurePosixPath
 
 from hookcheck.effects.outline.model import Task
 from hookcheck.effects.resolver import find_files
+from hookcheck.harness.cluster.access import ADMIN_CONF, NODE_KUBECONFIG
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
-from hookcheck.run.cluster.access import NODE_KUBECONFIG
-from hookcheck.run.kind_nodes import ADMIN_CONF
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.tasks import FREE_FORM

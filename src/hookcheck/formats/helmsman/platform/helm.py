@@ -5,13 +5,13 @@ import re
 import time
 from collections.abc import Collection, Sequence
 
+from hookcheck.formats.helmsman.platform import evidence, lookup, work
+from hookcheck.formats.helmsman.platform.sources import Sources, known
+from hookcheck.formats.helmsman.platform.terminal import Result, Terminal
 from hookcheck.formats.helmsman.releases import Namespace, Release
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Reference
 from hookcheck.model.errors import HookcheckError
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import Reference
-from hookcheck.run.platforms.helmsman import evidence, lookup, work
-from hookcheck.run.platforms.helmsman.sources import Sources, known
-from hookcheck.run.platforms.helmsman.terminal import Result, Terminal
 
 _ACCOUNT_SECONDS = 30
 _IMAGE = re.compile(r"""\bimage"?:[ \t]*["']?(\w[\w./:@-]*)""")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from hookcheck.formats.day2.archives import SUFFIXES
+from hookcheck.harness import playbook
+from hookcheck.harness.platform import Pass, Platform
+from hookcheck.harness.trace import StepRun
+from hookcheck.harness.workspace import Workspace
 from hookcheck.model.bundle import Playbook, Step
 from hookcheck.model.node import Node, NodeSpec
-from hookcheck.run import playbook
-from hookcheck.run.platforms.base import Pass, Platform
-from hookcheck.run.trace import StepRun
-from hookcheck.run.workspace import Workspace
 
 _DEFAULT_CONFIGURATION = "/etc/ansible/mcc.cfg"
 _PACKED_MODE = 0o600  # A directory is published as an archive too, so its execute bits are lost as well.

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Api
+from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.model.node import Node
-from hookcheck.run.cluster.access import Object
-from hookcheck.run.cluster.api import Api
-from hookcheck.run.volatile import WORKSPACE
 
 _KEPT_CHARACTERS = 4000
 _POLL_SECONDS = 1

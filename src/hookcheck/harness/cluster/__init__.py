@@ -1,0 +1,1 @@
+"""The test cluster, as a platform sees it."""
