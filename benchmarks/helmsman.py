@@ -20,9 +20,9 @@ from benchmarks.timing import Sample, Timing, require
 from hookcheck.drivers.kind.image_facts import BUSYBOX
 from hookcheck.drivers.kind.tools import KUBERNETES
 from hookcheck.formats.helmsman.platform import Helmsman, terminal
+from hookcheck.model.verdict import Outcome
 from hookcheck.run.options import Options
 from hookcheck.run.suite import Suite
-from hookcheck.run.verdict import Outcome
 
 _CHECKS = ["apply", "idempotent", "success", "forbidden"]
 _COMMANDS = 10  # The namespace, three for the Job, the script twice, and helm in each of the four rounds.

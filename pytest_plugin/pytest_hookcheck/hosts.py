@@ -12,8 +12,8 @@ from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
-from hookcheck.run.bench import Bench
 from hookcheck.run.suite import Suite
+from hookcheck.run.testbed import Testbed
 from pytest_hookcheck.items import harmless
 from pytest_hookcheck.summary import HOST, STAND_IN
 
@@ -57,7 +57,7 @@ class Hosts:
         self._suite = suite
         self._seconds = seconds
         self._stack = ExitStack()
-        self._applied: dict[tuple[Path, str], Bench | HookcheckError] = {}
+        self._applied: dict[tuple[Path, str], Testbed | HookcheckError] = {}
 
     def close(self) -> None:
         self._stack.close()
@@ -66,7 +66,7 @@ class Hosts:
         try:
             wanted = _wanted(test)
             bundle, case, target = self._suite.choose(test.path, **wanted)
-            node = self._bench(bundle, case).nodes[target]
+            node = self._testbed(bundle, case).nodes[target]
         except HookcheckError as error:
             raise pytest.fail.Exception(harmless(f"hookcheck_host: {error}"), pytrace=False) from None
         test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on {target}"))
@@ -81,15 +81,15 @@ class Hosts:
             bundle, case, _ = self._suite.choose(test.path, **_wanted(test))
             if not self._suite.uses_cluster(bundle):
                 raise UsageError(f"{bundle.path.name} is run without a cluster", "Add --hookcheck-driver=kind.")
-            bench = self._bench(bundle, case)
+            testbed = self._testbed(bundle, case)
         except HookcheckError as error:
             raise pytest.fail.Exception(harmless(f"hookcheck_cluster: {error}"), pytrace=False) from None
-        assert bench.cluster
+        assert testbed.cluster
         test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on the cluster"))
-        test.user_properties.extend((STAND_IN, phrase) for phrase in bench.stand_ins)
-        return bench.cluster.client
+        test.user_properties.extend((STAND_IN, phrase) for phrase in testbed.stand_ins)
+        return testbed.cluster.client
 
-    def _bench(self, bundle: Bundle, case: Case) -> Bench:
+    def _testbed(self, bundle: Bundle, case: Case) -> Testbed:
         key = (bundle.path, case.name)
         if key not in self._applied:
             # The one machine, or the one cluster, is about to hold another case.

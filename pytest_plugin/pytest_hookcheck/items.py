@@ -8,8 +8,8 @@ from typing import Any
 import pytest
 
 from hookcheck.model.errors import HookcheckError
+from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.report.escaping import inert, printable_lines
-from hookcheck.run.verdict import Outcome, Verdict
 from pytest_hookcheck.summary import properties
 
 Judge = Callable[[], Verdict]

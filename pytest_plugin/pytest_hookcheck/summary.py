@@ -8,7 +8,7 @@ from textwrap import indent
 
 import pytest
 
-from hookcheck.run.verdict import Verdict
+from hookcheck.model.verdict import Verdict
 
 WARNING = "hookcheck-warning"
 NOTE = "hookcheck-note"

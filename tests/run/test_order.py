@@ -3,9 +3,9 @@ from pathlib import Path
 from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
 from hookcheck.model.bundle import Hook, Step, TaskFile
 from hookcheck.model.source import Span
+from hookcheck.model.verdict import Outcome
 from hookcheck.run.checks import order
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.verdict import Outcome
 
 
 def ran(name, target="node", tie="", failure=""):

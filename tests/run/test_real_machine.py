@@ -4,8 +4,8 @@ import pytest
 
 from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.settings import Case, Preparation
+from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.run import real_machine
-from hookcheck.run.verdict import Outcome, Verdict
 
 PATH = Path("/project/bundle")
 UNCHANGED = Trace((Round(Purpose.APPLY),))

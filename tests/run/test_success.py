@@ -4,9 +4,9 @@ from hookcheck.harness.trace import Purpose, Round, StepRun, Trace, Wait
 from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Step
 from hookcheck.model.settings import Case
 from hookcheck.model.source import Span
+from hookcheck.model.verdict import Outcome
 from hookcheck.run.checks import success
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.verdict import Outcome
 
 DSF = Path("/project/helmsman.yaml")
 

@@ -9,12 +9,12 @@ from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.report import Report
+from hookcheck.model.verdict import Verdict
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.report.summary import counted, fails, remarks
 from hookcheck.report.text import render_findings
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.verdict import Verdict
 
 
 class Linting:

@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus
 
 from hookcheck.harness.state import Difference, Entry, Kind
 from hookcheck.harness.trace import Round, StepRun
-from hookcheck.run.verdict import Verdict
+from hookcheck.model.verdict import Verdict
 from hookcheck.secrets import secret_data
 from hookcheck.secrets.finder import scalars_in, words_of
 from hookcheck.secrets.unlogged import MASK

@@ -6,8 +6,8 @@ from hookcheck.harness.trace import Purpose, Trace
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.report import Report
 from hookcheck.model.settings import Case, Preparation
+from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.verdict import Outcome, Verdict
 
 _NOT_RENEWED = (
     "a real machine is not renewed, so these are left unjudged: `apply` from a fresh state, "

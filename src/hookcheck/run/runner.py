@@ -11,9 +11,9 @@ from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.node import Driver, NodeSpec
 from hookcheck.model.settings import Case
+from hookcheck.model.verdict import Outcome
 from hookcheck.project import Project
 from hookcheck.run import kind_nodes, values
-from hookcheck.run.bench import Bench
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.cluster.lease import Clusters, Lease
@@ -22,7 +22,7 @@ from hookcheck.run.masking import Mask, conceal
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import platform_for
 from hookcheck.run.snapshot import Snapshot
-from hookcheck.run.verdict import Outcome
+from hookcheck.run.testbed import Testbed
 
 _State = Mapping[str, Snapshot]
 
@@ -51,43 +51,45 @@ class Runner:
             return Trace((Round(Purpose.APPLY, fault=obstacle),))
         with ExitStack() as stack:
             lease = self._lease(platform, stack)
-            benches = [self._bench(platform, case, stack, lease)]
-            rounds, states = _play(benches[0], platform, chosen)
+            testbeds = [self._testbed(platform, case, stack, lease)]
+            rounds, states = _play(testbeds[0], platform, chosen)
             replayed = _with_ties_reversed(platform, rounds)
             if case.reset is not None and all(r.succeeded for r in rounds if r.purpose is Purpose.APPLY):
-                rounds.append(_reset(benches[0], platform, values.with_secrets(case.reset, case)))
+                rounds.append(_reset(testbeds[0], platform, values.with_secrets(case.reset, case)))
             has_tie = bool(replayed)
             if has_tie and rounds[0].succeeded and self.driver.throwaway:
-                benches.append(self._bench(platform_for(bundle, self.project, case), case, stack, lease))
-                rounds += _reverse(benches[1], replayed, chosen, rounds, states)
-            masked, secrets = conceal(rounds, [case.secret_values, *(bench.secret_data for bench in benches)])
+                testbeds.append(self._testbed(platform_for(bundle, self.project, case), case, stack, lease))
+                rounds += _reverse(testbeds[1], replayed, chosen, rounds, states)
+            masked, secrets = conceal(rounds, [case.secret_values, *(testbed.secret_data for testbed in testbeds)])
             trace = Trace(
                 masked,
-                (*benches[0].stand_ins, *self._left_out(platform)),
+                (*testbeds[0].stand_ins, *self._left_out(platform)),
                 values.describe_derived(bundle, case, chosen),
-                unwatched=next((bench.unwatched for bench in benches if bench.unwatched), ""),
+                unwatched=next((testbed.unwatched for testbed in testbeds if testbed.unwatched), ""),
                 declared_order=case.order,
                 unreversed="this machine cannot be renewed" if has_tie and not self.driver.throwaway else "",
                 secrets=secrets,
             )
             if self.options.keep_failed and self.driver.throwaway and self._fails(bundle, case, trace):
-                trace = replace(trace, kept=tuple(node.keep() for bench in benches for node in bench.nodes.values()))
+                trace = replace(
+                    trace, kept=tuple(node.keep() for testbed in testbeds for node in testbed.nodes.values())
+                )
         return trace
 
     @contextmanager
-    def applied(self, bundle: Bundle, case: Case) -> Iterator[Bench]:
+    def applied(self, bundle: Bundle, case: Case) -> Iterator[Testbed]:
         """Fresh nodes, and the cluster if they need one, after one apply. Raises `HookcheckError` if that fails."""
         platform = platform_for(bundle, self.project, case)
         chosen, obstacle = self._admit(platform, case)
         if obstacle:
             raise HookcheckError(f"apply failed: {obstacle}")
         with ExitStack() as stack:
-            bench = self._bench(platform, case, stack, self._lease(platform, stack))
-            round_ = bench.play(Purpose.APPLY, platform.schedule()[0][1], chosen)
+            testbed = self._testbed(platform, case, stack, self._lease(platform, stack))
+            round_ = testbed.play(Purpose.APPLY, platform.schedule()[0][1], chosen)
             if not round_.succeeded:
-                [masked], secrets = conceal([round_], [case.secret_values, bench.secret_data])
+                [masked], secrets = conceal([round_], [case.secret_values, testbed.secret_data])
                 raise HookcheckError(Mask(secrets).text(f"apply failed: {Wording(self.project.cwd).failure(masked)}"))
-            yield bench
+            yield testbed
 
     def _admit(self, platform: Platform, case: Case) -> tuple[Mapping[str, object], str]:
         """The values to run with, and why nothing would run."""
@@ -122,7 +124,7 @@ class Runner:
             )
         return stack.enter_context(self.clusters.lease())
 
-    def _bench(self, platform: Platform, case: Case, stack: ExitStack, lease: Lease | None) -> Bench:
+    def _testbed(self, platform: Platform, case: Case, stack: ExitStack, lease: Lease | None) -> Testbed:
         kubeconfig = lease.renew() if lease else ""
         platform.on_kind = isinstance(self.driver, ClusterSource) and not platform.node.workstation
         cluster = lease.access.provided if lease and (platform.on_kind or platform.needs_cluster()) else None
@@ -139,7 +141,7 @@ class Runner:
             nodes = {machine: connect(node, kubeconfig) for machine, node in nodes.items()}
         if platform.on_kind:
             kind_nodes.give_admin_conf(nodes.values())
-        return Bench(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway, lease=lease)
+        return Testbed(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway, lease=lease)
 
     def _spec(self, usual: NodeSpec, hostname: str, case: Case, cluster: Cluster | None) -> NodeSpec:
         return NodeSpec(
@@ -167,22 +169,22 @@ class Runner:
         return any(verdict.outcome is Outcome.FAILED for verdict in verdicts)
 
 
-def _play(bench: Bench, platform: Platform, given: Mapping[str, object]) -> tuple[list[Round], list[_State]]:
+def _play(testbed: Testbed, platform: Platform, given: Mapping[str, object]) -> tuple[list[Round], list[_State]]:
     """The rounds up to the first that fails, and the state after each."""
     rounds: list[Round] = []
     states: list[_State] = []
     for purpose, plan in platform.schedule():
-        rounds.append(bench.play(purpose, plan, given))
-        states.append(bench.state)
+        rounds.append(testbed.play(purpose, plan, given))
+        states.append(testbed.state)
         if not rounds[-1].succeeded:
             break
     return rounds, states
 
 
-def _reset(bench: Bench, platform: Platform, given: Mapping[str, object]) -> Round:
+def _reset(testbed: Testbed, platform: Platform, given: Mapping[str, object]) -> Round:
     if refusal := values.refusal(platform.bundle.values_schema, given, "reset"):
         return Round(Purpose.RESET, fault=refusal)
-    return bench.play(Purpose.RESET, platform.reset_plan(), values.as_json(given))
+    return testbed.play(Purpose.RESET, platform.reset_plan(), values.as_json(given))
 
 
 def _with_ties_reversed(platform: Platform, rounds: Sequence[Round]) -> list[Plan]:
@@ -195,16 +197,20 @@ def _with_ties_reversed(platform: Platform, rounds: Sequence[Round]) -> list[Pla
 
 
 def _reverse(
-    bench: Bench, plans: Sequence[Plan], given: Mapping[str, object], earlier: Sequence[Round], states: Sequence[_State]
+    testbed: Testbed,
+    plans: Sequence[Plan],
+    given: Mapping[str, object],
+    earlier: Sequence[Round],
+    states: Sequence[_State],
 ) -> list[Round]:
     """Up to the first round that fails, or that leaves another state than it did `earlier`."""
     rounds = []
     for plan, listed, state in zip(plans, earlier, states, strict=False):
-        round_ = bench.play(Purpose.REVERSE, plan, given)
+        round_ = testbed.play(Purpose.REVERSE, plan, given)
         if round_.succeeded:
             # Two fresh nodes may differ in what no hook touched.
             touched = {change.subject for change in (*listed.drift, *round_.drift)}
-            round_ = replace(round_, changes=tuple(each for each in bench.since(state) if each.subject in touched))
+            round_ = replace(round_, changes=tuple(each for each in testbed.since(state) if each.subject in touched))
         rounds.append(round_)
         if round_.changes or not round_.succeeded:
             break

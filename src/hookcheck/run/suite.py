@@ -14,10 +14,10 @@ from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.settings import Case
+from hookcheck.model.verdict import Verdict
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.run import real_machine
-from hookcheck.run.bench import Bench
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
@@ -30,7 +30,7 @@ from hookcheck.run.options import Options
 from hookcheck.run.platforms import is_run, platform_for
 from hookcheck.run.runner import Runner
 from hookcheck.run.summary import summarise
-from hookcheck.run.verdict import Verdict
+from hookcheck.run.testbed import Testbed
 
 
 class Suite:
@@ -121,7 +121,7 @@ class Suite:
         targets = {machine.name: machine.name for machine in (machines if self.throwaway else machines[:1])}
         return chosen, pick("case", cases, case, "default"), pick("target", targets, target, "control-plane")
 
-    def applied(self, bundle: Bundle, case: Case) -> AbstractContextManager[Bench]:
+    def applied(self, bundle: Bundle, case: Case) -> AbstractContextManager[Testbed]:
         return self._runner.applied(bundle, self._admitted(bundle, case))
 
     @cached_property

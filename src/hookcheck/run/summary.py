@@ -3,12 +3,12 @@
 from hookcheck.harness.trace import Trace
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.settings import Case
+from hookcheck.model.verdict import RunSummary
 from hookcheck.project import Project
 from hookcheck.run import coverage
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.masking import Mask
 from hookcheck.run.record import record
-from hookcheck.run.verdict import RunSummary
 
 
 def summarise(bundle: Bundle, case: Case, trace: Trace, project: Project) -> RunSummary:

@@ -9,11 +9,11 @@ from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Config
 from hookcheck.model.source import Span
+from hookcheck.model.verdict import Outcome
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.run.checks.forbidden import Forbidden
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.verdict import Outcome
 from hookcheck.run.watch.sightings import Sighting, effects
 from hookcheck.syntax.files import Files
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from hookcheck.harness.trace import Trace
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.settings import Case
+from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.run.checks import apply, idempotent, order, reset, success
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.masking import Mask
-from hookcheck.run.verdict import Outcome, Verdict
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,9 @@
 
 from hookcheck.harness.state import Entry
 from hookcheck.harness.trace import Purpose, Round, Status, Trace
+from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.run.checks.in_force import REBOOT_REQUESTS
 from hookcheck.run.checks.wording import Wording, is_ansible
-from hookcheck.run.verdict import Outcome, Verdict
 
 
 def judge(trace: Trace, wording: Wording) -> Verdict:

@@ -10,11 +10,11 @@ from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.report import Waived
 from hookcheck.model.rule import Activity
 from hookcheck.model.source import Hop
+from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
-from hookcheck.run.checks.foreseen import waiver_for
+from hookcheck.run.checks.waivers import waiver_for
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.verdict import Outcome, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +45,10 @@ class Forbidden:
         problems = [problem for run in runs for problem in self._problems(run, wording)]
         seen, allowed = self.linter.policy.judge(problems, self.plugins.rules)
         hooks = {(run.step.hook.span, run.step.hook.stage): run.step.hook for run in runs}
-        findings, waived, foresee = [], list(allowed), cache(lambda key: self.linter.foresee(hooks[key]))
+        findings, waived, linted = [], list(allowed), cache(lambda key: self.linter.check_hook(hooks[key]))
         for finding in seen:
             key = (finding.via[0].span, finding.stage)
-            if key in hooks and (waiver := waiver_for(finding, hooks[key], foresee(key), self.project.files)):
+            if key in hooks and (waiver := waiver_for(finding, hooks[key], linted(key), self.project.files)):
                 waived.append(waiver)
             else:
                 findings.append(finding)

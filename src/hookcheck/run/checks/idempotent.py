@@ -1,8 +1,8 @@
 """`idempotent`: a second run succeeds, and leaves the state that the first one left."""
 
 from hookcheck.harness.trace import Purpose, Round, Status, TaskRun, Trace
+from hookcheck.model.verdict import Verdict
 from hookcheck.run.checks.wording import Wording, differences, is_ansible
-from hookcheck.run.verdict import Verdict
 
 
 def judge(trace: Trace, wording: Wording) -> Verdict:

@@ -8,8 +8,8 @@ from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.bundle import Bundle, Step
 from hookcheck.model.errors import nearest
 from hookcheck.model.settings import Case
+from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.run.checks.wording import Wording, differences
-from hookcheck.run.verdict import Outcome, Verdict
 
 
 def applies(bundle: Bundle, case: Case) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from hookcheck.harness.state import ABANDONED, Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Purpose, Round, Trace
+from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.run.checks.in_force import is_exempt, made_by_packages, survives
 from hookcheck.run.checks.wording import Wording, differences, names
-from hookcheck.run.verdict import Outcome, Verdict
 
 
 def judge(trace: Trace, wording: Wording) -> Verdict:

@@ -5,8 +5,8 @@ from textwrap import indent
 from hookcheck.harness.trace import Purpose, Trace
 from hookcheck.model.bundle import Bundle, Manifest
 from hookcheck.model.settings import Case
+from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.verdict import Outcome, Verdict
 
 
 def applies(bundle: Bundle, case: Case) -> bool:

@@ -7,9 +7,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import TypedDict
 
+from hookcheck.model.verdict import Verdict
 from hookcheck.report.summary import counted
 from hookcheck.run.record import RoundRecord
-from hookcheck.run.verdict import Verdict
 
 
 class Result(StrEnum):

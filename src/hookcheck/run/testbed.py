@@ -30,7 +30,7 @@ from hookcheck.secrets import secret_data
 _HEARTBEAT_SECONDS = 10
 
 
-class Bench:
+class Testbed:
     """Readies fresh nodes, and watches them until `stack` is closed."""
 
     def __init__(
@@ -100,7 +100,7 @@ class Bench:
         return Round(purpose, plan.scenario, ran, self.since(before), self.since(self._fresh))
 
     def since(self, earlier: Mapping[str, Snapshot]) -> tuple[Difference, ...]:
-        """`earlier` is a former `state`, of this bench or of a like one."""
+        """`earlier` is a former `state`, of this testbed or of a like one."""
         return tuple(
             difference
             for observer in self._observers
