@@ -28,6 +28,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="what provides the nodes (default: sandbox)",
     )
     group.addoption(
+        "--hookcheck-driver-option",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="an option that the driver declares (may be repeated)",
+    )
+    group.addoption(
+        "--hookcheck-cluster",
+        metavar="NAME",
+        help="what provides the cluster (default: kind)",
+    )
+    group.addoption(
         "--hookcheck-timeout",
         type=float,
         default=600,

@@ -50,6 +50,8 @@ def _options(config: pytest.Config, progress: Progress) -> Options:
     rootfs: str | None = config.getoption("hookcheck_rootfs")
     return Options(
         driver=config.getoption("hookcheck_driver"),
+        driver_options=tuple(config.getoption("hookcheck_driver_option")),
+        cluster=config.getoption("hookcheck_cluster"),
         step_seconds=config.getoption("hookcheck_timeout"),
         progress=progress.show,
         allow_network=config.getoption("hookcheck_allow_network"),

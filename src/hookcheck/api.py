@@ -4,12 +4,14 @@ from hookcheck.effects.outline.model import Outline, Read, Task
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
 from hookcheck.inspection import Inspection
 from hookcheck.model.bundle import Bundle, Hook, Plan, Playbook, Role, Schema, ShellScript, Step, TaskFile
+from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, SwitchedOff, Verb
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, RunScript
 from hookcheck.model.holes import Hole, fill, hole_names, is_known, show
-from hookcheck.model.node import Completed, Driver, Node, NodeSpec
+from hookcheck.model.maintenance import Diagnosis, Health
+from hookcheck.model.node import Capability, Completed, Driver, DriverOption, Node, NodeSpec, Relay
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Activity, Page, Rule
 from hookcheck.model.source import Hop, Span, Text
@@ -75,6 +77,14 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "NodeSpec",
     "Completed",
     "RuntimeUnavailableError",
+    "Capability",
+    "DriverOption",
+    "Relay",
+    "Diagnosis",
+    "Health",
+    # Clusters
+    "ClusterSource",
+    "Cluster",
     # Reporters
     "Reporter",
     "Report",

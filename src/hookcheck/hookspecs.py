@@ -7,6 +7,7 @@ from pathlib import Path
 import pluggy
 
 from hookcheck.model.bundle import Bundle
+from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.node import Driver
 from hookcheck.model.report import Report
@@ -86,6 +87,12 @@ def hookcheck_rules() -> Iterable[Rule]:
 @hookspec
 def hookcheck_drivers() -> Iterable[Driver]:
     """Sources of throwaway nodes."""
+    raise NotImplementedError
+
+
+@hookspec
+def hookcheck_clusters() -> Iterable[ClusterSource]:
+    """Sources of throwaway clusters."""
     raise NotImplementedError
 
 

@@ -75,6 +75,8 @@ def test_nothing_found_is_not_a_pass(run_gate, tmp_path):
         (["modules/c"], "", "does not exist"),
         (["modules/a::aply"], "", "there is no modules/a::aply"),
         (["--hookcheck-driver=sandbx"], "", "sandbx"),
+        (["--hookcheck-driver-option=size=1"], "", "the sandbox driver has no option `size`"),
+        (["--hookcheck-cluster=knid"], "", "Did you mean `kind`?"),
         (["--hookcheck-timeout=0"], "", "above 0"),
         (["--hookcheck-driver=ssh"], "", "no default host"),
         (["--hookcheck-ssh=lab.invalid"], "", "Add --hookcheck-driver=ssh"),

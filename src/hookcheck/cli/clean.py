@@ -13,11 +13,9 @@ def register(add_command: AddCommand) -> None:
 
 
 def clean(arguments: argparse.Namespace) -> Exit:
-    from hookcheck.model.maintenance import Maintained
-
     found = False
-    for driver in Plugins.load().drivers.values():
-        for sentence in driver.clean(kept=arguments.kept) if isinstance(driver, Maintained) else ():
+    for provider in Plugins.load().maintained.values():
+        for sentence in provider.clean(kept=arguments.kept):
             print(sentence)
             found = True
     if not found:

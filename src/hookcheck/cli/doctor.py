@@ -16,19 +16,17 @@ def register(add_command: AddCommand) -> None:
 
 
 def doctor(arguments: argparse.Namespace) -> Exit:
-    from hookcheck.model.maintenance import Health, Maintained
+    from hookcheck.model.maintenance import Health
 
     plugins = Plugins.load()
     deciding = plugins.driver(arguments.driver)
     code = Exit.CLEAN
     print("lint and plan work on this machine.")
-    for name, driver in plugins.drivers.items():
-        if not isinstance(driver, Maintained):
-            continue
+    for name, provider in plugins.maintained.items():
         print(f"\n{name}")
-        for diagnosis in driver.diagnose():
+        for diagnosis in provider.diagnose():
             text = indent(f"{diagnosis.finding}\n{diagnosis.remedy}", " " * _WIDTH).strip()
             print(f"  {diagnosis.health:{_WIDTH - 2}}{text}")
-            if diagnosis.health is Health.MISSING and driver is deciding:
+            if diagnosis.health is Health.MISSING and name == deciding.name:
                 code = Exit.FINDINGS
     return code

@@ -1,12 +1,11 @@
 """`hookcheck setup`."""
 
 import argparse
-import os
 from functools import partial
 from pathlib import Path
 
 from hookcheck.cli.console import AddCommand, Exit
-from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, UsageError
+from hookcheck.model.errors import UsageError
 from hookcheck.plugins import Plugins
 
 
@@ -19,40 +18,26 @@ def register(add_command: AddCommand) -> None:
         "--ansible", action="append", metavar="SERIES", help="an ansible-core series; can be repeated (default: 2.12)"
     )
     parser.add_argument("--rootfs", type=Path, metavar="TARBALL", help="your own operating system image")
+    parser.add_argument(
+        "--driver-option", action="append", default=[], metavar="NAME=VALUE", help="a driver's option; can be repeated"
+    )
     parser.set_defaults(run=setup)
 
 
 def setup(arguments: argparse.Namespace) -> Exit:
-    from hookcheck.model.maintenance import Maintained
+    from hookcheck.drivers.options import read_options
+    from hookcheck.model.maintenance import Maintained, Prefetching
     from hookcheck.model.node import NodeSpec
 
     name = arguments.driver or "sandbox"
-    driver = Plugins.load().driver(name)
+    plugins, progress = Plugins.load(), partial(print, flush=True)
+    driver = plugins.driver(name)
     if not isinstance(driver, Maintained):
         raise UsageError(f"The {name} driver has nothing to build.", "Leave out --driver.")
+    options = read_options(driver, arguments.driver_option)
     for series in arguments.ansible or ["2.12"]:
-        driver.set_up(NodeSpec(ansible=series, rootfs=arguments.rootfs), partial(print, flush=True))
+        driver.set_up(NodeSpec(ansible=series, rootfs=arguments.rootfs, options=options), progress)
         print(f"The {name} driver is ready, with ansible-core {series}.")
-    if not arguments.driver:
-        _fetch_cluster_programs()
+    if not arguments.driver and isinstance(source := plugins.cluster_source(driver), Prefetching):
+        source.prefetch(progress)
     return Exit.CLEAN
-
-
-def _fetch_cluster_programs() -> None:
-    """Many projects need no cluster, so what stands in the way of one is only reported."""
-    from hookcheck.drivers.images.cache import Cache
-    from hookcheck.drivers.kind.choice import choose_engine
-    from hookcheck.drivers.kind.tools import tools
-
-    try:
-        programs = tools(Cache.locate(os.environ), partial(print, flush=True))
-    except RuntimeUnavailableError as error:
-        print(f"Skipped kind, kubectl and helm. {error.cause}\n{error.remedy}")
-        return
-    print(f"kind, kubectl and helm are in {programs}.")
-    try:
-        choose_engine(os.environ)
-    except HookcheckError as error:
-        print(f"Skipped the cluster's node image. {error.cause}\n{error.remedy}")
-    else:
-        print("Skipped the cluster's node image. To get it now, run: hookcheck setup --driver kind")

@@ -1,7 +1,10 @@
-"""Registers the built-in drivers."""
+"""Registers the built-in drivers and the built-in cluster source."""
 
 from hookcheck.hookspecs import hookimpl
+from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.node import Driver
+
+DEFAULT_CLUSTER = "kind"
 
 
 @hookimpl
@@ -12,3 +15,10 @@ def hookcheck_drivers() -> list[Driver]:
     from hookcheck.drivers.ssh import SshDriver
 
     return [SandboxDriver(), KindDriver(), SshDriver()]
+
+
+@hookimpl
+def hookcheck_clusters() -> list[ClusterSource]:
+    from hookcheck.drivers.kind.driver import KindDriver
+
+    return [KindDriver()]

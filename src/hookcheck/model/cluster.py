@@ -33,8 +33,12 @@ class Cluster(Protocol):
 
 @runtime_checkable
 class ClusterSource(Protocol):
+    @property
+    def name(self) -> str: ...
+
     def cluster(self, progress: Progress, *, keep: bool) -> AbstractContextManager[Cluster]:
         """The running cluster, started if there is none. Unless it is kept, it goes when its last user has left.
 
+        It must be a throwaway one: a run changes its admission rules, and deletes objects between cases.
         Raises `RuntimeUnavailableError` if this machine cannot provide one.
         """

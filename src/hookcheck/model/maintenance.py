@@ -1,4 +1,4 @@
-"""What a driver adds to `hookcheck doctor`, `setup` and `clean`."""
+"""What a driver or a cluster source adds to `hookcheck doctor`, `setup` and `clean`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -33,3 +33,11 @@ class Maintained(Protocol):
 
     def clean(self, *, kept: bool) -> Iterable[str]:
         """Remove what killed runs left, and with `kept` the kept nodes too. One sentence for each."""
+
+
+@runtime_checkable
+class Prefetching(Protocol):
+    """A cluster source that has something to fetch in a plain `hookcheck setup`."""
+
+    def prefetch(self, progress: Progress) -> None:
+        """Many projects need no cluster, so what stands in the way of one is only reported."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
@@ -43,6 +43,7 @@ class NodeSpec:
     relays: tuple[Relay, ...] = ()
     kubernetes_tools: Path | None = None  # A directory with kubectl and helm. With it, Ansible can reach clusters too.
     workstation: bool = False  # It only talks to a cluster, so no driver makes it one of that cluster's Nodes.
+    options: Mapping[str, str] = field(default_factory=dict, hash=False)  # Those of the driver's that were given.
 
 
 class Node(Protocol):
@@ -83,11 +84,20 @@ class Capability(StrEnum):
 
     FRESH_NODES = "fresh-nodes"  # It makes a new node whenever one is asked for. This follows from `throwaway`.
     CLUSTER_ACCESS = "cluster-access"  # Its nodes reach a cluster, through `NodeSpec.relays` and `kubernetes_tools`.
-    CLUSTER_NODES = "cluster-nodes"  # Its nodes join, as Nodes, the cluster of the source that has the driver's name.
+    CLUSTER_NODES = "cluster-nodes"  # It is a `ClusterSource` too, and its nodes join that cluster as Nodes.
+
+
+@dataclass(frozen=True, slots=True)
+class DriverOption:
+    """A setting that the user gives as `--hookcheck-driver-option=NAME=VALUE`."""
+
+    name: str
+    help: str
+    required: bool = False
 
 
 class Driver(Protocol):
-    """It may also have `capabilities`, a set of `Capability`."""
+    """It may also have `capabilities`, a set of `Capability`, and `options`, a sequence of `DriverOption`."""
 
     @property
     def name(self) -> str: ...
@@ -104,3 +114,7 @@ def capabilities_of(driver: Driver) -> frozenset[Capability]:
     """A throwaway driver that states none is taken to reach clusters."""
     stated = frozenset(getattr(driver, "capabilities", [Capability.CLUSTER_ACCESS] if driver.throwaway else []))
     return stated | {Capability.FRESH_NODES} if driver.throwaway else stated - {Capability.FRESH_NODES}
+
+
+def options_of(driver: Driver) -> tuple[DriverOption, ...]:
+    return tuple(getattr(driver, "options", ()))

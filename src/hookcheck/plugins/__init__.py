@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import pluggy
 
 from hookcheck import hookspecs
+from hookcheck.drivers.plugin import DEFAULT_CLUSTER
 from hookcheck.hookspecs import Format, Reporter
+from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.errors import PluginError, UsageError, nearest
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
-from hookcheck.model.node import Driver
+from hookcheck.model.maintenance import Maintained
+from hookcheck.model.node import Capability, Driver, capabilities_of
 from hookcheck.model.rule import Rule
 from hookcheck.plugins.blame import Part, blaming
 from hookcheck.plugins.installed import installed
@@ -89,11 +92,30 @@ class Plugins:
     def drivers(self) -> Mapping[str, Driver]:
         return self._unique("hookcheck_drivers", "driver", lambda item: item.name)
 
+    @cached_property
+    def cluster_sources(self) -> Mapping[str, ClusterSource]:
+        return self._unique("hookcheck_clusters", "cluster source", lambda item: item.name)
+
+    @property
+    def maintained(self) -> Mapping[str, Maintained]:
+        """A driver stands for the cluster source of its name."""
+        providers = [*self.cluster_sources.items(), *self.drivers.items()]
+        found = {name: provider for name, provider in providers if isinstance(provider, Maintained)}
+        return dict(sorted(found.items()))
+
     def rule(self, name: str) -> Rule:
         return _pick(self.rules, name, "rule")
 
     def driver(self, name: str) -> Driver:
         return _pick(self.drivers, name, "driver")
+
+    def cluster_source(self, driver: Driver, name: str | None = None) -> ClusterSource:
+        """What provides the cluster for the nodes of `driver`."""
+        if Capability.CLUSTER_NODES not in capabilities_of(driver):
+            return _pick(self.cluster_sources, DEFAULT_CLUSTER if name is None else name, "cluster source")
+        if name not in (None, driver.name):
+            raise UsageError(f"the {driver.name} driver has a cluster of its own", "Leave out --hookcheck-cluster.")
+        return cast(ClusterSource, driver)
 
     def reporter(self, name: str) -> Reporter:
         reporters: dict[str, Reporter] = self._unique("hookcheck_reporters", "report format", lambda item: item.id)

@@ -6,6 +6,7 @@ from typing import Any
 
 from hookcheck.hookspecs import Claim, Format, Reporter
 from hookcheck.model.bundle import Bundle
+from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.finding import Problem
 from hookcheck.model.grammar import Outcome
@@ -13,7 +14,7 @@ from hookcheck.model.node import Driver
 from hookcheck.model.rule import Page, Rule
 from hookcheck.plugins.blame import Part
 from hookcheck.plugins.conformance import conforming, each_conforming
-from hookcheck.plugins.drivers import guarded_driver
+from hookcheck.plugins.drivers import guarded_cluster_source, guarded_driver
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 
@@ -48,6 +49,9 @@ class Guard:
 
     def drivers(self, answer: Iterable[Driver]) -> list[Driver]:
         return [guarded_driver(self.plugin, driver) for driver in answer]
+
+    def clusters(self, answer: Iterable[ClusterSource]) -> list[ClusterSource]:
+        return [guarded_cluster_source(self.plugin, source) for source in answer]
 
     def _format(self, kind: Format) -> Format:
         def load(claim: Claim, project: Project) -> Bundle:

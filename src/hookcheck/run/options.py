@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hookcheck.drivers.options import read_options
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.errors import UsageError
-from hookcheck.model.node import Progress
+from hookcheck.model.node import Driver, Progress, options_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,14 +23,19 @@ class Options:
     images: tuple[str, ...] = ()  # To be loaded into the cluster.
     lint: LintOptions = field(default_factory=LintOptions)
     rule_directories: tuple[Path, ...] = ()
+    driver_options: tuple[str, ...] = field(default=(), repr=False)  # Each is NAME=VALUE.
+    cluster: str | None = None  # The name of a cluster source.
 
-    def refuse_unfit(self, throwaway: bool) -> None:
+    def refuse_unfit(self, driver: Driver) -> None:
         """Raises `UsageError` if an option is wrong, or would have no effect with such a driver."""
+        throwaway = driver.throwaway
+        read_options(driver, self.driver_options)
         if not 0 < self.step_seconds < float("inf"):
             raise UsageError("--hookcheck-timeout must be a number of seconds above 0")
         if throwaway and self.address is not None:
             raise UsageError(f"the {self.driver} driver does not use --hookcheck-ssh", "Add --hookcheck-driver=ssh.")
-        if not throwaway and not self.address:
+        names_its_machine = any(option.required for option in options_of(driver))
+        if not throwaway and not self.address and not names_its_machine:
             raise UsageError(
                 f"the {self.driver} driver has no default host", "Name a test machine with --hookcheck-ssh HOST."
             )

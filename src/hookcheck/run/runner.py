@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
+from hookcheck.drivers.options import read_options
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.bundle import Bundle, Plan
@@ -155,6 +156,7 @@ class Runner:
             relays=(cluster.relay,) if cluster else (),
             kubernetes_tools=cluster.programs if cluster else None,
             workstation=usual.workstation,
+            options=read_options(self.driver, self.options.driver_options),
         )
 
     def _left_out(self, platform: Platform) -> Sequence[str]:

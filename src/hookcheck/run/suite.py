@@ -43,10 +43,10 @@ class Suite:
         self._linting = Linting(self._project, self._plugins, options.lint)
         driver = self._plugins.driver(options.driver)
         self.throwaway = driver.throwaway
-        options.refuse_unfit(self.throwaway)
+        options.refuse_unfit(driver)
         forbidden = Forbidden(self._project, self._plugins, self._linting.linter)
         self._checks = (*CHECKS, Check("forbidden", forbidden.judge, needs_apply=False))
-        self._clusters = Clusters(lambda: self._plugins.driver("kind"), options)
+        self._clusters = Clusters(self._plugins.cluster_source(driver, options.cluster), options)
         self._runner = Runner(driver, options, self._project, self._checks, self._clusters)
         self._runs: dict[tuple[Path, str], Trace | HookcheckError] = {}
 

@@ -20,7 +20,7 @@ def test_a_job_reaches_a_service_by_its_names(tmp_path, shared_cluster):
         argv = [shared_cluster.programs / "kubectl", *options, *arguments]
         return subprocess.run(argv, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    clusters = Clusters(KindDriver, Options("kind", 60, print))
+    clusters = Clusters(KindDriver(), Options("kind", 60, print))
     try:
         with clusters.lease() as lease:
             lease.renew()

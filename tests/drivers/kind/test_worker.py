@@ -14,6 +14,7 @@ from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 from hookcheck.model.node import NodeSpec
 from hookcheck.run.cluster.lease import Clusters
 from hookcheck.run.options import Options
+from hookcheck.testing.contract import DriverContract
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,7 @@ def driver():
 
 @pytest.fixture(scope="module")
 def lease(driver):
-    with closing(Clusters(lambda: driver, Options("kind", 60, print))) as clusters, clusters.lease() as lease:
+    with closing(Clusters(driver, Options("kind", 60, print))) as clusters, clusters.lease() as lease:
         lease.renew()
         yield lease
 
@@ -36,6 +37,13 @@ def output(node, *argv):
     done = node.run(argv, timeout=90)
     assert done.code == 0, done.stderr.decode()
     return done.stdout
+
+
+@pytest.mark.node
+@pytest.mark.cluster
+@pytest.mark.usefixtures("lease")  # No other case may see these Nodes come and go.
+class TestContract(DriverContract):
+    driver = KindDriver()
 
 
 def test_a_kind_node_is_not_made_from_a_teams_own_image():

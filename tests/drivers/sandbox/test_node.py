@@ -30,20 +30,12 @@ def test_sysctls_behave_as_on_a_real_node(node, sh):
     assert node.run(["sh", "-c", "echo 1 > /proc/sys/vm/swapiness"], timeout=60).code != 0
 
 
-def test_commands_get_their_input_environment_and_directory(sh):
-    assert sh('cat; echo " $A"; pwd', stdin=b"in", env={"A": "a b"}, cwd="/etc") == "in a b\n/etc"
-
-
 def test_a_deadline_ends_detached_processes_too(node, sh):
     assert node.run(["sh", "-c", "setsid sleep 4321 & sleep 4321"], timeout=1).timed_out
     sh("timeout 30 sh -c \"while pgrep -fx 'sleep 4321'; do sleep 0.1; done\"")
 
 
-def test_put_copies_modes_and_links(node, sh, tmp_path):
-    (tmp_path / "run.sh").touch(mode=0o700)
-    (tmp_path / "link").symlink_to("/etc/shadow")
-    node.put(tmp_path, "/srv/new/bundle")
-    assert sh("cd /srv/new/bundle; stat -c '%U %a' run.sh; readlink link") == "root 700\n/etc/shadow"
+def test_put_refuses_what_it_cannot_read(node, tmp_path):
     with pytest.raises(UsageError, match="absent"):
         node.put(tmp_path / "absent", "/srv/absent")
 

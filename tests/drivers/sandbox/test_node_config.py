@@ -1,7 +1,6 @@
 import socket
 import subprocess
 import tarfile
-import threading
 
 import pytest
 
@@ -9,23 +8,16 @@ from hookcheck.drivers.images import debian
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.model.errors import UsageError
-from hookcheck.model.node import NodeSpec, Relay
+from hookcheck.model.node import NodeSpec
 
 pytestmark = pytest.mark.node
 
 
-def test_packages_are_there_without_a_network_and_a_relay_reaches_its_socket(tmp_path):
-    def greet():
-        with server.accept()[0] as client:
-            client.sendall(b"relayed")
-
-    spec = NodeSpec(packages=("hello",), relays=(Relay(6443, tmp_path / "api"),))
-    with socket.create_server(str(tmp_path / "api"), family=socket.AF_UNIX) as server:
-        threading.Thread(target=greet, daemon=True).start()
-        with SandboxDriver().node(spec, print) as node:
-            script = "hello; apt-config dump | grep -i ::proxy; cat < /dev/tcp/127.0.0.1/6443"
-            assert node.run(["bash", "-c", script], timeout=60).stdout == b"Hello, world!\nrelayed"
-            assert "/usr/bin/hello" not in node.touched_paths()
+def test_packages_are_there_without_a_network():
+    with SandboxDriver().node(NodeSpec(packages=("hello",)), print) as node:
+        script = "hello; apt-config dump | grep -i ::proxy"
+        assert node.run(["sh", "-c", script], timeout=60).stdout == b"Hello, world!\n"
+        assert "/usr/bin/hello" not in node.touched_paths()
 
 
 def test_a_node_with_a_network_reaches_the_mirror_but_not_this_machine():

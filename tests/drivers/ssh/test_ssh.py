@@ -4,6 +4,7 @@ from hookcheck.drivers.ssh import SshDriver
 from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import NodeSpec
+from hookcheck.testing.contract import DriverContract
 
 pytestmark = pytest.mark.node
 
@@ -19,6 +20,23 @@ def refusal(address="lab", **spec):
     with pytest.raises(HookcheckError) as raised, SshDriver().node(NodeSpec(address=address, **spec), print):
         pass
     return str(raised.value)
+
+
+@pytest.fixture(scope="class")
+def reachable(sshd):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", sshd.path)
+        yield
+
+
+@pytest.mark.usefixtures("reachable")
+class TestContract(DriverContract):
+    driver = SshDriver()
+    spec = NodeSpec(address="lab")
+    # These need capabilities that a real machine does not have.
+    test_a_fresh_node_shares_nothing_and_is_removed = None
+    test_changed_and_deleted_files_are_touched_and_keep_their_originals = None
+    test_a_relay_reaches_its_socket = None
 
 
 def test_refusals(machine):
@@ -41,13 +59,7 @@ def test_the_node(machine, tmp_path):
     (tmp_path / "file").write_text("sent")
     with SshDriver().node(NodeSpec(address="lab", ansible="2.16"), print) as node:
         assert "in place of 2.16" in node.stand_ins[0]
-        script = 'echo "$(id -u) $PWD $A $SSH_CONNECTION$(cat)"; exit 124'
-        done = node.run(["sh", "-c", script], timeout=30, stdin=b"in", env={"A": "'$b c"}, cwd="/srv")
-        assert (done.code, done.stdout, done.timed_out) == (124, b"0 /srv '$b c in\n", False)
-
-        assert node.run(["sh", "-c", "sleep 987; true"], timeout=0.5).timed_out
-        assert machine.sh("grep -lx 98[7] -z /proc/[0-9]*/cmdline || true") == ""
-        assert node.running
+        assert b"SSH_CONNECTION" not in node.run(["env"], timeout=30).stdout
 
         node.put(tmp_path, f"{WORKSPACE}/copy")
         assert machine.sh(f"cat {WORKSPACE}/copy/file") == "sent"

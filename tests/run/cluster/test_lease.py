@@ -56,7 +56,7 @@ spec: {template: {spec: {hostPID: true, restartPolicy: Never, containers: [{name
 
 @pytest.fixture
 def lease():
-    clusters = Clusters(lambda: Plugins.load().driver("kind"), Options("sandbox", 60, print))
+    clusters = Clusters(Plugins.load().cluster_sources["kind"], Options("sandbox", 60, print))
     with closing(clusters), clusters.lease() as lease:
         yield lease
 

@@ -100,6 +100,20 @@ class KindDriver:
         find_base(cache, program, os.environ, progress)
         SandboxDriver(cache).set_up(spec, progress)  # Hooks reach the cluster from a sandbox node.
 
+    def prefetch(self, progress: Progress) -> None:
+        try:
+            programs = tools(self._located_cache(), progress)
+        except RuntimeUnavailableError as error:
+            progress(f"Skipped kind, kubectl and helm. {error.cause}\n{error.remedy}")
+            return
+        progress(f"kind, kubectl and helm are in {programs}.")
+        try:
+            choose_engine(os.environ)
+        except HookcheckError as error:
+            progress(f"Skipped the cluster's node image. {error.cause}\n{error.remedy}")
+        else:
+            progress("Skipped the cluster's node image. To get it now, run: hookcheck setup --driver kind")
+
     def clean(self, *, kept: bool) -> Iterator[str]:
         gate = self._located_cache().root / _GATE
         if sys.platform == "linux" and gate.is_dir():

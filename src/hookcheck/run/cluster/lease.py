@@ -1,6 +1,6 @@
 """One cluster for a whole run, lent to one case at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +10,6 @@ from hookcheck.harness.cluster.access import ClusterAccess
 from hookcheck.harness.cluster.api import Api
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.errors import HookcheckError, UsageError
-from hookcheck.model.node import Driver
 from hookcheck.run.cluster import account, guard, sweep
 from hookcheck.run.options import Options
 
@@ -38,8 +37,8 @@ class Lease:
 class Clusters:
     """Starts the cluster when it is first needed, and holds on to it until `close`."""
 
-    def __init__(self, driver: Callable[[], Driver], options: Options) -> None:
-        self._driver = driver
+    def __init__(self, source: ClusterSource, options: Options) -> None:
+        self._source = source
         self._options = options
         self._stack = ExitStack()
         self._started: Cluster | HookcheckError | None = None
@@ -76,10 +75,8 @@ class Clusters:
         return self._started
 
     def _start(self) -> Cluster:
-        source = self._driver()
-        if not isinstance(source, ClusterSource):
-            raise HookcheckError(f"the {source.name} driver provides no cluster")
-        cluster = self._stack.enter_context(source.cluster(self._options.progress, keep=self._options.keep_cluster))
+        started = self._source.cluster(self._options.progress, keep=self._options.keep_cluster)
+        cluster = self._stack.enter_context(started)
         for name in self._options.images:
             if not cluster.load_image(name):
                 raise UsageError(f"your container engine has no image {name}", "Build or pull it first.")
