@@ -6,7 +6,7 @@ from hookcheck.inspection import Inspection
 from hookcheck.model.bundle import Bundle, Hook, Plan, Playbook, Role, Schema, ShellScript, Step, TaskFile
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, SwitchedOff, Verb
-from hookcheck.model.errors import RuntimeUnavailableError
+from hookcheck.model.errors import RuntimeUnavailableError, nearest
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, RunScript
 from hookcheck.model.holes import Hole, fill, hole_names, is_known, show
@@ -17,8 +17,8 @@ from hookcheck.model.rule import Activity, Page, Rule
 from hookcheck.model.source import Hop, Span, Text
 from hookcheck.project import Project
 from hookcheck.rulebook import rules_in
-from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.tasks import Action
+from hookcheck.syntax.data import Map, ParseError, listed, mappings
+from hookcheck.syntax.tasks import FREE_FORM, Action
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
     "hookimpl",
@@ -41,7 +41,12 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Outline",
     "Task",
     "Action",
+    "FREE_FORM",
     "Read",
+    "Map",
+    "listed",
+    "mappings",
+    "nearest",
     # Strings with parts that are not known before a run
     "Hole",
     "fill",

@@ -14,6 +14,7 @@ from hookcheck.syntax.files import Files
 
 PINNED = Path(__file__).with_name("surface.txt")
 FILES_MEMBERS = ("is_file", "is_dir", "children", "text", "yaml", "documents", "json")  # Through `Project.files`.
+INTERNAL = {"Map.duplicates", "Map.places", "Map.source", "Map.start"}  # How a mapping keeps its positions.
 
 
 def surface():
@@ -55,6 +56,7 @@ def members(name, cls):
 def test_the_public_surface_is_the_pinned_one():
     # Without module paths, which are private and differ between versions of Python.
     found = [re.sub(r"\b(?:hookcheck|collections|typing|pathlib|contextlib)(?:\.[a-z_]+)*\.", "", x) for x in surface()]
+    found = [line for line in found if line not in INTERNAL]
     pinned = PINNED.read_text().splitlines()
     broken = [line for line in pinned if line not in found]
     assert not broken, "Removed or changed, which breaks plugins:\n" + "\n".join(broken)

@@ -1,7 +1,8 @@
 import posixpath
 from collections.abc import Iterator
 
-from hookcheck.api import Activity, Effect, Playbook, Problem, Resource, Verb
+from hookcheck.api import Activity, Effect, Inspection, Playbook, Problem, Resource, Verb
+from hookcheck_rules.day2.modules import outline_of
 from hookcheck_rules.places import node_path
 
 _DIRECTORY = "/run/day2"
@@ -21,6 +22,20 @@ def check(activity: Activity) -> Iterator[Problem]:
         has_directory |= path == _DIRECTORY and effect.change.verb is not Verb.DELETE
         if message := _fault(effect, path, has_directory=has_directory):
             yield Problem("reboot-request", message, effect.span, effect.via, stage=effect.stage)
+
+
+def inspect(inspection: Inspection) -> Iterator[Problem]:
+    """The one fault of a reboot request that does not show in its effects."""
+    outline = outline_of(inspection)
+    for task in (*outline.tasks, *outline.handlers):
+        name, args = (task.action.module, task.action.args) if task.action else ("", {})
+        path = str(args.get("path", args.get("dest")))
+        if not path.endswith("/reboot-required") or args.get("state") == "absent":
+            continue
+        if name not in ("lineinfile", "blockinfile") or args.get("create"):
+            return  # It may be there for the tasks that follow.
+        message = f"{path} does not exist after a boot, and without `create` this task then fails"
+        yield Problem("reboot-request", message, task.span, remedy="Add `create: true`.")
 
 
 def _fault(effect: Effect, path: str, *, has_directory: bool) -> str:

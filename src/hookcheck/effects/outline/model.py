@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hookcheck.model.source import Span
-from hookcheck.syntax.data import Map, listed
+from hookcheck.syntax.data import Map, listed, span_of
 from hookcheck.syntax.tasks import Action
 
 
@@ -51,6 +51,15 @@ class Task:
     def span(self) -> Span:
         return self.node.span
 
+    def argument_span(self, name: str) -> Span:
+        """Where an argument is written, or the task if it is not."""
+        if not self.action or name not in self.action.args:
+            return self.span
+        for key in (self.action.written, "action", "local_action", "args"):
+            if isinstance(holder := self.node.get(key), Map) and name in holder:
+                return holder.key_span(name)
+        return span_of(self.action.args[name], self.span)  # In a line of `key=value`.
+
     @property
     def notifies(self) -> list[str]:
         return [name for name in listed(self.node.get("notify")) if isinstance(name, str)]
@@ -74,3 +83,9 @@ class Outline:
     @property
     def defined(self) -> frozenset[str]:
         return self.given.union(name for task in (*self.tasks, *self.handlers) for name in task.defines)
+
+    def reads(self) -> list[Read]:
+        """Every read of a variable, with what earlier checks have made sure of."""
+        from hookcheck.effects.outline.reads import checked_reads  # Loads Jinja.
+
+        return list(checked_reads(self))

@@ -7,8 +7,9 @@ from dataclasses import replace
 from jinja2 import TemplateSyntaxError, nodes
 
 from hookcheck.effects.jinja.parsing import environment, is_template, unwrapped
-from hookcheck.effects.outline.model import Read
+from hookcheck.effects.outline.model import Outline, Read, Task
 from hookcheck.model.source import Span, Text, located
+from hookcheck.syntax.data import mappings
 from hookcheck.syntax.scalar import Literal
 
 _DEFAULTS = ("default", "d")
@@ -17,7 +18,30 @@ _GLOBALS = frozenset(
     {"lookup", "query", "q", "range", "dict", "now", "undef", "namespace", "cycler", "joiner", "lipsum", "omit"}
     | {"loop", "caller", "varargs", "kwargs", "self"}
 )
+_CHECKS = ("assert", "fail", "meta")
 Paths = frozenset[tuple[str, ...]]
+
+
+def checked_reads(outline: Outline) -> Iterator[Read]:
+    tasks = (*outline.tasks, *outline.handlers)
+    checked: set[tuple[str, ...]] = set()
+    needed = set()
+    for task in tasks:
+        if task.action and task.action.module in _CHECKS:
+            checked |= tested_by(task.reads)
+        for read in task.reads:
+            yield replace(read.given(checked), conditional=read.conditional or _may_not_fail(task))
+            if not (read.guarded or read.conditional or task.whens):
+                needed.add(read.name)
+    # A variable is evaluated only where it is used, and the use may have the guard.
+    for variables in mappings([task.node.get("vars") for task in tasks]):
+        for name in (name for name in variables if name in needed):
+            yield from (read.given(checked) for read in value_reads(variables[name], variables.span))
+    yield from (replace(read, assured=len(read.path), conditional=True) for read in outline.definitions)
+
+
+def _may_not_fail(task: Task) -> bool:
+    return bool(task.whens or task.node.get("ignore_errors"))
 
 
 def tested_by(reads: Iterable[Read]) -> Paths:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
+from hookcheck.formats.day2.details import Use
 from hookcheck.formats.day2.fields import field_problems, list_problems, part
 from hookcheck.formats.day2.inventory import Inventory
 from hookcheck.formats.day2.schema import read_schema, refusals
 from hookcheck.formats.day2.versions import precedence, version_problem
 from hookcheck.model.bundle import Schema
-from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.limits import LimitError
-from hookcheck.model.source import Hop
 from hookcheck.syntax.data import Map, mappings
 from hookcheck.syntax.files import Files
 
@@ -50,8 +49,15 @@ def configuration_problems(document: Map, inventory: Inventory, files: Files) ->
         elif not isinstance(config.get("values"), Map | None):
             remedy = "Write the module's input as keys under `values`."
             yield Problem("refused-values", "`values` is not a mapping", config.key_span("values"), remedy=remedy)
-        elif config.get("module") and config.get("moduleVersion"):
-            yield from _module_problems(config, inventory, files)
+    for use in uses_in(document):
+        yield from _value_problems(use, inventory, files)
+
+
+def uses_in(document: Map) -> Iterator[Use]:
+    for config in mappings(part(document, "spec").get("configs")):
+        name, version = config.get("module"), config.get("moduleVersion")
+        if name and precedence(version) and isinstance(config.get("values"), Map | None):
+            yield Use(str(name), str(version), config)
 
 
 def _order_problems(holder: Map) -> Iterator[Problem]:
@@ -85,32 +91,10 @@ def _selector_problems(spec: Map) -> Iterator[Problem]:
             yield Problem(_RULE, message, expression.key_span("operator"), remedy=remedy)
 
 
-def _module_problems(config: Map, inventory: Inventory, files: Files) -> Iterator[Problem]:
-    name, version = str(config["module"]), str(config["moduleVersion"])
-    modules, span = inventory.around(config.span.path), config.value_span("moduleVersion")
-    for successor in (module.metadata for module in modules):
-        if cause := next((each for each in successor.deprecates if each.covers(name, version)), None):
-            message = f"{name} {version} is deprecated by {successor.name} {successor.version}"
-            yield Problem("deprecated-module", message, span, (Hop(cause.span, "deprecated here"),))
-            break
-
-    listed = {(str(entry.get("name")), str(entry.get("version"))) for entry in inventory.entries}
-    if (name, version) not in listed:
-        if versions := sorted(each for other, each in listed if other == name):
-            message = f"no modules object in the tree lists {name} {version}, only {', '.join(versions)}"
-            yield Problem("unlisted-module", message, span)
-        elif meant := nearest(name, (other for other, each in listed if each == version)):
-            message = f"no modules object in the tree lists `{name}`"
-            yield Problem("unlisted-module", message, config.value_span("module"), remedy=f"Did you mean `{meant}`?")
-
-    found = next(
-        (each.metadata for each in modules if (each.metadata.name, each.metadata.version) == (name, version)), None
-    )
-    if found is None:
-        message = f"the values were not checked: {name} {version} is not in the tree"
-        remedy = "Add the module's directory or archive to have them checked."
-        yield Problem("unlisted-module", message, config.span, remedy=remedy, severity=Severity.NOTE)
-    elif found.schema and isinstance(schema := read_schema(found.schema, files), Schema):
+def _value_problems(use: Use, inventory: Inventory, files: Files) -> Iterator[Problem]:
+    name, version, config = use.name, use.version, use.config
+    found = inventory.find(name, version, near=config.span.path)
+    if found and found.schema and isinstance(schema := read_schema(found.schema, files), Schema):
         values = config.get("values") or {}
         span = config.key_span("values")
         try:

@@ -31,6 +31,10 @@ class Inventory:
             self.modules, key=lambda each: (-sum(map(each.path.is_relative_to, path.parents)), not each.is_archive)
         )
 
+    def find(self, name: str, version: str, *, near: Path) -> Metadata | None:
+        candidates = (module.metadata for module in self.around(near))
+        return next((each for each in candidates if (each.name, each.version) == (name, version)), None)
+
 
 def take_inventory(search: Search, objects: Sequence[Path]) -> Inventory:
     files = search.project.files

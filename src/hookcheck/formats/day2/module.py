@@ -1,28 +1,27 @@
 """Puts a module's parts together as a bundle."""
 
 from dataclasses import replace
-from pathlib import Path
 
-from hookcheck.formats.day2.metadata import METADATA, Metadata, read_metadata
+from hookcheck.formats.day2.details import ModuleDetails
+from hookcheck.formats.day2.metadata import METADATA, read_metadata
 from hookcheck.formats.day2.playbook import playbook_problems
 from hookcheck.formats.day2.recognition import ArchiveClaim, ObjectsClaim
-from hookcheck.formats.day2.releases import cores_for, release_problems
 from hookcheck.formats.day2.schema import read_schema
 from hookcheck.hookspecs import Claim
 from hookcheck.loading.named import additions
 from hookcheck.loading.plans import APPLY, applied
 from hookcheck.model.bundle import Bundle, Hook, Playbook, Schema
-from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.project import Project
+from hookcheck.syntax.data import Map
 from hookcheck.syntax.refusals import json_refusals
 
 
 def load(claim: Claim, project: Project) -> Bundle:
     if isinstance(claim, ObjectsClaim):
-        from hookcheck.formats.day2.objects import object_problems
+        from hookcheck.formats.day2.objects import load_objects
 
-        return Bundle(claim.path, "day2", problems=tuple(object_problems(claim.path, claim.inventory, project.files)))
+        return load_objects(claim.path, claim.inventory, project.files)
     if isinstance(claim, ArchiveClaim) and (package := claim.package):
         bundle = _module(claim, project) if package.is_readable else Bundle(claim.path, "day2")
         return replace(bundle, problems=(*package.problems, *bundle.problems))
@@ -45,7 +44,7 @@ def _module(claim: Claim, project: Project) -> Bundle:
     variables = {"values": schema or Schema({})}
     named = (path for path in claim.named if path not in (metadata.playbook, module / METADATA))
     added = additions(named, module, variables, files)
-    hooks = []
+    hooks, details = [], None
     remarks = [*metadata.remarks, *added.problems]
     if schema and metadata.schema:
         remarks += json_refusals(files.text(metadata.schema))
@@ -55,27 +54,9 @@ def _module(claim: Claim, project: Project) -> Bundle:
         else:
             playbook = Playbook(metadata.playbook, variables, added.reachable)
             hooks.append(Hook(metadata.name, APPLY, Span(metadata.playbook), playbook))
-            remarks += _review(module, metadata.playbook, metadata, schema, project)
+            written = files.json(metadata.schema) if schema and metadata.schema else None
+            as_run = replace(hooks[0], code=Playbook(metadata.playbook, variables)) if added.reachable else hooks[0]
+            details = ModuleDetails(as_run, written if isinstance(written, Map) else None)
 
     plans = () if fatal else applied(hooks[0])
-    return Bundle(module, "day2", (*hooks, *added.hooks), plans, (*fatal, *remarks), schema)
-
-
-def _review(module: Path, playbook: Path, metadata: Metadata, schema: Schema | None, project: Project) -> list[Problem]:
-    # These bring in Jinja, which a tree without modules may never need.
-    from hookcheck.effects.outline.walk import outline
-    from hookcheck.formats.day2 import compatibility, design, execution, keywords, values
-
-    files = project.files
-    walked = outline(playbook, files)
-    written = files.json(metadata.schema) if schema and metadata.schema else None
-    has_reset_case = any(case.reset is not None and case.path.is_relative_to(module) for case in project.config.cases)
-    return [
-        *keywords.keyword_problems(written),
-        *values.value_problems(walked, written),
-        *execution.execution_problems(walked, module, playbook, files),
-        *compatibility.compatibility_problems(walked, module, cores_for(module, project.config), files),
-        *release_problems(module, project.config, files),
-        *design.reset_problems(walked, has_reset_case=has_reset_case),
-        *design.granularity_problems(walked),
-    ]
+    return Bundle(module, "day2", (*hooks, *added.hooks), plans, (*fatal, *remarks), schema, details=details)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookcheck.formats.day2.configuration import configuration_problems
+from hookcheck.formats.day2.configuration import configuration_problems, uses_in
+from hookcheck.formats.day2.details import ObjectsDetails
 from hookcheck.formats.day2.inventory import Inventory
 from hookcheck.formats.day2.module_list import module_list_problems
 from hookcheck.kubernetes.objects import written_objects
+from hookcheck.model.bundle import Bundle
 from hookcheck.model.finding import Problem
-from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 
 _API_VERSION = "kaas.mirantis.com/v1alpha1"
@@ -18,13 +20,18 @@ _KINDS = {
 }
 
 
-def object_problems(path: Path, inventory: Inventory, files: Files) -> Iterator[Problem]:
+def load_objects(path: Path, inventory: Inventory, files: Files) -> Bundle:
     try:
-        documents = files.documents(path)
+        documents = list(written_objects(files.documents(path)))
     except ParseError as error:
-        yield error.as_problem()
-        return
-    for document in written_objects(documents):
+        return Bundle(path, "day2", problems=(error.as_problem(),))
+    uses = (use for each in documents if each.get("kind") == "HostOSConfiguration" for use in uses_in(each))
+    problems = tuple(_problems(documents, inventory, files))
+    return Bundle(path, "day2", problems=problems, details=ObjectsDetails(tuple(uses), inventory))
+
+
+def _problems(documents: list[Map], inventory: Inventory, files: Files) -> Iterator[Problem]:
+    for document in documents:
         kind = str(document.get("kind"))
         if kind == "HostOSConfigurationModule":
             remedy = f"Write `{kind}s`."

@@ -1,24 +1,22 @@
-"""Modules and options that the platform's Ansible does not have."""
-
 import json
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hookcheck.effects.outline.model import Outline
-from hookcheck.formats.day2.releases import PACKAGES
-from hookcheck.model.errors import nearest
-from hookcheck.model.finding import Problem, Severity
-from hookcheck.syntax.data import listed
-from hookcheck.syntax.files import Files
+from hookcheck.api import Inspection, Problem, Severity, listed, nearest
+from hookcheck.formats.day2.releases import PACKAGES, cores_for
+from hookcheck_rules.day2.modules import outline_of
 
 _RULE = "unavailable-module"
 _BUILTIN = "ansible.builtin"
 _OLDER_NAMES = {"systemd_service": "systemd", "deb822_repository": "apt_repository", "dnf5": "dnf"}
 
 
-def compatibility_problems(outline: Outline, module: Path, cores: Sequence[str], files: Files) -> Iterator[Problem]:
+def inspect(inspection: Inspection) -> Iterator[Problem]:
+    outline = outline_of(inspection)
+    module, files = inspection.bundle.path, inspection.project.files
+    cores = cores_for(module, inspection.project.config)
     tasks = (*outline.tasks, *outline.handlers)
     searched = [_BUILTIN, *(str(name) for task in tasks for name in listed(task.node.get("collections")))]
     shipped = None

@@ -1,10 +1,8 @@
-"""Parts of a valid schema that do not check what their author meant them to."""
-
 from collections.abc import Iterator
 
-from hookcheck.model.errors import nearest
-from hookcheck.model.finding import Problem, Severity
-from hookcheck.syntax.data import Map, listed, mappings
+from hookcheck.api import Inspection, Map, Problem, listed, nearest
+from hookcheck_rules.day2.modules import module_of
+from hookcheck_rules.day2.schemas import APPLICATORS, subschemas
 
 _RULE = "ineffective-schema"
 _APPLIES_TO = {
@@ -18,28 +16,19 @@ _APPLIES_TO = {
     }.items()
     for keyword in keywords.split()
 }
-_APPLICATORS = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
-_CHECKING = (*_APPLIES_TO, *_APPLICATORS, "type", "enum", "const")
+_CHECKING = (*_APPLIES_TO, *APPLICATORS, "type", "enum", "const")
 _OTHERS = "title description default examples example definitions format readOnly writeOnly deprecated comment id"
 _LATER = "prefixItems minContains maxContains dependentRequired dependentSchemas unevaluatedItems unevaluatedProperties"
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 
 
-def keyword_problems(root: object) -> Iterator[Problem]:
-    if not isinstance(root, Map):
+def inspect(inspection: Inspection) -> Iterator[Problem]:
+    module = module_of(inspection)
+    if not module or (root := module.schema) is None:
         return
-    if "type" in root and "object" not in listed(root["type"]):
-        message = "`values` is always a mapping, which this `type` refuses"
-        yield Problem("invalid-schema", message, root.key_span("type"), remedy='Write `"type": "object"`.')
     is_draft_7 = "draft-0" in str(root.get("$schema"))
-    pending = [root]
-    while pending:
-        schema = pending.pop()
+    for schema in subschemas(root):
         yield from _problems(schema, is_draft_7=is_draft_7)
-        for named in mappings([schema.get(key) for key in ("properties", "patternProperties", "definitions", "$defs")]):
-            pending += mappings(list(named.values()))
-        for key in (*_APPLICATORS, "items", "additionalProperties", "contains"):
-            pending += mappings(listed(schema.get(key)))
 
 
 def _problems(schema: Map, *, is_draft_7: bool) -> Iterator[Problem]:
@@ -71,9 +60,3 @@ def _problems(schema: Map, *, is_draft_7: bool) -> Iterator[Problem]:
         if (types and kind not in types) or default not in listed(schema.get("enum", [default])):
             remedy = "Make it one of the values that are allowed."
             yield Problem(_RULE, "the schema refuses its own `default`", schema.key_span("default"), remedy=remedy)
-    if schema.get("additionalProperties") is False and "patternProperties" not in schema:
-        for name in listed(schema.get("required")):
-            if name not in (schema.get("properties") or ()):
-                message = f"`{name}` is required but not among the `properties`, so no values can be valid"
-                span, remedy = schema.key_span("required"), f"Declare `{name}`, or correct its spelling."
-                yield Problem("invalid-schema", message, span, remedy=remedy, severity=Severity.ERROR)

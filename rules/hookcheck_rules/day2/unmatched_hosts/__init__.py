@@ -1,0 +1,13 @@
+import re
+from collections.abc import Iterator
+
+from hookcheck.api import Inspection, Problem, listed
+from hookcheck_rules.day2.modules import outline_of
+
+
+def inspect(inspection: Inspection) -> Iterator[Problem]:
+    for play in outline_of(inspection).plays:
+        written = ",".join(map(str, listed(play["hosts"])))
+        if not {"all", "*"} & set(re.split(r"[,:\s]+", written)):
+            message = f"`hosts: {written}` may not match the machine: the names in the agent's inventory are not known"
+            yield Problem("unmatched-hosts", message, play.key_span("hosts"))
