@@ -200,3 +200,21 @@ def test_a_finding_on_an_archive_shows_none_of_its_bytes(run):
     _, out, _ = run({"demo-1.0.0.tgz": gzip.compress(b"no archive" * 100)})
     assert "invalid-archive" in out
     assert " | " not in out
+
+
+def test_a_limit_is_shown_in_a_no_log_task_unless_an_argument_has_that_value(run):
+    def message(name):
+        task = f"- shell: echo {name} {{{{ item }}}}\n  loop: {['a'] * 300}\n  no_log: true"
+        findings = json.loads(run(module("m", task), "--format", "json")[1])["findings"]
+        return next(each["message"] for each in findings if each["rule"] == "not-analysed")
+
+    assert "the first 256 of this loop" in message("a")
+    assert "the first ******** of this loop" in message("256")
+
+
+@pytest.mark.parametrize("spelling", ["dXNlcjpQTEFOVEVEL3g=", "PLANTED%2Fx"])
+def test_an_encoded_secret_is_masked(reports, spelling):
+    files = module("m", f"- shell: echo {spelling}; reboot")
+    code, texts = reports(files | {"hookcheck.toml": CONFIGURED.replace("PLANTED", "PLANTED/x")})
+    assert code == 1
+    assert "echo ********; reboot" in texts["text"]

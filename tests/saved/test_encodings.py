@@ -91,3 +91,11 @@ def test_columns_count_characters(tmp_path, newline):
     lines = ["# 创建 🚀", "- hosts: all", "  tasks:", "    - shell: echo 创建 🚀 e\u0301; reboot"]
     sample = Sample({"site.yaml": newline.join(lines)}, set())
     assert faults_in(lay_out(tmp_path, sample), sample) == [(REBOOT, "site.yaml", 4, 28)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+@pytest.mark.parametrize(("kind", "name"), [each for each in EACH_FILE if not each[1].endswith(".env")])
+def test_an_encoding_that_no_platform_reads_is_named(tmp_path, kind, name, encoding):
+    sample = SAMPLES[kind]
+    lay_out(tmp_path, sample, {name: sample.files[name].encode(encoding)})
+    assert ("wrong-encoding", name, 1, 1) in faults_in(tmp_path, sample)

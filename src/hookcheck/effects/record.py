@@ -50,8 +50,8 @@ class Site(NamedTuple):
     operands: tuple[str, ...] = ()
     runners: tuple[Span, ...] = ()
 
-    def through(self, message: str) -> Self:
-        return self._replace(via=(*self.via, Hop(self.span, message)))
+    def through(self, message: str, *, notifies: bool = False) -> Self:
+        return self._replace(via=(*self.via, Hop(self.span, message, notifies=notifies)))
 
     def under(self, guards: tuple[Guard, ...], certain: bool = False) -> Self:
         if not guards:

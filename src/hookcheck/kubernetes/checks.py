@@ -22,7 +22,9 @@ def identity_faults(document: Object, *, partial: bool) -> Iterator[Fault]:
     for key in ("apiVersion", "kind"):
         if document.get(key) in (None, ""):
             if stray := nearest(key, map(str, document.keys() - {key})):
-                yield Fault((stray,), f"`{stray}` is not a known field", f"Did you mean `{key}`?", at_key=True)
+                yield Fault(
+                    (stray,), f"`{stray}` is not a known field", f"Did you mean `{key}`?", at_key=True, meant=key
+                )
             else:
                 yield required((), key)
         elif not isinstance(document[key], str):

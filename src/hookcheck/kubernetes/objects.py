@@ -42,6 +42,7 @@ class Fault:
     rule: str = "invalid-object"
     absent: str | None = None  # The field that the place lacks.
     stray: Stray | None = None
+    meant: str | None = None  # The field that a misspelt one stands for.
     has_gap: bool = False  # The value is what an empty variable would leave of a valid one, as in `-db`.
 
 

@@ -11,6 +11,7 @@ from hookcheck.kubernetes.catalogue import catalogue
 from hookcheck.kubernetes.objects import Fault, Object, Stray, Trail, dig, required, spelt
 from hookcheck.model.errors import nearest
 from hookcheck.model.holes import is_known
+from hookcheck.syntax.references import refuse_to_fetch
 from hookcheck.syntax.scalar import Scalar
 
 METADATA = {"$ref": "#/definitions/apimachinery.pkg.apis.meta.v1.ObjectMeta"}
@@ -35,7 +36,7 @@ class Shape:
     def __init__(self, schema: dict[str, Any]) -> None:
         self._schema = schema
         whole = {"allOf": [schema], "definitions": _referenced(schema)}
-        self._validator = jsonschema_rs.Draft4Validator(whole, validate_formats=False, retriever=_no_retrieval)
+        self._validator = jsonschema_rs.Draft4Validator(whole, validate_formats=False, retriever=refuse_to_fetch)
 
     def faults(self, document: Object, *, partial: bool) -> Iterator[Fault]:
         for error in self._validator.iter_errors(_as_json(document)):
@@ -101,10 +102,6 @@ def _referenced(schema: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def _no_retrieval(uri: str) -> Any:
-    raise ValueError(f"{uri} is not fetched")
-
-
 def _resolved(schema: Any) -> tuple[str, Any]:
     if "$ref" not in schema:
         return "", schema
@@ -149,7 +146,8 @@ def _unknown(trail: Trail, value: Object, schema: Any, partial: bool) -> Iterato
         if is_known(str(key)) and not is_directive:
             message = f"`{spelt((*trail, str(key)))}` is not a known field"
             stray, remedy = _placement(key, close, value, schema)
-            yield Fault((*trail, key), message, remedy, at_key=True, stray=stray)
+            meant = close if stray is Stray.MISSPELT else None
+            yield Fault((*trail, key), message, remedy, at_key=True, stray=stray, meant=meant)
 
 
 def _placement(key: object, close: str | None, value: Object, schema: Any) -> tuple[Stray, str]:

@@ -102,7 +102,7 @@ def _title(document: Object) -> str:
 def _one_each(faults: list[Fault]) -> list[Fault]:
     """A misspelt or misplaced field also shows as a missing one, and one place needs one finding."""
     strays = [fault for fault in faults if fault.at_key and fault.stray is not Stray.REPEATED]
-    explained = {name for fault in strays for name in (fault.trail[-1], *re.findall(r"`(\w+)`\?", fault.remedy))}
+    explained = {name for fault in strays for name in (fault.trail[-1], fault.meant)}
     kept: dict[object, Fault] = {}
     for fault in faults:
         if fault.absent is None or fault.absent not in explained:

@@ -8,7 +8,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.gaps import UNDECODED
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.decoding import is_unmarked_utf16
+from hookcheck.syntax.decoding import unsupported_encoding
 from hookcheck.syntax.files import Files
 
 # `.gitignore` is not consulted: allow-list ones are common here, and an ignored hook still runs.
@@ -52,8 +52,8 @@ class Walk:
 
     def _illegible(self, path: Path) -> Iterator[Problem]:
         try:
-            if is_unmarked_utf16(self._files.head(path, _START_BYTES)):
-                message = "was not searched for hooks: it is saved as UTF-16 without a byte-order mark"
+            if encoding := unsupported_encoding(self._files.head(path, _START_BYTES)):
+                message = f"was not searched for hooks: it is saved as {encoding}"
                 yield Problem("wrong-encoding", message, Span(path), severity=Severity.WARNING, topics=(UNDECODED,))
         except ParseError as error:
             yield Problem(error.rule, error.message, error.span, severity=Severity.WARNING)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 from hookcheck.syntax.data import listed
+from hookcheck.syntax.references import pointed_at
 
 _ON_THE_SAME_VALUE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
@@ -92,13 +92,3 @@ def _objects(value: object) -> Iterator[dict[str, Any]]:
         yield value
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from _objects(item)
-
-
-def pointed_at(reference: str, value: Any) -> object:
-    """What the JSON Pointer after the `#` names. None if there is no such place."""
-    try:
-        for key in unquote(reference.partition("#")[2]).split("/")[1:]:
-            value = value[int(key) if isinstance(value, list) else key.replace("~1", "/").replace("~0", "~")]
-    except (LookupError, TypeError, ValueError):
-        return None
-    return value

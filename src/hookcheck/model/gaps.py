@@ -1,6 +1,8 @@
 """The findings which say that some code was not analysed."""
 
+from hookcheck.model.effect import Change, Resource
 from hookcheck.model.finding import Finding, Problem
+from hookcheck.model.holes import is_known, show
 
 SWITCHED_OFF = "switched-off"
 # Topics of findings about a file that was not read, under rules that also have other uses.
@@ -19,3 +21,18 @@ def leaves_file_unread(fault: Problem | Finding) -> bool:
 
 def is_gap(fault: Problem | Finding) -> bool:
     return fault.rule in STEP_RULES or leaves_file_unread(fault)
+
+
+def topics_of(finding: Finding) -> tuple[str, ...]:
+    """What it may have in common with others. Empty if only its message says."""
+    if finding.topics or finding.rule != "not-analysed":
+        return finding.topics
+    return tuple(dict.fromkeys(_unknown_part(effect.change) for effect in finding.causes))
+
+
+def _unknown_part(change: Change) -> str:
+    if change.resource is Resource.CODE:
+        return show(change.name)
+    if change.resource is Resource.FILE:
+        return f"what is written to {change.name}" if is_known(change.name) else "a path that is not known"
+    return f"a {change.resource} whose name is not known"

@@ -30,6 +30,8 @@ class Hop:
 
     span: Span
     message: str
+    # The task there notifies a handler, and does not run what follows itself.
+    notifies: bool = field(default=False, compare=False, repr=False, kw_only=True, metadata={"internal": True})
 
 
 class Text(str):

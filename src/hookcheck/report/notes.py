@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from hookcheck.model.effect import Change, Resource
 from hookcheck.model.finding import Finding
-from hookcheck.model.holes import is_known, show
+from hookcheck.model.gaps import topics_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,21 +13,6 @@ class Fold:
     rule: str
     notes: tuple[Finding, ...]
     by_topic: tuple[tuple[str, tuple[Finding, ...]], ...]  # The commonest first. A note may have several topics.
-
-
-def topics_of(finding: Finding) -> tuple[str, ...]:
-    """What it may have in common with others. Empty if only its message says."""
-    if finding.topics or finding.rule != "not-analysed":
-        return finding.topics
-    return tuple(dict.fromkeys(_unknown_part(effect.change) for effect in finding.causes))
-
-
-def _unknown_part(change: Change) -> str:
-    if change.resource is Resource.CODE:
-        return show(change.name)
-    if change.resource is Resource.FILE:
-        return f"what is written to {change.name}" if is_known(change.name) else "a path that is not known"
-    return f"a {change.resource} whose name is not known"
 
 
 def folded(notes: Iterable[Finding]) -> list[Fold]:

@@ -6,7 +6,8 @@ This proposes and the validator decides, so keywords that only forbid (`not`, `p
 from collections.abc import Iterator
 from itertools import islice, product
 from typing import Any
-from urllib.parse import unquote
+
+from hookcheck.syntax.references import pointed_at
 
 _MAX_DEPTH = 16
 _MAX_CHOICES = 8  # For each key.
@@ -83,19 +84,13 @@ class Candidates:
         alternatives = [[part] for part in own.pop("allOf", ())]
         alternatives += [own.pop(keyword) for keyword in ("oneOf", "anyOf") if keyword in own]
         if "$ref" in own:
-            alternatives.append([self._resolve(own.pop("$ref"))])
+            target = pointed_at(own.pop("$ref"), self._document)
+            alternatives.append([False if target is None else target])
         if "if" in own:
             alternatives.append([{}, own.pop("then", {}), own.pop("else", {})])
         options = [[shape for part in parts for shape in self._shapes(part, depth + 1)] for parts in alternatives]
         for parts in islice(product(*options), _MAX_CHOICES**2):
             yield _merge(own, *parts)
-
-    def _resolve(self, reference: str) -> object:
-        found = self._document
-        for token in unquote(reference).partition("#")[2].split("/")[1:]:
-            key = token.replace("~1", "/").replace("~0", "~")
-            found = found.get(key, False) if isinstance(found, dict) else False
-        return found
 
 
 def _merge(*shapes: _Shape) -> _Shape:

@@ -1,46 +1,18 @@
 """Keeps secrets out of what is reported: a case's secret values, the data of Secrets, and what `no_log` covers."""
 
-import base64
-import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from urllib.parse import quote, quote_plus
 
 from hookcheck.harness.state import Difference, Entry, Kind
 from hookcheck.harness.trace import Round, StepRun
 from hookcheck.model.verdict import Verdict
 from hookcheck.secrets import secret_data
-from hookcheck.secrets.finder import scalars_in, words_of
-from hookcheck.secrets.unlogged import MASK
-
-_SHORTEST = 4  # Anything shorter turns up in unrelated words.
-_SHORTEST_PART = 12  # Of a secret that was cut off or wrapped.
-_COMMON = frozenset({"true", "false", "none", "null"})
-_TOKEN = re.compile(r"[A-Za-z0-9+/]{6,}={0,2}")
-_PART = re.compile(rf"[\w+/=-]{{{_SHORTEST_PART},}}")
-_PATH_LIKE = re.compile(r"[a-z_/-]+")
+from hookcheck.secrets.finder import scalars_in
+from hookcheck.secrets.masker import SHORTEST_PART, Masker
 
 
-class Mask:
-    """`secrets` are strings and numbers, in lists and mappings of any depth."""
-
-    def __init__(self, secrets: object) -> None:
-        values = set(scalars_in(secrets))
-        plain = {line for line in words_of(secrets) if len(line) >= _SHORTEST and line.lower() not in _COMMON}
-        self._plain = [line.encode(errors="replace") for line in plain]
-        self._is_encoded = cache(self._encodes_one)
-        self._words = sorted({form for line in plain for form in _spellings(line)}, key=len, reverse=True)
-        self._whole = "\n".join([*plain, *(base64.b64encode(v.encode(errors="replace")).decode() for v in values)])
-
-    def text(self, text: str) -> str:
-        if not self._words:
-            return text
-        text = _TOKEN.sub(lambda token: MASK if self._is_encoded(token[0]) else token[0], text)
-        if present := [word for word in self._words if word in text]:
-            text = re.sub("|".join(map(re.escape, present)), MASK, text)
-        return _PART.sub(lambda part: MASK if self._is_part(part[0]) else part[0], text)
+class Mask(Masker):
+    """Masks what a run has seen and said."""
 
     def verdict(self, verdict: Verdict) -> Verdict:
         """Names, and what the watcher saw, are judged as they are: they can be masked only once they are in words."""
@@ -61,15 +33,6 @@ class Mask:
             drift=tuple(self._difference(each, sealed) for each in round_.drift),
             fault=self.text(round_.fault),
         )
-
-    def _encodes_one(self, token: str) -> bool:
-        """Base64 of a text that has a secret in it, such as `user:password`."""
-        starts = (token.rstrip("=")[offset:] for offset in range(4))
-        decoded = b"\n".join(base64.b64decode(start[: -1 if len(start) % 4 == 1 else None] + "==") for start in starts)
-        return any(word in decoded for word in self._plain)
-
-    def _is_part(self, token: str) -> bool:
-        return token in self._whole and not _PATH_LIKE.fullmatch(token)
 
     def _step(self, run: StepRun) -> StepRun:
         tasks = tuple(replace(task, name=self.text(task.name), detail=self.text(task.detail)) for task in run.tasks)
@@ -119,7 +82,7 @@ def _written_unlogged(change: Difference, round_: Round) -> bool:
 
 def _added_lines(change: Difference) -> set[str]:
     old, new = (set((entry.text or "").splitlines()) if entry else set() for entry in (change.before, change.after))
-    return {line for line in new - old if len(line.strip()) >= _SHORTEST_PART or len(new) == 1}
+    return {line for line in new - old if len(line.strip()) >= SHORTEST_PART or len(new) == 1}
 
 
 def _texts(round_: Round) -> Iterator[str]:
@@ -128,18 +91,3 @@ def _texts(round_: Round) -> Iterator[str]:
     for change in round_.changes:
         if change.subject.kind is Kind.FILE:
             yield from (entry.text for entry in (change.before, change.after) if entry and entry.text)
-
-
-def _spellings(word: str) -> set[str]:
-    """As it is, and as JSON, Python, YAML, a shell and a URL quote it."""
-    encoded = word.encode(errors="replace")
-    return {
-        word,
-        json.dumps(word)[1:-1],
-        json.dumps(word, ensure_ascii=False)[1:-1],
-        repr(word)[1:-1],
-        *(word.replace("'", quoted) for quoted in ("''", "'\"'\"'", "'\\''")),
-        quote(encoded),
-        quote(encoded, safe=""),
-        quote_plus(encoded),
-    }

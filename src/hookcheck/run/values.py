@@ -16,6 +16,7 @@ from hookcheck.model.errors import HookcheckError
 from hookcheck.model.limits import LimitError
 from hookcheck.model.settings import Case
 from hookcheck.run.candidates import Candidates
+from hookcheck.syntax.references import refuse_to_fetch
 
 _MAX_CANDIDATES = 500
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
@@ -85,13 +86,9 @@ def as_toml(value: object) -> str:
 def _validator(schema: Schema) -> "jsonschema_rs.Validator":
     document: Any = schema.document
     try:
-        return jsonschema_rs.validator_for(document, retriever=_refuse_to_fetch)
+        return jsonschema_rs.validator_for(document, retriever=refuse_to_fetch)
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         cause = str(error).partition("\n")[0]
         raise HookcheckError(
             f"the bundle's schema cannot be used: {cause}", "Make it a valid JSON Schema that refers only to itself."
         ) from None
-
-
-def _refuse_to_fetch(uri: str) -> Any:
-    raise ValueError("references to other documents are not followed")

@@ -1,28 +1,22 @@
 """Takes secrets out of findings, effects and source lines."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Finding
-from hookcheck.model.gaps import ENCRYPTED, UNDECODED
+from hookcheck.model.gaps import ENCRYPTED, STEP_RULES, UNDECODED, topics_of
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Rule
 from hookcheck.model.source import Hop, Span
 from hookcheck.project import Project
-from hookcheck.report.notes import topics_of
-from hookcheck.secrets.credentials import Extent
 from hookcheck.secrets.finder import Secrets, secrets_in, words_of
-from hookcheck.secrets.unlogged import MASK, Redaction, Variables, keys_of, values_of
+from hookcheck.secrets.masker import MASK, SHORTEST, Masker, masked
+from hookcheck.secrets.unlogged import Redaction, Variables, keys_of, values_of
 
-_SHORTEST = 4  # Anything shorter turns up in unrelated words.
-_COMPARED = 1024  # The rest is taken to match, or a long value that repeats itself would take quadratic time.
-_RECOGNISABLE = 16  # Messages cut long values short, so a value is known by its beginning.
 _NONE = frozenset[str]()
-_NOTIFIED = "notified here"
 _ARCHIVES = (".tgz", ".gz", ".tar", ".zip")
 _QUOTE_NO_ARGUMENT = re.compile(r"plaintext-credential|.*-suppression|yamllint/.*")
 
@@ -45,27 +39,26 @@ class Concealer:
         self._files = project.files
         self._known: dict[tuple[Path, frozenset[str]], Secrets] = {}
         self._keys: dict[Path, set[str]] = {}
+        self._maskers: dict[frozenset[str], Masker] = {}
         self._variables = Variables(project.files)
         self._configured = {word for case in project.config.cases for word in words_of(case.secret_values)}
 
     def is_unlogged(self, span: Span, via: Sequence[Hop] = ()) -> bool:
         """`no_log` holds for what a task includes or runs, but not for a handler that it notifies."""
-        start = max((index + 1 for index, hop in enumerate(via) if hop.message == _NOTIFIED), default=0)
+        start = max((index + 1 for index, hop in enumerate(via) if hop.notifies), default=0)
         return any(self._in(each).is_unlogged(each) for each in (span, *(hop.span for hop in via[start:])))
 
     def text(self, text: str, span: Span, via: Sequence[Hop] = ()) -> str:
         """`text` without the secrets of the files on its trail."""
-        return _without(text, self._words(span, via))
+        return self._masker(self._words(span, via)).text(text)
 
     def finding(self, finding: Finding, rule: Rule | None = None) -> Finding:
         """Without its causes, which hold values as they are."""
         if finding.is_concealed:
             return finding
         span, via = finding.span, finding.via
-        words = self._words(span, via)
-        message, remedy, *topics = (
-            _without(text, words) for text in (finding.message, finding.remedy, *topics_of(finding))
-        )
+        masker = self._masker(self._words(span, via))
+        message, remedy, *topics = map(masker.text, (finding.message, finding.remedy, *topics_of(finding)))
         if finding.rule == "syntax-error" and self._in(span).is_opaque:
             message = re.sub(r"`[^`]*`", _mask_unless_short, message)
         elif self.is_unlogged(span, via) and not _QUOTE_NO_ARGUMENT.fullmatch(finding.rule):
@@ -75,8 +68,8 @@ class Concealer:
             topics = [topic if topic in (ENCRYPTED, UNDECODED) else redaction.message(topic) for topic in topics]
         hops = (
             Hop(hop.span, "through this task")
-            if hop.message != _NOTIFIED and self.is_unlogged(hop.span, via[:index])
-            else Hop(hop.span, _without(hop.message, words))
+            if not hop.notifies and self.is_unlogged(hop.span, via[:index])
+            else Hop(hop.span, masker.text(hop.message), notifies=hop.notifies)
             for index, hop in enumerate(via)
         )
         safe = replace(finding, message=message, remedy=remedy, via=tuple(hops))
@@ -89,7 +82,8 @@ class Concealer:
         keys = (key for span in spans for key in self._keys[span.path])
         written = (value for span in spans for value in self._in(span).argument_values)
         manual = f"{rule.summary} {rule.remedy} {rule.page.body}" if rule else ""
-        return Redaction(keys, (*self._variables.behind(written), *values_of(finding.causes)), manual)
+        values = (*self._variables.behind(written), *values_of(finding.causes))
+        return Redaction(keys, values, manual, may_name_limit=finding.rule in STEP_RULES)
 
     def effect(self, effect: Effect) -> Effect:
         name, place = effect.change.name, (effect.span, effect.via)
@@ -110,7 +104,13 @@ class Concealer:
         extents = [
             (max(start, first) - base, min(end, last) - base) for start, end in (*secrets.values, *secrets.arguments)
         ]
-        return _masked(line, [*extents, *_occurrences(line, self._configured | secrets.words)], span.column - 1)
+        extents += self._masker(self._configured | secrets.words).extents(line)
+        return masked(line, extents, span.column - 1)
+
+    def _masker(self, words: set[str]) -> Masker:
+        if (key := frozenset(words)) not in self._maskers:
+            self._maskers[key] = Masker(list(words), for_source=True)
+        return self._maskers[key]
 
     def _words(self, span: Span, via: Sequence[Hop]) -> set[str]:
         return self._configured.union(self._in(span, via).words, *(self._in(hop.span).words for hop in via))
@@ -122,38 +122,5 @@ class Concealer:
         return self._known[key]
 
 
-def _without(text: str, words: Iterable[str]) -> str:
-    return _masked(text, _occurrences(text, words))[0]
-
-
 def _mask_unless_short(quoted: re.Match[str]) -> str:
-    return quoted[0] if len(quoted[0].strip("`")) < _SHORTEST else f"`{MASK}`"
-
-
-def _occurrences(text: str, words: Iterable[str]) -> Iterable[Extent]:
-    for word in words:
-        if len(word) >= _SHORTEST and (beginning := word[:_RECOGNISABLE]) in text:
-            # A short one, such as `admin`, counts only as a whole word, or joined to an option as in `-padmin`.
-            whole_word = rf"(?:(?<!\w)|(?<=-\w)){re.escape(word)}(?!\w)"
-            pattern = re.escape(beginning) if len(word) >= 2 * _SHORTEST else whole_word
-            for match in re.finditer(pattern, text):
-                yield match.start(), match.start() + _length_at(match.start(), text, word)
-
-
-def _length_at(start: int, text: str, word: str) -> int:
-    """How much of `word` stands there."""
-    if text.startswith(head := word[:_COMPARED], start):
-        return min(len(word), len(text) - start)
-    return bisect_left(range(len(head)), True, key=lambda last: not text.startswith(head[: last + 1], start))
-
-
-def _masked(text: str, extents: Iterable[Extent], offset: int = 0) -> tuple[str, int]:
-    """`text` with one mask for each run of extents, and where `offset` has moved to."""
-    result, cursor, moved = "", 0, offset
-    for start, end in sorted(extent for extent in extents if extent[0] < extent[1]):
-        if start > cursor or not result:
-            result += text[cursor:start] + MASK
-        cursor = max(cursor, end)
-        if offset >= start:
-            moved = len(result) - len(MASK) if offset < cursor else len(result) + offset - cursor
-    return result + text[cursor:], moved
+    return quoted[0] if len(quoted[0].strip("`")) < SHORTEST else f"`{MASK}`"

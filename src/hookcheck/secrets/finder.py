@@ -8,16 +8,13 @@ from itertools import accumulate
 from pathlib import Path
 
 from hookcheck.model.source import Span, Text
+from hookcheck.secrets import secret_data
 from hookcheck.secrets.credentials import Extent, credentials_in, is_credential, names_a_credential
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.tasks import KEYWORDS
 
-_SECRET_KIND = re.compile(r"""\bkind\\?["']?\s*[:=]\s*\\?["']?Secret\b""")
 _DATA_KEY = re.compile(r"(?i)(?:string_?)?data")
-_DATA_LINE = re.compile(r"""(?i)[ \t-]*["']?(?:string_?)?data["']?[ \t]*:""")
-_DATA_INLINE = re.compile(r"""(?i)\b(?:string_?)?data\\?["']?\s*:\s*\{([^{}]*)\}""")
-_ENTRY = re.compile(r"""[ \t]*["']?[\w.-]+["']?:[ \t]+""")
 _VARIABLE = re.compile(r"\{\{-?\s*(\w+)")
 _CARRY_ARGUMENTS = ("args", "action", "local_action", "environment", "vars", "loop", "module_defaults")
 _FALSE = ("none", "false", "no", "off", "0")
@@ -69,9 +66,9 @@ def secrets_in(path: Path, files: Files, variables: Iterable[str] = ()) -> Secre
     except ParseError:
         return Secrets()
     found = Secrets(text, variables=set(variables))
-    has_secret = bool(_SECRET_KIND.search(text))
+    has_secret = secret_data.mentions_one(text)
     if has_secret:
-        found.values += _secret_data(text)
+        found.values += secret_data.extents_in(text)
     names_one = names_a_credential(text)
     found.values += credentials_in(text)
     if has_secret or found.variables or found.values or "no_log" in text or names_one:
@@ -185,35 +182,3 @@ def _leaves(node: Map, key: object) -> Iterator[Extent]:
             yield from _leaves(value, inner)
     else:
         yield node.places[key][2:]
-
-
-def _secret_data(text: str) -> Iterator[Extent]:
-    """The values under each `data:` that stands level with a `kind: Secret`, and those written on one line."""
-    lines = [line for line in re.finditer(r"(?m)^.*\S.*$", text) if not line[0].lstrip().startswith(("#", "{%"))]
-    for index, line in enumerate(lines):
-        if opening := _DATA_LINE.match(line[0]):
-            if not any(_SECRET_KIND.search(each[0]) for each in _siblings(lines, index)):
-                continue
-            if line[0][opening.end() :].strip():
-                yield line.start() + opening.end() + 1, line.end()
-            for below in lines[index + 1 :]:
-                if _depth(below[0]) <= _depth(line[0]):
-                    break
-                entry = _ENTRY.match(below[0])
-                yield below.start() + (entry.end() if entry else _depth(below[0])), below.end()
-        elif _SECRET_KIND.search(line[0]):
-            yield from (match.span(1) for match in _DATA_INLINE.finditer(text, line.start(), line.end()))
-
-
-def _siblings(lines: list[re.Match[str]], index: int) -> Iterator[re.Match[str]]:
-    depth = _depth(lines[index][0])
-    for others in (reversed(lines[:index]), lines[index + 1 :]):
-        for line in others:
-            if _depth(line[0]) < depth or line[0].strip() == "---":
-                break
-            if _depth(line[0]) == depth:
-                yield line
-
-
-def _depth(line: str) -> int:
-    return len(line) - len(re.sub(r"^\s*(?:- +)*", "", line))

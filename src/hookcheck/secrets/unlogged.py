@@ -9,14 +9,15 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from hookcheck.model import limits
 from hookcheck.model.effect import Effect, Resource
 from hookcheck.model.errors import nearest
 from hookcheck.model.holes import show
 from hookcheck.secrets.finder import values_in, variable_holders
+from hookcheck.secrets.masker import MASK
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
-MASK = "********"
 _PART = re.compile(r"""`[^`]*`|(?<!\w)'[^']*'(?!\w)|"[^"]*"|[^\s`]+""")
 _PROSE = re.compile(r"[A-Za-z]+(?:['-][a-z]+)*")
 _WORD = re.compile(r"[^\W_]+")
@@ -35,17 +36,20 @@ _NAMED_IN_WORDS = (
     Resource.MKE,
     Resource.CODE,
 )
+# Lint's own figures, as its messages spell them.
+_LIMITS = {format(limit, style) for name, limit in vars(limits).items() if name.isupper() for style in ("", ",")}
 _SHORTEST = 4  # A shorter word of a value is as likely to be a word of the sentence.
 
 
 class Redaction:
     """`keys` are those of the finding's files, and `manual` is the text of its rule's page."""
 
-    def __init__(self, keys: Iterable[str], values: Iterable[str], manual: str) -> None:
+    def __init__(self, keys: Iterable[str], values: Iterable[str], manual: str, *, may_name_limit: bool) -> None:
         self._keys = {name for key in keys for name in (key, *key.split("."))}
         self._values = set(values)
         self._value_words = {word for value in self._values for word in _WORD.findall(value) if len(word) >= _SHORTEST}
         self._tokens = {token.strip("./-") for value in self._values for token in _TOKEN.findall(value)}
+        self._limits = _LIMITS - self._tokens if may_name_limit else set()
         self._manual = set(_NAME.findall(manual))
         self._manual_code = set(re.findall(r"`([^`]+)`", manual))
 
@@ -65,7 +69,7 @@ class Redaction:
             return f"{part[0]}{self._quoted(part[1:-1])}{part[0]}"
         word = part.lstrip("(").rstrip(".,:;?)")
         is_prose = _PROSE.fullmatch(word) and (len(word) < _SHORTEST or self._is_usual(word))
-        is_shown = not word or is_prose or word in self._keys or self._is_documented(word)
+        is_shown = not word or is_prose or word in self._keys or word in self._limits or self._is_documented(word)
         return part if is_shown else part.replace(word, MASK, 1)
 
     def _is_usual(self, word: str) -> bool:

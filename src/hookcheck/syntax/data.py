@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem
-from hookcheck.model.gaps import ENCRYPTED
+from hookcheck.model.gaps import ENCRYPTED, UNDECODED
 from hookcheck.model.source import Span, Text
+from hookcheck.syntax.decoding import ConvertedText, unsupported_encoding
 
 T = TypeVar("T")
 
@@ -34,6 +35,21 @@ class EncryptedError(ParseError):
     def as_problem(self) -> Problem:
         remedy = "Encrypt only the secret values, with `ansible-vault encrypt_string`, or lint a decrypted copy."
         return Problem(self.rule, self.message, self.span, remedy=remedy, topics=(ENCRYPTED,))
+
+
+class EncodingError(ParseError):
+    """The file is saved in an encoding that no platform reads."""
+
+    def __init__(self, path: Path, encoding: str) -> None:
+        super().__init__(f"saved as {encoding}, which the platform cannot read", Span(path), "wrong-encoding")
+
+    def as_problem(self) -> Problem:
+        return Problem(self.rule, self.message, self.span, topics=(UNDECODED,))
+
+
+def check_encoding(text: str) -> None:
+    if isinstance(text, ConvertedText) and (encoding := unsupported_encoding(text.content)):
+        raise EncodingError(text.path, encoding)
 
 
 def too_deep(span: Span) -> ParseError:

@@ -1,13 +1,18 @@
 """Bytes to text. Every file is read alike however it was saved, and remembers how, for the readers that mind."""
 
-import codecs
-import re
+from json import detect_encoding
 from pathlib import Path
 
 from hookcheck.model.source import FileText, Span
 
-_MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
-_ASCII_IN_UTF16 = re.compile(rb"(?:[\t\n\r -~]\0){4}")
+# No reader of YAML, TOML or scripts on any platform takes these.
+_UNSUPPORTED = {
+    "utf-16-le": "UTF-16 without a byte-order mark",
+    "utf-16-be": "UTF-16 without a byte-order mark",
+    "utf-32": "UTF-32",
+    "utf-32-le": "UTF-32",
+    "utf-32-be": "UTF-32",
+}
 
 
 class ConvertedText(FileText):
@@ -18,7 +23,12 @@ class ConvertedText(FileText):
 
     @property
     def encoding(self) -> str:
-        return _encoding(self.content)
+        return detect_encoding(self.content)
+
+    @property
+    def wide_encoding(self) -> str | None:
+        """The name of its encoding for a message, unless that is UTF-8."""
+        return "UTF-16" if self.encoding == "utf-16" else unsupported_encoding(self.content)
 
     @property
     def with_own_line_ends(self) -> FileText:
@@ -35,30 +45,26 @@ class ConvertedText(FileText):
 
 
 def decode(content: bytes) -> str:
-    """UTF-8, unless a byte-order mark says otherwise, with LF line ends."""
-    return _with_line_feeds(content.decode(_encoding(content), errors="replace"))
+    """UTF-8, UTF-16 or UTF-32, with LF line ends."""
+    return _with_line_feeds(content.decode(detect_encoding(content), errors="replace"))
 
 
 def text_of(content: bytes, path: Path) -> FileText:
     decoded = decode(content)
-    if b"\r" not in content and "\ufffd" not in decoded and _encoding(content) == "utf-8":
+    if b"\r" not in content and "\ufffd" not in decoded and detect_encoding(content) == "utf-8":
         return FileText(decoded, path)
     text = ConvertedText(decoded, path)
     text.content = content
     return text
 
 
-def is_unmarked_utf16(start: bytes) -> bool:
-    """Whether a file that starts with these bytes is UTF-16 with no byte-order mark, which `decode` garbles."""
-    return bool(_ASCII_IN_UTF16.search(start)) and _encoding(start) == "utf-8"
+def unsupported_encoding(start: bytes) -> str | None:
+    """The name of the encoding of a file that starts with these bytes, if it is one that no platform reads."""
+    return _UNSUPPORTED.get(detect_encoding(start))
 
 
 def is_encrypted(start: bytes) -> bool:
     return start.startswith(b"$ANSIBLE_VAULT;")
-
-
-def _encoding(content: bytes) -> str:
-    return next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
 
 
 def _with_line_feeds(text: str) -> str:

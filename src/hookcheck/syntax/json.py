@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from hookcheck.model import limits
 from hookcheck.model.source import Text
-from hookcheck.syntax.data import Map, ParseError, Seq, too_deep, too_many_values
+from hookcheck.syntax.data import Map, ParseError, Seq, check_encoding, too_deep, too_many_values
 from hookcheck.syntax.scalar import Scalar
 
 _FILLER = re.compile(r"[\s,:]*")
@@ -41,6 +41,7 @@ def load_all(text: Text) -> list[Any]:
 
 @contextmanager
 def _explained(text: Text) -> Iterator[None]:
+    check_encoding(text)
     if _is_too_large(text):
         raise too_many_values(text.span())
     try:

@@ -20,8 +20,8 @@ def encoding_refusals(text: Text, reader: str, *, takes_utf16: bool = False) -> 
     """For a reader that takes UTF-8, with or without a byte-order mark."""
     if not isinstance(text, ConvertedText):
         return
-    if text.encoding == "utf-16" and not takes_utf16:
-        yield Problem(_ENCODING, f"this file is saved as UTF-16, which {reader} cannot read", text.span())
+    if text.wide_encoding and not (takes_utf16 and text.encoding == "utf-16"):
+        yield Problem(_ENCODING, f"this file is saved as {text.wide_encoding}, which {reader} cannot read", text.span())
     elif stray := text.first_stray_byte():
         byte, span = stray
         yield Problem(_ENCODING, f"the byte 0x{byte:02X} is not UTF-8, so {reader} cannot read this file", span)
@@ -43,7 +43,7 @@ def ansible_refusals(text: Text) -> Iterator[Problem]:
 def json_refusals(text: Text) -> Iterator[Problem]:
     """For a platform whose parser is not public."""
     if isinstance(text, ConvertedText) and text.encoding != "utf-8":
-        cause = "is saved as UTF-16" if text.encoding == "utf-16" else "starts with a byte-order mark"
+        cause = f"is saved as {text.wide_encoding}" if text.wide_encoding else "starts with a byte-order mark"
         message = f"this file {cause}, which JSON does not allow and Go's parser refuses"
         yield Problem(_ENCODING, message, text.span(), severity=Severity.WARNING)
 
@@ -52,8 +52,8 @@ def script_refusals(text: Text, *, is_shell: bool) -> Iterator[Problem]:
     """For a file that is run. Of a script in another language, only the shebang is judged."""
     if not isinstance(text, ConvertedText) or "\0" in text or not (is_shell or text.startswith("#!")):
         return
-    if text.encoding == "utf-16":
-        yield Problem(_ENCODING, "this script is saved as UTF-16, so it cannot be run", text.span())
+    if text.wide_encoding:
+        yield Problem(_ENCODING, f"this script is saved as {text.wide_encoding}, so it cannot be run", text.span())
         return
     if text.encoding == "utf-8-sig":
         effect = "hides its shebang" if text.startswith("#!") else "the shell takes for part of a command"

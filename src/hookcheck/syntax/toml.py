@@ -10,7 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 from hookcheck.model import limits
 from hookcheck.model.source import Text
-from hookcheck.syntax.data import Map, ParseError, Seq, printable, too_deep
+from hookcheck.syntax.data import Map, ParseError, Seq, check_encoding, printable, too_deep
 from hookcheck.syntax.scalar import Scalar
 from hookcheck.syntax.toml_limits import check_toml
 
@@ -19,6 +19,7 @@ _PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
 def load(text: Text) -> Map:
+    check_encoding(text)
     check_toml(text)
     try:
         values = printable(tomllib.loads(text))

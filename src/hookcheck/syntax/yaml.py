@@ -15,7 +15,7 @@ from hookcheck.model import limits
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span, Text, located
 from hookcheck.syntax import json
-from hookcheck.syntax.data import Map, ParseError, Seq, printable, too_deep, too_many_values
+from hookcheck.syntax.data import Map, ParseError, Seq, check_encoding, printable, too_deep, too_many_values
 from hookcheck.syntax.scalar import Literal, Scalar
 
 _CORE = "tag:yaml.org,2002:"
@@ -29,6 +29,7 @@ _BARE_TEMPLATE = re.compile(r"[ \t]*(?:- +)*(?:[\w.-]+: +)?\{\{")
 
 def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
     """Every document of `text`. With `merge_overrides`, a `<<` overwrites the keys before it, as it does in Go."""
+    check_encoding(text)
     source = located(text, _NOWHERE)
     try:
         return _load_yaml(source, merge_overrides)

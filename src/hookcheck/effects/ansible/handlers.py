@@ -88,7 +88,7 @@ def foremost(sites: Sequence[Site]) -> Site:
     site = min(sites, key=lambda site: len(site.guards))
     *before, last = site.via
     if others := tuple(dict.fromkeys(each.via for each in sites if each.via != site.via)):
-        return site._replace(via=(*before, Notification(last.span, last.message, others)))
+        return site._replace(via=(*before, Notification(last.span, last.message, others, notifies=last.notifies)))
     return site
 
 

@@ -281,7 +281,8 @@ class Tasks(ABC):
     def _notify(self, changed: Truth, context: Context) -> None:
         if changed is False:
             return
-        site = (context.site if changed is True else context.site.under(MAY_CHANGE.if_true)).through("notified here")
+        site = context.site if changed is True else context.site.under(MAY_CHANGE.if_true)
+        site = site.through("notified here", notifies=True)
         for written in context.notify:
             names = self.explorer.texts(written, context)
             for name in names:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from hookcheck.effects.jinja.values import Deferred, Partial, Sample, Undefined, Unknown
 from hookcheck.model.holes import Hole
 from hookcheck.syntax.data import listed
+from hookcheck.syntax.references import referred
 
 if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator
@@ -83,17 +84,10 @@ class Shape(Deferred):
             schema, binding = pending.pop(0)
             if isinstance(schema, dict):
                 yield schema, binding
-                pending += [(part, binding) for part in (self._target(schema), *listed(schema.get("allOf"))) if part]
+                parts = (referred(schema, self.root), *listed(schema.get("allOf")))
+                pending += [(part, binding) for part in parts if part]
                 choices = [part for key in ("anyOf", "oneOf", "then", "else") for part in listed(schema.get(key))]
                 pending += [(part, False) for part in (*choices, *_table(schema, "dependencies").values())]
-
-    def _target(self, schema: _Schema) -> object:
-        reference, found = schema.get("$ref"), self.root
-        if not isinstance(reference, str) or not reference.startswith("#"):
-            return None
-        for key in reference.split("/")[1:]:
-            found = found.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(found, dict) else None
-        return found
 
 
 def _is_closed(schema: _Schema) -> bool:

@@ -11,6 +11,7 @@ from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError, Seq, plain, too_deep
 from hookcheck.syntax.files import Files
+from hookcheck.syntax.references import refuse_to_fetch
 
 if TYPE_CHECKING:
     import jsonschema_rs
@@ -35,16 +36,12 @@ def read_schema(path: Path, files: Files) -> Schema | Problem:
     except RecursionError:
         return too_deep(Span(path)).as_problem()
     try:
-        jsonschema_rs.validator_for(document, retriever=_refuse_to_fetch)
+        jsonschema_rs.validator_for(document, retriever=refuse_to_fetch)
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         cause = str(error).partition("\n")[0]
         place = _place(written, getattr(error, "instance_path", []), Span(path))
         return Problem("invalid-schema", f"not a valid JSON Schema: {cause}", place)
     return Schema(document)
-
-
-def _refuse_to_fetch(uri: str) -> Any:
-    raise ValueError("references to other documents are not followed")
 
 
 def _place(value: object, keys: list[str | int], span: Span) -> Span:
@@ -66,7 +63,7 @@ def refusals(schema: Schema, values: object, span: Span, *, partial: bool) -> It
     import jsonschema_rs
 
     document: Any = schema.document
-    validator, instance = jsonschema_rs.validator_for(document, retriever=_refuse_to_fetch), plain(values)
+    validator, instance = jsonschema_rs.validator_for(document, retriever=refuse_to_fetch), plain(values)
     for error in errors_of(validator, document, instance):
         keys, keyword = list(error.instance_path), error.schema_path[-1] if error.schema_path else ""
         if partial and not keys and keyword in ("required", "dependencies", "anyOf", "oneOf", "minProperties"):

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from hookcheck.loading.schema_cost import pointed_at
 from hookcheck.syntax.data import Map, listed, mappings
+from hookcheck.syntax.references import referred
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Shape:
             if not isinstance(schema, Map) or (id(schema), always) in parts:
                 continue
             parts[id(schema), always] = (schema, always)
-            pending += ((each, always) for each in (_referred(root, schema), *listed(schema.get("allOf"))))
+            pending += ((each, always) for each in (referred(schema, root), *listed(schema.get("allOf"))))
             pending += ((each, False) for key in ("anyOf", "oneOf", "then", "else") for each in listed(schema.get(key)))
             pending += ((each, False) for each in _mapping(schema, "dependencies").values())
         return cls(root, tuple(parts.values()))
@@ -63,13 +63,6 @@ class Shape:
 def _mapping(schema: Map, key: str) -> dict[object, object]:
     value = schema.get(key)
     return value if isinstance(value, dict) else {}
-
-
-def _referred(root: Map, schema: Map) -> object:
-    reference = schema.get("$ref")
-    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
-        return None
-    return pointed_at(reference, root)
 
 
 def _matches(pattern: str, key: str) -> bool:
