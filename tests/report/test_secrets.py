@@ -204,7 +204,7 @@ def test_a_finding_on_an_archive_shows_none_of_its_bytes(run):
 
 def test_a_limit_is_shown_in_a_no_log_task_unless_an_argument_has_that_value(run):
     def message(name):
-        task = f"- shell: echo {name} {{{{ item }}}}\n  loop: {['a'] * 300}\n  no_log: true"
+        task = f"- shell: echo {name} {{{{ item }}}}\n  loop: {[f'a{n}' for n in range(300)]}\n  no_log: true"
         findings = json.loads(run(module("m", task), "--format", "json")[1])["findings"]
         return next(each["message"] for each in findings if each["rule"] == "not-analysed")
 

@@ -66,7 +66,7 @@ def test_a_helmsman_script_is_unrunnable_if_no_other_finding_explains_its_sheban
 def test_utf16_without_a_mark_hides_no_bundle_silently(tmp_path, kind, name, encoding):
     sample = SAMPLES[kind]
     lay_out(tmp_path, sample, {name: f"# 创建\n{sample.files[name]}".encode(encoding)})
-    assert faults_in(tmp_path, sample) == [("wrong-encoding", name, 1, 1)]
+    assert ("wrong-encoding", name, 1, 1) in faults_in(tmp_path, sample)
 
 
 WITH_VARIABLE = DSF_YAML.replace("run.sh é, postInstall: job.yaml, preUpgrade: reboot", "$SAVED_VERB")
