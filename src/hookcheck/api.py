@@ -1,8 +1,10 @@
 """What a plugin may import. These names and the hooks are kept for good; the rest of the package is private."""
 
+from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.outline.model import Outline, Read, Task
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
 from hookcheck.inspection import Inspection
+from hookcheck.kubernetes.objects import dig
 from hookcheck.model.bundle import Bundle, Hook, Plan, Playbook, Role, Schema, ShellScript, Step, TaskFile
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, SwitchedOff, Verb
@@ -40,10 +42,12 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Inspection",
     "Outline",
     "Task",
+    "TaskCall",
     "Action",
     "FREE_FORM",
     "Read",
     "Map",
+    "dig",
     "listed",
     "mappings",
     "nearest",

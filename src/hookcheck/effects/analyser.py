@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.focus import Focus
 from hookcheck.effects.manifests import ClusterExecution, apply_manifest
@@ -35,6 +36,7 @@ class Analysis:
     uses_kubernetes: bool = False  # One of them is a task with a Kubernetes module.
     uses_historic_module: bool = False  # A task names `kubernetes`, and the project has no such module.
     switched_off: tuple[SwitchedOff, ...] = ()
+    calls: tuple[TaskCall, ...] = ()
 
     def after(self, trail: tuple[Hop, ...]) -> "Analysis":
         if not trail:
@@ -42,7 +44,8 @@ class Analysis:
         effects = tuple(replace(effect, via=trail + effect.via) for effect in self.effects)
         problems = tuple(replace(problem, via=trail + problem.via) for problem in self.problems)
         off = (replace(each, effect=replace(each.effect, via=trail + each.effect.via)) for each in self.switched_off)
-        return replace(self, effects=effects, problems=problems, switched_off=tuple(off))
+        calls = tuple(replace(call, via=trail + call.via) for call in self.calls)
+        return replace(self, effects=effects, problems=problems, switched_off=tuple(off), calls=calls)
 
 
 class Analyser:
@@ -118,6 +121,7 @@ class Analyser:
             record.uses_kubernetes,
             record.uses_historic_module,
             tuple(record.switched_off),
+            tuple(record.calls),
         )
 
 

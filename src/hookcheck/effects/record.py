@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
+from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.focus import Focus
 from hookcheck.effects.worlds import World, explore
 from hookcheck.kubernetes import Validator
@@ -71,6 +72,7 @@ class Record:
     effects: list[Effect] = field(default_factory=list)
     switched_off: list[SwitchedOff] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    calls: list[TaskCall] = field(default_factory=list)
     reached: set[Span] = field(default_factory=set)
     # What each file on the node may hold, and the step that put it there.
     written: dict[str, tuple[tuple[Text, ...], Span]] = field(default_factory=dict)
@@ -116,14 +118,14 @@ class Record:
     @contextmanager
     def aside(self, settings: tuple[str, ...]) -> Iterator[None]:
         """For code that `settings` switch off. Only its effects are kept, apart from the others."""
-        effects, problems = len(self.effects), len(self.problems)
+        effects, problems, calls = len(self.effects), len(self.problems), len(self.calls)
         kept = (self.reached, self.written, self.uses_kubernetes, self.uses_historic_module)
         self.reached, self.written = set(), dict(self.written)
         try:
             yield
         finally:
             self.switched_off += (SwitchedOff(effect, settings) for effect in self.effects[effects:])
-            del self.effects[effects:], self.problems[problems:]
+            del self.effects[effects:], self.problems[problems:], self.calls[calls:]
             self.reached, self.written, self.uses_kubernetes, self.uses_historic_module = kept
 
     def spend(self) -> None:

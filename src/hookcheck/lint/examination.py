@@ -89,7 +89,7 @@ class _Examiner:
         analysis = self._analyser.analyse(hook)
         self.problems += analysis.problems
         self.reached |= analysis.reached
-        return Activity(hook, analysis.effects, self._project.config.protected, analysis.switched_off)
+        return Activity(hook, analysis.effects, self._project.config.protected, analysis.switched_off, analysis.calls)
 
     def _check(self, activity: Activity, rules: Sequence[Rule], where: str) -> None:
         for rule in rules:

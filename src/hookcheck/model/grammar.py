@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from hookcheck.model.effect import Change, Guard
+from hookcheck.model.holes import is_known
+
+_TRUE = frozenset({"y", "yes", "on", "1", "1.0", "true", "t"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,11 @@ class ModuleCall:
 
     name: str  # The short name.
     args: Mapping[str, object]
+
+
+def as_flag(word: str) -> bool | None:
+    """As an Ansible module reads a boolean argument. None if it is not known."""
+    return word.strip().lower() in _TRUE if is_known(word) else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.settings import Protected
 
 if TYPE_CHECKING:
+    from hookcheck.effects.calls import TaskCall
     from hookcheck.inspection import Inspection
 
 
@@ -23,6 +24,7 @@ class Activity:
     effects: tuple[Effect, ...]
     protected: Protected
     switched_off: tuple[SwitchedOff, ...] = ()
+    calls: tuple["TaskCall", ...] = ()  # Of Kubernetes modules, as lint has evaluated them. A run has none.
 
 
 @dataclass(frozen=True, slots=True)

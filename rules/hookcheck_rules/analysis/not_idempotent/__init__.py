@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hookcheck.api import Activity, Change, Problem, Resource, Severity
+from hookcheck.api import Activity, Change, Inspection, Problem, Resource, Severity, TaskCall
+from hookcheck_rules.calls import judge_calls, known
 from hookcheck_rules.wording import Deed, by_place, deed_of, problem_at, told
 
 
@@ -16,6 +17,23 @@ def check(activity: Activity) -> Iterator[Problem]:
             message += f"; {activity.hook.stage} normally fires once, but a retry repeats it"
         problem = problem_at("not-idempotent", message, alike)
         yield problem if worst.certain and not activity.hook.once else replace(problem, severity=Severity.WARNING)
+
+
+def inspect(inspection: Inspection) -> Iterator[Problem]:
+    return judge_calls(inspection, _replacements)
+
+
+def _replacements(call: TaskCall) -> Iterator[Problem]:
+    if not (call.module == "k8s" and call.flag("force") and call.flag("apply") is False and call.state == "present"):
+        return
+    for found in (found for found in call.objects if isinstance(found.get("metadata"), dict)):
+        kind, spec = known(found.get("kind")), found.get("spec")
+        has_address = not isinstance(spec, dict) or "clusterIP" in spec or spec.get("type") == "ExternalName"
+        if kind in ("Job", "PersistentVolumeClaim") or (kind == "Service" and not has_address):
+            assigned = {"Service": "cluster IP", "Job": "selector"}.get(str(kind), "volume name")
+            message = f"`force: true` replaces the {kind}, "
+            message += f"and a second run may fail on the {assigned} that it was assigned"
+            yield call.problem("not-idempotent", message, "Remove `force`, or use `apply: true`.", Severity.WARNING)
 
 
 def _deed(change: Change) -> Deed:

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
-from hookcheck.model.grammar import ModuleCall
+from hookcheck.model.grammar import ModuleCall, as_flag
 from hookcheck.model.holes import Hole, is_known
-
-_TRUE = frozenset({"y", "yes", "on", "1", "1.0", "true", "t"})
 
 
 def value(call: ModuleCall, *names: str) -> object:
@@ -32,8 +30,7 @@ def path(call: ModuleCall, *names: str) -> str:
 
 def flag(call: ModuleCall, *names: str, default: bool = False) -> bool | None:
     """None if the value is not known."""
-    word = text(call, *names, default=str(default))
-    return word.strip().lower() in _TRUE if is_known(word) else None
+    return as_flag(text(call, *names, default=str(default)))
 
 
 def state(call: ModuleCall, default: str = "") -> str | None:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes.discovery import discovered
-from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, Request, copied, known
+from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, copied, known
 from hookcheck.effects.ansible.sources import DEFINITION_FILES
+from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.documents import documents_in
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.jinja.values import Unknown
@@ -24,7 +25,7 @@ _METADATA = {"name": "name", "namespace": "namespace", "generate_name": "generat
 
 @dataclass(slots=True)
 class Definitions:
-    request: Request
+    request: TaskCall
     context: Context
     evaluator: Evaluator
     problems: list[Problem] = field(default_factory=list)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from hookcheck.effects.ansible.kubernetes.request import Request
+from hookcheck.effects.calls import TaskCall
 from hookcheck.kubernetes.objects import dig
 from hookcheck.model.effect import Effect, Resource
 from hookcheck.model.holes import Hole
@@ -17,7 +17,7 @@ class Footprint:
     deleted: tuple[str, ...] = ()
 
 
-def footprint_of(request: Request) -> Footprint:
+def footprint_of(request: TaskCall) -> Footprint:
     namespaces = [each for each in request.objects if each.get("kind") == "Namespace"]
     names = [dig(each, "metadata", "name") for each in namespaces]
     if request.state == "absent":

@@ -1,58 +1,21 @@
-"""A Kubernetes task in one world: its arguments, and the objects that they describe."""
+"""The arguments of a Kubernetes task in one world, as data."""
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from hookcheck.effects.ansible.scope import OMIT
 from hookcheck.effects.jinja.evaluator import Evaluator, Templated
 from hookcheck.effects.jinja.values import Partial, Sample
-from hookcheck.effects.modules.arguments import flag
 from hookcheck.model import limits
-from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.grammar import ModuleCall
 from hookcheck.model.holes import Hole, is_known
-from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, Seq
-from hookcheck.syntax.tasks import FREE_FORM
 
 Object = Mapping[Any, Any]
 DEFINITION = ("definition", "resource_definition", "inline", "inline_data")
 _UNKNOWN = Hole.UNKNOWN.named("value")
 _LOOKS_TYPED = re.compile(r"-?[\d.]+|True|False|None|[\[{].*|", re.DOTALL)
 _ONE_VARIABLE = re.compile(r"\{\{\s*\w+\s*\}\}")
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    module: str
-    args: Mapping[str, Any]  # Without those that are null or omitted.
-    written: Mapping[str, object]
-    span: Span
-    objects: tuple[Object, ...] = ()
-
-    @property
-    def is_open(self) -> bool:
-        """Whether it may have more arguments than those that are known."""
-        return isinstance(self.args.get(FREE_FORM), str)
-
-    @property
-    def state(self) -> str | None:
-        return known(self.args.get("state", None if self.is_open else "present"))
-
-    def flag(self, name: str) -> bool | None:
-        """None if it is not known."""
-        return None if self.is_open and name not in self.args else flag(ModuleCall(self.module, self.args), name)
-
-    def surely_has(self, name: str) -> bool:
-        """A value that is not known may turn out to be `omit`."""
-        value = self.args.get(name)
-        is_computed = isinstance(written := self.written.get(name), str) and "omit" in written
-        return value is not None and not is_computed and (not isinstance(value, str) or is_known(value[-1:]))
-
-    def problem(self, rule: str, message: str, remedy: str = "", severity: Severity | None = None) -> Problem:
-        return Problem(rule, message, self.span, remedy=remedy, severity=severity)
 
 
 def known(value: object) -> str | None:

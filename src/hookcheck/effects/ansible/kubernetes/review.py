@@ -1,4 +1,4 @@
-"""Reviews a Kubernetes task in two steps.
+"""Evaluates a Kubernetes task for the rules, and finds what the module or the API server would refuse.
 
 `review_of` depends only on the task and its variables, so the walk may use its result again. `report` adds what
 depends on how the task was reached.
@@ -8,15 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.kubernetes.credentials import credential_problems
 from hookcheck.effects.ansible.kubernetes.definitions import Definitions
 from hookcheck.effects.ansible.kubernetes.grading import Grader, softened
 from hookcheck.effects.ansible.kubernetes.names import is_shadowed
 from hookcheck.effects.ansible.kubernetes.namespaces import Footprint, footprint_of
-from hookcheck.effects.ansible.kubernetes.options import refusals, surprises
-from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, Request, known, settled
-from hookcheck.effects.ansible.kubernetes.waits import wait_problems
+from hookcheck.effects.ansible.kubernetes.options import refusals
+from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, known, settled
 from hookcheck.effects.ansible.scope import OMIT
+from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.effects.pods import run_pods
@@ -31,11 +30,12 @@ from hookcheck.syntax.tasks import FREE_FORM, Action
 _APPLYING = ("k8s", "k8s_raw", "openshift_raw", "kubernetes")
 _UNREAD = ("values", "release_values", "set_values", "content")  # Large, and of no concern here.
 _DEFAULTED = ("api_version", "state")
-_FAILURES = ("invalid-", "removed-", "syntax-", "ineffective-wait")
+_FAILURES = ("invalid-", "removed-", "syntax-")
 
 
 @dataclass(frozen=True, slots=True)
 class Review:
+    call: TaskCall | None = None
     remarks: tuple[Remark, ...] = ()
     footprint: Footprint = field(default_factory=Footprint)
     applied: tuple[Object, ...] = ()
@@ -52,16 +52,16 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
     given |= {name: Hole.UNKNOWN.named(name) for name in left_open}
     if FREE_FORM in args.written and not isinstance(given.get(FREE_FORM), dict):
         given[FREE_FORM] = ""
-    request = Request(action.module, given, args.written, context.site.span)
+    request = TaskCall(action.module, given, args.written, context.site.span)
     definitions = Definitions(request, context, evaluator)
     refused = list(refusals(request))
     if not refused and action.module in (*_APPLYING, "k8s_info", "k8s_json_patch"):
         request = replace(request, objects=definitions.objects())
-    problems = [*refused, *definitions.problems, *credential_problems(request, _environment(context, evaluator))]
-    problems += (*surprises(request, context.changed_when is None), *wait_problems(request))
-    remarks = of_task(problems)
+    environment = _environment(context, evaluator)
+    request = replace(request, environment=environment, has_changed_when=context.changed_when is not None)
+    remarks = of_task([*refused, *definitions.problems])
     if action.module not in _APPLYING or request.state == "absent":
-        return Review(tuple(remarks), footprint_of(request))
+        return Review(request, tuple(remarks), footprint_of(request))
     omissions = []
     may_create = request.state == "present" and not definitions.has_gaps and "label_selectors" not in given
     may_create &= "merge_type" not in given and not (request.flag("apply") and "server_side_apply" in given)
@@ -79,12 +79,14 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
                 remarks += lacking
             elif lacking:
                 omissions.append((found, tuple(lacking)))
-    return Review(tuple(remarks), footprint_of(request), request.objects, tuple(omissions))
+    return Review(request, tuple(remarks), footprint_of(request), request.objects, tuple(omissions))
 
 
 def report(review: Review, site: Site, execution: Execution) -> None:
     """To be called before the task's own effects are recorded."""
     record = execution.record
+    if review.call:
+        record.calls.append(replace(review.call, via=site.via, stage=record.stage, tolerated=site.tolerated))
     remarks = list(review.remarks)
     for found, lacking in review.omissions:
         metadata = found["metadata"]

@@ -1,0 +1,1 @@
+"""Rules for the Kubernetes tasks of Ansible code, in any format."""
