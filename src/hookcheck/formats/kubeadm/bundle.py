@@ -5,26 +5,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hookcheck.effects.outline.walk import outline
-from hookcheck.formats.kubeadm.cluster import cluster_problems
-from hookcheck.formats.kubeadm.content import accidental_load, load_failure
+from hookcheck.formats.kubeadm.content import load_failure
 from hookcheck.formats.kubeadm.details import Details
 from hookcheck.formats.kubeadm.firing import Firing
-from hookcheck.formats.kubeadm.handlers import answerable, handler_problems
-from hookcheck.formats.kubeadm.handover import facts_of, handover_problems
 from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, Inventory
 from hookcheck.formats.kubeadm.names import fatal_names
 from hookcheck.formats.kubeadm.playbooks import ALL, SCENARIOS, Play, Playbooks, playbooks_at
 from hookcheck.formats.kubeadm.recognition import inventory_of, is_stray
 from hookcheck.formats.kubeadm.registration import Entry, entries_below
 from hookcheck.formats.kubeadm.revisions import Revision, revision_named
-from hookcheck.formats.kubeadm.roots import GROUPS, root_problems, stray_directories, targets_of
+from hookcheck.formats.kubeadm.roots import GROUPS, link_problems, stray_directory, targets_of
 from hookcheck.formats.kubeadm.skipped import Leftovers
-from hookcheck.formats.kubeadm.variables import variable_problems
 from hookcheck.hookspecs import Claim
 from hookcheck.loading.content import Content, content_of
 from hookcheck.loading.scripts import is_script, script_hook
 from hookcheck.model.bundle import Bundle, Hook, Idle, Plan, Step, TaskFile
-from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.project import Project
 
@@ -32,11 +27,11 @@ from hookcheck.project import Project
 def assemble(claim: Claim, project: Project) -> Bundle:
     root, files = claim.path, project.files
     inventory = inventory_of(root, project)
-    revision, problems = _revision(root, project)
+    declaration = project.config.declared("kubeadm").get(root)
+    revision = revision_named(declaration.revision if declaration else None) or Revision.CURRENT
     playbooks = playbooks_at(revision)
     stages = playbooks.stages
-    targets = ALL if root in project.config.declared("kubeadm") else targets_of(root, inventory, files)
-    problems += root_problems(root, inventory, project)
+    targets = ALL if declaration else targets_of(root, inventory, files)
 
     entries = entries_below(root, revision, files)
     called = [entry for entry in entries if entry.is_registered and entry.stage in stages]
@@ -47,18 +42,12 @@ def assemble(claim: Claim, project: Project) -> Bundle:
 
     fatal = list(fatal_names(entries, stages))
     used = frozenset(entry.path for entry in called).union(*(firing.outline.files for firing in firings))
-    strays = [path for path in claim.owns if is_stray(path) and os.path.realpath(path) != os.path.realpath(root)]
-    skipped = [
-        *Leftovers(stages, used, files).skipped(entries),
-        *stray_directories(strays, stages, files),
-    ]
-    stoppers = {problem.span.path.parent for problem in fatal}
-    problems += fatal
-    problems += (each.problem for each in skipped if each.problem and each.problem.span.path.parent not in stoppers)
+    others = [path for path in claim.owns if is_stray(path) and os.path.realpath(path) != os.path.realpath(root)]
+    strays = tuple(stray_directory(path, files) for path in others)
+    skipped = tuple(Leftovers(stages, used, files).skipped(entries))
 
     calls = {name: [] if fatal else list(_steps(name, playbooks, list(hooks.values()), targets)) for name in SCENARIOS}
     plans = tuple(Plan(scenario, tuple(step for step, _ in steps)) for scenario, steps in calls.items())
-    problems += (*failures.values(), *_task_problems(firings, plans, inventory))
     fired = {step.hook.name for plan in plans for step in plan.steps}
     reason = fatal[0].message if fatal else "no host that it fires on uses this plugins root"
     idle = [Idle(hook.name, hook.stage, hook.span, reason) for hook in hooks.values() if hook.name not in fired]
@@ -69,23 +58,23 @@ def assemble(claim: Claim, project: Project) -> Bundle:
         "kubeadm",
         hooks=(*(hooks[entry] for entry in loadable), *_named_hooks(named, root, inventory, project)),
         plans=plans,
-        problems=tuple(problems),
-        idle=(*idle, *(each.idle for each in skipped)),
-        details=Details(inventory.directory, revision, GROUPS, plays, fatal[0].message if fatal else ""),
+        problems=(*link_problems(root, files), *fatal, *failures.values()),
+        idle=(*idle, *(each.idle for each in skipped), *(file for each in strays for file in each.idle)),
+        details=Details(
+            inventory.directory,
+            revision,
+            GROUPS,
+            plays,
+            fatal[0].message if fatal else "",
+            fatal_directories=frozenset(problem.span.path.parent for problem in fatal),
+            inventory=inventory,
+            stages=stages,
+            firings=tuple(firings),
+            used=used,
+            skipped=skipped,
+            strays=strays,
+        ),
     )
-
-
-def _revision(root: Path, project: Project) -> tuple[Revision, list[Problem]]:
-    declaration = project.config.declared("kubeadm").get(root)
-    name = declaration.revision if declaration else None
-    if revision := revision_named(name):
-        return revision, []
-    message = f"`{name}` is not a known commit of ansible-kubeadm with plugins, so the newest revision is assumed"
-    config = project.config.file
-    text = project.files.text(config) if config else None
-    return Revision.CURRENT, [
-        Problem("unknown-revision", message, text.span(text.find(str(name))) if text else Span(root))
-    ]
 
 
 def _hook(entry: Entry, root: Path, inventory: Inventory) -> Hook:
@@ -102,31 +91,6 @@ def _named_hooks(named: Sequence[Entry], root: Path, inventory: Inventory, proje
             yield _hook(entry, root, inventory)
         elif entry.path.suffix != ".j2" and is_script(entry.path, project.files):
             yield script_hook(entry.path, project.files)
-
-
-def _task_problems(firings: Sequence[Firing], plans: Sequence[Plan], inventory: Inventory) -> Iterator[Problem]:
-    defined = frozenset(setting.name for setting in inventory.settings)
-    shared = defined.union(*map(facts_of, firings))
-    yield from handover_problems(firings, plans, defined)
-    handlers = {
-        stage: answerable(each.plays, firings) for stage, each in {each.stage: each for each in firings}.items()
-    }
-    users: dict[tuple[str, Path], list[Firing]] = {}
-    for firing in firings:
-        for path in firing.outline.files:
-            users.setdefault((firing.stage, path), []).append(firing)
-    for firing in firings:
-        entry = firing.entry
-        if entry.is_accident:
-            yield accidental_load(entry)
-        for other in users.get((entry.stage, entry.path), ()):
-            if other is not firing:
-                message = f"`{entry.parts[-1]}` runs twice: `{other.entry.name}` includes it, and it is a hook file too"
-                remedy = "Move it into a subdirectory of the hook, and include it from there."
-                yield firing.problem("accidental-hook-file", message, Span(entry.path), remedy)
-        yield from handler_problems(firing, handlers[firing.stage])
-        yield from variable_problems(firing, shared)
-        yield from cluster_problems(firing)
 
 
 def _steps(

@@ -17,17 +17,14 @@ _PLAY_SECTIONS = ("tasks", "pre_tasks", "post_tasks", "handlers", "roles")
 def load_failure(entry: Entry, files: Files) -> Problem | None:
     problem = _content_problem(entry.path, files)
     if problem and entry.is_accident and problem.rule in ("invalid-hook-file", "syntax-error"):
-        message = f"{_accident(entry)}, and the run then fails: it is not a list of tasks"
+        message = f"{why_loaded(entry)}, and the run then fails: it is not a list of tasks"
         remedy = "Move it into `templates/` or `files/` under a name that does not start with `yml` or `yaml`."
         return Problem("invalid-hook-file", message, problem.span, remedy=remedy, stage=entry.stage)
     return problem and replace(problem, stage=entry.stage)
 
 
-def accidental_load(entry: Entry) -> Problem:
-    return Problem("accidental-hook-file", _accident(entry), Span(entry.path), stage=entry.stage)
-
-
-def _accident(entry: Entry) -> str:
+def why_loaded(entry: Entry) -> str:
+    """For an entry that passes the name test by accident."""
     name = "/".join(entry.parts[2:])
     return f"`{name}` is loaded as a hook file, because discovery accepts `yml` or `yaml` in the middle of a name"
 

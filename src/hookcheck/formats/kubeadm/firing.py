@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from hookcheck.effects.outline.model import Outline, Task
 from hookcheck.formats.kubeadm.playbooks import WORKER, Play, Playbooks
 from hookcheck.formats.kubeadm.registration import Entry
-from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.source import Hop, Span
 from hookcheck.syntax.data import Map, mappings
 from hookcheck.syntax.tasks import SECTIONS
 
@@ -54,12 +52,6 @@ class Firing:
             elif task.file != self.entry.path and other.file != task.file and _is_include(other):
                 yield other.node
                 yield from mappings([other.action.args.get("apply") if other.action else None])
-
-    def problem(
-        self, rule: str, message: str, span: Span, remedy: str = "", severity: Severity | None = None
-    ) -> Problem:
-        via = () if span.path == self.entry.path else (Hop(Span(self.entry.path), f"runs at {self.stage}"),)
-        return Problem(rule, message, span, via, remedy, severity, self.stage)
 
 
 def _encloses(block: Map, node: Map) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from hookcheck.formats.kubeadm.playbooks import RENAMED
 from hookcheck.formats.kubeadm.registration import Entry
-from hookcheck.formats.kubeadm.revisions import LAST_WITHOUT_EARLY_HOOKS
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
@@ -22,24 +21,18 @@ def meant(name: str, stages: Sequence[str]) -> str | None:
     return nearest("_".join(_SYNONYMS.get(word, word) for word in words), stages)
 
 
-def unknown_hook(entry: Entry, stages: Sequence[str]) -> Problem:
-    """For the directory of `entry`."""
-    name, close = entry.stage, meant(entry.stage, stages)
-    message = f"`{name}` is not a hook, so its files never run"
-    remedy = f"Rename the directory to `{close}`." if close else ""
+def why_not_a_hook(name: str, stages: Sequence[str]) -> str:
+    close = meant(name, stages)
     if name in RENAMED:
-        message = f"`{name}` is in the upstream guide, but the source has not called it since 56ad6f4"
-        remedy = (
-            f"Rename the directory to `{close}`. If you run an older ansible-kubeadm, "
-            f'name its commit in a [[bundle]] table, such as `revision = "{LAST_WITHOUT_EARLY_HOOKS}"`.'
-        )
-    elif name == "post_cp_upgrades":
-        message = f"`{name}` is a misspelling in the upstream guide; the source calls `{close}`"
-    elif name.startswith("early_") and not any(stage.startswith("early_") for stage in stages):
-        message = f"`{name}` is not a hook at the declared revision: the `early_*` hooks came with 56ad6f4"
-    elif name.lower() in stages:
-        message += f"; it can also hide `{close}` in every plugin, as names are de-duplicated without regard to case"
-    return Problem("unknown-hook", message, Span(entry.path), remedy=remedy)
+        return f"`{name}` is in the upstream guide, but the source has not called it since 56ad6f4"
+    if name == "post_cp_upgrades":
+        return f"`{name}` is a misspelling in the upstream guide; the source calls `{close}`"
+    if name.startswith("early_") and not any(stage.startswith("early_") for stage in stages):
+        return f"`{name}` is not a hook at the declared revision: the `early_*` hooks came with 56ad6f4"
+    reason = f"`{name}` is not a hook, so its files never run"
+    if name.lower() in stages:
+        reason += f"; it can also hide `{close}` in every plugin, as names are de-duplicated without regard to case"
+    return reason
 
 
 def fatal_names(entries: Sequence[Entry], stages: Sequence[str]) -> Iterator[Problem]:

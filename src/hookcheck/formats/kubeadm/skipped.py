@@ -1,17 +1,17 @@
-"""Why a file below the root never runs, and whether that is a fault."""
+"""Why a file below the root never runs."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from hookcheck.formats.kubeadm.inventory import mentions
-from hookcheck.formats.kubeadm.names import meant, unknown_hook
+from hookcheck.formats.kubeadm.names import meant, why_not_a_hook
 from hookcheck.formats.kubeadm.registration import Entry
 from hookcheck.loading.content import Content, content_of
 from hookcheck.loading.mentions import unmentioned
 from hookcheck.model.bundle import Idle
-from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError, mappings
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
@@ -23,46 +23,53 @@ _SWITCHED_OFF = (".disabled", ".off", ".bak", ".old", ".orig", ".example", ".sam
 _SCRIPTS = (".sh", ".bash", ".py")
 
 
+class SkipCause(Enum):
+    HIDDEN = auto()
+    LINK = auto()
+    UNKNOWN_HOOK = auto()
+    EXTENSION = auto()
+    SUBDIRECTORY = auto()
+    HANDLERS = auto()
+    MISPLACED = auto()
+    SCRIPT = auto()
+
+
 @dataclass(frozen=True, slots=True)
-class Skipped:
-    idle: Idle
-    problem: Problem | None  # None if it was switched off on purpose.
+class SkippedFile:
+    entry: Entry
+    cause: SkipCause
+    reason: str  # As a plan shows it.
+
+    @property
+    def idle(self) -> Idle:
+        return Idle(self.entry.name, self.entry.stage, Span(self.entry.path), self.reason)
 
 
 @dataclass(frozen=True, slots=True)
 class Leftovers:
-    """Judges the entries that upstream does not run itself."""
+    """Picks, from the entries that upstream does not run, those that look meant to run."""
 
     stages: Sequence[str]
     used: frozenset[Path]  # The hook files, and what they lead to.
     files: Files
 
-    def skipped(self, entries: Sequence[Entry]) -> Iterator[Skipped]:
+    def skipped(self, entries: Sequence[Entry]) -> Iterator[SkippedFile]:
         unused = sorted((entry for entry in entries if entry.path not in self.used), key=lambda entry: entry.parts)
         task_files = [entry.path for entry in unused if not entry.is_hidden and self._holds_tasks(entry)]
         # An include whose path starts with a variable cannot always be followed, but it names the file.
         orphans = set(unmentioned(task_files, self.used, self.files))
-        reported: set[Path] = set()
-        for entry in unused:
-            problem = None
-            if entry.is_hidden:
-                if entry.stage.lstrip(".") in self.stages and entry.path.suffix in YAML_SUFFIXES:
-                    yield Skipped(_idle(entry, "its path has a hidden name, which switches it off"), None)
-            elif entry.is_skipped_link:
-                problem = self._link(entry)
-            elif entry.passes_name_test and entry.stage not in self.stages:
-                if self._is_meant_as_hook(entry, entry.path in orphans):
-                    problem = unknown_hook(entry, self.stages)
-                    yield Skipped(_idle(entry, problem.message), None if entry.directory(2) in reported else problem)
-                    reported.add(entry.directory(2))
-                    continue
-                problem = self._task_file(entry) if entry.path in orphans else None
-            elif entry.path in orphans:
-                problem = self._task_file(entry)
-            else:
-                problem = self._script(entry)
-            if problem:
-                yield Skipped(_idle(entry, problem.message), problem)
+        return filter(None, (self._skipped(entry, entry.path in orphans) for entry in unused))
+
+    def _skipped(self, entry: Entry, is_orphan: bool) -> SkippedFile | None:
+        if entry.is_hidden:
+            if entry.stage.lstrip(".") in self.stages and entry.path.suffix in YAML_SUFFIXES:
+                return SkippedFile(entry, SkipCause.HIDDEN, "its path has a hidden name, which switches it off")
+            return None
+        if entry.is_skipped_link:
+            return self._link(entry)
+        if entry.passes_name_test and entry.stage not in self.stages and self._is_meant_as_hook(entry, is_orphan):
+            return SkippedFile(entry, SkipCause.UNKNOWN_HOOK, why_not_a_hook(entry.stage, self.stages))
+        return self._task_file(entry) if is_orphan else self._script(entry)
 
     def _holds_tasks(self, entry: Entry) -> bool:
         path = entry.path
@@ -87,40 +94,31 @@ class Leftovers:
     def _is_named(self, word: str) -> bool:
         return any(mentions(path, word, self.files) for path in self.used)
 
-    def _task_file(self, entry: Entry) -> Problem:
+    def _task_file(self, entry: Entry) -> SkippedFile:
         *directories, name = entry.parts
-        stem = name.partition(".")[0]
-        stage = next((part for part in (*directories, stem) if part in self.stages), None)
         if entry.stage in self.stages and len(directories) == 2:
-            message = f"`{name}` never runs: a hook file's name needs `.yml` or `.yaml`, in lower case"
-            return _problem(entry, message, f"Rename it to `{stem}.yml`.")
+            reason = f"`{name}` never runs: a hook file's name needs `.yml` or `.yaml`, in lower case"
+            return SkippedFile(entry, SkipCause.EXTENSION, reason)
         if entry.stage in self.stages:
-            message = f"`{entry.name}` never runs: subdirectories of a hook are not loaded, and nothing includes it"
-            remedy = f"Move it up into `{entry.stage}/`, or add `include_tasks: {'/'.join(entry.parts[2:])}` there."
-            return replace(_problem(entry, message, remedy), severity=Severity.WARNING)
+            reason = f"`{entry.name}` never runs: subdirectories of a hook are not loaded, and nothing includes it"
+            return SkippedFile(entry, SkipCause.SUBDIRECTORY, reason)
         if entry.stage == "handlers":
-            message = f"`{entry.name}` is never loaded: a plugin is not a role, and cannot declare handlers"
-            remedy = "Run these tasks in the hook file, with `when: RESULT is changed`."
-            return replace(_problem(entry, message, remedy), severity=Severity.WARNING)
+            reason = f"`{entry.name}` is never loaded: a plugin is not a role, and cannot declare handlers"
+            return SkippedFile(entry, SkipCause.HANDLERS, reason)
         depth = "shallow" if len(directories) < 2 else "deep"
         cause = f"it lies too {depth} to be a hook file" if len(directories) != 2 else f"`{entry.stage}` is not a hook"
-        message = f"`{entry.name}` never runs: {cause}, and nothing includes it"
-        plugin = directories[0] if directories and directories[0] != stage else "PLUGIN"
-        problem = _problem(entry, message, f"Move it to `{plugin}/{stage or 'HOOK'}/{name}`, or include it from there.")
-        has_hooks = any(path.is_relative_to(entry.directory(1)) for path in self.used) if directories else self.used
-        return problem if stage or not has_hooks else replace(problem, severity=Severity.WARNING)
+        return SkippedFile(entry, SkipCause.MISPLACED, f"`{entry.name}` never runs: {cause}, and nothing includes it")
 
-    def _script(self, entry: Entry) -> Problem | None:
+    def _script(self, entry: Entry) -> SkippedFile | None:
         name = entry.parts[-1]
         if entry.stage not in self.stages or len(entry.parts) != 3 or entry.path.suffix not in _SCRIPTS:
             return None
         if self._is_named(name):
             return None
-        message = f"`{name}` never runs: only task files are loaded, and no task names it"
-        remedy = f"Add a `.yml` file beside it, with the task `ansible.builtin.script: {name}`."
-        return replace(_problem(entry, message, remedy), severity=Severity.WARNING)
+        reason = f"`{name}` never runs: only task files are loaded, and no task names it"
+        return SkippedFile(entry, SkipCause.SCRIPT, reason)
 
-    def _link(self, entry: Entry) -> Problem | None:
+    def _link(self, entry: Entry) -> SkippedFile | None:
         path, files = entry.path, self.files
         match entry.parts:
             case [_] if files.is_dir(path):
@@ -131,13 +129,5 @@ class Leftovers:
                 matters = not files.is_file(path) and bool(meant(name, self.stages))
             case _:
                 matters = entry.passes_name_test and bool(meant(entry.stage, self.stages))
-        message = f"`{entry.name}` is a symbolic link, which discovery skips in silence, so it never runs"
-        return Problem("linked-hook", message, Span(path)) if matters else None
-
-
-def _problem(entry: Entry, message: str, remedy: str) -> Problem:
-    return Problem("skipped-hook-file", message, Span(entry.path), remedy=remedy)
-
-
-def _idle(entry: Entry, reason: str) -> Idle:
-    return Idle(entry.name, entry.stage, Span(entry.path), reason)
+        reason = f"`{entry.name}` is a symbolic link, which discovery skips in silence, so it never runs"
+        return SkippedFile(entry, SkipCause.LINK, reason) if matters else None

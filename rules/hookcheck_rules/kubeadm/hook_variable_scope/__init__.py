@@ -1,12 +1,11 @@
-"""Variables that a hook reads where upstream has not set them, or has set them to something else."""
-
 import re
 from collections.abc import Iterator
 
-from hookcheck.effects.outline.model import Read, Task
+from hookcheck.api import Inspection, Problem, Read, Severity, Task
 from hookcheck.formats.kubeadm.firing import Firing
-from hookcheck.model.finding import Problem, Severity
-from hookcheck.syntax.data import Map
+from hookcheck_rules.kubeadm.plugins_root import problem_in, root_of
+
+from .handover import facts_of, handover_problems
 
 _ROLE_DEFAULTS = {
     "cp_node": "`groups.cp_running | default(groups.kube_control_plane) | first`",
@@ -27,18 +26,24 @@ _FALLBACK = re.compile(r"\b(?:default|defined)\b")
 _WORKER_GROUP = re.compile(r"kube_worker|groups\W+all\b")
 
 
-def variable_problems(firing: Firing, defined: frozenset[str]) -> Iterator[Problem]:
+def inspect(inspection: Inspection) -> Iterator[Problem]:
+    root = root_of(inspection)
+    given = frozenset(setting.name for setting in root.inventory.settings)
+    yield from handover_problems(root.firings, inspection.bundle.plans, given)
+    defined = given.union(*map(facts_of, root.firings))
+    for firing in root.firings:
+        yield from _problems(firing, defined)
+
+
+def _problems(firing: Firing, defined: frozenset[str]) -> Iterator[Problem]:
     """`defined` holds what the inventory and the plugins set themselves."""
     own = firing.outline.defined
     for task in firing.outline.tasks:
         for read in {read.name: read for read in reversed(task.reads) if _counts(read)}.values():
             if read.name not in defined and read.name not in own:
                 yield from _out_of_scope(firing, task, read)
-            yield from _misleading(firing, task, read)
+            yield from _role_path(firing, task, read)
         yield from _ungathered(firing, task)
-        if _loop_variable(task.node) == "item":
-            message = "this loop reuses `item`, which holds the hook file's path, so Ansible warns on every run"
-            yield firing.problem("hook-loop-variable", message, task.span)
     for read in firing.outline.definitions:
         users = (task for task in firing.outline.tasks if task.file == read.span.path and task.span <= read.span)
         is_set = read.name in defined or read.name in own
@@ -72,17 +77,14 @@ def _out_of_scope(firing: Firing, task: Task, read: Read) -> Iterator[Problem]:
         remedy, severity = "Test `inventory_hostname in groups.kube_control_plane` instead.", None
     else:
         return
-    yield firing.problem("hook-variable-scope", message, read.span, remedy, severity)
+    yield problem_in(firing, "hook-variable-scope", message, read.span, remedy, severity)
 
 
 def _flag_values(firing: Firing) -> list[str]:
     return sorted({_CONTROL_PLANE_FLAG[play.id] for play in firing.plays if play.id in _CONTROL_PLANE_FLAG})
 
 
-def _misleading(firing: Firing, task: Task, read: Read) -> Iterator[Problem]:
-    if read.name == "item" and not any(_loop_variable(node) == "item" for node in firing.lineage(task)):
-        message = "`item` holds the path of the hook file here, as no loop of this task sets it"
-        yield firing.problem("hook-loop-variable", message, read.span, "Read the loop's own variable.")
+def _role_path(firing: Firing, task: Task, read: Read) -> Iterator[Problem]:
     in_role = task.file != firing.entry.path and any(
         other.action and other.action.module.endswith("_role") for other in firing.outline.tasks
     )
@@ -90,8 +92,8 @@ def _misleading(firing: Firing, task: Task, read: Read) -> Iterator[Problem]:
         message = "`role_path` is upstream's role `hooks_call` here, not the plugin"
         remedy = f"Keep the file in `{firing.stage}/files/` or `{firing.stage}/templates/`, and give its bare name."
         names_a_file = re.search(r"role_path\s*(?:\}\}/|[~+])", str(task.node))
-        yield firing.problem(
-            "hook-variable-scope", message, read.span, remedy, Severity.ERROR if names_a_file else None
+        yield problem_in(
+            firing, "hook-variable-scope", message, read.span, remedy, Severity.ERROR if names_a_file else None
         )
 
 
@@ -102,11 +104,4 @@ def _ungathered(firing: Firing, task: Task) -> Iterator[Problem]:
     gathers = any(other.action and other.action.module in ("setup", "gather_facts") for other in firing.outline.tasks)
     if _FACT_OF_ANOTHER_HOST.search(text) and _WORKER_GROUP.search(text) and not _FALLBACK.search(text) and not gathers:
         message = f"`01_site.yml` has not gathered the facts of workers by `{firing.stage}`, so `hostvars` lacks them"
-        yield firing.problem("hook-variable-scope", message, task.span, "Move the task to `post_preflight_nodes`.")
-
-
-def _loop_variable(task: Map) -> object:
-    if not any(key == "loop" or str(key).startswith("with_") for key in task):
-        return None
-    control = task.get("loop_control")
-    return control.get("loop_var", "item") if isinstance(control, dict) else "item"
+        yield problem_in(firing, "hook-variable-scope", message, task.span, "Move the task to `post_preflight_nodes`.")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from hookcheck.api import Plan, Problem
 from hookcheck.formats.kubeadm.firing import Firing
 from hookcheck.formats.kubeadm.playbooks import WORKER
-from hookcheck.model.bundle import Plan
-from hookcheck.model.finding import Problem
+from hookcheck_rules.kubeadm.plugins_root import problem_in
 
 
 def facts_of(firing: Firing) -> frozenset[str]:
@@ -46,4 +46,4 @@ def handover_problems(firings: Sequence[Firing], plans: Sequence[Plan], given: f
                             f"{step.target} host by this point of the scenario `{plan.scenario}`"
                         )
                         remedy = "Set it in a hook that always fires earlier on the same hosts, or give it a default."
-                        yield firing.problem("hook-variable-scope", message, read.span, remedy)
+                        yield problem_in(firing, "hook-variable-scope", message, read.span, remedy)

@@ -1,12 +1,9 @@
-"""Tasks that use the cluster, its tools or a kubeconfig before the host has them."""
-
 import re
 from collections.abc import Iterator
 
-from hookcheck.effects.outline.model import Task
+from hookcheck.api import FREE_FORM, Inspection, Problem, Task
 from hookcheck.formats.kubeadm.firing import Firing
-from hookcheck.model.finding import Problem
-from hookcheck.syntax.tasks import FREE_FORM
+from hookcheck_rules.kubeadm.plugins_root import problem_in, root_of
 
 _ADMIN_CONF = "/etc/kubernetes/admin.conf"
 _API_MODULE = re.compile(r"k8s(?:_\w+)?|kubectl|helm(?:_info)?")
@@ -17,7 +14,12 @@ _ON_EVERY_CONTROL_PLANE = ("pre_config_update", "post_config_update", "pre_cp_jo
 _WITH_HOME_KUBECONFIG = ("post_cp_join", "post_nodes_join", "post_run")
 
 
-def cluster_problems(firing: Firing) -> Iterator[Problem]:
+def inspect(inspection: Inspection) -> Iterator[Problem]:
+    for firing in root_of(inspection).firings:
+        yield from _problems(firing)
+
+
+def _problems(firing: Firing) -> Iterator[Problem]:
     """A task with a condition, or one that may fail, is taken to allow for this."""
     for task in firing.outline.tasks:
         tool, needs_api = _use(task)
@@ -26,7 +28,7 @@ def cluster_problems(firing: Firing) -> Iterator[Problem]:
         if any(name in node for node in firing.lineage(task) for name in ("failed_when", "rescue", "delegate_to")):
             continue
         if "local_action" not in task.node and (fault := _fault(firing, task, tool, needs_api)):
-            yield firing.problem("cluster-not-ready", fault[0], task.span, fault[1])
+            yield problem_in(firing, "cluster-not-ready", fault[0], task.span, fault[1])
 
 
 def _use(task: Task) -> tuple[str, bool]:
