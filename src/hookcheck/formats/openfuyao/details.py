@@ -1,14 +1,18 @@
-"""What a runner needs in order to do as the agent does. `Bundle.details` holds a `Details`."""
+"""What the agent finds and does, for the platform and the rules. `Bundle.details` holds a `Details`."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from hookcheck.formats.openfuyao.config import Config
+from hookcheck.formats.openfuyao.configmap import ConfigMap
+from hookcheck.formats.openfuyao.inventory import Inventory
+from hookcheck.formats.openfuyao.lookup import Batches, Choice
+from hookcheck.formats.openfuyao.script import ListedScript
 from hookcheck.model.source import Piece, Span, SplicedText, Text
 
 NODE_IP = "NODE_IP"
-EVERY_NODE = "node"  # The target of a global config. The others are `batch:ID` and `node:ADDRESS`.
 SHELL = "/bin/sh"
 DIRECTORIES = {
     "preprocess": "/etc/openFuyao/bkeagent/scripts",
@@ -47,6 +51,15 @@ class Listing:
 class Details:
     listings: tuple[Listing, ...]  # In the order of the plan.
     addresses: Mapping[str, tuple[str, ...]]  # Each address that the bundle names, and the targets that it is one of.
+    inventory: Inventory
+    configs: tuple[tuple[Choice, Config], ...]  # Those that no node gets too.
+    batches: tuple[Batches, ...]
+    listed: tuple[ListedScript, ...]  # By the configs in use.
+    unlisted: tuple[tuple[ConfigMap, str], ...]  # Each script that no config lists, with its stage.
+
+    @property
+    def listed_names(self) -> set[str]:
+        return {entry.name for _, config in self.configs for entry in config.entries}
 
 
 def render(template: Text, values: Mapping[str, str]) -> Text:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, as_config_map
+from hookcheck.formats.openfuyao.configmap import ConfigMap, as_config_map
 from hookcheck.formats.openfuyao.generators import KUSTOMIZATIONS, generated_in, not_built
 from hookcheck.kubernetes import object_problems
 from hookcheck.kubernetes.objects import written_objects
@@ -19,10 +19,12 @@ from hookcheck.syntax.files import Files
 class Inventory:
     maps: Mapping[str, ConfigMap]  # By name.
     complete: bool  # Every file could be read, so what is absent here is absent from the tree.
+    replaced: tuple[tuple[ConfigMap, ConfigMap], ...]  # Each with the later one of the same name.
 
 
 def take_inventory(paths: Sequence[Path], project: Project, problems: list[Problem]) -> Inventory:
     maps: dict[str, ConfigMap] = {}
+    replaced = []
     complete = True
     real = {path: os.path.realpath(path) for path in sorted(paths, key=Path.is_symlink, reverse=True)}
     own_names = {target: path for path, target in real.items()}  # A second name for a file defines nothing new.
@@ -45,24 +47,11 @@ def take_inventory(paths: Sequence[Path], project: Project, problems: list[Probl
             refused = any(fault.severity in (None, Severity.ERROR) for fault in faults)
             if (found := as_config_map(document, namespace, refused)) and found.name:
                 earlier = maps.get(found.name)
-                if earlier and earlier.is_visible and found.is_visible and found.is_ours:
-                    where = f"{project.display(earlier.span.path)}:{earlier.span.line}"
-                    message = f"`{found.name}` is also defined at {where}, and the one applied last replaces the other"
-                    problems.append(Problem("duplicate-configmap", message, found.span))
+                if earlier and earlier.is_visible and found.is_visible:
+                    replaced.append((earlier, found))
                 if found.is_visible or earlier is None:
                     maps[found.name] = found
-    return Inventory(maps, complete)
-
-
-def namespace_problems(maps: Sequence[ConfigMap]) -> Iterator[Problem]:
-    for each in maps:
-        if not each.is_visible:
-            message = f"`{each.name}` is in the namespace `{each.namespace}`, but the agent looks only in `{NAMESPACE}`"
-            yield Problem("configmap-namespace", message, each.metadata.key_span("namespace"))
-    if unplaced := [each for each in maps if not each.namespace]:
-        more = f" (nor do {len(unplaced) - 1} more)" if unplaced[1:] else ""
-        message = f"`{unplaced[0].name}` names no namespace{more}, so it is found only if applied with `-n {NAMESPACE}`"
-        yield Problem("configmap-namespace", message, unplaced[0].span, severity=Severity.WARNING)
+    return Inventory(maps, complete, tuple(replaced))
 
 
 def _oversized(document: Map) -> Iterator[Problem]:

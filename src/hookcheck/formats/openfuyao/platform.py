@@ -3,7 +3,8 @@
 import time
 from collections.abc import Sequence
 
-from hookcheck.formats.openfuyao.details import DIRECTORIES, EVERY_NODE, NODE_IP, SHELL, Details, Fate, Listing
+from hookcheck.formats.openfuyao.details import DIRECTORIES, NODE_IP, SHELL, Details, Fate, Listing
+from hookcheck.formats.openfuyao.lookup import EVERY_NODE
 from hookcheck.harness.platform import Machine, Pass, Platform
 from hookcheck.harness.script import Script
 from hookcheck.harness.trace import StepRun
