@@ -1,10 +1,10 @@
 """Loads a DSF in Helmsman's order: env files, then each file, then inheritance, validation and the plan."""
 
 import os
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from hookcheck.formats.helmsman.environment import Environment, read_environment
 from hookcheck.formats.helmsman.fields import Fields, value_of
@@ -12,6 +12,7 @@ from hookcheck.formats.helmsman.firing import plans, why_idle
 from hookcheck.formats.helmsman.hooks import AppHooks
 from hookcheck.formats.helmsman.invocation import Invocation, invocation_of, spec_entries
 from hookcheck.formats.helmsman.manifests import Content, read_manifest
+from hookcheck.formats.helmsman.reading import DsfReading
 from hookcheck.formats.helmsman.recognition import TOML
 from hookcheck.formats.helmsman.releases import Deployment, namespaces_of, release_of
 from hookcheck.formats.helmsman.state import State
@@ -35,7 +36,9 @@ def for_lint(path: Path, project: Project) -> Bundle:
     ]
     problems = dict.fromkeys(problem for bundle in bundles for problem in bundle.problems)
     hooks = dict.fromkeys(hook for bundle in bundles for hook in bundle.hooks)
-    return replace(bundles[0], hooks=tuple(hooks), problems=tuple(problems))
+    deployments = [cast(Deployment, bundle.details) for bundle in bundles]
+    details = replace(deployments[0], readings=tuple(reading for each in deployments for reading in each.readings))
+    return replace(bundles[0], hooks=tuple(hooks), problems=tuple(problems), details=details)
 
 
 def as_environment(values: Mapping[str, object]) -> dict[str, str]:
@@ -59,22 +62,34 @@ def read(
     problems = list(spec_problems(invocation, project.files))
     environment = read_environment(invocation, variables, project.files, problems)
     parameters = parameters or {}
+    reading = DsfReading(invocation)
+    state = reading.state
     in_dsf = Substitution(
         None if invocation.has("no-env-subst") else environment,
         None if invocation.has("no-ssm-subst") else parameters,
         not invocation.has("skip-validation"),
         problems,
+        log=reading.substitutions,
     )
     try:
-        state = _merged(invocation, in_dsf, project)
+        _merge_into(state, invocation, in_dsf, project)
     except ParseError as error:
-        return Bundle(path, "helmsman", problems=(*problems, error.as_problem()))
+        unread = Deployment(invocation, (), (), {}, environment.variables, readings=(reading,))
+        return Bundle(path, "helmsman", problems=(*problems, error.as_problem()), details=unread)
     releases = [release_of(app, state, invocation) for app in state.apps.values()]
     if not invocation.spec or all(found for _, found in spec_entries(invocation, project.files)):
-        problems += state_problems(path, state, releases, invocation, project.files)
+        faults = list(state_problems(path, state, releases, invocation, project.files))
+        reading.is_whole = all(fault.rule != "not-analysed" for fault in faults)
+        problems += faults
     reverse = value_of(state.settings, "reverseDelete") is True
     deployment = Deployment(
-        invocation, tuple(releases), namespaces_of(state), state.repositories, environment.variables, reverse
+        invocation,
+        tuple(releases),
+        namespaces_of(state),
+        state.repositories,
+        environment.variables,
+        reverse,
+        (reading,),
     )
     in_manifests = replace(
         in_dsf,
@@ -82,34 +97,33 @@ def read(
         parameters=in_dsf.parameters if invocation.has("subst-ssm-values") else None,
         conceal=conceal,
     )
-    apps = _app_hooks(state, deployment, in_manifests, environment, project, local or {})
-    return _assemble(path, deployment, apps, problems, conceal)
+    reading.apps = _app_hooks(reading, deployment, in_manifests, environment, project, local or {})
+    return _assemble(path, deployment, reading.apps, problems, conceal)
 
 
-def _merged(invocation: Invocation, substitution: Substitution, project: Project) -> State:
+def _merge_into(state: State, invocation: Invocation, substitution: Substitution, project: Project) -> None:
     if invocation.spec:
         project.files.yaml(invocation.spec)  # Raises if it does not parse.
         substitution.problems.extend(
             encoding_refusals(project.files.text(invocation.spec), "Helmsman", takes_utf16=True)
         )
-    state = State()
     listed = [found for _, found in spec_entries(invocation, project.files) if found]
     for path in listed or invocation.files:
         text, is_toml = project.files.text(path), path.suffix.lower() in TOML
         substitution.problems.extend(encoding_refusals(text, "Helmsman", takes_utf16=not is_toml))
         state.merge(path, replace(substitution, toml=is_toml).apply(text), substitution.problems)
-    return state
 
 
 def _app_hooks(
-    state: State,
+    reading: DsfReading,
     deployment: Deployment,
     substitution: Substitution,
     environment: Environment,
     project: Project,
     local: Mapping[str, Path],
 ) -> list[AppHooks]:
-    classifier = Classifier(deployment.invocation, project.files, substitution.problems, local)
+    state, problems = reading.state, substitution.problems
+    classifier = Classifier(deployment.invocation, project.files, problems, local, reading.lookups, reading.commands)
     contents: dict[Target, Content] = {}
 
     def targets(hooks: Fields) -> dict[str, Target]:
@@ -134,13 +148,12 @@ def _app_hooks(
 
 
 def _assemble(
-    path: Path, deployment: Deployment, apps: list[AppHooks], problems: list[Problem], conceal: bool
+    path: Path, deployment: Deployment, apps: Sequence[AppHooks], problems: list[Problem], conceal: bool
 ) -> Bundle:
-    job_uses = Counter((app.release.namespace, name) for app in apps for _, name in app.left_behind())
     by_app = [app.hooks(conceal=conceal) for app in apps]
     analysed, idle = [], []
     for app, hooks in zip(apps, by_app, strict=True):
-        problems += app.problems(deployment, job_uses)
+        problems += app.refusals()
         for stage, hook in hooks.items():
             if app.can_fire(stage):
                 analysed.append(hook)

@@ -25,8 +25,8 @@ class Environment:
     written_at: Mapping[str, Span]  # For those that an env file sets.
     recursive: bool
 
-    def value(self, name: str, problems: list[Problem], used_at: Span) -> str | None:
-        """None if the variable is not set."""
+    def value(self, name: str, problems: list[Problem], used_at: Span, lossy: list[tuple[str, Span]]) -> str | None:
+        """None if the variable is not set. It is added to `lossy` if its value names one that is not."""
         if name not in self.variables:
             return None
         value, span = self.variables[name], self.written_at.get(name, used_at)
@@ -35,9 +35,7 @@ class Environment:
             if not self.recursive or not references:
                 return value
             if any(inner not in self.variables for inner in references):
-                message = f"the value of `{name}` holds a `$`, even if quoted, so it is expanded again and loses a part"
-                remedy = "Pass `--no-recursive-env-expand`, or use a value without `$`."
-                problems.append(Problem("mangled-variable", message, span, remedy=remedy))
+                lossy.append((name, span))
             if _length(value, self.variables) > limits.TEXT_LENGTH or len(references) > limits.SUBSTITUTIONS:
                 break
             value = REFERENCE.sub(lambda match: self.variables.get(match[1] or match[2], ""), value)

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hookcheck.formats.helmsman.substitution import respelt
-from hookcheck.model.errors import nearest
-from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.finding import Problem
 from hookcheck.model.holes import Hole, is_known, show
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map
@@ -99,16 +98,26 @@ def is_open(value: object) -> bool:
     return isinstance(value, str) and not is_known(value)
 
 
+@dataclass(slots=True)
+class DroppedKeys:
+    """What Helmsman reads past in silence."""
+
+    unknown: list[tuple[Field, Mapping[str, type]]] = field(default_factory=list)  # With the keys that it knows there.
+    repeated: list[tuple[Field, Span]] = field(default_factory=list)
+    zeros: list[tuple[str, Field, Field]] = field(default_factory=list)  # A name, its zero and the value that stays.
+
+
 @dataclass(frozen=True, slots=True)
 class Reader:
     toml: bool
     problems: list[Problem]
+    dropped: DroppedKeys
 
     def entries(self, table: object) -> Iterator[Field]:
         if not isinstance(table, Map):
             return
         for key, span in table.duplicates:
-            self._repeated(Field(table, key, table[key]), span)
+            self.dropped.repeated.append((Field(table, key, table[key]), span))
         yield from (Field(table, key, value) for key, value in table.items())
 
     def structure(self, table: object, types: Mapping[str, type]) -> Fields:
@@ -116,28 +125,10 @@ class Reader:
         fields: Fields = {}
         for entry in self.entries(table):
             if (name := names.get(str(entry.key).lower())) is None:
-                self._unknown(entry, types)
+                self.dropped.unknown.append((entry, types))
             elif entry.value is not None:
                 fields[name] = Field(entry.holder, entry.key, self._converted(entry, types[name], types is APP))
         return fields
-
-    def _repeated(self, entry: Field, span: Span) -> None:
-        loses_hooks = entry.key in (*STAGES, "hooks", "globalHooks", "apps") or _holds_hooks(entry.value)
-        message = f"`{entry.name}` is repeated; only this last value counts, and the earlier one is silently lost"
-        severity = Severity.ERROR if loses_hooks else Severity.WARNING
-        self.problems.append(Problem("overwritten-dsf-key", message, span, severity=severity))
-
-    def _unknown(self, entry: Field, types: Mapping[str, type]) -> None:
-        close = nearest(str(entry.key), types)
-        if types is TOP and entry.holder.written(entry.key).count("&") and not close:
-            return  # A place to keep anchors.
-        remedy = f"Write `{close}`." if close else ""
-        misplaced = str(entry.key).lower() in (key.lower() for key in (*STAGES, *OPTIONS))
-        if about_hooks := misplaced or _holds_hooks(entry.value) or entry.key in ("hooks", "globalHooks"):
-            remedy = "Hooks and their options go in an app's `hooks`, or in `settings.globalHooks`."
-        message = f"Helmsman silently drops the unknown key `{entry.name}`"
-        severity = Severity.ERROR if about_hooks else None
-        self.problems.append(Problem("unknown-dsf-key", message, entry.key_span, remedy=remedy, severity=severity))
 
     def _converted(self, entry: Field, kind: type, in_app: bool) -> Any:
         value, spelling = entry.value, entry.holder.written(entry.key)
@@ -165,9 +156,3 @@ class Reader:
 
 # Stands for a value of the wrong type, so that nothing more is said about it.
 UNREADABLE = Hole.UNKNOWN.named("unreadable")
-
-
-def _holds_hooks(value: object, depth: int = 2) -> bool:
-    if not isinstance(value, dict) or not depth:
-        return False
-    return any(key in STAGES or _holds_hooks(item, depth - 1) for key, item in value.items())

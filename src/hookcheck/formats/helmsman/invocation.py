@@ -26,6 +26,10 @@ class Invocation:
     def has(self, flag: str) -> bool:
         return any(value not in ("false", "0") for value in self.values(flag)[-1:])
 
+    def reaches(self, written: str, file: Path) -> bool:
+        """Whether this path leads to the file from the working directory."""
+        return normal(self.directory / written) == file
+
     @property
     def namespace_override(self) -> str:
         return "" if self.has("no-ns") else "".join(self.values("ns-override")[-1:])

@@ -8,7 +8,7 @@ from pathlib import Path
 from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.fields import Field, is_open
 from hookcheck.formats.helmsman.invocation import Invocation
-from hookcheck.formats.helmsman.substitution import Substitution
+from hookcheck.formats.helmsman.substitution import LeftPlaceholder, Substitution
 from hookcheck.kubernetes import object_problems
 from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.finding import Problem
@@ -44,8 +44,10 @@ def read_manifest(
         text = substitution.apply(text) if is_yaml else text
         documents = json.load_all(text) if path.suffix.lower() == ".json" else yaml.load_all(text)
         left = list(_left_as_written(documents, text, environment, substitution, is_yaml=is_yaml))
-        problems += left
-        if left and is_yaml and not invocation.declared:
+        encrypted = [value.span() for value, _ in _strings(documents, False) if "ENC[PKCS7," in value]
+        substitution.log.left_in_manifests += left
+        substitution.log.encrypted_in_manifests += encrypted
+        if (left or encrypted) and is_yaml and not invocation.declared:
             # The deployer may well pass the flags, so the placeholders do not make the objects invalid.
             documents = yaml.load_all(Substitution(environment, {}, False, [], conceal=True).apply(text))
     except ParseError as error:
@@ -62,7 +64,7 @@ def read_manifest(
             message = f"this document of {path.name} has no `kind`, so `kubectl apply` fails"
             problems.append(_refused(message, span_of(document, Span(path)), "Name a file of Kubernetes objects."))
     for item in objects:
-        metadata = _part(item, "metadata")
+        metadata = section(item, "metadata")
         if isinstance(metadata, Map) and "generateName" in metadata and not metadata.get("name"):
             message = "`kubectl apply`, which Helmsman uses, refuses an object that has only a `generateName`"
             remedy = "Give it a `name`, and set `deleteOnSuccess` so that it can run again."
@@ -73,7 +75,7 @@ def read_manifest(
 
 def namespace_problems(content: Content, hook: Field, app: str, namespace: str) -> Iterator[Problem]:
     for item in content.objects:
-        metadata = _part(item, "metadata")
+        metadata = section(item, "metadata")
         own = metadata.get("namespace")
         if (
             not isinstance(metadata, Map)
@@ -89,20 +91,13 @@ def namespace_problems(content: Content, hook: Field, app: str, namespace: str) 
             yield replace(problem, via=(Hop(hook.span, f"the {hook.key} hook of {app}"),))
 
 
-def lasting_jobs(content: Content) -> list[str]:
-    """The names of the Jobs that the cluster does not remove by itself."""
-    jobs = (item for item in content.objects if item.get("kind") == "Job")
-    names = (_part(job, "metadata").get("name") for job in jobs if "ttlSecondsAfterFinished" not in _part(job, "spec"))
-    return [name for name in names if isinstance(name, str)]
-
-
-def _part(item: Map, key: str) -> dict[str, object]:
+def section(item: Map, key: str) -> dict[str, object]:
     return part if isinstance(part := item.get(key), Map) else {}
 
 
 def _left_as_written(
     documents: list[object], text: Text, environment: Environment, done: Substitution, *, is_yaml: bool
-) -> Iterator[Problem]:
+) -> Iterator[LeftPlaceholder]:
     seen = set()
     for value, is_free in _strings(documents, False):
         for match in _PLACEHOLDER.finditer(value):
@@ -116,19 +111,7 @@ def _left_as_written(
             ):
                 continue
             seen.add(match[0])
-            flag = "--subst-env-values" if name else "--subst-ssm-values"
-            reason = (
-                f"unless Helmsman is run with `{flag}`"
-                if is_yaml
-                else "because only a .yaml or .yml hook is substituted"
-            )
-            remedy = f"Use a YAML manifest and pass `{flag}`, and list it in the `flags` of a [[bundle]] table."
-            message = f"`{match[0]}` reaches the cluster as written {reason}"
-            yield Problem("unsubstituted-variable", message, value.span(match.start()), remedy=remedy)
-        if "ENC[PKCS7," in value:
-            message = "this eyaml value reaches the cluster encrypted: despite the guide, hooks are never decrypted"
-            remedy = "Move the value to a `secretsFile`, or read it from a Secret."
-            yield Problem("unsubstituted-variable", message, value.span(), remedy=remedy)
+            yield LeftPlaceholder(match[0], value.span(match.start()), bool(name), is_yaml)
 
 
 def _strings(value: object, is_free: bool) -> Iterator[tuple[Text, bool]]:

@@ -1,8 +1,9 @@
-"""What a runner needs to do Helmsman's work: `Bundle.details` is a `Deployment`."""
+"""What the platform and the rules need: `Bundle.details` is a `Deployment`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hookcheck.formats.helmsman.fields import Field, is_open, value_of
 from hookcheck.formats.helmsman.invocation import Invocation
@@ -10,6 +11,9 @@ from hookcheck.formats.helmsman.state import App, State
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map
 from hookcheck.syntax.files import normal
+
+if TYPE_CHECKING:
+    from hookcheck.formats.helmsman.reading import DsfReading
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +56,7 @@ class Deployment:
     repositories: Mapping[str, str] = field(repr=False)
     environment: Mapping[str, str] = field(repr=False)  # What commands inherit.
     reverse_delete: bool = False
+    readings: tuple["DsfReading", ...] = field(default=(), repr=False, compare=False)
 
 
 def release_of(app: App, state: State, invocation: Invocation) -> Release:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import Hole, is_known
-from hookcheck.model.source import Piece, SplicedText, Text
+from hookcheck.model.source import Piece, Span, SplicedText, Text
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import ConvertedText
 
@@ -28,6 +28,24 @@ class Replacement(NamedTuple):
     end: int
     written: str
     name: str
+
+
+class LeftPlaceholder(NamedTuple):
+    written: str
+    span: Span
+    is_variable: bool  # Or else an SSM parameter.
+    is_in_yaml: bool
+
+
+@dataclass(slots=True)
+class SubstitutionLog:
+    """What was not replaced by a whole value, outside comments."""
+
+    malformed_variables: list[tuple[str, Span]] = field(default_factory=list)
+    malformed_parameters: list[tuple[str, Span]] = field(default_factory=list)
+    lossy_variables: list[tuple[str, Span]] = field(default_factory=list)
+    left_in_manifests: list[LeftPlaceholder] = field(default_factory=list)
+    encrypted_in_manifests: list[Span] = field(default_factory=list)
 
 
 class Substituted(SplicedText):
@@ -55,6 +73,7 @@ class Substitution:
     problems: list[Problem]
     conceal: bool = False  # Put holes even where the value is known.
     toml: bool = False
+    log: SubstitutionLog = field(default_factory=SubstitutionLog)
 
     def apply(self, text: Text) -> Substituted:
         pieces, replacements, position, length = [], [], 0, 0
@@ -89,15 +108,13 @@ class Substitution:
 
     def _value(self, match: re.Match[str], text: Text, before: str, unset: set[str]) -> str | None:
         span, written = text.span(match.start()), match[0]
-        problems = [] if _BEFORE_COMMENT.match(before) else self.problems
+        problems, log = ([], SubstitutionLog()) if _BEFORE_COMMENT.match(before) else (self.problems, self.log)
         if not written.startswith("$"):
             if self.parameters is None:
                 return None
             if (parameter := match["parameter"]) and parameter == parameter.lstrip():
                 return self.parameters.get(parameter, Hole.UNKNOWN.named(parameter))
-            message = f"`{written}` is not read as an SSM parameter"
-            remedy = "Write `{{ssm: PATH}}` or `{{ssm: PATH~true}}`, with exactly one space after the colon."
-            problems.append(Problem("unsubstituted-variable", message, span, remedy=remedy))
+            log.malformed_parameters.append((written, span))
             return Hole.UNKNOWN.named("ssm")
         if self.environment is None:
             return None
@@ -105,13 +122,11 @@ class Substitution:
             return "$"
         name = match["braced"] or match["bare"] or ""
         if not _NAME.fullmatch(name):
-            message = f"`{written}` becomes empty: Helmsman knows only `$NAME` and `${{NAME}}`"
-            remedy = f"Write `${written}` to keep the text, or use a plain variable."
-            problems.append(Problem("mangled-variable", message, span, remedy=remedy))
+            log.malformed_variables.append((written, span))
             return ""
         checked = self.validate and "#" not in before
         longer = _NAME.match(text, match.start("bare")) if match["bare"] else None
-        value = self.environment.value(name, problems, span)
+        value = self.environment.value(name, problems, span, log.lossy_variables)
         if checked and longer and longer[0] != name and longer[0] not in self.environment.variables:
             message = f"Helmsman's check takes `${longer[0]}` for one variable, finds it unset and stops"
             remedy = f"Write `${{{name}}}{longer[0][len(name) :]}`."

@@ -13,7 +13,7 @@ from hookcheck.formats.helmsman.substitution import respelt
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
-from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.files import Files
 from hookcheck.syntax.scalar import Scalar
 
 
@@ -21,7 +21,8 @@ def state_problems(
     path: Path, state: State, releases: list[Release], invocation: Invocation, files: Files
 ) -> Iterator[Problem]:
     gaps = list(_gaps(path, state, invocation, files))
-    others = neighbours(path, files) if gaps and not (invocation.declared or invocation.spec) else []
+    has_gaps = bool(gaps) or not (value_of(state.sections, "apps") or state.apps)
+    others = neighbours(path, files) if has_gaps and not (invocation.declared or invocation.spec) else []
     if others and not (state.namespaces and state.apps and all("chart" in app.fields for app in state.apps.values())):
         message = f"this DSF is not complete by itself, and was not checked as merged with one such as {others[0].name}"
         remedy = "List the files that are merged in a [[bundle]] table."
@@ -51,9 +52,6 @@ def spec_problems(invocation: Invocation, files: Files) -> Iterator[Problem]:
         elif found is None:
             reason = "; a spec file gets no substitution" if "$" in written else ""
             yield Problem("missing-dsf-file", f"`{written}` does not exist{reason}", written.span())
-        elif found != normal(invocation.directory / written):
-            message = f"`{written}` is looked up from the working directory, not from the spec file"
-            yield Problem("working-directory-path", message, written.span())
 
 
 def _gaps(path: Path, state: State, invocation: Invocation, files: Files) -> Iterator[tuple[Problem, str]]:
@@ -61,15 +59,7 @@ def _gaps(path: Path, state: State, invocation: Invocation, files: Files) -> Ite
     if not state.namespaces and not invocation.namespace_override:
         span = state.sections["namespaces"].key_span if "namespaces" in state.sections else Span(path)
         yield _invalid("the DSF declares no `namespaces`", span, "Declare each app's namespace."), ""
-    if not value_of(state.sections, "apps") and not state.apps:
-        span = state.sections["apps"].key_span if "apps" in state.sections else Span(path)
-        message = "with no `apps`, Helmsman uninstalls each of its releases in these namespaces, and runs no hook"
-        if not invocation.has("keep-untracked-releases"):
-            yield Problem("unintended-uninstall", message, span, remedy="List the apps."), ""
     for app in state.apps.values():
-        if "enabled" not in app.fields:
-            message = f"`{app.label}` has no `enabled`, which means false: it is never installed, or is uninstalled"
-            yield Problem("unintended-uninstall", message, app.entry.key_span), ""
         for name in ("chart", "version", *(() if invocation.namespace_override else ("namespace",))):
             if not value_of(app.fields, name):
                 span = app.fields.get(name, app.entry).key_span

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from hookcheck.formats.helmsman.fields import OPTIONS, STAGES, Field, is_open
@@ -11,7 +12,7 @@ from hookcheck.formats.helmsman.recognition import YAML
 from hookcheck.formats.helmsman.validation import missing_file
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.holes import fill, sole_hole
+from hookcheck.model.holes import sole_hole
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, normal
 from hookcheck.syntax.refusals import script_refusals
@@ -19,16 +20,17 @@ from hookcheck.syntax.refusals import script_refusals
 _MANIFESTS = (*YAML, ".json")
 _SCRIPTS = (".sh", ".py", ".rb")
 _URLS = ("http://", "https://", "s3://", "gs://", "az://")
-_OPERATOR = re.compile(r"\|\|?|&&?|;|\d?>>?.*|<<?|[^;]+;|~(?:/.*)?|.*`.*|\$\(.*")
-# Inside a word, an operator may be part of a pattern or a URL, so what follows it must look like shell code too.
-_JOINED_OPERATOR = re.compile(
-    r"[\w./-]+(?:(?:\|\|?|&&|;)(?:kubectl|helm|echo|sleep|exit|grep|awk|sed|jq|tee|xargs|wc|(?:ba)?sh)|>>?\.?/.+)"
-)
-_PATTERN_READERS = ("grep", "egrep", "pgrep", "sed", "awk", "jq", "yq")
-_QUOTED = re.compile(r"""(?:[\w.-]+=)*["'].*""")
 _BUILTINS = ("cd", "source", ".", "export", "set", "for", "if", "while", "exit", "eval", "exec")
 _INTERPRETERS = ("sh", "bash", "dash", "zsh", "python", "python3", "ruby", "perl")
 _EXECUTABLE_STARTS = (b"#!", b"\x7fELF")
+
+
+class Lookup(Enum):
+    """How the working directory decides which file a hook names."""
+
+    SHADOWED = auto()  # One under it wins over the one beside the DSF.
+    BESIDE_DSF = auto()  # Helmsman looks under it only, but the file is beside or above the DSF.
+    ABOVE_DSF = auto()  # The script is found only from a directory above the DSF.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,8 @@ class Classifier:
     files: Files
     problems: list[Problem]
     local: Mapping[str, Path]  # What a case puts in place of URLs.
+    lookups: list[tuple[Field, Lookup]]
+    commands: list[Field]
 
     def classify(self, hook: Field) -> Target | None:
         """None for an option, and for a value that Helmsman refuses."""
@@ -89,7 +93,7 @@ class Classifier:
         elif first.endswith(_MANIFESTS):
             return Target(True, self._locate(hook, words[0], [hook.directory]), first.endswith(".json"))
         else:
-            self.problems.extend(_shell_syntax(hook, words))
+            self.commands.append(hook)
             return Target(False, self._program(hook, words))
         return None
 
@@ -99,8 +103,7 @@ class Classifier:
             preferred = "/" in first and self.files.is_executable(cwd / first)
             script = self._locate(hook, first, [cwd if preferred else hook.directory])
             if script and self.files.first_file([hook.directory / first]) not in (None, script):
-                message = f"`{hook.written}` runs the script under the working directory, not the one by the DSF"
-                self.problems.append(Problem("working-directory-path", message, hook.span))
+                self.lookups.append((hook, Lookup.SHADOWED))
         elif "/" in first:
             script = self._from_working_directory(hook, first)
         else:
@@ -117,8 +120,7 @@ class Classifier:
         if found := self.files.first_file([self.invocation.directory / word]):
             return found
         if found := self.files.first_file(base / word for base in (hook.directory, *hook.directory.parents)):
-            message = f"`{hook.written}` is looked up from the working directory, not beside the DSF as the guide says"
-            self.problems.append(Problem("working-directory-path", message, hook.span))
+            self.lookups.append((hook, Lookup.BESIDE_DSF))
         else:
             message = f"`{hook.written}` names a file that is neither under the working directory nor beside the DSF"
             self.problems.append(Problem("missing-dsf-file", message, hook.span, severity=Severity.WARNING))
@@ -136,8 +138,7 @@ class Classifier:
             return found
         elsewhere = self.files.first_file(base / word for base in hook.directory.parents)
         if elsewhere and "/" in word and word.lower().endswith(_SCRIPTS) and self.files.is_executable(elsewhere):
-            message = f"`{hook.written}` is not beside the DSF, so it is found from one working directory only"
-            self.problems.append(Problem("working-directory-path", message, hook.span))
+            self.lookups.append((hook, Lookup.ABOVE_DSF))
             return elsewhere
         message = f"`{hook.key}` names `{hook.written.split()[0]}`, which does not exist"
         self.problems.append(missing_file(message, hook.span, normal(bases[0] / word), self.files))
@@ -175,21 +176,3 @@ class Classifier:
     def _unseen(self, hook: Field, remedy: str = "Keep the file beside the DSF.") -> None:
         message = f"`{hook.written}` was not analysed: it is not a known file of the project"
         self.problems.append(Problem("not-analysed", message, hook.span, remedy=remedy))
-
-
-def _shell_syntax(hook: Field, words: list[str]) -> Iterator[Problem]:
-    def is_operator(word: str) -> bool:
-        return bool(
-            _OPERATOR.fullmatch(word) or (words[0] not in _PATTERN_READERS and _JOINED_OPERATOR.fullmatch(word))
-        )
-
-    written = hook.written.split()
-    for word in (fill(word, "x") for word in words):
-        shown = f"`{word}`" if word in written else "shell syntax"
-        certain = is_operator(word) or _QUOTED.fullmatch(word)
-        if certain or ("*" in word and "/" in word and "[" not in word):
-            message = f"no shell reads `{hook.key}`, so {shown} reaches `{written[0]}` as a literal argument"
-            harmless = words[0] in ("echo", "printf") and not any(map(is_operator, words))
-            severity = None if certain and not harmless else Severity.WARNING
-            yield Problem("hook-needs-shell", message, hook.span, severity=severity)
-            return

@@ -1,0 +1,1 @@
+"""Rules for Helmsman desired state files."""
