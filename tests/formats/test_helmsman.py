@@ -1,5 +1,8 @@
+from xml.etree import ElementTree
+
 import pytest
 
+from hookcheck.cli import main
 from hookcheck.formats.helmsman.bundle import read
 from hookcheck.formats.helmsman.fields import APP, OPTIONS, STAGES, TOP
 from hookcheck.project import Project
@@ -235,3 +238,12 @@ def test_a_copied_object_can_be_created_again_right_after_it_is_deleted(tmp_path
     script = f"#!/bin/sh\n{before}\nkubectl -n a get secret s -o yaml | kubectl -n b create -f -\n"
     found = faults(tmp_path, {"d.yaml": dsf(hooks="preUpgrade: $DEPLOY/a.sh"), "a.sh": script})
     assert [fault for fault in found if "not-idempotent" in fault] == expected
+
+
+def test_junit_counts_advice_on_a_merged_file_towards_its_bundle(tmp_path, monkeypatch, capsys):
+    files = {"d.yaml": dsf(), "more.yaml": "colour: red\n"} | declared(files=["more.yaml"])
+    monkeypatch.chdir(write(tmp_path, files))
+    main(["lint", "--format", "junit"])
+    [case] = ElementTree.fromstring(capsys.readouterr().out).iter("testcase")
+    assert case.get("name") == "d.yaml"
+    assert "unknown-dsf-key" in "".join(case.itertext())

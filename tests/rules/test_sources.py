@@ -14,6 +14,7 @@ import hookcheck_rules
 from hookcheck.lint import discover
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
+from trees import write
 
 RULES = {rule.id: rule for rule in hookcheck_rules.hookcheck_rules()}
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -37,14 +38,36 @@ REFUSED = {
         "refused-values",
         "wrong-checksum",
     },
+    "helmsman": {
+        "hook-needs-shell",  # Only if the first word is no program.
+        "invalid-dsf",
+        "invalid-hook",
+        "mangled-variable",  # Only if it refers to itself.
+        "missing-dsf-file",
+        "refused-hook-manifest",
+        "unrunnable-hook-script",
+        "unset-variable",
+    },
+    "kubeadm": {"invalid-hook-file", "invalid-hook-name"},
+    "openfuyao": {"invalid-batch-mapping", "invalid-script-config"},
+}
+# Some rules are advice in their examples, and have a case that the platform refuses too.
+REFUSED_CASES = {
+    ".env": "LOOP='$LOOP'\n",
+    "dsf.yaml": "namespaces: {a: }\napps:\n  web: {namespace: a, chart: $LOOP, hooks: {preInstall: cd x}}\n",
+    "scripts/mapping.yaml": (
+        "apiVersion: v1\nkind: ConfigMap\ndata: {mapping.json: '['}\n"
+        "metadata: {name: preprocess-node-batch-mapping, namespace: user-system}\n"
+    ),
 }
 
 
 @pytest.fixture(scope="module")
-def loaded():
+def loaded(tmp_path_factory):
     """The ids that loading reports for each format, over all fixtures and failing examples."""
     plugins, found = Plugins.load(), {}
-    for root in (*FIXTURES.glob("*/*/*/"), *(rule.page.examples / "failing" for rule in RULES.values())):
+    refused = write(tmp_path_factory.mktemp("refused"), REFUSED_CASES)
+    for root in (refused, *FIXTURES.glob("*/*/*/"), *(rule.page.examples / "failing" for rule in RULES.values())):
         paths = [Path(), *(Path(script.name) for script in root.glob("*.sh"))]
         for bundle in discover(paths, Project.open(root, paths), plugins).bundles:
             found.setdefault(bundle.format, set()).update(problem.rule for problem in bundle.problems)
@@ -69,8 +92,8 @@ def ids_in(code):
     given = [each for name, values in assigned.items() if name.lower().endswith("rule") for each in values]
     for call in (node for node in nodes if isinstance(node, ast.Call)):
         given += (keyword.value for keyword in call.keywords if keyword.arg == "rule")
-        if re.search(r"(?i)problem(s|_at)?$", maker := ast.unparse(call.func)):
-            given += call.args[:1]
+        if re.search(r"(?i)problem(s|_at|_in)?$", maker := ast.unparse(call.func)):
+            given += call.args[1:2] if maker == "problem_in" else call.args[:1]
         elif maker == "ParseError":
             given += call.args[2:]
     while given:

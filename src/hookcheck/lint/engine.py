@@ -97,7 +97,7 @@ class Linter:
         findings, waived = self._fingerprints.stamp(*self.policy.judge(chosen, rules), examined.causes)
         report = Report(tuple(bundles), findings, waived, examined.coverage, examined.failures, rules)
         report = replace(report, strict=self._options.strict, left_out=LeftOut(self.selection.left_out, len(hidden)))
-        report = replace(report, strict_analysis=self._options.strict_analysis)
+        report = replace(report, strict_analysis=self._options.strict_analysis, owners=examined.owners)
 
         def sees(rule: str, path: Path) -> bool:
             return self.selection.includes(rule) and reach.has_judged(rule, path)

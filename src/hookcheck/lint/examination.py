@@ -1,8 +1,9 @@
 """Bundles in, problems out: the effects of each hook, and what the rules make of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.effects.focus import Focus
@@ -27,6 +28,7 @@ class Examination:
     reached: frozenset[Span]  # The tasks and commands that can run.
     failures: tuple[PluginError, ...]
     causes: Causes = field(default_factory=Causes)
+    owners: Mapping[Path, Path] = field(default_factory=dict)  # See `Report.owners`.
 
     @property
     def coverage(self) -> Coverage:
@@ -60,7 +62,7 @@ def examine(
     live = {problem.span for problem in problems if is_forbidden(problem.rule)}
     problems = [problem for problem in problems if problem.rule != SWITCHED_OFF or problem.span not in live]
     defined = tuple(problem for problem in problems if problem.rule in plugins.rules)
-    return Examination(defined, frozenset(examiner.reached), tuple(failures), examiner.causes)
+    return Examination(defined, frozenset(examiner.reached), tuple(failures), examiner.causes, examiner.owners)
 
 
 class _Examiner:
@@ -70,6 +72,7 @@ class _Examiner:
         self.failures: list[PluginError] = []
         self.reached: set[Span] = set()
         self.causes = Causes()
+        self.owners: dict[Path, Path] = {}
 
     def examine(self, bundle: Bundle) -> None:
         rules = [rule for rule in self._plugins.rules.values() if rule.applies_to(bundle.format)]
@@ -83,7 +86,9 @@ class _Examiner:
         for rule in rules:
             if rule.inspect:
                 with self._surviving(f"rule {rule.id}, on {self._project.display(bundle.path)},"):
-                    self.problems += list(rule.inspect(inspection))
+                    found = list(rule.inspect(inspection))
+                    self.problems += found
+                    self.owners |= {problem.span.path: bundle.path for problem in found}
 
     def _analyse(self, hook: Hook) -> Activity:
         analysis = self._analyser.analyse(hook)

@@ -69,6 +69,8 @@ class Report:
     baseline: BaselineUse | None = None
     strict_analysis: bool = False  # What could not be analysed fails too.
     passed_over: PassedOver = field(default=PassedOver(), kw_only=True, metadata={"internal": True})
+    # For each file in which a rule's `inspect` found something, the path of the bundle that it inspected.
+    owners: Mapping[Path, Path] = field(default_factory=dict, kw_only=True, metadata={"internal": True})
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

@@ -74,7 +74,8 @@ def _case(name: str, kind: str) -> Element:
 
 def _owners(report: Report) -> dict[Path, Path]:
     """The bundle that each directory or file is known to belong to."""
-    owners = {problem.span.path: bundle.path for bundle in report.bundles for problem in bundle.problems}
+    owners = dict(report.owners)
+    owners |= {problem.span.path: bundle.path for bundle in report.bundles for problem in bundle.problems}
     owners |= {hook.span.path: bundle.path for bundle in report.bundles for hook in bundle.hooks}
     return owners | {bundle.path: bundle.path for bundle in report.bundles}
 
