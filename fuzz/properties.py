@@ -37,7 +37,7 @@ def check(files: tree.Tree, reports: Iterable[str] = REPORTS) -> Report | None:
         paths = named_in(root)
         options = LintOptions(baseline=root / BASELINE if BASELINE in files else None)
         try:
-            project = Project.open(root, paths)
+            project = plugins().open_project(root, paths)
             report = lint(paths, project, plugins(), options)
         except UsageError:
             if any(name.startswith((BASELINE, CONFIGURATION, "pyproject.toml")) for name in files):

@@ -1,5 +1,9 @@
 """What a plugin may import. These names and the hooks are kept for good; the rest of the package is private."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from hookcheck.config.settings import Setting, Settings
 from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.outline.model import Outline, Read, Task
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
@@ -21,6 +25,22 @@ from hookcheck.project import Project
 from hookcheck.rulebook import rules_in
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
 from hookcheck.syntax.tasks import FREE_FORM, Action
+
+if TYPE_CHECKING:
+    from hookcheck.harness.hooks import run_ansible, run_script
+    from hookcheck.harness.platform import Pass, Platform
+    from hookcheck.harness.trace import StepRun
+    from hookcheck.harness.workspace import Workspace
+
+# What only a run needs is imported on first use, so that lint starts without it.
+_LAZY = {
+    "Pass": "hookcheck.harness.platform",
+    "Platform": "hookcheck.harness.platform",
+    "StepRun": "hookcheck.harness.trace",
+    "Workspace": "hookcheck.harness.workspace",
+    "run_ansible": "hookcheck.harness.hooks",
+    "run_script": "hookcheck.harness.hooks",
+}
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
     "hookimpl",
@@ -80,6 +100,15 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Role",
     "ShellScript",
     "Schema",
+    "Settings",
+    "Setting",
+    # Platforms
+    "Platform",
+    "Pass",
+    "StepRun",
+    "Workspace",
+    "run_ansible",
+    "run_script",
     # Drivers
     "Driver",
     "Node",
@@ -100,3 +129,10 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Finding",
     "Terminal",
 ]
+
+if not TYPE_CHECKING:  # Or a misspelt name would pass a type checker.
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_LAZY[name]), name)

@@ -1,18 +1,25 @@
 """The hooks through which plugins, the built-in ones too, extend hookcheck."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pluggy
 
+from hookcheck.config.settings import Settings
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.node import Driver
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Rule
+from hookcheck.model.traits import Traits
 from hookcheck.project import Project
+
+if TYPE_CHECKING:
+    from hookcheck.harness.platform import Platform
+    from hookcheck.syntax.watched import Scan
 
 hookspec = pluggy.HookspecMarker("hookcheck")
 hookimpl = pluggy.HookimplMarker("hookcheck")
@@ -42,6 +49,15 @@ class Format:
     find: Callable[[Search], Iterable[Claim]]
     load: Callable[[Claim, Project], Bundle]  # Faults in the input are the bundle's problems, not exceptions.
     rank: int = 50  # Formats are asked from the lowest rank up.
+    platform: "Callable[[Bundle, Project], Platform] | None" = None  # None: a case runs each shell hook alone.
+    settings: Settings | None = None
+    # For `--changed`: the files and directories that a bundle depends on, but that its loader does not read.
+    inputs: "Callable[[Bundle, Project], Iterable[Path | Scan]] | None" = None
+    traits: Traits = field(default=Traits(), kw_only=True, metadata={"internal": True})
+
+
+def traits_of(bundle: Bundle) -> Traits:
+    return bundle.kind.traits if isinstance(bundle.kind, Format) else Traits()
 
 
 @dataclass(frozen=True, slots=True)

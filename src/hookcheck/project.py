@@ -1,12 +1,13 @@
 """The tree that is being checked, with its configuration."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from hookcheck.config import find_config
+from hookcheck.config.settings import Settings
 from hookcheck.model.errors import UsageError, nearest
 from hookcheck.model.settings import Config
 from hookcheck.syntax.files import Files, normal, repository_of
@@ -20,17 +21,8 @@ class Project:
 
     @classmethod
     def open(cls, cwd: Path, paths: Sequence[Path] = ()) -> Self:
-        """The project around `cwd`, widened to hold whatever the user named."""
-        cwd = normal(cwd)
-        config = find_config(cwd)
-        roots = [config.directory, _repository(cwd)]
-        for path in paths:
-            named = normal(cwd / path)
-            if not os.path.exists(named):  # noqa: PTH110 (`Path.exists` can raise)
-                raise _missing(path, named)
-            if not named.is_relative_to(cwd):
-                roots.append(_repository(named if named.is_dir() else named.parent))
-        return cls(cwd, config, Files(roots))
+        """The project around `cwd`. No format is known here, so the keys that may be a format's go unchecked."""
+        return cls(normal(cwd), *read_project(cwd, paths, None))
 
     def display(self, path: Path) -> str:
         """`path` relative to the working directory, with forward slashes."""
@@ -38,6 +30,20 @@ class Project:
             return Path(os.path.relpath(path, self.cwd)).as_posix()
         except ValueError:  # On another drive.
             return path.as_posix()
+
+
+def read_project(cwd: Path, paths: Sequence[Path], formats: Mapping[str, Settings] | None) -> tuple[Config, Files]:
+    """The configuration around `cwd`, and its files, widened to hold whatever the user named."""
+    cwd = normal(cwd)
+    config = find_config(cwd, formats)
+    roots = [config.directory, _repository(cwd)]
+    for path in paths:
+        named = normal(cwd / path)
+        if not os.path.exists(named):  # noqa: PTH110 (`Path.exists` can raise)
+            raise _missing(path, named)
+        if not named.is_relative_to(cwd):
+            roots.append(_repository(named if named.is_dir() else named.parent))
+    return config, Files(roots)
 
 
 def _repository(directory: Path) -> Path:

@@ -4,6 +4,7 @@ from hookcheck.config import find_config
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Case, Config, Protected
+from hookcheck.plugins import Plugins
 from trees import write
 
 EVERYTHING = """
@@ -50,6 +51,11 @@ def test_pyproject_counts_only_with_our_table_and_after_our_file(tmp_path):
     [
         ("[[cases]]", "unknown key `cases`", "Did you mean `case`?"),
         ('[[case]]\npth = "."', "unknown key `pth` in case #1", "Did you mean `path`?"),
+        ('[[case]]\npath = "."\nlocals = {}', "unknown key `locals` in case #1", "Did you mean `local`?"),
+        ('[[case]]\npath = "."\nlocal = 3', "case #1.local: must be a table", "a remote chart"),
+        ('[[case]]\npath = "."\nlocal.chart = "gone"', "a [[case]] names 'gone'", "relative to"),
+        ('[[bundle]]\npath = "."\nformat = "helmsman"\nfiles = ["gone"]', "a [[bundle]] names 'gone'", "relative to"),
+        ('[[bundle]]\npath = "."\nformat = "shell"', "bundle #1.format", "`day2`, `helmsman`, `kubeadm`"),
         ("[protect]\nzzz = 1", "unknown key `zzz` in protect", "units, paths"),
         ('[case]\npath = "."', "case:", "[[case]]"),
         ('[[case]]\npath = "gone"', "does not exist", "relative to"),
@@ -65,7 +71,7 @@ def test_pyproject_counts_only_with_our_table_and_after_our_file(tmp_path):
 )
 def test_a_mistake_gets_its_cause_and_remedy(tmp_path, text, cause, remedy):
     with pytest.raises(UsageError) as raised:
-        find_config(write(tmp_path, {"hookcheck.toml": text}))
+        Plugins.load().open_project(write(tmp_path, {"hookcheck.toml": text}))
     assert "hookcheck.toml" in raised.value.cause
     assert cause in raised.value.cause
     assert remedy in raised.value.remedy

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from hookcheck.formats.day2.schema import errors_of, refusals
-from hookcheck.loading.schema_cost import work_for
+from hookcheck.formats.day2.schema import refusals
+from hookcheck.loading.schema_cost import errors_of, work_for
 from hookcheck.model import limits
 from hookcheck.model.bundle import Schema
 from hookcheck.model.source import Span

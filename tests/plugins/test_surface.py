@@ -9,12 +9,17 @@ from types import UnionType
 from typing import get_args
 
 from hookcheck import api, hookspecs
-from hookcheck.model.settings import Protected
+from hookcheck.model.settings import Config, Protected
 from hookcheck.syntax.files import Files
 
 PINNED = Path(__file__).with_name("surface.txt")
 FILES_MEMBERS = ("is_file", "is_dir", "children", "text", "yaml", "documents", "json")  # Through `Project.files`.
 INTERNAL = {"Map.duplicates", "Map.places", "Map.source", "Map.start"}  # How a mapping keeps its positions.
+# Of these classes, only the members listed here are public.
+PARTLY_PUBLIC = {
+    "Platform": ("node", "own_files", "is_run", "needs_cluster", "obstacle", "stand_ins", "install", "begin", "fire"),
+    "Workspace": ("copy_to", "in_node"),
+}
 
 
 def surface():
@@ -22,6 +27,8 @@ def surface():
         yield from described(name, getattr(api, name))
     for name in FILES_MEMBERS:
         yield from described(f"Project.files.{name}", getattr(Files, name))
+    for name in ("cases_of", "declared"):
+        yield from described(f"Project.config.{name}", getattr(Config, name))
     yield from described("Activity.protected", Protected)
     for name, hook in vars(hookspecs).items():
         if name.startswith("hookcheck_"):
@@ -48,6 +55,8 @@ def members(name, cls):
         if not (parameter.name in fields and fields[parameter.name].metadata.get("internal")):
             yield f"{name}[{position}] {parameter}"
     for attribute, member in vars(cls).items():
+        if name in PARTLY_PUBLIC and attribute not in PARTLY_PUBLIC[name]:
+            continue
         own_constructor = attribute == "__init__" and issubclass(cls, Exception)
         if own_constructor or not (attribute.startswith("_") or attribute in fields or type(member) is cls):
             yield from described(f"{name}.{attribute}", getattr(member, "__func__", member))

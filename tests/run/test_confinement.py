@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from hookcheck.formats import openfuyao
 from hookcheck.formats.helmsman.platform import lookup
 from hookcheck.harness.workspace import Workspace
 from hookcheck.model.bundle import Bundle
@@ -58,7 +59,7 @@ def test_a_manifest_whose_aliases_fan_out_is_left_to_kubectl():
 
 def test_a_file_whose_aliases_fan_out_is_not_offered_to_the_cluster(tmp_path):
     write(tmp_path, {"large.yaml": fan_out(6), "small.yaml": f"{{{CONFIG_MAP}, data: {{since: 2024-05-01}}}}"})
-    [(file, stored)] = acceptance.objects_of(Bundle(tmp_path, "openfuyao"), Files([tmp_path]))
+    [(file, stored)] = acceptance.objects_of(Bundle(tmp_path, "openfuyao", kind=openfuyao.FORMAT), Files([tmp_path]))
     assert file == Path(tmp_path, "small.yaml")
     assert stored.body == {
         "apiVersion": "v1",

@@ -1,12 +1,14 @@
 """`hookcheck init` and `hookcheck schema`."""
 
 import argparse
+import json
 import os
 import sys
 from pathlib import Path
 
 from hookcheck.cli.console import AddCommand, Exit, complain
-from hookcheck.config import NAME, SCHEMA_PATH
+from hookcheck.config import NAME
+from hookcheck.config.schema import schema_for
 from hookcheck.lint import discover
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.plugins import Plugins
@@ -31,12 +33,13 @@ def register(add_command: AddCommand) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    from hookcheck.run.starter import draft_cases, render
+    from hookcheck.run.initial_config import draft_cases, render
 
-    project = Project.open(Path.cwd())
+    plugins = Plugins.load()
+    project = plugins.open_project(Path.cwd())
     if not arguments.print:
         _refuse_to_replace(project)
-    found = discover([], project, Plugins.load())
+    found = discover([], project, plugins)
     for failure in found.failures:
         complain(failure, traceback=arguments.traceback)
     if found.failures:
@@ -55,7 +58,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     running = sum(draft.runs for draft in cases)
     print(f"Wrote {NAME} with a case for each bundle: {running} to run, {len(cases) - running} only to lint.")
     if not os.path.lexists(_SCHEMA_COPY):
-        save(Path(_SCHEMA_COPY), SCHEMA_PATH.read_text(encoding="utf-8"))
+        save(Path(_SCHEMA_COPY), _schema(plugins))
         print(f"Wrote {_SCHEMA_COPY}, with which editors complete and check it.")
     for draft in drafts:
         if draft.needs:
@@ -65,8 +68,12 @@ def run(arguments: argparse.Namespace) -> Exit:
 
 
 def print_schema(_: argparse.Namespace) -> Exit:
-    sys.stdout.write(SCHEMA_PATH.read_text(encoding="utf-8"))
+    sys.stdout.write(_schema(Plugins.load()))
     return Exit.CLEAN
+
+
+def _schema(plugins: Plugins) -> str:
+    return json.dumps(schema_for(plugins.settings), indent=2) + "\n"
 
 
 def _refuse_to_replace(project: Project) -> None:

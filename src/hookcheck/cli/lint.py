@@ -9,7 +9,6 @@ from hookcheck.cli.console import AddCommand, Exit, complain
 from hookcheck.lint import lint
 from hookcheck.model.errors import HookcheckError
 from hookcheck.plugins import Plugins
-from hookcheck.project import Project
 from hookcheck.report.summary import passed_over
 
 
@@ -25,7 +24,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     plugins = Plugins.load(rule_directories=arguments.rules_dir)
     chosen = outputs.Outputs.chosen(arguments, plugins)
     paths = [] if arguments.changed else arguments.paths
-    project = Project.open(Path.cwd(), paths)
+    project = plugins.open_project(Path.cwd(), paths)
     report = lint(paths, project, plugins, lint_options.chosen(arguments))
     try:
         chosen.write(report, project)

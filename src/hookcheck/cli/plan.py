@@ -9,7 +9,6 @@ from hookcheck.cli.console import AddCommand, Exit, complain
 from hookcheck.cli.lint import nothing_found
 from hookcheck.lint import analyser_for, discover
 from hookcheck.plugins import Plugins
-from hookcheck.project import Project
 
 _LAYOUTS = {"text": "tree", "tree": "tree", "json": "json", "mermaid": "mermaid"}
 
@@ -26,7 +25,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     from hookcheck.plan.schedule import schedules
 
     plugins = Plugins.load()
-    project = Project.open(Path.cwd(), arguments.paths)
+    project = plugins.open_project(Path.cwd(), arguments.paths)
     found = discover(arguments.paths, project, plugins)
     planned = schedules(found.bundles, arguments.scenario, analyser_for(project, plugins), plugins.rules, project)
     sys.stdout.write(import_module(f"hookcheck.plan.{_LAYOUTS[arguments.format]}").render(planned, project))

@@ -2,9 +2,12 @@
 
 import os
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from hookcheck.config.schema import keys_of, schema_for
+from hookcheck.config.settings import Settings, written_paths
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Case, Config, Declaration, Preparation, Protected
@@ -17,7 +20,7 @@ from hookcheck.syntax.toml_limits import check_toml
 _VALUES = ("values", "reset", "secret_values")
 
 
-def read_config(path: Path) -> Config | None:
+def read_config(path: Path, formats: Mapping[str, Settings] | None) -> Config | None:
     """None for a `pyproject.toml` that says nothing about hookcheck."""
     if leaves_repository(path):
         raise UsageError(f"{path} is a link that leads out of the repository.", "Put a copy of the file in its place.")
@@ -42,11 +45,21 @@ def read_config(path: Path) -> Config | None:
             return None
         table = tools["hookcheck"]
 
-    from hookcheck.config.validation import validate
-
-    validate(table, path)
-    cases = tuple(_case(entry, path, files) for entry in table.get("case", ()))
+    _validate(table, path, formats)
+    core = schema_for({})
+    cases = tuple(_case(entry, _added(entry, core, "case"), path, files) for entry in table.get("case", ()))
     _refuse_twins(cases, path)
+    declarations = tuple(
+        Declaration(
+            _existing(entry["path"], "bundle", path), entry["format"], _added(entry, core, "bundle"), path.parent
+        )
+        for entry in table.get("bundle", ())
+    )
+    for settings in (formats or {}).values():
+        for name in (name for case in cases for name in written_paths(settings.case, case)):
+            _existing(name, "case", path)
+        for name in (name for each in declarations for name in written_paths(settings.bundle, each)):
+            _existing(name, "bundle", path)
     return Config(
         directory=path.parent,
         file=path,
@@ -54,15 +67,24 @@ def read_config(path: Path) -> Config | None:
         allowances=tuple(Allowance(**entry) for entry in table.get("allow", ())),
         protected=Protected(**{key: tuple(globs) for key, globs in table.get("protect", {}).items()}),
         severities={rule: Severity(level) for rule, level in table.get("severity", {}).items()},
-        declarations=tuple(_declaration(entry, path) for entry in table.get("bundle", ())),
+        declarations=declarations,
         kubernetes_version=table.get("kubernetes_version"),
     )
 
 
-def _declaration(entry: dict[str, Any], config: Path) -> Declaration:
-    path, *files = (_existing(name, "bundle", config) for name in (entry["path"], *entry.get("files", ())))
-    flags = tuple(entry.get("flags", ()))
-    return Declaration(path, entry["format"], entry.get("revision"), entry.get("release"), tuple(files), flags)
+def _validate(table: Any, path: Path, formats: Mapping[str, Settings] | None) -> None:
+    from hookcheck.config.validation import validate  # The validator is slow to load.
+
+    schema = schema_for(formats or {})
+    if formats is None:
+        for name in ("case", "bundle"):
+            del schema["properties"][name]["items"]["additionalProperties"]
+    validate(table, schema, path)
+
+
+def _added(entry: dict[str, Any], core: dict[str, Any], table: str) -> dict[str, Any]:
+    """The keys that formats add to those of the core schema."""
+    return {key: value for key, value in entry.items() if key not in keys_of(core, table)}
 
 
 def _existing(name: str, table: str, config: Path) -> Path:
@@ -75,7 +97,7 @@ def _existing(name: str, table: str, config: Path) -> Path:
     return path
 
 
-def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
+def _case(entry: dict[str, Any], settings: dict[str, Any], config: Path, files: Files) -> Case:
     return Case(
         path=_existing(entry["path"], "case", config),
         name=entry.get("name", "default"),
@@ -88,9 +110,8 @@ def _case(entry: dict[str, Any], config: Path, files: Files) -> Case:
         distribution=entry.get("distribution"),
         network=entry.get("network", False),
         prepare=_preparation(entry.get("prepare", {})),
-        local={remote: _existing(path, "case", config) for remote, path in entry.get("local", {}).items()},
-        stand_in_charts=tuple(entry.get("stand_in_charts", ())),
-        ssm=entry.get("ssm", {}),
+        settings=settings,
+        directory=config.parent,
         run=entry.get("run", True),
         sources=tuple(normal(config.parent / entry[key]) for key in _VALUES if isinstance(entry.get(key), str)),
     )

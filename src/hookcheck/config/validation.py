@@ -1,4 +1,4 @@
-"""Checks a configuration against `schema.json`, which editors can use too."""
+"""Checks a configuration against its schema, which editors can use too."""
 
 import json
 from functools import reduce
@@ -7,7 +7,6 @@ from typing import Any
 
 import jsonschema_rs
 
-from hookcheck.config import SCHEMA_PATH
 from hookcheck.model.errors import UsageError, nearest
 
 VERSION = 1
@@ -21,13 +20,12 @@ _TYPES = {
 }
 
 
-def validate(table: Any, path: Path) -> None:
+def validate(table: Any, schema: Any, path: Path) -> None:
     version = table.get("version") if isinstance(table, dict) else None
     if isinstance(version, int) and version > VERSION:
         raise UsageError(
             f"{path} has version = {version}, but this hookcheck reads version {VERSION}.", "Upgrade hookcheck."
         )
-    schema = json.loads(SCHEMA_PATH.read_text(encoding="utf-8"))
     # TOML has dates, `inf` and `nan`, and JSON does not. As nulls, they pass only where any value does.
     instance = json.loads(json.dumps(table, default=lambda _: None), parse_constant=lambda _: None)
     errors = jsonschema_rs.Draft7Validator(schema).iter_errors(instance)
@@ -40,7 +38,7 @@ def _explained(error: jsonschema_rs.ValidationError, schema: Any, path: Path) ->
     broken = reduce(lambda node, key: node[key], error.schema_path[:-1], schema)
     where = "".join(f" #{key + 1}" if isinstance(key, int) else f".{key}" for key in error.instance_path)[1:]
     if error.schema_path[-1] == "additionalProperties" and isinstance(error.instance, dict):
-        known = broken["properties"]
+        known = broken.get("properties", {})
         key = next(key for key in error.instance if key not in known)
         close = nearest(key, known)
         remedy = f"Did you mean `{close}`?" if close else f"The keys there are: {', '.join(known)}."

@@ -1,1 +1,1 @@
-"""Loaders: each recognises one format and says which hooks it holds and when they fire."""
+"""One package for each format: how its bundles are found, loaded, configured and run. Each exports `FORMAT`."""

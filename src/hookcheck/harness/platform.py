@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from hookcheck.harness.cluster.access import ClusterAccess, Object
@@ -30,7 +30,8 @@ class Pass:
     values: Mapping[str, object]
     nodes: Mapping[str, Node]  # By the machine's name.
     step_seconds: float
-    cluster: ClusterAccess | None = None  # With it, every node has kubectl, helm and KUBECONFIG.
+    # With it, every node has kubectl, helm and KUBECONFIG.
+    cluster: ClusterAccess | None = field(default=None, metadata={"internal": True})
 
 
 class Platform(ABC):
@@ -42,16 +43,19 @@ class Platform(ABC):
     def __init__(self, bundle: Bundle, project: Project) -> None:
         self.bundle = bundle
         self.project = project
+        self.case = Case(bundle.path)  # The one that is to be run.
         self.on_kind = False  # Whether its machines are Nodes of the cluster, and each comes with admin.conf.
 
     def is_run(self, *, has_case: bool) -> bool:
         """False for a bundle that is only linted."""
         return True
 
-    def adopt(self, case: Case) -> None:  # noqa: B027 (most bundles read the same in every case)
+    def adopt(self, case: Case) -> None:
         """Called before anything else, if the platform is to run a case."""
+        self.case = case
 
     def needs_cluster(self) -> bool:
+        """If so, each node gets kubectl, helm and a kubeconfig for a test cluster."""
         return False
 
     def ignores(self, object_: Object) -> bool:

@@ -49,6 +49,10 @@ class Invocation:
 
 def install(node: Node, workspace: Workspace) -> None:
     workspace.copy_to(node)
+    install_callbacks(node)
+
+
+def install_callbacks(node: Node) -> None:
     for name in ("hookcheck_events.py", "hookcheck_handover.py"):
         node.put(_PLUGINS / name, f"{WORKSPACE}/callbacks/{name}")
 

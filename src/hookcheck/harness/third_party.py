@@ -1,11 +1,11 @@
-"""A format that a plugin adds. Only its plans are known, so each shell hook is simply run in their order."""
+"""A format that brings no platform. Only its plans are known, so each shell hook is simply run in their order."""
 
 from collections.abc import Sequence
 
+from hookcheck.harness.hooks import run_script
 from hookcheck.harness.platform import Pass, Platform
-from hookcheck.harness.script import Script, environment_of, interpreter_of
 from hookcheck.harness.trace import StepRun
-from hookcheck.harness.workspace import COPY, write
+from hookcheck.harness.workspace import COPY
 from hookcheck.model.bundle import ShellScript, Step
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
@@ -33,10 +33,4 @@ class ThirdParty(Platform):
         node.run(["mkdir", "-p", str(COPY)], timeout=30)
 
     def fire(self, step: Step, pass_: Pass) -> StepRun:
-        node, code, path = pass_.nodes[step.target], step.hook.code, str(COPY / "hook")
-        assert isinstance(code, ShellScript)
-        write(node, path, code.text)
-        interpreter = [code.shell] if code.shell else interpreter_of(code.text)
-        environment = environment_of(pass_.values)
-        script = Script(interpreter, path, code.text, environment=environment, arguments=code.arguments or ())
-        return script.run(node, step, pass_.step_seconds)
+        return run_script(step, pass_)

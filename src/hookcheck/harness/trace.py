@@ -9,6 +9,7 @@ from hookcheck.model.effect import Effect
 from hookcheck.model.source import Span
 
 _FILE_CLOCK_LAG = 0.005  # The kernel stamps files with the time of its last tick.
+_INTERNAL = {"internal": True}  # Not for plugins.
 
 
 class Status(StrEnum):
@@ -52,15 +53,18 @@ class Wait:
 @dataclass(frozen=True, slots=True)
 class StepRun:
     step: Step
-    tasks: tuple[TaskRun, ...]
+    tasks: tuple[TaskRun, ...] = ()
     failure: str = ""  # Completes "the hook ...". Empty if it succeeded.
     stderr: str = ""
     stdout: str = ""  # Of a script.
-    observed: tuple[Effect, ...] = ()  # What the node's watcher saw this step do.
-    waits: tuple[Wait, ...] = ()  # Those judged by the end of this step, which may be of earlier hooks.
-    started: float = 0  # On this machine's monotonic clock. 0 if it was never started.
-    seconds: float = 0
-    secrets: tuple[str, ...] = field(default=(), repr=False)  # What its tasks were given or gave under `no_log`.
+    # What the node's watcher saw this step do.
+    observed: tuple[Effect, ...] = field(default=(), metadata=_INTERNAL)
+    # Those judged by the end of this step, which may be of earlier hooks.
+    waits: tuple[Wait, ...] = field(default=(), metadata=_INTERNAL)
+    started: float = field(default=0, metadata=_INTERNAL)  # On this machine's monotonic clock. 0: never started.
+    seconds: float = field(default=0, metadata=_INTERNAL)
+    # What its tasks were given or gave under `no_log`.
+    secrets: tuple[str, ...] = field(default=(), repr=False, metadata=_INTERNAL)
 
 
 class Purpose(StrEnum):

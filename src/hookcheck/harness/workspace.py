@@ -1,7 +1,7 @@
 """A node's own copy of the author's files."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -21,7 +21,7 @@ _LEFT_OUT = _VERSION_CONTROL | frozenset({".tox", ".venv", ".pytest_cache", "__p
 class Workspace:
     root: Path  # A directory, or an archive that `files` has mounted.
     files: Files
-    file_mode: int | None = None  # None: each file keeps its own.
+    file_mode: int | None = field(default=None, metadata={"internal": True})  # None: each file keeps its own.
 
     def copy_to(self, node: Node) -> None:
         with TemporaryDirectory(prefix="hookcheck-") as directory:

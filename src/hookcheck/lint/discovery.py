@@ -57,7 +57,7 @@ def _offer(
     bundles, failures = [], []
     for kind in plugins.formats:
         # A platform runs its hooks whatever their directory is called.
-        shown = [path for path in offered if path not in tests] if kind.id == "ansible" else offered
+        shown = [path for path in offered if path not in tests] if kind.traits.is_general else offered
         try:
             with blaming(f"format {kind.id}"):
                 claims = list(kind.find(Search(project, tuple(shown), named)))
@@ -67,7 +67,7 @@ def _offer(
         for claim in claims:
             try:
                 with blaming(f"format {kind.id}, loading {project.display(claim.path)},"):
-                    bundles.append(replace(kind.load(claim, project), claim=claim))
+                    bundles.append(replace(kind.load(claim, project), kind=kind, claim=claim))
             except PluginError as error:
                 failures.append(error)
         if owned := {path.parts for claim in claims for path in claim.owns}:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
+from hookcheck.hookspecs import traits_of
 from hookcheck.lint.comments import Comments
 from hookcheck.lint.examination import Examination, examine
 from hookcheck.lint.fingerprints import Fingerprints
@@ -88,7 +89,7 @@ class Linter:
         """
         examined, rules = self._examine(bundles, (*known, *unread_files(bundles, self._project)), failures, analyser)
         if self._by_bundle:
-            named = [bundle.path for bundle in bundles if bundle.format in ("ansible", "shell")]
+            named = [bundle.path for bundle in bundles if traits_of(bundle).is_general]
         examined = self._rest.added_to(examined, self._rest.shared(named, bundles), is_only_use=not self._by_bundle)
         reach = Reach(bundles, examined, self._project.files, is_whole)
         problems = under_one_name((*examined.problems, *self._audit.problems(reach.files, examined, is_whole)))

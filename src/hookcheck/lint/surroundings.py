@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
+from hookcheck.hookspecs import traits_of
 from hookcheck.lint.discovery import Discovery, discover
 from hookcheck.lint.examination import Examination, analyser_for, examine
 from hookcheck.lint.scope import root_of
@@ -19,8 +20,6 @@ from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.files import YAML_SUFFIXES
 
-# A bundle of these is a directory that is loaded whole, whichever of its files is named.
-_SELF_CONTAINED = ("day2", "kubeadm")
 _TEMPLATED_IMPORT = re.compile(r"import_playbook\W.*\{\{")
 
 
@@ -82,7 +81,7 @@ class Surroundings:
     def _may_be_shared(self, path: Path, bundles: Sequence[Bundle]) -> bool:
         files = self._project.files
         holders = [bundle for bundle in bundles if path.is_relative_to(bundle.path)]
-        if any(bundle.format in _SELF_CONTAINED for bundle in holders):
+        if any(traits_of(bundle).is_self_contained for bundle in holders):
             return False
         if files.is_dir(path):
             return enclosing_role(path / "tasks", files) is not None

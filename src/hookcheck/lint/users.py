@@ -16,6 +16,7 @@ from pathlib import Path
 from hookcheck.effects.focus import Focus
 from hookcheck.effects.inventory.sources import VARIABLE_DIRECTORIES
 from hookcheck.effects.resolver import Include, include_of, role_entry
+from hookcheck.hookspecs import traits_of
 from hookcheck.loading.roles import enclosing_role
 from hookcheck.model import limits
 from hookcheck.model.bundle import Bundle
@@ -79,7 +80,7 @@ class Users:
             news = self._direct_users(user) - found
             found |= news
             pending += news
-        return [bundle for bundle in bundles if bundle.format != "ansible" or self._whole(bundle.path) in found]
+        return [bundle for bundle in bundles if not _is_plain_ansible(bundle) or self._whole(bundle.path) in found]
 
     def focus_on(self, places: Collection[Path]) -> Focus | None:
         """None unless all of them are in roles."""
@@ -252,3 +253,8 @@ def _include_of(task: Map) -> Include | None:
 
 def _kind(task: Map) -> str | None:
     return include.kind if (include := _include_of(task)) else None
+
+
+def _is_plain_ansible(bundle: Bundle) -> bool:
+    traits = traits_of(bundle)
+    return traits.is_general and traits.is_ansible

@@ -1,11 +1,16 @@
 """A `$ref` can fan out as a YAML alias can, and the validator then never returns."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hookcheck.model import limits
 from hookcheck.syntax.data import listed
 from hookcheck.syntax.references import pointed_at
 
+if TYPE_CHECKING:
+    import jsonschema_rs
+
+_CHECKS_OF_EACH = 10  # Large values may take this many for each pair of a value and a subschema.
 _ON_THE_SAME_VALUE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _ON_ANY_ITEM = ("additionalItems", "contains", "unevaluatedItems")
@@ -92,3 +97,21 @@ def _objects(value: object) -> Iterator[dict[str, Any]]:
         yield value
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from _objects(item)
+
+
+def errors_of(
+    validator: "jsonschema_rs.Validator", document: object, instance: Any
+) -> Iterator["jsonschema_rs.ValidationError"]:
+    """Raises `LimitError` instead of running out of time or memory: the validator keeps the errors of every branch."""
+    try:
+        work = work_for(document, instance)
+    except RecursionError:
+        raise limits.LimitError(f"they nest deeper than the limit of {limits.NESTING} levels") from None
+    allowed = limits.SCHEMA_CHECKS + _CHECKS_OF_EACH * work.distinct
+    if work.checks <= allowed:
+        return validator.iter_errors(instance)
+    if work.checks <= limits.SCHEMA_QUICK_CHECKS and validator.is_valid(instance):
+        return iter(())
+    raise limits.LimitError(
+        f"its recursive branches take more than the limit of {limits.SCHEMA_CHECKS:,} repeated checks"
+    )

@@ -116,5 +116,6 @@ class Bundle:
     values_schema: Schema | None = None  # What a case's values must satisfy.
     idle: tuple[Idle, ...] = ()
     details: object = None  # What else this format's runner needs to know, in a type of the format's own.
-    # What it was loaded from. Discovery sets it, and it is not for plugins.
+    # The `Format` that loaded it, and what from. Discovery sets them, and they are not for plugins.
+    kind: object = field(default=None, compare=False, repr=False, kw_only=True, metadata={"internal": True})
     claim: object = field(default=None, compare=False, repr=False, kw_only=True, metadata={"internal": True})

@@ -32,11 +32,14 @@ class Case:
     distribution: str | None = None
     network: bool = False
     prepare: Preparation = field(default_factory=Preparation)
-    local: Mapping[str, Path] = field(default_factory=dict)  # helmsman: what replaces each remote chart or file.
-    stand_in_charts: tuple[str, ...] = ()  # helmsman: the charts, or apps, for which an empty chart will do.
-    ssm: Mapping[str, str] = field(default_factory=dict)  # helmsman: the SSM parameters, by path.
     run: bool = True
     sources: tuple[Path, ...] = field(default=(), compare=False)  # The files that its values were read from.
+    settings: Mapping[str, object] = field(default_factory=dict)  # The formats' own keys, as written. See `Setting`.
+    directory: Path = field(default=Path(), compare=False)  # What the paths in `settings` start from.
+
+    def is_for(self, bundle_path: Path) -> bool:
+        """A case names its bundle, or a file at the top of the bundle's directory."""
+        return self.path == bundle_path or (self.path.parent == bundle_path and self.path.is_file())
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +67,8 @@ class Declaration:
 
     path: Path
     format: str
-    revision: str | None = None  # kubeadm: the upstream commit that it targets.
-    release: str | None = None  # day2: the cluster release that it targets.
-    files: tuple[Path, ...] = ()  # helmsman: the DSFs that are merged over `path`, in order.
-    flags: tuple[str, ...] = ()  # helmsman: its other command-line arguments.
+    settings: Mapping[str, object] = field(default_factory=dict)  # The formats' own keys, as written. See `Setting`.
+    directory: Path = field(default=Path(), compare=False)  # What the paths in `settings` start from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +84,6 @@ class Config:
 
     def declared(self, format_id: str) -> dict[Path, Declaration]:
         return {entry.path: entry for entry in self.declarations if entry.format == format_id}
+
+    def cases_of(self, bundle_path: Path) -> list[Case]:
+        return [case for case in self.cases if case.is_for(bundle_path)]

@@ -1,7 +1,7 @@
 """A typed view of what the registered plugins provide."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar, cast
 import pluggy
 
 from hookcheck import hookspecs
+from hookcheck.config.settings import Settings
 from hookcheck.drivers.plugin import DEFAULT_CLUSTER
 from hookcheck.hookspecs import Format, Reporter
 from hookcheck.model.cluster import ClusterSource
@@ -20,7 +21,9 @@ from hookcheck.model.node import Capability, Driver, capabilities_of
 from hookcheck.model.rule import Rule
 from hookcheck.plugins.blame import Part, blaming
 from hookcheck.plugins.installed import installed
+from hookcheck.project import Project, read_project
 from hookcheck.rulebook import rules_in, vet_directory
+from hookcheck.syntax.files import normal
 
 __all__ = ["Plugins", "blaming"]
 
@@ -75,6 +78,14 @@ class Plugins:
     def formats(self) -> list[Format]:
         formats: dict[str, Format] = self._unique("hookcheck_formats", "format", lambda item: item.id)
         return sorted(formats.values(), key=lambda item: item.rank)
+
+    @property
+    def settings(self) -> dict[str, Settings]:
+        return {kind.id: kind.settings for kind in self.formats if kind.settings}
+
+    def open_project(self, cwd: Path, paths: Sequence[Path] = ()) -> Project:
+        """As `Project.open`, but a key that no format defines is refused."""
+        return Project(normal(cwd), *read_project(cwd, paths, self.settings))
 
     @cached_property
     def rules(self) -> Mapping[str, Rule]:

@@ -5,16 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
 from functools import cache
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
-
-from hookcheck.inspection import Inspection
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
 
 
 def conforming(value: T, annotation: Any, name: str = "the answer") -> T:
     """`value`, or a `TypeError` that names the first part of it with another type."""
-    choices = get_args(annotation) if isinstance(annotation, UnionType) else (annotation,)
+    choices = get_args(annotation) if get_origin(annotation) in (UnionType, Union) else (annotation,)
     fitting = next((choice for choice in choices if _is_a(value, get_origin(choice) or choice)), None)
     if fitting is None:
         wanted = " or ".join((get_origin(choice) or choice).__name__ for choice in choices)
@@ -39,7 +37,8 @@ def each_conforming(values: Iterable[T], annotation: Any) -> list[T]:
 
 @cache
 def _fields(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind, localns={"Inspection": Inspection})  # The model cannot import it.
+    # The classes cannot import these names. Each is in the signature of a callable, which is not looked into.
+    return get_type_hints(kind, localns=dict.fromkeys(("Inspection", "Platform", "Scan"), object))
 
 
 def _is_a(value: object, kind: type) -> bool:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from hookcheck.config.schema import vet_settings
 from hookcheck.hookspecs import Claim, Format, Reporter
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import ClusterSource
@@ -62,8 +64,21 @@ class Guard:
             self._refuse_undefined(bundle.problems)
             return bundle
 
+        def platform(bundle: Bundle, project: Project) -> Any:
+            from hookcheck.plugins.platforms import guarded_platform  # Lint runs no platform.
+
+            return guarded_platform(self.plugin, kind, bundle, project)
+
         part = f"format {kind.id}"
-        return replace(kind, find=self._many(part, kind.find, Claim), load=self._one(part, load))
+        if kind.settings:
+            vet_settings(kind.settings)
+        return replace(
+            kind,
+            find=self._many(part, kind.find, Claim),
+            load=self._one(part, load),
+            platform=platform if kind.platform else None,
+            inputs=self._many(part, kind.inputs, Path) if kind.inputs else None,
+        )
 
     def _rule(self, rule: Rule) -> Rule:
         part = f"rule {rule.id}"

@@ -16,7 +16,6 @@ from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import Verdict
 from hookcheck.plugins import Plugins
-from hookcheck.project import Project
 from hookcheck.run import real_machine
 from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.forbidden import Forbidden
@@ -38,7 +37,7 @@ class Suite:
 
     def __init__(self, cwd: Path, paths: Sequence[Path], options: Options) -> None:
         self._plugins = Plugins.load(rule_directories=options.rule_directories)
-        self._project = Project.open(cwd, paths)
+        self._project = self._plugins.open_project(cwd, paths)
         self._wording = Wording(cwd)
         self._linting = Linting(self._project, self._plugins, options.lint)
         driver = self._plugins.driver(options.driver)
@@ -72,7 +71,7 @@ class Suite:
             lease.renew()
             refused = list(acceptance.refusals(lease.api, acceptance.objects_of(bundle, self._project.files)))
         verdict = Verdict.of("\n".join(f"{os.path.relpath(file, self._project.cwd)}: {why}" for file, why in refused))
-        return replace(verdict, stand_ins=(acceptance.STAND_IN,) if bundle.format == "day2" else ())
+        return replace(verdict, stand_ins=acceptance.stand_ins(bundle))
 
     def checks(self, bundle: Bundle) -> list[tuple[Case, Check]]:
         return [(case, check) for case in self._cases(bundle) for check in self._checks if check.applies(bundle, case)]
@@ -84,7 +83,7 @@ class Suite:
         verdict = self._linting.judge(bundle)
         if self._cases(bundle):
             return verdict
-        is_off = any(not case.run and _belongs_to(case, bundle) for case in self._project.config.cases)
+        is_off = any(not case.run for case in self._project.config.cases_of(bundle.path))
         why = "its case has `run = false`" if is_off else "give it a case to run it"
         return replace(verdict, notes=(*verdict.notes, f"only linted: {why}"))
 
@@ -137,7 +136,7 @@ class Suite:
         return {Path(os.path.relpath(each.path, top)).as_posix(): each for each in found if self._cases(each)}
 
     def _cases(self, bundle: Bundle) -> list[Case]:
-        declared = [case for case in self._project.config.cases if _belongs_to(case, bundle)]
+        declared = self._project.config.cases_of(bundle.path)
         cases = [case for case in declared if case.run] if declared else [Case(bundle.path)]
         return cases if cases and is_run(bundle, self._project, has_case=bool(declared)) else []
 
@@ -151,12 +150,8 @@ class Suite:
         """A case that matches no bundle would silently never run."""
         for case in self._project.config.cases:
             searched = any(case.path.is_relative_to(path) for path in paths)
-            if searched and not any(_belongs_to(case, bundle) for bundle in self.discovery.bundles):
+            if searched and not any(case.is_for(bundle.path) for bundle in self.discovery.bundles):
                 raise UsageError(
                     f"the case {case.name!r} is for {case.path}, where there is no bundle",
                     f"Set its `path` to a bundle's directory, relative to {self._project.config.file}.",
                 )
-
-
-def _belongs_to(case: Case, bundle: Bundle) -> bool:
-    return case.path == bundle.path or (case.path.parent == bundle.path and case.path.is_file())

@@ -10,7 +10,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from hookcheck.formats.day2.schema import errors_of
+from hookcheck.loading.schema_cost import errors_of
 from hookcheck.model.bundle import Bundle, Schema
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.limits import LimitError

@@ -16,6 +16,7 @@ class Scan:
 
     suffixes: tuple[str, ...]
     word: str = ""
+    is_former: bool = False  # Only a file that has lost the word counts.
 
 
 class Tripped(BaseException):

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 import yaml
 
+from hookcheck.formats import day2, openfuyao
 from hookcheck.model.bundle import Bundle
 from hookcheck.plugins import Plugins
 from hookcheck.run.cluster import acceptance, guard
@@ -100,7 +101,7 @@ def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
 
 def test_the_api_server_judges_a_bundles_objects(lease, tmp_path):
     lease.renew()
-    kinds = {"openfuyao": ("v1", "ConfigMap"), "day2": ("kaas.mirantis.com/v1alpha1", "HostOSConfiguration")}
+    kinds = {openfuyao: ("v1", "ConfigMap"), day2: ("kaas.mirantis.com/v1alpha1", "HostOSConfiguration")}
     for format_, (version, kind) in kinds.items():
         objects = [
             {"apiVersion": version, "kind": kind, "metadata": {"name": name, "namespace": "fleet"}}
@@ -108,6 +109,7 @@ def test_the_api_server_judges_a_bundles_objects(lease, tmp_path):
         ]
         (tmp_path / "objects.yaml").write_text(yaml.safe_dump_all(objects))
         [(_, refusal)] = acceptance.refusals(
-            lease.api, acceptance.objects_of(Bundle(tmp_path, format_), Files([tmp_path]))
+            lease.api,
+            acceptance.objects_of(Bundle(tmp_path, format_.FORMAT.id, kind=format_.FORMAT), Files([tmp_path])),
         )
         assert f"refuses {kind} init_os" in refusal

@@ -1,7 +1,9 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from hookcheck.formats.helmsman import FORMAT
 from hookcheck.formats.helmsman.bundle import for_lint
 from hookcheck.formats.helmsman.platform import helm, lookup, work
 from hookcheck.model.errors import HookcheckError
@@ -29,7 +31,9 @@ def platform(tmp_path: Path):
         path = tmp_path / "helmsman.yaml"
         path.write_text(dsf)
         project = Project.open(tmp_path, [tmp_path])
-        return platform_for(for_lint(path, project), project, Case(path, **COMPLETE | changes))
+        settings = COMPLETE | changes
+        case = Case(path, values=settings.pop("values"), settings=settings)
+        return platform_for(replace(for_lint(path, project), kind=FORMAT), project, case)
 
     return make
 

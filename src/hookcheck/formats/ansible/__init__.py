@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hookcheck.formats.ansible.details import Details
-from hookcheck.hookspecs import Claim, Search
+from hookcheck.hookspecs import Claim, Format, Search
 from hookcheck.loading.content import Content, content_of
 from hookcheck.loading.mentions import leads_to, unmentioned
 from hookcheck.loading.named import additions
@@ -13,9 +14,20 @@ from hookcheck.loading.plans import APPLY, applied
 from hookcheck.loading.roles import PARTS, enclosing_role, main_file
 from hookcheck.model.bundle import Bundle, Hook, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
+from hookcheck.model.traits import Traits
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
+from hookcheck.syntax.watched import Scan
+
+if TYPE_CHECKING:
+    from hookcheck.harness.platform import Platform
+
+# Ansible loads these from beside a playbook, whether or not a task names them.
+_BESIDE_A_PLAYBOOK = (
+    *("group_vars", "host_vars", "library", "module_utils", "collections"),
+    *(f"{kind}_plugins" for kind in ("action", "callback", "filter", "lookup", "test", "vars")),
+)
 
 
 def find(search: Search) -> Iterator[Claim]:
@@ -93,3 +105,20 @@ def _parse_error(path: Path, files: Files) -> ParseError | None:
     except ParseError as error:
         return error
     return None
+
+
+def _platform(bundle: Bundle, project: Project) -> "Platform":
+    from hookcheck.formats.ansible.platform import PlainAnsible  # Lint runs no platform.
+
+    return PlainAnsible(bundle, project)
+
+
+def _inputs(bundle: Bundle, _: Project) -> Iterator[Path | Scan]:
+    yield from (place / "ansible.cfg" for place in bundle.path.parents)
+    if any(isinstance(hook.code, Playbook) for hook in bundle.hooks):
+        yield from (bundle.path.parent / name for name in _BESIDE_A_PLAYBOOK)
+    if any(isinstance(hook.code, TaskFile) for hook in bundle.hooks):
+        yield Scan(YAML_SUFFIXES, bundle.path.name, is_former=True)  # It may be a bundle since its includer let go.
+
+
+FORMAT = Format("ansible", find, load, 80, _platform, inputs=_inputs, traits=Traits(is_general=True, is_ansible=True))

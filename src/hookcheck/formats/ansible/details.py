@@ -54,7 +54,6 @@ class Details:
         """A case's values may turn on tasks that are otherwise off. A role's defaults are left open in any case."""
         yield self.hook
         if isinstance(code := self.hook.code, Playbook | TaskFile):
-            for case in self.project.config.cases:
-                if case.path == self.hook.span.path:
-                    for values in filter(None, (case.values, case.reset)):
-                        yield replace(self.hook, code=replace(code, variables=values))
+            for case in self.project.config.cases_of(self.hook.span.path):
+                for values in filter(None, (case.values, case.reset)):
+                    yield replace(self.hook, code=replace(code, variables=values))

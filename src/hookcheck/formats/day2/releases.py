@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from hookcheck.formats.day2.settings import RELEASE
 from hookcheck.model.settings import Config
 
 PACKAGES = {"2.12.10": "5.10.0", "2.16.3": "8.3.0"}  # The `ansible` package that comes with each ansible-core.
@@ -18,7 +19,7 @@ def cores_for(module: Path, config: Config) -> tuple[str, ...]:
 
 def release_of(module: Path, config: Config) -> str:
     declared = config.declared("day2")
-    return next((declared[path].release for path in (module, *module.parents) if path in declared), None) or ""
+    return next((RELEASE.of(declared[path]) for path in (module, *module.parents) if path in declared), None) or ""
 
 
 def cores_of(release: str) -> tuple[str, ...]:

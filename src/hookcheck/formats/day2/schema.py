@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hookcheck.loading.schema_cost import most_checks, work_for
+from hookcheck.loading.schema_cost import errors_of, most_checks
 from hookcheck.model import limits
 from hookcheck.model.bundle import Schema
 from hookcheck.model.finding import Problem
@@ -14,9 +14,7 @@ from hookcheck.syntax.files import Files
 from hookcheck.syntax.references import refuse_to_fetch
 
 if TYPE_CHECKING:
-    import jsonschema_rs
-
-_CHECKS_OF_EACH = 10  # Large values may take this many for each pair of a value and a subschema.
+    pass
 
 
 def read_schema(path: Path, files: Files) -> Schema | Problem:
@@ -70,21 +68,3 @@ def refusals(schema: Schema, values: object, span: Span, *, partial: bool) -> It
             continue
         unexpected = getattr(error.kind, "unexpected", [])[:1] if keyword == "additionalProperties" else []
         yield f"`{'.'.join(map(str, ['values', *keys]))}`: {error.message}", _place(values, keys + unexpected, span)
-
-
-def errors_of(
-    validator: "jsonschema_rs.Validator", document: object, instance: Any
-) -> Iterator["jsonschema_rs.ValidationError"]:
-    """Raises `LimitError` instead of running out of time or memory: the validator keeps the errors of every branch."""
-    try:
-        work = work_for(document, instance)
-    except RecursionError:
-        raise limits.LimitError(f"they nest deeper than the limit of {limits.NESTING} levels") from None
-    allowed = limits.SCHEMA_CHECKS + _CHECKS_OF_EACH * work.distinct
-    if work.checks <= allowed:
-        return validator.iter_errors(instance)
-    if work.checks <= limits.SCHEMA_QUICK_CHECKS and validator.is_valid(instance):
-        return iter(())
-    raise limits.LimitError(
-        f"its recursive branches take more than the limit of {limits.SCHEMA_CHECKS:,} repeated checks"
-    )

@@ -15,6 +15,7 @@ from hookcheck.formats.helmsman.manifests import Content, read_manifest
 from hookcheck.formats.helmsman.reading import DsfReading
 from hookcheck.formats.helmsman.recognition import TOML
 from hookcheck.formats.helmsman.releases import Deployment, namespaces_of, release_of
+from hookcheck.formats.helmsman.settings import LOCAL, SSM
 from hookcheck.formats.helmsman.state import State
 from hookcheck.formats.helmsman.substitution import Substitution
 from hookcheck.formats.helmsman.validation import spec_problems, state_problems
@@ -31,7 +32,14 @@ def for_lint(path: Path, project: Project) -> Bundle:
     """With the hooks and problems of every case, and the plans of the first."""
     cases = [case for case in project.config.cases if case.path in (path, path.parent)] or [Case(path)]
     bundles = [
-        read(path, project, {**os.environ, **as_environment(case.values or {})}, case.ssm, case.local, conceal=True)
+        read(
+            path,
+            project,
+            {**os.environ, **as_environment(case.values or {})},
+            SSM.of(case),
+            LOCAL.of(case),
+            conceal=True,
+        )
         for case in cases
     ]
     problems = dict.fromkeys(problem for bundle in bundles for problem in bundle.problems)

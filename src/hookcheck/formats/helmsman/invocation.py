@@ -1,9 +1,10 @@
 """The command line with which Helmsman is run, as far as the project tells it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.formats.helmsman.settings import FILES, FLAGS
 from hookcheck.model.source import Text
 from hookcheck.project import Project
 from hookcheck.syntax.data import Map, ParseError, mappings
@@ -38,11 +39,11 @@ class Invocation:
 def invocation_of(path: Path, project: Project) -> Invocation:
     declaration = project.config.declared("helmsman").get(path)
     directory = project.config.directory if declaration else project.cwd
-    flags = tuple(_flags(declaration.flags)) if declaration else ()
+    flags = tuple(_flags(FLAGS.of(declaration)))
     spec = next((normal(directory / value) for name, value in flags if name == "spec"), None)
     if spec is None and _is_spec(path, project.files):
         spec = path
-    further = [*(declaration.files if declaration else ()), *(normal(directory / v) for k, v in flags if k == "f")]
+    further = [*FILES.of(declaration), *(normal(directory / v) for k, v in flags if k == "f")]
     files = further if spec else [path, *further]
     return Invocation(directory, tuple(dict.fromkeys(files)), spec, flags, declaration is not None)
 
@@ -71,7 +72,7 @@ def _is_spec(path: Path, files: Files) -> bool:
     return isinstance(document, Map) and "stateFiles" in document
 
 
-def _flags(arguments: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _flags(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
     """As Go reads them: one dash or two, and a value after `=` or in the next argument."""
     remaining = iter(arguments)
     for argument in remaining:

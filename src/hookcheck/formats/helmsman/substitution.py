@@ -23,6 +23,13 @@ _BEFORE_COMMENT = re.compile(r"""(?:"[^"]*"|'[^']*'|[^"'#]|(?<=\S)#)*+#""")
 _BARE_TOML_VALUE = re.compile(r"""\s*[\w."-]+\s*=\s*""")
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UnsetVariable(Problem):
+    """A case can mend this one, with a value for `variable`."""
+
+    variable: str
+
+
 class Replacement(NamedTuple):
     start: int
     end: int
@@ -140,5 +147,5 @@ class Substitution:
                 problems.append(Problem("unset-variable", message, span, remedy=remedy, severity=Severity.ERROR))
             else:
                 message = f"no case or env file sets `{written}`; unless the deployer does, {outcome}"
-                problems.append(Problem("unset-variable", message, span))
+                problems.append(UnsetVariable("unset-variable", message, span, variable=name))
         return Hole.UNKNOWN.named(name) if value is None else value

@@ -15,6 +15,7 @@ from hookcheck.formats.kubeadm.recognition import inventory_of, is_stray
 from hookcheck.formats.kubeadm.registration import Entry, entries_below
 from hookcheck.formats.kubeadm.revisions import Revision, revision_named
 from hookcheck.formats.kubeadm.roots import GROUPS, link_problems, stray_directory, targets_of
+from hookcheck.formats.kubeadm.settings import REVISION
 from hookcheck.formats.kubeadm.skipped import Leftovers
 from hookcheck.hookspecs import Claim
 from hookcheck.loading.content import Content, content_of
@@ -28,7 +29,7 @@ def assemble(claim: Claim, project: Project) -> Bundle:
     root, files = claim.path, project.files
     inventory = inventory_of(root, project)
     declaration = project.config.declared("kubeadm").get(root)
-    revision = revision_named(declaration.revision if declaration else None) or Revision.CURRENT
+    revision = revision_named(REVISION.of(declaration)) or Revision.CURRENT
     playbooks = playbooks_at(revision)
     stages = playbooks.stages
     targets = ALL if declaration else targets_of(root, inventory, files)

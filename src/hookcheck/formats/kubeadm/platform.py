@@ -26,7 +26,6 @@ from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.harness.workspace import Workspace, write
 from hookcheck.model.bundle import Bundle, Plan, Step
 from hookcheck.model.node import Node, NodeSpec
-from hookcheck.model.settings import Case
 from hookcheck.project import Project
 
 _HANDOVER = f"{WORKSPACE}/handover.json"
@@ -46,14 +45,10 @@ class Kubeadm(Platform):
         self._workspace = Workspace(root, project.files)
         self._known = "{}"
         self._gathered: dict[str, str] = {}  # When each host's facts were last gathered.
-        self._replaced: tuple[str, ...] = ()  # The commands that the case stands in for.
-
-    def adopt(self, case: Case) -> None:
-        self._replaced = tuple(case.prepare.commands)
 
     def needs_cluster(self) -> bool:
         tasks = (task for each in self._outlines for task in each.tasks)
-        return self.on_kind or access.uses_cluster(tasks, self.project.files, self._replaced)
+        return self.on_kind or access.uses_cluster(tasks, self.project.files, self.case.prepare.commands)
 
     def obstacle(self) -> str:
         return self._details.fatal and f"ansible-kubeadm stops before it calls any hook: {self._details.fatal}"

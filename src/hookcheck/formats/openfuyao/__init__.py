@@ -1,14 +1,34 @@
 """openFuyao pre- and post-processing scripts: ConfigMaps that the node agent looks up, renders and runs."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from hookcheck.formats.openfuyao.recognition import find
-from hookcheck.hookspecs import Claim
+from hookcheck.hookspecs import Claim, Format
 from hookcheck.model.bundle import Bundle
+from hookcheck.model.traits import ObjectKind, Traits
 from hookcheck.project import Project
 
-__all__ = ["find", "load"]
+if TYPE_CHECKING:
+    from hookcheck.harness.platform import Platform
 
 
 def load(claim: Claim, project: Project) -> Bundle:
     from hookcheck.formats.openfuyao.bundle import assemble  # Loads the Kubernetes schemas.
 
     return assemble(claim, project)
+
+
+def _platform(bundle: Bundle, project: Project) -> "Platform":
+    from hookcheck.formats.openfuyao.platform import OpenFuyao  # Lint runs no platform.
+
+    return OpenFuyao(bundle, project)
+
+
+def _members(bundle: Bundle) -> tuple[Path, ...]:
+    """Its directory may hold much else."""
+    return bundle.claim.owns if isinstance(bundle.claim, Claim) else ()
+
+
+_TRAITS = Traits(object_kinds=(ObjectKind("ConfigMap", "configmaps"),), members=_members)
+FORMAT = Format("openfuyao", find, load, 50, _platform, traits=_TRAITS)

@@ -33,7 +33,7 @@ def touched(bundles: Sequence[Bundle], options: LintOptions, project: Project, p
     if _affects_all(change, options, project, plugins):
         return Touched(tuple(bundles))
     inputs = Inputs(change, project, plugins)
-    chosen = tuple(bundle for bundle in bundles if _touches(change, bundle, project, inputs))
+    chosen = tuple(bundle for bundle in bundles if _touches(change, bundle, project, plugins, inputs))
     return Touched(chosen, inputs.hand_over())
 
 
@@ -54,15 +54,13 @@ def _may_configure(place: Path, project: Project) -> bool:
     return project.config.file is None or place.is_relative_to(project.config.directory)
 
 
-def _touches(change: Change, bundle: Bundle, project: Project, inputs: Inputs) -> bool:
+def _touches(change: Change, bundle: Bundle, project: Project, plugins: Plugins, inputs: Inputs) -> bool:
     if change.cannot_see(bundle.path):
         return True
     if not change.paths:
         return False
-    if owned(bundle, project).meets(change):
-        return True
     try:
         with blaming("the search for a bundle's inputs"):
-            return inputs.have_changed(bundle)
+            return owned(bundle, project, plugins).meets(change) or inputs.have_changed(bundle)
     except PluginError:
         return True  # The lint that follows meets the same failure, and reports it.

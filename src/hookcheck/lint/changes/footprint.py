@@ -21,7 +21,6 @@ class Footprint:
     searched: set[Path] = field(default_factory=set)  # Listed too, but a new file that mattered would be in `paths`.
     picked: set[tuple[Path, re.Pattern[str]]] = field(default_factory=set)  # Only the names that match matter.
     scans: set[Scan] = field(default_factory=set)
-    former_mentions: set[Scan] = field(default_factory=set)  # Met only by a file that has lost the word.
     code: list[str] = field(default_factory=list)  # It may name a file by a path that analysis did not follow.
 
     def meets(self, change: Change) -> bool:
@@ -47,10 +46,10 @@ class Footprint:
         )
 
     def _is_scanned(self, path: Path, change: Change) -> bool:
-        if any(path.name.endswith(scan.suffixes) and change.involves(path, scan.word) for scan in self.scans):
-            return True
         return any(
-            path.name.endswith(scan.suffixes) and change.dropped(path, scan.word) for scan in self.former_mentions
+            (change.dropped if scan.is_former else change.involves)(path, scan.word)
+            for scan in self.scans
+            if path.name.endswith(scan.suffixes)
         )
 
     def _is_mentioned(self, path: Path) -> bool:

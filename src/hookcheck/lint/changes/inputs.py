@@ -6,11 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.config import NAME, SHARED_NAME
+from hookcheck.config.settings import Settings, written_paths
 from hookcheck.effects.analyser import Analyser
-from hookcheck.formats.day2.archives import SUFFIXES
-from hookcheck.formats.day2.metadata import METADATA_NAMES
-from hookcheck.formats.day2.recognition import ObjectsClaim
-from hookcheck.hookspecs import Claim
+from hookcheck.hookspecs import Claim, Format, traits_of
 from hookcheck.inspection import Inspection
 from hookcheck.lint.changes.change import Change
 from hookcheck.lint.changes.footprint import Footprint
@@ -18,42 +16,44 @@ from hookcheck.lint.examination import analyser_for
 from hookcheck.loading.roles import enclosing_role
 from hookcheck.model.bundle import Bundle, Hook, Playbook, TaskFile
 from hookcheck.model.errors import PluginError
-from hookcheck.model.settings import Case
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import YAML_SUFFIXES, Files, normal
+from hookcheck.syntax.files import Files, normal
 from hookcheck.syntax.watched import Scan, Tripped, WatchedFiles
 
-# Ansible loads these from beside a playbook, whether or not a task names them.
-_BESIDE_A_PLAYBOOK = (
-    *("group_vars", "host_vars", "library", "module_utils", "collections"),
-    *(f"{kind}_plugins" for kind in ("action", "callback", "filter", "lookup", "test", "vars")),
-)
 
-
-def owned(bundle: Bundle, project: Project) -> Footprint:
+def owned(bundle: Bundle, project: Project, plugins: Plugins) -> Footprint:
     """What is known without analysis. That includes the files which make the bundle what it is."""
     footprint = Footprint(trees={bundle.path})
     if isinstance(bundle.claim, Claim):
         footprint.trees.update(bundle.claim.owns)
-    if isinstance(bundle.claim, ObjectsClaim):
-        footprint.scans |= {Scan((*METADATA_NAMES, *SUFFIXES)), Scan(YAML_SUFFIXES, "HostOSConfigurationModules")}
     # A configuration that is not read is reported with the bundles below it.
     footprint.paths.update(place / NAME for place in bundle.path.parents if project.files.is_file(place / NAME))
     footprint.scans.add(Scan((SHARED_NAME,), "tool.hookcheck"))
-    for case in _cases(bundle, project):
-        footprint.trees.update(case.sources, case.local.values())
-    if bundle.format == "ansible":
-        footprint.paths.update(
-            place / name for place in bundle.path.parents for name in ("ansible.cfg", *METADATA_NAMES)
-        )
-        if any(isinstance(hook.code, Playbook) for hook in bundle.hooks):
-            footprint.trees.update(bundle.path.parent / name for name in _BESIDE_A_PLAYBOOK)
-        if any(isinstance(hook.code, TaskFile) for hook in bundle.hooks):
-            # It may be a bundle since its includer let go.
-            footprint.former_mentions.add(Scan(YAML_SUFFIXES, bundle.path.name))
+    if traits_of(bundle).is_general:  # One of these above it would hand it to another format.
+        markers = [name for kind in plugins.formats for name in kind.traits.markers]
+        footprint.paths.update(place / name for place in bundle.path.parents for name in markers)
+    for each in _declared_inputs(bundle, project):
+        if isinstance(each, Scan):
+            footprint.scans.add(each)
+        else:
+            footprint.trees.add(normal(each))
     return footprint
+
+
+def _declared_inputs(bundle: Bundle, project: Project) -> Iterator[Path | Scan]:
+    """What the bundle's tables in the configuration name, and what its format adds."""
+    cases = project.config.cases_of(bundle.path)
+    yield from (source for case in cases for source in case.sources)
+    if not isinstance(kind := bundle.kind, Format):
+        return
+    settings, directory = kind.settings or Settings(), project.config.directory
+    yield from (directory / name for case in cases for name in written_paths(settings.case, case))
+    if declaration := project.config.declared(kind.id).get(bundle.path):
+        yield from (directory / name for name in written_paths(settings.bundle, declaration))
+    if kind.inputs:
+        yield from kind.inputs(bundle, project)
 
 
 class Inputs:
@@ -95,8 +95,8 @@ class Inputs:
 
     def _looked_at(self, bundle: Bundle) -> Footprint:
         files, project = self._files, self._project
-        if isinstance(bundle.claim, Claim):
-            next(kind for kind in self._plugins.formats if kind.id == bundle.format).load(bundle.claim, self._watched)
+        if isinstance(bundle.kind, Format) and isinstance(bundle.claim, Claim):
+            bundle.kind.load(bundle.claim, self._watched)
         code = {bundle.path, *(hook.span.path for hook in bundle.hooks)}
         problems = list(bundle.problems)
         for hook in _variants(bundle, project):
@@ -136,18 +136,13 @@ def _tasks_of_roles_with(paths: Iterable[Path], files: Files) -> Iterator[Path]:
             yield from filter(files.is_file, files.children(role / "tasks"))
 
 
-def _cases(bundle: Bundle, project: Project) -> list[Case]:
-    """A case may name a file of the bundle, or the directory of a DSF."""
-    names = (bundle.path, bundle.path.parent) if bundle.format == "helmsman" else (bundle.path,)
-    return [case for case in project.config.cases if case.path in names or case.path.parent == bundle.path]
-
-
 def _variants(bundle: Bundle, project: Project) -> Iterator[Hook]:
     """A case's values may turn on tasks that are otherwise off."""
     yield from bundle.hooks
-    for values in (values for case in _cases(bundle, project) for values in (case.values, case.reset) if values):
+    cases = () if traits_of(bundle).nests_values else project.config.cases_of(bundle.path)
+    for values in (values for case in cases for values in (case.values, case.reset) if values):
         for hook in bundle.hooks:
-            if bundle.format != "day2" and isinstance(hook.code, Playbook | TaskFile):
+            if isinstance(hook.code, Playbook | TaskFile):
                 yield replace(hook, code=replace(hook.code, variables={**hook.code.variables, **values}))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import StrEnum, auto
 from pathlib import Path
 
-from hookcheck.formats.helmsman.releases import Deployment
+from hookcheck.hookspecs import traits_of
 from hookcheck.loading.content import Content, content_of
 from hookcheck.loading.roles import PARTS
 from hookcheck.model.bundle import Bundle, Manifest, Playbook, Role, TaskFile
@@ -25,7 +25,7 @@ class Kind(StrEnum):
 def targets_of(bundle: Bundle, files: Files) -> dict[Path, Kind]:
     known = dict(_entry_points(bundle))
     root = bundle.path if files.is_dir(bundle.path) else bundle.path.parent
-    is_ansible = bool(known) or bundle.format in ("kubeadm", "ansible")
+    is_ansible = bool(known) or traits_of(bundle).is_ansible
     for path in _members(bundle, files):
         directories = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else (path.parent.name,)
         if path.suffix in YAML_SUFFIXES and not (is_ansible and "templates" in directories):
@@ -55,10 +55,8 @@ def _members(bundle: Bundle, files: Files) -> Iterator[Path]:
             yield from _included(hook.code, files)
         if isinstance(hook.code, Manifest) and hook.code.text:
             yield hook.code.text.span().path
-    if isinstance(bundle.details, Deployment):
-        yield from bundle.details.invocation.files
-    if bundle.format == "openfuyao":  # Its directory may hold much else.
-        yield from (problem.span.path for problem in bundle.problems)
+    if members := traits_of(bundle).members:
+        yield from members(bundle)
     elif any(isinstance(hook.code, Role) for hook in bundle.hooks):
         yield from (path for part in PARTS for path in files.yaml_below(bundle.path / part))
     elif files.is_dir(bundle.path):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from hookcheck.formats.helmsman.releases import Deployment
 from hookcheck.harness.trace import Purpose, Round, Trace
+from hookcheck.hookspecs import traits_of
 from hookcheck.model.bundle import Bundle, Step
 from hookcheck.model.errors import nearest
 from hookcheck.model.settings import Case
@@ -13,10 +13,8 @@ from hookcheck.run.checks.wording import Wording, differences
 
 
 def applies(bundle: Bundle, case: Case) -> bool:
-    if isinstance(bundle.details, Deployment):  # An app without hooks is in no plan, yet its release is part of a tie.
-        priorities = [each.priority for each in bundle.details.releases if each.enabled and each.targeted]
-        if len(set(priorities)) < len(priorities):
-            return True
+    if traits_of(bundle).has_ties(bundle):
+        return True
     return bool(case.order) or any(step.tie for plan in bundle.plans for step in plan.steps)
 
 

@@ -3,70 +3,75 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, ApiError, Stored
+from hookcheck.hookspecs import traits_of
 from hookcheck.model.bundle import Bundle
+from hookcheck.model.traits import ObjectKind
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
-STAND_IN = "definitions of the day-2 kinds that take any `spec`: the API server judged only the rest of each object"
-
-_PLURALS = {
-    "day2": {"HostOSConfiguration": "hostosconfigurations", "HostOSConfigurationModules": "hostosconfigurationmodules"},
-    "openfuyao": {"ConfigMap": "configmaps"},
-}
-_DAY2_GROUP, _DAY2_VERSION = "kaas.mirantis.com", "v1alpha1"
 _ESTABLISH_SECONDS = 10
 
 
-def objects_of(bundle: Bundle, files: Files) -> list[tuple[Path, Stored]]:
+@dataclass(frozen=True, slots=True)
+class Offered(Stored):
+    expected: ObjectKind  # It is sent to this kind's collection, whatever its own `apiVersion` says.
+
+
+def stand_ins(bundle: Bundle) -> tuple[str, ...]:
+    return tuple({kind.stand_in: None for kind in traits_of(bundle).object_kinds if kind.stand_in})
+
+
+def objects_of(bundle: Bundle, files: Files) -> list[tuple[Path, Offered]]:
     """What the operator would apply to the management cluster. A file that cannot be parsed is lint's to report."""
-    plurals = _PLURALS.get(bundle.format, {})
-    if not plurals:
+    kinds = {kind.name: kind for kind in traits_of(bundle).object_kinds}
+    if not kinds:
         return []
     paths = sorted(bundle.path.rglob("*")) if bundle.path.is_dir() else [bundle.path]
     return [
-        (file, Stored(plurals[body["kind"]], _in_a_namespace(body)))
+        (file, Offered(kind.plural, _in_a_namespace(body), kind))
         for file in paths
         if file.suffix in (".yaml", ".yml", ".json") and files.is_file(file) and not file.is_symlink()
         for body in _documents(file, files)
-        if str(body.get("kind")) in plurals and isinstance(body.get("metadata"), dict)
+        if (kind := kinds.get(str(body.get("kind")))) and isinstance(body.get("metadata"), dict)
     ]
 
 
-def refusals(api: Api, objects: Sequence[tuple[Path, Stored]]) -> Iterator[tuple[Path, str]]:
+def refusals(api: Api, objects: Sequence[tuple[Path, Offered]]) -> Iterator[tuple[Path, str]]:
     for file, stored in objects:
-        kind, namespace = stored.body["kind"], stored.metadata["namespace"]
-        version = "v1" if kind == "ConfigMap" else f"{_DAY2_GROUP}/{_DAY2_VERSION}"
-        collection = Stored(stored.plural, {**stored.body, "apiVersion": version}).collection
+        kind, namespace = stored.expected, stored.metadata["namespace"]
+        collection = Stored(stored.plural, {**stored.body, "apiVersion": kind.api_version}).collection
         try:
             api.call("POST", "/api/v1/namespaces", {"metadata": {"name": namespace}}, unless=[HTTPStatus.CONFLICT])
-            if kind != "ConfigMap":
-                _define(api, kind, stored.plural, collection)
+            if kind.stand_in:
+                _define(api, kind, collection)
             api.call("POST", collection, stored.body, dryRun="All", fieldValidation="Strict")
         except ApiError as error:
             if not error.status:
                 raise
-            yield file, f"the API server refuses {kind} {stored.metadata.get('name', '')}: {error.message}"
+            yield file, f"the API server refuses {kind.name} {stored.metadata.get('name', '')}: {error.message}"
 
 
 def _in_a_namespace(body: Object) -> Object:
     return {**body, "metadata": {**body["metadata"], "namespace": body["metadata"].get("namespace") or "default"}}
 
 
-def _define(api: Api, kind: str, plural: str, collection: str) -> None:
+def _define(api: Api, kind: ObjectKind, collection: str) -> None:
+    group, _, version = kind.api_version.partition("/")
     anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": anything, "status": anything}}}
     spec = {
-        "group": _DAY2_GROUP,
+        "group": group,
         "scope": "Namespaced",
-        "names": {"kind": kind, "plural": plural},
-        "versions": [{"name": _DAY2_VERSION, "served": True, "storage": True, "schema": schema}],
+        "names": {"kind": kind.name, "plural": kind.plural},
+        "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
     }
-    definition = {"metadata": {"name": f"{plural}.{_DAY2_GROUP}"}, "spec": spec}
+    definition = {"metadata": {"name": f"{kind.plural}.{group}"}, "spec": spec}
     api.call(
         "POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition, unless=[HTTPStatus.CONFLICT]
     )

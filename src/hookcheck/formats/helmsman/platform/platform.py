@@ -13,6 +13,7 @@ from hookcheck.formats.helmsman.platform.schedule import RELEASE, TARGET, with_a
 from hookcheck.formats.helmsman.platform.sources import Sources, known
 from hookcheck.formats.helmsman.platform.terminal import Result, Terminal
 from hookcheck.formats.helmsman.releases import Deployment, Namespace, Release
+from hookcheck.formats.helmsman.settings import LOCAL, SSM
 from hookcheck.harness.cluster.access import ClusterAccess, Object
 from hookcheck.harness.platform import Pass, Platform
 from hookcheck.harness.trace import Purpose, Status, StepRun, TaskRun
@@ -39,7 +40,6 @@ class Helmsman(Platform):
 
     def __init__(self, bundle: Bundle, project: Project) -> None:
         super().__init__(bundle, project)
-        self._case = Case(bundle.path)
         self._fired: list[ManifestHook] = []  # In this round.
         self._hook_work: set[tuple[str, str]] = set()
         self._images: set[str] = set()  # Those that the local engine has been asked for.
@@ -55,9 +55,9 @@ class Helmsman(Platform):
 
     def adopt(self, case: Case) -> None:
         """Reads the DSF again: lint's reading hides values, and takes some from the user's environment."""
-        self._case = case
+        super().adopt(case)
         variables = as_environment({**(case.values or {}), **(case.secret_values or {})})
-        self.bundle = read(self.bundle.path, self.project, variables, case.ssm, case.local)
+        self.bundle = read(self.bundle.path, self.project, variables, SSM.of(case), LOCAL.of(case))
         plans = tuple(with_releases(plan, self._deployment) for plan in self.bundle.plans)
         self.bundle = replace(self.bundle, plans=plans)
 
@@ -188,7 +188,7 @@ class Helmsman(Platform):
 
     @cached_property
     def _sources(self) -> Sources:
-        return Sources(self.bundle.path, self._deployment, self._case, self.project)
+        return Sources(self.bundle.path, self._deployment, self.case, self.project)
 
 
 def _as_failed(result: Result) -> Result:

@@ -7,6 +7,7 @@ from pathlib import Path
 from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.fields import is_open
 from hookcheck.formats.helmsman.releases import Deployment, Release
+from hookcheck.formats.helmsman.settings import LOCAL, SSM, STAND_IN_CHARTS
 from hookcheck.formats.helmsman.substitution import Substitution
 from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.harness.workspace import Workspace, write
@@ -26,7 +27,9 @@ class Sources:
     """A method raises `HookcheckError` for what a node cannot get."""
 
     def __init__(self, dsf: Path, deployment: Deployment, case: Case, project: Project) -> None:
-        self._deployment, self._case, self._project = deployment, case, project
+        self._deployment, self._project = deployment, project
+        self._local: dict[str, Path] = LOCAL.of(case)
+        self._stand_in_charts, self._ssm = STAND_IN_CHARTS.of(case), SSM.of(case)
         directory = deployment.invocation.directory
         above = [each for each in (directory, project.config.directory, dsf.parent) if dsf.is_relative_to(each)]
         self.workspace = Workspace(min(above, key=lambda each: len(each.parts)), project.files)
@@ -35,16 +38,16 @@ class Sources:
 
     def copy_to(self, node: Node) -> None:
         self.workspace.copy_to(node)
-        if self._case.stand_in_charts:
+        if self._stand_in_charts:
             chart = {"apiVersion": "v2", "name": "stand-in", "version": "0.0.0"}
             write(node, f"{_EMPTY_CHART}/Chart.yaml", json.dumps(chart))
 
     def stand_ins(self) -> Iterator[str]:
         top = self._project.config.directory
-        for remote, local in self._case.local.items():
+        for remote, local in self._local.items():
             yield f"{local.relative_to(top) if local.is_relative_to(top) else local} in place of {remote}"
-        yield from (f"an empty chart in place of {chart}" for chart in self._case.stand_in_charts)
-        yield from (f"the case's value for the SSM parameter {path}" for path in self._case.ssm)
+        yield from (f"an empty chart in place of {chart}" for chart in self._stand_in_charts)
+        yield from (f"the case's value for the SSM parameter {path}" for path in self._ssm)
 
     def in_node(self, path: Path) -> str:
         if not path.is_relative_to(self.workspace.root):
@@ -55,7 +58,7 @@ class Sources:
         return self.workspace.in_node(path)
 
     def chart(self, release: Release) -> str:
-        if release.chart in self._case.stand_in_charts or release.app in self._case.stand_in_charts:
+        if release.chart in self._stand_in_charts or release.app in self._stand_in_charts:
             return _EMPTY_CHART
         return self.in_node(self._path(release.chart, f", or `stand_in_charts = [{json.dumps(release.chart)}]`"))
 
@@ -64,7 +67,7 @@ class Sources:
 
     def secrets(self, location: str) -> str:
         """A values file in clear text, as the keys that decrypt the real one stay with their owner."""
-        for written, local in self._case.local.items():
+        for written, local in self._local.items():
             if location == written or Path(location) == normal(self._project.config.directory / written):
                 return self._substituted(local)
         raise HookcheckError(
@@ -87,9 +90,7 @@ class Sources:
         except ParseError as error:
             raise HookcheckError(f"{path} cannot be read: {error}", "Name a values file.") from None
         environment = Environment(self._deployment.environment, {}, not invocation.has("no-recursive-env-expand"))
-        substitution = Substitution(
-            environment if variables else None, self._case.ssm if parameters else None, False, []
-        )
+        substitution = Substitution(environment if variables else None, self._ssm if parameters else None, False, [])
         # A comment may name a variable that is not set.
         lines = str(substitution.apply(text)).splitlines(keepends=True)
         file = f"{self.in_node(path)}.substituted"
@@ -99,8 +100,8 @@ class Sources:
         return file
 
     def _path(self, location: str, alternative: str = "") -> Path:
-        if location in self._case.local:
-            return self._case.local[location]
+        if location in self._local:
+            return self._local[location]
         if not Path(known(location)).is_absolute():
             raise _out_of_reach(location, alternative)
         return Path(location)

@@ -1,11 +1,11 @@
 """A first configuration. As written it changes neither what lint finds nor what is run."""
 
-import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.hookspecs import traits_of
 from hookcheck.model.bundle import Bundle, Schema
 from hookcheck.model.errors import HookcheckError
 from hookcheck.project import Project
@@ -13,7 +13,6 @@ from hookcheck.run.candidates import Candidates
 from hookcheck.run.platforms import is_run
 from hookcheck.run.values import as_toml, derive
 
-_VARIABLE = re.compile(r"\$\{?([A-Z_][A-Z0-9_]*)")
 _HEADER = """\
 #:schema ./{schema}
 # After an upgrade: hookcheck schema > {schema}
@@ -70,8 +69,12 @@ def _draft(bundle: Bundle, project: Project) -> Draft:
         return Draft(path, bundle.format, lines=(f"run = false  # Only linted. {why}",))
     if bundle.values_schema:
         return Draft(path, bundle.format, True, *_from_schema(bundle.values_schema))
-    needs = "needs `values` for the variables that nothing sets" if _unset_variables(bundle) else ""
-    return Draft(path, bundle.format, True, tuple(_guidance(bundle, project)), needs)
+    hints = traits_of(bundle).case_hints(bundle)
+    comments = tuple(f"# {comment}" for comment in hints.comments)
+    if not hints.unset:
+        return Draft(path, bundle.format, True, comments)
+    blanks = f"# values = {as_toml(dict.fromkeys(hints.unset, ''))}"
+    return Draft(path, bundle.format, True, (blanks, *comments), "needs `values` for the variables that nothing sets")
 
 
 def _from_schema(schema: Schema) -> tuple[tuple[str, ...], str]:
@@ -87,19 +90,6 @@ def _from_schema(schema: Schema) -> tuple[tuple[str, ...], str]:
     properties = schema.document.get("properties") if isinstance(schema.document, dict) else None
     keys = ", ".join(map(ascii, properties)).replace("'", "`") if isinstance(properties, dict) else ""
     return ((f"# values = {{}}  # The schema has {keys}.",) if keys else ()), ""
-
-
-def _unset_variables(bundle: Bundle) -> list[str]:
-    unset = (problem.message for problem in bundle.problems if problem.rule == "unset-variable")
-    return sorted({name for message in unset for name in _VARIABLE.findall(message)})
-
-
-def _guidance(bundle: Bundle, project: Project) -> Iterator[str]:
-    if bundle.format != "helmsman":
-        return
-    if names := _unset_variables(bundle):
-        yield f"# values = {as_toml(dict.fromkeys(names, ''))}"
-    yield '# stand_in_charts = ["repository/chart"]  # A run has no network: an empty chart replaces each of these.'
 
 
 def _setting(key: str, value: object) -> str | None:
