@@ -3,7 +3,6 @@
 import os
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -99,20 +98,12 @@ class Collection:
         if self._suite.discovery.failures or self._suite.discovery.problems:
             yield collector(self._config.rootpath, {"discovery": self._suite.judge_discovery})
         for bundle in self._suite.bundles:
-            judges = self._judges(bundle)
+            judges = self._suite.items(bundle)
             selected = [name for name in judges if any(argument.selects(bundle, name) for argument in self._arguments)]
             yield collector(bundle.path, {name: judges[name] for name in selected})
 
-    def _judges(self, bundle: Bundle) -> dict[str, Judge]:
-        judges: dict[str, Judge] = {"lint": partial(self._suite.lint, bundle)}
-        if self._suite.offers_objects(bundle):
-            judges["accepted"] = partial(self._suite.judge_acceptance, bundle)
-        for case, check in self._suite.checks(bundle):
-            judges[f"{check.name}[{case.name}]"] = partial(self._suite.judge, bundle, case, check)
-        return judges
-
     def _refuse_unknown_items(self) -> None:
-        items = [(bundle, name) for bundle in self._suite.discovery.bundles for name in self._judges(bundle)]
+        items = [(bundle, name) for bundle in self._suite.discovery.bundles for name in self._suite.items(bundle)]
         for argument in self._arguments:
             if argument.item and not any(argument.selects(bundle, name) for bundle, name in items):
                 raise pytest.UsageError(f"hookcheck: there is no {argument.text}\n--collect-only lists the items.")

@@ -27,10 +27,13 @@ from hookcheck.syntax.data import Map, ParseError, listed, mappings
 from hookcheck.syntax.tasks import FREE_FORM, Action
 
 if TYPE_CHECKING:
+    from hookcheck.checking import Check, CheckContext, Fresh, Play, Query
     from hookcheck.harness.hooks import run_ansible, run_script
     from hookcheck.harness.platform import Pass, Platform
-    from hookcheck.harness.trace import StepRun
+    from hookcheck.harness.state import Difference
+    from hookcheck.harness.trace import Round, StepRun, Trace
     from hookcheck.harness.workspace import Workspace
+    from hookcheck.model.verdict import Verdict
 
 # What only a run needs is imported on first use, so that lint starts without it.
 _LAZY = {
@@ -40,6 +43,15 @@ _LAZY = {
     "Workspace": "hookcheck.harness.workspace",
     "run_ansible": "hookcheck.harness.hooks",
     "run_script": "hookcheck.harness.hooks",
+    "Check": "hookcheck.checking",
+    "CheckContext": "hookcheck.checking",
+    "Fresh": "hookcheck.checking",
+    "Play": "hookcheck.checking",
+    "Query": "hookcheck.checking",
+    "Difference": "hookcheck.harness.state",
+    "Round": "hookcheck.harness.trace",
+    "Trace": "hookcheck.harness.trace",
+    "Verdict": "hookcheck.model.verdict",
 }
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
@@ -109,6 +121,16 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Workspace",
     "run_ansible",
     "run_script",
+    # Run-time checks
+    "Check",
+    "CheckContext",
+    "Fresh",
+    "Play",
+    "Query",
+    "Difference",
+    "Round",
+    "Trace",
+    "Verdict",
     # Drivers
     "Driver",
     "Node",

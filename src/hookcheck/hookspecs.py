@@ -18,6 +18,7 @@ from hookcheck.model.traits import Traits
 from hookcheck.project import Project
 
 if TYPE_CHECKING:
+    from hookcheck.checking import Check
     from hookcheck.harness.platform import Platform
     from hookcheck.syntax.watched import Scan
 
@@ -97,6 +98,12 @@ def hookcheck_modules() -> Mapping[str, ModuleGrammar]:
 @hookspec
 def hookcheck_rules() -> Iterable[Rule]:
     """Rules. An id may be defined only once."""
+    raise NotImplementedError
+
+
+@hookspec
+def hookcheck_checks() -> Iterable["Check"]:
+    """Run-time checks. Each is one pytest item for each case that it applies to."""
     raise NotImplementedError
 
 

@@ -9,6 +9,7 @@ from types import UnionType
 from typing import get_args
 
 from hookcheck import api, hookspecs
+from hookcheck.harness.state import Entry, Subject
 from hookcheck.model.settings import Config, Protected
 from hookcheck.syntax.files import Files
 
@@ -17,6 +18,7 @@ FILES_MEMBERS = ("is_file", "is_dir", "children", "text", "yaml", "documents", "
 INTERNAL = {"Map.duplicates", "Map.places", "Map.source", "Map.start"}  # How a mapping keeps its positions.
 # Of these classes, only the members listed here are public.
 PARTLY_PUBLIC = {
+    "CheckContext": ("schedule",),
     "Platform": ("node", "own_files", "is_run", "needs_cluster", "obstacle", "stand_ins", "install", "begin", "fire"),
     "Workspace": ("copy_to", "in_node"),
 }
@@ -30,6 +32,8 @@ def surface():
     for name in ("cases_of", "declared"):
         yield from described(f"Project.config.{name}", getattr(Config, name))
     yield from described("Activity.protected", Protected)
+    yield from described("Difference.subject", Subject)
+    yield from described("Difference.after", Entry)
     for name, hook in vars(hookspecs).items():
         if name.startswith("hookcheck_"):
             yield from described(f"hook {name}", hook)
@@ -53,7 +57,7 @@ def members(name, cls):
     fields = {field.name: field for field in dataclasses.fields(cls)} if dataclasses.is_dataclass(cls) else {}
     for position, parameter in enumerate(inspect.signature(cls).parameters.values() if fields else ()):
         if not (parameter.name in fields and fields[parameter.name].metadata.get("internal")):
-            yield f"{name}[{position}] {parameter}"
+            yield re.sub(r"<function .*>", "a function", f"{name}[{position}] {parameter}")
     for attribute, member in vars(cls).items():
         if name in PARTLY_PUBLIC and attribute not in PARTLY_PUBLIC[name]:
             continue

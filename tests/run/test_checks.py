@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from contexts import context
 from hookcheck.harness.state import Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 from hookcheck.model.bundle import Hook, Playbook, ShellScript, Step
@@ -41,8 +42,8 @@ def judge_reset(*histories):
             if states[0] != states[moment]
         )
 
-    rounds = (round_of(Purpose.APPLY, drift=drift(1)), round_of(Purpose.RESET, drift=drift(2)))
-    return reset.judge(Trace(rounds), WORDING)
+    rounds = (round_of(Purpose.APPLY, task(Status.CHANGED), drift=drift(1)), round_of(Purpose.RESET, drift=drift(2)))
+    return reset.judge(context(), Trace(rounds))
 
 
 @pytest.mark.parametrize(
@@ -113,22 +114,27 @@ def test_switching_every_unit_off_excuses_files_only():
 
 def test_gathering_facts_is_not_work():
     trace = Trace((round_of(Purpose.APPLY, task(Status.OK, preparatory=True)),))
-    assert "nothing ran" in apply.judge(trace, WORDING).message
+    assert "nothing ran" in apply.judge(context(), trace).message
 
 
 def test_a_rescued_failure_is_a_warning():
-    verdict = apply.judge(Trace((round_of(Purpose.APPLY, task(Status.FAILED), task(Status.OK)),)), WORDING)
+    verdict = apply.judge(context(), Trace((round_of(Purpose.APPLY, task(Status.FAILED), task(Status.OK)),)))
     assert (verdict.outcome, verdict.warnings) == ("passed", ('task "Work" (m/main.yaml:7) failed, and was rescued',))
 
 
 def test_a_failure_for_want_of_a_network_says_so():
     failed = round_of(Purpose.APPLY, task(Status.FAILED, detail="Network is unreachable"), failure="failed")
-    assert "a node has none" in apply.judge(Trace((failed,)), WORDING).message
+    assert "a node has none" in apply.judge(context(), Trace((failed,))).message
 
 
 def test_a_second_run_that_was_not_observed_fails():
-    trace = Trace((round_of(Purpose.REPEAT, task(Status.OK), fault="the node went down"),))
-    assert idempotent.judge(trace, WORDING).outcome == "failed"
+    trace = Trace(
+        (
+            round_of(Purpose.APPLY, task(Status.OK)),
+            round_of(Purpose.REPEAT, task(Status.OK), fault="the node went down"),
+        )
+    )
+    assert idempotent.judge(context(), trace).outcome == "failed"
 
 
 def script_run(name, target="node", started=0, **extra):
@@ -138,13 +144,13 @@ def script_run(name, target="node", started=0, **extra):
 
 
 def test_a_script_is_work_and_an_empty_plan_is_not():
-    assert apply.judge(Trace((Round(Purpose.APPLY, steps=(script_run("a.sh"),)),)), WORDING).outcome == "passed"
-    assert "nothing ran" in apply.judge(Trace((Round(Purpose.APPLY),)), WORDING).message
+    assert apply.judge(context(), Trace((Round(Purpose.APPLY, steps=(script_run("a.sh"),)),))).outcome == "passed"
+    assert "nothing ran" in apply.judge(context(), Trace((Round(Purpose.APPLY),))).message
 
 
 def test_a_failed_script_is_named_with_its_target_and_output():
     run = script_run("a.sh", "worker", failure="exited with 127", stdout="begun", stderr="sh: 2: crictl: not found")
-    assert apply.judge(Trace((Round(Purpose.APPLY, "join", (run,)),)), WORDING).message.splitlines() == [
+    assert apply.judge(context(), Trace((Round(Purpose.APPLY, "join", (run,)),))).message.splitlines() == [
         "a.sh (scripts.yaml:4) exited with 127, on worker in the scenario join",
         "  begun",
         "  sh: 2: crictl: not found",
@@ -163,7 +169,15 @@ def test_a_difference_names_its_targets_and_the_script_that_wrote_it():
         script_run(name, on, started) for name, started in (("a.sh", 1), ("bb.sh", 2), ("ccc.sh", 3)) for on in targets
     ]
     changes = [Difference(Subject(on, Kind.FILE, "/etc/a"), text("x"), text("y", written=2.5)) for on in targets]
-    message = idempotent.judge(Trace((Round(Purpose.REPEAT, "rerun", tuple(runs), tuple(changes)),)), WORDING).message
+    message = idempotent.judge(
+        context(),
+        Trace(
+            (
+                round_of(Purpose.APPLY, task(Status.OK)),
+                Round(Purpose.REPEAT, "rerun", tuple(runs), tuple(changes)),
+            )
+        ),
+    ).message
     assert (
         "/etc/a: content differs (on control-plane, worker)\n    last written during bb.sh (scripts.yaml:5)" in message
     )
@@ -190,4 +204,4 @@ def test_only_what_is_written_during_an_installation_is_the_packages(written, ou
     drift = tuple(Difference(Subject("node", *name), None, entry) for name, entry in made.items())
     tasks = (task(Status.CHANGED, started=moment) for moment in (10, 20, 30))
     rounds = (round_of(Purpose.APPLY, *tasks, changes=drift, drift=drift), round_of(Purpose.RESET, drift=drift))
-    assert reset.judge(Trace(rounds), WORDING).outcome == outcome
+    assert reset.judge(context(), Trace(rounds)).outcome == outcome

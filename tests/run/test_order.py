@@ -1,21 +1,21 @@
 from pathlib import Path
 
+from contexts import context
 from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
-from hookcheck.model.bundle import Hook, Step, TaskFile
+from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.source import Span
 from hookcheck.model.verdict import Outcome
 from hookcheck.run.checks import order
-from hookcheck.run.checks.wording import Wording
 
 
 def ran(name, target="node", tie="", failure=""):
     path = Path("/project", name)
-    return StepRun(Step(name, Hook(name, "stage", Span(path), TaskFile(path)), target, tie), (), failure)
+    return StepRun(Step(name, Hook(name, "stage", Span(path), Program(("true",))), target, tie), (), failure)
 
 
-def judge(*runs, reversed_=(), **fields):
+def judge(*runs, reversed_=(), declared_order=(), **fields):
     rounds = [Round(Purpose.APPLY, "init", runs), *([Round(Purpose.REVERSE, "init", reversed_)] if reversed_ else [])]
-    return order.judge(Trace(tuple(rounds), **fields), Wording(Path("/project")))
+    return order.judge(context(order=declared_order), Trace(tuple(rounds), **fields))
 
 
 def test_a_name_stands_for_its_first_step_on_each_target():
@@ -39,4 +39,4 @@ def test_a_failure_with_ties_reversed_fails():
 
 
 def test_ties_that_could_not_be_reversed_are_not_a_pass():
-    assert judge(ran("a", tie="1"), ran("b", tie="1"), unreversed="it is real").outcome is Outcome.SKIPPED
+    assert judge(ran("a", tie="1"), ran("b", tie="1"), unplayed="it is real").outcome is Outcome.SKIPPED

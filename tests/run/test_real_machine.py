@@ -1,25 +1,32 @@
-from pathlib import Path
-
 import pytest
 
-from hookcheck.harness.trace import Purpose, Round, Trace
+from contexts import ROOT, context
+from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
+from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.settings import Case, Preparation
-from hookcheck.model.verdict import Outcome, Verdict
+from hookcheck.model.source import Span
 from hookcheck.run import real_machine
+from hookcheck.run.checks import apply, forbidden, idempotent, reset
 
-PATH = Path("/project/bundle")
-UNCHANGED = Trace((Round(Purpose.APPLY),))
+RAN = (StepRun(Step("a", Hook("a", "run", Span(ROOT / "a"), Program(("true",)))), ()),)
+
+
+def unchanged(fault=""):
+    return Trace((Round(Purpose.APPLY, steps=RAN), Round(Purpose.RESET, steps=RAN, fault=fault)))
 
 
 @pytest.mark.parametrize(
-    ("check", "failure", "outcome"),
-    [("reset", "", Outcome.SKIPPED), ("reset", "it failed", Outcome.FAILED), ("idempotent", "", Outcome.PASSED)],
+    ("check", "fault", "outcome"), [(reset, "", "skipped"), (reset, "it failed", "failed"), (idempotent, "", "passed")]
 )
-def test_a_reset_of_nothing_is_no_pass(check, failure, outcome):
-    assert real_machine.qualify(check, Verdict.of(failure), Case(PATH), UNCHANGED).outcome is outcome
+def test_a_reset_of_nothing_is_no_pass(check, fault, outcome):
+    assert check.judge(context(throwaway=False), unchanged(fault)).outcome == outcome
 
 
 def test_stand_ins_are_left_out_and_that_is_said():
-    case = Case(PATH, prepare=Preparation(commands={"kubectl": "true"}))
-    assert real_machine.unprepared(case) == Case(PATH)
-    assert "`prepare`" in real_machine.qualify("apply", Verdict.of(""), case, UNCHANGED).notes[-1]
+    asked = context(throwaway=False, prepare=Preparation(commands={"kubectl": "true"}))
+    assert real_machine.unprepared(asked.case) == Case(ROOT)
+    assert "`prepare`" in apply.judge(asked, unchanged()).notes[-1]
+
+
+def test_what_cannot_be_seen_there_is_said():
+    assert "are not seen" in forbidden.judge(context(throwaway=False), unchanged()).notes[-1]

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from contexts import context
 from hookcheck.api import Completed
-from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run.options import Options
 from hookcheck.run.runner import Runner
@@ -41,7 +41,8 @@ class Run:
         self.calls, self._effect = [], effect
         self.driver = FakeDriver(self._behave, throwaway=throwaway)
         runner = Runner(self.driver, Options("fake", 5, print, keep_failed=keep), Project.open(root, []))
-        self.trace = runner.run(bundle, Case(bundle.path, **case))
+        asked = context(bundle, runner.project, throwaway=throwaway, **case)
+        self.trace = runner.run(asked, asked.services.plugins.checks).trace
         self.rounds = [f"{each.purpose} {each.scenario}" for each in self.trace.rounds]
         self.hosts = [node.spec.hostname for node in self.driver.nodes]
 

@@ -1,12 +1,11 @@
 from pathlib import Path
 
+from contexts import context
 from hookcheck.harness.trace import Purpose, Round, StepRun, Trace, Wait
 from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Step
-from hookcheck.model.settings import Case
 from hookcheck.model.source import Span
 from hookcheck.model.verdict import Outcome
 from hookcheck.run.checks import success
-from hookcheck.run.checks.wording import Wording
 
 DSF = Path("/project/helmsman.yaml")
 
@@ -21,12 +20,12 @@ def round_(*faults, failure="", purpose=Purpose.APPLY):
 
 
 def judge(*rounds):
-    return success.judge(Trace(rounds), Wording(DSF.parent))
+    return success.judge(context(), Trace(rounds))
 
 
 def test_it_applies_only_with_a_condition():
     bundles = (Bundle(DSF, "helmsman", plans=(Plan("upgrade", (step(each),)),)) for each in ("Complete", None))
-    assert [success.applies(bundle, Case(DSF)) for bundle in bundles] == [True, False]
+    assert [success.applies(context(bundle)) for bundle in bundles] == [True, False]
 
 
 def test_work_that_ended_well_passes():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+_INTERNAL = {"internal": True}  # Not for plugins.
 CLUSTER = "the cluster"  # The target of every object.
 ABANDONED = "abandoned"  # A fact of an object that a controller made, and that nothing will remove.
 
@@ -35,9 +36,11 @@ class Entry:
     text: str | None = None  # A text file's content, for diffs.
     packaged: bool = False  # A file that is as a newly installed package shipped it.
     # When a file, or the database of packages, last changed. On the node's monotonic clock.
-    written: float = field(default=0, compare=False)
-    masked: str | None = field(default=None, compare=False)  # The text as it may be shown, if it holds a secret.
-    sealed: bool = field(default=False, compare=False)  # A `no_log` task wrote it, so none of its text is shown.
+    written: float = field(default=0, compare=False, metadata=_INTERNAL)
+    # The text as it may be shown, if it holds a secret.
+    masked: str | None = field(default=None, compare=False, metadata=_INTERNAL)
+    # A `no_log` task wrote it, so none of its text is shown.
+    sealed: bool = field(default=False, compare=False, metadata=_INTERNAL)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,16 @@
-"""What happened when one case was run. Checks read this and nothing else."""
+"""What happened when one case was run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from hookcheck.harness.state import Difference
 from hookcheck.model.bundle import Hook, Step
 from hookcheck.model.effect import Effect
+from hookcheck.model.node import Completed
 from hookcheck.model.source import Span
 
+_INTERNAL = {"internal": True}  # Not for plugins.
 _FILE_CLOCK_LAG = 0.005  # The kernel stamps files with the time of its last tick.
 _INTERNAL = {"internal": True}  # Not for plugins.
 
@@ -73,6 +76,7 @@ class Purpose(StrEnum):
     REMOVE = auto()  # The platform's own uninstall. It is judged like an apply.
     RESET = auto()
     REVERSE = auto()  # A round again on fresh nodes, with each tie reversed. Its changes are from the first time.
+    EXTRA = auto()  # One that only a plugin's check asks for.
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,13 +102,17 @@ class Round:
 @dataclass(frozen=True, slots=True)
 class Trace:
     rounds: tuple[Round, ...]
-    stand_ins: tuple[str, ...] = ()
-    derived_values: str = ""  # As TOML, if the case gave none.
-    unwatched: str = ""  # Why forbidden operations may have gone unseen.
-    kept: tuple[str, ...] = ()  # The commands that enter the nodes that were kept.
-    declared_order: tuple[str, ...] = ()
-    unreversed: str = ""  # Why ties could not be reversed.
-    secrets: tuple[str, ...] = field(default=(), repr=False)  # To be masked in whatever is told of this run.
+    answers: tuple[Mapping[str, Completed], ...] = ()  # One for each `Query` of a check, by the machine's name.
+    stand_ins: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)
+    derived_values: str = field(default="", kw_only=True, metadata=_INTERNAL)  # As TOML, if the case gave none.
+    # Why forbidden operations may have gone unseen.
+    unwatched: str = field(default="", kw_only=True, metadata=_INTERNAL)
+    # Why some rounds that the check asked for could not be played.
+    unplayed: str = field(default="", kw_only=True, metadata=_INTERNAL)
+    # The commands that enter the nodes that were kept.
+    kept: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)
+    # To be masked in whatever is told of this run.
+    secrets: tuple[str, ...] = field(default=(), repr=False, kw_only=True, metadata=_INTERNAL)
 
     def of(self, purpose: Purpose) -> tuple[Round, ...]:
         return tuple(round_ for round_ in self.rounds if round_.purpose is purpose)

@@ -112,9 +112,9 @@ class Linter:
             report = self._baseline.apply(replace(report, failures=wider.failures), wider.causes, sees, rivals)
         return concealed(report, self._project)
 
-    def check_hook(self, hook: Hook) -> Report:
+    def check_hook(self, hook: Hook, bundle: Bundle) -> Report:
         """What is found in one hook's own code, and which of it is waived. For matching only: secrets are left in."""
-        examined = examine([Bundle(hook.span.path, "", (hook,))], self._project, self._plugins)
+        examined = examine([replace(bundle, hooks=(hook,), problems=())], self._project, self._plugins)
         report = Report((), *self.policy.judge(examined.problems, self._plugins.rules))
         return self._baseline.apply(report, examined.causes, lambda *_: False) if self._baseline else report
 

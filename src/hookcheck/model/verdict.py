@@ -1,11 +1,13 @@
 """What a check concludes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hookcheck.run.record import RoundRecord
+
+_INTERNAL = {"internal": True}  # Not for plugins.
 
 
 class Outcome(StrEnum):
@@ -32,9 +34,14 @@ class Verdict:
     notes: tuple[str, ...] = ()
     stand_ins: tuple[str, ...] = ()
     log: str = ""
-    run: RunSummary | None = None
+    run: RunSummary | None = field(default=None, kw_only=True, metadata=_INTERNAL)
 
     @classmethod
     def of(cls, failure: str, warnings: tuple[str, ...] = (), log: str = "") -> "Verdict":
         """A failure if there is one to tell of, or else a pass."""
         return cls(Outcome.FAILED if failure else Outcome.PASSED, failure, warnings, log=log)
+
+    @classmethod
+    def skipped(cls, reason: str) -> "Verdict":
+        """`reason` completes the words "not judged, because"."""
+        return cls(Outcome.SKIPPED, f"not judged, because {reason}")

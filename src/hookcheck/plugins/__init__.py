@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import pluggy
 
@@ -25,6 +25,9 @@ from hookcheck.project import Project, read_project
 from hookcheck.rulebook import rules_in, vet_directory
 from hookcheck.syntax.files import normal
 
+if TYPE_CHECKING:
+    from hookcheck.checking import Check
+
 __all__ = ["Plugins", "blaming"]
 
 _BUILT_IN = (
@@ -32,6 +35,7 @@ _BUILT_IN = (
     "hookcheck.effects.plugin",
     "hookcheck.drivers.plugin",
     "hookcheck.report.plugin",
+    "hookcheck.run.checks",
     "hookcheck_rules",
 )
 T = TypeVar("T")
@@ -114,6 +118,11 @@ class Plugins:
         found = {name: provider for name, provider in providers if isinstance(provider, Maintained)}
         return dict(sorted(found.items()))
 
+    @cached_property
+    def checks(self) -> "list[Check]":
+        """In the order of registration, which is that of their items."""
+        return list(self._in_order("hookcheck_checks", "check", lambda item: item.name).values())
+
     def rule(self, name: str) -> Rule:
         return _pick(self.rules, name, "rule")
 
@@ -151,13 +160,16 @@ class Plugins:
         return {name: grammar for _, table in self._answers(hook, dict) for name, grammar in table.items()}
 
     def _unique(self, hook: str, noun: str, key: Callable[[Any], str]) -> dict[str, Any]:
+        return dict(sorted(self._in_order(hook, noun, key).items()))
+
+    def _in_order(self, hook: str, noun: str, key: Callable[[Any], str]) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for plugin, items in self._answers(hook, lambda items: [(key(item), item) for item in items]):
             for name, item in items:
                 if name in found:
                     raise PluginError(f"plugin {plugin} defines the {noun} {name} again.", "Give it another name.")
                 found[name] = item
-        return dict(sorted(found.items()))
+        return found
 
 
 def _register(manager: pluggy.PluginManager, plugin: object, name: str | None) -> None:

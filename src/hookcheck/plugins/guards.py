@@ -55,6 +55,11 @@ class Guard:
     def clusters(self, answer: Iterable[ClusterSource]) -> list[ClusterSource]:
         return [guarded_cluster_source(self.plugin, source) for source in answer]
 
+    def checks(self, answer: Iterable[Any]) -> list[Any]:
+        from hookcheck.plugins.checks import guarded_checks  # Loads what only a run needs.
+
+        return guarded_checks(self.plugin, answer)
+
     def _format(self, kind: Format) -> Format:
         def load(claim: Claim, project: Project) -> Bundle:
             try:

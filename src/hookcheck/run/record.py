@@ -17,6 +17,7 @@ _TITLES = {
     Purpose.REMOVE: "Uninstall",
     Purpose.RESET: "Reset",
     Purpose.REVERSE: "Ties reversed",
+    Purpose.EXTRA: "Asked for by a check",
 }
 
 

@@ -1,31 +1,30 @@
-"""Runs one case: apply, apply again, reset, and ties reversed, with the nodes' state read after each."""
+"""Runs one case: makes its nodes, and plays on them the rounds that its checks ask for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
+from hookcheck.checking import Check, CheckContext
 from hookcheck.drivers.options import read_options
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.trace import Purpose, Round, Trace
-from hookcheck.model.bundle import Bundle, Plan
+from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import Cluster, ClusterSource
-from hookcheck.model.errors import HookcheckError, UsageError
-from hookcheck.model.node import Driver, NodeSpec
+from hookcheck.model.errors import HookcheckError, PluginError, UsageError
+from hookcheck.model.node import Capability, Driver, NodeSpec, capabilities_of
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import Outcome
 from hookcheck.project import Project
 from hookcheck.run import kind_nodes, values
-from hookcheck.run.checks import CHECKS, Check
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.cluster.lease import Clusters, Lease
 from hookcheck.run.cluster.node import connect
+from hookcheck.run.judging import CaseRun
 from hookcheck.run.masking import Mask, conceal
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import platform_for
-from hookcheck.run.snapshot import Snapshot
+from hookcheck.run.rounds import Rounds
 from hookcheck.run.testbed import Testbed
-
-_State = Mapping[str, Snapshot]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,49 +32,61 @@ class Runner:
     driver: Driver
     options: Options
     project: Project
-    checks: Sequence[Check] = CHECKS  # A node is kept if one of them fails.
     clusters: Clusters | None = None
 
-    def run(self, bundle: Bundle, case: Case) -> Trace:
+    def run(self, context: CheckContext, checks: Iterable[Check]) -> CaseRun:
         """Raises `HookcheckError` if the case cannot be tried at all. What the bundle does wrong is in the trace."""
         try:
-            return self._run(bundle, case)
+            return self._run(context, checks)
         except HookcheckError as error:
-            mask = Mask(case.secret_values)
+            mask = Mask(context.case.secret_values)
             error.cause, error.remedy = mask.text(error.cause), mask.text(error.remedy)
             raise
 
-    def _run(self, bundle: Bundle, case: Case) -> Trace:
-        platform = platform_for(bundle, self.project, case)
+    def _run(self, context: CheckContext, checks: Iterable[Check]) -> CaseRun:
+        bundle, case, platform = context.bundle, context.case, context.platform
         chosen, obstacle = self._admit(platform, case)
         if obstacle:
-            return Trace((Round(Purpose.APPLY, fault=obstacle),))
+            return CaseRun(Trace((Round(Purpose.APPLY, fault=obstacle),)))
+        rounds = Rounds(platform, case, chosen)
+        served, unserved, faults = [], {}, {}
+        for check in checks:
+            try:
+                if not (check.per_case and check.applies(context)):
+                    continue
+                if lacking := sorted(set(check.needs) - capabilities_of(self.driver)):
+                    unserved[check.name] = f"the {self.driver.name} driver lacks {', '.join(lacking)}"
+                else:
+                    rounds.add(check.name, check.rounds(context))
+                    served.append(check)
+            except PluginError as error:  # The other checks go on.
+                faults[check.name] = error
+
         with ExitStack() as stack:
             lease = self._lease(platform, stack)
-            testbeds = [self._testbed(platform, case, stack, lease)]
-            rounds, states = _play(testbeds[0], platform, chosen)
-            replayed = _with_ties_reversed(platform, rounds)
-            if case.reset is not None and all(r.succeeded for r in rounds if r.purpose is Purpose.APPLY):
-                rounds.append(_reset(testbeds[0], platform, values.with_secrets(case.reset, case)))
-            has_tie = bool(replayed)
-            if has_tie and rounds[0].succeeded and self.driver.throwaway:
-                testbeds.append(self._testbed(platform_for(bundle, self.project, case), case, stack, lease))
-                rounds += _reverse(testbeds[1], replayed, chosen, rounds, states)
-            masked, secrets = conceal(rounds, [case.secret_values, *(testbed.secret_data for testbed in testbeds)])
+            testbeds: list[Testbed] = []
+
+            def new_testbed() -> Testbed | None:
+                if testbeds and Capability.FRESH_NODES not in capabilities_of(self.driver):
+                    return None
+                own = platform_for(bundle, self.project, case) if testbeds else platform
+                testbeds.append(self._testbed(own, case, stack, lease))
+                return testbeds[-1]
+
+            rounds.play(new_testbed)
+            masked, secrets = conceal(rounds.played, [case.secret_values, *(each.secret_data for each in testbeds)])
             trace = Trace(
                 masked,
-                (*testbeds[0].stand_ins, *self._left_out(platform)),
-                values.describe_derived(bundle, case, chosen),
+                stand_ins=(*testbeds[0].stand_ins, *self._left_out(platform)),
+                derived_values=values.describe_derived(bundle, case, chosen),
                 unwatched=next((testbed.unwatched for testbed in testbeds if testbed.unwatched), ""),
-                declared_order=case.order,
-                unreversed="this machine cannot be renewed" if has_tie and not self.driver.throwaway else "",
                 secrets=secrets,
             )
-            if self.options.keep_failed and self.driver.throwaway and self._fails(bundle, case, trace):
-                trace = replace(
-                    trace, kept=tuple(node.keep() for testbed in testbeds for node in testbed.nodes.values())
-                )
-        return trace
+            run = CaseRun(trace, rounds.shares(trace), unserved, faults)
+            if self.options.keep_failed and self.driver.throwaway and any(_fails(run, c, context) for c in served):
+                kept = tuple(node.keep() for testbed in testbeds for node in testbed.nodes.values())
+                run = replace(run, trace=replace(trace, kept=kept))
+        return run
 
     @contextmanager
     def applied(self, bundle: Bundle, case: Case) -> Iterator[Testbed]:
@@ -165,55 +176,9 @@ class Runner:
             return ()
         return (f"one machine, as {first}: the steps of {', '.join(others)} were not run",)
 
-    def _fails(self, bundle: Bundle, case: Case, trace: Trace) -> bool:
-        wording = Wording(self.project.cwd)
-        verdicts = (check.judge(trace, wording) for check in self.checks if check.applies(bundle, case))
-        return any(verdict.outcome is Outcome.FAILED for verdict in verdicts)
 
-
-def _play(testbed: Testbed, platform: Platform, given: Mapping[str, object]) -> tuple[list[Round], list[_State]]:
-    """The rounds up to the first that fails, and the state after each."""
-    rounds: list[Round] = []
-    states: list[_State] = []
-    for purpose, plan in platform.schedule():
-        rounds.append(testbed.play(purpose, plan, given))
-        states.append(testbed.state)
-        if not rounds[-1].succeeded:
-            break
-    return rounds, states
-
-
-def _reset(testbed: Testbed, platform: Platform, given: Mapping[str, object]) -> Round:
-    if refusal := values.refusal(platform.bundle.values_schema, given, "reset"):
-        return Round(Purpose.RESET, fault=refusal)
-    return testbed.play(Purpose.RESET, platform.reset_plan(), values.as_json(given))
-
-
-def _with_ties_reversed(platform: Platform, rounds: Sequence[Round]) -> list[Plan]:
-    """The schedule as far as its last tie. Only its first plan, if the later ones leave nothing to compare with."""
-    is_steady = all(each.succeeded and not (each.purpose is Purpose.REPEAT and each.changes) for each in rounds)
-    schedule = list(platform.schedule()[: None if is_steady else 1])
-    while schedule and (schedule[-1][0] is Purpose.REPEAT or not any(step.tie for step in schedule[-1][1].steps)):
-        schedule.pop()
-    return [platform.with_ties_reversed(plan) for _, plan in schedule]
-
-
-def _reverse(
-    testbed: Testbed,
-    plans: Sequence[Plan],
-    given: Mapping[str, object],
-    earlier: Sequence[Round],
-    states: Sequence[_State],
-) -> list[Round]:
-    """Up to the first round that fails, or that leaves another state than it did `earlier`."""
-    rounds = []
-    for plan, listed, state in zip(plans, earlier, states, strict=False):
-        round_ = testbed.play(Purpose.REVERSE, plan, given)
-        if round_.succeeded:
-            # Two fresh nodes may differ in what no hook touched.
-            touched = {change.subject for change in (*listed.drift, *round_.drift)}
-            round_ = replace(round_, changes=tuple(each for each in testbed.since(state) if each.subject in touched))
-        rounds.append(round_)
-        if round_.changes or not round_.succeeded:
-            break
-    return rounds
+def _fails(run: CaseRun, check: Check, context: CheckContext) -> bool:
+    try:
+        return run.judge(check, context).outcome is Outcome.FAILED
+    except PluginError:  # The check's own item tells of it.
+        return False

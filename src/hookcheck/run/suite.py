@@ -1,30 +1,29 @@
 """Everything that can be checked under some paths, for a test runner to list and to call."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from hookcheck import lint
+from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Trace
 from hookcheck.lint.scope import scope_of
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import ClusterSource
-from hookcheck.model.errors import HookcheckError, UsageError
+from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import Verdict
 from hookcheck.plugins import Plugins
 from hookcheck.run import real_machine
-from hookcheck.run.checks import CHECKS, Check
-from hookcheck.run.checks.forbidden import Forbidden
+from hookcheck.run.checks.services import Services
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.choice import pick
-from hookcheck.run.cluster import acceptance
 from hookcheck.run.cluster.lease import Clusters
+from hookcheck.run.judging import CaseRun
 from hookcheck.run.linting import Linting
-from hookcheck.run.masking import Mask
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import is_run, platform_for
 from hookcheck.run.runner import Runner
@@ -35,19 +34,20 @@ from hookcheck.run.testbed import Testbed
 class Suite:
     """Raises `HookcheckError` if the paths, the configuration or the options are wrong."""
 
-    def __init__(self, cwd: Path, paths: Sequence[Path], options: Options) -> None:
-        self._plugins = Plugins.load(rule_directories=options.rule_directories)
+    def __init__(self, cwd: Path, paths: Sequence[Path], options: Options, plugins: Iterable[object] = ()) -> None:
+        self._plugins = Plugins.load(plugins, options.rule_directories)
         self._project = self._plugins.open_project(cwd, paths)
         self._wording = Wording(cwd)
         self._linting = Linting(self._project, self._plugins, options.lint)
         driver = self._plugins.driver(options.driver)
         self.throwaway = driver.throwaway
         options.refuse_unfit(driver)
-        forbidden = Forbidden(self._project, self._plugins, self._linting.linter)
-        self._checks = (*CHECKS, Check("forbidden", forbidden.judge, needs_apply=False))
+        self._checks = self._plugins.checks
         self._clusters = Clusters(self._plugins.cluster_source(driver, options.cluster), options)
-        self._runner = Runner(driver, options, self._project, self._checks, self._clusters)
-        self._runs: dict[tuple[Path, str], Trace | HookcheckError] = {}
+        self._runner = Runner(driver, options, self._project, self._clusters)
+        self._services = Services(self._project, self._plugins, self._linting.linter, self.throwaway, self._in_use)
+        self._runs: dict[tuple[Path, str], CaseRun | HookcheckError] = {}
+        self._summarised: set[tuple[Path, str]] = set()
 
         scope = scope_of(paths, self._project, self._plugins, options.lint)
         self.discovery = scope.found
@@ -62,19 +62,25 @@ class Suite:
     def uses_cluster(self, bundle: Bundle) -> bool:
         return self._runner.uses_cluster(platform_for(bundle, self._project))
 
-    def offers_objects(self, bundle: Bundle) -> bool:
-        """Whether `judge_acceptance` applies. No cluster is started for that alone."""
-        return self._has_cluster and bool(acceptance.objects_of(bundle, self._project.files))
-
-    def judge_acceptance(self, bundle: Bundle) -> Verdict:
-        with self._clusters.lease() as lease:
-            lease.renew()
-            refused = list(acceptance.refusals(lease.api, acceptance.objects_of(bundle, self._project.files)))
-        verdict = Verdict.of("\n".join(f"{os.path.relpath(file, self._project.cwd)}: {why}" for file, why in refused))
-        return replace(verdict, stand_ins=acceptance.stand_ins(bundle))
+    def items(self, bundle: Bundle) -> dict[str, Callable[[], Verdict]]:
+        """What judges each of a bundle's items, by the item's name."""
+        items: dict[str, Callable[[], Verdict]] = {"lint": partial(self.lint, bundle)}
+        whole = self._context(bundle, Case(bundle.path))
+        for check in self._checks:
+            if not check.per_case and _applies(check, whole):
+                items[check.name] = partial(check.judge, whole, Trace(()))
+        for case, check in self.checks(bundle):
+            items[f"{check.name}[{case.name}]"] = partial(self.judge, bundle, case, check)
+        return items
 
     def checks(self, bundle: Bundle) -> list[tuple[Case, Check]]:
-        return [(case, check) for case in self._cases(bundle) for check in self._checks if check.applies(bundle, case)]
+        contexts = [self._context(bundle, case) for case in self._cases(bundle)]
+        return [
+            (each.case, check)
+            for each in contexts
+            for check in self._checks
+            if check.per_case and _applies(check, each)
+        ]
 
     def judge_discovery(self) -> Verdict:
         return self._linting.judge_discovery(self.discovery)
@@ -90,22 +96,20 @@ class Suite:
     def judge(self, bundle: Bundle, case: Case, check: Check) -> Verdict:
         """A case is run once, for whichever of its checks asks first."""
         key = (bundle.path, case.name)
-        first = key not in self._runs
-        if first:
+        if key not in self._runs:
             try:
-                self._runs[key] = self._runner.run(bundle, self._admitted(bundle, case))
+                self._runs[key] = self._runner.run(self._context(bundle, self._admitted(bundle, case)), self._checks)
             except HookcheckError as error:
                 self._runs[key] = error
         run = self._runs[key]
         if isinstance(run, HookcheckError):
             raise run
-        verdict = Mask(case.secret_values).verdict(check.judge(run, self._wording))
-        if not self.throwaway:
-            verdict = real_machine.qualify(check.name, verdict, case, run)
-        if not first:
+        verdict = run.judge(check, self._context(bundle, case))
+        if key in self._summarised:
             return verdict
+        self._summarised.add(key)
         # `apply` tells of the stand-ins too, but it may not be selected.
-        return replace(verdict, stand_ins=run.stand_ins, run=summarise(bundle, case, run, self._project))
+        return replace(verdict, stand_ins=run.trace.stand_ins, run=summarise(bundle, case, run.trace, self._project))
 
     def choose(
         self, test: Path, bundle: str | None = None, case: str | None = None, target: str | None = None
@@ -140,6 +144,12 @@ class Suite:
         cases = [case for case in declared if case.run] if declared else [Case(bundle.path)]
         return cases if cases and is_run(bundle, self._project, has_case=bool(declared)) else []
 
+    def _in_use(self) -> Clusters | None:
+        return self._clusters if self._has_cluster else None
+
+    def _context(self, bundle: Bundle, case: Case) -> CheckContext:
+        return CheckContext(bundle, case, self._project, services=self._services)
+
     def _admitted(self, bundle: Bundle, case: Case) -> Case:
         if self.throwaway:
             return case
@@ -155,3 +165,11 @@ class Suite:
                     f"the case {case.name!r} is for {case.path}, where there is no bundle",
                     f"Set its `path` to a bundle's directory, relative to {self._project.config.file}.",
                 )
+
+
+def _applies(check: Check, context: CheckContext) -> bool:
+    """A check that cannot say gets an item, in which its fault shows."""
+    try:
+        return check.applies(context)
+    except PluginError:
+        return True

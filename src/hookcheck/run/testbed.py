@@ -13,7 +13,7 @@ from hookcheck.harness.trace import Purpose, Round, StepRun
 from hookcheck.model.bundle import Plan, Step
 from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
-from hookcheck.model.node import Node, Progress
+from hookcheck.model.node import Completed, Node, Progress
 from hookcheck.model.settings import Case
 from hookcheck.run import kind_nodes
 from hookcheck.run.cluster.lease import Lease
@@ -98,6 +98,9 @@ class Testbed:
             return Round(purpose, plan.scenario, ran, fault=fault)
         ran = (*self._with_aftermath(steps), *self._platform.refused())
         return Round(purpose, plan.scenario, ran, self.since(before), self.since(self._fresh))
+
+    def ask(self, argv: Sequence[str]) -> dict[str, Completed]:
+        return {name: node.run(argv, timeout=self._options.step_seconds) for name, node in self.nodes.items()}
 
     def since(self, earlier: Mapping[str, Snapshot]) -> tuple[Difference, ...]:
         """`earlier` is a former `state`, of this testbed or of a like one."""

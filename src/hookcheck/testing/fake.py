@@ -46,7 +46,9 @@ class FakeNode:
     ) -> Completed:
         if not self.running:
             return Completed(255, b"", b"the node is down")
-        if tuple(argv) == program.START or program.is_question(argv):
+        if tuple(argv) == program.START:
+            return _SUCCESS
+        if program.is_question(argv):
             return Completed(0, b"end\n", b"")
         if argv[-1] == Path(probe.__file__).read_text(encoding="utf-8"):
             return Completed(0, json.dumps(self._state(json.loads(stdin)["ignored"])).encode(), b"")

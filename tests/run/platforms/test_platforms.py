@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from contexts import context
 from hookcheck import lint
 from hookcheck.formats.kubeadm.playbooks import playbooks_at
 from hookcheck.formats.kubeadm.revisions import Revision
 from hookcheck.formats.kubeadm.scope import Scope
 from hookcheck.model.errors import HookcheckError
-from hookcheck.model.settings import Case
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.run.options import Options
@@ -37,8 +37,8 @@ def load(root, files=None, named="."):
     return bundle, project
 
 
-def without_nodes(project):
-    return Runner(None, Options("sandbox", 60, print), project)
+def run_without_nodes(bundle, project, **case):
+    return Runner(None, Options("sandbox", 60, print), project).run(context(bundle, project, **case), ()).trace
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_kubeadm_variables_come_into_scope_as_upstream_sets_them():
 
 def test_a_directory_that_stops_kubeadm_fails_apply(tmp_path):
     bundle, project = load(tmp_path, {"kubeadm.plugins.d/a/post-run/a.yml": TASK})
-    (round_,) = without_nodes(project).run(bundle, Case(bundle.path)).rounds
+    (round_,) = run_without_nodes(bundle, project).rounds
     assert "post-run" in round_.fault
 
 
@@ -100,7 +100,7 @@ def test_an_openfuyao_node_gets_the_global_config_and_its_own():
 def test_the_network_needs_the_option(tmp_path):
     bundle, project = load(tmp_path, {"site.yml": PLAY})
     with pytest.raises(HookcheckError, match="--hookcheck-allow-network"):
-        without_nodes(project).run(bundle, Case(bundle.path, network=True))
+        run_without_nodes(bundle, project, network=True)
 
 
 MODULE = {

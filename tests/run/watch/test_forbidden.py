@@ -2,18 +2,16 @@
 
 from pathlib import Path
 
+from contexts import context
 from hookcheck.harness.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
-from hookcheck.lint import Linter
 from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Config
 from hookcheck.model.source import Span
 from hookcheck.model.verdict import Outcome
-from hookcheck.plugins import Plugins
 from hookcheck.project import Project
-from hookcheck.run.checks.forbidden import Forbidden
-from hookcheck.run.checks.wording import Wording
+from hookcheck.run.checks import forbidden
 from hookcheck.run.watch.sightings import Sighting, effects
 from hookcheck.syntax.files import Files
 
@@ -28,8 +26,7 @@ RULE = "forbidden-service-restart"
 def judge(*sightings, purpose=Purpose.APPLY, unwatched="", **settings):
     run = StepRun(STEP, TASKS, observed=effects(sightings, StepRun(STEP, TASKS)))
     trace = Trace((Round(purpose, steps=(run, run)),), unwatched=unwatched)
-    project, plugins = Project(PROJECT, Config(PROJECT, **settings), Files([])), Plugins.load()
-    return Forbidden(project, plugins, Linter(project, plugins)).judge(trace, Wording(PROJECT))
+    return forbidden.judge(context(project=Project(PROJECT, Config(PROJECT, **settings), Files([]))), trace)
 
 
 def file(verb, name, **marks):

@@ -5,17 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from contexts import context
 from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
-from hookcheck.lint import Linter
 from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.node import NodeSpec
 from hookcheck.model.settings import Config, Protected
 from hookcheck.model.source import Span
-from hookcheck.plugins import Plugins
 from hookcheck.project import Project
-from hookcheck.run.checks.forbidden import Forbidden
-from hookcheck.run.checks.wording import Wording
+from hookcheck.run.checks import forbidden
 from hookcheck.run.watch import Watcher
 from hookcheck.syntax.files import Files
 
@@ -108,8 +106,7 @@ FORBIDDEN = {
 @pytest.fixture
 def attempt():
     """Runs a script in a watched node, and returns the check's message."""
-    project, plugins = Project(PROJECT, Config(PROJECT, protected=PROTECTED), Files([])), Plugins.load()
-    check = Forbidden(project, plugins, Linter(project, plugins))
+    asked = context(project=Project(PROJECT, Config(PROJECT, protected=PROTECTED), Files([])))
     with SandboxDriver().node(NodeSpec(), print) as node:
         assert node.run(["sh", "-ec", PREPARATION], timeout=60).code == 0
         with Watcher(node, PROTECTED.paths) as watcher:
@@ -121,7 +118,7 @@ def attempt():
                 step = StepRun(STEP, (), observed=watcher.seen(StepRun(STEP, ())))
                 assert done.code == 0 or "reboot" in script, (script, done.stderr)
                 trace = Trace((Round(Purpose.APPLY, steps=(step,)),), unwatched=watcher.fault)
-                return check.judge(trace, Wording(PROJECT)).message
+                return forbidden.judge(asked, trace).message
 
             yield run
 

@@ -1,37 +1,17 @@
-"""The run-time checks. Each is a pure function of a trace."""
+"""The built-in run-time checks. Each is one module, whose `CHECK` holds its rounds and its judge."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from hookcheck.harness.trace import Trace
-from hookcheck.model.bundle import Bundle
-from hookcheck.model.settings import Case
-from hookcheck.model.verdict import Outcome, Verdict
-from hookcheck.run.checks import apply, idempotent, order, reset, success
-from hookcheck.run.checks.wording import Wording
-from hookcheck.run.masking import Mask
+from hookcheck.hookspecs import hookimpl
 
+if TYPE_CHECKING:
+    from hookcheck.checking import Check
 
-@dataclass(frozen=True, slots=True)
-class Check:
-    name: str
-    rule: Callable[[Trace, Wording], Verdict]
-    applies: Callable[[Bundle, Case], bool] = lambda bundle, case: True
-    needs_apply: bool = True
-
-    def judge(self, trace: Trace, wording: Wording) -> Verdict:
-        return Mask(trace.secrets).verdict(self._judge(trace, wording))
-
-    def _judge(self, trace: Trace, wording: Wording) -> Verdict:
-        if self.needs_apply and (failure := apply.judge(trace, wording).message):
-            return Verdict(Outcome.SKIPPED, f"not judged, because apply failed: {failure.splitlines()[0].rstrip(':')}")
-        return self.rule(trace, wording)
+_MODULES = ("accepted", "apply", "idempotent", "reset", "order", "success", "forbidden")  # In the order of their items.
 
 
-CHECKS = (
-    Check("apply", apply.judge, needs_apply=False),
-    Check("idempotent", idempotent.judge),
-    Check("reset", reset.judge, applies=lambda bundle, case: case.reset is not None),
-    Check("order", order.judge, applies=order.applies),
-    Check("success", success.judge, applies=success.applies, needs_apply=False),
-)
+@hookimpl
+def hookcheck_checks() -> "list[Check]":
+    """They are imported only now, as lint loads every plugin and needs none of them."""
+    return [import_module(f"{__name__}.{name}").CHECK for name in _MODULES]

@@ -1,17 +1,28 @@
 """`apply`: every hook succeeds, and something is done."""
 
+from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.state import Entry
 from hookcheck.harness.trace import Purpose, Round, Status, Trace
+from hookcheck.model.settings import Preparation
 from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.run.checks.in_force import REBOOT_REQUESTS
 from hookcheck.run.checks.wording import Wording, is_ansible
 
+_NOT_RENEWED = (
+    "a real machine is not renewed, so these are left unjudged: `apply` from a fresh state, "
+    "`reset` of what earlier runs left, and the reversed ties of `order`"
+)
 
-def judge(trace: Trace, wording: Wording) -> Verdict:
-    rounds = trace.of(Purpose.APPLY)
-    judged = (*rounds, *trace.of(Purpose.REMOVE))
-    failure = "\n".join(wording.failure(round_) for round_ in judged if not round_.succeeded)
-    failure = failure or _idleness(rounds, wording)
+
+def failure_of(trace: Trace, wording: Wording) -> str:
+    """Why apply fails. Empty if it passes."""
+    failure = "\n".join(wording.failure(round_) for round_ in _judged(trace) if not round_.succeeded)
+    return failure or _idleness(trace.of(Purpose.APPLY), wording)
+
+
+def judge(context: CheckContext, trace: Trace) -> Verdict:
+    wording = Wording(context.project.cwd)
+    rounds, failure = trace.of(Purpose.APPLY), failure_of(trace, wording)
     warnings = dict.fromkeys(
         f"{wording.task(task)} failed, and was {'ignored' if task.status is Status.IGNORED else 'rescued'}"
         for round_ in rounds
@@ -30,8 +41,17 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
         for change in round_.changes
         if change.after and REBOOT_REQUESTS.fullmatch(change.subject.name)
     ]
+    if not context.services.throwaway:
+        notes.append(_NOT_RENEWED)
+        if context.case.prepare != Preparation():
+            notes.append("the case's `prepare` is not done on a real machine")
+    log = wording.log(_judged(trace))
     outcome = Outcome.FAILED if failure else Outcome.PASSED
-    return Verdict(outcome, failure, tuple(warnings), tuple(dict.fromkeys(notes)), trace.stand_ins, wording.log(judged))
+    return Verdict(outcome, failure, tuple(warnings), tuple(dict.fromkeys(notes)), trace.stand_ins, log)
+
+
+def _judged(trace: Trace) -> tuple[Round, ...]:
+    return (*trace.of(Purpose.APPLY), *trace.of(Purpose.REMOVE))
 
 
 def _reason(request: Entry) -> str:
@@ -55,3 +75,6 @@ def _idleness(rounds: tuple[Round, ...], wording: Wording) -> str:
         else "Check that the play has tasks, and `hosts: all`."
     )
     return "\n".join([f"nothing ran but fact gathering in {hooks}", *skipped, remedy])
+
+
+CHECK = Check("apply", judge, judges_failures=True)

@@ -1,70 +1,73 @@
 """`forbidden`: what the watcher saw, judged by the rules and the policy of lint."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
+from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import StepRun, Trace
-from hookcheck.lint import Linter
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.report import Waived
 from hookcheck.model.rule import Activity
 from hookcheck.model.source import Hop
 from hookcheck.model.verdict import Outcome, Verdict
-from hookcheck.plugins import Plugins, blaming
-from hookcheck.project import Project
+from hookcheck.plugins import blaming
 from hookcheck.run.checks.waivers import waiver_for
 from hookcheck.run.checks.wording import Wording
 
+_UNSEEN = "on a real machine, writes to disks and calls that systemd refuses are not seen"
 
-@dataclass(frozen=True, slots=True)
-class Forbidden:
-    project: Project
-    plugins: Plugins
-    linter: Linter
 
-    def judge(self, trace: Trace, wording: Wording) -> Verdict:
-        runs = [run for round_ in trace.rounds for run in round_.steps]
-        findings, waived = self._findings(runs, wording)
-        failures = [
-            f"{_told(finding, wording)}\n  {finding.remedy}"
-            for finding in findings
-            if finding.severity is Severity.ERROR
-        ]
-        if trace.unwatched:
-            failures.append(f"a forbidden operation may have gone unseen, because {trace.unwatched}")
-        warnings = tuple(_told(finding, wording) for finding in findings if finding.severity is not Severity.ERROR)
-        notes = [f"{_told(entry.finding, wording)}; allowed: {entry.reason}" for entry in waived]
-        if left_out := [rule for rule in self.linter.selection.left_out if rule.startswith("forbidden-")]:
-            notes.append(f"not selected, so not judged: {', '.join(left_out)}")
-        if not runs:
-            notes.append("no hook was run, so none was watched")
-        return Verdict(Outcome.FAILED if failures else Outcome.PASSED, "\n".join(failures), warnings, tuple(notes))
+def judge(context: CheckContext, trace: Trace) -> Verdict:
+    wording = Wording(context.project.cwd)
+    runs = [run for round_ in trace.rounds for run in round_.steps]
+    findings, waived = _findings(context, runs, wording)
+    failures = [
+        f"{_told(finding, wording)}\n  {finding.remedy}" for finding in findings if finding.severity is Severity.ERROR
+    ]
+    if trace.unwatched:
+        failures.append(f"a forbidden operation may have gone unseen, because {trace.unwatched}")
+    warnings = tuple(_told(finding, wording) for finding in findings if finding.severity is not Severity.ERROR)
+    notes = [f"{_told(entry.finding, wording)}; allowed: {entry.reason}" for entry in waived]
+    if left_out := [rule for rule in context.services.linter.selection.left_out if rule.startswith("forbidden-")]:
+        notes.append(f"not selected, so not judged: {', '.join(left_out)}")
+    if not runs:
+        notes.append("no hook was run, so none was watched")
+    if not context.services.throwaway:
+        notes.append(_UNSEEN)
+    return Verdict(Outcome.FAILED if failures else Outcome.PASSED, "\n".join(failures), warnings, tuple(notes))
 
-    def _findings(self, runs: list[StepRun], wording: Wording) -> tuple[list[Finding], list[Waived]]:
-        problems = [problem for run in runs for problem in self._problems(run, wording)]
-        seen, allowed = self.linter.policy.judge(problems, self.plugins.rules)
-        hooks = {(run.step.hook.span, run.step.hook.stage): run.step.hook for run in runs}
-        findings, waived, linted = [], list(allowed), cache(lambda key: self.linter.check_hook(hooks[key]))
-        for finding in seen:
-            key = (finding.via[0].span, finding.stage)
-            if key in hooks and (waiver := waiver_for(finding, hooks[key], linted(key), self.project.files)):
-                waived.append(waiver)
-            else:
-                findings.append(finding)
-        return findings, waived
 
-    def _problems(self, run: StepRun, wording: Wording) -> Iterator[Problem]:
-        hook = run.step.hook
-        activity = Activity(hook, run.observed, self.project.config.protected)
-        tasks = {task.span: f'{hook.name}, in task "{task.name}",' for task in run.tasks if task.name != hook.name}
-        for rule in self.plugins.rules.values():
-            if rule.check and rule.id.startswith("forbidden-") and self.linter.selection.includes(rule.id):
-                with blaming(f"rule {rule.id}, on {wording.place(hook.span)},"):
-                    problems = list(rule.check(activity))
-                for problem in problems:
-                    yield replace(problem, via=(Hop(hook.span, tasks.get(problem.span, hook.name)),))
+def _findings(context: CheckContext, runs: list[StepRun], wording: Wording) -> tuple[list[Finding], list[Waived]]:
+    problems = [problem for run in runs for problem in _problems(context, run, wording)]
+    seen, allowed = context.services.linter.policy.judge(problems, context.services.plugins.rules)
+    hooks = {(run.step.hook.span, run.step.hook.stage): run.step.hook for run in runs}
+    linted = cache(lambda key: context.services.linter.check_hook(hooks[key], context.bundle))
+    findings, waived = [], list(allowed)
+    for finding in seen:
+        key = (finding.via[0].span, finding.stage)
+        if key in hooks and (waiver := waiver_for(finding, hooks[key], linted(key), context.project.files)):
+            waived.append(waiver)
+        else:
+            findings.append(finding)
+    return findings, waived
+
+
+def _problems(context: CheckContext, run: StepRun, wording: Wording) -> Iterator[Problem]:
+    hook = run.step.hook
+    activity = Activity(hook, run.observed, context.project.config.protected)
+    tasks = {task.span: f'{hook.name}, in task "{task.name}",' for task in run.tasks if task.name != hook.name}
+    for rule in context.services.plugins.rules.values():
+        is_chosen = rule.id.startswith("forbidden-") and context.services.linter.selection.includes(rule.id)
+        if rule.check and is_chosen and rule.applies_to(context.bundle.format):
+            with blaming(f"rule {rule.id}, on {wording.place(hook.span)},"):
+                problems = list(rule.check(activity))
+            for problem in problems:
+                yield replace(problem, via=(Hop(hook.span, tasks.get(problem.span, hook.name)),))
 
 
 def _told(finding: Finding, wording: Wording) -> str:
     return f"{finding.rule}: {wording.place(finding.span)}: {finding.via[0].message} {finding.message}"
+
+
+CHECK = Check("forbidden", judge, judges_failures=True, sees_all_rounds=True)

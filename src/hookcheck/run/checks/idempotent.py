@@ -1,11 +1,16 @@
 """`idempotent`: a second run succeeds, and leaves the state that the first one left."""
 
+from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Purpose, Round, Status, TaskRun, Trace
 from hookcheck.model.verdict import Verdict
-from hookcheck.run.checks.wording import Wording, differences, is_ansible
+from hookcheck.run.checks import apply
+from hookcheck.run.checks.wording import Wording, differences, headline, is_ansible
 
 
-def judge(trace: Trace, wording: Wording) -> Verdict:
+def judge(context: CheckContext, trace: Trace) -> Verdict:
+    wording = Wording(context.project.cwd)
+    if failure := apply.failure_of(trace, wording):
+        return Verdict.skipped(f"apply failed: {headline(failure)}")
     rounds = trace.of(Purpose.REPEAT)
     failure = "\n".join(filter(None, (_failure(round_, wording) for round_ in rounds)))
     warnings = dict.fromkeys(
@@ -41,3 +46,6 @@ def _reporting_change(round_: Round, wording: Wording) -> list[str]:
 def _ansible_tasks(round_: Round) -> list[TaskRun]:
     """A script does not say whether it changed anything."""
     return [task for run in round_.steps if is_ansible(run) for task in run.tasks]
+
+
+CHECK = Check("idempotent", judge, judges_failures=True)

@@ -1,30 +1,61 @@
 """`order`: hooks run in the declared order, and those whose order is undefined do not depend on it."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
+from hookcheck.checking import Check, CheckContext, Fresh, Play, Request
 from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.hookspecs import traits_of
-from hookcheck.model.bundle import Bundle, Step
+from hookcheck.model.bundle import Step
 from hookcheck.model.errors import nearest
-from hookcheck.model.settings import Case
 from hookcheck.model.verdict import Outcome, Verdict
-from hookcheck.run.checks.wording import Wording, differences
+from hookcheck.run.checks import apply
+from hookcheck.run.checks.wording import Wording, differences, headline
 
 
-def applies(bundle: Bundle, case: Case) -> bool:
+def applies(context: CheckContext) -> bool:
+    bundle, case = context.bundle, context.case
     if traits_of(bundle).has_ties(bundle):
         return True
     return bool(case.order) or any(step.tie for plan in bundle.plans for step in plan.steps)
 
 
-def judge(trace: Trace, wording: Wording) -> Verdict:
+def rounds(context: CheckContext) -> list[Request]:
+    """The schedule, and then on fresh nodes the schedule as far as its last tie, with each tie reversed."""
+    platform = context.platform
+    schedule = platform.schedule()
+    tied = [
+        index
+        for index, (purpose, plan) in enumerate(schedule)
+        if purpose is not Purpose.REPEAT and any(step.tie for step in plan.steps)
+    ]
+    requests: list[Request] = [*context.schedule, Fresh()]
+    for index in range(max(tied, default=-1) + 1):
+        plan = platform.with_ties_reversed(schedule[index][1])
+        when = partial(_is_comparable, stands_alone=index == 0 and index in tied)
+        requests.append(Play(plan=plan, purpose=Purpose.REVERSE, against=index, when=when))
+    return requests
+
+
+def _is_comparable(played: Sequence[Round], *, stands_alone: bool) -> bool:
+    """If any round fails or ends in another state, only a tie in the very first can still be judged."""
+    if stands_alone:
+        return played[0].succeeded
+    should_change_nothing = (Purpose.REPEAT, Purpose.REVERSE)
+    return all(each.succeeded and not (each.purpose in should_change_nothing and each.changes) for each in played)
+
+
+def judge(context: CheckContext, trace: Trace) -> Verdict:
+    wording = Wording(context.project.cwd)
+    if failure := apply.failure_of(trace, wording):
+        return Verdict.skipped(f"apply failed: {headline(failure)}")
     rounds = (*trace.of(Purpose.APPLY), *trace.of(Purpose.REPEAT))
-    failures = list(_never_ran(trace.declared_order, rounds))
+    failures = list(_never_ran(context.case.order, rounds))
     inverted: dict[tuple[str, str], str] = {}
     by_chance = []
     for round_ in rounds:
-        for (place, early), (later_place, late) in _declared_pairs(trace.declared_order, round_):
+        for (place, early), (later_place, late) in _declared_pairs(context.case.order, round_):
             if place > later_place:
                 inverted.setdefault(
                     (early.hook.name, late.hook.name),
@@ -38,8 +69,8 @@ def judge(trace: Trace, wording: Wording) -> Verdict:
                 )
     failures += inverted.values()
     failures += filter(None, (_reversal(round_, wording) for round_ in trace.of(Purpose.REVERSE)))
-    if trace.unreversed and not failures:
-        return Verdict(Outcome.SKIPPED, f"ties were not reversed, because {trace.unreversed}")
+    if trace.unplayed and not failures:
+        return Verdict(Outcome.SKIPPED, f"ties were not reversed, because {trace.unplayed}")
     return Verdict.of("\n".join(failures), tuple(dict.fromkeys(by_chance)), wording.log(trace.of(Purpose.REVERSE)))
 
 
@@ -75,3 +106,6 @@ def _reversal(round_: Round, wording: Wording) -> str:
 
 def _hook(step: Step, wording: Wording) -> str:
     return f"{step.hook.name} ({wording.place(step.hook.span)})"
+
+
+CHECK = Check("order", judge, applies, rounds=rounds, judges_failures=True)

@@ -1,17 +1,45 @@
 """`reset`: after the reset values, nothing that apply changed is still in force."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
+from hookcheck.checking import Check, CheckContext, Play, Request
 from hookcheck.harness.state import ABANDONED, Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.verdict import Outcome, Verdict
+from hookcheck.run.checks import apply
 from hookcheck.run.checks.in_force import is_exempt, made_by_packages, survives
-from hookcheck.run.checks.wording import Wording, differences, names
+from hookcheck.run.checks.wording import Wording, differences, headline, names
 
 
-def judge(trace: Trace, wording: Wording) -> Verdict:
+def applies(context: CheckContext) -> bool:
+    return context.case.reset is not None
+
+
+def rounds(context: CheckContext) -> list[Request]:
+    """A second run that failed does not keep the reset from being tried."""
+
+    def is_applied(played: Sequence[Round]) -> bool:
+        return all(round_.succeeded for round_ in played if round_.purpose is Purpose.APPLY)
+
+    return [*context.schedule, Play(context.case.reset, purpose=Purpose.RESET, when=is_applied)]
+
+
+def judge(context: CheckContext, trace: Trace) -> Verdict:
+    wording = Wording(context.project.cwd)
+    if failure := apply.failure_of(trace, wording):
+        return Verdict.skipped(f"apply failed: {headline(failure)}")
+    verdict = _judge_state(trace, wording)
+    changed = any(round_.changes for round_ in trace.of(Purpose.APPLY))
+    if verdict.outcome is Outcome.PASSED and not changed and not context.services.throwaway:
+        skipped = Verdict.skipped("apply changed nothing on this machine, which an earlier run may have set up")
+        return replace(skipped, warnings=verdict.warnings, log=verdict.log)
+    return verdict
+
+
+def _judge_state(trace: Trace, wording: Wording) -> Verdict:
     if not trace.of(Purpose.RESET):
-        return Verdict(Outcome.SKIPPED, "not judged, because the run ended before the reset")
+        return Verdict.skipped("the run ended before the reset")
     reset = trace.of(Purpose.RESET)[-1]
     earlier = (*trace.of(Purpose.APPLY), *trace.of(Purpose.REPEAT))
     log = wording.log([reset])
@@ -65,3 +93,6 @@ def _switches(unit: Entry | None) -> set[str]:
 
 def _is_file_left_behind(change: Difference) -> bool:
     return change.subject.kind is Kind.FILE and change.after is not None
+
+
+CHECK = Check("reset", judge, applies, rounds=rounds, judges_failures=True)

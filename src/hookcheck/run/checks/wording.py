@@ -96,6 +96,10 @@ class Wording:
         return "\n".join(lines)
 
 
+def headline(failure: str) -> str:
+    return failure.splitlines()[0].rstrip(":")
+
+
 def is_ansible(run: StepRun) -> bool:
     return isinstance(run.step.hook.code, Playbook | TaskFile | Role)
 

@@ -1,0 +1,85 @@
+"""A run-time check: the rounds that it asks for, and its judge."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from hookcheck.harness.platform import Platform
+from hookcheck.harness.trace import Purpose, Round, Trace
+from hookcheck.model.bundle import Bundle, Plan
+from hookcheck.model.node import Capability
+from hookcheck.model.settings import Case
+from hookcheck.model.verdict import Verdict
+from hookcheck.project import Project
+
+if TYPE_CHECKING:
+    from hookcheck.run.checks.services import Services
+
+_INTERNAL = {"internal": True}  # Not for plugins.
+
+
+@dataclass(frozen=True, slots=True)
+class Fresh:
+    """What follows happens on new nodes. A check's rounds begin so without saying it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Play:
+    """One pass through the bundle's hooks. It is played if the earlier rounds on its nodes succeeded."""
+
+    values: Mapping[str, object] | None = None  # Complete values. None: the case's own.
+    # None: the platform's first plan on fresh nodes, and after that its plan for nodes that are set up.
+    plan: Plan | None = field(default=None, kw_only=True, metadata=_INTERNAL)
+    purpose: Purpose = field(default=Purpose.EXTRA, kw_only=True, metadata=_INTERNAL)
+    # Its changes are from the state after this one of the check's rounds, not from the state just before it.
+    against: int | None = field(default=None, kw_only=True, metadata=_INTERNAL)
+    # Decides in place of the usual condition, from those of the check's rounds that have been played.
+    when: Callable[[Sequence[Round]], bool] | None = field(default=None, kw_only=True, metadata=_INTERNAL)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """Runs a command as root on each node, at this point. It must only read, as other checks share the nodes."""
+
+    argv: tuple[str, ...]
+
+
+Request = Fresh | Play | Query
+
+
+@dataclass(frozen=True)
+class CheckContext:
+    """What a check is asked about."""
+
+    bundle: Bundle
+    case: Case
+    project: Project
+    services: "Services" = field(kw_only=True, repr=False, metadata=_INTERNAL)
+
+    @cached_property
+    def schedule(self) -> tuple[Play, ...]:
+        """The rounds of `apply` and `idempotent`: each scenario that the platform needs, and its second run."""
+        return tuple(Play(plan=plan, purpose=purpose) for purpose, plan in self.platform.schedule())
+
+    @cached_property
+    def platform(self) -> Platform:
+        """Not for plugins. The runner uses it for the first nodes, so a context serves one run."""
+        return self.services.platform(self.bundle, self.case)
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """`judge` is given the rounds and the answers that `rounds` asked for, if every such round succeeded."""
+
+    name: str
+    judge: Callable[[CheckContext, Trace], Verdict]
+    applies: Callable[[CheckContext], bool] = lambda context: True
+    needs: tuple[Capability, ...] = ()
+    rounds: Callable[[CheckContext], Iterable[Request]] = lambda context: context.schedule
+    # Its judge is called whatever became of its rounds.
+    judges_failures: bool = field(default=False, kw_only=True, metadata=_INTERNAL)
+    # Its judge is given the rounds of every check.
+    sees_all_rounds: bool = field(default=False, kw_only=True, metadata=_INTERNAL)
+    # False: it is judged once for a bundle, even one that is only linted, and has no rounds.
+    per_case: bool = field(default=True, kw_only=True, metadata=_INTERNAL)

@@ -1,0 +1,25 @@
+"""What the built-in checks use of the suite that they are in."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hookcheck.harness.platform import Platform
+from hookcheck.lint import Linter
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.settings import Case
+from hookcheck.plugins import Plugins
+from hookcheck.project import Project
+from hookcheck.run.cluster.lease import Clusters
+from hookcheck.run.platforms import platform_for
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    project: Project
+    plugins: Plugins
+    linter: Linter
+    throwaway: bool = True  # False on a real machine.
+    clusters: Callable[[], Clusters | None] = lambda: None  # None unless the run has a cluster anyway.
+
+    def platform(self, bundle: Bundle, case: Case) -> Platform:
+        return platform_for(bundle, self.project, case)
