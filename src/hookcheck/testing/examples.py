@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 
 from hookcheck.lint import lint
 from hookcheck.plugins import Plugins
-from hookcheck.project import Project
 
 
 def findings_in(example: Path, plugins: Iterable[object] = ()) -> list[str]:
@@ -23,8 +22,9 @@ def findings_in(example: Path, plugins: Iterable[object] = ()) -> list[str]:
             stand_in.with_suffix("").symlink_to(stand_in.read_text().strip())
             stand_in.unlink()
         paths = [Path(), *(Path(script.name) for script in sorted(root.glob("*.sh")))]
-        project = Project.open(root, paths)
-        report = lint(paths, project, Plugins.load(plugins))
+        loaded = Plugins.load(plugins)
+        project = loaded.open_project(root, paths)
+        report = lint(paths, project, loaded)
         assert not report.failures, report.failures
         assert report.bundles, f"Lint finds nothing to check in {example}."
         return [

@@ -160,5 +160,5 @@ def test_a_bundle_tells_whether_it_has_kubernetes_tasks(tmp_path):
         "node.yml": playbook("{debug: {msg: k8s}}"),
     }
     bundles = bundles_in(write(tmp_path, files))
-    told = {name: bundle.details.has_kubernetes_tasks for name, bundle in bundles.items()}
+    told = {name: bundle.details.cluster_use.has_modules for name, bundle in bundles.items()}
     assert told == {"cluster.yml": True, "roles/shop": True, "node.yml": False}

@@ -76,7 +76,8 @@ def load(claim: Claim, project: Project) -> Bundle:
         playbook = _playbook_around(path, files) if claim.named else None
         code = Playbook(playbook, reachable=(path,)) if playbook else TaskFile(path)
     hook = Hook(path.name, APPLY, Span(path), code)
-    return Bundle(path, "ansible", (hook,), applied(hook), details=Details(hook, project, bool(claim.named)))
+    details = Details(path, hook, project, bool(claim.named))
+    return Bundle(path, "ansible", (hook,), applied(hook), details=details)
 
 
 def _playbook_around(tasks: Path, files: Files) -> Path | None:
@@ -95,7 +96,7 @@ def _role(claim: Claim, project: Project) -> Bundle:
     added = additions(claim.named, role, {}, files)
     reachable = sorted({*entries, *added.reachable} - {main_file(role, "tasks", files)})
     hook = Hook(role.name, APPLY, Span(next(iter([*mains, *others]), role)), Role(role, tuple(reachable)))
-    details = Details(hook, project, bool(claim.named))
+    details = Details(claim.path, hook, project, bool(claim.named))
     return Bundle(role, "ansible", (hook, *added.hooks), applied(hook), added.problems, details=details)
 
 

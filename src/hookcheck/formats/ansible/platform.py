@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from hookcheck.formats.ansible.details import ClusterUse, Details
+from hookcheck.formats.ansible.details import Details
 from hookcheck.harness import playbook
 from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.use import ClusterUse
 from hookcheck.harness.hooks import host_patterns, run_ansible
 from hookcheck.harness.platform import Pass, Platform
 from hookcheck.harness.trace import StepRun
@@ -27,21 +28,21 @@ class PlainAnsible(Platform):
             return has_case
         code = details.hook.code
         is_playbook = isinstance(code, Playbook) and code.path == self.bundle.path
-        return is_playbook and (details.is_named or details.has_kubernetes_tasks or self._only_drives_a_cluster())
+        return is_playbook and (details.is_named or self._cluster_use.has_modules or self._only_drives_a_cluster())
 
     def needs_cluster(self) -> bool:
-        return self._cluster_use.modules or self._cluster_use.clients
+        return self._cluster_use.is_needed
 
     def ignores(self, object_: Object) -> bool:
         return object_.get("type") == "helm.sh/release.v1"  # Helm's history, which grows with each upgrade.
 
     def stand_ins(self) -> Sequence[str]:
         inventory = "the inventory: one node, which is in every group that a play names"
-        return (inventory, _HISTORIC_MODULE) if self._cluster_use.historic_module else (inventory,)
+        return (inventory, _HISTORIC_MODULE) if self._cluster_use.has_historic_module else (inventory,)
 
     def install(self, node: Node) -> None:
         self._workspace.copy_to(node)
-        if self._cluster_use.historic_module:
+        if self._cluster_use.has_historic_module:
             playbook.install_historic_kubernetes(node)
 
     def fire(self, step: Step, pass_: Pass) -> StepRun:
@@ -50,12 +51,12 @@ class PlainAnsible(Platform):
     def _only_drives_a_cluster(self) -> bool:
         """A playbook for other hosts that calls kubectl on the way is more likely an installer, which needs a case."""
         hosts = set(host_patterns(self.bundle.path, self.project.files, set()))
-        return bool(hosts) and hosts <= {"localhost", "127.0.0.1"} and self._cluster_use.clients
+        return bool(hosts) and hosts <= {"localhost", "127.0.0.1"} and self._cluster_use.calls_a_client
 
     @property
     def _cluster_use(self) -> ClusterUse:
         details = self.bundle.details
-        return details.cluster_use if isinstance(details, Details) else ClusterUse()
+        return details.cluster_use if isinstance(details, Details) else ClusterUse(self.bundle, self.project)
 
     @cached_property
     def _workspace(self) -> Workspace:

@@ -20,6 +20,7 @@ from hookcheck.formats.kubeadm.playbooks import ALL, CONTROL_PLANE, playbooks_at
 from hookcheck.formats.kubeadm.scope import ROLE_DEFAULTS, Scope
 from hookcheck.harness import playbook
 from hookcheck.harness.cluster.access import ADMIN_CONF, NODE_KUBECONFIG
+from hookcheck.harness.cluster.use import ClusterUse
 from hookcheck.harness.platform import Machine, Pass, Platform
 from hookcheck.harness.trace import Purpose, StepRun
 from hookcheck.harness.volatile import WORKSPACE
@@ -47,8 +48,7 @@ class Kubeadm(Platform):
         self._gathered: dict[str, str] = {}  # When each host's facts were last gathered.
 
     def needs_cluster(self) -> bool:
-        tasks = (task for each in self._outlines for task in each.tasks)
-        return self.on_kind or access.uses_cluster(tasks, self.project.files, self.case.prepare.commands)
+        return self.on_kind or self._cluster_use.is_needed
 
     def obstacle(self) -> str:
         return self._details.fatal and f"ansible-kubeadm stops before it calls any hook: {self._details.fatal}"
@@ -138,6 +138,10 @@ class Kubeadm(Platform):
             if setting.owner in groups and setting.span.path in self._project_inventory.sources:
                 groups[setting.owner].setdefault("vars", {})[setting.name] = setting.value
         return groups
+
+    @cached_property
+    def _cluster_use(self) -> ClusterUse:
+        return ClusterUse(self.bundle, self.project, self.case.prepare.commands)
 
     @cached_property
     def _project_inventory(self) -> Inventory:

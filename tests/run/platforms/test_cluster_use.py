@@ -1,8 +1,8 @@
 import pytest
 
-from hookcheck.effects.outline.walk import outline
-from hookcheck.formats.kubeadm.access import uses_cluster
-from hookcheck.syntax.files import Files
+from hookcheck.harness.cluster.use import ClusterUse
+from hookcheck.project import Project
+from trees import bundles_in, write
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,13 @@ from hookcheck.syntax.files import Files
         ("kubernetes.core.k8s_info: {kind: Node}", [], True),
         ("debug: {msg: \"{{ lookup('kubernetes.core.k8s', kind='Node') }}\"}", [], True),
         ("command: kubectl get nodes", ["/usr/bin/kubectl"], False),
+        ("kubernetes.core.helm: {name: a, chart_ref: b, release_namespace: c}", [], True),
+        ("kubernetes.core.helm: {name: a, chart_ref: b, release_namespace: c}", ["helm"], False),
+        ("{command: '{{ kubectl_bin }} get nodes', when: false}", [], False),
+        ("shell: '{{ bin_dir }}/kubectl get nodes'", [], True),
+        ("shell: timeout 60 sh -c 'until kubectl get nodes; do sleep 1; done'", [], True),
         ("command: helm list", ["kubectl"], True),
+        ("block: [{copy: {src: label.sh, dest: /opt/label.sh}}, {command: sh /opt/label.sh}]", [], True),
         ("shell: command -v kubectl || true", [], False),
         ("command: apt-mark hold kubelet kubectl kubeadm", [], False),
         ("shell: kubectl completion bash > /etc/bash_completion.d/kubectl", [], True),
@@ -25,8 +31,7 @@ from hookcheck.syntax.files import Files
     ],
 )
 def test_which_tasks_need_a_cluster(task, replaced, expected, tmp_path):
-    (tmp_path / "hook.yml").write_text(f"- {task}\n")
-    (tmp_path / "label.sh").write_text("kubectl label node a b=c\n")
-    files = Files([tmp_path])
-
-    assert uses_cluster(outline(tmp_path / "hook.yml", files).tasks, files, replaced) is expected
+    files = {"hook.yml": f"- {task}\n", "label.sh": "kubectl label node a b=c\n"}
+    write(tmp_path, {f"kubeadm.plugins.d/p/post_run/{name}": text for name, text in files.items()})
+    [bundle] = bundles_in(tmp_path).values()
+    assert ClusterUse(bundle, Project.open(tmp_path), replaced).is_needed is expected
