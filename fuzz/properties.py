@@ -48,6 +48,9 @@ def check(files: tree.Tree, reports: Iterable[str] = REPORTS) -> Report | None:
         for finding in (*report.findings, *(waived.finding for waived in report.waived)):
             for span in (finding.span, *(hop.span for hop in finding.via)):
                 assert is_inside(span, project), f"{finding.rule} points outside its file: {span}"
+                if end := span.end:
+                    is_sound = end.path == span.path and span < end and is_inside(end, project)
+                    assert is_sound, f"{finding.rule} ends before its start or outside its file: {span}, {end}"
         for name in reports:
             plugins().reporter(name).render(report, project, Terminal(True, 80, True)).encode()
         return report

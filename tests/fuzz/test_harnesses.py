@@ -70,6 +70,21 @@ def test_a_position_outside_its_file_is_noticed(field, line, column, monkeypatch
         properties.check(REBOOT)
 
 
+@pytest.mark.parametrize(("line", "column"), [(1, 1), (3, 1), (2, 8)])
+def test_a_misplaced_end_is_noticed(line, column, monkeypatch):
+    lint = properties.lint
+
+    def misplacing(*arguments):
+        report = lint(*arguments)
+        finding = report.findings[0]
+        span = replace(finding.span, end=replace(finding.span, line=line, column=column))
+        return replace(report, findings=(replace(finding, span=span),))
+
+    monkeypatch.setattr(properties, "lint", misplacing)
+    with pytest.raises(AssertionError, match="ends before its start or outside its file"):
+        properties.check(REBOOT)
+
+
 def test_a_tree_survives_encoding():
     assert all(tree.decode(tree.encode(files)) == files for files in material.samples())
 

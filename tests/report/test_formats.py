@@ -66,7 +66,9 @@ def test_every_format_agrees_with_the_exit_code(run, files, arguments, code):
 @pytest.mark.parametrize("cwd", [".", "infra", "infra/a b"])
 def test_code_hosts_get_paths_from_the_top_of_the_repository(reports, cwd):
     _, texts = reports(INCLUDED, cwd=cwd)
-    assert texts["github"].startswith("::error file=infra/a b/more.yaml,line=3,col=5,title=forbidden-reboot::")
+    assert texts["github"].startswith(
+        "::error file=infra/a b/more.yaml,line=3,col=5,endLine=3,endColumn=11,title=forbidden-reboot::"
+    )
     assert json.loads(texts["gitlab"])[0]["location"] == {"path": "infra/a b/more.yaml", "lines": {"begin": 3}}
     assert where(sarif_run(texts["sarif"])["results"][0]["locations"][0]) == ("infra/a%20b/more.yaml", 3)
 

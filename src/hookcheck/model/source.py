@@ -22,6 +22,8 @@ class Span:
     path: Path
     line: int = 1
     column: int = 1
+    # The place after its last character, if that is known. Spans that start together are equal.
+    end: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,18 @@ class Text(str):
 
     def span(self, offset: int = 0) -> Span:
         raise NotImplementedError
+
+    def extent(self, start: int, end: int) -> Span:
+        """Where `self[start:end]` is written, without trailing white space. It has no `end` if that cannot be told."""
+        first = self.span(start)
+        while start < end <= len(self) and self[end - 1].isspace():
+            end -= 1
+        after = self._after(start, end) if start < end <= len(self) else None
+        return Span(first.path, first.line, first.column, end=after) if after else first
+
+    def _after(self, start: int, end: int) -> Span | None:
+        """The place after `self[start:end]`, if that is written in one stretch of one file."""
+        return None
 
     def cut(self, start: int, end: int | None = None) -> Text:
         """A slice that keeps its positions."""
@@ -66,6 +80,14 @@ class FileText(Text):
         offset = max(0, min(offset, len(self) - self.endswith("\n")))
         line = bisect_right(self._line_starts, offset)
         return Span(self.path, line, offset - self._line_starts[line - 1] + 1)
+
+    def _after(self, start: int, end: int) -> Span | None:
+        if not start < end <= len(self):
+            return None
+        if self[end - 1] == "\n":
+            return self._after(start, end - 1)
+        last = self.span(end - 1)
+        return Span(self.path, last.line, last.column + 1)
 
 
 class Piece(NamedTuple):
@@ -95,9 +117,27 @@ class SplicedText(Text):
         return self
 
     def span(self, offset: int = 0) -> Span:
+        index, place = self._origin(offset)
+        return self._sources[index].span(place)
+
+    def _origin(self, offset: int) -> tuple[int, int]:
+        """The piece that holds a character, and the character's offset in that piece's source."""
         index = min(bisect_right(self._ends, offset), len(self._ends) - 1)
         within = offset - self._ends[index - 1] if index else offset
-        return self._sources[index].span(self._offsets[index] + (within if self._copied[index] else 0))
+        return index, self._offsets[index] + (within if self._copied[index] else 0)
+
+    def _after(self, start: int, end: int) -> Span | None:
+        (first, begin), (last, place) = self._origin(start), self._origin(end - 1)
+        source, following = self._sources[first], last + 1
+        if self._sources[last] is not source:
+            return None
+        if self._copied[last]:
+            return source._after(begin, place + 1) if begin <= place else None
+        # What stands for a template ends where the copying resumes.
+        resumes = following < len(self._ends) and self._copied[following] and self._sources[following] is source
+        if resumes and begin <= place < self._offsets[following]:
+            return source._after(begin, self._offsets[following])
+        return None
 
 
 class PinnedText(Text):

@@ -22,7 +22,12 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
 
 def _annotation(command: str, finding: Finding, checkout: Checkout, *remarks: str) -> str:
     place = checkout.place(finding.span)
-    properties = {"file": place.path, "line": place.line, "col": place.column, "title": finding.rule}
+    properties = {"file": place.path, "line": place.line, "col": place.column}
+    if place.end:
+        properties["endLine"] = place.end.line
+        if place.end.line == place.line:  # GitHub takes columns only within one line.
+            properties["endColumn"] = place.end.column
+    properties["title"] = finding.rule
     head = ",".join(f"{name}={command_property(str(value))}" for name, value in properties.items())
     # The log shows a command's message and none of its properties, so the place is said again.
     lines = (*checkout.account(finding), *remarks, f"at {place} [{finding.rule}]")

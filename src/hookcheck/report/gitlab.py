@@ -33,6 +33,9 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
 
 def _issue(finding: Finding, checkout: Checkout) -> dict[str, object]:
     place = checkout.place(finding.span)
+    lines = {"begin": place.line}
+    if place.end and place.end.line > place.line:
+        lines["end"] = place.end.line
     return {
         "type": "issue",
         "check_name": finding.rule,
@@ -41,5 +44,5 @@ def _issue(finding: Finding, checkout: Checkout) -> dict[str, object]:
         "severity": _SEVERITIES[finding.severity],
         # GitLab merges the reports of all jobs, and two directories may hold the same finding.
         "fingerprint": digest(f"{place.path}\0{finding.fingerprint or finding}"),
-        "location": {"path": place.path, "lines": {"begin": place.line}},
+        "location": {"path": place.path, "lines": lines},
     }

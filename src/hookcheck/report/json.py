@@ -36,12 +36,15 @@ def position(span: Span, project: Project) -> dict[str, object]:
 
 
 def _finding(finding: Finding, project: Project) -> dict[str, object]:
+    end = finding.span.end
     return {
         "rule": finding.rule,
         "severity": finding.severity,
         "message": finding.message,
         "remedy": finding.remedy,
         **position(finding.span, project),
+        "end_line": end.line if end else None,
+        "end_column": end.column if end else None,
         "via": [{**position(hop.span, project), "message": hop.message} for hop in finding.via],
         "fingerprint": finding.fingerprint,
     }

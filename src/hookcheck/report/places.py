@@ -15,6 +15,7 @@ class Place:
     line: int
     column: int
     member: str = ""  # `name:line` inside the archive that `path` is.
+    end: Span | None = None
 
     def tell(self, message: str) -> str:
         return f"In {self.member} of this archive: {message}" if self.member else message
@@ -32,7 +33,7 @@ class Checkout:
         archive = next((parent for parent in span.path.parents if self._files.is_file(parent)), None)
         if archive:
             return Place(self.relative(archive), 1, 1, f"{span.path.relative_to(archive).as_posix()}:{span.line}")
-        return Place(self.relative(span.path), max(span.line, 1), max(span.column, 1))
+        return Place(self.relative(span.path), max(span.line, 1), max(span.column, 1), end=span.end)
 
     def relative(self, path: Path) -> str:
         """A diff shows the lines of a linked file under the name of its target."""

@@ -97,10 +97,13 @@ def _step(hop: Hop, checkout: Checkout) -> _Object:
 
 def _location(span: Span, checkout: Checkout) -> _Object:
     place = checkout.place(span)
+    region = {"startLine": place.line, "startColumn": place.column}
+    if place.end:
+        region |= {"endLine": place.end.line, "endColumn": place.end.column}
     return {
         "physicalLocation": {
             "artifactLocation": {"uri": quote(os.fsencode(place.path)), "uriBaseId": _ROOT},
-            "region": {"startLine": place.line, "startColumn": place.column},
+            "region": region,
         }
     }
 

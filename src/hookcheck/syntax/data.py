@@ -9,6 +9,7 @@ from hookcheck.model.finding import Problem
 from hookcheck.model.gaps import ENCRYPTED, UNDECODED
 from hookcheck.model.source import Span, Text
 from hookcheck.syntax.decoding import ConvertedText, unsupported_encoding
+from hookcheck.syntax.scalar import Scalar
 
 T = TypeVar("T")
 
@@ -69,31 +70,38 @@ def printable(value: T) -> T:
 class Map(dict[Any, Any]):
     """A mapping. Numbers, booleans and nulls cannot carry a position, so ask the mapping that holds them."""
 
-    __slots__ = ("duplicates", "places", "source", "start")
+    __slots__ = ("duplicates", "end", "places", "source", "start")
 
     def __init__(self, source: Text, start: int) -> None:
         self.source = source
         self.start = start
+        self.end = start  # Stays so where it is not known.
         # For each key: its own text, the offset of the key, and the extent of its value.
         self.places: dict[Any, tuple[Text, int, int, int]] = {}
         self.duplicates: tuple[tuple[Any, Span], ...] = ()
 
     @property
     def span(self) -> Span:
-        return self.source.span(self.start)
+        return self.source.extent(self.start, self.end)
 
     def key_span(self, key: object) -> Span:
         """Where `key` is written, or the mapping that should hold it."""
         if key not in self.places:
             return self.span
         source, offset, _, _ = self.places[key]
-        return source.span(offset)
+        name, quote = str(key), source[offset : offset + 1]
+        written = f"{quote}{name}{quote}" if quote in "'\"" else name
+        return source.extent(offset, offset + len(written) if source.startswith(written, offset) else offset)
 
     def value_span(self, key: object) -> Span:
         if key not in self.places:
             return self.span
-        source, offset, start, end = self.places[key]
-        return source.span(start if end > start else offset)
+        source, _, start, end = self.places[key]
+        if end <= start:
+            return self.key_span(key)
+        value = self.get(key)
+        # The place of a collection takes in the comments after it.
+        return source.extent(start, _end_of(value, source, start) if isinstance(value, Map | Seq) else end)
 
     def written(self, key: object) -> str:
         """The value of `key` as it is spelt, such as `1.10` or `yes`."""
@@ -102,25 +110,34 @@ class Map(dict[Any, Any]):
 
 
 class Seq(list[Any]):
-    __slots__ = ("offsets", "source", "start")
+    __slots__ = ("end", "offsets", "source", "start")
 
     def __init__(self, source: Text, start: int) -> None:
         self.source = source
         self.start = start
+        self.end = start  # Stays so where it is not known.
         self.offsets: list[int] = []
 
     @property
     def span(self) -> Span:
-        return self.source.span(self.start)
+        return self.source.extent(self.start, self.end)
 
     def item_span(self, index: int) -> Span:
-        return self.source.span(self.offsets[index])
+        start = self.offsets[index]
+        return self.source.extent(start, _end_of(self[index] if index < len(self) else None, self.source, start))
+
+
+def _end_of(value: object, source: Text, start: int) -> int:
+    """Where the value that is written at `start` ends. That is `start` if it does not know, or was put there later."""
+    if isinstance(value, Map | Seq | Scalar) and value.source is source and value.start == start:
+        return value.end
+    return start
 
 
 def span_of(value: object, fallback: Span) -> Span:
     if isinstance(value, Map | Seq):
         return value.span
-    return value.span() if isinstance(value, Text) else fallback
+    return value.extent(0, len(value)) if isinstance(value, Text) else fallback
 
 
 def mappings(value: object) -> Iterator[Map]:

@@ -87,4 +87,5 @@ def _value(text: Text, start: int, depth: int) -> tuple[Any, int]:
             container[first], end = _value(text, value_start, depth + 1)
             container.places[first] = (text, offset, value_start, end)
         offset = _skip(text, end)
-    return container, offset + 1
+    container.end = offset + 1
+    return container, container.end

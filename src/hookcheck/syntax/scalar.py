@@ -24,11 +24,24 @@ class Scalar(Text):
         return self
 
     def span(self, offset: int = 0) -> Span:
+        return self.source.span(self._origin(offset))
+
+    def _origin(self, offset: int) -> int:
         if self.end - self.start == len(self) or not self:
-            return self.source.span(self.start + offset)
+            return self.start + offset
         if self._offsets is None:
             self._offsets = self._align()
-        return self.source.span(self.start + self._offsets[min(offset, len(self) - 1)])
+        return self.start + self._offsets[min(offset, len(self) - 1)]
+
+    def _after(self, start: int, end: int) -> Span | None:
+        last, quote = self._origin(end - 1), self.source[self.end - 1 : self.end]
+        after = last + 1
+        if self.source.startswith(quote, self.start):  # The last character may be written as several.
+            if quote == '"' and (escape := _ESCAPE.match(self.source, last)):
+                after = escape.end()
+            elif quote == "'" and self.source.startswith("''", last, self.end - 1):
+                after += 1
+        return self.source._after(self._origin(start), after)
 
     def _align(self) -> list[int]:
         """Quoting only adds characters and moves white space, so the others are found in order."""

@@ -44,6 +44,13 @@ def _refusal(message: str, text: Text) -> ParseError:
     return ParseError(f"not valid TOML: {reason[0].lower()}{reason[1:]}", text.span(offset))
 
 
+def _end_of(node: Node) -> int:
+    """A table and a pair take in the comments after them."""
+    while node.type in ("table", "table_array_element", "pair"):
+        node = [child for child in node.children if child.type != "comment"][-1]
+    return node.end_byte
+
+
 class _Places:
     """For the address of each value: the offset of its key, and its own extent."""
 
@@ -63,12 +70,14 @@ class _Places:
         _, start, end = place = self._places.get(address, around)
         if isinstance(value, dict):
             table = Map(self._text, start)
+            table.end = end
             for key, item in value.items():
                 table[key] = self.attach(item, (*address, key), place)
                 table.places[key] = (self._text, *self._places.get((*address, key), place))
             return table
         if isinstance(value, list):
             items = Seq(self._text, start)
+            items.end = end
             for index, item in enumerate(value):
                 items.append(self.attach(item, (*address, index), place))
                 items.offsets.append(self._places.get((*address, index), place)[1])
@@ -80,7 +89,7 @@ class _Places:
         keys = list(self._keys(table.named_children[0]))
         for count, (key, offset) in enumerate(keys, 1):
             address = (*address, key)
-            place = (offset, table.start_byte, table.end_byte)
+            place = (offset, table.start_byte, _end_of(table))
             self._places.setdefault(address, place)
             if count == len(keys) and table.type == "table_array_element":
                 self._last_item[address] = self._last_item.get(address, -1) + 1

@@ -143,6 +143,7 @@ class _Builder:
         for item in node.value:
             items.append(self.build(item, depth + 1))
             items.offsets.append(item.start_mark.index)
+        items.end = _end_of(node)
         return items
 
     def _mapping(self, node: Any, depth: int) -> Map:
@@ -167,6 +168,7 @@ class _Builder:
                 value_node.start_mark.index,
                 value_node.end_mark.index,
             )
+        mapping.end = _end_of(node)
         return mapping
 
     def _merge(self, mapping: Map, merged: object, span: Span) -> None:
@@ -178,3 +180,17 @@ class _Builder:
                 if key not in kept:
                     mapping[key], mapping.places[key] = other[key], other.places[key]
             kept.update(other)
+
+
+def _end_of(node: Any) -> int:
+    """A block collection ends with its last value, before any comment. Returns 0 if that value is an alias."""
+    while not isinstance(node, yaml.ScalarNode) and not node.flow_style:
+        if isinstance(node, yaml.MappingNode):
+            before, last = node.value[-1][0].end_mark, node.value[-1][1]
+        else:
+            before, last = node.value[-2].end_mark if len(node.value) > 1 else node.start_mark, node.value[-1]
+        if last is node or last.start_mark.index < before.index:  # An alias has the marks of its anchor.
+            return 0
+        node = last
+    end: int = node.end_mark.index
+    return end

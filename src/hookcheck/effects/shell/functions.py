@@ -42,7 +42,7 @@ class Functions(Flow):
         self._record = execution.record
         self._base = site._replace(depth=site.depth + 1)
         self._text: Text
-        self._offset = 0
+        self._extent = 0, 0  # Of the command that is being run.
         self._dispatching = False
         self._calls = execution.calls
         self._cost = execution.calls.cost
@@ -110,12 +110,12 @@ class Functions(Flow):
 
     @contextmanager
     def _inside(self, text: Text, base: Site) -> Iterator[None]:
-        outer = getattr(self, "_text", text), self._offset, self._base
+        outer = getattr(self, "_text", text), self._extent, self._base
         self._text, self._base = text, base._replace(depth=base.depth + 1)
         try:
             yield
         finally:
-            self._text, self._offset, self._base = outer
+            self._text, self._extent, self._base = outer
 
     def _is_in_costly_function(self, called: str) -> bool:
         return max(self._cost[called], self._steps_of_function()) > limits.CHEAP_FUNCTION
@@ -127,7 +127,7 @@ class Functions(Flow):
         return self._cost[frame.name] + self._record.steps - frame.first_step
 
     def _worth_trying(self, name: str, step: int) -> Sequence[Value]:
-        return self._calls.worth_trying(self.state.values(name), (self.frames[-1].name, self._offset, name), step)
+        return self._calls.worth_trying(self.state.values(name), (self.frames[-1].name, self._extent, name), step)
 
     def alternatives(self, items: Sequence[str]) -> Sequence[str]:
         return self._calls.one_of_each_shape(items) if self._record.steps > limits.CHEAP_SCRIPT else items

@@ -84,7 +84,7 @@ class Interpreter(Functions):
             case tree.Block():
                 return self.block(statement, at)
             case tree.Redirected():
-                self._offset = statement.offset
+                self._extent = statement.offset, statement.end
                 return redirected(self, statement, at)
             case tree.AndOr():
                 return self.and_or(statement, at)
@@ -120,8 +120,8 @@ class Interpreter(Functions):
 
         def substitute(part: tree.Substitution) -> tuple[str, ...]:
             if id(part) not in outputs:
-                offset, result = self._offset, self.isolated(part.body, self._substituted.get(id(part), _IN_A_WORD))
-                self._offset, self.state.status, outputs[id(part)] = offset, result.verdict, result.outputs
+                extent, result = self._extent, self.isolated(part.body, self._substituted.get(id(part), _IN_A_WORD))
+                self._extent, self.state.status, outputs[id(part)] = extent, result.verdict, result.outputs
             return outputs[id(part)]
 
         def in_world(world: World) -> T:
@@ -130,7 +130,7 @@ class Interpreter(Functions):
             result = read(words)
             self._read.update(words.read)
             for path, output in words.pipes.items():
-                span = self._text.span(self._offset)
+                span = self._text.extent(*self._extent)
                 self._record.written[path] = ((located(output, span),), span)
             for name, value in words.defaulted.items():
                 defaulted.setdefault(name, []).append(value)
@@ -145,7 +145,7 @@ class Interpreter(Functions):
     def site(self, at: Position) -> Site:
         fails_the_script = at.decisive or (self.state.errexit and not at.tested)
         base = self._base.under(self.state.guards, self.state.certain)
-        return base._replace(span=self._text.span(self._offset), tolerated=base.tolerated or not fails_the_script)
+        return base._replace(span=self._text.extent(*self._extent), tolerated=base.tolerated or not fails_the_script)
 
     def streams(self, at: Position) -> Streams:
         names = sorted(self.exported)
@@ -176,7 +176,7 @@ class Interpreter(Functions):
         return result
 
     def _simple(self, command: tree.Simple, at: Position) -> Result:
-        self._offset, self.last_test = command.offset, None
+        self._extent, self.last_test = (command.offset, command.end), None
         if not command.words:
             return self._assign(command.assignments, at)
         first = command.words[0]

@@ -71,14 +71,14 @@ class _Converter:
         return self.block(node.children_by_field_name(name))
 
     def _statement(self, node: Node) -> tree.Statement:
-        start, source = self._words.start(node), self._words.source
+        start, end, source = self._words.start(node), self._words.end(node), self._words.source
         match node.type:
             case "command":
                 return self._command(node)
             case "variable_assignment":
-                return tree.Simple(start, (), (self._assignment(node),))
+                return tree.Simple(start, (), (self._assignment(node),), end)
             case "variable_assignments":
-                return tree.Simple(start, (), tuple(map(self._assignment, node.named_children)))
+                return tree.Simple(start, (), tuple(map(self._assignment, node.named_children)), end)
             case "declaration_command" | "unset_command":
                 assigned = [child for child in node.named_children if child.type == "variable_assignment"]
                 others = [child for child in node.named_children if child not in assigned]
@@ -98,7 +98,7 @@ class _Converter:
             case "test_command" | "compound_statement" if node.children[0].type == "((":
                 return tree.Arithmetic(source(node), start)
             case "test_command":
-                return tree.Simple(start, tuple(self._test_words(node)))
+                return tree.Simple(start, tuple(self._test_words(node)), end=end)
             case "compound_statement" | "subshell":
                 group = tree.Block(self.block(node.named_children).statements, node.type == "subshell")
                 is_negated = not group.subshell and self._text[max(0, start - 8) : start].rstrip(" ").endswith("!")
@@ -125,7 +125,7 @@ class _Converter:
                 return self._statement(child)
             elif child.type not in _REDIRECTS and child.type != "comment" and not child.is_missing:
                 words.append(child)
-        command = tree.Simple(start, tuple(self._whole_words(words)), tuple(assignments))
+        command = tree.Simple(start, tuple(self._whole_words(words)), tuple(assignments), self._words.end(node))
         return self._redirected(command, node.children, start)
 
     def _whole_words(self, nodes: Sequence[Node]) -> list[tree.Word]:
@@ -151,6 +151,7 @@ class _Converter:
     def _redirected(self, body: tree.Statement, nodes: Sequence[Node], start: int) -> tree.Statement:
         redirects: list[tree.Redirect] = []
         arguments: list[tree.Word] = []
+        end = start
         for node in nodes:
             if node.type not in _REDIRECTS:
                 continue
@@ -160,8 +161,9 @@ class _Converter:
             document = self._documents.get(self._words.start(operator))
             kind, target = ("<<", self._document(document)) if document else (operator.type, next(iter(words), ()))
             redirects.append(tree.Redirect(kind, target, self._words.source(number) if number else ""))
+            end = self._words.end(node)
             arguments += words[1:]  # The grammar takes the words after a redirection for more targets.
-        return _attach(body, tuple(redirects), tuple(arguments), start) if redirects else body
+        return _attach(body, tuple(redirects), tuple(arguments), start, end) if redirects else body
 
     def _document(self, document: concrete.HereDocument) -> tree.Word:
         body = self._text[document.start : document.end]
@@ -232,21 +234,22 @@ def _pipeline(stages: tuple[tree.Statement, ...]) -> tree.Statement:
 
 
 def _attach(
-    body: tree.Statement, redirects: tuple[tree.Redirect, ...], arguments: tuple[tree.Word, ...], start: int
+    body: tree.Statement, redirects: tuple[tree.Redirect, ...], arguments: tuple[tree.Word, ...], start: int, end: int
 ) -> tree.Statement:
     """In `a || b >> f` the grammar hangs the redirection on the whole list. It belongs to `b`."""
     match body:
         case tree.AndOr():
-            return body._replace(right=_attach(body.right, redirects, arguments, start))
+            return body._replace(right=_attach(body.right, redirects, arguments, start, end))
         case tree.Pipeline(stages=(*before, last)):
-            return tree.Pipeline((*before, _attach(last, redirects, arguments, start)))
+            return tree.Pipeline((*before, _attach(last, redirects, arguments, start, end)))
         case tree.Not(body=tree.Block(statements=(only,))) | tree.Not(body=only):
-            return tree.Not(_attach(only, redirects, arguments, start))
+            return tree.Not(_attach(only, redirects, arguments, start, end))
         case tree.Redirected():
-            return _attach(body.body, body.redirects + redirects, arguments, body.offset)
+            return _attach(body.body, body.redirects + redirects, arguments, body.offset, end)
         case tree.Simple():
-            return tree.Redirected(body.offset, body._replace(words=body.words + arguments), redirects)
-    return tree.Redirected(start, body, redirects)
+            command = body._replace(words=body.words + arguments, end=max(body.end, end))
+            return tree.Redirected(body.offset, command, redirects, command.end)
+    return tree.Redirected(start, body, redirects, end)
 
 
 def _without_outer_quotes(body: str) -> str:

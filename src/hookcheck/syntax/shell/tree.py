@@ -65,6 +65,7 @@ class Simple(NamedTuple):
     offset: int
     words: tuple[Word, ...]
     assignments: tuple[Assignment, ...] = ()
+    end: int = 0
 
 
 class Declaration(NamedTuple):
@@ -78,6 +79,7 @@ class Redirected(NamedTuple):
     offset: int
     body: Statement
     redirects: tuple[Redirect, ...]
+    end: int = 0
 
 
 class Block(NamedTuple):

@@ -29,8 +29,11 @@ class WordReader:
     def start(self, node: Node) -> int:
         return node.start_byte + self._base
 
+    def end(self, node: Node) -> int:
+        return node.end_byte + self._base
+
     def source(self, node: Node) -> str:
-        return self._text[self.start(node) : node.end_byte + self._base]
+        return self._text[self.start(node) : self.end(node)]
 
     def word(self, node: Node) -> Word:
         return tuple(self._parts(node, "word"))
