@@ -218,3 +218,11 @@ def test_an_encoded_secret_is_masked(reports, spelling):
     code, texts = reports(files | {"hookcheck.toml": CONFIGURED.replace("PLANTED", "PLANTED/x")})
     assert code == 1
     assert "echo ********; reboot" in texts["text"]
+
+
+def test_a_count_of_causes_is_shown_in_a_no_log_task(run):
+    commands = [f"sh /opt/{letter}" for letter in "abcdefghijkl"]
+    task = f"- shell: '{{{{ item }}}}'\n  loop: {commands}\n  no_log: true"
+    findings = json.loads(run(module("m", task), "--format", "json")[1])["findings"]
+    [message] = [each["message"] for each in findings if each["rule"] == "not-analysed"]
+    assert message.endswith(" and 7 more")

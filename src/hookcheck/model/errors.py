@@ -25,6 +25,10 @@ class PluginError(HookcheckError):
     kind = "internal failure"  # What reports call it.
 
 
+class CrashError(PluginError):
+    """Code raised what nobody expected, so a traceback would help."""
+
+
 class LinterError(PluginError):
     """Another linter that was asked for is missing, or gave no result."""
 

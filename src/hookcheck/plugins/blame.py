@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from hookcheck.model.errors import HookcheckError, PluginError
+from hookcheck.model.errors import CrashError, HookcheckError, PluginError
 from hookcheck.plugins.conformance import conforming, each_conforming
 
 
@@ -36,7 +36,7 @@ def blaming(culprit: str) -> Iterator[None]:
     except HookcheckError:
         raise
     except Exception as error:
-        raise PluginError(
+        raise CrashError(
             f"{culprit} failed: {type(error).__name__}: {error}",
             "This is a fault in hookcheck or in a plugin. Run again with --traceback and report it.",
         ) from error

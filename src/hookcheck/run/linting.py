@@ -7,7 +7,7 @@ from dataclasses import replace
 from hookcheck.lint import Discovery, Linter, check
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.errors import PluginError
+from hookcheck.model.errors import CrashError, PluginError
 from hookcheck.model.report import Report
 from hookcheck.model.verdict import Verdict
 from hookcheck.plugins import Plugins
@@ -53,7 +53,6 @@ def _sound(report: Report) -> Report:
 
 def _internal_failure(failures: Sequence[PluginError]) -> PluginError:
     """Each remedy stays, as that of a linter that is missing is not that of a crash."""
-    remedies = (
-        each.remedy.replace("Run again with --traceback", "Run `hookcheck lint --traceback`") for each in failures
-    )
+    after_crash = "This is a fault in hookcheck or in a plugin. Run `hookcheck lint --traceback` and report it."
+    remedies = (after_crash if isinstance(each, CrashError) else each.remedy for each in failures)
     return PluginError("\n".join(failure.cause for failure in failures), "\n".join(dict.fromkeys(remedies)))

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Finding
-from hookcheck.model.gaps import ENCRYPTED, STEP_RULES, UNDECODED, topics_of
+from hookcheck.model.gaps import ENCRYPTED, UNDECODED, topics_of
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Rule
 from hookcheck.model.source import Hop, Span
 from hookcheck.project import Project
 from hookcheck.secrets.finder import Secrets, secrets_in, words_of
 from hookcheck.secrets.masker import MASK, SHORTEST, Masker, masked
-from hookcheck.secrets.unlogged import Redaction, Variables, keys_of, values_of
+from hookcheck.secrets.unlogged import Redaction, Variables, figures_of, keys_of, values_of
 
 _NONE = frozenset[str]()
 _ARCHIVES = (".tgz", ".gz", ".tar", ".zip")
@@ -83,7 +83,7 @@ class Concealer:
         written = (value for span in spans for value in self._in(span).argument_values)
         manual = f"{rule.summary} {rule.remedy} {rule.page.body}" if rule else ""
         values = (*self._variables.behind(written), *values_of(finding.causes))
-        return Redaction(keys, values, manual, may_name_limit=finding.rule in STEP_RULES)
+        return Redaction(keys, values, manual, figures_of(finding))
 
     def effect(self, effect: Effect) -> Effect:
         name, place = effect.change.name, (effect.span, effect.via)

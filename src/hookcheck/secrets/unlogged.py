@@ -12,6 +12,8 @@ from pathlib import Path
 from hookcheck.model import limits
 from hookcheck.model.effect import Effect, Resource
 from hookcheck.model.errors import nearest
+from hookcheck.model.finding import Finding
+from hookcheck.model.gaps import STEP_RULES
 from hookcheck.model.holes import show
 from hookcheck.secrets.finder import values_in, variable_holders
 from hookcheck.secrets.masker import MASK
@@ -36,20 +38,22 @@ _NAMED_IN_WORDS = (
     Resource.MKE,
     Resource.CODE,
 )
-# Lint's own figures, as its messages spell them.
 _LIMITS = {format(limit, style) for name, limit in vars(limits).items() if name.isupper() for style in ("", ",")}
 _SHORTEST = 4  # A shorter word of a value is as likely to be a word of the sentence.
 
 
 class Redaction:
-    """`keys` are those of the finding's files, and `manual` is the text of its rule's page."""
+    """`keys` are those of the finding's files, and `manual` is the text of its rule's page.
 
-    def __init__(self, keys: Iterable[str], values: Iterable[str], manual: str, *, may_name_limit: bool) -> None:
+    `figures` are the numbers that lint itself may have put in the message.
+    """
+
+    def __init__(self, keys: Iterable[str], values: Iterable[str], manual: str, figures: set[str]) -> None:
         self._keys = {name for key in keys for name in (key, *key.split("."))}
         self._values = set(values)
         self._value_words = {word for value in self._values for word in _WORD.findall(value) if len(word) >= _SHORTEST}
         self._tokens = {token.strip("./-") for value in self._values for token in _TOKEN.findall(value)}
-        self._limits = _LIMITS - self._tokens if may_name_limit else set()
+        self._figures = figures - self._tokens
         self._manual = set(_NAME.findall(manual))
         self._manual_code = set(re.findall(r"`([^`]+)`", manual))
 
@@ -69,7 +73,7 @@ class Redaction:
             return f"{part[0]}{self._quoted(part[1:-1])}{part[0]}"
         word = part.lstrip("(").rstrip(".,:;?)")
         is_prose = _PROSE.fullmatch(word) and (len(word) < _SHORTEST or self._is_usual(word))
-        is_shown = not word or is_prose or word in self._keys or word in self._limits or self._is_documented(word)
+        is_shown = not word or is_prose or word in self._keys or word in self._figures or self._is_documented(word)
         return part if is_shown else part.replace(word, MASK, 1)
 
     def _is_usual(self, word: str) -> bool:
@@ -128,6 +132,13 @@ class Variables:
                 for name, value in (entry for holder in variable_holders(documents) for entry in holder.items()):
                     found.setdefault(name, []).append(value)
         return found
+
+
+def figures_of(finding: Finding) -> set[str]:
+    """A finding about what was not analysed may name a limit, or count its causes, as in "and 4 more"."""
+    if finding.rule not in STEP_RULES:
+        return set()
+    return _LIMITS.union(map(str, range(len(finding.causes))))
 
 
 def values_of(effects: Iterable[Effect]) -> Iterator[str]:
