@@ -96,11 +96,17 @@ def test_a_driver_that_states_no_capabilities_has_those_of_its_kind():
     assert capabilities_of(FakeDriver(throwaway=False)) == set()
 
 
-def test_a_run_asks_the_chosen_source_for_its_cluster(install, tmp_path):
+def test_a_run_asks_the_chosen_source_for_a_cluster_that_its_nodes_can_reach(install, tmp_path):
     play = "- hosts: localhost\n  tasks:\n    - kubernetes.core.k8s: {kind: Namespace, name: a, api_version: v1}\n"
     (tmp_path / "play.yml").write_text(play)
     install(drivers=[FakeDriver()], clusters=[EmptyPool()])
     with pytest.raises(RuntimeUnavailableError, match="The pool is empty"):
+        apply(tmp_path, "fake", cluster="pool")
+
+    cut_off = FakeDriver()
+    cut_off.capabilities = ()
+    install(drivers=[cut_off], clusters=[EmptyPool()])
+    with pytest.raises(UsageError, match="this driver's nodes cannot reach"):
         apply(tmp_path, "fake", cluster="pool")
 
 

@@ -44,7 +44,7 @@ class Platform(ABC):
         self.bundle = bundle
         self.project = project
         self.case = Case(bundle.path)  # The one that is to be run.
-        self.on_kind = False  # Whether its machines are Nodes of the cluster, and each comes with admin.conf.
+        self.on_cluster_nodes = False  # Whether its machines are Nodes of the cluster, and each comes with admin.conf.
 
     def is_run(self, *, has_case: bool) -> bool:
         """False for a bundle that is only linted."""

@@ -113,6 +113,8 @@ class Driver(Protocol):
 def capabilities_of(driver: Driver) -> frozenset[Capability]:
     """A throwaway driver that states none is taken to reach clusters."""
     stated = frozenset(getattr(driver, "capabilities", [Capability.CLUSTER_ACCESS] if driver.throwaway else []))
+    if Capability.CLUSTER_NODES in stated:
+        stated |= {Capability.CLUSTER_ACCESS}
     return stated | {Capability.FRESH_NODES} if driver.throwaway else stated - {Capability.FRESH_NODES}
 
 

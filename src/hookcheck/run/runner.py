@@ -9,13 +9,14 @@ from hookcheck.drivers.options import read_options
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.cluster import Cluster, ClusterSource
+from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.node import Capability, Driver, NodeSpec, capabilities_of
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import Outcome
 from hookcheck.project import Project
-from hookcheck.run import kind_nodes, values
+from hookcheck.run import cluster_nodes as cluster_nodes
+from hookcheck.run import values
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.cluster.lease import Clusters, Lease
 from hookcheck.run.cluster.node import connect
@@ -67,7 +68,7 @@ class Runner:
             testbeds: list[Testbed] = []
 
             def new_testbed() -> Testbed | None:
-                if testbeds and Capability.FRESH_NODES not in capabilities_of(self.driver):
+                if testbeds and not self.can(Capability.FRESH_NODES):
                     return None
                 own = platform_for(bundle, self.project, case) if testbeds else platform
                 testbeds.append(self._testbed(own, case, stack, lease))
@@ -123,26 +124,27 @@ class Runner:
         refusal = values.refusal(bundle.values_schema, chosen, "values")
         return values.as_json(chosen), Mask(case.secret_values).text(refusal)
 
+    def can(self, capability: Capability) -> bool:
+        return capability in capabilities_of(self.driver)
+
     def uses_cluster(self, platform: Platform) -> bool:
-        return platform.needs_cluster() or isinstance(self.driver, ClusterSource)
+        return platform.needs_cluster() or self.can(Capability.CLUSTER_NODES)
 
     def _lease(self, platform: Platform, stack: ExitStack) -> Lease | None:
         if not self.uses_cluster(platform):
             return None
-        if not self.clusters or not self.driver.throwaway:
-            raise UsageError(
-                "this bundle needs a cluster, which only a throwaway node can reach",
-                "Leave out --hookcheck-driver.",
-            )
+        if not self.clusters or not self.can(Capability.CLUSTER_ACCESS):
+            obstacle = "this driver's nodes cannot" if self.driver.throwaway else "only a throwaway node can"
+            raise UsageError(f"this bundle needs a cluster, which {obstacle} reach", "Leave out --hookcheck-driver.")
         return stack.enter_context(self.clusters.lease())
 
     def _testbed(self, platform: Platform, case: Case, stack: ExitStack, lease: Lease | None) -> Testbed:
         kubeconfig = lease.renew() if lease else ""
-        platform.on_kind = isinstance(self.driver, ClusterSource) and not platform.node.workstation
-        cluster = lease.access.provided if lease and (platform.on_kind or platform.needs_cluster()) else None
+        platform.on_cluster_nodes = self.can(Capability.CLUSTER_NODES) and not platform.node.workstation
+        cluster = lease.access.provided if lease and (platform.on_cluster_nodes or platform.needs_cluster()) else None
         machines = platform.machines() if self.driver.throwaway else platform.machines()[:1]
-        if platform.on_kind:
-            machines = kind_nodes.named_apart(machines)
+        if platform.on_cluster_nodes:
+            machines = cluster_nodes.named_apart(machines)
         nodes = {
             machine: stack.enter_context(
                 self.driver.node(self._spec(platform.node, machine.hostname, case, cluster), self.options.progress)
@@ -151,8 +153,8 @@ class Runner:
         }
         if cluster:
             nodes = {machine: connect(node, kubeconfig) for machine, node in nodes.items()}
-        if platform.on_kind:
-            kind_nodes.give_admin_conf(nodes.values())
+        if platform.on_cluster_nodes:
+            cluster_nodes.give_admin_conf(nodes.values())
         return Testbed(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway, lease=lease)
 
     def _spec(self, usual: NodeSpec, hostname: str, case: Case, cluster: Cluster | None) -> NodeSpec:

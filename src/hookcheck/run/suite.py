@@ -12,8 +12,8 @@ from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Trace
 from hookcheck.lint.scope import scope_of
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
+from hookcheck.model.node import Capability
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import Verdict
 from hookcheck.plugins import Plugins
@@ -129,8 +129,8 @@ class Suite:
 
     @cached_property
     def _has_cluster(self) -> bool:
-        is_on_kind = isinstance(self._runner.driver, ClusterSource)
-        return is_on_kind or any(self.uses_cluster(bundle) for bundle in self.bundles if self._cases(bundle))
+        has_cluster_nodes = self._runner.can(Capability.CLUSTER_NODES)
+        return has_cluster_nodes or any(self.uses_cluster(bundle) for bundle in self.bundles if self._cases(bundle))
 
     @cached_property
     def _project_bundles(self) -> dict[str, Bundle]:

@@ -15,7 +15,7 @@ from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Completed, Node, Progress
 from hookcheck.model.settings import Case
-from hookcheck.run import kind_nodes
+from hookcheck.run import cluster_nodes as cluster_nodes
 from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
 from hookcheck.run.cluster.objects import ObjectObserver
@@ -56,8 +56,8 @@ class Testbed:
             platform.install(node)
         self.stand_ins = tuple(dict.fromkeys(phrases))
         ignored = (*platform.own_files, *case.ignore, *(CLIENT_CACHES if lease else ()))
-        if platform.on_kind:
-            ignored += kind_nodes.OWN_FILES
+        if platform.on_cluster_nodes:
+            ignored += cluster_nodes.OWN_FILES
         self._observers: list[Observer | ObjectObserver] = [
             Observer(name, node, ignored) for name, node in self.nodes.items()
         ]
@@ -67,7 +67,7 @@ class Testbed:
         self.secret_data: list[str] = []  # Of every Secret that the cluster held meanwhile, however briefly.
         if lease:
             stack.enter_context(closing(Follower(lease.api, "/api/v1/secrets", self._learn)))
-            built_in = {*lease.built_in, *(kind_nodes.keys(self._machines) if platform.on_kind else ())}
+            built_in = {*lease.built_in, *(cluster_nodes.keys(self._machines) if platform.on_cluster_nodes else ())}
             self._observers.append(ObjectObserver(lease.api, built_in, platform.ignores))
         self._fresh = self.state = self._snapshots()
 

@@ -48,7 +48,7 @@ class Kubeadm(Platform):
         self._gathered: dict[str, str] = {}  # When each host's facts were last gathered.
 
     def needs_cluster(self) -> bool:
-        return self.on_kind or self._cluster_use.is_needed
+        return self.on_cluster_nodes or self._cluster_use.is_needed
 
     def obstacle(self) -> str:
         return self._details.fatal and f"ansible-kubeadm stops before it calls any hook: {self._details.fatal}"
