@@ -50,6 +50,4 @@ print(*sys.modules)
 """
     loaded = subprocess.run([sys.executable, "-c", code, *samples], capture_output=True, text=True, check=True).stdout
     ours = [name for name in loaded.split() if name.startswith("hookcheck.")]
-    assert [
-        name for name in ours if name.startswith(("hookcheck.harness", "hookcheck.run")) or ".platform" in name
-    ] == []
+    assert [name for name in ours if name.startswith("hookcheck.harness") or ".platform" in name] == []

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from contexts import context
 from hookcheck import api
 from hookcheck.lint import discover, lint
 from hookcheck.lint.options import LintOptions
@@ -65,7 +66,8 @@ def run(root, driver, keys="", **changes):
     plugins = plugins_with(**changes)
     project = plugins.open_project(write(root, JOB | {"hookcheck.toml": CASE + keys}))
     [bundle] = discover([], project, plugins).bundles
-    return Runner(driver, Options(driver.name, 60, print), project).run(bundle, project.config.cases[0])
+    asked = replace(context(bundle, project, plugins=plugins), case=project.config.cases[0])
+    return Runner(driver, Options(driver.name, 60, print), project).run(asked, plugins.checks).trace
 
 
 @pytest.mark.node
