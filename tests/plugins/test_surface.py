@@ -15,7 +15,7 @@ from hookcheck.syntax.files import Files
 
 PINNED = Path(__file__).with_name("surface.txt")
 FILES_MEMBERS = ("is_file", "is_dir", "children", "text", "yaml", "documents", "json")  # Through `Project.files`.
-INTERNAL = {"Map.duplicates", "Map.places", "Map.source", "Map.start"}  # How a mapping keeps its positions.
+INTERNAL = {"Map.duplicates", "Map.end", "Map.places", "Map.source", "Map.start"}  # How a mapping keeps its positions.
 # Of these classes, only the members listed here are public.
 PARTLY_PUBLIC = {
     "CheckContext": ("schedule",),
