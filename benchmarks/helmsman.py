@@ -64,15 +64,15 @@ def _timed_case(suite: Suite, name: str) -> tuple[float, float]:
     """The seconds in all, and those in Helmsman's commands."""
     [bundle] = suite.bundles
     checks = [(case, check) for case, check in suite.checks(bundle) if case.name == name]
-    run, commands = terminal.Terminal.run, []
+    run, commands = terminal.Workstation.run, []
 
-    def timed_run(self: terminal.Terminal, argv: Sequence[str], **options: Any) -> terminal.Result:
+    def timed_run(self: terminal.Workstation, argv: Sequence[str], **options: Any) -> terminal.CommandResult:
         start = time.perf_counter()
         result = run(self, argv, **options)
         commands.append(time.perf_counter() - start)
         return result
 
-    with mock.patch.object(terminal.Terminal, "run", timed_run):
+    with mock.patch.object(terminal.Workstation, "run", timed_run):
         start = time.perf_counter()
         verdicts = {check.name: suite.judge(bundle, case, check) for case, check in checks}
         seconds = time.perf_counter() - start

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from hookcheck.formats.helmsman.hooks import AppHooks
-from hookcheck.formats.helmsman.manifests import Content, section
+from hookcheck.formats.helmsman.manifests import ManifestContent, section
 from hookcheck.formats.helmsman.reading import DsfReading
 
 
@@ -26,7 +26,7 @@ def _left_behind(app: AppHooks) -> Iterator[tuple[str, str]]:
         yield from ((stage, name) for name in _lasting_jobs(app.content(stage)))
 
 
-def _lasting_jobs(content: Content) -> list[str]:
+def _lasting_jobs(content: ManifestContent) -> list[str]:
     """The names of the Jobs that the cluster does not remove by itself."""
     jobs = (item for item in content.objects if item.get("kind") == "Job")
     names = (

@@ -3,13 +3,13 @@
 from typing import cast
 
 from hookcheck.api import Hop, Inspection, Problem, Severity, Span
-from hookcheck.formats.kubeadm.details import Details
+from hookcheck.formats.kubeadm.details import PluginsRoot
 from hookcheck.formats.kubeadm.firing import Firing
 from hookcheck.formats.kubeadm.skipped import SkipCause, SkippedFile
 
 
-def root_of(inspection: Inspection) -> Details:
-    return cast(Details, inspection.bundle.details)
+def root_of(inspection: Inspection) -> PluginsRoot:
+    return cast(PluginsRoot, inspection.bundle.details)
 
 
 def problem_in(
@@ -20,7 +20,7 @@ def problem_in(
     return Problem(rule, message, span, via, remedy, severity, firing.stage)
 
 
-def skipped_for(root: Details, *causes: SkipCause) -> list[SkippedFile]:
+def skipped_for(root: PluginsRoot, *causes: SkipCause) -> list[SkippedFile]:
     """Leaves out the files beside one that has `invalid-hook-name`, which says enough."""
     return [
         each for each in root.skipped if each.cause in causes and each.entry.path.parent not in root.fatal_directories

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from hookcheck.api import nearest
-from hookcheck.formats.openfuyao.config import Entry
-from hookcheck.formats.openfuyao.details import NODE_IP, Details
+from hookcheck.formats.openfuyao.config import ScriptEntry
+from hookcheck.formats.openfuyao.details import NODE_IP, ScriptSet
 from hookcheck.formats.openfuyao.script import ParsedScript
 from hookcheck_rules.openfuyao.keys import key_meant
 
@@ -15,7 +15,7 @@ _INHERITED = re.compile(
 )
 
 
-def rendered(scripts: Details) -> Iterator[tuple[ParsedScript, Entry]]:
+def rendered(scripts: ScriptSet) -> Iterator[tuple[ParsedScript, ScriptEntry]]:
     """Each script with the entry that lists it, unless a fault in the params hides what was meant."""
     for each in scripts.listed:
         fields = each.entry.fields
@@ -24,11 +24,11 @@ def rendered(scripts: Details) -> Iterator[tuple[ParsedScript, Entry]]:
             yield each.parsed, each.entry
 
 
-def values_of(entry: Entry) -> dict[str, str]:
+def values_of(entry: ScriptEntry) -> dict[str, str]:
     return {NODE_IP: "", **entry.values}
 
 
-def unrendered(script: ParsedScript, entry: Entry) -> dict[str, tuple[int, str, str]]:
+def unrendered(script: ParsedScript, entry: ScriptEntry) -> dict[str, tuple[int, str, str]]:
     """For each param that is read in a form that is not replaced: the offset, the form and its operator."""
     values = values_of(entry)
     missed: dict[str, tuple[int, str, str]] = {}
@@ -43,14 +43,14 @@ def unrendered(script: ParsedScript, entry: Entry) -> dict[str, tuple[int, str, 
     return missed
 
 
-def unmentioned(script: ParsedScript, entry: Entry) -> list[str]:
+def unmentioned(script: ParsedScript, entry: ScriptEntry) -> list[str]:
     misread = unrendered(script, entry)
     return [
         name for name in entry.values if name not in misread and not re.search(rf"\$\{{?[#!]?{name}\b", script.text)
     ]
 
 
-def undeclared(script: ParsedScript, entry: Entry) -> Iterator[tuple[str, int, str | None]]:
+def undeclared(script: ParsedScript, entry: ScriptEntry) -> Iterator[tuple[str, int, str | None]]:
     """Each placeholder that nothing fills: its name, its offset and the param that it most likely means."""
     unused = unmentioned(script, entry)
     imports = any(argv[0] in (".", "source", "eval") for argv, _ in script.commands)

@@ -40,7 +40,8 @@ def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Disco
         failures += further_failures
         unclaimed = [path for path in unclaimed if all(bundle.path != path for bundle in more)]
     bundles.sort(key=lambda bundle: (bundle.path, bundle.format))
-    told = {each.span.path for bundle in bundles for each in (*bundle.problems, *bundle.idle)}
+    told = {problem.span.path for bundle in bundles for problem in bundle.problems}
+    told |= {idle.span.path for bundle in bundles for idle in bundle.idle}  # A rule may say more of these.
     special = {each.span.path: each for each in not_files(offered, named, project.files) if each.span.path not in told}
     unclaimed = [path for path in unclaimed if path not in special]
     problems = (*walk.problems(unclaimed), *special.values(), *oversized(unclaimed, project.files))

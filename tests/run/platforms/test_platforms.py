@@ -9,7 +9,7 @@ from contexts import context
 from hookcheck import lint
 from hookcheck.formats.kubeadm.playbooks import playbooks_at
 from hookcheck.formats.kubeadm.revisions import Revision
-from hookcheck.formats.kubeadm.scope import Scope
+from hookcheck.formats.kubeadm.scope import HookScope
 from hookcheck.model.errors import HookcheckError
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
@@ -79,7 +79,7 @@ def test_kubeadm_runs_only_the_scenarios_and_nodes_that_have_hooks(tmp_path, sta
 
 def test_kubeadm_variables_come_into_scope_as_upstream_sets_them():
     playbooks = playbooks_at(Revision.CURRENT)
-    first, last = (Scope(playbooks, "init", playbooks.calling(s)[0], s, "1.31") for s in ("pre_run", "post_run"))
+    first, last = (HookScope(playbooks, "init", playbooks.calling(s)[0], s, "1.31") for s in ("pre_run", "post_run"))
     assert (first.has_role_defaults, last.has_role_defaults) == (True, False)
     assert first.variables("control-plane") == {"_control_plane": False}
     assert last.variables("worker")["_target_kube_version"] == "1.31.0"

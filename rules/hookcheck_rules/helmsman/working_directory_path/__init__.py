@@ -3,13 +3,13 @@ from collections.abc import Iterator
 from hookcheck.api import Inspection, Problem
 from hookcheck.formats.helmsman.invocation import spec_entries
 from hookcheck.formats.helmsman.recognition import YAML
-from hookcheck.formats.helmsman.values import Lookup
+from hookcheck.formats.helmsman.values import PathLookup
 from hookcheck_rules.helmsman.dsf import deployment_of, readings
 
 _FAULTS = {
-    Lookup.SHADOWED: "runs the script under the working directory, not the one by the DSF",
-    Lookup.BESIDE_DSF: "is looked up from the working directory, not beside the DSF as the guide says",
-    Lookup.ABOVE_DSF: "is not beside the DSF, so it is found from one working directory only",
+    PathLookup.SHADOWED: "runs the script under the working directory, not the one by the DSF",
+    PathLookup.BESIDE_DSF: "is looked up from the working directory, not beside the DSF as the guide says",
+    PathLookup.ABOVE_DSF: "is not beside the DSF, so it is found from one working directory only",
 }
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Problem, Severity, Span
-from hookcheck.formats.kubeadm.details import Details
+from hookcheck.formats.kubeadm.details import PluginsRoot
 from hookcheck.formats.kubeadm.skipped import SkipCause, SkippedFile
 from hookcheck_rules.kubeadm.plugins_root import root_of, skipped_for
 
@@ -15,7 +15,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         yield Problem("skipped-hook-file", each.reason, Span(each.entry.path), remedy=remedy, severity=severity)
 
 
-def _advice(skipped: SkippedFile, root: Details) -> tuple[str, Severity | None]:
+def _advice(skipped: SkippedFile, root: PluginsRoot) -> tuple[str, Severity | None]:
     entry = skipped.entry
     *directories, name = entry.parts
     stem = name.partition(".")[0]

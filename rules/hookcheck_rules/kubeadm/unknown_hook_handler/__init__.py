@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 from hookcheck.api import Inspection, Problem, Severity, Text, nearest
 from hookcheck.formats.kubeadm.firing import Firing
-from hookcheck.formats.kubeadm.playbooks import Play
+from hookcheck.formats.kubeadm.playbooks import UpstreamPlay
 from hookcheck_rules.kubeadm.plugins_root import problem_in, root_of
 
 
@@ -20,7 +20,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         yield from _problems(firing, handlers[firing.stage])
 
 
-def _answerable(plays: Sequence[Play], everything: Sequence[Firing]) -> _Handlers:
+def _answerable(plays: Sequence[UpstreamPlay], everything: Sequence[Firing]) -> _Handlers:
     """The handlers of these plays. A role that a hook includes adds its own."""
     outlines = [other.outline for other in everything if any(other.stage in play.stages for play in plays)]
     known = {name for outline in outlines for handler in outline.handlers for name in handler.answers_to}

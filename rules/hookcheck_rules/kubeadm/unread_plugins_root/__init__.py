@@ -3,7 +3,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hookcheck.api import Inspection, Problem, Project, Severity, Span
-from hookcheck.formats.kubeadm.inventory import DEFAULT_ROOT, ROOT_VARIABLE, Inventory, mentions
+from hookcheck.formats.kubeadm.inventory import DEFAULT_ROOT, ROOT_VARIABLE, KubeadmInventory, mentions
 from hookcheck.formats.kubeadm.playbooks import CONTROL_PLANE
 from hookcheck.formats.kubeadm.registration import entries_below
 from hookcheck.formats.kubeadm.revisions import Revision
@@ -20,7 +20,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
             yield Problem("unread-plugins-root", stray.idle[0].reason, stray.idle[0].span, remedy=remedy)
 
 
-def _root_problems(root: Path, inventory: Inventory, project: Project) -> Iterator[Problem]:
+def _root_problems(root: Path, inventory: KubeadmInventory, project: Project) -> Iterator[Problem]:
     files, settings = project.files, inventory.named(ROOT_VARIABLE)
     for setting in settings:
         if isinstance(setting.value, list | dict):
@@ -47,7 +47,7 @@ def _root_problems(root: Path, inventory: Inventory, project: Project) -> Iterat
         yield Problem("unread-plugins-root", message, Span(_first_file(root, project)), severity=Severity.WARNING)
 
 
-def _inventory_elsewhere(inventory: Inventory, project: Project) -> Path | None:
+def _inventory_elsewhere(inventory: KubeadmInventory, project: Project) -> Path | None:
     files = project.files
 
     def naming_the_groups(sources: Sequence[Path]) -> Path | None:
@@ -58,7 +58,7 @@ def _inventory_elsewhere(inventory: Inventory, project: Project) -> Path | None:
     homes = [child for child in files.children(inventory.directory) if child.name.startswith("inventor")]
     places = (place for home in homes for place in (home, *files.children(home)))
     without_root = [place for place in places if not files.is_dir(place / DEFAULT_ROOT)]
-    return naming_the_groups([path for place in without_root for path in Inventory.read(place, files).sources])
+    return naming_the_groups([path for place in without_root for path in KubeadmInventory.read(place, files).sources])
 
 
 def _first_file(root: Path, project: Project) -> Path:

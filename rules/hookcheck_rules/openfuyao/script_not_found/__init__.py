@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Problem, Severity
-from hookcheck.formats.openfuyao.config import ENTRY_KEYS, Entry
+from hookcheck.formats.openfuyao.config import ENTRY_KEYS, ScriptEntry
 from hookcheck_rules.openfuyao.keys import all_entries, key_meant
 from hookcheck_rules.openfuyao.scripts import UNNOTICED, missing, scripts_of
 
@@ -17,7 +17,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         yield _not_found(entry, meant)
 
 
-def _not_found(entry: Entry, meant: str | None) -> Problem:
+def _not_found(entry: ScriptEntry, meant: str | None) -> Problem:
     message = f"no ConfigMap here is named `{entry.name}`"
     if meant:
         remedy = f"Did you mean `{meant}`? The `scriptName`, the ConfigMap's name and its data key must be the same."

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Problem
-from hookcheck.formats.openfuyao.config import Entry
+from hookcheck.formats.openfuyao.config import ScriptEntry
 from hookcheck_rules.openfuyao.scripts import scripts_of
 
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:
-    by_order: dict[tuple[str, str, int], list[Entry]] = {}
+    by_order: dict[tuple[str, str, int], list[ScriptEntry]] = {}
     for each in scripts_of(inspection).listed:
         if each.runs:
             by_order.setdefault((each.stage, each.target, each.entry.order), []).append(each.entry)

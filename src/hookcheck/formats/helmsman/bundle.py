@@ -10,14 +10,14 @@ from hookcheck.formats.helmsman.environment import Environment, read_environment
 from hookcheck.formats.helmsman.fields import Fields, value_of
 from hookcheck.formats.helmsman.firing import plans, why_idle
 from hookcheck.formats.helmsman.hooks import AppHooks
-from hookcheck.formats.helmsman.invocation import Invocation, invocation_of, spec_entries
-from hookcheck.formats.helmsman.manifests import Content, read_manifest
+from hookcheck.formats.helmsman.invocation import HelmsmanCommand, invocation_of, spec_entries
+from hookcheck.formats.helmsman.manifests import ManifestContent, read_manifest
 from hookcheck.formats.helmsman.reading import DsfReading
 from hookcheck.formats.helmsman.recognition import TOML
 from hookcheck.formats.helmsman.releases import Deployment, namespaces_of, release_of
 from hookcheck.formats.helmsman.settings import LOCAL, SSM
-from hookcheck.formats.helmsman.state import State
-from hookcheck.formats.helmsman.substitution import Substitution
+from hookcheck.formats.helmsman.state import DesiredState
+from hookcheck.formats.helmsman.substitution import DsfSubstitution
 from hookcheck.formats.helmsman.validation import spec_problems, state_problems
 from hookcheck.formats.helmsman.values import Classifier, Target
 from hookcheck.model.bundle import Bundle, Idle
@@ -72,7 +72,7 @@ def read(
     parameters = parameters or {}
     reading = DsfReading(invocation)
     state = reading.state
-    in_dsf = Substitution(
+    in_dsf = DsfSubstitution(
         None if invocation.has("no-env-subst") else environment,
         None if invocation.has("no-ssm-subst") else parameters,
         not invocation.has("skip-validation"),
@@ -109,7 +109,9 @@ def read(
     return _assemble(path, deployment, reading.apps, problems, conceal)
 
 
-def _merge_into(state: State, invocation: Invocation, substitution: Substitution, project: Project) -> None:
+def _merge_into(
+    state: DesiredState, invocation: HelmsmanCommand, substitution: DsfSubstitution, project: Project
+) -> None:
     if invocation.spec:
         project.files.yaml(invocation.spec)  # Raises if it does not parse.
         substitution.problems.extend(
@@ -125,14 +127,14 @@ def _merge_into(state: State, invocation: Invocation, substitution: Substitution
 def _app_hooks(
     reading: DsfReading,
     deployment: Deployment,
-    substitution: Substitution,
+    substitution: DsfSubstitution,
     environment: Environment,
     project: Project,
     local: Mapping[str, Path],
 ) -> list[AppHooks]:
     state, problems = reading.state, substitution.problems
     classifier = Classifier(deployment.invocation, project.files, problems, local, reading.lookups, reading.commands)
-    contents: dict[Target, Content] = {}
+    contents: dict[Target, ManifestContent] = {}
 
     def targets(hooks: Fields) -> dict[str, Target]:
         return {key: target for key, hook in hooks.items() if (target := classifier.classify(hook))}

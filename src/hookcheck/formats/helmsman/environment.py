@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hookcheck.formats.helmsman.invocation import Invocation
+from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import Hole
@@ -46,7 +46,7 @@ class Environment:
 
 
 def read_environment(
-    invocation: Invocation, inherited: Mapping[str, str], files: Files, problems: list[Problem]
+    invocation: HelmsmanCommand, inherited: Mapping[str, str], files: Files, problems: list[Problem]
 ) -> Environment:
     variables, written_at = dict(inherited), {}
     for name in (".env", *invocation.values("e")):

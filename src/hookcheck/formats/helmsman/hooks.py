@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from hookcheck.formats.helmsman.fields import STAGES, Field, Fields, value_of
-from hookcheck.formats.helmsman.manifests import Content, namespace_problems
+from hookcheck.formats.helmsman.manifests import ManifestContent, namespace_problems
 from hookcheck.formats.helmsman.releases import Release
 from hookcheck.formats.helmsman.state import App
 from hookcheck.formats.helmsman.values import Target
@@ -20,7 +20,7 @@ class AppHooks:
     release: Release
     fields: Fields  # Each of the nine keys is the app's own, or else inherited.
     targets: Mapping[str, Target]
-    contents: Mapping[Target, Content]
+    contents: Mapping[Target, ManifestContent]
 
     def hooks(self, *, conceal: bool) -> dict[str, Hook]:
         return {stage: self._hook(stage, conceal) for stage in STAGES if stage in self.targets}
@@ -56,8 +56,8 @@ class AppHooks:
     def deletes(self) -> bool:
         return "successCondition" in self.fields and bool(value_of(self.fields, "deleteOnSuccess"))
 
-    def content(self, stage: str) -> Content:
-        return self.contents.get(self.targets[stage], Content())
+    def content(self, stage: str) -> ManifestContent:
+        return self.contents.get(self.targets[stage], ManifestContent())
 
     def can_fire(self, stage: str) -> bool:
         """Disabling an app is what fires its delete hooks."""

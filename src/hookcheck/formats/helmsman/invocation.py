@@ -14,7 +14,7 @@ _WITH_VALUE = {"f", "e", "spec", "target", "group", "exclude-target", "exclude-g
 
 
 @dataclass(frozen=True, slots=True)
-class Invocation:
+class HelmsmanCommand:
     directory: Path  # Helmsman's working directory.
     files: tuple[Path, ...]
     spec: Path | None = None
@@ -36,7 +36,7 @@ class Invocation:
         return "" if self.has("no-ns") else "".join(self.values("ns-override")[-1:])
 
 
-def invocation_of(path: Path, project: Project) -> Invocation:
+def invocation_of(path: Path, project: Project) -> HelmsmanCommand:
     declaration = project.config.declared("helmsman").get(path)
     directory = project.config.directory if declaration else project.cwd
     flags = tuple(_flags(FLAGS.of(declaration)))
@@ -45,10 +45,10 @@ def invocation_of(path: Path, project: Project) -> Invocation:
         spec = path
     further = [*FILES.of(declaration), *(normal(directory / v) for k, v in flags if k == "f")]
     files = further if spec else [path, *further]
-    return Invocation(directory, tuple(dict.fromkeys(files)), spec, flags, declaration is not None)
+    return HelmsmanCommand(directory, tuple(dict.fromkeys(files)), spec, flags, declaration is not None)
 
 
-def spec_entries(invocation: Invocation, files: Files) -> list[tuple[Text, Path | None]]:
+def spec_entries(invocation: HelmsmanCommand, files: Files) -> list[tuple[Text, Path | None]]:
     """Each path of the spec file, and the file that it names from the likeliest working directory."""
     if invocation.spec is None:
         return []

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.fields import Field, is_open
-from hookcheck.formats.helmsman.invocation import Invocation
-from hookcheck.formats.helmsman.substitution import LeftPlaceholder, Substitution
+from hookcheck.formats.helmsman.invocation import HelmsmanCommand
+from hookcheck.formats.helmsman.substitution import DsfSubstitution, LeftPlaceholder
 from hookcheck.kubernetes import object_problems
 from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.finding import Problem
@@ -24,20 +24,20 @@ _UNNAMESPACED = re.compile(r"Cluster\w+|Namespace|PersistentVolume|CustomResourc
 
 
 @dataclass(frozen=True, slots=True)
-class Content:
+class ManifestContent:
     text: Text | None = None
     objects: tuple[Map, ...] = ()
 
 
 def read_manifest(
     path: Path,
-    substitution: Substitution,
+    substitution: DsfSubstitution,
     environment: Environment,
-    invocation: Invocation,
+    invocation: HelmsmanCommand,
     project: Project,
     *,
     is_verbatim: bool,
-) -> Content:
+) -> ManifestContent:
     problems, is_yaml = substitution.problems, not is_verbatim
     try:
         text: Text = project.files.text(path)
@@ -49,10 +49,10 @@ def read_manifest(
         substitution.log.encrypted_in_manifests += encrypted
         if (left or encrypted) and is_yaml and not invocation.declared:
             # The deployer may well pass the flags, so the placeholders do not make the objects invalid.
-            documents = yaml.load_all(Substitution(environment, {}, False, [], conceal=True).apply(text))
+            documents = yaml.load_all(DsfSubstitution(environment, {}, False, [], conceal=True).apply(text))
     except ParseError as error:
         problems.append(error.as_problem())
-        return Content()
+        return ManifestContent()
     documents = [document for document in documents if document is not None]
     if not documents:
         problems.append(_refused(f"{path.name} holds no object, so `kubectl apply` fails", Span(path), "Add one."))
@@ -70,10 +70,10 @@ def read_manifest(
             remedy = "Give it a `name`, and set `deleteOnSuccess` so that it can run again."
             problems.append(_refused(message, metadata.key_span("generateName"), remedy))
         problems += object_problems(item, project)
-    return Content(text, tuple(objects))
+    return ManifestContent(text, tuple(objects))
 
 
-def namespace_problems(content: Content, hook: Field, app: str, namespace: str) -> Iterator[Problem]:
+def namespace_problems(content: ManifestContent, hook: Field, app: str, namespace: str) -> Iterator[Problem]:
     for item in content.objects:
         metadata = section(item, "metadata")
         own = metadata.get("namespace")
@@ -96,7 +96,7 @@ def section(item: Map, key: str) -> dict[str, object]:
 
 
 def _left_as_written(
-    documents: list[object], text: Text, environment: Environment, done: Substitution, *, is_yaml: bool
+    documents: list[object], text: Text, environment: Environment, done: DsfSubstitution, *, is_yaml: bool
 ) -> Iterator[LeftPlaceholder]:
     seen = set()
     for value, is_free in _strings(documents, False):

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookcheck.formats.helmsman.fields import Field, is_open, value_of
-from hookcheck.formats.helmsman.invocation import Invocation
-from hookcheck.formats.helmsman.state import App, State
+from hookcheck.formats.helmsman.invocation import HelmsmanCommand
+from hookcheck.formats.helmsman.state import App, DesiredState
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map
 from hookcheck.syntax.files import normal
@@ -42,7 +42,7 @@ class Release:
 
 
 @dataclass(frozen=True, slots=True)
-class Namespace:
+class DeclaredNamespace:
     name: str
     labels: Mapping[str, str]
     annotations: Mapping[str, str]
@@ -50,16 +50,16 @@ class Namespace:
 
 @dataclass(frozen=True, slots=True)
 class Deployment:
-    invocation: Invocation
+    invocation: HelmsmanCommand
     releases: tuple[Release, ...]
-    namespaces: tuple[Namespace, ...]
+    namespaces: tuple[DeclaredNamespace, ...]
     repositories: Mapping[str, str] = field(repr=False)
     environment: Mapping[str, str] = field(repr=False)  # What commands inherit.
     reverse_delete: bool = False
     readings: tuple["DsfReading", ...] = field(default=(), repr=False, compare=False)
 
 
-def release_of(app: App, state: State, invocation: Invocation) -> Release:
+def release_of(app: App, state: DesiredState, invocation: HelmsmanCommand) -> Release:
     def text(name: str) -> str:
         return str(value_of(app.fields, name, ""))
 
@@ -107,9 +107,9 @@ def release_of(app: App, state: State, invocation: Invocation) -> Release:
     )
 
 
-def namespaces_of(state: State) -> tuple[Namespace, ...]:
+def namespaces_of(state: DesiredState) -> tuple[DeclaredNamespace, ...]:
     return tuple(
-        Namespace(name, _strings(value_of(fields, "labels")), _strings(value_of(fields, "annotations")))
+        DeclaredNamespace(name, _strings(value_of(fields, "labels")), _strings(value_of(fields, "annotations")))
         for name, fields in state.namespaces.items()
     )
 
@@ -129,7 +129,7 @@ def _strings(table: object) -> dict[str, str]:
     return {str(key): str(value).lower() if isinstance(value, bool | None) else str(value) for key, value in items}
 
 
-def _is_targeted(name: str, group: str, invocation: Invocation) -> bool:
+def _is_targeted(name: str, group: str, invocation: HelmsmanCommand) -> bool:
     if name in invocation.values("exclude-target") or group in invocation.values("exclude-group"):
         return False
     targets, groups = invocation.values("target"), invocation.values("group")

@@ -47,7 +47,7 @@ class YamlDsf:
 
 
 @dataclass(slots=True)
-class State:
+class DesiredState:
     sections: Fields = field(default_factory=dict)
     settings: Fields = field(default_factory=dict)
     global_hooks: Fields = field(default_factory=dict)

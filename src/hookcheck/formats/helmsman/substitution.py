@@ -73,7 +73,7 @@ def respelt(source: Text, start: int, end: int, *, holes: bool = False) -> str |
 
 
 @dataclass(frozen=True, slots=True)
-class Substitution:
+class DsfSubstitution:
     environment: Environment | None  # None: variables are left alone.
     parameters: Mapping[str, str] | None  # None: so are SSM parameters.
     validate: bool

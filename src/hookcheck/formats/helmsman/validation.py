@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.formats.helmsman.fields import Field, is_open, value_of
-from hookcheck.formats.helmsman.invocation import Invocation, spec_entries
+from hookcheck.formats.helmsman.invocation import HelmsmanCommand, spec_entries
 from hookcheck.formats.helmsman.recognition import YAML, neighbours
 from hookcheck.formats.helmsman.releases import Release, file_entries, resolved
-from hookcheck.formats.helmsman.state import App, State
+from hookcheck.formats.helmsman.state import App, DesiredState
 from hookcheck.formats.helmsman.substitution import respelt
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
@@ -18,7 +18,7 @@ from hookcheck.syntax.scalar import Scalar
 
 
 def state_problems(
-    path: Path, state: State, releases: list[Release], invocation: Invocation, files: Files
+    path: Path, state: DesiredState, releases: list[Release], invocation: HelmsmanCommand, files: Files
 ) -> Iterator[Problem]:
     gaps = list(_gaps(path, state, invocation, files))
     has_gaps = bool(gaps) or not (value_of(state.sections, "apps") or state.apps)
@@ -43,7 +43,7 @@ def state_problems(
             yield from _file_problems(app, kind, files)
 
 
-def spec_problems(invocation: Invocation, files: Files) -> Iterator[Problem]:
+def spec_problems(invocation: HelmsmanCommand, files: Files) -> Iterator[Problem]:
     if invocation.spec and invocation.files:
         yield _invalid("`--spec` cannot be used together with `-f`", Span(invocation.spec), "List every DSF here.")
     for written, found in spec_entries(invocation, files):
@@ -54,7 +54,7 @@ def spec_problems(invocation: Invocation, files: Files) -> Iterator[Problem]:
             yield Problem("missing-dsf-file", f"`{written}` does not exist{reason}", written.span())
 
 
-def _gaps(path: Path, state: State, invocation: Invocation, files: Files) -> Iterator[tuple[Problem, str]]:
+def _gaps(path: Path, state: DesiredState, invocation: HelmsmanCommand, files: Files) -> Iterator[tuple[Problem, str]]:
     """What another file could supply, each with the name that it would have to mention."""
     if not state.namespaces and not invocation.namespace_override:
         span = state.sections["namespaces"].key_span if "namespaces" in state.sections else Span(path)
@@ -75,7 +75,7 @@ def _gaps(path: Path, state: State, invocation: Invocation, files: Files) -> Ite
                 yield replace(missing_file(message, chart.span, location, files), remedy=remedy), repository
 
 
-def _undeclared(namespace: Field, state: State) -> Iterator[tuple[Problem, str]]:
+def _undeclared(namespace: Field, state: DesiredState) -> Iterator[tuple[Problem, str]]:
     if not (state.namespaces and namespace.value) or any(map(is_open, (namespace.value, *state.namespaces))):
         return
     if namespace.value not in (*state.namespaces, "kube-system"):

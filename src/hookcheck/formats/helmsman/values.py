@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from hookcheck.formats.helmsman.fields import OPTIONS, STAGES, Field, is_open
-from hookcheck.formats.helmsman.invocation import Invocation
+from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.formats.helmsman.recognition import YAML
 from hookcheck.formats.helmsman.validation import missing_file
 from hookcheck.model.errors import nearest
@@ -25,7 +25,7 @@ _INTERPRETERS = ("sh", "bash", "dash", "zsh", "python", "python3", "ruby", "perl
 _EXECUTABLE_STARTS = (b"#!", b"\x7fELF")
 
 
-class Lookup(Enum):
+class PathLookup(Enum):
     """How the working directory decides which file a hook names."""
 
     SHADOWED = auto()  # One under it wins over the one beside the DSF.
@@ -44,11 +44,11 @@ class Target:
 
 @dataclass(frozen=True, slots=True)
 class Classifier:
-    invocation: Invocation
+    invocation: HelmsmanCommand
     files: Files
     problems: list[Problem]
     local: Mapping[str, Path]  # What a case puts in place of URLs.
-    lookups: list[tuple[Field, Lookup]]
+    lookups: list[tuple[Field, PathLookup]]
     commands: list[Field]
 
     def classify(self, hook: Field) -> Target | None:
@@ -103,7 +103,7 @@ class Classifier:
             preferred = "/" in first and self.files.is_executable(cwd / first)
             script = self._locate(hook, first, [cwd if preferred else hook.directory])
             if script and self.files.first_file([hook.directory / first]) not in (None, script):
-                self.lookups.append((hook, Lookup.SHADOWED))
+                self.lookups.append((hook, PathLookup.SHADOWED))
         elif "/" in first:
             script = self._from_working_directory(hook, first)
         else:
@@ -120,7 +120,7 @@ class Classifier:
         if found := self.files.first_file([self.invocation.directory / word]):
             return found
         if found := self.files.first_file(base / word for base in (hook.directory, *hook.directory.parents)):
-            self.lookups.append((hook, Lookup.BESIDE_DSF))
+            self.lookups.append((hook, PathLookup.BESIDE_DSF))
         else:
             message = f"`{hook.written}` names a file that is neither under the working directory nor beside the DSF"
             self.problems.append(Problem("missing-dsf-file", message, hook.span, severity=Severity.WARNING))
@@ -138,7 +138,7 @@ class Classifier:
             return found
         elsewhere = self.files.first_file(base / word for base in hook.directory.parents)
         if elsewhere and "/" in word and word.lower().endswith(_SCRIPTS) and self.files.is_executable(elsewhere):
-            self.lookups.append((hook, Lookup.ABOVE_DSF))
+            self.lookups.append((hook, PathLookup.ABOVE_DSF))
             return elsewhere
         message = f"`{hook.key}` names `{hook.written.split()[0]}`, which does not exist"
         self.problems.append(missing_file(message, hook.span, normal(bases[0] / word), self.files))

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from hookcheck.effects.outline.walk import outline
 from hookcheck.formats.kubeadm.content import load_failure
-from hookcheck.formats.kubeadm.details import Details
+from hookcheck.formats.kubeadm.details import PluginsRoot
 from hookcheck.formats.kubeadm.firing import Firing
-from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, Inventory
+from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, KubeadmInventory
 from hookcheck.formats.kubeadm.names import fatal_names
-from hookcheck.formats.kubeadm.playbooks import ALL, SCENARIOS, Play, Playbooks, playbooks_at
+from hookcheck.formats.kubeadm.playbooks import ALL, SCENARIOS, Playbooks, UpstreamPlay, playbooks_at
 from hookcheck.formats.kubeadm.recognition import inventory_of, is_stray
-from hookcheck.formats.kubeadm.registration import Entry, entries_below
+from hookcheck.formats.kubeadm.registration import PluginFile, entries_below
 from hookcheck.formats.kubeadm.revisions import Revision, revision_named
 from hookcheck.formats.kubeadm.roots import GROUPS, link_problems, stray_directory, targets_of
 from hookcheck.formats.kubeadm.settings import REVISION
@@ -61,7 +61,7 @@ def assemble(claim: Claim, project: Project) -> Bundle:
         plans=plans,
         problems=(*link_problems(root, files), *fatal, *failures.values()),
         idle=(*idle, *(each.idle for each in skipped), *(file for each in strays for file in each.idle)),
-        details=Details(
+        details=PluginsRoot(
             inventory.directory,
             revision,
             GROUPS,
@@ -78,14 +78,16 @@ def assemble(claim: Claim, project: Project) -> Bundle:
     )
 
 
-def _hook(entry: Entry, root: Path, inventory: Inventory) -> Hook:
+def _hook(entry: PluginFile, root: Path, inventory: KubeadmInventory) -> Hook:
     variables = {"inventory_dir": str(inventory.directory), ROOT_VARIABLE: str(root), "item": str(entry.path)}
     unsearched = (entry.directory(1),) if entry.stage else ()
     code = TaskFile(entry.path, variables, inventory.directory, unsearched)
     return Hook(entry.name, entry.stage, Span(entry.path), code, once=entry.stage.endswith("_init"))
 
 
-def _named_hooks(named: Sequence[Entry], root: Path, inventory: Inventory, project: Project) -> Iterator[Hook]:
+def _named_hooks(
+    named: Sequence[PluginFile], root: Path, inventory: KubeadmInventory, project: Project
+) -> Iterator[Hook]:
     """A file that is named on the command line is analysed although nothing leads to it."""
     for entry in named:
         if content_of(entry.path, project.files) is Content.TASKS:
@@ -96,7 +98,7 @@ def _named_hooks(named: Sequence[Entry], root: Path, inventory: Inventory, proje
 
 def _steps(
     scenario: str, playbooks: Playbooks, hooks: Sequence[Hook], targets: Sequence[str]
-) -> Iterator[tuple[Step, Play]]:
+) -> Iterator[tuple[Step, UpstreamPlay]]:
     """The hosts of a play go through each file together."""
     for play, stage in playbooks.calls(scenario):
         for hook in (hook for hook in hooks if hook.stage == stage):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.formats.kubeadm.registration import Entry
+from hookcheck.formats.kubeadm.registration import PluginFile
 from hookcheck.loading.content import PLAY_KEYS
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
@@ -14,7 +14,7 @@ from hookcheck.syntax.tasks import action_of, is_block
 _PLAY_SECTIONS = ("tasks", "pre_tasks", "post_tasks", "handlers", "roles")
 
 
-def load_failure(entry: Entry, files: Files) -> Problem | None:
+def load_failure(entry: PluginFile, files: Files) -> Problem | None:
     problem = _content_problem(entry.path, files)
     if problem and entry.is_accident and problem.rule in ("invalid-hook-file", "syntax-error"):
         message = f"{why_loaded(entry)}, and the run then fails: it is not a list of tasks"
@@ -23,7 +23,7 @@ def load_failure(entry: Entry, files: Files) -> Problem | None:
     return problem and replace(problem, stage=entry.stage)
 
 
-def why_loaded(entry: Entry) -> str:
+def why_loaded(entry: PluginFile) -> str:
     """For an entry that passes the name test by accident."""
     name = "/".join(entry.parts[2:])
     return f"`{name}` is loaded as a hook file, because discovery accepts `yml` or `yaml` in the middle of a name"

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.kubeadm.firing import Firing
-from hookcheck.formats.kubeadm.inventory import Inventory
-from hookcheck.formats.kubeadm.playbooks import Play
+from hookcheck.formats.kubeadm.inventory import KubeadmInventory
+from hookcheck.formats.kubeadm.playbooks import UpstreamPlay
 from hookcheck.formats.kubeadm.revisions import Revision
 from hookcheck.formats.kubeadm.roots import StrayDirectory
 from hookcheck.formats.kubeadm.skipped import SkippedFile
 
 
 @dataclass(frozen=True, slots=True)
-class Details:
+class PluginsRoot:
     inventory_directory: Path
     revision: Revision
     groups: Mapping[str, str]  # The inventory group of each target.
-    plays: Mapping[str, Play]  # The play that makes each step, by the step's id.
+    plays: Mapping[str, UpstreamPlay]  # The play that makes each step, by the step's id.
     fatal: str  # Why upstream fails before it calls any hook, if it does.
     fatal_directories: frozenset[Path]  # Those whose names make it fail.
-    inventory: Inventory
+    inventory: KubeadmInventory
     stages: tuple[str, ...]  # The hooks of this revision.
     firings: tuple[Firing, ...]  # The hook files that load.
     used: frozenset[Path]  # The hook files, and what they lead to.

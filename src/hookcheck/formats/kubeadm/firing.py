@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hookcheck.effects.outline.model import Outline, Task
-from hookcheck.formats.kubeadm.playbooks import WORKER, Play, Playbooks
-from hookcheck.formats.kubeadm.registration import Entry
+from hookcheck.formats.kubeadm.playbooks import WORKER, Playbooks, UpstreamPlay
+from hookcheck.formats.kubeadm.registration import PluginFile
 from hookcheck.syntax.data import Map, mappings
 from hookcheck.syntax.tasks import SECTIONS
 
@@ -15,7 +15,7 @@ _PICKS_HOSTS = re.compile(r"groups|group_names|inventory_hostname|_control_plane
 
 @dataclass(frozen=True, slots=True)
 class Firing:
-    entry: Entry
+    entry: PluginFile
     outline: Outline
     playbooks: Playbooks
     targets: tuple[str, ...]  # Those that use this root.
@@ -25,7 +25,7 @@ class Firing:
         return self.entry.stage
 
     @property
-    def plays(self) -> list[Play]:
+    def plays(self) -> list[UpstreamPlay]:
         return self.playbooks.calling(self.stage)
 
     def precedes(self, milestone: str) -> bool:

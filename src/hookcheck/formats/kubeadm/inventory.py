@@ -24,7 +24,7 @@ _INVENTORY_DIR = re.compile(r"\{\{\s*inventory_dir\s*\}\}")
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class InventoryVariable:
     name: str
     value: object
     span: Span
@@ -32,10 +32,10 @@ class Setting:
 
 
 @dataclass(frozen=True, slots=True)
-class Inventory:
+class KubeadmInventory:
     directory: Path
     sources: tuple[Path, ...]  # The inventory files.
-    settings: tuple[Setting, ...]
+    settings: tuple[InventoryVariable, ...]
 
     @classmethod
     def read(cls, directory: Path, files: Files) -> Self:
@@ -48,10 +48,10 @@ class Inventory:
                 settings += (setting for path in own_files for setting in _settings(document(path, files), owner))
         return cls(directory, paths, tuple(settings))
 
-    def named(self, name: str) -> list[Setting]:
+    def named(self, name: str) -> list[InventoryVariable]:
         return [setting for setting in self.settings if setting.name == name]
 
-    def root_of(self, setting: Setting, files: Files) -> Path | None:
+    def root_of(self, setting: InventoryVariable, files: Files) -> Path | None:
         """The directory that a `kubeadm_plugins_dir` means, if that can be told from the project."""
         if not isinstance(setting.value, str):
             return None
@@ -78,6 +78,8 @@ def mentions(path: Path, word: str, files: Files) -> bool:
         return False
 
 
-def _settings(variables: object, owner: str) -> Iterator[Setting]:
+def _settings(variables: object, owner: str) -> Iterator[InventoryVariable]:
     if isinstance(variables, Map):
-        yield from (Setting(str(name), value, variables.key_span(name), owner) for name, value in variables.items())
+        yield from (
+            InventoryVariable(str(name), value, variables.key_span(name), owner) for name, value in variables.items()
+        )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hookcheck.formats.kubeadm.playbooks import RENAMED
-from hookcheck.formats.kubeadm.registration import Entry
+from hookcheck.formats.kubeadm.registration import PluginFile
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
@@ -35,7 +35,7 @@ def why_not_a_hook(name: str, stages: Sequence[str]) -> str:
     return reason
 
 
-def fatal_names(entries: Sequence[Entry], stages: Sequence[str]) -> Iterator[Problem]:
+def fatal_names(entries: Sequence[PluginFile], stages: Sequence[str]) -> Iterator[Problem]:
     """Each directory with a registered file becomes part of the name of a fact."""
     invalid = (entry for entry in entries if entry.is_registered and not _FACT_NAME.fullmatch(entry.stage))
     for entry in {entry.directory(2): entry for entry in reversed(list(invalid))}.values():

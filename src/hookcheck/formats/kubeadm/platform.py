@@ -14,10 +14,10 @@ from typing import Any
 from hookcheck.effects.outline.model import Outline
 from hookcheck.effects.outline.walk import outline
 from hookcheck.formats.kubeadm import access
-from hookcheck.formats.kubeadm.details import Details
-from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, Inventory, mentions
+from hookcheck.formats.kubeadm.details import PluginsRoot
+from hookcheck.formats.kubeadm.inventory import ROOT_VARIABLE, KubeadmInventory, mentions
 from hookcheck.formats.kubeadm.playbooks import ALL, CONTROL_PLANE, playbooks_at
-from hookcheck.formats.kubeadm.scope import ROLE_DEFAULTS, Scope
+from hookcheck.formats.kubeadm.scope import ROLE_DEFAULTS, HookScope
 from hookcheck.harness import playbook
 from hookcheck.harness.cluster.access import ADMIN_CONF, NODE_KUBECONFIG
 from hookcheck.harness.cluster.use import ClusterUse
@@ -40,7 +40,7 @@ class Kubeadm(Platform):
 
     def __init__(self, bundle: Bundle, project: Project) -> None:
         super().__init__(bundle, project)
-        assert isinstance(bundle.details, Details)
+        assert isinstance(bundle.details, PluginsRoot)
         self._details = bundle.details
         root = Path(os.path.commonpath([bundle.path, self._details.inventory_directory]))
         self._workspace = Workspace(root, project.files)
@@ -91,7 +91,7 @@ class Kubeadm(Platform):
     def fire(self, step: Step, pass_: Pass) -> StepRun:
         play = self._details.plays[step.id]
         version = self.project.config.kubernetes_version or _DEFAULT_VERSION
-        scope = Scope(playbooks_at(self._details.revision), pass_.scenario, play, step.hook.stage, version)
+        scope = HookScope(playbooks_at(self._details.revision), pass_.scenario, play, step.hook.stage, version)
         if pass_.cluster and step.target in self._administrators and scope.has_home_kubeconfig:
             access.give_root_a_kubeconfig(pass_.nodes[step.target])
         if self._uses("hostvars"):  # A hook may read the facts of a host that has run no hook yet.
@@ -100,7 +100,7 @@ class Kubeadm(Platform):
                     self._play(replace(step, target=host), scope, pass_, [])
         return self._play(step, scope, pass_, [self._workspace.in_node(step.hook.span.path)])
 
-    def _play(self, step: Step, scope: Scope, pass_: Pass, hook_files: list[str]) -> StepRun:
+    def _play(self, step: Step, scope: HookScope, pass_: Pass, hook_files: list[str]) -> StepRun:
         node = pass_.nodes[step.target]
         # Upstream gathers in most plays. That is slow, and it is local facts that hooks change for one another.
         occasion = scope.play.id if self._uses("ansible_local") else pass_.scenario
@@ -130,7 +130,7 @@ class Kubeadm(Platform):
             self._known = known.stdout.decode(errors="replace")
         return run
 
-    def _inventory(self, scope: Scope) -> dict[str, Any]:
+    def _inventory(self, scope: HookScope) -> dict[str, Any]:
         """Ansible reads `group_vars` itself. The project's inventory files give variables, but no hosts."""
         groups: dict[str, Any] = {name: {"hosts": dict.fromkeys(hosts)} for name, hosts in scope.groups().items()}
         groups["all"] = {"hosts": {host: scope.variables(host) for host in ALL}}
@@ -144,8 +144,8 @@ class Kubeadm(Platform):
         return ClusterUse(self.bundle, self.project, self.case.prepare.commands)
 
     @cached_property
-    def _project_inventory(self) -> Inventory:
-        return Inventory.read(self._details.inventory_directory, self.project.files)
+    def _project_inventory(self) -> KubeadmInventory:
+        return KubeadmInventory.read(self._details.inventory_directory, self.project.files)
 
     @cached_property
     def _outlines(self) -> list[Outline]:

@@ -5,7 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hookcheck.formats.kubeadm.inventory import DEFAULT_ROOT, ROOT_VARIABLE, Inventory, inventory_directory_of, mentions
+from hookcheck.formats.kubeadm.inventory import (
+    DEFAULT_ROOT,
+    ROOT_VARIABLE,
+    KubeadmInventory,
+    inventory_directory_of,
+    mentions,
+)
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.project import Project
 
@@ -25,7 +31,7 @@ def find(search: Search) -> Iterator[Claim]:
 
     setters = (path for path in search.files if inventory_directory_of(path) and mentions(path, ROOT_VARIABLE, files))
     for directory in filter(None, set(map(inventory_directory_of, setters))):
-        inventory = Inventory.read(directory, files)
+        inventory = KubeadmInventory.read(directory, files)
         for setting in inventory.named(ROOT_VARIABLE):
             if root := inventory.root_of(setting, files):
                 roots.add(root)
@@ -46,7 +52,7 @@ def is_stray(directory: Path) -> bool:
     return name != DEFAULT_ROOT and bool(MISSPELT_ROOT.fullmatch(name) or RETIRED_DIRECTORY.fullmatch(name))
 
 
-def inventory_of(root: Path, project: Project) -> Inventory:
+def inventory_of(root: Path, project: Project) -> KubeadmInventory:
     """The nearest inventory that names this root, or else the one beside it."""
     files = project.files
     above = [directory for directory in root.parents if files.is_dir(directory)]
@@ -55,7 +61,7 @@ def inventory_of(root: Path, project: Project) -> Inventory:
         place for child in beside if child.name.startswith("inventor") for place in (child, *files.children(child))
     ]
     for directory in (*above, *nested):
-        inventory = Inventory.read(directory, files)
+        inventory = KubeadmInventory.read(directory, files)
         if any(inventory.root_of(setting, files) == root for setting in inventory.named(ROOT_VARIABLE)):
             return inventory
-    return Inventory.read(root.parent, files)
+    return KubeadmInventory.read(root.parent, files)

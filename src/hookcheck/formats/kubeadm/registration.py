@@ -15,7 +15,7 @@ _STRICT_NAME_TEST = re.compile(r"[^./][^/]*\.ya?ml\Z")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class PluginFile:
     """A file or a link below the root."""
 
     path: Path
@@ -50,16 +50,16 @@ class Entry:
         return self.path.parents[len(self.parts) - depth - 1]
 
 
-def entries_below(root: Path, revision: Revision, files: Files) -> list[Entry]:
+def entries_below(root: Path, revision: Revision, files: Files) -> list[PluginFile]:
     """In the order in which the files of one hook run: by file name, then by plugin."""
     test = _STRICT_NAME_TEST if revision is Revision.FIND else _NAME_TEST
 
-    def walk(directory: Path, above: tuple[str, ...], visited: frozenset[str]) -> Iterator[Entry]:
+    def walk(directory: Path, above: tuple[str, ...], visited: frozenset[str]) -> Iterator[PluginFile]:
         for path in files.children(directory):
             parts, real = (*above, path.name), os.path.realpath(path)
             is_skipped_link = path.is_symlink() and revision is not Revision.FIND
             if is_skipped_link or not files.is_dir(path):
-                yield Entry(path, parts, is_skipped_link, bool(test.match("/".join(parts[2:]))))
+                yield PluginFile(path, parts, is_skipped_link, bool(test.match("/".join(parts[2:]))))
             elif real not in visited and path.name != ".git":
                 yield from walk(path, parts, visited | {real})
 

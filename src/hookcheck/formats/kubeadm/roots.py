@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookcheck.formats.kubeadm.inventory import DEFAULT_ROOT, ROOT_VARIABLE, Inventory
+from hookcheck.formats.kubeadm.inventory import DEFAULT_ROOT, ROOT_VARIABLE, KubeadmInventory
 from hookcheck.formats.kubeadm.playbooks import ALL, CONTROL_PLANE, WORKER
 from hookcheck.formats.kubeadm.recognition import RETIRED_DIRECTORY
 from hookcheck.formats.kubeadm.registration import entries_below
@@ -26,7 +26,7 @@ class StrayDirectory:
     idle: tuple[Idle, ...]  # Its files.
 
 
-def targets_of(root: Path, inventory: Inventory, files: Files) -> tuple[str, ...]:
+def targets_of(root: Path, inventory: KubeadmInventory, files: Files) -> tuple[str, ...]:
     """Groups can have different roots. A host, or a group of the user's own, may be of either kind."""
     roots = {setting.owner: inventory.root_of(setting, files) for setting in inventory.named(ROOT_VARIABLE)}
     if any(path == root for owner, path in roots.items() if owner not in ("all", *GROUPS.values())):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hookcheck.formats.kubeadm.playbooks import ALL, CONTROL_PLANE, WORKER, Play, Playbooks
+from hookcheck.formats.kubeadm.playbooks import ALL, CONTROL_PLANE, WORKER, Playbooks, UpstreamPlay
 from hookcheck.formats.kubeadm.roots import GROUPS
 
 _WITHOUT_DEFAULTS = ("cp-proxy-migration", "workers-proxy-migration", "post-run")
@@ -16,12 +16,12 @@ ROLE_DEFAULTS = {"cp_node": CONTROL_PLANE, "kube_cp_group": GROUPS[CONTROL_PLANE
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class HookScope:
     """One call of a hook. Each host is named after its target."""
 
     playbooks: Playbooks
     scenario: str
-    play: Play
+    play: UpstreamPlay
     stage: str
     version: str  # Such as "1.34".
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hookcheck.formats.kubeadm.inventory import mentions
 from hookcheck.formats.kubeadm.names import meant, why_not_a_hook
-from hookcheck.formats.kubeadm.registration import Entry
+from hookcheck.formats.kubeadm.registration import PluginFile
 from hookcheck.loading.content import Content, content_of
 from hookcheck.loading.mentions import unmentioned
 from hookcheck.model.bundle import Idle
@@ -36,7 +36,7 @@ class SkipCause(Enum):
 
 @dataclass(frozen=True, slots=True)
 class SkippedFile:
-    entry: Entry
+    entry: PluginFile
     cause: SkipCause
     reason: str  # As a plan shows it.
 
@@ -53,14 +53,14 @@ class Leftovers:
     used: frozenset[Path]  # The hook files, and what they lead to.
     files: Files
 
-    def skipped(self, entries: Sequence[Entry]) -> Iterator[SkippedFile]:
+    def skipped(self, entries: Sequence[PluginFile]) -> Iterator[SkippedFile]:
         unused = sorted((entry for entry in entries if entry.path not in self.used), key=lambda entry: entry.parts)
         task_files = [entry.path for entry in unused if not entry.is_hidden and self._holds_tasks(entry)]
         # An include whose path starts with a variable cannot always be followed, but it names the file.
         orphans = set(unmentioned(task_files, self.used, self.files))
         return filter(None, (self._skipped(entry, entry.path in orphans) for entry in unused))
 
-    def _skipped(self, entry: Entry, is_orphan: bool) -> SkippedFile | None:
+    def _skipped(self, entry: PluginFile, is_orphan: bool) -> SkippedFile | None:
         if entry.is_hidden:
             if entry.stage.lstrip(".") in self.stages and entry.path.suffix in YAML_SUFFIXES:
                 return SkippedFile(entry, SkipCause.HIDDEN, "its path has a hidden name, which switches it off")
@@ -71,7 +71,7 @@ class Leftovers:
             return SkippedFile(entry, SkipCause.UNKNOWN_HOOK, why_not_a_hook(entry.stage, self.stages))
         return self._task_file(entry) if is_orphan else self._script(entry)
 
-    def _holds_tasks(self, entry: Entry) -> bool:
+    def _holds_tasks(self, entry: PluginFile) -> bool:
         path = entry.path
         if any(part in _DATA_DIRECTORIES or part.startswith(".") for part in entry.parts[1:-1]):
             return False
@@ -84,7 +84,7 @@ class Leftovers:
         except ParseError:
             return False
 
-    def _is_meant_as_hook(self, entry: Entry, is_orphan: bool) -> bool:
+    def _is_meant_as_hook(self, entry: PluginFile, is_orphan: bool) -> bool:
         if entry.stage.lower() in self.stages:
             return True
         if meant(entry.stage, self.stages):
@@ -94,7 +94,7 @@ class Leftovers:
     def _is_named(self, word: str) -> bool:
         return any(mentions(path, word, self.files) for path in self.used)
 
-    def _task_file(self, entry: Entry) -> SkippedFile:
+    def _task_file(self, entry: PluginFile) -> SkippedFile:
         *directories, name = entry.parts
         if entry.stage in self.stages and len(directories) == 2:
             reason = f"`{name}` never runs: a hook file's name needs `.yml` or `.yaml`, in lower case"
@@ -109,7 +109,7 @@ class Leftovers:
         cause = f"it lies too {depth} to be a hook file" if len(directories) != 2 else f"`{entry.stage}` is not a hook"
         return SkippedFile(entry, SkipCause.MISPLACED, f"`{entry.name}` never runs: {cause}, and nothing includes it")
 
-    def _script(self, entry: Entry) -> SkippedFile | None:
+    def _script(self, entry: PluginFile) -> SkippedFile | None:
         name = entry.parts[-1]
         if entry.stage not in self.stages or len(entry.parts) != 3 or entry.path.suffix not in _SCRIPTS:
             return None
@@ -118,7 +118,7 @@ class Leftovers:
         reason = f"`{name}` never runs: only task files are loaded, and no task names it"
         return SkippedFile(entry, SkipCause.SCRIPT, reason)
 
-    def _link(self, entry: Entry) -> SkippedFile | None:
+    def _link(self, entry: PluginFile) -> SkippedFile | None:
         path, files = entry.path, self.files
         match entry.parts:
             case [_] if files.is_dir(path):

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from hookcheck.formats.openfuyao.config import Config, Entry, read_config
+from hookcheck.formats.openfuyao.config import ScriptConfig, ScriptEntry, read_config
 from hookcheck.formats.openfuyao.configmap import STAGES, ConfigMap, label_of
-from hookcheck.formats.openfuyao.details import NODE_IP, SHELL, Details, Fate, Listing, render
-from hookcheck.formats.openfuyao.inventory import Inventory, take_inventory
-from hookcheck.formats.openfuyao.lookup import Choice, choices, read_batches
+from hookcheck.formats.openfuyao.details import NODE_IP, SHELL, Fate, Listing, ScriptSet, render
+from hookcheck.formats.openfuyao.inventory import ConfigMapIndex, take_inventory
+from hookcheck.formats.openfuyao.lookup import ConfigChoice, choices, read_batches
 from hookcheck.formats.openfuyao.script import ListedScript, ParsedScript, is_for_another_language
 from hookcheck.formats.openfuyao.selection import fate_of
 from hookcheck.hookspecs import Claim
@@ -45,7 +45,7 @@ def assemble(claim: Claim, project: Project) -> Bundle:
         (Plan("install", tuple(agent.steps)),),
         tuple(dict.fromkeys(problems)),
         idle=agent.never_fired(),
-        details=Details(
+        details=ScriptSet(
             tuple(agent.listings),
             addresses,
             inventory,
@@ -57,7 +57,7 @@ def assemble(claim: Claim, project: Project) -> Bundle:
     )
 
 
-def _unlisted(claim: Claim, inventory: Inventory, listed: set[str]) -> Iterator[tuple[ConfigMap, str]]:
+def _unlisted(claim: Claim, inventory: ConfigMapIndex, listed: set[str]) -> Iterator[tuple[ConfigMap, str]]:
     for script in inventory.maps.values():
         # Scripts in a directory that several bundles share may be listed by another.
         if script.name not in listed and script.resembles_script and claim.path in script.span.path.parents:
@@ -65,7 +65,7 @@ def _unlisted(claim: Claim, inventory: Inventory, listed: set[str]) -> Iterator[
 
 
 class _Agent:
-    def __init__(self, inventory: Inventory, problems: list[Problem]) -> None:
+    def __init__(self, inventory: ConfigMapIndex, problems: list[Problem]) -> None:
         self._inventory = inventory
         self._problems = problems
         self._ids: Counter[str] = Counter()
@@ -79,7 +79,7 @@ class _Agent:
         fired = {(step.hook.name, step.hook.stage) for step in self.steps}
         return tuple(idle for idle in dict.fromkeys(self.idle) if (idle.name, idle.stage) not in fired)
 
-    def follow(self, stage: str, choice: Choice, config: Config) -> None:
+    def follow(self, stage: str, choice: ConfigChoice, config: ScriptConfig) -> None:
         source, target = choice.source, choice.target
         if choice.unused:
             self.idle += (Idle(entry.name, stage, entry.span, choice.unused) for entry in config.entries if entry.name)
@@ -137,7 +137,7 @@ class _Agent:
             self.hooks.append(hook)
         return hook
 
-    def _schedule(self, running: Sequence[tuple[str, Entry, Hook]], stage: str, target: str) -> None:
+    def _schedule(self, running: Sequence[tuple[str, ScriptEntry, Hook]], stage: str, target: str) -> None:
         sharing = Counter(entry.order for _, entry, _ in running)
         for step_id, entry, hook in running:
             tie = f"{stage}/{target}/order={entry.order}" if sharing[entry.order] > 1 else ""

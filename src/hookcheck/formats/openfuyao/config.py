@@ -20,7 +20,7 @@ _VALUE_BYTES = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ScriptEntry:
     """One item of `scripts`."""
 
     name: str
@@ -42,19 +42,19 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Config:
-    entries: tuple[Entry, ...] = ()  # In firing order.
+class ScriptConfig:
+    entries: tuple[ScriptEntry, ...] = ()  # In firing order.
     failure: str = ""  # Why the agent cannot read it.
     top: Map | None = None
 
 
-def read_config(source: ConfigMap, problems: list[Problem]) -> Config:
+def read_config(source: ConfigMap, problems: list[Problem]) -> ScriptConfig:
     text = source.text(CONFIG_KEY)
     if text is None:
         if not (source.refused and CONFIG_KEY in source.data):
             message = f"{source.lacks(CONFIG_KEY)}, {_FAILS}"
             problems.append(Problem("invalid-script-config", message, source.document.key_span("data")))
-        return Config(failure=f"it has no text under `{CONFIG_KEY}`")
+        return ScriptConfig(failure=f"it has no text under `{CONFIG_KEY}`")
     try:
         top = json.load(text)
     except ParseError as error:
@@ -62,18 +62,18 @@ def read_config(source: ConfigMap, problems: list[Problem]) -> Config:
             problems.append(error.as_problem())
         reason = f"`{CONFIG_KEY}` is {error.message if text.strip() else 'empty'}"
         problems.append(Problem("invalid-script-config", f"{reason}, {_FAILS}", error.span))
-        return Config(failure=reason)
+        return ScriptConfig(failure=reason)
     if faults := list(_type_faults(top, text.span())):
         problems += (Problem("invalid-script-config", f"{reason}, {_FAILS}", span) for reason, span in faults)
-        return Config(failure=faults[0][0])
+        return ScriptConfig(failure=faults[0][0])
     if top is None:
-        return Config()
+        return ScriptConfig()
     entries = []
     for index, item in enumerate(top.get("scripts") or ()):
         fields = item if isinstance(item, Map) else Map(text, top["scripts"].offsets[index])
         params = fields.get("params") or Map(text, fields.start)
-        entries.append(Entry(str(fields.get("scriptName") or ""), fields.get("order") or 0, fields, params))
-    return Config(tuple(sorted(entries, key=lambda entry: entry.order)), top=top)
+        entries.append(ScriptEntry(str(fields.get("scriptName") or ""), fields.get("order") or 0, fields, params))
+    return ScriptConfig(tuple(sorted(entries, key=lambda entry: entry.order)), top=top)
 
 
 def _type_faults(top: object, span: Span) -> Iterator[tuple[str, Span]]:

@@ -1,14 +1,14 @@
-"""What the agent finds and does, for the platform and the rules. `Bundle.details` holds a `Details`."""
+"""What the agent finds and does, for the platform and the rules. `Bundle.details` holds a `ScriptSet`."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from hookcheck.formats.openfuyao.config import Config
+from hookcheck.formats.openfuyao.config import ScriptConfig
 from hookcheck.formats.openfuyao.configmap import ConfigMap
-from hookcheck.formats.openfuyao.inventory import Inventory
-from hookcheck.formats.openfuyao.lookup import Batches, Choice
+from hookcheck.formats.openfuyao.inventory import ConfigMapIndex
+from hookcheck.formats.openfuyao.lookup import Batches, ConfigChoice
 from hookcheck.formats.openfuyao.script import ListedScript
 from hookcheck.model.source import Piece, Span, SplicedText, Text
 
@@ -48,11 +48,11 @@ class Listing:
 
 
 @dataclass(frozen=True, slots=True)
-class Details:
+class ScriptSet:
     listings: tuple[Listing, ...]  # In the order of the plan.
     addresses: Mapping[str, tuple[str, ...]]  # Each address that the bundle names, and the targets that it is one of.
-    inventory: Inventory
-    configs: tuple[tuple[Choice, Config], ...]  # Those that no node gets too.
+    inventory: ConfigMapIndex
+    configs: tuple[tuple[ConfigChoice, ScriptConfig], ...]  # Those that no node gets too.
     batches: tuple[Batches, ...]
     listed: tuple[ListedScript, ...]  # By the configs in use.
     unlisted: tuple[tuple[ConfigMap, str], ...]  # Each script that no config lists, with its stage.

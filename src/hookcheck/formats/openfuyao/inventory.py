@@ -16,13 +16,13 @@ from hookcheck.syntax.files import Files
 
 
 @dataclass(frozen=True, slots=True)
-class Inventory:
+class ConfigMapIndex:
     maps: Mapping[str, ConfigMap]  # By name.
     complete: bool  # Every file could be read, so what is absent here is absent from the tree.
     replaced: tuple[tuple[ConfigMap, ConfigMap], ...]  # Each with the later one of the same name.
 
 
-def take_inventory(paths: Sequence[Path], project: Project, problems: list[Problem]) -> Inventory:
+def take_inventory(paths: Sequence[Path], project: Project, problems: list[Problem]) -> ConfigMapIndex:
     maps: dict[str, ConfigMap] = {}
     replaced = []
     complete = True
@@ -51,7 +51,7 @@ def take_inventory(paths: Sequence[Path], project: Project, problems: list[Probl
                     replaced.append((earlier, found))
                 if found.is_visible or earlier is None:
                     maps[found.name] = found
-    return Inventory(maps, complete, tuple(replaced))
+    return ConfigMapIndex(maps, complete, tuple(replaced))
 
 
 def _oversized(document: Map) -> Iterator[Problem]:

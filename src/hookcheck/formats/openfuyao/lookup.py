@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from hookcheck.formats.openfuyao.configmap import MAPPING_KEY, NAMESPACE, ConfigMap
-from hookcheck.formats.openfuyao.inventory import Inventory
+from hookcheck.formats.openfuyao.inventory import ConfigMapIndex
 from hookcheck.model.finding import Problem
 from hookcheck.syntax import json
 from hookcheck.syntax.data import Map, ParseError
@@ -15,7 +15,7 @@ _FALLS_THROUGH = "so no node gets a batch config, and only the agent's log says 
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ConfigChoice:
     """A config, and the nodes that get it."""
 
     source: ConfigMap
@@ -36,7 +36,7 @@ class Batches:
     members: Mapping[str, list[str]]  # The keys of the mapping, by batch id.
 
 
-def read_batches(stage: str, inventory: Inventory, problems: list[Problem]) -> Batches:
+def read_batches(stage: str, inventory: ConfigMapIndex, problems: list[Problem]) -> Batches:
     source = inventory.maps.get(f"{stage}-node-batch-mapping")
     mapping = _read_mapping(source, problems) if source else None
     members: dict[str, list[str]] = {}
@@ -45,12 +45,12 @@ def read_batches(stage: str, inventory: Inventory, problems: list[Problem]) -> B
     return Batches(stage, source, mapping, dict(suffixed(f"{stage}-config-batch-", inventory)), members)
 
 
-def choices(batches: Batches, inventory: Inventory) -> list[Choice]:
+def choices(batches: Batches, inventory: ConfigMapIndex) -> list[ConfigChoice]:
     everywhere = inventory.maps.get(f"{batches.stage}-all-config")
     narrower = list(_batch_choices(batches))
     batched = {address: each.source for each in narrower if not _absence(each.source) for address in each.addresses}
     for address, source in suffixed(f"{batches.stage}-config-node-", inventory):
-        choice = Choice(source, f"node:{address}", (address,))
+        choice = ConfigChoice(source, f"node:{address}", (address,))
         if not is_address(address):
             choice = replace(choice, unused=f"`{address}` is not a node's IP address")
         elif address in batched and everywhere is None:
@@ -58,18 +58,20 @@ def choices(batches: Batches, inventory: Inventory) -> list[Choice]:
         narrower.append(choice)
     if everywhere and not _absence(everywhere):
         narrower = [each if each.unused else _outranked(each, everywhere) for each in narrower]
-    found = [Choice(everywhere, EVERY_NODE), *narrower] if everywhere else narrower
+    found = [ConfigChoice(everywhere, EVERY_NODE), *narrower] if everywhere else narrower
     return [replace(each, unused=each.unused or _absence(each.source)) for each in found]
 
 
-def _batch_choices(batches: Batches) -> Iterator[Choice]:
+def _batch_choices(batches: Batches) -> Iterator[ConfigChoice]:
     is_mapped = batches.source is not None and batches.source.is_visible
     for batch, config in batches.configs.items():
         nodes = tuple(filter(is_address, batches.members.get(batch, ()))) if is_mapped else ()
-        yield Choice(config, f"batch:{batch}", nodes, "" if nodes else f"no node is mapped to the batch `{batch}`")
+        yield ConfigChoice(
+            config, f"batch:{batch}", nodes, "" if nodes else f"no node is mapped to the batch `{batch}`"
+        )
 
 
-def _outranked(choice: Choice, winner: ConfigMap) -> Choice:
+def _outranked(choice: ConfigChoice, winner: ConfigMap) -> ConfigChoice:
     return replace(choice, unused=f"`{winner.name}` hides `{choice.source.name}`", outranked_by=winner)
 
 
@@ -101,7 +103,7 @@ def _decode_mapping(source: ConfigMap) -> Map:
     return mapping
 
 
-def suffixed(prefix: str, inventory: Inventory) -> Iterator[tuple[str, ConfigMap]]:
+def suffixed(prefix: str, inventory: ConfigMapIndex) -> Iterator[tuple[str, ConfigMap]]:
     named = sorted(name for name in inventory.maps if name.startswith(prefix) and name != prefix)
     return ((name.removeprefix(prefix), inventory.maps[name]) for name in named)
 

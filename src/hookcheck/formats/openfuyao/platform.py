@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from hookcheck.formats.openfuyao.details import DIRECTORIES, NODE_IP, SHELL, Details, Fate, Listing
+from hookcheck.formats.openfuyao.details import DIRECTORIES, NODE_IP, SHELL, Fate, Listing, ScriptSet
 from hookcheck.formats.openfuyao.lookup import EVERY_NODE
 from hookcheck.harness.platform import Machine, Pass, Platform
 from hookcheck.harness.script import Script
@@ -51,8 +51,8 @@ class OpenFuyao(Platform):
         return [_refusal(listing) for listing in self._details.listings if listing.fate in _REFUSALS]
 
     @property
-    def _details(self) -> Details:
-        assert isinstance(self.bundle.details, Details)
+    def _details(self) -> ScriptSet:
+        assert isinstance(self.bundle.details, ScriptSet)
         return self.bundle.details
 
     def _address(self, machine: str, node: Node) -> str:

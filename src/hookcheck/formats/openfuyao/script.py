@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hookcheck.effects.execution import is_shell_script
-from hookcheck.formats.openfuyao.config import Entry
+from hookcheck.formats.openfuyao.config import ScriptEntry
 from hookcheck.formats.openfuyao.configmap import ConfigMap
 from hookcheck.model.source import Text
 from hookcheck.syntax.shell import tree
@@ -74,7 +74,7 @@ class ParsedScript:
 
 @dataclass(frozen=True, slots=True)
 class ListedScript:
-    entry: Entry
+    entry: ScriptEntry
     stage: str
     target: str
     runs: bool

@@ -1,11 +1,11 @@
 """What the agent does with one listed script, tested in the agent's own order."""
 
-from hookcheck.formats.openfuyao.config import Entry
+from hookcheck.formats.openfuyao.config import ScriptEntry
 from hookcheck.formats.openfuyao.configmap import NAMESPACE, ConfigMap, label_of
 from hookcheck.formats.openfuyao.details import Fate
 
 
-def fate_of(entry: Entry, stage: str, script: ConfigMap | None) -> tuple[Fate, str]:
+def fate_of(entry: ScriptEntry, stage: str, script: ConfigMap | None) -> tuple[Fate, str]:
     if script is None:
         return Fate.SKIPPED, "no ConfigMap here has this name"
     if not script.is_visible:

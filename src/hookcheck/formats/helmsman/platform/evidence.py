@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hookcheck.formats.helmsman.platform import lookup, work
-from hookcheck.formats.helmsman.platform.terminal import Terminal
+from hookcheck.formats.helmsman.platform.terminal import Workstation
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.pods import containers
 
@@ -12,7 +12,7 @@ _MAX_EVENTS = 8
 _LOG_LINES = 15
 
 
-def gather(terminal: Terminal, namespace: str, objects: Sequence[Object]) -> str:
+def gather(terminal: Workstation, namespace: str, objects: Sequence[Object]) -> str:
     pods, events = lookup.pods(terminal.api, namespace), lookup.events(terminal.api, namespace)
     lines = []
     for item in objects[:_MAX_OBJECTS]:
@@ -36,7 +36,7 @@ def _events(events: Sequence[Object], subjects: Sequence[Object]) -> list[str]:
     return [f"  event {event.get('reason')}: {event.get('message')}" for event in in_order]
 
 
-def _logs(terminal: Terminal, namespace: str, pod: Object) -> Iterator[str]:
+def _logs(terminal: Workstation, namespace: str, pod: Object) -> Iterator[str]:
     for container in containers(pod):
         name = container["name"]
         log = terminal.run(

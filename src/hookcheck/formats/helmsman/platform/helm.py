@@ -6,9 +6,9 @@ import time
 from collections.abc import Collection, Sequence
 
 from hookcheck.formats.helmsman.platform import evidence, lookup, work
-from hookcheck.formats.helmsman.platform.sources import Sources, known
-from hookcheck.formats.helmsman.platform.terminal import Result, Terminal
-from hookcheck.formats.helmsman.releases import Namespace, Release
+from hookcheck.formats.helmsman.platform.sources import LocalSources, known
+from hookcheck.formats.helmsman.platform.terminal import CommandResult, Workstation
+from hookcheck.formats.helmsman.releases import DeclaredNamespace, Release
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Reference
 from hookcheck.model.errors import HookcheckError
@@ -19,7 +19,7 @@ _HOOK_EVENTS = re.compile(r"""helm\.sh/hook["']?:(.*)""")
 _JOB = re.compile(r"^kind: (?:Cron)?Job$", re.MULTILINE)
 
 
-def commands(release: Release, scenario: str, sources: Sources) -> list[list[str]]:
+def commands(release: Release, scenario: str, sources: LocalSources) -> list[list[str]]:
     name, where = known(release.name), ["--namespace", known(release.namespace)]
     if scenario == "delete":
         return [["helm", "uninstall", name, *where]]
@@ -37,7 +37,7 @@ def commands(release: Release, scenario: str, sources: Sources) -> list[list[str
     return [argv, ["helm", "test", name, *where]] if release.test else [argv]
 
 
-def rendered(upgrade: Sequence[str], terminal: Terminal) -> str:
+def rendered(upgrade: Sequence[str], terminal: Workstation) -> str:
     """The manifests that this `helm upgrade` would apply."""
     return terminal.read(["helm", "template", *(word for word in upgrade[2:] if word != "--install")])
 
@@ -57,7 +57,7 @@ def awaited_images(argv: Sequence[str], manifests: str) -> set[str]:
     return images("\n".join(filter(is_awaited, manifests.split("\n---"))))
 
 
-def run(argv: Sequence[str], namespace: str, awaited: Collection[str], terminal: Terminal) -> Result:
+def run(argv: Sequence[str], namespace: str, awaited: Collection[str], terminal: Workstation) -> CommandResult:
     """A failure shows the Pods that helm was waiting for."""
 
     def pending() -> list[Object]:
@@ -72,10 +72,12 @@ def run(argv: Sequence[str], namespace: str, awaited: Collection[str], terminal:
     if not result.failure:
         return result
     shown = evidence.gather(terminal, namespace, pending())
-    return Result(reason, shown) if reason else Result(result.failure, f"{result.output}\n{shown}".strip())
+    return (
+        CommandResult(reason, shown) if reason else CommandResult(result.failure, f"{result.output}\n{shown}".strip())
+    )
 
 
-def create_namespaces(names: Sequence[Namespace], terminal: Terminal) -> None:
+def create_namespaces(names: Sequence[DeclaredNamespace], terminal: Workstation) -> None:
     for namespace in names:
         metadata = {"name": namespace.name, "labels": {**namespace.labels}, "annotations": {**namespace.annotations}}
         existing = terminal.api.find(Reference("v1", "Namespace", "", namespace.name))

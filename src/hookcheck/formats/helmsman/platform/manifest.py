@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from hookcheck.formats.helmsman.platform import evidence, lookup, work
-from hookcheck.formats.helmsman.platform.terminal import Result, Terminal
+from hookcheck.formats.helmsman.platform.terminal import CommandResult, Workstation
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.trace import Wait
 from hookcheck.model.bundle import Hook, Manifest
@@ -19,7 +19,7 @@ _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
 
 class ManifestHook:
-    def __init__(self, hook: Hook, manifest: Manifest, file: str, text: str, terminal: Terminal) -> None:
+    def __init__(self, hook: Hook, manifest: Manifest, file: str, text: str, terminal: Workstation) -> None:
         self._hook, self._manifest, self._file, self._terminal = hook, manifest, file, terminal
         self._selection = ("-n", manifest.namespace, "-f", file)
         self._references = lookup.references(text, manifest.namespace)
@@ -29,11 +29,11 @@ class ManifestHook:
         self.objects: Sequence[Object] = ()  # As they were last seen.
         self.wait: Wait | None = None  # None until there is a verdict on the condition.
 
-    def fire(self) -> Result:
+    def fire(self) -> CommandResult:
         earlier = self._existing() if self._manifest.condition is not None else []
         applied = self._terminal.run(["kubectl", "apply", *self._selection])
         if applied.failure:
-            return Result(f"was refused by `kubectl apply` ({applied.failure})", applied.output)
+            return CommandResult(f"was refused by `kubectl apply` ({applied.failure})", applied.output)
         if self._manifest.condition is None:
             self._look()
             return applied
@@ -43,7 +43,7 @@ class ManifestHook:
         if waited.failure:
             unmet = [item for item in self.objects if not work.meets(item, self._condition)]
             shown = self._conclude(waited.failure, unmet or self.objects)
-            return Result(waited.failure, f"{waited.output}\n{shown}".strip())
+            return CommandResult(waited.failure, f"{waited.output}\n{shown}".strip())
         self._excused = {run for item in self.objects if work.is_ready(item) for run in work.crashes(item, pods)}
         self._refuse_leftovers(earlier)
         return self._delete() if self._manifest.delete_on_success else applied
@@ -78,15 +78,15 @@ class ManifestHook:
         has_lasted = now >= min(self._deadline, self._met_at + _ONE_OFF_SECONDS)
         return awaited_as_one and has_lasted and self._excused.issuperset(work.crashes(item, pods))
 
-    def _await_condition(self) -> Result:
+    def _await_condition(self) -> CommandResult:
         timeout = [f"--timeout={self._manifest.timeout}"] if self._manifest.timeout is not None else []
         argv = ["kubectl", "wait", *self._selection, f"--for=condition={self._condition}", *timeout]
         result, reason = self._terminal.run_unless(argv, self._dead_end)
         if not result.failure:
             return result
         if reason:
-            return Result(f"cannot meet `{self._condition}`: {reason}")
-        return Result(
+            return CommandResult(f"cannot meet `{self._condition}`: {reason}")
+        return CommandResult(
             f"did not meet `{self._condition}` in {self._manifest.timeout or _KUBECTL_SECONDS}", result.output
         )
 
@@ -106,7 +106,7 @@ class ManifestHook:
                 stale,
             )
 
-    def _delete(self) -> Result:
+    def _delete(self) -> CommandResult:
         # Helmsman deletes at once. Letting the work go on first tells whether that would have cut it short.
         busy = {work.label(item) for item in self.objects if work.runs_once(item) and not work.is_done(item)}
         self.follow()
@@ -119,7 +119,7 @@ class ManifestHook:
         deleted = self._terminal.run(["kubectl", "delete", *self._selection], seconds=seconds)
         if (left := self._existing()) and self.wait == Wait(self._hook):
             self._conclude(f"left {', '.join(map(_held, left))} despite `deleteOnSuccess`", left)
-        return Result(deleted.failure and f"failed in `kubectl delete` ({deleted.failure})", deleted.output)
+        return CommandResult(deleted.failure and f"failed in `kubectl delete` ({deleted.failure})", deleted.output)
 
     def _look(self) -> list[Object]:
         """Reads the hook's objects again, and returns the Pods that may be theirs."""

@@ -10,9 +10,9 @@ from hookcheck.formats.helmsman.bundle import as_environment, read
 from hookcheck.formats.helmsman.platform import helm, work
 from hookcheck.formats.helmsman.platform.manifest import ManifestHook
 from hookcheck.formats.helmsman.platform.schedule import RELEASE, TARGET, with_apps_swapped, with_releases
-from hookcheck.formats.helmsman.platform.sources import Sources, known
-from hookcheck.formats.helmsman.platform.terminal import Result, Terminal
-from hookcheck.formats.helmsman.releases import Deployment, Namespace, Release
+from hookcheck.formats.helmsman.platform.sources import LocalSources, known
+from hookcheck.formats.helmsman.platform.terminal import CommandResult, Workstation
+from hookcheck.formats.helmsman.releases import DeclaredNamespace, Deployment, Release
 from hookcheck.formats.helmsman.settings import LOCAL, SSM
 from hookcheck.harness.cluster.access import ClusterAccess, Object
 from hookcheck.harness.platform import Pass, Platform
@@ -101,7 +101,7 @@ class Helmsman(Platform):
         self._fired, self._steps_left = [], len(self._plan(pass_.scenario).steps)
         if pass_.scenario == "install":
             override = self._deployment.invocation.namespace_override
-            namespaces = [Namespace(override, {}, {})] if override else self._deployment.namespaces
+            namespaces = [DeclaredNamespace(override, {}, {})] if override else self._deployment.namespaces
             helm.create_namespaces(namespaces, self._terminal(pass_))
 
     def fire(self, step: Step, pass_: Pass) -> StepRun:
@@ -123,7 +123,7 @@ class Helmsman(Platform):
             fired.follow()
         return replace(run, waits=tuple(fired.wait for fired in self._fired if fired.wait))
 
-    def _apply(self, hook: Hook, manifest: Manifest, pass_: Pass) -> Result:
+    def _apply(self, hook: Hook, manifest: Manifest, pass_: Pass) -> CommandResult:
         terminal, text = self._terminal(pass_), self._sources.manifest(manifest)
         file = f"{WORKSPACE}/hook-{len(self._fired)}-{PurePosixPath(manifest.location).name.partition('?')[0]}"
         write(terminal.node, file, text)
@@ -135,7 +135,7 @@ class Helmsman(Platform):
         self._hook_work |= {(manifest.namespace, work.label(item)) for item in fired.objects if work.runs_once(item)}
         return replace(result, output=result.output.replace(file, manifest.location))
 
-    def _release(self, hook: Hook, pass_: Pass) -> tuple[str, Result]:
+    def _release(self, hook: Hook, pass_: Pass) -> tuple[str, CommandResult]:
         terminal, commands = self._terminal(pass_), self._commands(hook, pass_.scenario)
         for file, text in self._sources.substituted.items():
             write(terminal.node, file, text)
@@ -147,12 +147,12 @@ class Helmsman(Platform):
                 break
         return f"{hook.stage} `{' '.join(argv[:3])}`", _as_failed(result)
 
-    def _render(self, upgrade: Sequence[str], terminal: Terminal) -> str:
+    def _render(self, upgrade: Sequence[str], terminal: Workstation) -> str:
         if (key := tuple(upgrade)) not in self._rendered:
             self._rendered[key] = helm.rendered(upgrade, terminal)
         return self._rendered[key]
 
-    def _execute(self, hook: Hook, program: Program, pass_: Pass) -> tuple[str, Result]:
+    def _execute(self, hook: Hook, program: Program, pass_: Pass) -> tuple[str, CommandResult]:
         self._rendered.clear()
         [argv] = self._commands(hook, pass_.scenario)
         return f"{hook.stage} `{program.argv[0]}`", _as_failed(self._terminal(pass_).run(argv))
@@ -174,10 +174,10 @@ class Helmsman(Platform):
             if pass_.cluster:
                 pass_.cluster.load_image(image)
 
-    def _terminal(self, pass_: Pass) -> Terminal:
+    def _terminal(self, pass_: Pass) -> Workstation:
         environment = {name: value for name, value in self._deployment.environment.items() if name != "KUBECONFIG"}
         api = cast("ClusterAccess", pass_.cluster).api
-        return Terminal(pass_.nodes[TARGET], self._sources.cwd, environment, pass_.step_seconds, api)
+        return Workstation(pass_.nodes[TARGET], self._sources.cwd, environment, pass_.step_seconds, api)
 
     def _plan(self, scenario: str) -> Plan:
         return next(plan for plan in self.bundle.plans if plan.scenario == scenario)
@@ -187,9 +187,9 @@ class Helmsman(Platform):
         return cast("Deployment", self.bundle.details)
 
     @cached_property
-    def _sources(self) -> Sources:
-        return Sources(self.bundle.path, self._deployment, self.case, self.project)
+    def _sources(self) -> LocalSources:
+        return LocalSources(self.bundle.path, self._deployment, self.case, self.project)
 
 
-def _as_failed(result: Result) -> Result:
+def _as_failed(result: CommandResult) -> CommandResult:
     return replace(result, failure=result.failure and f"failed ({result.failure})")

@@ -8,7 +8,7 @@ from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.fields import is_open
 from hookcheck.formats.helmsman.releases import Deployment, Release
 from hookcheck.formats.helmsman.settings import LOCAL, SSM, STAND_IN_CHARTS
-from hookcheck.formats.helmsman.substitution import Substitution
+from hookcheck.formats.helmsman.substitution import DsfSubstitution
 from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.harness.workspace import Workspace, write
 from hookcheck.model.bundle import Manifest
@@ -23,7 +23,7 @@ from hookcheck.syntax.files import normal
 _EMPTY_CHART = f"{WORKSPACE}/empty-chart"
 
 
-class Sources:
+class LocalSources:
     """A method raises `HookcheckError` for what a node cannot get."""
 
     def __init__(self, dsf: Path, deployment: Deployment, case: Case, project: Project) -> None:
@@ -90,7 +90,7 @@ class Sources:
         except ParseError as error:
             raise HookcheckError(f"{path} cannot be read: {error}", "Name a values file.") from None
         environment = Environment(self._deployment.environment, {}, not invocation.has("no-recursive-env-expand"))
-        substitution = Substitution(environment if variables else None, self._ssm if parameters else None, False, [])
+        substitution = DsfSubstitution(environment if variables else None, self._ssm if parameters else None, False, [])
         # A comment may name a variable that is not set.
         lines = str(substitution.apply(text)).splitlines(keepends=True)
         file = f"{self.in_node(path)}.substituted"

@@ -16,28 +16,28 @@ _PID_FILE = f"{WORKSPACE}/waiting.pid"
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class CommandResult:
     failure: str = ""  # Such as "exit status 1". Empty if it succeeded.
     output: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Terminal:
+class Workstation:
     node: Node
     cwd: str
     environment: Mapping[str, str]
     seconds: float
     api: Api  # For looking at what the commands did.
 
-    def run(self, argv: Sequence[str], *, stdin: str = "", seconds: float | None = None) -> Result:
+    def run(self, argv: Sequence[str], *, stdin: str = "", seconds: float | None = None) -> CommandResult:
         limit = min(seconds or self.seconds, self.seconds)
         done = self.node.run(argv, timeout=limit, stdin=stdin.encode(), env=self.environment, cwd=self.cwd)
         output = (done.stdout + done.stderr).decode(errors="replace")[-_KEPT_CHARACTERS:].strip()
         if done.timed_out:
-            return Result(f"not finished in {limit:g} s", output)
-        return Result(f"exit status {done.code}" if done.code else "", output)
+            return CommandResult(f"not finished in {limit:g} s", output)
+        return CommandResult(f"exit status {done.code}" if done.code else "", output)
 
-    def run_unless(self, argv: Sequence[str], dead_end: Callable[[], str]) -> tuple[Result, str]:
+    def run_unless(self, argv: Sequence[str], dead_end: Callable[[], str]) -> tuple[CommandResult, str]:
         """Runs a command that waits, and stops it once `dead_end` gives a reason. Returns that reason too."""
         reason = ""
         with ThreadPoolExecutor(1) as pool:
