@@ -1,6 +1,7 @@
 """Rules of a third party that inspect a whole bundle, or judge only some formats."""
 
 import json
+from xml.etree.ElementTree import fromstring
 
 import pytest
 
@@ -87,3 +88,12 @@ def inspect(inspection):
 """
     task = "- kubernetes.core.k8s: {kind: Namespace, name: 'team-{{ item }}'}\n  loop: [a, b]"
     assert lint({"site.yml": play(task)}, code)[1] == ["site.yml:3:7 team-a", "site.yml:3:7 team-b"]
+
+
+def test_a_finding_outside_the_bundle_is_in_its_junit_case(tmp_path, monkeypatch, capsys):
+    config = '[[bundle]]\npath = "m"\nformat = "day2"\nrelease = "1.0.0"\n'
+    monkeypatch.chdir(write(tmp_path, module("m") | {"hookcheck.toml": config}))
+    main(["lint", "--strict", "--format", "junit"])
+    (case,) = fromstring(capsys.readouterr().out).iter("testcase")
+    assert case.get("name") == "m"
+    assert "unknown-release" in "".join(case.itertext())
