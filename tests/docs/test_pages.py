@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from hookcheck.config.schema import schema_for
 from hookcheck.config.validation import validate
+from hookcheck.plugins import Plugins
 from manual import CHECKOUT, PAGES, blocks, prose, read
 
 CASE_KEYS = {"ignore", "values", "reset", "order", "prepare"}
@@ -38,7 +40,7 @@ def test_toml_examples_satisfy_the_schema(page):
             table = table.get("tool", {}).get("hookcheck", {})
         elif table and table.keys() <= CASE_KEYS:  # Some keys of a case.
             table = {"case": [{"path": "bundle", **table}]}
-        validate(table, Path(page))
+        validate(table, schema_for(Plugins.load().settings), Path(page))
 
 
 def test_the_list_of_rules_is_up_to_date():
