@@ -12,8 +12,8 @@ from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
+from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.suite import Suite
-from hookcheck.run.testbed import Testbed
 from pytest_hookcheck.items import harmless
 from pytest_hookcheck.summary import HOST, STAND_IN
 

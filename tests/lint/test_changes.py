@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from hookcheck.lint import discover, lint
-from hookcheck.lint.changes import touched
 from hookcheck.lint.options import LintOptions
+from hookcheck.lint.partial.changes import touched
 from hookcheck.model.errors import UsageError
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project

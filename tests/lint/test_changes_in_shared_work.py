@@ -3,8 +3,8 @@
 import pytest
 
 from hookcheck.lint import discover
-from hookcheck.lint.changes import touched
 from hookcheck.lint.options import LintOptions
+from hookcheck.lint.partial.changes import touched
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from repositories import commit

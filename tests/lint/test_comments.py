@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from hookcheck.lint import comments, lint
+from hookcheck.lint import lint
 from hookcheck.lint.options import LintOptions
+from hookcheck.lint.policy import comments
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project

@@ -3,7 +3,7 @@
 import pytest
 
 from hookcheck.lint import discover
-from hookcheck.lint.users import Users
+from hookcheck.lint.partial.users import Users
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from trees import play, write

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hookcheck.lint import Linter, discover, lint
 from hookcheck.lint.baseline.version_1 import Version1
 from hookcheck.lint.examination import examine
-from hookcheck.lint.fingerprints import Fingerprints
+from hookcheck.lint.identity.fingerprints import Fingerprints
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.finding import Severity
 from hookcheck.plugins import Plugins

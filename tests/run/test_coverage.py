@@ -4,7 +4,7 @@ from hookcheck.harness.playbook import without_announcements
 from hookcheck.harness.trace import Purpose, Round, Status, StepRun, TaskRun, Trace
 from hookcheck.model.bundle import Bundle, Hook, Idle, Playbook, ShellScript, Step
 from hookcheck.model.source import PinnedText, Span
-from hookcheck.run.coverage import unreached
+from hookcheck.run.report.coverage import unreached
 from hookcheck.syntax.files import Files
 
 PLAYBOOK = """\

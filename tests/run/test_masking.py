@@ -8,7 +8,7 @@ from hookcheck.harness.state import Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Purpose, Round, StepRun
 from hookcheck.model.verdict import Outcome, Verdict
 from hookcheck.run.checks.wording import differences
-from hookcheck.run.masking import Mask, conceal
+from hookcheck.run.report.masking import Mask, conceal
 from hookcheck.secrets import secret_data
 
 SECRET = 'hun"ter 2é'

@@ -5,8 +5,8 @@ from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
 from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.settings import Case, Preparation
 from hookcheck.model.source import Span
-from hookcheck.run import real_machine
 from hookcheck.run.checks import apply, forbidden, idempotent, reset
+from hookcheck.run.nodes import real_machine
 
 RAN = (StepRun(Step("a", Hook("a", "run", Span(ROOT / "a"), Program(("true",)))), ()),)
 

@@ -5,7 +5,7 @@ import pytest
 from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.harness.state import Kind
 from hookcheck.model.node import NodeSpec
-from hookcheck.run.snapshot import Observer
+from hookcheck.run.observe.snapshot import Observer
 
 UNITS = r"""
 cd /usr/lib/systemd/system

@@ -5,7 +5,7 @@ import pytest
 
 from hookcheck.model.bundle import Schema
 from hookcheck.model.errors import HookcheckError
-from hookcheck.run import values
+from hookcheck.run.cases import values
 
 
 def requiring(**properties):

@@ -33,7 +33,7 @@ def register(add_command: AddCommand) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    from hookcheck.run.initial_config import draft_cases, render
+    from hookcheck.run.cases.initial_config import draft_cases, render
 
     plugins = Plugins.load()
     project = plugins.open_project(Path.cwd())

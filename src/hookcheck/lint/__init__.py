@@ -1,6 +1,6 @@
 """Finds bundles and checks them without running anything."""
 
-from hookcheck.lint.discovery import Discovery, discover
+from hookcheck.lint.discovery.search import Discovery, discover
 from hookcheck.lint.engine import Linter, check, lint
 from hookcheck.lint.examination import analyser_for
 

@@ -6,19 +6,19 @@ from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.hookspecs import traits_of
-from hookcheck.lint.comments import Comments
+from hookcheck.lint.discovery.passed_over import passed_over
 from hookcheck.lint.examination import Examination, examine
-from hookcheck.lint.fingerprints import Fingerprints
-from hookcheck.lint.links import under_one_name
+from hookcheck.lint.identity.fingerprints import Fingerprints
+from hookcheck.lint.identity.links import under_one_name
 from hookcheck.lint.options import LintOptions
-from hookcheck.lint.passed_over import passed_over
-from hookcheck.lint.policy import Policy
-from hookcheck.lint.reach import Reach
-from hookcheck.lint.scope import root_of, scope_of
-from hookcheck.lint.selection import Selection
-from hookcheck.lint.suppressions import Audit
-from hookcheck.lint.surroundings import Surroundings
-from hookcheck.lint.unused_settings import idle_tables, unread_files
+from hookcheck.lint.partial.checked_files import Reach
+from hookcheck.lint.partial.scope import root_of, scope_of
+from hookcheck.lint.partial.surroundings import Surroundings
+from hookcheck.lint.policy.comments import Comments
+from hookcheck.lint.policy.decisions import Policy
+from hookcheck.lint.policy.selection import Selection
+from hookcheck.lint.policy.suppressions import Audit
+from hookcheck.lint.policy.unused_settings import idle_tables, unread_files
 from hookcheck.model.bundle import Bundle, Hook
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Finding, Problem
@@ -135,9 +135,9 @@ class Linter:
         ours = examine(bundles, self._project, self._plugins, analyser or self._rest.analyser)
         problems, failures, rules = (*known, *ours.problems), (*failures, *ours.failures), self._plugins.rules
         if self._options.linters:
-            from hookcheck.lint import outside
+            from hookcheck.lint import external
 
-            theirs = outside.run(self._options.linters, bundles, self._project, partial=self._is_partial)
+            theirs = external.run(self._options.linters, bundles, self._project, partial=self._is_partial)
             problems, failures = (*problems, *theirs.problems), (*failures, *theirs.failures)
             rules = {**rules, **theirs.rules}
         return replace(ours, problems=problems, failures=tuple(failures)), rules

@@ -9,7 +9,7 @@ from hookcheck.effects.analyser import Analyser
 from hookcheck.effects.focus import Focus
 from hookcheck.inspection import Inspection
 from hookcheck.kubernetes import Validator
-from hookcheck.lint.causes import Causes, is_forbidden
+from hookcheck.lint.identity.causes import Causes, is_forbidden
 from hookcheck.model.bundle import Bundle, Hook
 from hookcheck.model.effect import Effect
 from hookcheck.model.errors import PluginError

@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hookcheck.run.record import RoundRecord
+    from hookcheck.run.report.record import RoundRecord
 
 _INTERNAL = {"internal": True}  # Not for plugins.
 

@@ -8,7 +8,7 @@ from hookcheck.harness.trace import Purpose, Trace
 from hookcheck.model.errors import PluginError
 from hookcheck.model.verdict import Verdict
 from hookcheck.run.checks.wording import Wording, headline
-from hookcheck.run.masking import Mask
+from hookcheck.run.report.masking import Mask
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,9 +14,9 @@ from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.bundle import Plan
 from hookcheck.model.node import Completed
 from hookcheck.model.settings import Case
-from hookcheck.run import values
-from hookcheck.run.snapshot import Snapshot
-from hookcheck.run.testbed import Testbed
+from hookcheck.run.cases import values
+from hookcheck.run.nodes.testbed import Testbed
+from hookcheck.run.observe.snapshot import Snapshot
 
 
 @dataclass(eq=False)

@@ -15,17 +15,17 @@ from hookcheck.model.node import Capability, Driver, NodeSpec, capabilities_of
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import Outcome
 from hookcheck.project import Project
-from hookcheck.run import cluster_nodes as cluster_nodes
-from hookcheck.run import values
+from hookcheck.run.cases import values
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.cluster.lease import Clusters, Lease
 from hookcheck.run.cluster.node import connect
 from hookcheck.run.judging import CaseRun
-from hookcheck.run.masking import Mask, conceal
+from hookcheck.run.nodes import cluster_nodes
+from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import platform_for
+from hookcheck.run.report.masking import Mask, conceal
 from hookcheck.run.rounds import Rounds
-from hookcheck.run.testbed import Testbed
 
 
 @dataclass(frozen=True, slots=True)

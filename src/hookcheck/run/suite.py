@@ -10,25 +10,25 @@ from pathlib import Path
 from hookcheck import lint
 from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Trace
-from hookcheck.lint.scope import scope_of
+from hookcheck.lint.partial.scope import scope_of
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.node import Capability
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import Verdict
 from hookcheck.plugins import Plugins
-from hookcheck.run import real_machine
+from hookcheck.run.cases.selection import pick
 from hookcheck.run.checks.services import Services
 from hookcheck.run.checks.wording import Wording
-from hookcheck.run.choice import pick
 from hookcheck.run.cluster.lease import Clusters
 from hookcheck.run.judging import CaseRun
 from hookcheck.run.linting import Linting
+from hookcheck.run.nodes import real_machine
+from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.options import Options
 from hookcheck.run.platforms import is_run, platform_for
+from hookcheck.run.report.summary import summarise
 from hookcheck.run.runner import Runner
-from hookcheck.run.summary import summarise
-from hookcheck.run.testbed import Testbed
 
 
 class Suite:

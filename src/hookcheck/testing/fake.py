@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from hookcheck.harness.state import Kind
 from hookcheck.model.node import Completed, NodeSpec, Progress
 from hookcheck.run.in_node import probe
-from hookcheck.run.watch import program
+from hookcheck.run.observe.watch import program
 
 Behaviour = Callable[["FakeNode", Sequence[str], Mapping[str, str]], Completed | None]
 

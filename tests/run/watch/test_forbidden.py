@@ -12,7 +12,7 @@ from hookcheck.model.source import Span
 from hookcheck.model.verdict import Outcome
 from hookcheck.project import Project
 from hookcheck.run.checks import forbidden
-from hookcheck.run.watch.sightings import Sighting, effects
+from hookcheck.run.observe.watch.sightings import Sighting, effects
 from hookcheck.syntax.files import Files
 
 PROJECT = Path("/project")

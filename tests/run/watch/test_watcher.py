@@ -14,7 +14,7 @@ from hookcheck.model.settings import Config, Protected
 from hookcheck.model.source import Span
 from hookcheck.project import Project
 from hookcheck.run.checks import forbidden
-from hookcheck.run.watch import Watcher
+from hookcheck.run.observe.watch import Watcher
 from hookcheck.syntax.files import Files
 
 pytestmark = pytest.mark.node

@@ -11,8 +11,8 @@ from hookcheck.lint.baseline.file import Entry, Mark
 from hookcheck.lint.baseline.matching import Match, match
 from hookcheck.lint.baseline.operations import Operations
 from hookcheck.lint.baseline.version_1 import Version1
-from hookcheck.lint.causes import Causes
-from hookcheck.lint.fingerprints import Fingerprints
+from hookcheck.lint.identity.causes import Causes
+from hookcheck.lint.identity.fingerprints import Fingerprints
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Finding
 from hookcheck.model.report import BaselineUse, Report, Waived

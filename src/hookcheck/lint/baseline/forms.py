@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from hookcheck.lint.fingerprints import Fingerprints
+from hookcheck.lint.identity.fingerprints import Fingerprints
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files

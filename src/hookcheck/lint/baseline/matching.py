@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from hookcheck.lint.baseline.file import Entry, Mark
 from hookcheck.lint.baseline.operations import Description
 from hookcheck.lint.baseline.pairing import Occurrence, paired
-from hookcheck.lint.causes import Trail
+from hookcheck.lint.identity.causes import Trail
 
 NEW_WAY = "The baseline records this, but not this way to it."
 CHANGED = "The baseline records this, but with other values, conditions or hosts."

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from hookcheck.lint.baseline.file import Entry, Mark
 from hookcheck.lint.baseline.forms import Forms
 from hookcheck.lint.baseline.unread_code import UnreadCode
-from hookcheck.lint.causes import Cause, Trail, Way, is_forbidden
-from hookcheck.lint.fingerprints import Fingerprints, relative
+from hookcheck.lint.identity.causes import Cause, Trail, Way, is_forbidden
+from hookcheck.lint.identity.fingerprints import Fingerprints, relative
 from hookcheck.model.bundle import Hook, Playbook, Role, TaskFile
 from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Finding

@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from hookcheck.lint.fingerprints import relative
-from hookcheck.lint.walk import Walk
+from hookcheck.lint.discovery.walk import Walk
+from hookcheck.lint.identity.fingerprints import relative
 from hookcheck.model import limits
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files

@@ -8,8 +8,8 @@ from pathlib import Path
 from hookcheck.lint.baseline.file import Entry
 from hookcheck.lint.baseline.matching import CHANGED, NEW_WAY, Match
 from hookcheck.lint.baseline.pairing import Occurrence, paired
-from hookcheck.lint.causes import Cause, Causes, Trail
-from hookcheck.lint.fingerprints import Fingerprints, relative
+from hookcheck.lint.identity.causes import Cause, Causes, Trail
+from hookcheck.lint.identity.fingerprints import Fingerprints, relative
 from hookcheck.model.finding import Finding, Severity
 
 _GRAVITY: list[str] = list(Severity)

@@ -15,8 +15,8 @@ from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, Key, Stored
 from hookcheck.harness.state import ABANDONED, CLUSTER, Difference, Entry, Kind, Subject
 from hookcheck.run.cluster import guard
-from hookcheck.run.cluster.essence import essence, is_automatic, is_held, is_transient, outlives_its_maker
-from hookcheck.run.snapshot import Snapshot
+from hookcheck.run.cluster.normalise import essence, is_automatic, is_held, is_transient, outlives_its_maker
+from hookcheck.run.observe.snapshot import Snapshot
 
 _SETTLE_SECONDS = 10
 _PAUSE_SECONDS = 0.2

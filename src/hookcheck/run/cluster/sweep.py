@@ -10,7 +10,7 @@ from pathlib import Path
 from hookcheck.harness.cluster.api import Api, ApiError, Key, Stored
 from hookcheck.model.errors import HookcheckError
 from hookcheck.run.cluster import guard
-from hookcheck.run.cluster.essence import chosen_taints, essence, is_automatic, is_transient
+from hookcheck.run.cluster.normalise import chosen_taints, essence, is_automatic, is_transient
 
 Objects = Mapping[Key, Stored]
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from hookcheck.report.escaping import printable_lines
 from hookcheck.report.summary import counted
-from hookcheck.run.record import RoundRecord
+from hookcheck.run.report.record import RoundRecord
 from hookcheck.run.report.results import Results, duration
 
 

@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from hookcheck.model.verdict import Verdict
 from hookcheck.report.summary import counted
-from hookcheck.run.record import RoundRecord
+from hookcheck.run.report.record import RoundRecord
 
 
 class Result(StrEnum):

@@ -1,0 +1,1 @@
+"""Finds the bundles under some paths, and counts what it passes over."""

@@ -1,0 +1,1 @@
+"""What makes two findings the same one: after an edit, under another name, or in a baseline."""

@@ -1,0 +1,145 @@
+"""What makes a finding the same finding after its file has been edited."""
+
+import os
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+from hookcheck.lint.identity.causes import Cause, Causes
+from hookcheck.model.finding import Finding
+from hookcheck.model.report import Waived
+from hookcheck.model.source import Span, Text
+from hookcheck.report.summary import digest
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
+from hookcheck.syntax.outline import Block, Outline, outline_of_file, outline_of_script
+
+# In a message, these change when lines move or when lint is started from another directory.
+_PLACE = re.compile(r"(?:[^\s`'\"(]*/)?([^\s/`'\"(]+\.(?:ya?ml|json|toml|sh)):\d+(?::\d+)?")
+_LINE_NUMBER = re.compile(r"\b(line|column) \d+")
+_RELATIVE_TO_CWD = frozenset({"unread-plugins-root"})
+_DIRECTORY = re.compile(r"(?<=`)[^`]*/")
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """Equal for identical copies of a fault in one file. Only `neighbours` tells those apart."""
+
+    fault: str  # A digest of what a forbidden operation does, or else of the message.
+    code: str
+    neighbours: tuple[str, ...] = ()  # What comes before it, and after it. Empty text where nothing does.
+
+
+class Fingerprints:
+    def __init__(self, files: Files, root: Path) -> None:
+        self._files, self._root = files, root
+        self._outlines: dict[Path, Outline | None] = {}
+        self._scripts: dict[int, Outline] = {}
+
+    def stamp(
+        self, findings: Sequence[Finding], waived: Sequence[Waived], causes: Causes
+    ) -> tuple[tuple[Finding, ...], tuple[Waived, ...]]:
+        """Gives each its fingerprint. Identical copies are numbered from the top of the file."""
+        copies: Counter[tuple[str, ...]] = Counter()
+        stamped = {}
+        name_of = cache(partial(relative, root=self._root))
+        for finding in sorted((*findings, *(each.finding for each in waived)), key=lambda finding: finding.span):
+            identity = self.identity(finding, causes.of(finding))
+            parts = (name_of(finding.span.path), finding.rule, identity.fault, identity.code)
+            copies[parts] += 1
+            stamped[finding] = replace(finding, fingerprint=_digest(*parts, str(copies[parts]), length=32))
+        return (
+            tuple(stamped[finding] for finding in findings),
+            tuple(replace(each, finding=stamped[each.finding]) for each in waived),
+        )
+
+    def identity(self, finding: Finding, cause: Cause) -> Identity:
+        message = self.steady(finding)
+        fault = self.fault_of(cause.deeds) if cause.deeds else _digest(message)
+        outline = self.outline(finding.span.path)
+        if outline is None:
+            return Identity(fault, _digest())
+        code, neighbours = self._locate(outline, finding.span, message)
+        return Identity(fault, _digest(*code), tuple(each and _digest(each, length=6) for each in neighbours))
+
+    def fault_of(self, deeds: Iterable[str]) -> str:
+        return _digest(*sorted(map(self._placeless, deeds)))
+
+    def trigger(self, span: Span) -> str:
+        """A digest of the task or command at `span`."""
+        outline = self.outline(span.path)
+        return _digest(*(self._locate(outline, span, None)[0] if outline else ()), length=8)
+
+    def _placeless(self, text: str) -> str:
+        return text.replace(f"{self._root}{os.sep}", "")
+
+    def steady(self, finding: Finding) -> str:
+        """The message, without what changes when lines move."""
+        message = self._placeless(finding.message)
+        if finding.rule in _RELATIVE_TO_CWD:
+            message = _DIRECTORY.sub("", message)
+        return _LINE_NUMBER.sub(r"\1 N", _PLACE.sub(r"\1", message))
+
+    def outline(self, path: Path) -> Outline | None:
+        if path not in self._outlines:
+            try:
+                self._outlines[path] = outline_of_file(path, self._files)
+            except ParseError:  # A directory, or a file that cannot be read.
+                self._outlines[path] = None
+        return self._outlines[path]
+
+    def _script(self, text: Text) -> Outline:
+        if id(text) not in self._scripts:
+            self._scripts[id(text)] = outline_of_script(text)
+        return self._scripts[id(text)]
+
+    def _locate(self, outline: Outline, span: Span, message: str | None) -> tuple[list[str], list[str]]:
+        """The code that a finding is about, after what encloses it; and the code on either side."""
+        path = outline.path_to(span)
+        if not path:
+            return [], []
+        *parents, block = path
+        siblings = parents[-1].children if parents else outline.blocks
+        heads = [parent.head for parent in parents]
+        if outline.is_data and not block.head and not block.children:
+            heads = heads[-1:]  # A task stays the same task in another play.
+        if outline.is_data and message is not None and _is_about_the_whole(block, siblings, outline, span, message):
+            return heads, []
+        neighbours = _neighbours(block, siblings, outline)
+        for extent, text in block.embedded:
+            if outline.text.span(extent.start) <= span <= outline.last(extent):
+                code, inner = self._locate(self._script(text), span, message)
+                if code:
+                    return [*heads, outline.code(block, [extent]), *code], [*inner, *neighbours]
+        return [*heads, _label(block, outline)], neighbours
+
+
+def _is_about_the_whole(block: Block, siblings: list[Block], outline: Outline, span: Span, message: str) -> bool:
+    """A fault of a file, or of a key that is absent, points at whatever happens to come first."""
+    is_first = block is siblings[0] and span <= outline.first(block)
+    return is_first and (block.head not in message if block.head else span.column == 1)
+
+
+def _label(block: Block, outline: Outline) -> str:
+    return block.head if block.children else outline.code(block)
+
+
+def _neighbours(block: Block, siblings: list[Block], outline: Outline) -> list[str]:
+    at = bisect_left(siblings, block.start, key=lambda each: each.start)
+    at = siblings.index(block, at)
+    return [_label(siblings[each], outline) if 0 <= each < len(siblings) else "" for each in (at - 1, at + 1)]
+
+
+def _digest(*parts: str, length: int = 16) -> str:
+    return digest("\0".join(parts))[:length]
+
+
+def relative(path: Path, root: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, root)).as_posix()
+    except ValueError:  # On another drive.
+        return path.as_posix()

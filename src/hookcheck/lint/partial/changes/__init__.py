@@ -1,0 +1,66 @@
+"""Selects the bundles that a change touches. When in doubt, a bundle is selected."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hookcheck.config import NAME, SHARED_NAME
+from hookcheck.effects.analyser import Analyser
+from hookcheck.lint.options import LintOptions
+from hookcheck.lint.partial.changes.change import Change, named, since
+from hookcheck.lint.partial.changes.footprint import Footprint
+from hookcheck.lint.partial.changes.inputs import Inputs, owned
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import PluginError
+from hookcheck.plugins import Plugins, blaming
+from hookcheck.project import Project
+
+__all__ = ["touched"]
+
+_LINTER_SETTINGS = (".yamllint", ".ansible-lint", "ansible-lint.")
+
+
+class Touched(NamedTuple):
+    bundles: tuple[Bundle, ...]
+    analyser: Analyser | None = None  # It has done some of the work on them.
+
+
+def touched(bundles: Sequence[Bundle], options: LintOptions, project: Project, plugins: Plugins) -> Touched:
+    change = since(options.changed_since, project.cwd) if options.changed_since is not None else Change()
+    if options.changed is not None:
+        change = change.joined(named(options.changed, project.cwd))
+    if _affects_all(change, options, project, plugins):
+        return Touched(tuple(bundles))
+    inputs = Inputs(change, project, plugins)
+    chosen = tuple(bundle for bundle in bundles if _touches(change, bundle, project, plugins, inputs))
+    return Touched(chosen, inputs.hand_over())
+
+
+def _affects_all(change: Change, options: LintOptions, project: Project, plugins: Plugins) -> bool:
+    """Whether what judges the bundles has changed. A configuration that was deleted or is now hidden counts too."""
+    places = [place for place in (project.cwd, *project.cwd.parents) if _may_configure(place, project)]
+    settings = {place / NAME for place in places}
+    shared = (place / SHARED_NAME for place in places)
+    settings |= {file for file in shared if change.involves(Path(os.path.realpath(file)), "hookcheck")}
+    if options.baseline:
+        settings.add(project.cwd / options.baseline)
+    if options.linters and any(path.name.startswith(_LINTER_SETTINGS) for path in change.paths):
+        return True
+    return Footprint(paths=settings, trees=plugins.rule_directories).meets(change)
+
+
+def _may_configure(place: Path, project: Project) -> bool:
+    return project.config.file is None or place.is_relative_to(project.config.directory)
+
+
+def _touches(change: Change, bundle: Bundle, project: Project, plugins: Plugins, inputs: Inputs) -> bool:
+    if change.cannot_see(bundle.path):
+        return True
+    if not change.paths:
+        return False
+    try:
+        with blaming("the search for a bundle's inputs"):
+            return owned(bundle, project, plugins).meets(change) or inputs.have_changed(bundle)
+    except PluginError:
+        return True  # The lint that follows meets the same failure, and reports it.

@@ -1,0 +1,1 @@
+"""The project's choices: severities, allowances, suppression comments and the selection of rules."""

@@ -1,0 +1,1 @@
+"""The nodes of a case, made ready for its hooks."""

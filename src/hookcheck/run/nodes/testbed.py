@@ -1,0 +1,160 @@
+"""The nodes of one case, and the state that they were last seen in."""
+
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.platform import Machine, Pass, Platform
+from hookcheck.harness.state import Difference
+from hookcheck.harness.trace import Purpose, Round, StepRun
+from hookcheck.model.bundle import Plan, Step
+from hookcheck.model.effect import Verb
+from hookcheck.model.errors import HookcheckError
+from hookcheck.model.node import Completed, Node, Progress
+from hookcheck.model.settings import Case
+from hookcheck.run.cluster.lease import Lease
+from hookcheck.run.cluster.node import CLIENT_CACHES
+from hookcheck.run.cluster.objects import ObjectObserver
+from hookcheck.run.cluster.watch import Follower, LabelWatcher
+from hookcheck.run.nodes import cluster_nodes
+from hookcheck.run.nodes.interface import add_interface
+from hookcheck.run.nodes.preparation import prepare
+from hookcheck.run.observe.snapshot import Observer, Snapshot
+from hookcheck.run.observe.watch import Watcher
+from hookcheck.run.options import Options
+from hookcheck.secrets import secret_data
+
+_HEARTBEAT_SECONDS = 10
+
+
+class Testbed:
+    """Readies fresh nodes, and watches them until `stack` is closed."""
+
+    def __init__(
+        self,
+        platform: Platform,
+        nodes: Mapping[Machine, Node],
+        case: Case,
+        options: Options,
+        stack: ExitStack,
+        *,
+        throwaway: bool,
+        lease: Lease | None = None,
+    ) -> None:
+        self.nodes = {machine.name: node for machine, node in nodes.items()}
+        self._machines = tuple(nodes)
+        self._platform = platform
+        self._options = options
+        self._lease = lease
+        self.cluster = lease.access if lease else None
+        phrases = [*platform.stand_ins(), *(lease.access.provided.stand_ins if lease else ())]
+        for index, node in enumerate(nodes.values()):
+            phrases += (*node.stand_ins, *(add_interface(node, index) if throwaway else ()), *prepare(node, case))
+            platform.install(node)
+        self.stand_ins = tuple(dict.fromkeys(phrases))
+        ignored = (*platform.own_files, *case.ignore, *(CLIENT_CACHES if lease else ()))
+        if platform.on_cluster_nodes:
+            ignored += cluster_nodes.OWN_FILES
+        self._observers: list[Observer | ObjectObserver] = [
+            Observer(name, node, ignored) for name, node in self.nodes.items()
+        ]
+        protected = platform.project.config.protected.paths
+        self._watchers = {name: stack.enter_context(Watcher(node, protected)) for name, node in self.nodes.items()}
+        self._labels = stack.enter_context(closing(LabelWatcher(lease.api))) if lease else None
+        self.secret_data: list[str] = []  # Of every Secret that the cluster held meanwhile, however briefly.
+        if lease:
+            stack.enter_context(closing(Follower(lease.api, "/api/v1/secrets", self._learn)))
+            built_in = {*lease.built_in, *(cluster_nodes.keys(self._machines) if platform.on_cluster_nodes else ())}
+            self._observers.append(ObjectObserver(lease.api, built_in, platform.ignores))
+        self._fresh = self.state = self._snapshots()
+
+    @property
+    def unwatched(self) -> str:
+        faults = (*(watcher.fault for watcher in self._watchers.values()), self._labels.fault if self._labels else "")
+        return next(filter(None, faults), "")
+
+    def play(self, purpose: Purpose, plan: Plan, values: Mapping[str, object]) -> Round:
+        pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds, self.cluster)
+        steps: list[StepRun] = []
+        try:
+            self._platform.begin(pass_)
+            for step in self._placed(plan.steps):
+                with _heartbeat(self._options.progress, f"{step.hook.name} ({purpose}, {step.target})", pass_):
+                    steps.append(self._fire(step, pass_))
+                if self._lease:
+                    self._lease.check_guard()
+                if steps[-1].failure:
+                    break
+            before, self.state = self.state, self._snapshots()
+        except HookcheckError as error:
+            # The node worked until the bundle's code ran on it, so this is the bundle's doing.
+            ran = self._with_aftermath(steps)
+            # A slow shutdown fails the probe well before the node's init ends.
+            rebooted = any(effect.change.verb is Verb.REBOOT for run in ran for effect in run.observed)
+            fault = "the node went down: it was rebooted or powered off" if rebooted else error.cause
+            return Round(purpose, plan.scenario, ran, fault=fault)
+        ran = (*self._with_aftermath(steps), *self._platform.refused())
+        return Round(purpose, plan.scenario, ran, self.since(before), self.since(self._fresh))
+
+    def ask(self, argv: Sequence[str]) -> dict[str, Completed]:
+        return {name: node.run(argv, timeout=self._options.step_seconds) for name, node in self.nodes.items()}
+
+    def since(self, earlier: Mapping[str, Snapshot]) -> tuple[Difference, ...]:
+        """`earlier` is a former `state`, of this testbed or of a like one."""
+        return tuple(
+            difference
+            for observer in self._observers
+            for difference in observer.compare(earlier[observer.target], self.state[observer.target])
+        )
+
+    def _placed(self, steps: Sequence[Step]) -> list[Step]:
+        return [replace(step, target=m.name) for step in steps for m in self._machines if step.target in m.targets]
+
+    def _learn(self, before: Object, after: Object) -> None:
+        self.secret_data.extend(secret_data.of_object(after))
+
+    def _fire(self, step: Step, pass_: Pass) -> StepRun:
+        started = time.monotonic()
+        try:
+            run = self._platform.fire(step, pass_)
+        except HookcheckError as error:
+            reason = error.cause if self.nodes[step.target].running else "the node went down before it"
+            run = StepRun(step, (), f"could not be started: {reason}")
+        return self._watched(replace(run, started=started, seconds=time.monotonic() - started))
+
+    def _watched(self, run: StepRun) -> StepRun:
+        in_cluster = self._labels.seen(run) if self._labels else ()
+        return replace(run, observed=(*run.observed, *self._watchers[run.step.target].seen(run), *in_cluster))
+
+    def _with_aftermath(self, steps: Sequence[StepRun]) -> tuple[StepRun, ...]:
+        """What happened while a node settled is put down to its last step."""
+        last = {run.step.target: run for run in steps}
+        return tuple(self._watched(run) if run is last[run.step.target] else run for run in steps)
+
+    def _snapshots(self) -> dict[str, Snapshot]:
+        for observer in self._observers:
+            if isinstance(observer, ObjectObserver):
+                observer.read_early()
+        return {observer.target: observer.snapshot() for observer in self._observers}
+
+
+@contextmanager
+def _heartbeat(progress: Progress, label: str, pass_: Pass) -> Iterator[None]:
+    done = threading.Event()
+
+    def beat() -> None:
+        seconds = 0
+        while not done.wait(_HEARTBEAT_SECONDS):
+            seconds += _HEARTBEAT_SECONDS
+            progress(f"{label}: still running after {seconds} s of {pass_.step_seconds:g}")
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

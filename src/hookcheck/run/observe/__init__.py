@@ -1,0 +1,1 @@
+"""Reads a node's state, and watches what is done to it."""

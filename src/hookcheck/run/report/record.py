@@ -1,0 +1,127 @@
+"""A case's run as a report shows it: in words, without secrets, and as plain data that can go between processes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypedDict
+
+from hookcheck.harness.state import Difference, Kind
+from hookcheck.harness.trace import Purpose, Round, StepRun, TaskRun, Trace
+from hookcheck.run.checks.wording import Wording, describe, is_ansible, subject
+from hookcheck.run.report.masking import Mask
+
+_MAX_CHANGES = 100
+_MAX_OUTPUT = 8000
+_TITLES = {
+    Purpose.APPLY: "Apply",
+    Purpose.REPEAT: "Second run",
+    Purpose.REMOVE: "Uninstall",
+    Purpose.RESET: "Reset",
+    Purpose.REVERSE: "Ties reversed",
+    Purpose.EXTRA: "Asked for by a check",
+}
+
+
+class TaskRecord(TypedDict):
+    name: str
+    place: str
+    status: str
+    seconds: float | None
+    no_log: bool
+    detail: str
+
+
+class StepRecord(TypedDict):
+    hook: str
+    stage: str
+    place: str
+    node: str
+    start: float | None  # Seconds since the case's first step. None if it was never started.
+    seconds: float
+    failure: str
+    tasks: list[TaskRecord]
+    output: str
+
+
+class ChangeRecord(TypedDict):
+    subject: str
+    node: str
+    summary: str
+    writer: str
+    diff: list[str]
+
+
+class RoundRecord(TypedDict):
+    title: str
+    scenario: str
+    fault: str
+    steps: list[StepRecord]
+    changes: list[ChangeRecord]
+    more_changes: int
+    should_change_nothing: bool
+
+
+def record(trace: Trace, wording: Wording) -> tuple[RoundRecord, ...]:
+    origin = min((run.started for round_ in trace.rounds for run in round_.steps if run.started), default=0)
+    recorder = _Recorder(wording, Mask(trace.secrets), origin)
+    return tuple(map(recorder.round, trace.rounds))
+
+
+@dataclass(frozen=True, slots=True)
+class _Recorder:
+    wording: Wording
+    mask: Mask
+    origin: float
+
+    def round(self, round_: Round) -> RoundRecord:
+        changes = sorted(round_.changes, key=_interest)
+        return RoundRecord(
+            title=_TITLES[round_.purpose],
+            scenario=round_.scenario,
+            fault=round_.fault,
+            steps=list(map(self._step, round_.steps)),
+            changes=[self._change(change, [round_]) for change in changes[:_MAX_CHANGES]],
+            more_changes=len(changes[_MAX_CHANGES:]),
+            should_change_nothing=round_.succeeded and round_.purpose in (Purpose.REPEAT, Purpose.REVERSE),
+        )
+
+    def _step(self, run: StepRun) -> StepRecord:
+        hook, has_tasks = run.step.hook, is_ansible(run)
+        said = [run.stdout, *(task.detail for task in run.tasks if not has_tasks), run.stderr]
+        said += (f"{wait.hook.name} {wait.fault}\n{wait.evidence}" for wait in run.waits if wait.fault)
+        output = self.mask.text("\n".join(text.strip("\n") for text in said if text.strip()))
+        return StepRecord(
+            hook=self.mask.text(hook.name),
+            stage=str(hook.stage),
+            place=self.wording.place(hook.span),
+            node=str(run.step.target),
+            start=run.started - self.origin if run.started else None,
+            seconds=run.seconds,
+            failure=self.mask.text(run.failure),
+            tasks=list(map(self._task, run.tasks)) if has_tasks else [],
+            output=output if len(output) <= _MAX_OUTPUT else f"(the start is left out)\n{output[-_MAX_OUTPUT:]}",
+        )
+
+    def _task(self, task: TaskRun) -> TaskRecord:
+        return TaskRecord(
+            name=task.name,
+            place=self.wording.place(task.span),
+            status=task.status.value,
+            seconds=task.seconds,
+            no_log=task.no_log,
+            detail=task.detail,
+        )
+
+    def _change(self, change: Difference, rounds: Sequence[Round]) -> ChangeRecord:
+        summary, *diff = describe(change, "before", "after")
+        return ChangeRecord(
+            subject=self.mask.text(subject(change)),
+            node=str(change.subject.target),
+            summary=self.mask.text(summary),
+            writer=self.mask.text(self.wording.writers(rounds)(change)),
+            diff=diff[2:],  # Without the two lines that name its sides.
+        )
+
+
+def _interest(change: Difference) -> tuple[bool, bool]:
+    """Files can be many, and those of a package say least."""
+    return change.subject.kind is Kind.FILE, bool(change.after and change.after.packaged)

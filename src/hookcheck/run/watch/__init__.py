@@ -1,5 +1,0 @@
-"""Watches a node from inside, and turns what happens there into effects for the rules to judge."""
-
-from hookcheck.run.watch.watcher import Watcher
-
-__all__ = ["Watcher"]
