@@ -53,7 +53,7 @@ def test_a_broken_driver_fails(pytester):
 
 def test_a_wrong_declaration_fails():
     class Mistyped(FileContract):
-        driver = SimpleNamespace(name="lab", throwaway=True, options=["region"], node=FakeDriver().node)
+        driver = SimpleNamespace(name="lab", throwaway=True, hookcheck_options=["region"], node=FakeDriver().node)
 
     with pytest.raises(TypeError, match="not DriverOption"), Mistyped._open(NodeSpec()):
         pass

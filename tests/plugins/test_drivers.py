@@ -17,7 +17,10 @@ from hookcheck.testing import FakeDriver
 
 class Lab(FakeDriver):
     name = "lab"
-    options = (DriverOption("region", "where the machines are", required=True), DriverOption("size", "how large"))
+    hookcheck_options = (
+        DriverOption("region", "where the machines are", required=True),
+        DriverOption("size", "how large"),
+    )
 
 
 class Pool:
@@ -96,6 +99,17 @@ def test_a_driver_that_states_no_capabilities_has_those_of_its_kind():
     assert capabilities_of(FakeDriver(throwaway=False)) == set()
 
 
+@pytest.mark.parametrize("own", [None, [], ["CAP_SYS_ADMIN"], {"region": "south"}, print])
+def test_a_drivers_other_attributes_are_its_own(install, day2_module, tmp_path, own):
+    day2_module("m")
+    driver = FakeDriver()
+    driver.options = driver.capabilities = own
+    install(drivers=[driver])
+    apply(tmp_path, "fake")
+    assert len(driver.nodes) == 1
+    assert capabilities_of(Plugins.load().driver("fake")) == {Capability.FRESH_NODES, Capability.CLUSTER_ACCESS}
+
+
 def test_a_run_asks_the_chosen_source_for_a_cluster_that_its_nodes_can_reach(install, tmp_path):
     play = "- hosts: localhost\n  tasks:\n    - kubernetes.core.k8s: {kind: Namespace, name: a, api_version: v1}\n"
     (tmp_path / "play.yml").write_text(play)
@@ -104,7 +118,7 @@ def test_a_run_asks_the_chosen_source_for_a_cluster_that_its_nodes_can_reach(ins
         apply(tmp_path, "fake", cluster="pool")
 
     cut_off = FakeDriver()
-    cut_off.capabilities = ()
+    cut_off.hookcheck_capabilities = ()
     install(drivers=[cut_off], clusters=[EmptyPool()])
     with pytest.raises(UsageError, match="this driver's nodes cannot reach"):
         apply(tmp_path, "fake", cluster="pool")
@@ -123,7 +137,7 @@ def test_the_choice_of_a_source():
 
 def test_a_driver_of_cluster_nodes_is_its_own_source(install):
     class Joined(Pool):
-        throwaway, capabilities = True, frozenset({Capability.CLUSTER_NODES})
+        throwaway, hookcheck_capabilities = True, frozenset({Capability.CLUSTER_NODES})
 
     install(drivers=[joined := Joined()])
     plugins = Plugins.load()
@@ -133,7 +147,7 @@ def test_a_driver_of_cluster_nodes_is_its_own_source(install):
             str(cluster.kubeconfig)
 
     lab = Lab()
-    lab.capabilities = {Capability.CLUSTER_NODES}
+    lab.hookcheck_capabilities = {Capability.CLUSTER_NODES}
     install(drivers=[lab])
     with pytest.raises(PluginError, match="not ClusterSource"):
         Plugins.load().driver("lab")

@@ -97,7 +97,10 @@ class DriverOption:
 
 
 class Driver(Protocol):
-    """It may also have `capabilities`, a set of `Capability`, and `options`, a sequence of `DriverOption`."""
+    """It may also have `hookcheck_capabilities`, a set of `Capability`, and `hookcheck_options`, its `DriverOption`s.
+
+    They have the prefix because a driver's other attributes are its own, whatever their names.
+    """
 
     @property
     def name(self) -> str: ...
@@ -112,11 +115,12 @@ class Driver(Protocol):
 
 def capabilities_of(driver: Driver) -> frozenset[Capability]:
     """A throwaway driver that states none is taken to reach clusters."""
-    stated = frozenset(getattr(driver, "capabilities", [Capability.CLUSTER_ACCESS] if driver.throwaway else []))
+    usual = [Capability.CLUSTER_ACCESS] if driver.throwaway else []
+    stated = frozenset(getattr(driver, "hookcheck_capabilities", usual))
     if Capability.CLUSTER_NODES in stated:
         stated |= {Capability.CLUSTER_ACCESS}
     return stated | {Capability.FRESH_NODES} if driver.throwaway else stated - {Capability.FRESH_NODES}
 
 
 def options_of(driver: Driver) -> tuple[DriverOption, ...]:
-    return tuple(getattr(driver, "options", ()))
+    return tuple(getattr(driver, "hookcheck_options", ()))

@@ -30,10 +30,10 @@ _CLUSTER_METHODS: _Types = {"load_image": bool}
 def guarded_driver(plugin: str, driver: Driver) -> Driver:
     guarded, part = _guarded_provider(plugin, "driver", driver)
     guarded.throwaway = conforming(driver.throwaway, bool, "Driver.throwaway")
-    guarded.capabilities = each_conforming(capabilities_of(driver), Capability)
-    guarded.options = each_conforming(options_of(driver), DriverOption)
+    guarded.hookcheck_capabilities = each_conforming(capabilities_of(driver), Capability)
+    guarded.hookcheck_options = each_conforming(options_of(driver), DriverOption)
     guarded.node = _guarded_context(part, driver, "node", _NODE_PROPERTIES, _NODE_METHODS)
-    if Capability.CLUSTER_NODES in guarded.capabilities:
+    if Capability.CLUSTER_NODES in guarded.hookcheck_capabilities:
         guarded.cluster = guarded_cluster_source(plugin, cast(ClusterSource, driver)).cluster
     return cast(Driver, guarded)
 

@@ -29,7 +29,7 @@ _LONGEST_GATE = 84  # A Unix socket's path has at most 107 bytes.
 class KindDriver:
     name = "kind"
     throwaway = True
-    capabilities = frozenset({Capability.CLUSTER_ACCESS, Capability.CLUSTER_NODES})
+    hookcheck_capabilities = frozenset({Capability.CLUSTER_ACCESS, Capability.CLUSTER_NODES})
 
     def __init__(self, cache: Cache | None = None) -> None:
         self._cache = cache
