@@ -10,12 +10,19 @@ from typing import get_args
 
 from hookcheck import api, hookspecs
 from hookcheck.harness.state import Entry, Subject
-from hookcheck.model.settings import Config, Protected
+from hookcheck.harness.third_party import ThirdParty
+from hookcheck.model.settings import Case, Config, Protected
+from hookcheck.model.verdict import Outcome
 from hookcheck.syntax.files import Files
 
 PINNED = Path(__file__).with_name("surface.txt")
+RELEASED = Path(__file__).with_name("released_surface.txt")  # As it was first published. It is never edited.
 FILES_MEMBERS = ("is_file", "is_dir", "children", "text", "yaml", "documents", "json")  # Through `Project.files`.
-INTERNAL = {"Map.duplicates", "Map.end", "Map.places", "Map.source", "Map.start"}  # How a mapping keeps its positions.
+INTERNAL = {
+    *("Map.duplicates", "Map.end", "Map.places", "Map.source", "Map.start"),  # How a mapping keeps its positions.
+    *("Outline[6]", "Read.given", "Rule.applies_to", "Text.extent"),  # Only lint itself uses these.
+    *("Round[0]", "Round.tasks", "Trace.of"),  # Their types are private.
+}
 # Of these classes, only the members listed here are public.
 PARTLY_PUBLIC = {
     "CheckContext": ("schedule",),
@@ -34,9 +41,18 @@ def surface():
     yield from described("Activity.protected", Protected)
     yield from described("Difference.subject", Subject)
     yield from described("Difference.after", Entry)
+    yield from members("Verdict.outcome", Outcome)
+    yield from attributes("Case", Case(Path()), ("name", "values"))
+    bundle = api.Bundle(Path(), "any", (), ())
+    yield from attributes("Inspection", api.Inspection(bundle, None), ("bundle", "project", "activities"))
+    yield from attributes("Platform", ThirdParty(bundle, None), ("bundle", "project", "case"))
     for name, hook in vars(hookspecs).items():
         if name.startswith("hookcheck_"):
             yield from described(f"hook {name}", hook)
+
+
+def attributes(name, instance, public):
+    return (f"{name}.{attribute}" for attribute in public if hasattr(instance, attribute))
 
 
 def described(name, value):
@@ -69,9 +85,15 @@ def members(name, cls):
 def test_the_public_surface_is_the_pinned_one():
     # Without module paths, which are private and differ between versions of Python.
     found = [re.sub(r"\b(?:hookcheck|collections|typing|pathlib|contextlib)(?:\.[a-z_]+)*\.", "", x) for x in surface()]
-    found = [line for line in found if line not in INTERNAL]
+    found = [line for line in found if re.split(r"[ (]", line)[0] not in INTERNAL]
     pinned = PINNED.read_text().splitlines()
     broken = [line for line in pinned if line not in found]
     assert not broken, "Removed or changed, which breaks plugins:\n" + "\n".join(broken)
     added = [line for line in found if line not in pinned]
     assert not added, f"If this is to be kept for good, add it to {PINNED.name}:\n" + "\n".join(added)
+
+
+def test_no_released_line_is_lost():
+    released = RELEASED.read_text().splitlines()
+    assert released
+    assert not set(released) - set(PINNED.read_text().splitlines())
