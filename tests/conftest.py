@@ -15,6 +15,8 @@ os.environ.setdefault("HOOKCHECK_KIND_IMAGE", "packages")  # No test asks an ima
 # A background job inherits an ignored SIGINT, and would pass that on to the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+collect_ignore = ["plugins/released_example"]  # Its tests need it installed, which test_example.py does.
+
 OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
 
 

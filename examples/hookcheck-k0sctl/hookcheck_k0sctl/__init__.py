@@ -2,13 +2,19 @@
 
 from pathlib import Path
 
-from hookcheck.api import Format, hookimpl, rules_in
-from hookcheck_k0sctl import cluster_file, dinitctl
+from hookcheck.api import Format, Settings, hookimpl, rules_in
+from hookcheck_k0sctl import cluster_file, converges, dinitctl, installer
 
 
 @hookimpl
 def hookcheck_formats():
-    return [Format("k0sctl", cluster_file.find, cluster_file.load)]
+    settings = Settings(case=(installer.K0S_CONFIG, converges.PREVIOUS_VALUES))
+    return [Format("k0sctl", cluster_file.find, cluster_file.load, platform=installer.K0sctl, settings=settings)]
+
+
+@hookimpl
+def hookcheck_checks():
+    return [converges.CHECK]
 
 
 @hookimpl

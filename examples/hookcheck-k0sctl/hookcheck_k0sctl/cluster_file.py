@@ -26,7 +26,8 @@ def load(claim: Claim, project: Project) -> Bundle:
             for hook in _hooks(action, _member(actions, action, dict, top), top):
                 steps.append(Step(f"{action}-{len(steps) + 1}", hook, target=f"host-{number}"))
     hooks = tuple(step.hook for steps in plans.values() for step in steps)
-    return Bundle(claim.path, "k0sctl", hooks, tuple(Plan(action, tuple(steps)) for action, steps in plans.items()))
+    actions = sorted(plans, key=lambda action: action != "apply")  # The first plan is the one for new hosts.
+    return Bundle(claim.path, "k0sctl", hooks, tuple(Plan(action, tuple(plans[action])) for action in actions))
 
 
 def _is_cluster_file(path: Path, project: Project) -> bool:

@@ -10,3 +10,4 @@ spec:
             - mkdir -p /etc/site
           after:
             - echo "$ZONE" > /etc/site/zone
+            - grep -q calico /etc/k0s/k0s.yaml

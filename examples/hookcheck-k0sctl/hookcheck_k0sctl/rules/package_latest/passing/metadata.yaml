@@ -1,0 +1,3 @@
+name: tools
+version: 1.0.0
+playbook: main.yaml

@@ -1,0 +1,11 @@
+apiVersion: k0sctl.k0sproject.io/v1beta1
+kind: Cluster
+spec:
+  hosts:
+    - role: controller+worker
+      ssh: {address: node1.example.invalid}
+      hooks:
+        apply:
+          after:
+            - sed -i 's/kuberouter/calico/' /etc/k0s/k0s.yaml
+            - dinitctl restart containerd

@@ -1,0 +1,12 @@
+apiVersion: k0sctl.k0sproject.io/v1beta1
+kind: Cluster
+spec:
+  hosts:
+    - role: controller+worker
+      ssh: {address: node1.example.invalid}
+      hooks:
+        apply:
+          before:
+            - mkdir -p /etc/site
+          after:
+            - echo "$ZONE" > /etc/site/zone
