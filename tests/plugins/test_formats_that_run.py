@@ -93,7 +93,7 @@ def test_the_platform_gets_its_case_setting(tmp_path, settings, zone):
     [
         ('zone = "north"', "case #1.zone", "Use `east` or `west`."),
         ('zones = "west"', "unknown key `zones`", "Did you mean `zone`?"),
-        ('keys = ["gone"]', "names 'gone', which does not exist", "relative to"),
+        ('keys = ["gone"]', "names 'gone', which does not exist", "Give a path that exists, relative to"),
     ],
 )
 def test_a_wrong_setting_is_refused(tmp_path, settings, cause, remedy):

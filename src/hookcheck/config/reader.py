@@ -57,9 +57,9 @@ def read_config(path: Path, formats: Mapping[str, Settings] | None) -> Config | 
     )
     for settings in (formats or {}).values():
         for name in (name for case in cases for name in written_paths(settings.case, case)):
-            _existing(name, "case", path)
+            _existing(name, "case", path, "a path that exists")
         for name in (name for each in declarations for name in written_paths(settings.bundle, each)):
-            _existing(name, "bundle", path)
+            _existing(name, "bundle", path, "a path that exists")
     return Config(
         directory=path.parent,
         file=path,
@@ -87,12 +87,12 @@ def _added(entry: dict[str, Any], core: dict[str, Any], table: str) -> dict[str,
     return {key: value for key, value in entry.items() if key not in keys_of(core, table)}
 
 
-def _existing(name: str, table: str, config: Path) -> Path:
+def _existing(name: str, table: str, config: Path, wanted: str = "the bundle's directory or file") -> Path:
     path = normal(config.parent / name)
     if not os.path.exists(path):  # noqa: PTH110 (`Path.exists` can raise)
         raise UsageError(
             f"{config}: a [[{table}]] names {name!r}, which does not exist.",
-            "Give the bundle's directory or file, relative to the configuration.",
+            f"Give {wanted}, relative to the configuration.",
         )
     return path
 
