@@ -21,7 +21,7 @@ from hookcheck.drivers.kind.image_facts import BUSYBOX
 from hookcheck.drivers.kind.tools import KUBERNETES
 from hookcheck.formats.helmsman.platform import Helmsman, terminal
 from hookcheck.model.verdict import Outcome
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.suite import Suite
 
 _CHECKS = ["apply", "idempotent", "success", "forbidden"]
@@ -51,7 +51,7 @@ def second_case(settings: Settings) -> Iterator[Result]:
     names = [f"case{number}" for number in range(1 + settings.slow_repetitions)]
     root = write(settings.scratch, {**_PROJECT, "hookcheck.toml": "\n".join(map(_CASE.format, names))})
     entering = _COMMANDS * _seconds_to_enter()
-    with closing(Suite(root, [root], Options("sandbox", 120, _progress))) as suite:
+    with closing(Suite(root, [root], RunOptions("sandbox", 120, _progress))) as suite:
         _, *later = (_timed_case(suite, name) for name in names)
     whole = Timing("The whole case", [Sample(seconds) for seconds, _ in later])
     theirs = Timing("kubectl, helm and the hooks", [Sample(commands - entering) for _, commands in later])

@@ -12,7 +12,7 @@ import pytest
 from hookcheck.model.errors import UsageError
 from hookcheck.report.escaping import printable
 from hookcheck.run.report import markdown, page
-from hookcheck.run.report.results import Details, Item, Result, Results, details_of
+from hookcheck.run.report.results import CaseDetails, Item, ItemResult, Results, details_of
 from hookcheck.syntax.saving import check_writable, save
 from pytest_hookcheck.items import CheckItem
 from pytest_hookcheck.summary import STAND_IN
@@ -53,15 +53,15 @@ class Recorder:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            self._items[report.nodeid] = Item(report.nodeid or ".", "collection", Result.ERROR, _OWN_TEST)
+            self._items[report.nodeid] = Item(report.nodeid or ".", "collection", ItemResult.ERROR, _OWN_TEST)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._expect([report.nodeid])
         item = self._items[report.nodeid]
         if item.result.is_bad or (report.passed and report.when != "call"):
             return
-        own = Details(stand_ins=[str(text) for label, text in report.user_properties if label == STAND_IN])
-        result = Result.ERROR if report.failed and report.when != "call" else Result(report.outcome)
+        own = CaseDetails(stand_ins=[str(text) for label, text in report.user_properties if label == STAND_IN])
+        result = ItemResult.ERROR if report.failed and report.when != "call" else ItemResult(report.outcome)
         details = item.details or json.loads(getattr(report, _DETAILS, "{}")) or own
         self._items[report.nodeid] = replace(item, result=result, message=_message(report), details=details)
 

@@ -7,7 +7,7 @@ import pytest
 
 from hookcheck.lint.options import LintOptions, names_in
 from hookcheck.model.errors import HookcheckError
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.suite import Suite
 from pytest_hookcheck import reporting
 from pytest_hookcheck.collection import Collection, take_arguments
@@ -46,9 +46,9 @@ def open_hosts(config: pytest.Config) -> closing[Hosts]:
     return closing(Hosts(config.stash[_SUITE], config.getoption("hookcheck_timeout")))
 
 
-def _options(config: pytest.Config, progress: Progress) -> Options:
+def _options(config: pytest.Config, progress: Progress) -> RunOptions:
     rootfs: str | None = config.getoption("hookcheck_rootfs")
-    return Options(
+    return RunOptions(
         driver=config.getoption("hookcheck_driver"),
         driver_options=tuple(config.getoption("hookcheck_driver_option")),
         cluster=config.getoption("hookcheck_cluster"),

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from hookcheck.lint import discover
-from hookcheck.lint import external
+from hookcheck.lint import discover, external
 from hookcheck.lint.external import tool
-from hookcheck.lint.external.ansible_settings import Settings
-from hookcheck.lint.external.targets import Kind, targets_of
+from hookcheck.lint.external.ansible_settings import AnsibleLintSettings
+from hookcheck.lint.external.targets import FileKind, targets_of
 from hookcheck.model.errors import UsageError
 from hookcheck.model.report import Report
 from hookcheck.plugins import Plugins
@@ -61,15 +60,15 @@ def test_each_file_of_a_bundle_has_its_kind(tmp_path):
     named = [Path(name) for name in ("m", "dsf.yaml", "kubeadm.plugins.d", "site.yml")]
     bundles = discover(named, project, Plugins.load()).bundles
     assert {project.display(p): kind for each in bundles for p, kind in targets_of(each, project.files).items()} == {
-        "m/main.yaml": Kind.PLAYBOOK,
-        "m/metadata.yaml": Kind.DATA,
-        "m/steps.yml": Kind.TASKS,
-        "m/vars/a.yml": Kind.PART,
-        "m/files/b.yml": Kind.DATA,
-        "dsf.yaml": Kind.DATA,
-        PLUGIN: Kind.TASKS,
-        "site.yml": Kind.PLAYBOOK,
-        "shared/s.yml": Kind.TASKS,
+        "m/main.yaml": FileKind.PLAYBOOK,
+        "m/metadata.yaml": FileKind.DATA,
+        "m/steps.yml": FileKind.TASKS,
+        "m/vars/a.yml": FileKind.PART,
+        "m/files/b.yml": FileKind.DATA,
+        "dsf.yaml": FileKind.DATA,
+        PLUGIN: FileKind.TASKS,
+        "site.yml": FileKind.PLAYBOOK,
+        "shared/s.yml": FileKind.TASKS,
     }
 
 
@@ -159,7 +158,7 @@ def test_both_linters_see_what_they_would_pass_over_and_keep_their_configuration
     ],
 )
 def test_exclude_paths(tmp_path, pattern, excluded):
-    settings = Settings(tmp_path, None, {"exclude_paths": [pattern.replace("ROOT", str(tmp_path))]})
+    settings = AnsibleLintSettings(tmp_path, None, {"exclude_paths": [pattern.replace("ROOT", str(tmp_path))]})
     assert settings.excludes(tmp_path / "a/b/c.yml") is excluded
 
 

@@ -8,7 +8,7 @@ import pytest
 from contexts import context
 from hookcheck.api import Capability, Check, Completed, Fresh, Play, Query, Verdict, hookimpl
 from hookcheck.model.errors import PluginError
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.runner import Runner
 from hookcheck.run.suite import Suite
 from hookcheck.testing import FakeDriver, verdicts_of
@@ -130,9 +130,9 @@ def test_a_check_that_the_driver_cannot_serve_says_so_and_is_not_played(bundle):
 
 def test_a_real_machine_cannot_serve_a_second_set_of_nodes(bundle):
     check = Check("alone", passes, rounds=lambda context: [Play({"motd": "second"})])
-    suite = Suite(bundle, [bundle], Options("sandbox", 5, print))
+    suite = Suite(bundle, [bundle], RunOptions("sandbox", 5, print))
     asked = context(suite.bundles[0], suite._project, throwaway=False, values={"motd": "first"})
-    runner = Runner(driver_of(overwrites, throwaway=False), Options("fake", 5, print), asked.project)
+    runner = Runner(driver_of(overwrites, throwaway=False), RunOptions("fake", 5, print), asked.project)
     verdict = runner.run(asked, [*asked.services.plugins.checks, check]).judge(check, asked)
     assert (verdict.outcome, verdict.message) == ("skipped", "not judged, because this machine cannot be renewed")
 
@@ -163,7 +163,7 @@ def boom(*arguments):
 )
 def test_a_faulty_check_is_named_and_the_others_go_on(bundle, parts, fault):
     plugin = Plugin(Check("faulty", **parts), driver=driver_of(overwrites))
-    with closing(Suite(bundle, [bundle], Options("fake", 5, print, keep_failed=True), [plugin])) as suite:
+    with closing(Suite(bundle, [bundle], RunOptions("fake", 5, print, keep_failed=True), [plugin])) as suite:
         items = suite.items(suite.bundles[0])
         with pytest.raises(PluginError, match=f"plugin Plugin: check faulty failed: .*{fault}"):
             items["faulty[a]"]()

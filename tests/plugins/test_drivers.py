@@ -10,7 +10,7 @@ from hookcheck.cli import main
 from hookcheck.model.errors import PluginError, UsageError
 from hookcheck.model.node import capabilities_of
 from hookcheck.plugins import Plugins
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.suite import Suite
 from hookcheck.testing import FakeDriver
 
@@ -63,7 +63,7 @@ def install(monkeypatch):
 
 
 def apply(project, driver="lab", **options):
-    with closing(Suite(project, [project], Options(driver, 60, print, **options))) as suite:
+    with closing(Suite(project, [project], RunOptions(driver, 60, print, **options))) as suite:
         (bundle,) = suite.bundles
         suite.judge(bundle, *suite.checks(bundle)[0])
 

@@ -11,7 +11,7 @@ from hookcheck.lint import discover, lint
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.errors import PluginError, UsageError
 from hookcheck.plugins import Plugins
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.runner import Runner
 from hookcheck.testing import FakeDriver
 from trees import play, write
@@ -67,7 +67,7 @@ def run(root, driver, keys="", **changes):
     project = plugins.open_project(write(root, JOB | {"hookcheck.toml": CASE + keys}))
     [bundle] = discover([], project, plugins).bundles
     asked = replace(context(bundle, project, plugins=plugins), case=project.config.cases[0])
-    return Runner(driver, Options(driver.name, 60, print), project).run(asked, plugins.checks).trace
+    return Runner(driver, RunOptions(driver.name, 60, print), project).run(asked, plugins.checks).trace
 
 
 @pytest.mark.node

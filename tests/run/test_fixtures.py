@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.suite import Suite
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -14,7 +14,7 @@ PROJECTS = sorted(path.parent for path in FIXTURES.glob("*/*/*/expected.yaml"))
 
 
 def marked(project):
-    suite = Suite(project, [project], Options("sandbox", 1, print))
+    suite = Suite(project, [project], RunOptions("sandbox", 1, print))
     marks = [pytest.mark.cluster] if any(map(suite.uses_cluster, suite.bundles)) else []
     return pytest.param(project, marks=marks, id=project.relative_to(FIXTURES).as_posix())
 

@@ -8,7 +8,7 @@ import pytest
 from contexts import context
 from hookcheck.api import Completed
 from hookcheck.project import Project
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.runner import Runner
 from hookcheck.testing import FakeDriver
 from trees import HARMLESS, bundles_in, module, play, write
@@ -40,7 +40,7 @@ class Run:
         [bundle] = bundles_in(write(root, files), *named).values()
         self.calls, self._effect = [], effect
         self.driver = FakeDriver(self._behave, throwaway=throwaway)
-        runner = Runner(self.driver, Options("fake", 5, print, keep_failed=keep), Project.open(root, []))
+        runner = Runner(self.driver, RunOptions("fake", 5, print, keep_failed=keep), Project.open(root, []))
         asked = context(bundle, runner.project, throwaway=throwaway, **case)
         self.trace = runner.run(asked, asked.services.plugins.checks).trace
         self.rounds = [f"{each.purpose} {each.scenario}" for each in self.trace.rounds]

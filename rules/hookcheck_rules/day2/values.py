@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hookcheck.api import Inspection, Read
-from hookcheck.formats.day2.shapes import Shape
+from hookcheck.formats.day2.shapes import ValueShape
 from hookcheck_rules.day2.modules import module_of, outline_of
 
 VALUES = "values"
@@ -14,12 +14,12 @@ _ANSIBLE_NAMES = {"hostvars", "groups", "group_names", "play_hosts", "vars", "en
 
 
 @dataclass(frozen=True, slots=True)
-class Key:
+class SchemaKey:
     """One step of a read below `values`."""
 
     read: Read
     depth: int  # How many parts of the read lead to it, itself included.
-    holder: Shape
+    holder: ValueShape
 
     @property
     def name(self) -> str:
@@ -36,21 +36,21 @@ class Key:
 
 @dataclass(frozen=True, slots=True)
 class Values:
-    shape: Shape | None
+    shape: ValueShape | None
     reads: tuple[Read, ...]
     undefined: tuple[Read, ...]  # Of variables other than `values`, which neither Ansible nor the playbook defines.
-    undeclared: tuple[Key, ...]
-    unguarded: tuple[Key, ...]
+    undeclared: tuple[SchemaKey, ...]
+    unguarded: tuple[SchemaKey, ...]
 
 
 def values_of(inspection: Inspection) -> Values:
     """For `inspection.shared`. Each faulty key is listed once, where it is first read."""
     module, outline = module_of(inspection), outline_of(inspection)
-    shape = Shape.of(module.schema, [(module.schema, True)]) if module and module.schema is not None else None
+    shape = ValueShape.of(module.schema, [(module.schema, True)]) if module and module.schema is not None else None
     reads, defined = tuple(outline.reads()) if module else (), outline.defined
     undefined: list[Read] = []
-    undeclared: dict[str, Key] = {}
-    unguarded: dict[str, Key] = {}
+    undeclared: dict[str, SchemaKey] = {}
+    unguarded: dict[str, SchemaKey] = {}
     for read in (read for read in reads if read.name not in defined):
         if read.name != VALUES:
             if read.name not in _ANSIBLE_NAMES and not read.name.startswith(_ANSIBLE_PREFIXES):
@@ -63,10 +63,10 @@ def values_of(inspection: Inspection) -> Values:
     return Values(shape, reads, tuple(undefined), tuple(undeclared.values()), tuple(unguarded.values()))
 
 
-def _first_doubtful(read: Read, shape: Shape) -> Key | None:
+def _first_doubtful(read: Read, shape: ValueShape) -> SchemaKey | None:
     """The first key on the way that is not declared, or that may be absent where the read needs it."""
     for depth, name in enumerate(read.path[1:], 2):
-        key = Key(read, depth, shape)
+        key = SchemaKey(read, depth, shape)
         is_there = shape.requires(name) or (read.conditional and shape.may_require(name))
         if not shape.has(name) or not (key.is_guarded or is_there or read.printed):
             return key

@@ -9,7 +9,7 @@ from pathlib import Path
 from hookcheck.harness import playbook
 from hookcheck.harness.cluster.images import ANNOUNCE_TASKS, ImageWatcher
 from hookcheck.harness.platform import Pass
-from hookcheck.harness.script import Script, environment_of, interpreter_of
+from hookcheck.harness.script import NodeScript, environment_of, interpreter_of
 from hookcheck.harness.trace import StepRun
 from hookcheck.harness.workspace import COPY, Workspace, write
 from hookcheck.model.bundle import Playbook, Role, ShellScript, Step, TaskFile
@@ -27,7 +27,7 @@ def run_script(step: Step, pass_: Pass, environment: Mapping[str, object] | None
     write(node, path, code.text)
     interpreter = [code.shell] if code.shell else interpreter_of(code.text)
     variables = environment_of(pass_.values if environment is None else environment)
-    return Script(interpreter, path, code.text, cwd, variables, code.arguments or ()).run(
+    return NodeScript(interpreter, path, code.text, cwd, variables, code.arguments or ()).run(
         node, step, pass_.step_seconds
     )
 

@@ -15,7 +15,7 @@ _ONE_STREAM = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 
 
 @dataclass(frozen=True, slots=True)
-class Script:
+class NodeScript:
     interpreter: Sequence[str]
     path: str  # In the node.
     text: Text

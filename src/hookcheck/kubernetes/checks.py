@@ -6,7 +6,7 @@ from hookcheck.kubernetes import custom, names
 from hookcheck.kubernetes.catalogue import catalogue
 from hookcheck.kubernetes.fields import field_faults
 from hookcheck.kubernetes.objects import Fault, Object, dig, known_text, required
-from hookcheck.kubernetes.schemas import Shape, built_in, metadata_only
+from hookcheck.kubernetes.schemas import ObjectShape, built_in, metadata_only
 from hookcheck.kubernetes.workloads import workload_faults
 from hookcheck.model.errors import nearest
 from hookcheck.model.holes import is_known
@@ -69,7 +69,7 @@ def _unchecked(document: Object, reason: str) -> Iterator[Fault]:
     yield from _shaped(document, metadata_only(), partial=True, spells_name=False)
 
 
-def _shaped(document: Object, shape: Shape, partial: bool, *, spells_name: bool = True) -> Iterator[Fault]:
+def _shaped(document: Object, shape: ObjectShape, partial: bool, *, spells_name: bool = True) -> Iterator[Fault]:
     yield from shape.faults(document, partial=partial)
     if spells_name:  # An aggregated API server has rules of its own.
         yield from names.name_of(document["kind"]).faults(("metadata", "name"), dig(document, "metadata", "name"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hookcheck.kubernetes.objects import Object, dig, entries
-from hookcheck.kubernetes.schemas import METADATA, Shape
+from hookcheck.kubernetes.schemas import METADATA, ObjectShape
 from hookcheck.model.holes import is_known
 from hookcheck.syntax.data import ParseError, plain
 from hookcheck.syntax.files import Files
@@ -25,11 +25,11 @@ class Definition:
     """The schema of each version that is served, compiled when it is first needed."""
 
     schemas: dict[str, dict[str, Any]]
-    _shapes: dict[str, Shape] = field(default_factory=dict, compare=False)
+    _shapes: dict[str, ObjectShape] = field(default_factory=dict, compare=False)
 
-    def shape(self, version: str) -> Shape:
+    def shape(self, version: str) -> ObjectShape:
         if version not in self._shapes:
-            self._shapes[version] = Shape(self.schemas[version])
+            self._shapes[version] = ObjectShape(self.schemas[version])
         return self._shapes[version]
 
 

@@ -30,7 +30,7 @@ _NATIVE = re.compile(r"-?\d+|[Tt]rue|[Ff]alse|[\[{].*", re.DOTALL)
 _WITH_GAP = re.compile(r"|[-.:@].*|.*[-.:/@]|[KMGTPE]i")
 
 
-class Shape:
+class ObjectShape:
     """A compiled schema, whose references lead only to Kubernetes' own definitions."""
 
     def __init__(self, schema: dict[str, Any]) -> None:
@@ -78,13 +78,13 @@ class Shape:
 
 
 @cache
-def built_in(definition: str) -> Shape:
-    return Shape({"$ref": f"#/definitions/{definition}"})
+def built_in(definition: str) -> ObjectShape:
+    return ObjectShape({"$ref": f"#/definitions/{definition}"})
 
 
 @cache
-def metadata_only() -> Shape:
-    return Shape({"properties": {"metadata": METADATA}})
+def metadata_only() -> ObjectShape:
+    return ObjectShape({"properties": {"metadata": METADATA}})
 
 
 def _referenced(schema: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from hookcheck.lint.examination import Examination, examine
 from hookcheck.lint.identity.fingerprints import Fingerprints
 from hookcheck.lint.identity.links import under_one_name
 from hookcheck.lint.options import LintOptions
-from hookcheck.lint.partial.checked_files import Reach
+from hookcheck.lint.partial.checked_files import CheckedFiles
 from hookcheck.lint.partial.scope import root_of, scope_of
 from hookcheck.lint.partial.surroundings import Surroundings
 from hookcheck.lint.policy.comments import Comments
@@ -91,7 +91,7 @@ class Linter:
         if self._by_bundle:
             named = [bundle.path for bundle in bundles if traits_of(bundle).is_general]
         examined = self._rest.added_to(examined, self._rest.shared(named, bundles), is_only_use=not self._by_bundle)
-        reach = Reach(bundles, examined, self._project.files, is_whole)
+        reach = CheckedFiles(bundles, examined, self._project.files, is_whole)
         problems = under_one_name((*examined.problems, *self._audit.problems(reach.files, examined, is_whole)))
         chosen = [problem for problem in problems if self.selection.includes(problem.rule)]
         hidden = {(each.span, each.rule, each.message) for each in problems if not self.selection.includes(each.rule)}

@@ -152,9 +152,9 @@ class Plugins:
             yield plugin, collected
 
     def _guarded(self, plugin: str, hook: str, answer: object) -> Any:
-        from hookcheck.plugins.guards import Guard
+        from hookcheck.plugins.guards import PluginGuard
 
-        return getattr(Guard(plugin, lambda: self.rules), hook.removeprefix("hookcheck_"))(answer)
+        return getattr(PluginGuard(plugin, lambda: self.rules), hook.removeprefix("hookcheck_"))(answer)
 
     def _merged(self, hook: str) -> dict[str, Any]:
         return {name: grammar for _, table in self._answers(hook, dict) for name, grammar in table.items()}

@@ -22,7 +22,7 @@ from hookcheck.syntax.data import ParseError
 
 
 @dataclass(frozen=True, slots=True)
-class Guard:
+class PluginGuard:
     """Each public method takes the answer to the hook of its name."""
 
     plugin: str

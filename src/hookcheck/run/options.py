@@ -10,7 +10,7 @@ from hookcheck.model.node import Driver, Progress, options_of
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class RunOptions:
     driver: str
     step_seconds: float
     progress: Progress

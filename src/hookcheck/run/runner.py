@@ -22,7 +22,7 @@ from hookcheck.run.cluster.node import connect
 from hookcheck.run.judging import CaseRun
 from hookcheck.run.nodes import cluster_nodes
 from hookcheck.run.nodes.testbed import Testbed
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.platforms import platform_for
 from hookcheck.run.report.masking import Mask, conceal
 from hookcheck.run.rounds import Rounds
@@ -31,7 +31,7 @@ from hookcheck.run.rounds import Rounds
 @dataclass(frozen=True, slots=True)
 class Runner:
     driver: Driver
-    options: Options
+    options: RunOptions
     project: Project
     clusters: Clusters | None = None
 

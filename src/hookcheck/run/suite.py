@@ -25,7 +25,7 @@ from hookcheck.run.judging import CaseRun
 from hookcheck.run.linting import Linting
 from hookcheck.run.nodes import real_machine
 from hookcheck.run.nodes.testbed import Testbed
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.platforms import is_run, platform_for
 from hookcheck.run.report.summary import summarise
 from hookcheck.run.runner import Runner
@@ -34,7 +34,7 @@ from hookcheck.run.runner import Runner
 class Suite:
     """Raises `HookcheckError` if the paths, the configuration or the options are wrong."""
 
-    def __init__(self, cwd: Path, paths: Sequence[Path], options: Options, plugins: Iterable[object] = ()) -> None:
+    def __init__(self, cwd: Path, paths: Sequence[Path], options: RunOptions, plugins: Iterable[object] = ()) -> None:
         self._plugins = Plugins.load(plugins, options.rule_directories)
         self._project = self._plugins.open_project(cwd, paths)
         self._wording = Wording(cwd)

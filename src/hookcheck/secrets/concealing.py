@@ -14,7 +14,7 @@ from hookcheck.model.source import Hop, Span
 from hookcheck.project import Project
 from hookcheck.secrets.finder import Secrets, secrets_in, words_of
 from hookcheck.secrets.masker import MASK, SHORTEST, Masker, masked
-from hookcheck.secrets.unlogged import Redaction, Variables, figures_of, keys_of, values_of
+from hookcheck.secrets.unlogged import DefinedVariables, Redaction, figures_of, keys_of, values_of
 
 _NONE = frozenset[str]()
 _ARCHIVES = (".tgz", ".gz", ".tar", ".zip")
@@ -40,7 +40,7 @@ class Concealer:
         self._known: dict[tuple[Path, frozenset[str]], Secrets] = {}
         self._keys: dict[Path, set[str]] = {}
         self._maskers: dict[frozenset[str], Masker] = {}
-        self._variables = Variables(project.files)
+        self._variables = DefinedVariables(project.files)
         self._configured = {word for case in project.config.cases for word in words_of(case.secret_values)}
 
     def is_unlogged(self, span: Span, via: Sequence[Hop] = ()) -> bool:

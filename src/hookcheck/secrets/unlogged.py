@@ -108,7 +108,7 @@ class Redaction:
         return text in self._values or not self._value_words.isdisjoint(set(_WORD.findall(text)) - self._keys)
 
 
-class Variables:
+class DefinedVariables:
     """Whatever the files that lint has read give for a name, in any scope."""
 
     def __init__(self, files: Files) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from hookcheck.hookspecs import hookimpl
 from hookcheck.model.node import Driver
 from hookcheck.model.verdict import Verdict
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.suite import Suite
 
 _STEP_SECONDS = 600
@@ -25,7 +25,7 @@ def verdicts_of(bundle: Path, driver: Driver, plugins: Iterable[object] = ()) ->
             return [driver]
 
     path = bundle.absolute()
-    options = Options(driver.name, _STEP_SECONDS, lambda message: None)
+    options = RunOptions(driver.name, _STEP_SECONDS, lambda message: None)
     with closing(Suite(path if path.is_dir() else path.parent, [path], options, [Provider(), *plugins])) as suite:
         assert len(suite.bundles) == 1, f"{bundle} holds {len(suite.bundles)} bundles, not one."
         return {name: judge() for name, judge in suite.items(suite.bundles[0]).items()}

@@ -5,7 +5,7 @@ import pytest
 from hookcheck.drivers.kind.driver import KindDriver
 from hookcheck.drivers.kind.image_facts import BUSYBOX
 from hookcheck.run.cluster.lease import Clusters
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 
 SERVE = "echo served > /tmp/index.html && exec httpd -f -p 8080 -h /tmp"
 # Debian's BusyBox crashes on `wget -T`.
@@ -20,7 +20,7 @@ def test_a_job_reaches_a_service_by_its_names(tmp_path, shared_cluster):
         argv = [shared_cluster.programs / "kubectl", *options, *arguments]
         return subprocess.run(argv, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    clusters = Clusters(KindDriver(), Options("kind", 60, print))
+    clusters = Clusters(KindDriver(), RunOptions("kind", 60, print))
     try:
         with clusters.lease() as lease:
             lease.renew()

@@ -13,7 +13,7 @@ from hookcheck.drivers.sandbox.isolation import Probe
 from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 from hookcheck.model.node import NodeSpec
 from hookcheck.run.cluster.lease import Clusters
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.testing.contract import DriverContract
 
 
@@ -24,7 +24,7 @@ def driver():
 
 @pytest.fixture(scope="module")
 def lease(driver):
-    with closing(Clusters(driver, Options("kind", 60, print))) as clusters, clusters.lease() as lease:
+    with closing(Clusters(driver, RunOptions("kind", 60, print))) as clusters, clusters.lease() as lease:
         lease.renew()
         yield lease
 

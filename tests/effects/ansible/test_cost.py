@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from hookcheck.effects.record import Record
-from hookcheck.kubernetes.schemas import Shape
+from hookcheck.kubernetes.schemas import ObjectShape
 from hookcheck.model import limits
 from trees import play, report_on, write
 
@@ -151,9 +151,9 @@ def test_a_macro_that_walks_an_unknown_value_ends(tmp_path, template_steps):
 
 
 def test_the_schema_of_a_custom_resource_is_compiled_once(tmp_path, monkeypatch):
-    compiled, compile_schema = [], Shape.__init__
+    compiled, compile_schema = [], ObjectShape.__init__
     monkeypatch.setattr(
-        Shape, "__init__", lambda self, schema: (compiled.append(schema), compile_schema(self, schema))[1]
+        ObjectShape, "__init__", lambda self, schema: (compiled.append(schema), compile_schema(self, schema))[1]
     )
     task = "- kubernetes.core.k8s: {definition: {apiVersion: example.com/v1, kind: Widget, metadata: {name: w%d}}}\n"
     files = {"site.yml": play("".join(task % n for n in range(5))), "a/crd.yml": DEFINITION, "b/crd.yml": DEFINITION}

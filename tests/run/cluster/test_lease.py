@@ -12,7 +12,7 @@ from hookcheck.plugins import Plugins
 from hookcheck.run.cluster import acceptance, guard
 from hookcheck.run.cluster.lease import Clusters
 from hookcheck.run.cluster.objects import ObjectObserver
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.syntax.files import Files
 
 pytestmark = [pytest.mark.node, pytest.mark.cluster]
@@ -57,7 +57,7 @@ spec: {template: {spec: {hostPID: true, restartPolicy: Never, containers: [{name
 
 @pytest.fixture
 def lease():
-    clusters = Clusters(Plugins.load().cluster_sources["kind"], Options("sandbox", 60, print))
+    clusters = Clusters(Plugins.load().cluster_sources["kind"], RunOptions("sandbox", 60, print))
     with closing(clusters), clusters.lease() as lease:
         yield lease
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from hookcheck.harness.cluster.api import Stored
 from hookcheck.harness.state import CLUSTER, Difference, Kind, Subject
 from hookcheck.run.checks.wording import differences
-from hookcheck.run.cluster.normalise import essence, is_automatic, is_transient
+from hookcheck.run.cluster.normalise import is_automatic, is_transient, normalise
 from hookcheck.run.cluster.objects import ObjectObserver, entry
 
 
@@ -19,14 +19,14 @@ def test_status_and_server_metadata_are_not_state():
     noisy = stored(
         "ConfigMap", {"uid": "1", "annotations": {"deployment.kubernetes.io/revision": "2"}}, status={"a": 1}
     )
-    assert essence(noisy) == essence(stored("ConfigMap"))
-    assert essence(stored("ConfigMap", {"labels": {"a": "b"}})) != essence(stored("ConfigMap"))
+    assert normalise(noisy) == normalise(stored("ConfigMap"))
+    assert normalise(stored("ConfigMap", {"labels": {"a": "b"}})) != normalise(stored("ConfigMap"))
 
 
 def test_an_address_is_state_only_if_it_was_asked_for():
     spec = {"clusterIP": "10.96.0.7"}
-    assert essence(stored("Service", written_by("helm"), spec=spec))["spec"] == {}
-    assert essence(stored("Service", written_by("helm", clusterIP=True), spec=spec))["spec"] == spec
+    assert normalise(stored("Service", written_by("helm"), spec=spec))["spec"] == {}
+    assert normalise(stored("Service", written_by("helm", clusterIP=True), spec=spec))["spec"] == spec
 
 
 def test_what_controllers_own_or_make_is_told_from_what_hooks_make():
@@ -38,7 +38,7 @@ def test_what_controllers_own_or_make_is_told_from_what_hooks_make():
 
 def test_a_secret_is_shown_only_as_changed():
     applied = {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "b2xk"}}
-    old, new = (entry(essence(stored("Secret", applied, data={"key": value}))) for value in ("b2xk", "bmV3"))
+    old, new = (entry(normalise(stored("Secret", applied, data={"key": value}))) for value in ("b2xk", "bmV3"))
     subject = Subject(CLUSTER, Kind.OBJECT, "Secret a")
     assert differences([Difference(subject, old, new)], "before", "after") == "  Secret a: data.key changed"
     assert "b2xk" not in differences([Difference(subject, None, old)], "before", "after")

@@ -13,7 +13,7 @@ from hookcheck.formats.kubeadm.scope import HookScope
 from hookcheck.model.errors import HookcheckError
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.run.platforms import is_run, platform_for
 from hookcheck.run.runner import Runner
 
@@ -38,7 +38,7 @@ def load(root, files=None, named="."):
 
 
 def run_without_nodes(bundle, project, **case):
-    return Runner(None, Options("sandbox", 60, print), project).run(context(bundle, project, **case), ()).trace
+    return Runner(None, RunOptions("sandbox", 60, print), project).run(context(bundle, project, **case), ()).trace
 
 
 @pytest.mark.parametrize(

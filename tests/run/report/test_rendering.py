@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
 from hookcheck.run.report import markdown, page
-from hookcheck.run.report.results import Item, Result, Results
+from hookcheck.run.report.results import Item, ItemResult, Results
 
 HOSTILE = (
     "</pre></style></title><script>document.title=1</script><img src=http://127.0.0.1:9/a onerror=alert(1)>"
@@ -30,9 +30,9 @@ def everywhere(text):
     run = {"case": text, "unreached": [text], "kept": [text], "rounds": rounds}
     details = {"warnings": [text], "notes": [text], "stand_ins": [text], "run": run}
     return results(
-        Item("good", "lint", Result.PASSED),
-        Item(text, text, Result.FAILED, f"{text}\n{text}", details),
-        Item(text, "reset", Result.SKIPPED, text),
+        Item("good", "lint", ItemResult.PASSED),
+        Item(text, text, ItemResult.FAILED, f"{text}\n{text}", details),
+        Item(text, "reset", ItemResult.SKIPPED, text),
         Item(text, "order"),
         caveats=[text],
     )
@@ -86,8 +86,8 @@ def test_users_text_makes_no_markup_in_markdown():
 
 
 def test_a_long_summary_fits_a_comment_and_keeps_failures_first():
-    passed = [Item(f"good-{n}", "lint", Result.PASSED) for n in range(500)]
-    failed = [Item(f"bad-{n}" + "*" * 300, "apply", Result.FAILED, "é`" * 9000) for n in range(500)]
+    passed = [Item(f"good-{n}", "lint", ItemResult.PASSED) for n in range(500)]
+    failed = [Item(f"bad-{n}" + "*" * 300, "apply", ItemResult.FAILED, "é`" * 9000) for n in range(500)]
     text = markdown.render(results(*passed, *failed))
     assert len(text.encode()) < 65_536
     assert "500 of 1000 checks did not pass" in text
@@ -109,6 +109,6 @@ def test_a_long_summary_fits_a_comment_and_keeps_failures_first():
     ],
 )
 def test_only_a_run_that_passed_looks_so(outcomes, more, headline, result):
-    run = results(*(Item("a", "check", Result(outcome)) for outcome in outcomes), **more)
+    run = results(*(Item("a", "check", ItemResult(outcome)) for outcome in outcomes), **more)
     assert (run.headline, run.result) == (headline, result)
     assert headline in page.render(run)

@@ -35,7 +35,7 @@ _BY_FACT = {"service_mgr": "service", "pkg_mgr": "package"}
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ActionCall:
     """A task with its variables filled in, in one world."""
 
     outcomes: tuple[Outcome, ...] = ()
@@ -49,14 +49,14 @@ class Call:
     operands: tuple[str, ...] = ()
 
 
-def prepare(action: Action, context: Context, evaluator: Evaluator, record: Record) -> Call:
+def prepare(action: Action, context: Context, evaluator: Evaluator, record: Record) -> ActionCall:
     call = _call(action, context, evaluator, record)
     if (overruled := context.changed_when) is None:
         return call
     return replace(call, changed=overruled if isinstance(overruled, bool) else MAY_CHANGE)
 
 
-def _call(action: Action, context: Context, evaluator: Evaluator, record: Record) -> Call:
+def _call(action: Action, context: Context, evaluator: Evaluator, record: Record) -> ActionCall:
     args = Arguments(action, context, evaluator)
     module = action.module
     if "{{" in action.written:
@@ -67,7 +67,7 @@ def _call(action: Action, context: Context, evaluator: Evaluator, record: Record
     if module in COMMANDS or module == "expect":
         return _command(module, args, context, evaluator, record)
     if (grammar := record.modules.get(module)) is None:
-        return Call((_unseen(f"the module `{show(module if '{{' in action.written else action.written)}`"),))
+        return ActionCall((_unseen(f"the module `{show(module if '{{' in action.written else action.written)}`"),))
     calls = Sources(args, context, evaluator, record).calls(module)
     outcomes = tuple(outcome for each in calls for outcome in grammar(ModuleCall(module, each)))
     examined = args.text("path", "dest", "name") if module == "stat" else ""
@@ -78,7 +78,7 @@ def _call(action: Action, context: Context, evaluator: Evaluator, record: Record
 
         review = review_of(action, args, context, evaluator, record)
     changed = _changed(module, args, outcomes)
-    return Call(
+    return ActionCall(
         outcomes,
         changed=changed,
         examined=examined,
@@ -95,7 +95,7 @@ def _operands(args: Arguments, outcomes: tuple[Outcome, ...]) -> tuple[str, ...]
     return ()
 
 
-def perform(call: Call, name: str, site: Site, execution: Execution) -> Ran:
+def perform(call: ActionCall, name: str, site: Site, execution: Execution) -> Ran:
     site = site.under(call.guards, certain=not call.guards)._replace(operands=call.operands)
     if call.review:
         from hookcheck.effects.ansible.kubernetes.review import report
@@ -115,7 +115,7 @@ def perform(call: Call, name: str, site: Site, execution: Execution) -> Ran:
     return Ran(result, call.changed, call.examined, call.searched, execution.probes.are_fixed(result.outputs))
 
 
-def _command(module: str, args: Arguments, context: Context, evaluator: Evaluator, record: Record) -> Call:
+def _command(module: str, args: Arguments, context: Context, evaluator: Evaluator, record: Record) -> ActionCall:
     line = args.text(FREE_FORM, "cmd", "free_form", "command")
     streams = Streams(args.text("stdin") or None, args.text("chdir"))
     tests = ((Test.MISSING, args.text("creates")), (Test.EXISTS, args.text("removes")))
@@ -139,7 +139,7 @@ def _command(module: str, args: Arguments, context: Context, evaluator: Evaluato
         elif not Sources(args, context, evaluator, record).exists(argv[0], "files"):
             outcomes = (_unseen(f"the script `{show(argv[0])}`, which is not in the project"),)
     streams = streams.with_variables([f"{name}={value}" for name, value in environment.items()])
-    return Call(outcomes, script, streams, guards, MAY_CHANGE if guards else True)
+    return ActionCall(outcomes, script, streams, guards, MAY_CHANGE if guards else True)
 
 
 def _words(line: str) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.deferred import ABSENT, EVERY_SETTING, Mark
-from hookcheck.effects.ansible.explorer import Explorer, Survey
+from hookcheck.effects.ansible.explorer import Evaluation, Explorer
 from hookcheck.effects.ansible.scope import Scope
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.jinja.values import Guards, Truth, conjunction
@@ -34,53 +34,53 @@ class Admission(NamedTuple):
 ALWAYS, PERHAPS = Admission(True), Admission(None)
 
 
-def verdicts(conditions: object, context: Context, explorer: Explorer) -> Survey:
+def verdicts(conditions: object, context: Context, explorer: Explorer) -> Evaluation:
     def verdict(evaluator: Evaluator) -> Truth:
         holds: Truth = True
         for written in listed(conditions):
             holds = holds is not False and conjunction(holds, evaluator.condition(written, context.scope))
         return holds
 
-    return explorer.survey(context, verdict, ("when", repr(conditions)))
+    return explorer.evaluate_cached(context, verdict, ("when", repr(conditions)))
 
 
 def admit(conditions: object, context: Context, explorer: Explorer) -> Admission:
     if conditions is None:
         return ALWAYS
-    survey = verdicts(conditions, context, explorer)
-    live = [reading for reading in survey.readings if reading.value is not False]
+    evaluation = verdicts(conditions, context, explorer)
+    live = [result for result in evaluation.results if result.value is not False]
     if not live:
         # It may hold in a combination that was not tried, or with a value that the deployer gives.
-        if not survey.is_complete or any(ABSENT in reading.chosen for reading in survey.readings):
-            return Admission(None, reads=survey.names)
-        return Admission(False, reads=survey.names, settings=_switches(conditions, survey, context, explorer))
-    found = [(*reading.guards, *getattr(reading.value, "if_true", ())) for reading in live]
+        if not evaluation.is_complete or any(ABSENT in result.chosen for result in evaluation.results):
+            return Admission(None, reads=evaluation.names)
+        return Admission(False, reads=evaluation.names, settings=_switches(conditions, evaluation, context, explorer))
+    found = [(*result.guards, *getattr(result.value, "if_true", ())) for result in live]
     guards = tuple(guard for each in found for guard in each) if all(found) else ()
-    if survey.is_complete and len(live) < len(survey.readings):
-        worlds = tuple(reading.assumed | reading.chosen for reading in live)
+    if evaluation.is_complete and len(live) < len(evaluation.results):
+        worlds = tuple(result.assumed | result.chosen for result in live)
     else:
         worlds = (live[0].assumed,)
-    is_certain = survey.is_complete and all(reading.value is True for reading in survey.readings)
-    return Admission(is_certain or None, guards, worlds, survey.names, _settings_read(survey))
+    is_certain = evaluation.is_complete and all(result.value is True for result in evaluation.results)
+    return Admission(is_certain or None, guards, worlds, evaluation.names, _settings_read(evaluation))
 
 
-def _switches(conditions: object, survey: Survey, context: Context, explorer: Explorer) -> tuple[str, ...]:
+def _switches(conditions: object, evaluation: Evaluation, context: Context, explorer: Explorer) -> tuple[str, ...]:
     """The settings that would have to change for false `conditions` to hold. Empty if that would not do it."""
 
-    def with_open(*names: str) -> Survey:
+    def with_open(*names: str) -> Evaluation:
         return verdicts(conditions, context._replace(switched_off=(*context.switched_off, *names)), explorer)
 
-    def may_hold(opened: Survey) -> bool:
-        return any(reading.value is not False for reading in opened.readings)
+    def may_hold(opened: Evaluation) -> bool:
+        return any(result.value is not False for result in opened.results)
 
-    if not _settings_read(survey) or not may_hold(all_open := with_open(EVERY_SETTING)):
+    if not _settings_read(evaluation) or not may_hold(all_open := with_open(EVERY_SETTING)):
         return ()
     names = _settings_read(all_open)
     return tuple(name for name in names if len(names) > 1 and may_hold(with_open(name))) or names
 
 
-def _settings_read(survey: Survey) -> tuple[str, ...]:
-    marks = (key for reading in survey.readings for key in reading.chosen if isinstance(key, Mark))
+def _settings_read(evaluation: Evaluation) -> tuple[str, ...]:
+    marks = (key for result in evaluation.results for key in result.chosen if isinstance(key, Mark))
     return tuple(dict.fromkeys(mark.name for mark in marks if mark.kind == "setting"))
 
 

@@ -31,7 +31,7 @@ def open_settings(world: World, names: tuple[str, ...]) -> None:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Setting(Wrapper):
+class PlaySetting(Wrapper):
     """A value that a user is meant to edit. It decides conditions, and what it switches off is still looked at."""
 
     name: str
@@ -141,7 +141,7 @@ class Merged(Wrapper):
 def may_be_unset(value: object) -> bool:
     if isinstance(value, OneOf):
         return any(may_be_unset(option) for option, _ in value.options)
-    if isinstance(value, Setting):
+    if isinstance(value, PlaySetting):
         return any(map(may_be_unset, value.values))
     return value is UNSET
 
@@ -149,6 +149,6 @@ def may_be_unset(value: object) -> bool:
 def generation(value: object) -> int:
     if isinstance(value, OneOf):
         return max(generation(option) for option, _ in value.options)
-    if isinstance(value, Tentative | Setting):
+    if isinstance(value, Tentative | PlaySetting):
         return generation(value.value)
     return value.generation if isinstance(value, Fact) else 0

@@ -149,8 +149,8 @@ class Executor(Includes):
 
     def _note_exit(self, task: Map, context: Context) -> None:
         if not context.switched_off:
-            for reading in verdicts(task.get("when"), context._replace(conditions=()), self.explorer).readings:
-                self.standing += getattr(reading.value, "if_false", ())
+            for result in verdicts(task.get("when"), context._replace(conditions=()), self.explorer).results:
+                self.standing += getattr(result.value, "if_false", ())
 
 
 def _is_tolerated(task: Map, context: Context) -> bool:

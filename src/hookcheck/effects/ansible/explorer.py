@@ -12,7 +12,7 @@ from hookcheck.effects.ansible.lookups import Lookups
 from hookcheck.effects.ansible.search import search_from
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, Shared, templated
-from hookcheck.effects.jinja.memo import Fingerprints, Memo
+from hookcheck.effects.jinja.memo import Memo, ValueKeys
 from hookcheck.effects.jinja.values import Guards
 from hookcheck.effects.worlds import Choice, Choices, World, explore
 from hookcheck.model import limits
@@ -23,7 +23,7 @@ _KEPT_CHARACTERS = 2**14
 _BULKY_REPEATS = 2  # A bulky result that has been worked out more often than this is kept after all.
 
 
-class Reading(NamedTuple):
+class WorldResult(NamedTuple):
     """What was read in one world."""
 
     value: Any
@@ -34,8 +34,8 @@ class Reading(NamedTuple):
     missing: tuple[Problem, ...]  # Files, which only count if this world is allowed.
 
 
-class Survey(NamedTuple):
-    readings: list[Reading]
+class Evaluation(NamedTuple):
+    results: list[WorldResult]
     is_complete: bool  # Every combination of choices was tried.
     overflowed: bool  # Not even every option was.
     names: frozenset[str]  # The variables that were read.
@@ -44,7 +44,7 @@ class Survey(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Filed:
-    survey: Survey
+    evaluation: Evaluation
     cost: int  # In template steps.
     is_bulky: bool
 
@@ -65,38 +65,38 @@ class Explorer:
         self._paid: set[_Filed] = set()  # The results that cost this hook nothing more.
         self._bulky: Counter[Hashable] = Counter()  # As `_Bulky`, for this hook alone.
 
-    def survey(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
+    def evaluate_cached(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Evaluation:
         """`key` stands for `read`: under the same key and the same variables and files, a result is used again."""
-        survey = self._remembered(context, read, (key, context.switched_off))
-        readings = survey.readings
-        if survey.is_complete and context.conditions:
-            readings = [each for each in readings if not each.chosen or _is_allowed(each.chosen, context)]
-        for reading in readings:
-            self._record.problems += reading.missing
-            if reading.unparsed:
+        evaluation = self._remembered(context, read, (key, context.switched_off))
+        results = evaluation.results
+        if evaluation.is_complete and context.conditions:
+            results = [each for each in results if not each.chosen or _is_allowed(each.chosen, context)]
+        for result in results:
+            self._record.problems += result.missing
+            if result.unparsed:
                 self._record.unseen("a template that does not parse", context.site)
-        if survey.overflowed:
+        if evaluation.overflowed:
             self._record.overflowed(context.site)
-        if survey.is_cut_short:
+        if evaluation.is_cut_short:
             self._record.unseen("some of the values that are possible here, as they take too long to try", context.site)
-        return survey._replace(readings=readings)
+        return evaluation._replace(results=results)
 
     def texts(self, written: object, context: Context) -> list[str]:
         """Each string that `written` may be or, if it is a list, hold."""
         if (value := templated(written, context.scope)) is written:
             return [] if written is None else [str(written)]
-        survey = self.survey(
+        evaluation = self.evaluate_cached(
             context,
             lambda evaluator: list(map(evaluator.text, listed(evaluator.force(value)))),
             ("texts", repr(written)),
         )
-        if not survey.is_complete:
+        if not evaluation.is_complete:
             self._record.untried_combinations(context.site)
-        return list(dict.fromkeys(text for reading in survey.readings for text in reading.value))
+        return list(dict.fromkeys(text for result in evaluation.results for text in result.value))
 
     def evaluate(
         self, context: Context, read: Callable[[Evaluator], object], steps: int = limits.COSTLY_TASK
-    ) -> Survey:
+    ) -> Evaluation:
         """In as many worlds as `steps` pay for, with nothing remembered or reported."""
         lookups = Lookups(self._execution, context, search_from(context, self._record))
         return self._evaluate(lookups, read, Shared(), min(steps, self._allowances()[-1]))
@@ -110,7 +110,7 @@ class Explorer:
             return limits.COSTLY_TASK, limits.CHEAP_TASK
         return limits.COSTLY_TASK, limits.CHEAP_TASK, 0
 
-    def _remembered(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Survey:
+    def _remembered(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Evaluation:
         search = search_from(context, self._record)
         allowances = self._allowances()
         for steps in allowances:
@@ -120,28 +120,30 @@ class Explorer:
                 if filed not in self._paid:
                     self._record.spend_on_templates(filed.cost)
                     self._note_paid(filed, key)
-                return _from_numbers(filed.survey, prints)
+                return _from_numbers(filed.evaluation, prints)
         return self._worked_out(Lookups(self._execution, context, search), read, key, allowances[-1])
 
-    def _worked_out(self, lookups: Lookups, read: Callable[[Evaluator], object], key: Hashable, steps: int) -> Survey:
+    def _worked_out(
+        self, lookups: Lookups, read: Callable[[Evaluator], object], key: Hashable, steps: int
+    ) -> Evaluation:
         memo, record = self.memo, self._record
         shared, before = Shared(), (len(record.effects), len(record.problems), record.steps)
         start = record.template_steps
-        survey = self._evaluate(lookups, read, shared, steps)
+        evaluation = self._evaluate(lookups, read, shared, steps)
         is_pure = before == (len(record.effects), len(record.problems), record.steps)
-        if not is_pure or not all(map(_is_lasting, survey.readings)):
-            return survey
+        if not is_pure or not all(map(_is_lasting, evaluation.results)):
+            return evaluation
         if is_bulky := _is_bulky(shared):
             (repeats := record.lasting(_Bulky))[key] += 1
             if repeats[key] <= _BULKY_REPEATS:
                 self._bulky[key] += 1
-                return survey
+                return evaluation
         prints = memo.fingerprints(lookups.context.scope, lookups.search)
         if (reads := memo.describe(shared.reads, prints)) is not None:
-            filed = _Filed(_to_numbers(survey, prints), record.template_steps - start, is_bulky)
+            filed = _Filed(_to_numbers(evaluation, prints), record.template_steps - start, is_bulky)
             memo.file((key, steps), reads, filed)
             self._note_paid(filed, key)
-        return survey
+        return evaluation
 
     def _note_paid(self, filed: _Filed, key: Hashable) -> None:
         """A hook pays what it would if it were the only one, so a partial lint gives up no more than a full one."""
@@ -150,18 +152,20 @@ class Explorer:
         if not filed.is_bulky or self._bulky[key] > _BULKY_REPEATS:
             self._paid.add(filed)
 
-    def _evaluate(self, lookups: Lookups, read: Callable[[Evaluator], object], shared: Shared, steps: int) -> Survey:
+    def _evaluate(
+        self, lookups: Lookups, read: Callable[[Evaluator], object], shared: Shared, steps: int
+    ) -> Evaluation:
         problems = self._record.problems
         overflows: list[bool] = []
-        readings: list[Reading | None] = []
+        results: list[WorldResult | None] = []
         last_step = self._record.template_steps + steps
 
         def visit(world: World) -> None:
             if self._record.template_steps > last_step:
                 raise _TooCostlyError
-            readings.append(in_world(world))
+            results.append(in_world(world))
 
-        def in_world(world: World) -> Reading | None:
+        def in_world(world: World) -> WorldResult | None:
             evaluator, start = Evaluator(world, lookups, shared), len(problems)
             open_settings(world, lookups.context.switched_off)
             try:
@@ -172,15 +176,15 @@ class Explorer:
             problems[start:] = [problem for problem in problems[start:] if problem not in missing]
             if evaluator.impossible:
                 return None
-            return Reading(value, evaluator.guards, world.chosen, world.assumed, evaluator.unparsed, missing)
+            return WorldResult(value, evaluator.guards, world.chosen, world.assumed, evaluator.unparsed, missing)
 
         is_cut_short = True
         with suppress(_TooCostlyError):
             explore(visit, lambda: overflows.append(True))
             is_cut_short = False
-        is_complete = len(readings) < limits.COMBINATIONS and not is_cut_short
+        is_complete = len(results) < limits.COMBINATIONS and not is_cut_short
         names = frozenset(name for _, name in shared.reads)
-        return Survey(list(filter(None, readings)), is_complete, bool(overflows), names, is_cut_short)
+        return Evaluation(list(filter(None, results)), is_complete, bool(overflows), names, is_cut_short)
 
 
 def _is_bulky(shared: Shared) -> bool:
@@ -189,10 +193,10 @@ def _is_bulky(shared: Shared) -> bool:
     return sum(len(value) for value in values if isinstance(value, str)) > _KEPT_CHARACTERS
 
 
-def _is_lasting(reading: Reading) -> bool:
+def _is_lasting(result: WorldResult) -> bool:
     """Other loop items than strings may hold templates, which are tied to this scope."""
-    items = reading.value if isinstance(reading.value, list) else ()
-    return not reading.missing and all(isinstance(item, str) for item in items)
+    items = result.value if isinstance(result.value, list) else ()
+    return not result.missing and all(isinstance(item, str) for item in items)
 
 
 def _is_allowed(chosen: Choices, context: Context) -> bool:
@@ -202,20 +206,20 @@ def _is_allowed(chosen: Choices, context: Context) -> bool:
     )
 
 
-def _to_numbers(survey: Survey, prints: Fingerprints) -> Survey:
+def _to_numbers(evaluation: Evaluation, prints: ValueKeys) -> Evaluation:
     """A fact's alternatives are another object in each play, so the memo knows them by number."""
-    return _rekeyed(survey, lambda choice: prints.numbers[choice] if type(choice) is Choice else choice)
+    return _rekeyed(evaluation, lambda choice: prints.numbers[choice] if type(choice) is Choice else choice)
 
 
-def _from_numbers(survey: Survey, prints: Fingerprints) -> Survey:
-    return _rekeyed(survey, lambda choice: prints.sources[choice] if isinstance(choice, int) else choice)
+def _from_numbers(evaluation: Evaluation, prints: ValueKeys) -> Evaluation:
+    return _rekeyed(evaluation, lambda choice: prints.sources[choice] if isinstance(choice, int) else choice)
 
 
-def _rekeyed(survey: Survey, rename: Callable[[Hashable], Hashable]) -> Survey:
-    if not any(reading.chosen for reading in survey.readings):
-        return survey
-    readings = [
-        Reading(value, guards, {rename(key): index for key, index in chosen.items()}, assumed, unparsed, missing)
-        for value, guards, chosen, assumed, unparsed, missing in survey.readings
+def _rekeyed(evaluation: Evaluation, rename: Callable[[Hashable], Hashable]) -> Evaluation:
+    if not any(result.chosen for result in evaluation.results):
+        return evaluation
+    results = [
+        WorldResult(value, guards, {rename(key): index for key, index in chosen.items()}, assumed, unparsed, missing)
+        for value, guards, chosen, assumed, unparsed, missing in evaluation.results
     ]
-    return survey._replace(readings=readings)
+    return evaluation._replace(results=results)

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.deferred import TENTATIVE, UNSET, Fact, Repeated, Tentative, generation, may_be_unset
-from hookcheck.effects.ansible.explorer import Explorer, Reading
+from hookcheck.effects.ansible.explorer import Explorer, WorldResult
 from hookcheck.effects.ansible.flow import Flow
 from hookcheck.effects.ansible.layers import Layer, one_of
 from hookcheck.effects.ansible.scope import UNNAMED_FACTS
@@ -73,26 +73,26 @@ class Facts:
 
     def _affordable(self, value: object, context: Context) -> object:
         """Each task that reads a fact works it out again, so a costly one is worked out here, as far as that goes."""
-        survey = self._explorer.evaluate(context, lambda evaluator: evaluator.force(value), limits.COSTLY_FACT)
-        if not survey.is_cut_short:
+        evaluation = self._explorer.evaluate(context, lambda evaluator: evaluator.force(value), limits.COSTLY_FACT)
+        if not evaluation.is_cut_short:
             return value
-        survey = self._explorer.evaluate(context, lambda evaluator: evaluator.settle(value), 0)
-        return _unknown_or([reading.value for reading in survey.readings])
+        evaluation = self._explorer.evaluate(context, lambda evaluator: evaluator.settle(value), 0)
+        return _unknown_or([result.value for result in evaluation.results])
 
     def _summary(self, name: str, context: Context) -> object:
         def read(evaluator: Evaluator) -> tuple[object, bool]:
             return evaluator.settle(evaluator.variable(context.scope, name)), evaluator.read_default
 
-        survey = self._explorer.evaluate(context, read, limits.COSTLY_FACT)
-        readings = list({repr(reading.value[0]): reading for reading in survey.readings}.values())
-        if not readings:
+        evaluation = self._explorer.evaluate(context, read, limits.COSTLY_FACT)
+        results = list({repr(result.value[0]): result for result in evaluation.results}.values())
+        if not results:
             return computed_from()
-        if survey.is_cut_short:
-            return _unknown_or([_widened(readings)])
-        summary = _widened(readings) if len(readings) > 1 or not survey.is_complete else readings[0].value[0]
-        if any(reading.value[1] for reading in survey.readings):
+        if evaluation.is_cut_short:
+            return _unknown_or([_widened(results)])
+        summary = _widened(results) if len(results) > 1 or not evaluation.is_complete else results[0].value[0]
+        if any(result.value[1] for result in evaluation.results):
             return Overridable(name, summary)
-        return Tentative(summary) if any(TENTATIVE in reading.chosen for reading in survey.readings) else summary
+        return Tentative(summary) if any(TENTATIVE in result.chosen for result in evaluation.results) else summary
 
 
 def _unknown_or(values: Sequence[object]) -> object:
@@ -101,10 +101,10 @@ def _unknown_or(values: Sequence[object]) -> object:
     return OneOf(((Tentative(values[0]), ()), (rest, ()))) if values else rest
 
 
-def _widened(readings: Sequence[Reading]) -> object:
+def _widened(results: Sequence[WorldResult]) -> object:
     """One or two values that stand for all of these, and for any that were not tried."""
-    values = [reading.value[0] for reading in readings if not isinstance(reading.value[0], Undefined)]
-    filled = [reading.guards for reading in readings if reading.value[0] and reading.value[0] in values]
+    values = [result.value[0] for result in results if not isinstance(result.value[0], Undefined)]
+    filled = [result.guards for result in results if result.value[0] and result.value[0] in values]
     guards = tuple(dict.fromkeys(guard for each in filled for guard in each)) if all(filled) else ()
     rest = computed_from(*values)
     options: list[object]
@@ -115,7 +115,7 @@ def _widened(readings: Sequence[Reading]) -> object:
         options = [Partial(entries, rest)]
     else:
         options = [max(values, key=lambda value: len(str(value))), rest]
-    empty = {repr(reading.value[0]): reading.value[0] for reading in readings if _is_empty(reading.value[0])}
+    empty = {repr(result.value[0]): result.value[0] for result in results if _is_empty(result.value[0])}
     return OneOf((*((option, guards) for option in options), *((value, ()) for value in empty.values())))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from hookcheck.effects.ansible.deferred import UNSET, Setting
+from hookcheck.effects.ansible.deferred import UNSET, PlaySetting
 from hookcheck.effects.ansible.layers import Layer, one_of
 from hookcheck.effects.ansible.scope import UNNAMED_FACTS
 from hookcheck.effects.jinja.values import Guards
@@ -96,7 +96,7 @@ class Flow:
             for name in self.assigned_since(mark):
                 if name != UNNAMED_FACTS and name in self.state.facts:
                     earlier = _without(setting, before.facts.get(name, UNSET))
-                    facts[name] = Setting(setting, earlier, (_without(setting, self.state.facts[name], on=True),))
+                    facts[name] = PlaySetting(setting, earlier, (_without(setting, self.state.facts[name], on=True),))
             self.state = replace(before, facts=facts, notices=_all_notices([before, self.state]))
 
     def join(self, outcomes: Sequence[Outcome], mark: int) -> None:
@@ -131,6 +131,6 @@ def _all_notices(states: Sequence[State]) -> tuple[Notice, ...]:
 
 def _without(setting: str, value: object, *, on: bool = False) -> object:
     """`value` with that setting left as it is, or switched on. It keeps such values from nesting."""
-    if isinstance(value, Setting) and value.name == setting and value.otherwise:
+    if isinstance(value, PlaySetting) and value.name == setting and value.otherwise:
         return value.otherwise[0] if on else value.value
     return value

@@ -14,7 +14,7 @@ from hookcheck.effects.ansible.layers import Layer
 from hookcheck.effects.ansible.loader import Loader
 from hookcheck.effects.ansible.loops import loop_keyword
 from hookcheck.effects.ansible.preload import Preloader
-from hookcheck.effects.ansible.roles import Role, Roles, invoked
+from hookcheck.effects.ansible.roles import LoadedRole, Roles, invoked
 from hookcheck.effects.ansible.scope import Scope
 from hookcheck.effects.ansible.tasks import Tasks
 from hookcheck.effects.execution import Execution
@@ -78,7 +78,7 @@ class Includes(Tasks):
                 )
                 self.for_each_task(keywords, inside, partial(self.role, role, None if role.may_repeat else identity))
 
-    def role(self, role: Role, identity: Hashable, context: Context) -> None:
+    def role(self, role: LoadedRole, identity: Hashable, context: Context) -> None:
         """`context` is the one inside the role. Of roles with the same `identity`, a play runs only the first."""
         if not context.is_dormant:
             self.roles.check(role, context)
@@ -99,7 +99,7 @@ class Includes(Tasks):
         if identity and not has_run and not context.switched_off and not (context.is_dormant and has_run is None):
             self.roles_run[identity] = self.certain_runs > runs
 
-    def _role_tasks(self, role: Role, context: Context) -> None:
+    def _role_tasks(self, role: LoadedRole, context: Context) -> None:
         branches = [partial(self._round_of, path, None) for path in role.tasks]
         outer_exits, self.role_exits, mark = self.role_exits, [], self.flow.mark()
         for alternatives in [branches] if role.has_alternative_tasks else [[branch] for branch in branches]:
@@ -120,7 +120,7 @@ class Includes(Tasks):
             outcomes.append((self.flow.state, ()))
         self.flow.join(outcomes, mark)
 
-    def _included_role(self, role: Role, include: Include, task: Map, outer: Context) -> None:
+    def _included_role(self, role: LoadedRole, include: Include, task: Map, outer: Context) -> None:
         context = invoked(role, outer.through(f"runs the role {role.path.name}"), task, {})
         if not include.is_static:
             self.preloader.role(role, context, is_public=_is_true(include.options.get("public", False)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.search import Search
+from hookcheck.effects.ansible.search import SearchPath
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja import conversion
 from hookcheck.effects.jinja.evaluator import Evaluator, Variables
@@ -25,7 +25,7 @@ _RANDOM = {"random_choice", "random_string", "random_words", "random_pet"}
 class Lookups:
     execution: Execution
     context: Context
-    search: Search
+    search: SearchPath
 
     def __call__(
         self,

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.explorer import Explorer, Reading
+from hookcheck.effects.ansible.explorer import Explorer, WorldResult
 from hookcheck.effects.ansible.layers import Layer
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
-from hookcheck.effects.jinja.memo import Fingerprints
+from hookcheck.effects.jinja.memo import ValueKeys
 from hookcheck.effects.jinja.operators import iterate
 from hookcheck.effects.jinja.values import Guards, Sample, Undefined, Unknown, unknown
 from hookcheck.effects.record import Record
@@ -19,7 +19,7 @@ from hookcheck.model.holes import Hole
 from hookcheck.syntax.data import Map
 
 
-class Pass(NamedTuple):
+class Iteration(NamedTuple):
     variables: Layer
     context: Context
     is_certain: bool = True
@@ -36,7 +36,7 @@ def loop_variables(task: Map) -> set[str]:
 
 def passes(
     task: Map, keyword: str, context: Context, explorer: Explorer, record: Record, *, counts: bool
-) -> Iterator[Pass]:
+) -> Iterator[Iteration]:
     """A pass for each item that the loop may have. Equal items take one between them, unless each pass `counts`."""
 
     def read(evaluator: Evaluator) -> object:
@@ -46,40 +46,40 @@ def passes(
         terms = Sample([given]) if isinstance(given, Unknown) else given if isinstance(given, list) else [given]
         return evaluator.lookup(evaluator, context.scope, keyword.removeprefix("with_").rpartition(".")[2], terms)
 
-    survey = explorer.survey(
+    evaluation = explorer.evaluate_cached(
         context, lambda evaluator: iterate(evaluator, lambda: read(evaluator)), (keyword, task.span)
     )
     control = _control(task)
     counts = counts or "index_var" in control or "extended" in control
-    items, is_exact = _items(survey.readings, Fingerprints([context.scope], {}), counts=counts)
+    items, is_exact = _items(evaluation.results, ValueKeys([context.scope], {}), counts=counts)
     if len(items) > limits.LOOP_ITEMS:
         record.unseen(f"the items beyond the first {limits.LOOP_ITEMS} of this loop", context.site)
-    if not survey.is_complete:
+    if not evaluation.is_complete:
         record.untried_combinations(context.site)
-    is_exact = is_exact and survey.is_complete and len(items) <= limits.LOOP_ITEMS
+    is_exact = is_exact and evaluation.is_complete and len(items) <= limits.LOOP_ITEMS
     whole = [item for item, _ in items] if is_exact else None
     for index, (item, guards) in enumerate(items[: limits.LOOP_ITEMS]):
         variables = {str(control.get("loop_var", "item")): item, **_position(control, index, whole)}
         site = context.site.under(guards, is_exact)
         inside = context._replace(site=site, scope=context.scope.with_items(variables))
-        yield Pass(variables, inside if is_exact else inside._replace(repeats=True), is_exact)
+        yield Iteration(variables, inside if is_exact else inside._replace(repeats=True), is_exact)
 
 
 def _items(
-    readings: Sequence[Reading], prints: Fingerprints, *, counts: bool
+    results: Sequence[WorldResult], prints: ValueKeys, *, counts: bool
 ) -> tuple[list[tuple[object, Guards]], bool]:
     """The items of all the possible lists, each with its guards, and whether they are the one list that is possible."""
     found: dict[tuple[Hashable, int], tuple[object, Guards]] = {}
     shapes = set()
-    for reading in readings:
+    for result in results:
         seen: Counter[Hashable] = Counter()
-        keys = [prints.of(item) for item in reading.value]
-        for key, item in zip(keys, reading.value, strict=True):
+        keys = [prints.of(item) for item in result.value]
+        for key, item in zip(keys, result.value, strict=True):
             seen[key] += counts
-            guards = reading.guards or _listing_guards(item, reading.value)
+            guards = result.guards or _listing_guards(item, result.value)
             earlier = found.get((key, seen[key]))
             found[key, seen[key]] = (item, guards if earlier is None or earlier[1] else ())
-        shapes.add(None if isinstance(reading.value, Sample) else tuple(keys))
+        shapes.add(None if isinstance(result.value, Sample) else tuple(keys))
     return list(found.values()), len(shapes) == 1 and None not in shapes
 
 

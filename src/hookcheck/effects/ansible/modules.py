@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from hookcheck.effects.ansible.actions import Call, perform, prepare
+from hookcheck.effects.ansible.actions import ActionCall, perform, prepare
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.explorer import Explorer
 from hookcheck.effects.ansible.kubernetes import Namespaces, is_kubernetes_module
@@ -29,21 +29,23 @@ class Modules:
         if is_kubernetes_module(action):
             record.uses_kubernetes = True
             key += (context.role, context.playbook_directory)  # Either may hold a module of the same name.
-        survey = self._explorer.survey(context, lambda evaluator: prepare(action, context, evaluator, record), key)
-        worlds = [(reading.value, reading.guards) for reading in survey.readings]
+        evaluation = self._explorer.evaluate_cached(
+            context, lambda evaluator: prepare(action, context, evaluator, record), key
+        )
+        worlds = [(result.value, result.guards) for result in evaluation.results]
         if context.check_mode or not worlds:
             return Ran(may_skip=True)
         calls = [world for index, world in enumerate(worlds) if world not in worlds[:index]]
-        if not survey.is_complete and not survey.overflowed and _differ_in_kind([call for call, _ in calls]):
+        if not evaluation.is_complete and not evaluation.overflowed and _differ_in_kind([call for call, _ in calls]):
             record.untried_combinations(context.site)
-        site = context.site.under((), certain=len(calls) == 1 and not survey.is_cut_short)
+        site = context.site.under((), certain=len(calls) == 1 and not evaluation.is_cut_short)
         runs = []
         for call, guards in calls:
             start = len(record.effects)
             runs.append(perform(call, action.module, site.under(guards, True), self._execution))
             if call.review and not context.switched_off:
                 self._namespaces.note(call.review.footprint, start, certain=context.site.certain)
-        if survey.is_cut_short:  # The values that were not tried may give any result.
+        if evaluation.is_cut_short:  # The values that were not tried may give any result.
             return Ran(may_skip=True)
         return replace(
             runs[0],
@@ -53,7 +55,7 @@ class Modules:
         )
 
 
-def _differ_in_kind(calls: Sequence[Call]) -> bool:
+def _differ_in_kind(calls: Sequence[ActionCall]) -> bool:
     """Whether the values decide what is done, and not just what a file or an object then holds."""
     kinds = [
         (call.script, [replace(each, content=None) if isinstance(each, Change) else each for each in call.outcomes])

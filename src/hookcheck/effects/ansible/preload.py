@@ -13,7 +13,7 @@ from hookcheck.effects.ansible.explorer import Explorer
 from hookcheck.effects.ansible.handlers import Handler, Handlers
 from hookcheck.effects.ansible.layers import Layer, before_2_15, combined, either
 from hookcheck.effects.ansible.loader import Loader
-from hookcheck.effects.ansible.roles import Role, Roles, invoked
+from hookcheck.effects.ansible.roles import LoadedRole, Roles, invoked
 from hookcheck.effects.ansible.scope import Exports
 from hookcheck.effects.resolver import Include, role_entry
 from hookcheck.model import limits
@@ -52,7 +52,7 @@ class Preloader:
         for section in ("pre_tasks", "post_tasks", "tasks"):
             self._imports_in(play.get(section), context, seen)
 
-    def role(self, role: Role, context: Context, *, is_public: bool) -> None:
+    def role(self, role: LoadedRole, context: Context, *, is_public: bool) -> None:
         self._load(role, context, set(), is_public=is_public)
 
     def tasks(self, tasks: object, context: Context) -> None:
@@ -63,13 +63,13 @@ class Preloader:
         outer = outer._replace(is_dormant=False, has_role_run=False)
         self._define(tasks, outer, (), next(self._batches))
 
-    def _load(self, role: Role, context: Context, seen: set[Hashable], *, is_public: bool) -> None:
+    def _load(self, role: LoadedRole, context: Context, seen: set[Hashable], *, is_public: bool) -> None:
         self._imports_of(role, context, seen)
         self._export(role, context, is_public=is_public)
         self._own_handlers(role, context, set())
 
-    def _entries(self, entries: Sequence[object], outer: Context) -> list[tuple[Role, Context]]:
-        found: list[tuple[Role, Context]] = []
+    def _entries(self, entries: Sequence[object], outer: Context) -> list[tuple[LoadedRole, Context]]:
+        found: list[tuple[LoadedRole, Context]] = []
         for entry in entries:
             include, keywords = role_entry(entry), entry if isinstance(entry, Map) else {}
             context = outer.inheriting(entry)._replace(scope=outer.scope) if isinstance(entry, Map) else outer
@@ -77,7 +77,7 @@ class Preloader:
             found += ((role, invoked(role, context, keywords, include.parameters)) for role in roles)
         return [(role, context) for role, context in found if role.path not in outer.roles]
 
-    def _own_handlers(self, role: Role, context: Context, seen: set[Role]) -> None:
+    def _own_handlers(self, role: LoadedRole, context: Context, seen: set[LoadedRole]) -> None:
         for other, inside in self._entries(role.dependencies, context):
             if other in seen:
                 self._handler_files(other, inside)
@@ -86,12 +86,12 @@ class Preloader:
                 self._own_handlers(other, inside, seen)
         self._handler_files(role, context)
 
-    def _handler_files(self, role: Role, context: Context) -> None:
+    def _handler_files(self, role: LoadedRole, context: Context) -> None:
         for path in role.handlers:
             tasks = self._loader.document(path, context._replace(is_dormant=True))
             self.handlers(tasks, context._replace(files=(*context.files, path)))
 
-    def _imports_of(self, role: Role, context: Context, seen: set[Hashable]) -> None:
+    def _imports_of(self, role: LoadedRole, context: Context, seen: set[Hashable]) -> None:
         if role not in seen:
             seen.add(role)
             for other, inside in self._entries(role.dependencies, context):
@@ -123,7 +123,7 @@ class Preloader:
             for role in self._roles.named(include, quiet):
                 self._load(role, invoked(role, context, task, {}), seen, is_public=is_public)
 
-    def _export(self, role: Role, context: Context, *, is_public: bool) -> None:
+    def _export(self, role: LoadedRole, context: Context, *, is_public: bool) -> None:
         if not is_public or context.switched_off:
             return
         merges = context.scope.merges

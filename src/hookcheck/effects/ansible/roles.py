@@ -12,7 +12,7 @@ from hookcheck.syntax.data import listed
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Role:
+class LoadedRole:
     location: RoleLocation
     meta: Path | None
     tasks: tuple[Path, ...]
@@ -42,14 +42,14 @@ class Roles:
     def __init__(self, loader: Loader, explorer: Explorer) -> None:
         self._loader = loader
         self._explorer = explorer
-        self._read: dict[tuple[object, ...], Role] = {}
+        self._read: dict[tuple[object, ...], LoadedRole] = {}
         self._reading: list[Path] = []
 
-    def named(self, include: Include, context: Context) -> list[Role]:
+    def named(self, include: Include, context: Context) -> list[LoadedRole]:
         """Each role that an include or an entry of `roles` may mean."""
         return [self.at(location, include, context) for location in self._loader.roles(include.target, context)]
 
-    def at(self, location: RoleLocation, include: Include, context: Context) -> Role:
+    def at(self, location: RoleLocation, include: Include, context: Context) -> LoadedRole:
         stems = {part: tuple(self._explorer.texts(stem, context)) for part, stem in include.entry_points.items()}
         key = (location, context.playbook_directory, context.collections, *stems.items())
         if key not in self._read:
@@ -60,7 +60,7 @@ class Roles:
                 self._reading.pop()
         return self._read[key]
 
-    def check(self, role: Role, context: Context) -> None:
+    def check(self, role: LoadedRole, context: Context) -> None:
         """Reports its files that are broken or missing."""
         for path in (*role.variable_files, *filter(None, [role.meta]), *role.handlers):
             self._loader.document(path, context)
@@ -69,7 +69,7 @@ class Roles:
 
     def _role(
         self, location: RoleLocation, include: Include, stems: dict[str, tuple[str, ...]], context: Context
-    ) -> Role:
+    ) -> LoadedRole:
         loader, path, merges = self._loader, location.path, context.scope.merges
         found = {part: self._choices(path, part, stems.get(part)) for part in ROLE_PARTS}
         files = {part: tuple(dict.fromkeys(file for each in found[part] for file in each)) for part in ROLE_PARTS}
@@ -91,7 +91,7 @@ class Roles:
         ]
         needed = [role for role, _ in invocations]
         written = include.entry_points.get("tasks")
-        return Role(
+        return LoadedRole(
             location,
             meta,
             files["tasks"],
@@ -120,7 +120,7 @@ def given_variables(entry: object) -> Layer:
     return given if isinstance(given, dict) else {}
 
 
-def invoked(role: Role, outer: Context, keywords: Layer, parameters: Layer) -> Context:
+def invoked(role: LoadedRole, outer: Context, keywords: Layer, parameters: Layer) -> Context:
     """The context inside a role. `keywords` are those of the entry or the task that names it."""
     scope = outer.scope
     given = anchored(given_variables(keywords), scope)

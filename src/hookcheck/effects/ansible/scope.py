@@ -6,7 +6,7 @@ from enum import Enum, auto
 from fnmatch import fnmatchcase
 from typing import Self
 
-from hookcheck.effects.ansible.deferred import UNSET, Absent, Merged, Setting, Tentative, may_be_unset
+from hookcheck.effects.ansible.deferred import UNSET, Absent, Merged, PlaySetting, Tentative, may_be_unset
 from hookcheck.effects.ansible.host_variables import AnotherHost, HostVariables
 from hookcheck.effects.ansible.layers import Layer, untied
 from hookcheck.effects.jinja.evaluator import templated
@@ -148,13 +148,13 @@ class Scope:
         if isinstance(definition, OneOf):
             options = tuple((self._bind(name, each, level, lower), guards) for each, guards in definition.options)
             return OneOf(options, definition.choice)
-        if isinstance(definition, Setting):
+        if isinstance(definition, PlaySetting):
             value, *otherwise = (self._bind(name, each, level, lower) for each in definition.values)
-            return Setting(definition.name, value, tuple(otherwise))
+            return PlaySetting(definition.name, value, tuple(otherwise))
         value = definition if level is _Level.VALUE else templated(definition, self)
         if self.merges and lower is not UNSET and (level is _Level.VALUE or isinstance(definition, dict)):
             value = Merged(value, lower)
-        return Setting(name, value) if level is _Level.SETTING else value
+        return PlaySetting(name, value) if level is _Level.SETTING else value
 
 
 class _Untied(Mapping[object, object]):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _DIRECTORY = "directory"
 
 
-class Search:
+class SearchPath:
     """The files that relative names mean from one position among roles and includes.
 
     An evaluation reads each answer like a variable, so its result holds wherever the names mean the same files.
@@ -51,7 +51,7 @@ class Search:
         return [found] if found and files.is_dir(found) else []
 
 
-class _Searches(dict[Position, Search]):
+class _Searches(dict[Position, SearchPath]):
     """Shared by all hooks."""
 
 
@@ -65,10 +65,10 @@ def resolver_of(record: Record) -> Resolver:
     return resolvers[0]
 
 
-def search_from(context: "Context", record: Record) -> Search:
+def search_from(context: "Context", record: Record) -> SearchPath:
     searches, position = record.lasting(_Searches), context.position
     if (search := searches.get(position)) is None:
-        search = searches[position] = Search(record.files, position)
+        search = searches[position] = SearchPath(record.files, position)
     return search
 
 

@@ -14,7 +14,7 @@ from hookcheck.effects.ansible.flow import Flow, Notice
 from hookcheck.effects.ansible.handlers import Handlers, foremost
 from hookcheck.effects.ansible.kubernetes import check_name, expects_no_change
 from hookcheck.effects.ansible.layers import Layer, either
-from hookcheck.effects.ansible.loops import Pass, loop_keyword, loop_variables, passes
+from hookcheck.effects.ansible.loops import Iteration, loop_keyword, loop_variables, passes
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran, gathered, registered, skipped
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.values import Partial, Truth, unknown
@@ -195,7 +195,7 @@ class Tasks(ABC):
         if not outer.is_dormant:
             self.record.spend()
             check_name(action, outer, self.record)
-        each_pass: list[Pass] | Iterator[Pass] = [Pass({}, outer)]
+        each_pass: list[Iteration] | Iterator[Iteration] = [Iteration({}, outer)]
         if keyword:
             counts = include is not None or action.module in _CARRY_STATE
             is_skipped = self._is_skipped_whole(task, outer)
@@ -274,9 +274,9 @@ class Tasks(ABC):
 
     def _changed(self, task: Map, context: Context, result: Layer) -> Truth:
         inside = context._replace(scope=context.scope.with_items(result))
-        survey = verdicts(task["changed_when"], inside, self.explorer)
-        found = {reading.value for reading in survey.readings}
-        return found.pop() if survey.is_complete and found in ({True}, {False}) else MAY_CHANGE
+        evaluation = verdicts(task["changed_when"], inside, self.explorer)
+        found = {each.value for each in evaluation.results}
+        return found.pop() if evaluation.is_complete and found in ({True}, {False}) else MAY_CHANGE
 
     def _notify(self, changed: Truth, context: Context) -> None:
         if changed is False:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hookcheck.effects.inventory.discovery import Location
-from hookcheck.effects.inventory.sources import Sources, variable_files
+from hookcheck.effects.inventory.sources import InventorySources, variable_files
 from hookcheck.model import limits
 from hookcheck.syntax.files import Files
 
@@ -41,7 +41,7 @@ class Inventory:
 
     def __init__(self, location: Location, playbook_directory: Path, files: Files, load: Loader) -> None:
         self.location = location
-        self._sources = sources = Sources.read(location.sources, files)
+        self._sources = sources = InventorySources.read(location.sources, files)
         homes = dict.fromkeys((location.directory, playbook_directory))
 
         def variables(kind: str) -> list[dict[str, Layer]]:

@@ -30,7 +30,7 @@ Owned = defaultdict[str, list[Map]]  # The variables of each group or host, from
 
 
 @dataclass(slots=True)
-class Sources:
+class InventorySources:
     """What some inventory files say together."""
 
     members: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # Each group's own hosts.
@@ -39,7 +39,7 @@ class Sources:
     host_variables: Owned = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
-    def read(cls, paths: Iterable[Path], files: Files) -> "Sources":
+    def read(cls, paths: Iterable[Path], files: Files) -> "InventorySources":
         sources = cls()
         for path in paths:
             if isinstance(groups := document(path, files), Map):

@@ -15,7 +15,7 @@ from hookcheck.effects.jinja.values import Navigable, OneOf, Partial, Undefined,
 from hookcheck.model import limits
 
 
-class Fingerprints:
+class ValueKeys:
     """Describes values without evaluating them. The scopes and alternatives in them are numbered as they are met."""
 
     def __init__(self, roots: Sequence[Variables], kept: dict[int, object]) -> None:
@@ -76,10 +76,10 @@ class Memo:
         self._kept: dict[int, object] = {}
         self._reads: dict[Hashable, Any] = {}  # One copy of each, as most traces have many in common.
 
-    def fingerprints(self, *roots: Variables) -> Fingerprints:
-        return Fingerprints(roots, self._kept)
+    def fingerprints(self, *roots: Variables) -> ValueKeys:
+        return ValueKeys(roots, self._kept)
 
-    def recall(self, key: Hashable, prints: Fingerprints) -> Any:
+    def recall(self, key: Hashable, prints: ValueKeys) -> Any:
         """The result that was filed for these reads, or None."""
         trace, position = self._traces.get(key), 0
         while trace and position < len(trace.reads):
@@ -91,7 +91,7 @@ class Memo:
 
     @staticmethod
     def describe(
-        reads: Mapping[tuple[Variables, str], object], prints: Fingerprints
+        reads: Mapping[tuple[Variables, str], object], prints: ValueKeys
     ) -> list[tuple[int, str, Hashable]] | None:
         """None if a read cannot be made again from the roots."""
         described = []

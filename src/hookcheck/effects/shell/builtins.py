@@ -11,9 +11,9 @@ from hookcheck.effects.commands.shells import script_of
 from hookcheck.effects.paths import absolute
 from hookcheck.effects.record import Site
 from hookcheck.effects.shell import conditions
-from hookcheck.effects.shell.flow import Position
+from hookcheck.effects.shell.flow import StatementContext
 from hookcheck.effects.shell.result import EITHER, FAILURE, SUCCESS, Result, merge
-from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, Frame, Value
+from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, CallFrame, Value
 from hookcheck.model import limits
 from hookcheck.model.grammar import Verdict
 from hookcheck.model.holes import Hole, derived, is_known, show
@@ -22,17 +22,17 @@ from hookcheck.model.source import located
 if TYPE_CHECKING:
     from hookcheck.effects.shell.interpreter import Interpreter
 
-Builtin = Callable[["Interpreter", Sequence[str], Site, Position], Result]
+Builtin = Callable[["Interpreter", Sequence[str], Site, StatementContext], Result]
 _RELEASE_KEYS = ("ID", "NAME", "PRETTY_NAME", "VERSION", "VARIANT", "DISTRIB_", "UBUNTU_", "PLATFORM_ID", "BUILD_ID")
 
 
-def _test(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _test(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     return Result(
         conditions.evaluate(argv[1:] if argv[0] == "test" else argv[1:-1], shell.probes, globs=argv[0] == "[[")
     )
 
 
-def _leave(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _leave(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     status = argv[1] if len(argv) > 1 else None
     if status is not None and is_known(status):
         result = Result(Verdict(status == "0"))
@@ -47,7 +47,7 @@ def _leave(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) ->
     return result
 
 
-def _set(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _set(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     for index, word in enumerate(argv[1:], 1):
         if argv[index - 1][:1] in "-+" and argv[index - 1].endswith("o"):
             shell.state.errexit = argv[index - 1][0] == "-" if word == "errexit" else shell.state.errexit
@@ -60,7 +60,7 @@ def _set(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> R
     return Result()
 
 
-def _shift(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _shift(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     count = argv[1] if len(argv) > 1 else "1"
 
     def shifted(arguments: Value) -> Value:
@@ -72,7 +72,7 @@ def _shift(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) ->
     return Result()
 
 
-def _cd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _cd(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     target = next((word for word in argv[1:] if not word.startswith("-")), "")
     current = shell.state.cwd
     stack = next((each for each in shell.state.values("DIRSTACK") if isinstance(each, tuple)), ())
@@ -91,11 +91,11 @@ def _cd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Re
     return Result(EITHER)
 
 
-def _pwd(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _pwd(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     return Result(SUCCESS, (shell.state.cwd or Hole.UNKNOWN.named("PWD"),))
 
 
-def _read(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _read(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     options = parse(argv[1:], "-a -d -i -n -N -p -t -u")
     lines = [line for line in (at.stdin or Hole.UNKNOWN.named("input")).splitlines() if line.strip()]
     separator = shell.state.separator
@@ -116,35 +116,35 @@ def _column(line: str, separator: str | None, index: int, count: int, name: str)
     return columns[index].strip() if len(columns) == count else derived(name, line)
 
 
-def _printf(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _printf(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     if len(argv) < 4 or argv[1] != "-v":
         return shell.execution.command(argv, site, shell.streams(at))
     shell.state.assign(argv[2], shell.execution.command((argv[0], *argv[3:]), site).outputs)
     return Result()
 
 
-def _getopts(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _getopts(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     for name in (*argv[2:3], "OPTARG", "OPTIND"):
         shell.state.assign(name, [Hole.UNKNOWN.named(name)])
     return Result(EITHER)
 
 
-def _let(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _let(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     return shell.arithmetic(" ".join(argv[1:]))
 
 
-def _eval(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _eval(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     return shell.evaluate(located(script_of(argv[1:]), site.span), at)
 
 
-def _trap(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _trap(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     operands = [word for word in argv[1:] if not word.startswith("-")]
     if len(operands) > 1:
         shell.traps.append(located(operands[0], site.span))
     return Result()
 
 
-def _source(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _source(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     if len(argv) < 2:
         return Result(FAILURE)
     texts, inside = shell.execution.find(absolute(argv[1], shell.state.cwd), site, "sources")
@@ -156,10 +156,10 @@ def _source(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -
     name = f"source {argv[1]}"
     if any(frame.name == name for frame in shell.frames):
         return Result(EITHER)
-    return merge([shell.within(Frame(name, inside, ()), text, partial(shell.evaluate, text, at)) for text in texts])
+    return merge([shell.within(CallFrame(name, inside, ()), text, partial(shell.evaluate, text, at)) for text in texts])
 
 
-def _prefix(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _prefix(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     """`command`, `builtin` and `exec` run the rest, but never a function."""
     options = parse(argv[1:], "-a", stop_at_operand=True)
     if options.has("-v", "-V"):
@@ -171,7 +171,7 @@ def _prefix(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -
     return result
 
 
-def _locate(shell: Interpreter, argv: Sequence[str], site: Site, at: Position) -> Result:
+def _locate(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     return shell.probes.locate(argv[-1:])
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 from hookcheck.effects.programs import program_named_by
 from hookcheck.effects.record import Grammars
 from hookcheck.effects.shell.result import Result
-from hookcheck.effects.shell.state import ARGUMENTS, State, Value
+from hookcheck.effects.shell.state import ARGUMENTS, ShellState, Value
 from hookcheck.model.grammar import CommandGrammar
 from hookcheck.model.holes import is_known, renamed
 
@@ -22,8 +22,8 @@ _MOST_SUMMARIES = 8  # For one call, each with other values of the variables tha
 
 class _Summary(NamedTuple):
     read: Mapping[str, Hashable]  # The shape of each variable that it read.
-    before: State
-    after: State
+    before: ShellState
+    after: ShellState
     result: Result
 
 
@@ -61,15 +61,17 @@ class Calls:
         is_special = name in ("0", "arguments") or name.startswith("pid_of_")
         return is_special or program_named_by(name, self._commands) is not None
 
-    def _shapes(self, state: State, name: str) -> Hashable:
+    def _shapes(self, state: ShellState, name: str) -> Hashable:
         return frozenset(map(self.shape, state.variables.get(name, ())))
 
-    def remember(self, call: Hashable, read: Iterable[str], before: State, after: State, result: Result) -> None:
+    def remember(
+        self, call: Hashable, read: Iterable[str], before: ShellState, after: ShellState, result: Result
+    ) -> None:
         shapes = {name: self._shapes(before, name) for name in read if name != ARGUMENTS}
         summaries = self._summaries.setdefault(call, [])
         summaries[:] = [_Summary(shapes, before, after.copy(), result), *summaries[: _MOST_SUMMARIES - 1]]
 
-    def recall(self, call: Hashable, state: State, read: set[str]) -> tuple[State, Result] | None:
+    def recall(self, call: Hashable, state: ShellState, read: set[str]) -> tuple[ShellState, Result] | None:
         """The state and the result after a call like an earlier one. Adds the variables that it reads to `read`."""
         for summary in self._summaries.get(call, ()):
             if all(self._shapes(state, name) == shapes for name, shapes in summary.read.items()):
@@ -81,7 +83,7 @@ class Calls:
         self._summaries.clear()
 
 
-def _applied(summary: _Summary, entry: State) -> State:
+def _applied(summary: _Summary, entry: ShellState) -> ShellState:
     state = summary.after.copy()
     state.variables, state.reasons = entry.variables.copy(), entry.reasons
     for name, values in summary.after.variables.items():

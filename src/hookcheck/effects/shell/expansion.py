@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from hookcheck.effects.probes import Probes
 from hookcheck.effects.shell.quoting import quoted
 from hookcheck.effects.shell.result import reused
-from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, State, Value, keys_of
+from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, ShellState, Value, keys_of
 from hookcheck.effects.worlds import World
 from hookcheck.model import limits
 from hookcheck.model.effect import Guard
@@ -26,7 +26,7 @@ class Expander:
     def __init__(
         self,
         text: Text,
-        state: State,
+        state: ShellState,
         world: World,
         probes: Probes,
         substitute: Callable[[tree.Substitution], tuple[str, ...]],
@@ -55,11 +55,11 @@ class Expander:
         return "".join(re.sub(r"([*?\[])", r"[\1]", value) if is_quoted else value for value, is_quoted in values)
 
     def _fields(self, word: tree.Word) -> Iterator[str]:
-        if len(word) == 1 and isinstance(word[0], tree.Literal) and not word[0].quoted:
+        if len(word) == 1 and isinstance(word[0], tree.LiteralPart) and not word[0].quoted:
             yield from _braces(word[0].text)
             return
         current: list[Piece] = []
-        has_braces = any(isinstance(part, tree.Literal) and not part.quoted and "{" in part.text for part in word)
+        has_braces = any(isinstance(part, tree.LiteralPart) and not part.quoted and "{" in part.text for part in word)
         fields = []
         for part in word:
             for piece in self._split(part, current):
@@ -76,7 +76,7 @@ class Expander:
     def _split(self, part: tree.Part, current: list[Piece]) -> Iterator[Piece | None]:
         """The pieces of a part, with None where a field ends."""
         value = self._value(part)
-        if isinstance(value, str) and (part.quoted or isinstance(part, tree.Literal)):
+        if isinstance(value, str) and (part.quoted or isinstance(part, tree.LiteralPart)):
             yield self._piece(part, value)
         elif part.quoted:
             if not value and not any(piece.content for piece in current):
@@ -93,7 +93,7 @@ class Expander:
     def _piece(self, part: tree.Part, content: str) -> Piece:
         if isinstance(content, Text):
             return Piece(content, content)
-        return Piece(content, self._text, part.offset, isinstance(part, tree.Literal))
+        return Piece(content, self._text, part.offset, isinstance(part, tree.LiteralPart))
 
     def _spliced(self, pieces: list[Piece]) -> str:
         if sum(len(piece.content) for piece in pieces) > limits.TEXT_LENGTH:
@@ -104,7 +104,7 @@ class Expander:
 
     def _value(self, part: tree.Part) -> Value:
         match part:
-            case tree.Literal():
+            case tree.LiteralPart():
                 return part.text
             case tree.Parameter():
                 return self._parameter(part)

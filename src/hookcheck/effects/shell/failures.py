@@ -11,7 +11,7 @@ def is_checked(following: Sequence[tree.Statement], gives_up: Callable[[tree.Sta
     """Whether the next statements read `$?` and give up on a failure. `gives_up` tells that of one statement."""
     status = _STATUS
     match following:
-        case [tree.Simple(words=(), assignments=(saved,)) | tree.Declaration(assignments=(saved,)), *rest]:
+        case [tree.Simple(words=(), assignments=(saved,)) | tree.DeclarationCommand(assignments=(saved,)), *rest]:
             if not _reads(saved.words, _STATUS):
                 return False
             status, following = saved.name, rest
@@ -20,7 +20,7 @@ def is_checked(following: Sequence[tree.Statement], gives_up: Callable[[tree.Sta
             return _reads(words, status) and gives_up(otherwise if _tests_for_zero(words) else then)
         case [tree.AndOr(tree.Simple(words=words), operator, right), *_]:
             return _reads(words, status) and _tests_for_zero(words) == (operator == "||") and gives_up(right)
-        case [tree.Simple(words=((tree.Literal(text="exit"),), *words)), *_]:
+        case [tree.Simple(words=((tree.LiteralPart(text="exit"),), *words)), *_]:
             return _reads(words, status)
     return False
 
@@ -30,6 +30,6 @@ def _reads(words: Sequence[tree.Word], variable: str) -> bool:
 
 
 def _tests_for_zero(words: Sequence[tree.Word]) -> bool:
-    literals = {part.text for word in words for part in word if isinstance(part, tree.Literal)}
+    literals = {part.text for word in words for part in word if isinstance(part, tree.LiteralPart)}
     is_equality = "0" in literals and not literals.isdisjoint(("-eq", "=", "=="))
     return is_equality != ("!" in literals)

@@ -22,7 +22,7 @@ from hookcheck.effects.shell.result import (
     negated,
     reused,
 )
-from hookcheck.effects.shell.state import State, Value
+from hookcheck.effects.shell.state import ShellState, Value
 from hookcheck.model import limits
 from hookcheck.model.effect import Guard, Test
 from hookcheck.model.grammar import Verdict
@@ -34,26 +34,26 @@ Trial = tuple[bool | None, dict[str, Value]]  # Whether a test holds, and the va
 _MOST_ROUNDS = 20
 
 
-class Position(NamedTuple):
+class StatementContext(NamedTuple):
     """How a statement's input and failure relate to the script around it."""
 
     stdin: str | None = None
     decisive: bool = True  # Its status becomes that of the whole script.
     tested: bool = False  # Its status is tested, so `set -e` does not apply.
 
-    def as_condition(self) -> "Position":
-        return Position(self.stdin, False, True)
+    def as_condition(self) -> "StatementContext":
+        return StatementContext(self.stdin, False, True)
 
 
-class Flow(ABC):
-    def __init__(self, state: State, probes: Probes) -> None:
+class ControlFlow(ABC):
+    def __init__(self, state: ShellState, probes: Probes) -> None:
         self.state = state
         self.probes = probes
         self.last_test: tuple[tree.Simple, list[Trial]] | None = None
-        self.loop_exits: list[State] = []  # States that met `break` or `continue`.
+        self.loop_exits: list[ShellState] = []  # States that met `break` or `continue`.
 
     @abstractmethod
-    def execute(self, statement: tree.Statement, at: Position) -> Result: ...
+    def execute(self, statement: tree.Statement, at: StatementContext) -> Result: ...
 
     @abstractmethod
     def expand(self, read: Callable[[Expander], T]) -> list[T]:
@@ -67,7 +67,7 @@ class Flow(ABC):
     def gives_up(self, statement: tree.Statement) -> bool:
         """Whether the statement ends the script with a failure."""
 
-    def block(self, block: tree.Block, at: Position) -> Result:
+    def block(self, block: tree.Block, at: StatementContext) -> Result:
         if block.subshell:
             return self.isolated(tree.Block(block.statements), at)
         verdict, outputs = SUCCESS, Result().outputs
@@ -82,7 +82,7 @@ class Flow(ABC):
             outputs = followed_by(outputs, printed)
         return Result(verdict, outputs)
 
-    def isolated(self, statement: tree.Statement, at: Position) -> Result:
+    def isolated(self, statement: tree.Statement, at: StatementContext) -> Result:
         outer, self.state = self.state, self.state.copy()
         try:
             result = self.execute(statement, at)
@@ -92,7 +92,7 @@ class Flow(ABC):
         finally:
             self.state = outer
 
-    def pipeline(self, pipeline: tree.Pipeline, at: Position) -> Result:
+    def pipeline(self, pipeline: tree.Pipeline, at: StatementContext) -> Result:
         inputs: Sequence[str | None] = [at.stdin]
         result = Result()
         for index, stage in enumerate(pipeline.stages, 1):
@@ -101,10 +101,10 @@ class Flow(ABC):
             inputs = result.outputs
         return result
 
-    def and_or(self, statement: tree.AndOr, at: Position) -> Result:
+    def and_or(self, statement: tree.AndOr, at: StatementContext) -> Result:
         is_and = statement.operator == "&&"
         decisive = at.decisive if is_and else self.gives_up(statement.right)
-        left = self.execute(statement.left, Position(at.stdin, decisive, True))
+        left = self.execute(statement.left, StatementContext(at.stdin, decisive, True))
         self.state.status = left.verdict
         taken = left.verdict if is_and else negated(left.verdict)
         ran, skipped = self._fork(taken, lambda: self.execute(statement.right, at), Result)
@@ -118,8 +118,10 @@ class Flow(ABC):
             return result._replace(outputs=merge([result, left]).outputs)
         return result
 
-    def branch(self, statement: tree.If, at: Position) -> Result:
-        verdict = self.execute(statement.condition, Position(at.stdin, self._failure_is_fatal(statement), True)).verdict
+    def branch(self, statement: tree.If, at: StatementContext) -> Result:
+        verdict = self.execute(
+            statement.condition, StatementContext(at.stdin, self._failure_is_fatal(statement), True)
+        ).verdict
         trials = self._trials(statement.condition)
 
         def side(body: tree.Statement, holds: bool) -> Result:
@@ -138,7 +140,7 @@ class Flow(ABC):
                 return trials
         return []
 
-    def case(self, statement: tree.Case, at: Position) -> Result:
+    def case(self, statement: tree.CaseClause, at: StatementContext) -> Result:
         def matching(words: Expander) -> tuple[tuple[int, ...], Guards]:
             subject = words.string(statement.subject)
             arms: list[int] = []
@@ -164,7 +166,7 @@ class Flow(ABC):
         self.state = entry.joined(ends)
         return merge(results or [Result()])
 
-    def for_loop(self, loop: tree.For, at: Position) -> Result:
+    def for_loop(self, loop: tree.For, at: StatementContext) -> Result:
         lists = self.expand(lambda words: tuple(words.fields(loop.words)))
         items = list(dict.fromkeys(item for fields in lists for item in fields))
         if len(items) > limits.LOOP_ITEMS:
@@ -179,7 +181,7 @@ class Flow(ABC):
             outputs = followed_by(outputs, self._round(verdict, loop.body, at).outputs)
         return Result(EITHER, outputs)
 
-    def while_loop(self, loop: tree.While, at: Position) -> Result:
+    def while_loop(self, loop: tree.While, at: StatementContext) -> Result:
         """Follows the rounds that are certain, then one open round, and a second if that changed anything."""
         result, open_rounds = Result(), 0
         for _ in range(_MOST_ROUNDS):
@@ -193,7 +195,7 @@ class Flow(ABC):
                 break
         return Result(EITHER, result.outputs)
 
-    def _round(self, verdict: Verdict, body: tree.Statement, at: Position) -> Result:
+    def _round(self, verdict: Verdict, body: tree.Statement, at: StatementContext) -> Result:
         entry, outer_exits, self.loop_exits = self.state.copy(), self.loop_exits, []
         ran, _ = self._fork(verdict, lambda: self.execute(body, at), Result)
         if self.loop_exits:
@@ -224,7 +226,7 @@ class Flow(ABC):
         return self.gives_up(statement.otherwise)
 
 
-def _failing(trials: Sequence[Trial], holds: bool, state: State) -> dict[str, set[Value]]:
+def _failing(trials: Sequence[Trial], holds: bool, state: ShellState) -> dict[str, set[Value]]:
     """The values with which a test cannot give `holds`, if only one of the variables that it read has several."""
     varying = {name for _, values in trials for name in values if len(state.values(name)) > 1}
     if len(varying) != 1 or not all(varying <= values.keys() for _, values in trials):
@@ -236,6 +238,6 @@ def _failing(trials: Sequence[Trial], holds: bool, state: State) -> dict[str, se
 
 def _prints(statement: tree.Statement) -> bool:
     match statement:
-        case tree.Simple(words=((tree.Literal(text="echo" | "printf"),), *_)):
+        case tree.Simple(words=((tree.LiteralPart(text="echo" | "printf"),), *_)):
             return True
     return False

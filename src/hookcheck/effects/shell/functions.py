@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from hookcheck.effects.commands.streams import concatenate
 from hookcheck.effects.record import Site
-from hookcheck.effects.shell.flow import Flow, Position
+from hookcheck.effects.shell.flow import ControlFlow, StatementContext
 from hookcheck.effects.shell.quoting import quoted
 from hookcheck.effects.shell.result import (
     EITHER,
@@ -21,7 +21,7 @@ from hookcheck.effects.shell.result import (
     because,
     merge,
 )
-from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, Frame, State, Value
+from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, CallFrame, ShellState, Value
 from hookcheck.model import limits
 from hookcheck.model.holes import Hole, fill, is_known, sole_hole
 from hookcheck.model.source import Span, Text
@@ -31,13 +31,13 @@ if TYPE_CHECKING:
     from hookcheck.effects.execution import Execution
 
 
-class Functions(Flow):
-    def __init__(self, state: State, execution: Execution, site: Site, streams: Streams) -> None:
+class Functions(ControlFlow):
+    def __init__(self, state: ShellState, execution: Execution, site: Site, streams: Streams) -> None:
         super().__init__(state, execution.probes)
         self.execution = execution
         self.functions: dict[str, tuple[Definition, ...]] = dict(streams.functions)
         self.exported = frozenset(name for name, _ in (*streams.variables, *streams.functions))
-        self.frames: list[Frame] = []
+        self.frames: list[CallFrame] = []
         self.traps: list[Text] = []
         self._record = execution.record
         self._base = site._replace(depth=site.depth + 1)
@@ -51,14 +51,14 @@ class Functions(Flow):
         self._read: set[str] = set()  # The variables that the call at hand has read.
         self._called: set[tuple[str, Span]] = set()
 
-    def _define(self, statement: tree.Function) -> None:
+    def _define(self, statement: tree.FunctionDefinition) -> None:
         if statement.name in self.functions:
             self._calls.forget()
         others = () if self.state.certain else self.functions.get(statement.name, ())
         if not any(function is statement for function, _ in others):
             self.functions[statement.name] = (*others, (statement, self._text))
 
-    def _quote(self, argv: Sequence[str], site: Site, at: Position) -> Result:
+    def _quote(self, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
         """What such a helper makes of a text with `sed` can seldom be worked out, but its name tells."""
         if len(argv) != 2:
             return self._call(argv, site, at)
@@ -75,7 +75,7 @@ class Functions(Flow):
             outputs.append(Result(EITHER, (concatenate(list(lines)),)))
         return merge(outputs)
 
-    def _dispatch(self, argv: Sequence[str], site: Site, at: Position) -> None:
+    def _dispatch(self, argv: Sequence[str], site: Site, at: StatementContext) -> None:
         """`"$1"` or `"do_$action"` may name any function that fits."""
         if not fill(argv[0], "") and not (sole_hole(argv[0]) or "").startswith("argument"):
             return
@@ -88,7 +88,7 @@ class Functions(Flow):
                     self._call((name, UNKNOWN_ARGUMENTS), site._replace(certain=False), at)
             self.state, self._dispatching = entry, False
 
-    def within(self, frame: Frame, text: Text, body: Callable[[], Result]) -> Result:
+    def within(self, frame: CallFrame, text: Text, body: Callable[[], Result]) -> Result:
         """Runs a function or a sourced file, and gathers the ways in which it can return."""
         entry = self.state.copy()
         self.frames.append(frame)
@@ -137,9 +137,9 @@ class Functions(Flow):
             match statement:
                 case tree.Block(statements=(*_, last)) | tree.Redirected(body=last):
                     statement = last
-                case tree.Simple(words=((tree.Literal(text="exit" | "return"),), *rest)):
+                case tree.Simple(words=((tree.LiteralPart(text="exit" | "return"),), *rest)):
                     return [[getattr(part, "text", "") for part in word] for word in rest] != [["0"]]
-                case tree.Simple(words=((tree.Literal(text=name),), *_)) if name in self.functions:
+                case tree.Simple(words=((tree.LiteralPart(text=name),), *_)) if name in self.functions:
                     statement = self.functions[name][-1][0].body
                 case _:
                     break
@@ -162,7 +162,7 @@ class Functions(Flow):
             message = f"`{name}` calls itself with no condition, so it passes the limit of {limits.CALL_DEPTH} calls"
             self._record.problem("limit-exceeded", message, site)
 
-    def _call(self, argv: Sequence[str], site: Site, at: Position) -> Result:
+    def _call(self, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
         name, arguments = argv[0], tuple(argv[1:])
         if sum(frame.name == name for frame in self.frames) >= 2:
             self._stop_recursion(name, arguments, site)
@@ -193,14 +193,14 @@ class Functions(Flow):
         """A call that changes these did more than a summary holds, or ran a file that may be rewritten."""
         return self.execution.written_files_read, len(self.functions), len(self.traps), self.exported
 
-    def _enter(self, name: str, arguments: tuple[str, ...], site: Site, at: Position) -> Result:
+    def _enter(self, name: str, arguments: tuple[str, ...], site: Site, at: StatementContext) -> Result:
         self._called.add((name, site.span))
         entry, ends, results = self.state, [], []
         definitions, steps = self.functions[name], self._record.steps
         before = self._entered_with[name] = dict(entry.variables)
         for function, text in definitions:
             self.state = entry.branch((), len(definitions) == 1)
-            frame = Frame(name, site.through(f"calls {name}"), arguments, {ARGUMENTS: entry.values(ARGUMENTS)})
+            frame = CallFrame(name, site.through(f"calls {name}"), arguments, {ARGUMENTS: entry.values(ARGUMENTS)})
             frame.first_step = self._record.steps
             self.state.variables[ARGUMENTS] = (arguments,)
             results.append(self.within(frame, text, partial(self.execute, function.body, at)))

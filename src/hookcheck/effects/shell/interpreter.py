@@ -14,7 +14,7 @@ from hookcheck.effects.record import Site
 from hookcheck.effects.shell.builtins import BUILTINS
 from hookcheck.effects.shell.dialect import PlainShell
 from hookcheck.effects.shell.expansion import Expander
-from hookcheck.effects.shell.flow import Position
+from hookcheck.effects.shell.flow import StatementContext
 from hookcheck.effects.shell.functions import Functions
 from hookcheck.effects.shell.quoting import is_quoting_helper
 from hookcheck.effects.shell.redirections import redirected
@@ -26,7 +26,7 @@ from hookcheck.effects.shell.result import (
     merge,
     negated,
 )
-from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, State, Value
+from hookcheck.effects.shell.state import ARGUMENTS, UNKNOWN_ARGUMENTS, ShellState, Value
 from hookcheck.effects.shell.variables import assign, declare, for_one_command
 from hookcheck.effects.worlds import World
 from hookcheck.model import limits
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from hookcheck.effects.execution import Execution
 
 T = TypeVar("T")
-_IN_A_WORD = Position().as_condition()
+_IN_A_WORD = StatementContext().as_condition()
 
 
 class Interpreter(Functions):
@@ -51,21 +51,23 @@ class Interpreter(Functions):
         positional = (UNKNOWN_ARGUMENTS,) if arguments is None else tuple(arguments)
         directory = {"PWD": (streams.cwd,)} if streams.cwd else {}
         variables: dict[str, tuple[Value, ...]] = {**dict(streams.variables), ARGUMENTS: (positional,), **directory}
-        super().__init__(State(variables, errexit), execution, site, streams)
+        super().__init__(ShellState(variables, errexit), execution, site, streams)
         self._plain: PlainShell | None = None
-        self._substituted: dict[int, Position] = {}  # The substitutions whose status is that of their statement.
+        self._substituted: dict[
+            int, StatementContext
+        ] = {}  # The substitutions whose status is that of their statement.
 
     def run(self, text: Text, stdin: str | None, plain: PlainShell | None = None) -> Result:
         self._plain = plain
-        result = self.evaluate(text, Position(stdin))
+        result = self.evaluate(text, StatementContext(stdin))
         if not (self.state.live and self.state.certain):
             result = Result(_open(result), result.outputs)
         for handler in dict.fromkeys(self.traps):  # Last, because a trap may name a function that is defined later.
             self.state.live, self.state.guards = True, ()
-            self.evaluate(handler, Position().as_condition())
+            self.evaluate(handler, StatementContext().as_condition())
         return result
 
-    def evaluate(self, text: Text, at: Position) -> Result:
+    def evaluate(self, text: Text, at: StatementContext) -> Result:
         """Runs `text` in this shell, as `eval` and `source` do."""
         self._check_depth()
         script = parse(text)
@@ -76,7 +78,7 @@ class Interpreter(Functions):
         with self._inside(text, self._base):
             return self.block(script.body, at)
 
-    def execute(self, statement: tree.Statement, at: Position) -> Result:
+    def execute(self, statement: tree.Statement, at: StatementContext) -> Result:
         self._record.spend()
         match statement:
             case tree.Simple():
@@ -99,13 +101,13 @@ class Interpreter(Functions):
                 return self.for_loop(statement, at)
             case tree.While():
                 return self.while_loop(statement, at)
-            case tree.Case():
+            case tree.CaseClause():
                 return self.case(statement, at)
-            case tree.Declaration(keyword="declare" | "typeset", names=("-f", *_)):
+            case tree.DeclarationCommand(keyword="declare" | "typeset", names=("-f", *_)):
                 return self._print_functions(statement.words[1:])
-            case tree.Declaration():
+            case tree.DeclarationCommand():
                 declare(self, statement)
-            case tree.Function():
+            case tree.FunctionDefinition():
                 self._define(statement)
             case tree.Arithmetic():
                 return self.arithmetic(statement.text)
@@ -142,19 +144,19 @@ class Interpreter(Functions):
             self.state.assign(name, [*defaults, *filter(None, self.state.values(name))])
         return list(dict.fromkeys(results))
 
-    def site(self, at: Position) -> Site:
+    def site(self, at: StatementContext) -> Site:
         fails_the_script = at.decisive or (self.state.errexit and not at.tested)
         base = self._base.under(self.state.guards, self.state.certain)
         return base._replace(span=self._text.extent(*self._extent), tolerated=base.tolerated or not fails_the_script)
 
-    def streams(self, at: Position) -> Streams:
+    def streams(self, at: StatementContext) -> Streams:
         names = sorted(self.exported)
         self._read.update(names)
         variables = ((name, tuple(each for each in self.state.values(name) if isinstance(each, str))) for name in names)
         functions = ((name, self.functions[name]) for name in names if name in self.functions)
         return Streams(at.stdin, self.state.cwd, tuple(variables), tuple(functions))
 
-    def invoke(self, argv: Sequence[str], site: Site, at: Position, functions: bool = True) -> Result:
+    def invoke(self, argv: Sequence[str], site: Site, at: StatementContext, functions: bool = True) -> Result:
         if functions and argv[0] in self.functions:
             return self._quote(argv, site, at) if is_quoting_helper(argv[0]) else self._call(argv, site, at)
         if builtin := BUILTINS.get(argv[0]):
@@ -175,12 +177,12 @@ class Interpreter(Functions):
                 self.state.assign(name, [derived(name, *read)])
         return result
 
-    def _simple(self, command: tree.Simple, at: Position) -> Result:
+    def _simple(self, command: tree.Simple, at: StatementContext) -> Result:
         self._extent, self.last_test = (command.offset, command.end), None
         if not command.words:
             return self._assign(command.assignments, at)
         first = command.words[0]
-        literal = first[0].text if len(first) == 1 and isinstance(first[0], tree.Literal) else ""
+        literal = first[0].text if len(first) == 1 and isinstance(first[0], tree.LiteralPart) else ""
 
         is_test = literal in ("[", "[[", "test")
         tested: list[tuple[tuple[str, ...], dict[str, Value]]] = []
@@ -212,7 +214,7 @@ class Interpreter(Functions):
             self.last_test = (command, [(outcomes.get(argv), values) for argv, values in tested])
         return _anchored(merge(results), self.state.cwd)
 
-    def _assign(self, assignments: Sequence[tree.Assignment], at: Position) -> Result:
+    def _assign(self, assignments: Sequence[tree.Assignment], at: StatementContext) -> Result:
         """Its status is that of its last substitution."""
         parts = (part for assignment in assignments for word in assignment.words for part in word)
         substitutions = [part for part in parts if isinstance(part, tree.Substitution)]

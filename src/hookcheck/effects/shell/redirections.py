@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from hookcheck.effects.shell.expansion import Expander
-from hookcheck.effects.shell.flow import Position
+from hookcheck.effects.shell.flow import StatementContext
 from hookcheck.effects.shell.result import Result, merge
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.holes import Hole
@@ -21,7 +21,7 @@ _WRITES = {">": Verb.WRITE, ">|": Verb.WRITE, "&>": Verb.WRITE, ">&": Verb.WRITE
 _NOT_FILES = re.compile(r"\d+-?|-|/dev/(null|stdout|stderr|tty|fd/\d+)")
 
 
-def redirected(shell: Interpreter, statement: tree.Redirected, at: Position) -> Result:
+def redirected(shell: Interpreter, statement: tree.Redirected, at: StatementContext) -> Result:
     inputs: Sequence[str | None] = [at.stdin]
     targets = []
     for redirect in statement.redirects:
@@ -33,7 +33,7 @@ def redirected(shell: Interpreter, statement: tree.Redirected, at: Position) -> 
     result = merge([shell.execute(statement.body, at._replace(stdin=stdin)) for stdin in inputs])
     outputs = result.outputs
     match statement.body:
-        case tree.Simple(words=((tree.Literal(text="exec"),),)):
+        case tree.Simple(words=((tree.LiteralPart(text="exec"),),)):
             outputs = (Hole.UNKNOWN.named("output"),)  # All that the script prints from here on.
     for redirect, paths in targets:
         contents: Sequence[str | None] = [None]
@@ -45,7 +45,7 @@ def redirected(shell: Interpreter, statement: tree.Redirected, at: Position) -> 
     return Result(result.verdict, outputs)
 
 
-def _inputs(shell: Interpreter, redirect: tree.Redirect, at: Position) -> Sequence[str]:
+def _inputs(shell: Interpreter, redirect: tree.Redirect, at: StatementContext) -> Sequence[str]:
     match redirect.operator, redirect.target:
         case "<", (tree.Substitution(as_file=True, body=body),):
             return shell.isolated(body, at.as_condition()).outputs

@@ -18,7 +18,7 @@ _MOST_JOINS = 200
 _MOST_OUTPUTS = 8
 
 
-Definition = tuple[tree.Function, Text]  # A function, and the text that holds it.
+Definition = tuple[tree.FunctionDefinition, Text]  # A function, and the text that holds it.
 
 
 class Streams(NamedTuple):

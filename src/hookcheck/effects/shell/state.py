@@ -25,7 +25,7 @@ def keys_of(array: str) -> str:
 
 
 @dataclass(slots=True)
-class State:
+class ShellState:
     # The possible values. A variable that is missing comes from the environment, so it is not known.
     variables: dict[str, tuple[Value, ...]]
     errexit: bool = False
@@ -38,10 +38,10 @@ class State:
     status: Verdict = field(default_factory=Verdict)
     pipefail: bool = False
 
-    def copy(self) -> State:
+    def copy(self) -> ShellState:
         return replace(self, variables=self.variables.copy())
 
-    def branch(self, guards: tuple[Guard, ...], certain: bool = False) -> State:
+    def branch(self, guards: tuple[Guard, ...], certain: bool = False) -> ShellState:
         fork = self.copy()
         fork.guards = tuple(dict.fromkeys(self.guards + guards)) if guards else self.guards
         fork.certain = self.certain and certain
@@ -82,7 +82,7 @@ class State:
         for name in [name for name in self.variables if name.startswith(prefixes) and name not in (ARGUMENTS, "PWD")]:
             self.assign(name, [*self.variables[name], Hole.UNKNOWN.named(name)])
 
-    def joined(self, branches: Sequence[State]) -> State:
+    def joined(self, branches: Sequence[ShellState]) -> ShellState:
         """The state where `branches`, which forked from this one, meet again."""
         alive = [branch for branch in branches if branch.live]
         if not alive:
@@ -102,7 +102,7 @@ class State:
             state.guards = tuple(guard for guard in alive[0].guards if all(guard in other.guards for other in alive))
         return state
 
-    def _gather(self, name: str, branches: Sequence[State]) -> None:
+    def _gather(self, name: str, branches: Sequence[ShellState]) -> None:
         """Gives a variable the values that it has in any of `branches`."""
         reasons: dict[Value, tuple[Guard, ...]] = {}
         for branch in branches:
@@ -127,12 +127,12 @@ def _differing(one: Mapping[str, object], other: Mapping[str, object]) -> Iterat
 
 
 @dataclass(slots=True)
-class Frame:
+class CallFrame:
     """One call of a function, or one sourced file."""
 
     name: str
     call: Site
     arguments: Sequence[str]
     shadowed: dict[str, tuple[Value, ...]] = field(default_factory=dict)  # What its locals hide.
-    returns: list[tuple[State, Result]] = field(default_factory=list)
+    returns: list[tuple[ShellState, Result]] = field(default_factory=list)
     first_step: int | None = None  # Of a function.

@@ -47,7 +47,7 @@ def assign(shell: Interpreter, assignment: tree.Assignment) -> None:
         shell.state.assign(keys_of(name), (keys for _, keys in results))
 
 
-def declare(shell: Interpreter, declaration: tree.Declaration) -> None:
+def declare(shell: Interpreter, declaration: tree.DeclarationCommand) -> None:
     bare = [name for name in declaration.names if name.isidentifier()]
     names = (*bare, *(assignment.name for assignment in declaration.assignments))
     flags = "".join(name for name in declaration.names if name.startswith("-"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hookcheck.formats.ansible.details import Details
+from hookcheck.formats.ansible.details import AnsibleDetails
 from hookcheck.hookspecs import Claim, Format, Search
 from hookcheck.loading.content import Content, content_of
 from hookcheck.loading.mentions import leads_to, unmentioned
@@ -76,7 +76,7 @@ def load(claim: Claim, project: Project) -> Bundle:
         playbook = _playbook_around(path, files) if claim.named else None
         code = Playbook(playbook, reachable=(path,)) if playbook else TaskFile(path)
     hook = Hook(path.name, APPLY, Span(path), code)
-    details = Details(path, hook, project, bool(claim.named))
+    details = AnsibleDetails(path, hook, project, bool(claim.named))
     return Bundle(path, "ansible", (hook,), applied(hook), details=details)
 
 
@@ -96,7 +96,7 @@ def _role(claim: Claim, project: Project) -> Bundle:
     added = additions(claim.named, role, {}, files)
     reachable = sorted({*entries, *added.reachable} - {main_file(role, "tasks", files)})
     hook = Hook(role.name, APPLY, Span(next(iter([*mains, *others]), role)), Role(role, tuple(reachable)))
-    details = Details(claim.path, hook, project, bool(claim.named))
+    details = AnsibleDetails(claim.path, hook, project, bool(claim.named))
     return Bundle(role, "ansible", (hook, *added.hooks), applied(hook), added.problems, details=details)
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Details:
+class AnsibleDetails:
     path: Path
     hook: Hook
     project: Project

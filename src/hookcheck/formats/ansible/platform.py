@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from hookcheck.formats.ansible.details import Details
+from hookcheck.formats.ansible.details import AnsibleDetails
 from hookcheck.harness import playbook
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.use import ClusterUse
@@ -24,7 +24,7 @@ class PlainAnsible(Platform):
 
     def is_run(self, *, has_case: bool) -> bool:
         details = self.bundle.details
-        if has_case or not isinstance(details, Details):
+        if has_case or not isinstance(details, AnsibleDetails):
             return has_case
         code = details.hook.code
         is_playbook = isinstance(code, Playbook) and code.path == self.bundle.path
@@ -56,7 +56,7 @@ class PlainAnsible(Platform):
     @property
     def _cluster_use(self) -> ClusterUse:
         details = self.bundle.details
-        return details.cluster_use if isinstance(details, Details) else ClusterUse(self.bundle, self.project)
+        return details.cluster_use if isinstance(details, AnsibleDetails) else ClusterUse(self.bundle, self.project)
 
     @cached_property
     def _workspace(self) -> Workspace:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hookcheck.formats.day2.details import Use
 from hookcheck.formats.day2.fields import field_problems, list_problems, part
-from hookcheck.formats.day2.inventory import Inventory
+from hookcheck.formats.day2.inventory import ModuleIndex
 from hookcheck.formats.day2.schema import read_schema, refusals
 from hookcheck.formats.day2.versions import precedence, version_problem
 from hookcheck.model.bundle import Schema
@@ -19,7 +19,7 @@ _OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 _LAST_ORDER = 1024
 
 
-def configuration_problems(document: Map, inventory: Inventory, files: Files) -> Iterator[Problem]:
+def configuration_problems(document: Map, inventory: ModuleIndex, files: Files) -> Iterator[Problem]:
     metadata, spec = part(document, "metadata"), part(document, "spec")
     if not metadata.get("namespace"):
         message = "there is no `namespace`, and only machines in the object's own namespace are matched"
@@ -91,7 +91,7 @@ def _selector_problems(spec: Map) -> Iterator[Problem]:
             yield Problem(_RULE, message, expression.key_span("operator"), remedy=remedy)
 
 
-def _value_problems(use: Use, inventory: Inventory, files: Files) -> Iterator[Problem]:
+def _value_problems(use: Use, inventory: ModuleIndex, files: Files) -> Iterator[Problem]:
     name, version, config = use.name, use.version, use.config
     found = inventory.find(name, version, near=config.span.path)
     if found and found.schema and isinstance(schema := read_schema(found.schema, files), Schema):

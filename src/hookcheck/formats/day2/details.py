@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hookcheck.formats.day2.inventory import Inventory
+from hookcheck.formats.day2.inventory import ModuleIndex
 from hookcheck.model.bundle import Hook
 from hookcheck.syntax.data import Map
 
@@ -25,4 +25,4 @@ class Use:
 @dataclass(frozen=True, slots=True)
 class ObjectsDetails:
     uses: tuple[Use, ...]
-    inventory: Inventory
+    inventory: ModuleIndex

@@ -21,7 +21,7 @@ class Module:
 
 
 @dataclass(frozen=True, slots=True)
-class Inventory:
+class ModuleIndex:
     modules: tuple[Module, ...] = ()
     entries: tuple[Map, ...] = ()  # Of every `HostOSConfigurationModules` object.
 
@@ -36,7 +36,7 @@ class Inventory:
         return next((each for each in candidates if (each.name, each.version) == (name, version)), None)
 
 
-def take_inventory(search: Search, objects: Sequence[Path]) -> Inventory:
+def take_inventory(search: Search, objects: Sequence[Path]) -> ModuleIndex:
     files = search.project.files
     modules = []
     # An object that is checked alone still names modules elsewhere in the tree.
@@ -45,7 +45,7 @@ def take_inventory(search: Search, objects: Sequence[Path]) -> Inventory:
             modules.append(Module(path.parent, metadata, is_archive=False))
         elif path.name.endswith(SUFFIXES) and (package := open_package(path, files)) and package.is_readable:
             modules.append(Module(path, read_metadata(path, files), is_archive=True))
-    return Inventory(tuple(modules), tuple(entry for path in objects for entry in _entries(path, files)))
+    return ModuleIndex(tuple(modules), tuple(entry for path in objects for entry in _entries(path, files)))
 
 
 def _candidates(root: Path) -> Iterator[Path]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hookcheck.formats.day2.archives import PUBLISHED_NAME
 from hookcheck.formats.day2.fields import field_problems, list_problems, part
-from hookcheck.formats.day2.inventory import Inventory, Module
+from hookcheck.formats.day2.inventory import Module, ModuleIndex
 from hookcheck.formats.day2.versions import precedence, version_problem
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
@@ -28,7 +28,7 @@ _PROVIDED = (
 )
 
 
-def module_list_problems(document: Map, inventory: Inventory, files: Files) -> Iterator[Problem]:
+def module_list_problems(document: Map, inventory: ModuleIndex, files: Files) -> Iterator[Problem]:
     metadata, spec = part(document, "metadata"), part(document, "spec")
     entries = list(mappings(spec.get("modules")))
     # Mirantis' own indexes have these names, and no `url`.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hookcheck.formats.day2.configuration import configuration_problems, uses_in
 from hookcheck.formats.day2.details import ObjectsDetails
-from hookcheck.formats.day2.inventory import Inventory
+from hookcheck.formats.day2.inventory import ModuleIndex
 from hookcheck.formats.day2.module_list import module_list_problems
 from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.bundle import Bundle
@@ -20,7 +20,7 @@ _KINDS = {
 }
 
 
-def load_objects(path: Path, inventory: Inventory, files: Files) -> Bundle:
+def load_objects(path: Path, inventory: ModuleIndex, files: Files) -> Bundle:
     try:
         documents = list(written_objects(files.documents(path)))
     except ParseError as error:
@@ -30,7 +30,7 @@ def load_objects(path: Path, inventory: Inventory, files: Files) -> Bundle:
     return Bundle(path, "day2", problems=problems, details=ObjectsDetails(tuple(uses), inventory))
 
 
-def _problems(documents: list[Map], inventory: Inventory, files: Files) -> Iterator[Problem]:
+def _problems(documents: list[Map], inventory: ModuleIndex, files: Files) -> Iterator[Problem]:
     for document in documents:
         kind = str(document.get("kind"))
         if kind == "HostOSConfigurationModule":

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from hookcheck.formats.day2.archives import SUFFIXES, Package, open_package
-from hookcheck.formats.day2.inventory import Inventory, take_inventory
+from hookcheck.formats.day2.inventory import ModuleIndex, take_inventory
 from hookcheck.formats.day2.metadata import METADATA, metadata_file
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.kubernetes.objects import written_objects
@@ -29,7 +29,7 @@ class ArchiveClaim(Claim):
 
 @dataclass(frozen=True, slots=True)
 class ObjectsClaim(Claim):
-    inventory: Inventory = field(default_factory=Inventory)
+    inventory: ModuleIndex = field(default_factory=ModuleIndex)
 
 
 def find(search: Search) -> Iterator[Claim]:

@@ -9,12 +9,12 @@ from hookcheck.syntax.references import referred
 
 
 @dataclass(frozen=True)
-class Shape:
+class ValueShape:
     root: Map
     parts: tuple[tuple[Map, bool], ...]  # Each schema that applies, and whether it always does.
 
     @classmethod
-    def of(cls, root: Map, schemas: Iterable[tuple[object, bool]]) -> "Shape":
+    def of(cls, root: Map, schemas: Iterable[tuple[object, bool]]) -> "ValueShape":
         parts: dict[tuple[int, bool], tuple[Map, bool]] = {}
         pending = list(schemas)
         while pending:
@@ -56,8 +56,10 @@ class Shape:
             for names in (schema.get("required"), *_mapping(schema, "dependencies").values())
         )
 
-    def child(self, key: str) -> "Shape":
-        return Shape.of(self.root, ((_mapping(each, "properties").get(key), always) for each, always in self.parts))
+    def child(self, key: str) -> "ValueShape":
+        return ValueShape.of(
+            self.root, ((_mapping(each, "properties").get(key), always) for each, always in self.parts)
+        )
 
 
 def _mapping(schema: Map, key: str) -> dict[object, object]:

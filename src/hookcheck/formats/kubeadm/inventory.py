@@ -9,7 +9,7 @@ from typing import Self
 from hookcheck.effects.inventory.sources import (
     INVENTORY_NAME,
     VARIABLE_DIRECTORIES,
-    Sources,
+    InventorySources,
     document,
     inventory_files,
     variable_files,
@@ -40,7 +40,7 @@ class KubeadmInventory:
     @classmethod
     def read(cls, directory: Path, files: Files) -> Self:
         paths = tuple(inventory_files(directory, files))
-        sources = Sources.read(paths, files)
+        sources = InventorySources.read(paths, files)
         owned = [*sources.group_variables.items(), *sources.host_variables.items()]
         settings = [setting for owner, layers in owned for layer in layers for setting in _settings(layer, owner)]
         for kind in VARIABLE_DIRECTORIES:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hookcheck.formats.openfuyao.details import DIRECTORIES, NODE_IP, SHELL, Fate, Listing, ScriptSet
 from hookcheck.formats.openfuyao.lookup import EVERY_NODE
 from hookcheck.harness.platform import Machine, Pass, Platform
-from hookcheck.harness.script import Script
+from hookcheck.harness.script import NodeScript
 from hookcheck.harness.trace import StepRun
 from hookcheck.harness.workspace import write
 from hookcheck.model.bundle import Hook, ShellScript, Step
@@ -45,7 +45,7 @@ class OpenFuyao(Platform):
         stem, dot, extension = listing.name.rpartition(".") if "." in listing.name else (listing.name, "", "")
         path = f"{DIRECTORIES[listing.stage]}/{stem}-{address.replace(':', '_')}-{time.time_ns()}{dot}{extension}"
         write(node, path, text, 0o500)
-        return Script((SHELL,), path, text).run(node, step, pass_.step_seconds)
+        return NodeScript((SHELL,), path, text).run(node, step, pass_.step_seconds)
 
     def refused(self) -> Sequence[StepRun]:
         return [_refusal(listing) for listing in self._details.listings if listing.fate in _REFUSALS]

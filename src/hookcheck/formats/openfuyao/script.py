@@ -52,14 +52,14 @@ class ParsedScript:
 
     @cached_property
     def declared(self) -> set[str]:
-        return {name for each in every(tree.Declaration, self._body) for name in each.names}
+        return {name for each in every(tree.DeclarationCommand, self._body) for name in each.names}
 
     def uses_outside_functions(self) -> Iterator[tree.Parameter]:
-        return every(tree.Parameter, self._body, outside=tree.Function)
+        return every(tree.Parameter, self._body, outside=tree.FunctionDefinition)
 
     def unfed(self, program: str) -> Iterator[tree.Simple]:
         """The calls of a program that no pipe, redirection or caller can feed."""
-        unfed = every(tree.Simple, self._body, outside=(tree.Pipeline, tree.Redirected, tree.Function))
+        unfed = every(tree.Simple, self._body, outside=(tree.Pipeline, tree.Redirected, tree.FunctionDefinition))
         return (each for each in unfed if each.words and spelling(each.words[0]) == program)
 
     def uses_in(self, part: object) -> list[tree.Parameter]:

@@ -1,7 +1,7 @@
 """A script that belongs to no installer. It runs in a copy of its directory."""
 
 from hookcheck.harness.platform import Pass, Platform
-from hookcheck.harness.script import Script, environment_of, interpreter_of
+from hookcheck.harness.script import NodeScript, environment_of, interpreter_of
 from hookcheck.harness.trace import StepRun
 from hookcheck.harness.workspace import Workspace
 from hookcheck.model.bundle import ShellScript, Step
@@ -23,7 +23,7 @@ class PlainScript(Platform):
         interpreter = interpreter_of(code.text)
         environment = environment_of(pass_.values)
         in_node = self._workspace.in_node
-        script = Script(interpreter, in_node(path), code.text, in_node(path.parent), environment)
+        script = NodeScript(interpreter, in_node(path), code.text, in_node(path.parent), environment)
         return script.run(pass_.nodes[step.target], step, pass_.step_seconds)
 
     @property

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookcheck.lint.baseline import file as baseline_file
-from hookcheck.lint.baseline.file import Entry, Mark
+from hookcheck.lint.baseline.file import BaselineEntry, OperationMark
 from hookcheck.lint.baseline.matching import Match, match
 from hookcheck.lint.baseline.operations import Operations
 from hookcheck.lint.baseline.version_1 import Version1
@@ -27,7 +27,7 @@ Sight = Callable[[str, Path], bool]
 
 class _Comparison(NamedTuple):
     matches: dict[int, Match]  # By the index of the finding.
-    unfound: dict[int, list[Mark]]  # By the number of the entry: its ways that no finding has.
+    unfound: dict[int, list[OperationMark]]  # By the number of the entry: its ways that no finding has.
 
 
 class Baseline:
@@ -94,7 +94,9 @@ class Baseline:
         use = BaselineUse(self._name, len(unfound.keys() - used - unjudged.keys()), len(fresh), len(unjudged))
         return self._waive(report, set(range(len(fresh))), use)
 
-    def _unless_unjudged(self, new: Entry, old: Entry, finding: Finding, causes: Causes, sees: Sight) -> Entry:
+    def _unless_unjudged(
+        self, new: BaselineEntry, old: BaselineEntry, finding: Finding, causes: Causes, sees: Sight
+    ) -> BaselineEntry:
         """An entry of version 1 does not say which bundles it is for, so it stays until all of them are linted."""
         cause = causes.of(finding)
         if old.triggers is None or not cause.ways:
@@ -102,7 +104,7 @@ class Baseline:
         has_other_triggers = Counter(old.triggers.split()) - Counter(self._version_1.triggers(cause).split())
         return old if has_other_triggers or not sees(finding.rule, finding.span.path) else new
 
-    def _unjudged(self, number: int, unfound: dict[int, list[Mark]], sees: Sight) -> Entry | None:
+    def _unjudged(self, number: int, unfound: dict[int, list[OperationMark]], sees: Sight) -> BaselineEntry | None:
         """What this lint could not have found of an entry."""
         entry = self._entries[number]
         is_seen = sees(entry.rule, normal(self._root / entry.path))
@@ -139,12 +141,12 @@ class Baseline:
         return replace(report, findings=findings, waived=(*report.waived, *waived), baseline=use)
 
 
-def _operation(entry: Entry) -> tuple[str, ...]:
+def _operation(entry: BaselineEntry) -> tuple[str, ...]:
     """What stays the same when only values, conditions or hosts change."""
     return *entry.key, *sorted({mark.origin for mark in entry.ways})
 
 
-def _joined(new: Entry, old: Entry, unjudged: Entry | None) -> Entry:
+def _joined(new: BaselineEntry, old: BaselineEntry, unjudged: BaselineEntry | None) -> BaselineEntry:
     """With what people wrote into the old entry, and the ways of bundles that were not linted."""
     new = new._replace(remarks={**old.remarks, **new.remarks})
     if unjudged is None:

@@ -19,14 +19,14 @@ _COMMON = ("path", "rule", "message", "fault", "code", "severity", "neighbours")
 _RESTORE = "Restore it from version control, or delete it and run `hookcheck lint --write-baseline` again."
 
 
-class Mark(NamedTuple):
+class OperationMark(NamedTuple):
     """One way in which an operation comes about."""
 
     origin: str  # The playbook, role or hook where it starts. Empty if that makes no difference.
     digest: str  # Of what is done, with which operands, and through which steps, conditions and hosts.
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     path: str
     rule: str
     message: str  # For the reader alone, without secrets.
@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     severity: str
     neighbours: str  # Digests of the code around it, with colons between them.
     exits: str = ""  # Digests of the conditions that end the code before it, with spaces between them.
-    ways: tuple[Mark, ...] = ()
+    ways: tuple[OperationMark, ...] = ()
     # Only an entry of version 1 has this: digests of what calls, includes or notifies a forbidden operation.
     triggers: str | None = None
     remarks: Mapping[str, object] = MappingProxyType({})  # Keys that people have added, such as a `reason`.
@@ -45,7 +45,7 @@ class Entry(NamedTuple):
         return self.path, self.rule, self.fault, self.code
 
 
-def read(file: Path) -> list[Entry]:
+def read(file: Path) -> list[BaselineEntry]:
     try:
         document = json.loads(decode(_content(file)))
     except FileNotFoundError:
@@ -77,7 +77,7 @@ def _content(file: Path) -> bytes:
     return content
 
 
-def write(file: Path, entries: Iterable[Entry]) -> None:
+def write(file: Path, entries: Iterable[BaselineEntry]) -> None:
     lines = ",".join(f"\n    {line}" for line in sorted(json.dumps(_stored(entry)) for entry in entries))
     text = f'{{\n  "version": {VERSION},\n  "baseline": [{lines}\n  ]\n}}\n'
     if len(text) > limits.BASELINE_BYTES:
@@ -86,7 +86,7 @@ def write(file: Path, entries: Iterable[Entry]) -> None:
     save(file, text)
 
 
-def _stored(entry: Entry) -> dict[str, object]:
+def _stored(entry: BaselineEntry) -> dict[str, object]:
     stored: dict[str, object] = {name: getattr(entry, name) for name in _COMMON}
     if entry.triggers is not None:
         return {**stored, "triggers": entry.triggers, **entry.remarks}
@@ -97,7 +97,7 @@ def _stored(entry: Entry) -> dict[str, object]:
     return {**stored, "exits": entry.exits, "ways": ways, **entry.remarks}
 
 
-def _entry(stored: Any, number: int, version: int, file: Path) -> Entry:
+def _entry(stored: Any, number: int, version: int, file: Path) -> BaselineEntry:
     """A file of version 2 holds entries of version 1 until a lint has judged them."""
     stored = stored if isinstance(stored, dict) else {}
     is_old = version == 1 or "triggers" in stored
@@ -108,10 +108,10 @@ def _entry(stored: Any, number: int, version: int, file: Path) -> Entry:
     values = {name: stored[name] for name in names}
     if not is_old:
         values["ways"] = tuple(
-            Mark(origin, each) for origin, digests in stored["ways"].items() for each in digests.split()
+            OperationMark(origin, each) for origin, digests in stored["ways"].items() for each in digests.split()
         )
     remarks = {name: value for name, value in stored.items() if name not in (*_COMMON, "triggers", "exits", "ways")}
-    return Entry(**values, remarks=remarks)
+    return BaselineEntry(**values, remarks=remarks)
 
 
 def _is_valid(name: str, value: object) -> bool:

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from hookcheck.lint.baseline.file import Entry, Mark
+from hookcheck.lint.baseline.file import BaselineEntry, OperationMark
 from hookcheck.lint.baseline.operations import Description
 from hookcheck.lint.baseline.pairing import Occurrence, paired
 from hookcheck.lint.identity.causes import Trail
 
 NEW_WAY = "The baseline records this, but not this way to it."
 CHANGED = "The baseline records this, but with other values, conditions or hosts."
-_NO_WAYS = (Mark("", ""),)
+_NO_WAYS = (OperationMark("", ""),)
 
 
 @dataclass(slots=True)
@@ -25,8 +25,8 @@ class Match:
 
 
 def match(
-    current: Sequence[Description], recorded: Mapping[int, Entry]
-) -> tuple[dict[int, Match], dict[int, list[Mark]]]:
+    current: Sequence[Description], recorded: Mapping[int, BaselineEntry]
+) -> tuple[dict[int, Match], dict[int, list[OperationMark]]]:
     """By the finding's index; and of each entry, the ways that no finding has.
 
     Each way is paired on its own. It names its playbook, so it pairs alike whichever other bundles are linted.
@@ -57,6 +57,6 @@ def match(
     return dict(matches), dict(left)
 
 
-def _occurrences(entry: Entry) -> Iterator[tuple[Mark, Occurrence]]:
+def _occurrences(entry: BaselineEntry) -> Iterator[tuple[OperationMark, Occurrence]]:
     for mark in entry.ways or _NO_WAYS:
         yield mark, Occurrence((entry.key, mark), entry.severity, entry.neighbours, entry.exits)

@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from hookcheck.lint.baseline.file import Entry, Mark
+from hookcheck.lint.baseline.file import BaselineEntry, OperationMark
 from hookcheck.lint.baseline.forms import Forms
 from hookcheck.lint.baseline.unread_code import UnreadCode
 from hookcheck.lint.identity.causes import Cause, Trail, Way, is_forbidden
@@ -36,8 +36,8 @@ _WAY_LENGTH, _SHORT_LENGTH = 12, 6
 
 
 class Description(NamedTuple):
-    entry: Entry  # Without the message, which may hold a secret.
-    trails: dict[Mark, Trail]
+    entry: BaselineEntry  # Without the message, which may hold a secret.
+    trails: dict[OperationMark, Trail]
 
 
 class Operations:
@@ -60,7 +60,7 @@ class Operations:
             for mark in self._marks(way, is_routed)
         }
         exits = [{each for span in _route(way, is_routed) for each in self._forms.at(span).exits} for way in cause.ways]
-        entry = Entry(
+        entry = BaselineEntry(
             path=self._name(finding.span.path),
             rule=finding.rule,
             message="",
@@ -81,16 +81,16 @@ class Operations:
             return digest_of(message, self._unread.of_file(finding.span.path))
         return digest_of(message)
 
-    def _marks(self, way: Way, is_routed: bool) -> Iterator[Mark]:
+    def _marks(self, way: Way, is_routed: bool) -> Iterator[OperationMark]:
         """That it is unconditional is a mark of its own, so that only losing a condition counts."""
         guards = [self._forms.at(span).guards for span in _route(way, is_routed)]
         parts = [*self._deed(way.effect), *guards]
         if is_routed:
             parts += [way.hook.stage, *(self._forms.at(hop.span).code for hop in way.trail)]
         origin = self._name(_start(way.hook)) if is_routed else ""
-        yield Mark(origin, digest_of(*parts)[:_WAY_LENGTH])
+        yield OperationMark(origin, digest_of(*parts)[:_WAY_LENGTH])
         if is_routed and way.effect.certain:
-            yield Mark(origin, digest_of(*parts, "unconditional")[:_WAY_LENGTH])
+            yield OperationMark(origin, digest_of(*parts, "unconditional")[:_WAY_LENGTH])
 
     def _deed(self, effect: Effect) -> list[str]:
         change, operands = effect.change, effect.operands

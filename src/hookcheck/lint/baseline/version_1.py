@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 from pathlib import Path
 
-from hookcheck.lint.baseline.file import Entry
+from hookcheck.lint.baseline.file import BaselineEntry
 from hookcheck.lint.baseline.matching import CHANGED, NEW_WAY, Match
 from hookcheck.lint.baseline.pairing import Occurrence, paired
 from hookcheck.lint.identity.causes import Cause, Causes, Trail
@@ -20,7 +20,9 @@ class Version1:
     def __init__(self, fingerprints: Fingerprints, root: Path) -> None:
         self._fingerprints, self._root = fingerprints, root
 
-    def match(self, findings: Mapping[int, Finding], causes: Causes, recorded: Mapping[int, Entry]) -> dict[int, Match]:
+    def match(
+        self, findings: Mapping[int, Finding], causes: Causes, recorded: Mapping[int, BaselineEntry]
+    ) -> dict[int, Match]:
         current = {index: self.entry(finding, causes.of(finding)) for index, finding in findings.items()}
         indexes, numbers = list(current), list(recorded)
         owners = paired(list(map(_occurrence, current.values())), list(map(_occurrence, recorded.values())))
@@ -40,7 +42,11 @@ class Version1:
         return " ".join(sorted(map(self._fingerprints.trigger, cause.triggers)))
 
     def _regrouped(
-        self, findings: Mapping[int, Finding], current: Mapping[int, Entry], causes: Causes, free: Mapping[int, Entry]
+        self,
+        findings: Mapping[int, Finding],
+        current: Mapping[int, BaselineEntry],
+        causes: Causes,
+        free: Mapping[int, BaselineEntry],
     ) -> Iterator[tuple[int, Match]]:
         """An entry has one digest of all its deeds. Analysis may since tell of more of them, or in other findings."""
         by_code: dict[tuple[str, ...], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -65,7 +71,7 @@ class Version1:
                     is_covered = deeds[index] <= set().union(*(known[number] for number in entries))
                     yield index, Match(entries, "" if is_covered else CHANGED)
 
-    def _new_trail(self, cause: Cause, entries: Iterable[Entry]) -> Trail:
+    def _new_trail(self, cause: Cause, entries: Iterable[BaselineEntry]) -> Trail:
         """The way to the finding through a trigger that its entries do not record, if there is one."""
         recorded = Counter(trigger for entry in entries for trigger in (entry.triggers or "").split())
         for span in sorted(cause.triggers):
@@ -75,9 +81,9 @@ class Version1:
             recorded[digest] -= 1
         return ()
 
-    def entry(self, finding: Finding, cause: Cause) -> Entry:
+    def entry(self, finding: Finding, cause: Cause) -> BaselineEntry:
         identity = self._fingerprints.identity(finding, cause)
-        return Entry(
+        return BaselineEntry(
             path=relative(finding.span.path, self._root),
             rule=finding.rule,
             message="",
@@ -89,7 +95,7 @@ class Version1:
         )
 
 
-def _occurrence(entry: Entry) -> Occurrence:
+def _occurrence(entry: BaselineEntry) -> Occurrence:
     return Occurrence(entry.key, entry.severity, entry.neighbours, entry.triggers or "")
 
 

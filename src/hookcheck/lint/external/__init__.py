@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hookcheck.lint.external import ansible_lint, yamllint
-from hookcheck.lint.external.targets import Kind, targets_of
+from hookcheck.lint.external.targets import FileKind, targets_of
 from hookcheck.lint.external.tool import Harvest, Tool
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import LinterError, UsageError, nearest
@@ -17,7 +17,7 @@ from hookcheck.syntax.files import repository_of
 
 
 @dataclass(frozen=True, slots=True)
-class Outside:
+class ExternalResult:
     problems: tuple[Problem, ...] = ()
     rules: Mapping[str, Rule] = field(default_factory=dict)
     failures: tuple[LinterError, ...] = ()
@@ -25,8 +25,8 @@ class Outside:
 
 @dataclass(frozen=True, slots=True)
 class _Linter:
-    kinds: frozenset[Kind]
-    check: Callable[[Tool, Mapping[Path, Kind], Path, Harvest], None]
+    kinds: frozenset[FileKind]
+    check: Callable[[Tool, Mapping[Path, FileKind], Path, Harvest], None]
 
 
 _LINTERS = {
@@ -49,7 +49,7 @@ def validate(names: Sequence[str]) -> None:
             raise UsageError(f"hookcheck cannot run a linter called `{name}`.", remedy)
 
 
-def run(names: Sequence[str], bundles: Sequence[Bundle], project: Project, *, partial: bool = False) -> Outside:
+def run(names: Sequence[str], bundles: Sequence[Bundle], project: Project, *, partial: bool = False) -> ExternalResult:
     """With `partial`, the bundles are only some of those asked for, and may well all be excluded."""
     validate(names)
     problems: list[Problem] = []
@@ -63,7 +63,7 @@ def run(names: Sequence[str], bundles: Sequence[Bundle], project: Project, *, pa
             failures.append(error)
         problems += harvest.problems
         rules |= harvest.rules
-    return Outside(tuple(_without_doubles(problems)), rules, tuple(failures))
+    return ExternalResult(tuple(_without_doubles(problems)), rules, tuple(failures))
 
 
 def _run_one(tool: Tool, bundles: Sequence[Bundle], project: Project, harvest: Harvest, partial: bool) -> None:
@@ -71,14 +71,14 @@ def _run_one(tool: Tool, bundles: Sequence[Bundle], project: Project, harvest: H
         harvest.add(Problem(f"{tool.name}/not-checked", message, Span(bundle.path)), _NOT_CHECKED)
 
     linter = _LINTERS[tool.name]
-    groups: dict[Path, dict[Path, Kind]] = {}
+    groups: dict[Path, dict[Path, FileKind]] = {}
     for bundle in bundles:
         targets = {path: kind for path, kind in targets_of(bundle, project.files).items() if kind in linter.kinds}
         if not all(path.exists() for path in targets):
             note(bundle, f"{tool.name} cannot read the files inside an archive")
         elif targets:
             group = groups.setdefault(_start_for(bundle, project), {})
-            group |= {path: kind for path, kind in targets.items() if group.get(path, Kind.DATA) is Kind.DATA}
+            group |= {path: kind for path, kind in targets.items() if group.get(path, FileKind.DATA) is FileKind.DATA}
     if not groups and bundles and not harvest.problems:
         note(bundles[0], f"{tool.name} was not run: no bundle has a file of the kind that it checks")
     for start, targets in groups.items():

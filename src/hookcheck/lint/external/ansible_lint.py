@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from hookcheck.lint.external.ansible_settings import Settings
-from hookcheck.lint.external.targets import Kind
+from hookcheck.lint.external.ansible_settings import AnsibleLintSettings
+from hookcheck.lint.external.targets import FileKind
 from hookcheck.lint.external.tool import Harvest, Tool, argument, batches
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.rule import Page
@@ -17,7 +17,7 @@ from hookcheck.model.source import Span
 from hookcheck.syntax.files import normal
 
 NAME = "ansible-lint"
-KINDS = frozenset(Kind) - {Kind.DATA}
+KINDS = frozenset(FileKind) - {FileKind.DATA}
 _MANUAL = "https://docs.ansible.com/projects/lint/"
 _CLEAN, _VIOLATIONS = 0, 2
 _CRASHED_RULE = re.compile(r"Ignored exception from (\w+)\.\w+ while processing (.+?) \([\w-]*\): (.*)")
@@ -29,8 +29,8 @@ _RULE_CRASHED = Page(
 _STOPPING = ("syntax-check", "load-failure", "internal-error")
 
 
-def check(tool: Tool, targets: Mapping[Path, Kind], start: Path, harvest: Harvest) -> None:
-    settings = Settings.around(start)
+def check(tool: Tool, targets: Mapping[Path, FileKind], start: Path, harvest: Harvest) -> None:
+    settings = AnsibleLintSettings.around(start)
     paths = {argument(path, settings.directory): path for path in targets if not settings.excludes(path)}
     # Ansible looks for its configuration in the working directory alone.
     ansible_cfg = start / "ansible.cfg"
@@ -41,7 +41,11 @@ def check(tool: Tool, targets: Mapping[Path, Kind], start: Path, harvest: Harves
 
 
 def _check_batch(
-    tool: Tool, targets: Mapping[Path, Kind], settings: Settings, variables: Mapping[str, str], harvest: Harvest
+    tool: Tool,
+    targets: Mapping[Path, FileKind],
+    settings: AnsibleLintSettings,
+    variables: Mapping[str, str],
+    harvest: Harvest,
 ) -> None:
     with TemporaryDirectory(prefix="hookcheck-") as scratch:
         copy = Path(scratch).resolve() / "ansible-lint.yml"
@@ -80,7 +84,7 @@ def _page(issue: Any) -> Page:
     return Page(Severity.ERROR, f"ansible-lint's rule `{tag}`.", f"{advice} See {link}", f"See <{link}>.")
 
 
-def _problem(issue: Any, settings: Settings, given: Mapping[Path, Path]) -> Problem:
+def _problem(issue: Any, settings: AnsibleLintSettings, given: Mapping[Path, Path]) -> Problem:
     tag, location = issue["check_name"], issue["location"]
     begin = location["positions"]["begin"] if "positions" in location else {"line": location["lines"]["begin"]}
     path = normal(settings.directory / os.path.expanduser(location["path"]))  # noqa: PTH111 (does not raise)

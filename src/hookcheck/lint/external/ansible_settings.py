@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import yaml
 
-from hookcheck.lint.external.targets import Kind
+from hookcheck.lint.external.targets import FileKind
 from hookcheck.lint.external.tool import argument, nearest_file
 from hookcheck.model.errors import LinterError
 from hookcheck.syntax.files import repository_of
@@ -28,7 +28,7 @@ _GLOB_SYNTAX = re.compile(r"[][*?{}(),|!\\]")
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class AnsibleLintSettings:
     directory: Path  # Where ansible-lint runs, and what the paths in its files start from.
     file: Path | None
     values: Mapping[str, Any]
@@ -50,10 +50,12 @@ class Settings:
                 excluded = not pattern.startswith("!")
         return excluded
 
-    def with_kinds(self, targets: Mapping[Path, Kind]) -> str:
+    def with_kinds(self, targets: Mapping[Path, FileKind]) -> str:
         """A configuration that means the same from any directory. The project's own `kinds` come first, and win."""
         values = {key: value for key, value in self.values.items() if key not in _WRITING}
-        ours = [{kind.value: _glob(path)} for path, kind in targets.items() if kind in (Kind.PLAYBOOK, Kind.TASKS)]
+        ours = [
+            {kind.value: _glob(path)} for path, kind in targets.items() if kind in (FileKind.PLAYBOOK, FileKind.TASKS)
+        ]
         values["kinds"] = [*values.get("kinds", ()), *ours]
         base = self.file.resolve().parent if self.file else self.directory
         if "rulesdir" in values:

@@ -14,7 +14,7 @@ _ANSIBLE_PARTS = frozenset({"tasks", "handlers", "meta", "defaults", "vars", "gr
 _PAYLOAD = frozenset({"files", "templates"})
 
 
-class Kind(StrEnum):
+class FileKind(StrEnum):
     PLAYBOOK = auto()
     TASKS = auto()
     ROLE = auto()  # A directory.
@@ -22,27 +22,27 @@ class Kind(StrEnum):
     DATA = auto()  # YAML that is not Ansible's.
 
 
-def targets_of(bundle: Bundle, files: Files) -> dict[Path, Kind]:
+def targets_of(bundle: Bundle, files: Files) -> dict[Path, FileKind]:
     known = dict(_entry_points(bundle))
     root = bundle.path if files.is_dir(bundle.path) else bundle.path.parent
     is_ansible = bool(known) or traits_of(bundle).is_ansible
     for path in _members(bundle, files):
         directories = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else (path.parent.name,)
         if path.suffix in YAML_SUFFIXES and not (is_ansible and "templates" in directories):
-            known.setdefault(path, _kind_of(path, directories, files) if is_ansible else Kind.DATA)
-    return {path: kind for path, kind in known.items() if kind is Kind.ROLE or files.is_file(path)}
+            known.setdefault(path, _kind_of(path, directories, files) if is_ansible else FileKind.DATA)
+    return {path: kind for path, kind in known.items() if kind is FileKind.ROLE or files.is_file(path)}
 
 
-def _entry_points(bundle: Bundle) -> Iterator[tuple[Path, Kind]]:
+def _entry_points(bundle: Bundle) -> Iterator[tuple[Path, FileKind]]:
     """What the platform loads a file as counts for more than its name or its content."""
     for hook in bundle.hooks:
         match hook.code:
             case Playbook(path=path):
-                yield path, Kind.PLAYBOOK
+                yield path, FileKind.PLAYBOOK
             case TaskFile(path=path):
-                yield path, Kind.PART if path.parent.name == "handlers" else Kind.TASKS
+                yield path, FileKind.PART if path.parent.name == "handlers" else FileKind.TASKS
             case Role(path=path):
-                yield path, Kind.ROLE
+                yield path, FileKind.ROLE
 
 
 def _members(bundle: Bundle, files: Files) -> Iterator[Path]:
@@ -72,9 +72,11 @@ def _included(code: Playbook | TaskFile, files: Files) -> list[Path]:
     return sorted({*meant, *(task.file for task in (*walked.tasks, *walked.handlers))})
 
 
-def _kind_of(path: Path, directories: tuple[str, ...], files: Files) -> Kind:
+def _kind_of(path: Path, directories: tuple[str, ...], files: Files) -> FileKind:
     if not _PAYLOAD.isdisjoint(directories):
-        return Kind.DATA
+        return FileKind.DATA
     if not _ANSIBLE_PARTS.isdisjoint(directories):
-        return Kind.PART
-    return {Content.PLAYBOOK: Kind.PLAYBOOK, Content.TASKS: Kind.TASKS}.get(content_of(path, files), Kind.DATA)
+        return FileKind.PART
+    return {Content.PLAYBOOK: FileKind.PLAYBOOK, Content.TASKS: FileKind.TASKS}.get(
+        content_of(path, files), FileKind.DATA
+    )

@@ -4,21 +4,21 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from hookcheck.lint.external.targets import Kind
+from hookcheck.lint.external.targets import FileKind
 from hookcheck.lint.external.tool import Harvest, Tool, argument, batches, nearest_file
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.rule import Page
 from hookcheck.model.source import Span
 
 NAME = "yamllint"
-KINDS = frozenset(Kind) - {Kind.ROLE}
+KINDS = frozenset(FileKind) - {FileKind.ROLE}
 _CONFIGURATIONS = (".yamllint", ".yamllint.yaml", ".yamllint.yml")
 _MANUAL = "https://yamllint.readthedocs.io/en/stable/"
 # A message can quote a key, and so span lines.
 _FINDING = re.compile(r"^([^\n]+?):(\d+):(\d+): \[(warning|error)\] (.*?) \(([a-z-]+)\)$", re.MULTILINE | re.DOTALL)
 
 
-def check(tool: Tool, targets: Mapping[Path, Kind], start: Path, harvest: Harvest) -> None:
+def check(tool: Tool, targets: Mapping[Path, FileKind], start: Path, harvest: Harvest) -> None:
     directory, configuration = nearest_file(start, _CONFIGURATIONS, Path.home()) or (start, None)
     for batch in batches(argument(path, directory) for path in targets):
         listed = tool.call(["--list-files", "--", *batch], directory)

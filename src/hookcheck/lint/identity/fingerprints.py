@@ -16,7 +16,7 @@ from hookcheck.model.source import Span, Text
 from hookcheck.report.summary import digest
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
-from hookcheck.syntax.outline import Block, Outline, outline_of_file, outline_of_script
+from hookcheck.syntax.outline import Section, Structure, outline_of_file, outline_of_script
 
 # In a message, these change when lines move or when lint is started from another directory.
 _PLACE = re.compile(r"(?:[^\s`'\"(]*/)?([^\s/`'\"(]+\.(?:ya?ml|json|toml|sh)):\d+(?::\d+)?")
@@ -37,8 +37,8 @@ class Identity:
 class Fingerprints:
     def __init__(self, files: Files, root: Path) -> None:
         self._files, self._root = files, root
-        self._outlines: dict[Path, Outline | None] = {}
-        self._scripts: dict[int, Outline] = {}
+        self._outlines: dict[Path, Structure | None] = {}
+        self._scripts: dict[int, Structure] = {}
 
     def stamp(
         self, findings: Sequence[Finding], waived: Sequence[Waived], causes: Causes
@@ -84,7 +84,7 @@ class Fingerprints:
             message = _DIRECTORY.sub("", message)
         return _LINE_NUMBER.sub(r"\1 N", _PLACE.sub(r"\1", message))
 
-    def outline(self, path: Path) -> Outline | None:
+    def outline(self, path: Path) -> Structure | None:
         if path not in self._outlines:
             try:
                 self._outlines[path] = outline_of_file(path, self._files)
@@ -92,12 +92,12 @@ class Fingerprints:
                 self._outlines[path] = None
         return self._outlines[path]
 
-    def _script(self, text: Text) -> Outline:
+    def _script(self, text: Text) -> Structure:
         if id(text) not in self._scripts:
             self._scripts[id(text)] = outline_of_script(text)
         return self._scripts[id(text)]
 
-    def _locate(self, outline: Outline, span: Span, message: str | None) -> tuple[list[str], list[str]]:
+    def _locate(self, outline: Structure, span: Span, message: str | None) -> tuple[list[str], list[str]]:
         """The code that a finding is about, after what encloses it; and the code on either side."""
         path = outline.path_to(span)
         if not path:
@@ -118,17 +118,17 @@ class Fingerprints:
         return [*heads, _label(block, outline)], neighbours
 
 
-def _is_about_the_whole(block: Block, siblings: list[Block], outline: Outline, span: Span, message: str) -> bool:
+def _is_about_the_whole(block: Section, siblings: list[Section], outline: Structure, span: Span, message: str) -> bool:
     """A fault of a file, or of a key that is absent, points at whatever happens to come first."""
     is_first = block is siblings[0] and span <= outline.first(block)
     return is_first and (block.head not in message if block.head else span.column == 1)
 
 
-def _label(block: Block, outline: Outline) -> str:
+def _label(block: Section, outline: Structure) -> str:
     return block.head if block.children else outline.code(block)
 
 
-def _neighbours(block: Block, siblings: list[Block], outline: Outline) -> list[str]:
+def _neighbours(block: Section, siblings: list[Section], outline: Structure) -> list[str]:
     at = bisect_left(siblings, block.start, key=lambda each: each.start)
     at = siblings.index(block, at)
     return [_label(siblings[each], outline) if 0 <= each < len(siblings) else "" for each in (at - 1, at + 1)]

@@ -11,7 +11,7 @@ from hookcheck.model.bundle import Bundle
 from hookcheck.syntax.files import Files
 
 
-class Reach:
+class CheckedFiles:
     def __init__(self, bundles: Sequence[Bundle], examined: Examination, files: Files, is_whole: bool) -> None:
         self._files, self._is_whole = files, is_whole
         self._homes = {bundle.path.parts for bundle in bundles}

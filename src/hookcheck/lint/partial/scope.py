@@ -14,7 +14,7 @@ from hookcheck.syntax.files import normal, repository_of
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class LintScope:
     found: Discovery
     bundles: tuple[Bundle, ...]  # Those that are to be checked.
     is_whole: bool = False  # The project has no other bundle.
@@ -27,7 +27,7 @@ class Scope:
         return len(self.found.bundles) - len(self.bundles)
 
 
-def scope_of(paths: Sequence[Path], project: Project, plugins: Plugins, options: LintOptions) -> Scope:
+def scope_of(paths: Sequence[Path], project: Project, plugins: Plugins, options: LintOptions) -> LintScope:
     root = root_of(project)
     if options.changed is not None and not paths:
         paths = [root]
@@ -35,7 +35,7 @@ def scope_of(paths: Sequence[Path], project: Project, plugins: Plugins, options:
     starts = [normal(project.cwd / path) for path in paths] or [project.cwd]
     has_found_all = any(root.is_relative_to(start) for start in starts)
     named = tuple(starts) if paths and not has_found_all else ()
-    scope = Scope(found, found.bundles, has_found_all, named=named, has_found_all=has_found_all)
+    scope = LintScope(found, found.bundles, has_found_all, named=named, has_found_all=has_found_all)
     if not options.follows_changes:
         return scope
     from hookcheck.lint.partial.changes import touched

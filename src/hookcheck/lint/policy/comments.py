@@ -10,7 +10,7 @@ from hookcheck.model import limits
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
-from hookcheck.syntax.outline import Block, Extent, Outline, outline_of_file, outline_of_script
+from hookcheck.syntax.outline import Extent, Section, Structure, outline_of_file, outline_of_script
 
 # Prose that merely starts with the tool's name is left alone. A slip in a directive is not.
 _MARK = re.compile(
@@ -59,7 +59,7 @@ class Comments:
         )
 
 
-def _comments(outline: Outline, string: range | None = None) -> Iterator[Comment]:
+def _comments(outline: Structure, string: range | None = None) -> Iterator[Comment]:
     text = outline.text
     for extent in outline.comments:
         # A directive may follow another tool's in the same comment, but not prose that quotes it.
@@ -76,13 +76,13 @@ def _comments(outline: Outline, string: range | None = None) -> Iterator[Comment
                 yield from _comments(outline_of_script(inner), lines)
 
 
-def _walk(blocks: Sequence[Block]) -> Iterator[Block]:
+def _walk(blocks: Sequence[Section]) -> Iterator[Section]:
     for block in blocks:
         yield block
         yield from _walk(block.children)
 
 
-def _covered(comment: Extent, mark: int, outline: Outline) -> range:
+def _covered(comment: Extent, mark: int, outline: Structure) -> range:
     text = outline.text
     line_start = text.rfind("\n", 0, comment.start) + 1
     is_above = text[line_start : comment.start].strip() in ("", "-", "---")
@@ -101,7 +101,7 @@ def _covered(comment: Extent, mark: int, outline: Outline) -> range:
     return range(first, max(outline.last(block).line for block in blocks) + 1)
 
 
-def _is_detached(comment: Extent, mark: int, block: Block, outline: Outline) -> bool:
+def _is_detached(comment: Extent, mark: int, block: Section, outline: Structure) -> bool:
     """Whether the comment was about something else: a blank line or commented-out code comes before the block."""
     text = outline.text
     before = text[comment.start : mark]
@@ -111,7 +111,7 @@ def _is_detached(comment: Extent, mark: int, block: Block, outline: Outline) -> 
     return is_commented_out or not all(between) or any(is_code(each, is_data=outline.is_data) for each in remarks)
 
 
-def _below(offset: int, blocks: Sequence[Block]) -> Sequence[Block]:
+def _below(offset: int, blocks: Sequence[Section]) -> Sequence[Section]:
     """The whole that `offset` is in, or else the blocks after it at its own level."""
     for index, block in enumerate(blocks):
         if block.start > offset:
@@ -121,7 +121,7 @@ def _below(offset: int, blocks: Sequence[Block]) -> Sequence[Block]:
     return []
 
 
-def _beside(start: int, end: int, blocks: Sequence[Block]) -> list[Block]:
+def _beside(start: int, end: int, blocks: Sequence[Section]) -> list[Section]:
     """The blocks that begin between two offsets, and the wholes that reach there."""
     found = []
     for block in blocks:

@@ -11,7 +11,7 @@ from hookcheck.harness.cluster.api import Api
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.run.cluster import account, guard, sweep
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class Lease:
 class Clusters:
     """Starts the cluster when it is first needed, and holds on to it until `close`."""
 
-    def __init__(self, source: ClusterSource, options: Options) -> None:
+    def __init__(self, source: ClusterSource, options: RunOptions) -> None:
         self._source = source
         self._options = options
         self._stack = ExitStack()

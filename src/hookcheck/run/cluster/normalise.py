@@ -51,7 +51,7 @@ def is_automatic(stored: Stored) -> bool:
     return writers <= _CONTROL_PLANE or "pv.kubernetes.io/provisioned-by" in stored.metadata.get("annotations", ())
 
 
-def essence(stored: Stored) -> dict[str, Any]:
+def normalise(stored: Stored) -> dict[str, Any]:
     """Equal for two objects that were asked for in the same words."""
     kind, metadata = stored.key.kind, stored.metadata
     body: dict[str, Any] = {name: value for name, value in stored.body.items() if name not in ("status", "metadata")}

@@ -15,7 +15,7 @@ from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, Key, Stored
 from hookcheck.harness.state import ABANDONED, CLUSTER, Difference, Entry, Kind, Subject
 from hookcheck.run.cluster import guard
-from hookcheck.run.cluster.normalise import essence, is_automatic, is_held, is_transient, outlives_its_maker
+from hookcheck.run.cluster.normalise import is_automatic, is_held, is_transient, normalise, outlives_its_maker
 from hookcheck.run.observe.snapshot import Snapshot
 
 _SETTLE_SECONDS = 10
@@ -94,7 +94,7 @@ def _entries(objects: Iterable[_Described]) -> Iterator[tuple[Subject, Entry]]:
 
 
 def _described(stored: Stored) -> _Described:
-    key, body = stored.key, essence(stored)
+    key, body = stored.key, normalise(stored)
     prefix = stored.metadata.get("generateName", "")[:_LONGEST_PREFIX]
     if prefix and re.fullmatch(rf"{re.escape(prefix)}\w{{5}}", key.name):
         body = json.loads(json.dumps(body).replace(key.name, f"{prefix}*"))  # A Job repeats its name in labels.

@@ -10,7 +10,7 @@ from pathlib import Path
 from hookcheck.harness.cluster.api import Api, ApiError, Key, Stored
 from hookcheck.model.errors import HookcheckError
 from hookcheck.run.cluster import guard
-from hookcheck.run.cluster.normalise import chosen_taints, essence, is_automatic, is_transient
+from hookcheck.run.cluster.normalise import chosen_taints, is_automatic, is_transient, normalise
 
 Objects = Mapping[Key, Stored]
 
@@ -89,7 +89,7 @@ def _is_altered(original: Stored, now: Stored | None) -> bool:
         return False
     if now is None or "deletionTimestamp" in now.metadata:
         return True
-    return now.body != original.body and essence(now) != essence(original)
+    return now.body != original.body and normalise(now) != normalise(original)
 
 
 def _remove(api: Api, stored: Stored, found: Objects) -> None:

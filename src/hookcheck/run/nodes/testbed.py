@@ -24,7 +24,7 @@ from hookcheck.run.nodes.interface import add_interface
 from hookcheck.run.nodes.preparation import prepare
 from hookcheck.run.observe.snapshot import Observer, Snapshot
 from hookcheck.run.observe.watch import Watcher
-from hookcheck.run.options import Options
+from hookcheck.run.options import RunOptions
 from hookcheck.secrets import secret_data
 
 _HEARTBEAT_SECONDS = 10
@@ -38,7 +38,7 @@ class Testbed:
         platform: Platform,
         nodes: Mapping[Machine, Node],
         case: Case,
-        options: Options,
+        options: RunOptions,
         stack: ExitStack,
         *,
         throwaway: bool,

@@ -4,14 +4,20 @@ from collections.abc import Iterator, Sequence
 
 from hookcheck.report.escaping import markdown, markdown_block, markdown_code
 from hookcheck.report.summary import counted
-from hookcheck.run.report.results import BundleResults, Result, Results, duration
+from hookcheck.run.report.results import BundleResults, ItemResult, Results, duration
 
 _MAX_BYTES = 60_000  # GitHub takes 65,536 characters in a comment. The rest is for the last line, and for the user.
 _MAX_ROWS = 50
 _MAX_NAME = 200
 _MAX_ROW = 400
 _MAX_BLOCK = 3000
-_SIGNS = {Result.ERROR: "❗", Result.FAILED: "❌", Result.NOT_RUN: "⏸️", Result.SKIPPED: "⏭️", Result.PASSED: "✅"}
+_SIGNS = {
+    ItemResult.ERROR: "❗",
+    ItemResult.FAILED: "❌",
+    ItemResult.NOT_RUN: "⏸️",
+    ItemResult.SKIPPED: "⏭️",
+    ItemResult.PASSED: "✅",
+}
 
 
 def render(results: Results) -> str:
@@ -30,7 +36,7 @@ def render(results: Results) -> str:
 
 def _blocks(results: Results) -> Iterator[str]:
     bundles = results.bundles
-    counts = [counted(n, "error") if each is Result.ERROR else f"{n} {each}" for each, n in results.counts.items()]
+    counts = [counted(n, "error") if each is ItemResult.ERROR else f"{n} {each}" for each, n in results.counts.items()]
     counts += [counted(results.warnings, "warning")] if results.warnings else []
     yield f"## {_SIGNS[results.result]} hookcheck: {results.headline}"
     yield " · ".join([*counts, duration(results.seconds), f"{markdown(results.driver)} driver"])
@@ -44,7 +50,7 @@ def _blocks(results: Results) -> Iterator[str]:
         if item.result.is_bad:
             heading = f"### {_SIGNS[item.result]} {markdown_code(_cut(name, _MAX_NAME))}"
             yield f"{heading}\n\n{markdown_block(_cut(item.message, _MAX_BLOCK))}"
-    unjudged = [(name, item) for name, item in items if item.result in (Result.SKIPPED, Result.NOT_RUN)]
+    unjudged = [(name, item) for name, item in items if item.result in (ItemResult.SKIPPED, ItemResult.NOT_RUN)]
     yield from _folded("Warnings", [f"{name}: {text}" for name, item in items for text in item.warnings])
     yield from _folded("Skipped or not run", [f"{name}: {item.message or item.result}" for name, item in unjudged])
     yield from _folded("Notes", [f"{name}: {text}" for name, item in items for text in item.notes])
@@ -54,7 +60,7 @@ def _blocks(results: Results) -> Iterator[str]:
 
 def _row(bundle: BundleResults) -> str:
     parts = []
-    for result in Result:
+    for result in ItemResult:
         if names := [item.name.removesuffix("[default]") for item in bundle.items if item.result is result]:
             listed = ", ".join(names)
             parts.append(f"{result}: {markdown(listed)}" if len(listed) <= _MAX_NAME else f"{result}: {len(names)}")

@@ -12,7 +12,7 @@ from hookcheck.report.summary import counted
 from hookcheck.run.report.record import RoundRecord
 
 
-class Result(StrEnum):
+class ItemResult(StrEnum):
     """The gravest comes first."""
 
     ERROR = "error"
@@ -23,7 +23,7 @@ class Result(StrEnum):
 
     @property
     def is_bad(self) -> bool:
-        return self in (Result.ERROR, Result.FAILED)
+        return self in (ItemResult.ERROR, ItemResult.FAILED)
 
 
 class RunDetails(TypedDict):
@@ -33,7 +33,7 @@ class RunDetails(TypedDict):
     rounds: Sequence[RoundRecord]
 
 
-class Details(TypedDict, total=False):
+class CaseDetails(TypedDict, total=False):
     """What a verdict has to tell beyond its outcome, as plain data."""
 
     warnings: Sequence[str]
@@ -42,8 +42,8 @@ class Details(TypedDict, total=False):
     run: RunDetails
 
 
-def details_of(verdict: Verdict) -> Details:
-    details = Details(warnings=verdict.warnings, notes=verdict.notes, stand_ins=verdict.stand_ins)
+def details_of(verdict: Verdict) -> CaseDetails:
+    details = CaseDetails(warnings=verdict.warnings, notes=verdict.notes, stand_ins=verdict.stand_ins)
     if run := verdict.run:
         details["run"] = RunDetails(case=run.case, unreached=run.unreached, kept=run.kept, rounds=run.rounds)
     return details
@@ -53,9 +53,9 @@ def details_of(verdict: Verdict) -> Details:
 class Item:
     bundle: str  # Or the file of one of the project's own tests.
     name: str
-    result: Result = Result.NOT_RUN
+    result: ItemResult = ItemResult.NOT_RUN
     message: str = ""
-    details: Details = field(default_factory=Details)
+    details: CaseDetails = field(default_factory=CaseDetails)
 
     @property
     def warnings(self) -> Sequence[str]:
@@ -72,10 +72,10 @@ class BundleResults:
     items: Sequence[Item]
 
     @property
-    def result(self) -> Result:
+    def result(self) -> ItemResult:
         """A skipped check does not outweigh those that passed."""
         results = {item.result for item in self.items}
-        return min(results - {Result.SKIPPED} or results, key=list(Result).index)
+        return min(results - {ItemResult.SKIPPED} or results, key=list(ItemResult).index)
 
     @property
     def runs(self) -> list[RunDetails]:
@@ -109,32 +109,32 @@ class Results:
         for item in self.items:
             grouped.setdefault(item.bundle, []).append(item)
         bundles = (BundleResults(name, items) for name, items in grouped.items())
-        return sorted(bundles, key=lambda bundle: list(Result).index(bundle.result))
+        return sorted(bundles, key=lambda bundle: list(ItemResult).index(bundle.result))
 
     @property
-    def counts(self) -> dict[Result, int]:
+    def counts(self) -> dict[ItemResult, int]:
         counted = Counter(item.result for item in self.items)
-        return {result: counted[result] for result in Result if counted[result]}
+        return {result: counted[result] for result in ItemResult if counted[result]}
 
     @property
     def warnings(self) -> int:
         return sum(len(item.warnings) for item in self.items)
 
     @property
-    def result(self) -> Result:
+    def result(self) -> ItemResult:
         if any(result.is_bad for result in self.counts):
-            return Result.FAILED
-        return Result.PASSED if self.succeeded and Result.PASSED in self.counts else Result.NOT_RUN
+            return ItemResult.FAILED
+        return ItemResult.PASSED if self.succeeded and ItemResult.PASSED in self.counts else ItemResult.NOT_RUN
 
     @property
     def headline(self) -> str:
         if self.interrupted:
             return "The run was interrupted"
-        if bad := _count(self.items, Result.FAILED, Result.ERROR):
+        if bad := _count(self.items, ItemResult.FAILED, ItemResult.ERROR):
             return f"{bad} of {counted(len(self.items), 'check')} did not pass"
-        if self.result is not Result.PASSED:
-            return "The run did not succeed" if Result.PASSED in self.counts else "Nothing was checked"
-        passed = _count(self.items, Result.PASSED)
+        if self.result is not ItemResult.PASSED:
+            return "The run did not succeed" if ItemResult.PASSED in self.counts else "Nothing was checked"
+        passed = _count(self.items, ItemResult.PASSED)
         return f"{counted(passed, 'check')} passed" + ("" if passed == len(self.items) else f", of {len(self.items)}")
 
 
@@ -144,5 +144,5 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 60 else "{} min {} s".format(*divmod(round(seconds), 60))
 
 
-def _count(items: Iterable[Item], *results: Result) -> int:
+def _count(items: Iterable[Item], *results: ItemResult) -> int:
     return sum(item.result in results for item in items)

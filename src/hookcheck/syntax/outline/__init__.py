@@ -9,15 +9,15 @@ from hookcheck.model import limits
 from hookcheck.model.source import FileText, Text
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
-from hookcheck.syntax.outline.blocks import Block, Embedded, Extent, Outline
+from hookcheck.syntax.outline.blocks import Embedded, Extent, Section, Structure
 
-__all__ = ["Block", "Embedded", "Extent", "Outline", "outline_of", "outline_of_file", "outline_of_script"]
+__all__ = ["Embedded", "Extent", "Section", "Structure", "outline_of", "outline_of_file", "outline_of_script"]
 
 _LANGUAGES = {".yaml": "yaml", ".yml": "yaml", ".json": "yaml", ".toml": "toml", ".sh": "shell", ".bash": "shell"}
 _LINE = re.compile(r"(?P<comment>#[^\r\n]*)|(?P<code>\S+(?:[ \t]+[^\s#]\S*)*)")
 
 
-def outline_of_file(path: Path, files: Files) -> Outline:
+def outline_of_file(path: Path, files: Files) -> Structure:
     """Empty for large data that is past a limit, as its outline would cost what the limit saves."""
     text = files.text(path)
     if len(text) > limits.FILE_VALUES and _LANGUAGES.get(path.suffix) == "yaml":
@@ -25,11 +25,11 @@ def outline_of_file(path: Path, files: Files) -> Outline:
             files.documents(path)
         except ParseError as error:
             if error.rule == "limit-exceeded":
-                return Outline(text, [], [])
+                return Structure(text, [], [])
     return outline_of(text)
 
 
-def outline_of(text: FileText) -> Outline:
+def outline_of(text: FileText) -> Structure:
     name = text.path.with_suffix("") if text.path.suffix == ".j2" else text.path
     if language := _LANGUAGES.get(name.suffix) or ("shell" if text.startswith("#!") else None):
         return _parsed(language, text) or _by_lines(text)
@@ -39,17 +39,17 @@ def outline_of(text: FileText) -> Outline:
     return outline_of_script(text)
 
 
-def outline_of_script(text: Text) -> Outline:
+def outline_of_script(text: Text) -> Structure:
     return _parsed("shell", text) or _by_lines(text)
 
 
-def _parsed(language: str, text: Text) -> Outline | None:
-    outline: Outline | None = import_module(f"{__name__}.{language}").outline(text)  # Each loads its own parser.
+def _parsed(language: str, text: Text) -> Structure | None:
+    outline: Structure | None = import_module(f"{__name__}.{language}").outline(text)  # Each loads its own parser.
     return outline
 
 
-def _by_lines(text: Text) -> Outline:
+def _by_lines(text: Text) -> Structure:
     """For what does not parse."""
     lines = list(islice(_LINE.finditer(text), limits.FILE_VALUES))
-    blocks = [Block(*line.span("code")) for line in lines if line["code"]]
-    return Outline(text, blocks, [Extent(*line.span("comment")) for line in lines if line["comment"]])
+    blocks = [Section(*line.span("code")) for line in lines if line["code"]]
+    return Structure(text, blocks, [Extent(*line.span("comment")) for line in lines if line["comment"]])

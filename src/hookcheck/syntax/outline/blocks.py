@@ -24,30 +24,30 @@ class Embedded(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class Section:
     """A task, a plain value and a simple command are wholes: they have no children."""
 
     start: int
     end: int
-    children: list["Block"] = field(default_factory=list)
+    children: list["Section"] = field(default_factory=list)
     embedded: list[Embedded] = field(default_factory=list)
     head: str = ""  # What it says of its children: a key, a table's name, a function's name, a condition.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Outline:
+class Structure:
     text: Text
-    blocks: list[Block]
+    blocks: list[Section]
     comments: list[Extent]  # In order.
     is_data: bool = False
 
-    def first(self, block: Block) -> Span:
+    def first(self, block: Section) -> Span:
         return self.text.span(block.start)
 
-    def last(self, part: Block | Extent) -> Span:
+    def last(self, part: Section | Extent) -> Span:
         return self.text.span(max(part.start, part.end - 1))
 
-    def code(self, block: Block, without: Iterable[Extent] = ()) -> str:
+    def code(self, block: Section, without: Iterable[Extent] = ()) -> str:
         """The block as it is written, whatever its comments, its indentation and its line ends."""
         low, high = (bisect_left(self.comments, (offset,)) for offset in (block.start, block.end))
         pieces, position = [], block.start
@@ -57,10 +57,10 @@ class Outline:
         written = "".join(pieces) + self.text[position : block.end]
         return " ".join((_INNER_REMARK.sub("", written) if block.embedded else written).split())
 
-    def path_to(self, span: Span) -> list[Block]:
+    def path_to(self, span: Span) -> list[Section]:
         """The blocks that hold `span`, from the outermost in."""
-        path: list[Block] = []
-        blocks: Sequence[Block] = self.blocks
+        path: list[Section] = []
+        blocks: Sequence[Section] = self.blocks
         while blocks:
             index = min(bisect_left(blocks, span, key=self.last), len(blocks) - 1)
             block = blocks[index]

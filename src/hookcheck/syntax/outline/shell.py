@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from hookcheck.model import limits
 from hookcheck.model.source import Text
-from hookcheck.syntax.outline.blocks import Block, Embedded, Extent, Outline
+from hookcheck.syntax.outline.blocks import Embedded, Extent, Section, Structure
 from hookcheck.syntax.shell import concrete
 
 _TEMPLATE = re.compile(r"\{\{[^\n]*?\}\}|\{%[^\n]*?%\}")
@@ -19,13 +19,13 @@ _SIMPLE = {"command", "variable_assignment", "variable_assignments", "declaratio
 _STATEMENTS = _COMPOUND | _JOINED | _SIMPLE | {"test_command"}
 
 
-def outline(text: Text) -> Outline | None:
+def outline(text: Text) -> Structure | None:
     try:
         parsed = parse_template(text)
         blocks = list(_blocks(parsed.root, text, parsed.documents))
     except (RecursionError, limits.LimitError):
         return None
-    return Outline(text, blocks, sorted(_comments(parsed.root)))
+    return Structure(text, blocks, sorted(_comments(parsed.root)))
 
 
 def parse_template(text: str) -> concrete.Concrete:
@@ -37,12 +37,12 @@ def _stand_in(template: re.Match[str]) -> str:
     return ("_" if template[0].startswith("{{") else " ") * len(template[0])
 
 
-def _blocks(parent: Node, text: Text, documents: dict[int, concrete.HereDocument]) -> Iterator[Block]:
+def _blocks(parent: Node, text: Text, documents: dict[int, concrete.HereDocument]) -> Iterator[Section]:
     for node in parent.named_children:
         if node.type not in _STATEMENTS:
             yield from _blocks(node, text, documents)
             continue
-        block = Block(node.start_byte, node.start_byte + len(text[node.start_byte : node.end_byte].rstrip()))
+        block = Section(node.start_byte, node.start_byte + len(text[node.start_byte : node.end_byte].rstrip()))
         if node.type == "list" or is_compound(node):
             block.children = list(_blocks(node, text, documents))
             block.end = max([_end_of(node), *(child.end for child in block.children)])

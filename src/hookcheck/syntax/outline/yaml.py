@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from hookcheck.model.source import Text
-from hookcheck.syntax.outline.blocks import Block, Embedded, Extent, Outline
+from hookcheck.syntax.outline.blocks import Embedded, Extent, Section, Structure
 from hookcheck.syntax.scalar import Scalar
 
 _TASK_LISTS = frozenset({"tasks", "handlers", "pre_tasks", "post_tasks", "block", "rescue", "always"})
@@ -15,13 +15,13 @@ _COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 _BLOCK_HEADER = re.compile(r"(?:[&!]\S*\s+)*[|>][^\r\n]*")
 
 
-def outline(text: Text) -> Outline | None:
+def outline(text: Text) -> Structure | None:
     reader = _Reader(text)
     try:
         blocks = reader.documents()
     except (yaml.YAMLError, RecursionError):
         return None
-    return Outline(text, blocks, list(reader.comments()), is_data=True)
+    return Structure(text, blocks, list(reader.comments()), is_data=True)
 
 
 class _Reader:
@@ -30,7 +30,7 @@ class _Reader:
         self._events: Iterator[Any] = yaml.parse(text.encode(errors="replace"), Loader=yaml.CSafeLoader)
         self._strings: list[Extent] = []
 
-    def documents(self) -> list[Block]:
+    def documents(self) -> list[Section]:
         starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
         return [block for _ in starts for block in self._node(next(self._events), holds_tasks=True).children]
 
@@ -40,8 +40,8 @@ class _Reader:
             yield from (Extent(*found.span()) for found in _COMMENT.finditer(self._text, position, start))
             position = end
 
-    def _node(self, event: Any, holds_tasks: bool = False) -> Block:
-        block = Block(event.start_mark.index, event.end_mark.index)
+    def _node(self, event: Any, holds_tasks: bool = False) -> Section:
+        block = Section(event.start_mark.index, event.end_mark.index)
         if isinstance(event, yaml.ScalarEvent):
             self._scalar(event, block)
         elif isinstance(event, yaml.CollectionStartEvent):
@@ -51,7 +51,7 @@ class _Reader:
             block.end = inner.end_mark.index if event.flow_style else block.children[-1].end
         return block
 
-    def _scalar(self, event: Any, block: Block) -> None:
+    def _scalar(self, event: Any, block: Section) -> None:
         start, end = block.start, block.end
         if event.style in ("|", ">") and (header := _BLOCK_HEADER.match(self._text, start)):
             value = Scalar(event.value, self._text, start, end)
@@ -60,12 +60,14 @@ class _Reader:
         if end > start:
             self._strings.append(Extent(start, end))
 
-    def _pair(self, event: Any) -> Block:
+    def _pair(self, event: Any) -> Section:
         key, name = self._node(event), getattr(event, "value", "")
         value = self._node(next(self._events), name in _TASK_LISTS)
-        return Block(key.start, value.end if value.end > value.start else key.end, value.children, value.embedded, name)
+        return Section(
+            key.start, value.end if value.end > value.start else key.end, value.children, value.embedded, name
+        )
 
-    def _item(self, event: Any, is_task: bool) -> Block:
+    def _item(self, event: Any, is_task: bool) -> Section:
         item = self._node(event)
         if is_task and not any(key.head in _TASK_LISTS or key.head == "hosts" for key in item.children):
             item.embedded, item.children = list(_embedded_in(item)), []
@@ -81,7 +83,7 @@ def _closes(event: Any) -> bool:
     return isinstance(event, yaml.CollectionEndEvent)
 
 
-def _embedded_in(block: Block) -> Iterator[Embedded]:
+def _embedded_in(block: Section) -> Iterator[Embedded]:
     yield from block.embedded
     for child in block.children:
         yield from _embedded_in(child)

@@ -109,7 +109,7 @@ def _in_tokens(root: Node, text: str) -> Iterator[Bashism]:
 
 
 def _in_commands(body: tree.Block, text: str) -> Iterator[Bashism]:
-    functions = {function.name for function in every(tree.Function, body)}
+    functions = {function.name for function in every(tree.FunctionDefinition, body)}
     for argv, command in commands(body):
         if argv[0] not in functions and not ("pipefail" in argv and _TRIES_PIPEFAIL.search(text)):
             yield from _in_arguments(argv[0], argv[1:], command.offset)
@@ -144,7 +144,7 @@ def _in_arguments(name: str, args: Sequence[str], offset: int) -> Iterator[Bashi
 
 def _in_words(words: Sequence[tree.Word]) -> Iterator[Bashism]:
     for word in words:
-        bare = "".join(part.text if isinstance(part, tree.Literal) and not part.quoted else "_" for part in word)
+        bare = "".join(part.text if isinstance(part, tree.LiteralPart) and not part.quoted else "_" for part in word)
         if "{" in bare and "{{" not in bare and _BRACES.search(bare):
             yield Bashism(word[0].offset, "brace expansion", "each word in full, or `seq`", breaks=False)
 

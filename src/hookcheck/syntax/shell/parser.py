@@ -83,12 +83,14 @@ class _Converter:
                 assigned = [child for child in node.named_children if child.type == "variable_assignment"]
                 others = [child for child in node.named_children if child not in assigned]
                 assignments, names = tuple(map(self._assignment, assigned)), tuple(map(source, others))
-                return tree.Declaration(source(node.children[0]), assignments, names, tuple(self._whole_words(others)))
+                return tree.DeclarationCommand(
+                    source(node.children[0]), assignments, names, tuple(self._whole_words(others))
+                )
             case "redirected_statement":
                 body = self._field(node, "body").statements
                 return self._redirected(body[0] if body else tree.Simple(start, ()), node.named_children, start)
             case "file_redirect":  # As in `$(<file)`.
-                return self._redirected(tree.Simple(start, ((tree.Literal("cat", start),),)), [node], start)
+                return self._redirected(tree.Simple(start, ((tree.LiteralPart("cat", start),),)), [node], start)
             case "pipeline":
                 return _pipeline(self.block(node.named_children).statements)
             case "list":
@@ -112,7 +114,7 @@ class _Converter:
             case "function_definition":
                 name = node.child_by_field_name("name")
                 end = start + len(source(node))
-                return tree.Function(source(name) if name else "", self._field(node, "body"), start, end)
+                return tree.FunctionDefinition(source(name) if name else "", self._field(node, "body"), start, end)
         return _NOTHING
 
     def _command(self, node: Node) -> tree.Statement:
@@ -168,12 +170,12 @@ class _Converter:
     def _document(self, document: concrete.HereDocument) -> tree.Word:
         body = self._text[document.start : document.end]
         if not document.expands or not any(special in body for special in "$`\\"):
-            return (tree.Literal(body, document.start, True),)
+            return (tree.LiteralPart(body, document.start, True),)
         # A body expands as a double-quoted string does, except that its own quotes are ordinary.
         root = concrete.parse_stand_in(f'"{_without_outer_quotes(concrete.ascii_stand_in(body))}"')
         string = root.descendant_for_byte_range(0, len(body) + 2)
         if string is None or string.type != "string":
-            return (tree.Literal(body, document.start, True),)
+            return (tree.LiteralPart(body, document.start, True),)
         reader = _Converter(self._text, document.start - 1, {})._words
         return tuple(reader.between(string, document.start, document.end, "document"))
 
@@ -218,7 +220,7 @@ class _Converter:
             if arms and item.child_by_field_name("fallthrough"):
                 body = tree.Block((body, arms[0][1]))
             arms.insert(0, (patterns, body))
-        return tree.Case(self._words.word(subject) if subject else (), tuple(arms))
+        return tree.CaseClause(self._words.word(subject) if subject else (), tuple(arms))
 
 
 def _pipeline(stages: tuple[tree.Statement, ...]) -> tree.Statement:

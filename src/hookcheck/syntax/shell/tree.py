@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Literal(NamedTuple):
+class LiteralPart(NamedTuple):
     text: str
     offset: int
     quoted: bool = False
@@ -41,7 +41,7 @@ class Arithmetic(NamedTuple):
     substitutions: tuple[Substitution, ...] = ()
 
 
-Part = Literal | Parameter | Substitution | Arithmetic
+Part = LiteralPart | Parameter | Substitution | Arithmetic
 Word = tuple[Part, ...]
 
 
@@ -68,7 +68,7 @@ class Simple(NamedTuple):
     end: int = 0
 
 
-class Declaration(NamedTuple):
+class DeclarationCommand(NamedTuple):
     keyword: str
     assignments: tuple[Assignment, ...]
     names: tuple[str, ...]
@@ -118,12 +118,12 @@ class While(NamedTuple):
     body: Statement
 
 
-class Case(NamedTuple):
+class CaseClause(NamedTuple):
     subject: Word
     arms: tuple[tuple[tuple[Word, ...], Statement], ...]
 
 
-class Function(NamedTuple):
+class FunctionDefinition(NamedTuple):
     name: str
     body: Statement
     start: int = 0
@@ -131,7 +131,19 @@ class Function(NamedTuple):
 
 
 Statement = (
-    Simple | Declaration | Redirected | Block | Pipeline | AndOr | Not | If | For | While | Case | Function | Arithmetic
+    Simple
+    | DeclarationCommand
+    | Redirected
+    | Block
+    | Pipeline
+    | AndOr
+    | Not
+    | If
+    | For
+    | While
+    | CaseClause
+    | FunctionDefinition
+    | Arithmetic
 )
 
 

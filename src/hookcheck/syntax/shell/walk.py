@@ -22,7 +22,7 @@ def every(kind: type[T], root: object, outside: type | tuple[type, ...] = ()) ->
 
 def spelling(word: tree.Word) -> str:
     """A word without its quotes, with `$` for each expansion."""
-    return "".join(part.text if isinstance(part, tree.Literal) else "$" for part in word)
+    return "".join(part.text if isinstance(part, tree.LiteralPart) else "$" for part in word)
 
 
 def commands(root: object) -> Iterator[tuple[list[str], tree.Simple]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tree_sitter import Node
 
-from hookcheck.syntax.shell.tree import Arithmetic, Block, Literal, Parameter, Part, Substitution, Word
+from hookcheck.syntax.shell.tree import Arithmetic, Block, LiteralPart, Parameter, Part, Substitution, Word
 
 _ESCAPED = {
     "word": re.compile(r"\\(.)", re.DOTALL),
@@ -55,12 +55,12 @@ class WordReader:
         start, end, quoted = self.start(node), node.end_byte + self._base, quoting != "word"
         match node.type:
             case "raw_string":
-                yield Literal(self._text[start + 1 : end - 1], start + 1, True)
+                yield LiteralPart(self._text[start + 1 : end - 1], start + 1, True)
             case "ansi_c_string":
                 body = self._text[start + 2 : end - 1]
-                yield Literal(_ESCAPED["word"].sub(lambda m: _C_ESCAPES.get(m[1], m[1]), body), start + 2, True)
+                yield LiteralPart(_ESCAPED["word"].sub(lambda m: _C_ESCAPES.get(m[1], m[1]), body), start + 2, True)
             case "string":
-                yield Literal("", start, True)
+                yield LiteralPart("", start, True)
                 yield from self.between(node, start + 1, end - 1, "string")
             case "simple_expansion":
                 yield Parameter(self.source(node).strip()[1:], start, quoted)
@@ -96,13 +96,13 @@ class WordReader:
         argument = tuple(self.between(node, head.end(), end - 1, "word" if is_pattern else quoting))
         return Parameter(head[2], start, quoting != "word", index, head[1] or "", head[4] or "", argument)
 
-    def _literal(self, start: int, end: int, quoting: str) -> Iterator[Literal]:
+    def _literal(self, start: int, end: int, quoting: str) -> Iterator[LiteralPart]:
         quoted = quoting != "word"
         for escape in _ESCAPED[quoting].finditer(self._text, start, max(start, end)):
             if escape.start() > start:
-                yield Literal(self._text[start : escape.start()], start, quoted)
+                yield LiteralPart(self._text[start : escape.start()], start, quoted)
             if escape[1] != "\n":
-                yield Literal(escape[1], escape.start(1), True)
+                yield LiteralPart(escape[1], escape.start(1), True)
             start = escape.end()
         if end > start:
-            yield Literal(self._text[start:end], start, quoted)
+            yield LiteralPart(self._text[start:end], start, quoted)

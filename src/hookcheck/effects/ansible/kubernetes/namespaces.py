@@ -12,23 +12,23 @@ _GENERATED = Hole.VOLATILE.named("namespace")
 
 
 @dataclass(frozen=True, slots=True)
-class Footprint:
+class NamespaceUse:
     inside: str = ""  # The one namespace that a task works in.
     deleted: tuple[str, ...] = ()
 
 
-def footprint_of(request: TaskCall) -> Footprint:
+def footprint_of(request: TaskCall) -> NamespaceUse:
     namespaces = [each for each in request.objects if each.get("kind") == "Namespace"]
     names = [dig(each, "metadata", "name") for each in namespaces]
     if request.state == "absent":
         deleted = [name for name in names if isinstance(name, str)]
         # A generated name can only come from a registered result.
-        return Footprint(deleted=(*deleted, *(_GENERATED for name in deleted if Hole.PROBED.within(name))))
+        return NamespaceUse(deleted=(*deleted, *(_GENERATED for name in deleted if Hole.PROBED.within(name))))
     places = {str(name or _GENERATED) for name in names}
     places |= {str(dig(each, "metadata", "namespace") or "") for each in request.objects if each not in namespaces}
     if not request.objects:
-        return Footprint(str(request.args.get("namespace", "")))
-    return Footprint(places.pop() if len(places) == 1 else "")
+        return NamespaceUse(str(request.args.get("namespace", "")))
+    return NamespaceUse(places.pop() if len(places) == 1 else "")
 
 
 class Namespaces:
@@ -36,7 +36,7 @@ class Namespaces:
         self._effects = effects
         self._indexes: dict[str, list[int]] = defaultdict(list)
 
-    def note(self, footprint: Footprint, start: int, *, certain: bool) -> None:
+    def note(self, footprint: NamespaceUse, start: int, *, certain: bool) -> None:
         """The task's own effects are those from `start` on."""
         if footprint.inside:
             self._indexes[footprint.inside] += range(start, len(self._effects))

@@ -11,7 +11,7 @@ from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes.definitions import Definitions
 from hookcheck.effects.ansible.kubernetes.grading import Grader, softened
 from hookcheck.effects.ansible.kubernetes.names import is_shadowed
-from hookcheck.effects.ansible.kubernetes.namespaces import Footprint, footprint_of
+from hookcheck.effects.ansible.kubernetes.namespaces import NamespaceUse, footprint_of
 from hookcheck.effects.ansible.kubernetes.options import refusals
 from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, known, settled
 from hookcheck.effects.ansible.scope import OMIT
@@ -37,7 +37,7 @@ _FAILURES = ("invalid-", "removed-", "syntax-")
 class Review:
     call: TaskCall | None = None
     remarks: tuple[Remark, ...] = ()
-    footprint: Footprint = field(default_factory=Footprint)
+    footprint: NamespaceUse = field(default_factory=NamespaceUse)
     applied: tuple[Object, ...] = ()
     # What only matters if the object is created, and not if the definition patches one that exists.
     omissions: tuple[tuple[Object, tuple[Remark, ...]], ...] = ()

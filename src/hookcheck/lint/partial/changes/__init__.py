@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hookcheck.config import NAME, SHARED_NAME
 from hookcheck.effects.analyser import Analyser
 from hookcheck.lint.options import LintOptions
-from hookcheck.lint.partial.changes.change import Change, named, since
+from hookcheck.lint.partial.changes.change import ChangeSet, named, since
 from hookcheck.lint.partial.changes.footprint import Footprint
 from hookcheck.lint.partial.changes.inputs import Inputs, owned
 from hookcheck.model.bundle import Bundle
@@ -27,7 +27,7 @@ class Touched(NamedTuple):
 
 
 def touched(bundles: Sequence[Bundle], options: LintOptions, project: Project, plugins: Plugins) -> Touched:
-    change = since(options.changed_since, project.cwd) if options.changed_since is not None else Change()
+    change = since(options.changed_since, project.cwd) if options.changed_since is not None else ChangeSet()
     if options.changed is not None:
         change = change.joined(named(options.changed, project.cwd))
     if _affects_all(change, options, project, plugins):
@@ -37,7 +37,7 @@ def touched(bundles: Sequence[Bundle], options: LintOptions, project: Project, p
     return Touched(chosen, inputs.hand_over())
 
 
-def _affects_all(change: Change, options: LintOptions, project: Project, plugins: Plugins) -> bool:
+def _affects_all(change: ChangeSet, options: LintOptions, project: Project, plugins: Plugins) -> bool:
     """Whether what judges the bundles has changed. A configuration that was deleted or is now hidden counts too."""
     places = [place for place in (project.cwd, *project.cwd.parents) if _may_configure(place, project)]
     settings = {place / NAME for place in places}
@@ -54,7 +54,7 @@ def _may_configure(place: Path, project: Project) -> bool:
     return project.config.file is None or place.is_relative_to(project.config.directory)
 
 
-def _touches(change: Change, bundle: Bundle, project: Project, plugins: Plugins, inputs: Inputs) -> bool:
+def _touches(change: ChangeSet, bundle: Bundle, project: Project, plugins: Plugins, inputs: Inputs) -> bool:
     if change.cannot_see(bundle.path):
         return True
     if not change.paths:

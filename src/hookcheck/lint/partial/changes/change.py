@@ -17,7 +17,7 @@ _EDITED = "M"
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangeSet:
     """Its paths lead through no link, but may be one."""
 
     paths: frozenset[Path] = frozenset()
@@ -28,7 +28,7 @@ class Change:
     links: Links = field(default_factory=Links, compare=False, repr=False)
     _texts: dict[Path, tuple[str, str]] = field(default_factory=dict, compare=False, repr=False)
 
-    def joined(self, other: "Change") -> "Change":
+    def joined(self, other: "ChangeSet") -> "ChangeSet":
         return replace(self, paths=self.paths | other.paths) if self.repository else other
 
     def cannot_see(self, path: Path) -> bool:
@@ -66,16 +66,16 @@ class Change:
         return frozenset(parent for parent in above if not os.path.lexists(parent))
 
 
-def since(revision: str, directory: Path) -> Change:
+def since(revision: str, directory: Path) -> ChangeSet:
     """All that was committed since the merge base with `revision`, or is staged, unstaged or untracked."""
     repository = Repository.around(directory)
     base = repository.merge_base(revision)
     letters = repository.differences(base, staged=True) | repository.differences(base)
     paths = frozenset({*letters, *repository.untracked()})
-    return Change(paths, _edited(letters), repository, base, is_whole_repository=True)
+    return ChangeSet(paths, _edited(letters), repository, base, is_whole_repository=True)
 
 
-def named(paths: Iterable[Path], directory: Path) -> Change:
+def named(paths: Iterable[Path], directory: Path) -> ChangeSet:
     """These files, and the deletions that pre-commit does not name: the staged ones, or those since its --from-ref."""
     given = frozenset(Path(os.path.realpath((path := normal(directory / each)).parent), path.name) for each in paths)
     try:
@@ -83,9 +83,9 @@ def named(paths: Iterable[Path], directory: Path) -> Change:
         base = repository.merge_base(os.environ.get("PRE_COMMIT_FROM_REF") or "HEAD")
         letters = repository.differences(base, staged=True)
     except UsageError:  # No git, or no commit yet.
-        return Change(given)
+        return ChangeSet(given)
     deleted = {path for path, letter in letters.items() if letter == "D"}
-    return Change(given | deleted, _edited(letters), repository, base)
+    return ChangeSet(given | deleted, _edited(letters), repository, base)
 
 
 def _edited(letters: dict[Path, str]) -> frozenset[Path]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hookcheck.lint.partial.changes.change import Change
+from hookcheck.lint.partial.changes.change import ChangeSet
 from hookcheck.syntax.watched import Scan
 
 # Such a file matters to what reads it, but not to what lists its directory in search of something else.
@@ -23,7 +23,7 @@ class Footprint:
     scans: set[Scan] = field(default_factory=set)
     code: list[str] = field(default_factory=list)  # It may name a file by a path that analysis did not follow.
 
-    def meets(self, change: Change) -> bool:
+    def meets(self, change: ChangeSet) -> bool:
         links, passed = change.links, set[Path]()
         trees = links.trees(self.trees, passed)
         listed = {links.follow(path, passed) for path in self.listed}
@@ -45,7 +45,7 @@ class Footprint:
             or any(self._is_scanned(path, change) or self._is_mentioned(path) for path in change.paths)
         )
 
-    def _is_scanned(self, path: Path, change: Change) -> bool:
+    def _is_scanned(self, path: Path, change: ChangeSet) -> bool:
         return any(
             (change.dropped if scan.is_former else change.involves)(path, scan.word)
             for scan in self.scans

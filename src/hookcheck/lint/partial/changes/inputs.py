@@ -11,7 +11,7 @@ from hookcheck.effects.analyser import Analyser
 from hookcheck.hookspecs import Claim, Format, traits_of
 from hookcheck.inspection import Inspection
 from hookcheck.lint.examination import analyser_for
-from hookcheck.lint.partial.changes.change import Change
+from hookcheck.lint.partial.changes.change import ChangeSet
 from hookcheck.lint.partial.changes.footprint import Footprint
 from hookcheck.loading.roles import enclosing_role
 from hookcheck.model.bundle import Bundle, Hook, Playbook, TaskFile
@@ -64,7 +64,7 @@ class Inputs:
     change in another way, the analysis starts afresh.
     """
 
-    def __init__(self, change: Change, project: Project, plugins: Plugins) -> None:
+    def __init__(self, change: ChangeSet, project: Project, plugins: Plugins) -> None:
         self._change, self._project, self._plugins = change, project, plugins
         self._tripwires = change.paths.union(_tasks_of_roles_with(change.paths, project.files))
         self._start_afresh()

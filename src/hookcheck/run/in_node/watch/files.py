@@ -30,7 +30,7 @@ SETTINGS = re.compile(r"docker|kubelet|rancher|k3s|rke2")
 UNIT_FILE = re.compile(r"/(etc|run)/systemd/system/[^/]+")
 
 
-class Files:
+class FileWatch:
     def __init__(self, log: Log, also: list[str]) -> None:
         self._log = log
         self._also = also

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from . import netlink
-from .files import DECOY, Files
+from .files import DECOY, FileWatch
 from .log import Log
 from .systemd import Endings, Requests
 from .xtables import Xtables
@@ -38,7 +38,7 @@ def main(address: str, also: list[str]) -> None:
     requests, endings = Requests(log, is_throwaway), Endings(log)
     try:
         # A request comes before its consequences.
-        sources: list[Source] = [Xtables(log), requests, endings, *netlink.listen(log), Files(log, also)]
+        sources: list[Source] = [Xtables(log), requests, endings, *netlink.listen(log), FileWatch(log, also)]
         with socket.socket(socket.AF_UNIX) as server:
             server.bind(f"\0{address}")
             server.listen()
