@@ -20,7 +20,7 @@ from benchmarks.timing import Sample, Timing, require
 from hookcheck.drivers.kind.image_facts import BUSYBOX
 from hookcheck.drivers.kind.tools import KUBERNETES
 from hookcheck.formats.helmsman.platform import Helmsman, terminal
-from hookcheck.model.verdict import Outcome
+from hookcheck.model.verdict import CheckStatus
 from hookcheck.run.options import RunOptions
 from hookcheck.run.suite import Suite
 
@@ -76,7 +76,7 @@ def _timed_case(suite: Suite, name: str) -> tuple[float, float]:
         start = time.perf_counter()
         verdicts = {check.name: suite.judge(bundle, case, check) for case, check in checks}
         seconds = time.perf_counter() - start
-    passed = [check for check, verdict in verdicts.items() if verdict.outcome is Outcome.PASSED]
+    passed = [check for check, verdict in verdicts.items() if verdict.outcome is CheckStatus.PASSED]
     require(passed == _CHECKS, f"Of {_CHECKS}, only {passed} passed.", str(verdicts))
     # A command of hookcheck's own must never be counted as Helmsman's.
     require(len(commands) == _COMMANDS, f"The case ran {len(commands)} commands, not {_COMMANDS}.")

@@ -8,11 +8,11 @@ from typing import Any
 import pytest
 
 from hookcheck.model.errors import HookcheckError
-from hookcheck.model.verdict import Outcome, Verdict
+from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.report.escaping import inert, printable_lines
 from pytest_hookcheck.summary import properties
 
-Judge = Callable[[], Verdict]
+Judge = Callable[[], CheckResult]
 
 
 class BundleCollector(pytest.Collector):
@@ -43,9 +43,9 @@ class CheckItem(pytest.Item):
 
     def runtest(self) -> None:
         self.add_report_section("call", "tasks", harmless(self.verdict.log))
-        if self.verdict.outcome is Outcome.SKIPPED:
+        if self.verdict.outcome is CheckStatus.SKIPPED:
             raise pytest.skip.Exception(harmless(self.verdict.message), _use_item_location=True)
-        if self.verdict.outcome is Outcome.FAILED:
+        if self.verdict.outcome is CheckStatus.FAILED:
             pytest.fail(harmless(self.verdict.message), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -8,7 +8,7 @@ from textwrap import indent
 
 import pytest
 
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 
 WARNING = "hookcheck-warning"
 NOTE = "hookcheck-note"
@@ -19,7 +19,7 @@ RAN = "hookcheck-case"  # The case whose run this item reports on.
 UNREACHED = "hookcheck-unreached"
 
 
-def properties(verdict: Verdict) -> Iterator[tuple[str, str]]:
+def properties(verdict: CheckResult) -> Iterator[tuple[str, str]]:
     yield from ((WARNING, text) for text in verdict.warnings)
     yield from ((NOTE, text) for text in verdict.notes)
     if verdict.run:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from hookcheck.harness.state import Difference
     from hookcheck.harness.trace import Round, StepRun, Trace
     from hookcheck.harness.workspace import Workspace
-    from hookcheck.model.verdict import Verdict
+    from hookcheck.model.verdict import CheckResult
 
 # What only a run needs is imported on first use, so that lint starts without it.
 _LAZY = {
@@ -51,7 +51,7 @@ _LAZY = {
     "Difference": "hookcheck.harness.state",
     "Round": "hookcheck.harness.trace",
     "Trace": "hookcheck.harness.trace",
-    "Verdict": "hookcheck.model.verdict",
+    "CheckResult": "hookcheck.model.verdict",
 }
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
@@ -130,7 +130,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Difference",
     "Round",
     "Trace",
-    "Verdict",
+    "CheckResult",
     # Drivers
     "Driver",
     "Node",

@@ -10,7 +10,7 @@ from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.bundle import Bundle, Plan
 from hookcheck.model.node import Capability
 from hookcheck.model.settings import Case
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.project import Project
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Check:
     """`judge` is given the rounds and the answers that `rounds` asked for, if every such round succeeded."""
 
     name: str
-    judge: Callable[[CheckContext, Trace], Verdict]
+    judge: Callable[[CheckContext, Trace], CheckResult]
     applies: Callable[[CheckContext], bool] = lambda context: True
     needs: tuple[Capability, ...] = ()
     rounds: Callable[[CheckContext], Iterable[Request]] = lambda context: context.schedule

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from contexts import context
-from hookcheck.api import Capability, Check, Completed, Fresh, Play, Query, Verdict, hookimpl
+from hookcheck.api import Capability, Check, CheckResult, Completed, Fresh, Play, Query, hookimpl
 from hookcheck.model.errors import PluginError
 from hookcheck.run.options import RunOptions
 from hookcheck.run.runner import Runner
@@ -59,7 +59,9 @@ def refusing(refused):
 def judge_update(context, trace):
     before, after = (answer["node"].stdout.decode() for answer in trace.answers)
     changed = [change.subject.name for change in trace.rounds[-1].changes]
-    return Verdict.of("" if (before, after, changed) == ("first", "second", ["/etc/motd"]) else f"it is still {after}")
+    return CheckResult.of(
+        "" if (before, after, changed) == ("first", "second", ["/etc/motd"]) else f"it is still {after}"
+    )
 
 
 READ = Query(("cat", "/etc/motd"))
@@ -69,7 +71,7 @@ UPDATES = Check(
 
 
 def passes(context, trace):
-    return Verdict.of("")
+    return CheckResult.of("")
 
 
 @pytest.fixture
@@ -139,7 +141,7 @@ def test_a_real_machine_cannot_serve_a_second_set_of_nodes(bundle):
 
 def test_its_verdict_has_no_secrets(bundle):
     write(bundle.parent, {"hookcheck.toml": CASE + 'secret_values = { token = "hunter2hunter2" }\n'})
-    check = Check("tells", lambda context, trace: Verdict.of(f"saw {context.case.secret_values['token']}"))
+    check = Check("tells", lambda context, trace: CheckResult.of(f"saw {context.case.secret_values['token']}"))
     message = verdicts_of(bundle, driver_of(overwrites), [Plugin(check)])["tells[a]"].message
     assert message.startswith("saw ")
     assert "hunter2" not in message
@@ -153,7 +155,7 @@ def boom(*arguments):
     ("parts", "fault"),
     [
         ({"judge": boom}, "ValueError: boom"),
-        ({"judge": lambda context, trace: True}, "not Verdict"),
+        ({"judge": lambda context, trace: True}, "not CheckResult"),
         ({"judge": passes, "applies": boom}, "ValueError: boom"),
         ({"judge": passes, "rounds": boom}, "ValueError: boom"),
         ({"judge": passes, "rounds": lambda context: ["apply"]}, "not Fresh or Play or Query"),

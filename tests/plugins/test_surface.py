@@ -12,7 +12,7 @@ from hookcheck import api, hookspecs
 from hookcheck.harness.state import Entry, Subject
 from hookcheck.harness.third_party import ThirdParty
 from hookcheck.model.settings import Case, Config, Protected
-from hookcheck.model.verdict import Outcome
+from hookcheck.model.verdict import CheckStatus
 from hookcheck.syntax.files import Files
 
 PINNED = Path(__file__).with_name("surface.txt")
@@ -41,7 +41,7 @@ def surface():
     yield from described("Activity.protected", Protected)
     yield from described("Difference.subject", Subject)
     yield from described("Difference.after", Entry)
-    yield from members("Verdict.outcome", Outcome)
+    yield from members("CheckResult.outcome", CheckStatus)
     yield from attributes("Case", Case(Path()), ("name", "values"))
     bundle = api.Bundle(Path(), "any", (), ())
     yield from attributes("Inspection", api.Inspection(bundle, None), ("bundle", "project", "activities"))

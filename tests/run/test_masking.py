@@ -6,7 +6,7 @@ import pytest
 
 from hookcheck.harness.state import Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Purpose, Round, StepRun
-from hookcheck.model.verdict import Outcome, Verdict
+from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks.wording import differences
 from hookcheck.run.report.masking import Mask, conceal
 from hookcheck.secrets import secret_data
@@ -20,8 +20,10 @@ def encoded(text):
 
 
 def test_no_part_of_a_verdict_tells_a_secret():
-    told = Verdict(Outcome.FAILED, "writes /etc/netplan/hunter2.yaml", ("stops hunter2.service",), ("hunter2",))
-    masked = Verdict(Outcome.FAILED, "writes /etc/netplan/********.yaml", ("stops ********.service",), ("********",))
+    told = CheckResult(CheckStatus.FAILED, "writes /etc/netplan/hunter2.yaml", ("stops hunter2.service",), ("hunter2",))
+    masked = CheckResult(
+        CheckStatus.FAILED, "writes /etc/netplan/********.yaml", ("stops ********.service",), ("********",)
+    )
     assert Mask({"token": "hunter2"}).verdict(told) == masked
     assert Mask(None).verdict(told) == told
 

@@ -4,7 +4,7 @@ from contexts import context
 from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
 from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.source import Span
-from hookcheck.model.verdict import Outcome
+from hookcheck.model.verdict import CheckStatus
 from hookcheck.run.checks import order
 
 
@@ -20,7 +20,7 @@ def judge(*runs, reversed_=(), declared_order=(), **fields):
 
 def test_a_name_stands_for_its_first_step_on_each_target():
     runs = (ran("b", "worker"), ran("a"), ran("b"), ran("a"))
-    assert judge(*runs, declared_order=("a", "b")).outcome is Outcome.PASSED
+    assert judge(*runs, declared_order=("a", "b")).outcome is CheckStatus.PASSED
     assert "b (b:1) ran before a (a:1)" in judge(*runs, ran("a", "worker"), declared_order=("a", "b")).message
 
 
@@ -30,7 +30,7 @@ def test_a_name_that_never_ran_fails():
 
 def test_a_declared_order_that_rests_on_a_tie_is_a_warning():
     verdict = judge(ran("a", tie="1"), ran("b", tie="1"), declared_order=("a", "b"))
-    assert (verdict.outcome, len(verdict.warnings)) == (Outcome.PASSED, 1)
+    assert (verdict.outcome, len(verdict.warnings)) == (CheckStatus.PASSED, 1)
 
 
 def test_a_failure_with_ties_reversed_fails():
@@ -39,4 +39,4 @@ def test_a_failure_with_ties_reversed_fails():
 
 
 def test_ties_that_could_not_be_reversed_are_not_a_pass():
-    assert judge(ran("a", tie="1"), ran("b", tie="1"), unplayed="it is real").outcome is Outcome.SKIPPED
+    assert judge(ran("a", tie="1"), ran("b", tie="1"), unplayed="it is real").outcome is CheckStatus.SKIPPED

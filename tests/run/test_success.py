@@ -4,7 +4,7 @@ from contexts import context
 from hookcheck.harness.trace import Purpose, Round, StepRun, Trace, Wait
 from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Step
 from hookcheck.model.source import Span
-from hookcheck.model.verdict import Outcome
+from hookcheck.model.verdict import CheckStatus
 from hookcheck.run.checks import success
 
 DSF = Path("/project/helmsman.yaml")
@@ -29,7 +29,7 @@ def test_it_applies_only_with_a_condition():
 
 
 def test_work_that_ended_well_passes():
-    assert judge(round_("")).outcome is Outcome.PASSED
+    assert judge(round_("")).outcome is CheckStatus.PASSED
 
 
 def test_a_fault_is_told_once_with_its_place_and_evidence():
@@ -40,14 +40,14 @@ def test_a_fault_is_told_once_with_its_place_and_evidence():
 
 
 def test_it_is_judged_when_the_wait_made_apply_fail():
-    assert judge(round_("timed out", failure="timed out", purpose=Purpose.REMOVE)).outcome is Outcome.FAILED
+    assert judge(round_("timed out", failure="timed out", purpose=Purpose.REMOVE)).outcome is CheckStatus.FAILED
 
 
 def test_a_failed_second_upgrade_leaves_the_earlier_waits_judged():
     verdict = judge(round_(""), round_(failure="failed", purpose=Purpose.REPEAT))
-    assert (verdict.outcome, len(verdict.warnings)) == (Outcome.PASSED, 1)
+    assert (verdict.outcome, len(verdict.warnings)) == (CheckStatus.PASSED, 1)
 
 
 def test_waits_that_were_never_reached_are_not_a_pass():
-    assert judge(round_(""), round_(failure="was refused")).outcome is Outcome.SKIPPED
-    assert judge(round_()).outcome is Outcome.SKIPPED
+    assert judge(round_(""), round_(failure="was refused")).outcome is CheckStatus.SKIPPED
+    assert judge(round_()).outcome is CheckStatus.SKIPPED

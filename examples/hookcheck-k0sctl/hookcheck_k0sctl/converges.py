@@ -1,6 +1,6 @@
 """The check `converges`: a host that was set up with earlier values ends up like a new one."""
 
-from hookcheck.api import Check, CheckContext, Fresh, Play, Round, Setting, Trace, Verdict
+from hookcheck.api import Check, CheckContext, CheckResult, Fresh, Play, Round, Setting, Trace
 
 PREVIOUS_VALUES = Setting(
     "previous_values", {"type": "object", "description": "Give a table of the values that the hosts have today."}
@@ -16,11 +16,11 @@ def rounds(context: CheckContext) -> list[Play | Fresh]:
     return [Play(), Fresh(), Play(PREVIOUS_VALUES.of(context.case)), Play()]
 
 
-def judge(context: CheckContext, trace: Trace) -> Verdict:
+def judge(context: CheckContext, trace: Trace) -> CheckResult:
     new, _, updated = map(_state, trace.rounds)
     differing = sorted(subject for subject in new.keys() | updated.keys() if new.get(subject) != updated.get(subject))
     lines = [f"{subject.name} on {subject.target} is not as on a new host" for subject in differing]
-    return Verdict.of("\n".join(lines))
+    return CheckResult.of("\n".join(lines))
 
 
 def _state(round_: Round) -> dict:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 _INTERNAL = {"internal": True}  # Not for plugins.
 
 
-class Outcome(StrEnum):
+class CheckStatus(StrEnum):
     PASSED = auto()
     FAILED = auto()
     SKIPPED = auto()
@@ -27,8 +27,8 @@ class RunSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    outcome: Outcome
+class CheckResult:
+    outcome: CheckStatus
     message: str = ""
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -37,11 +37,11 @@ class Verdict:
     run: RunSummary | None = field(default=None, kw_only=True, metadata=_INTERNAL)
 
     @classmethod
-    def of(cls, failure: str, warnings: tuple[str, ...] = (), log: str = "") -> "Verdict":
+    def of(cls, failure: str, warnings: tuple[str, ...] = (), log: str = "") -> "CheckResult":
         """A failure if there is one to tell of, or else a pass."""
-        return cls(Outcome.FAILED if failure else Outcome.PASSED, failure, warnings, log=log)
+        return cls(CheckStatus.FAILED if failure else CheckStatus.PASSED, failure, warnings, log=log)
 
     @classmethod
-    def skipped(cls, reason: str) -> "Verdict":
+    def skipped(cls, reason: str) -> "CheckResult":
         """`reason` completes the words "not judged, because"."""
-        return cls(Outcome.SKIPPED, f"not judged, because {reason}")
+        return cls(CheckStatus.SKIPPED, f"not judged, because {reason}")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hookcheck.checking import Check, CheckContext, Play, Request
 from hookcheck.model.errors import HookcheckError
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.plugins.blame import Part
 from hookcheck.plugins.conformance import conforming, each_conforming
 
@@ -30,7 +30,7 @@ def _guarded(plugin: str, check: Check) -> Check:
     part = Part(plugin, f"check {check.name}")
     return replace(
         check,
-        judge=part.returning(Verdict, check.judge),
+        judge=part.returning(CheckResult, check.judge),
         applies=part.returning(bool, lambda context: bool(check.applies(context))),
         rounds=part.returning(list, rounds),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Purpose, Trace
 from hookcheck.model.errors import PluginError
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.run.checks.wording import Wording, headline
 from hookcheck.run.report.masking import Mask
 
@@ -20,7 +20,7 @@ class CaseRun:
     unserved: Mapping[str, str] = field(default_factory=dict)  # What the driver lacks.
     faults: Mapping[str, PluginError] = field(default_factory=dict)  # Those that failed to say what they want.
 
-    def judge(self, check: Check, context: CheckContext) -> Verdict:
+    def judge(self, check: Check, context: CheckContext) -> CheckResult:
         """Raises `PluginError` if the check itself is at fault."""
         mask = Mask([context.case.secret_values, self.trace.secrets])
         try:
@@ -29,23 +29,23 @@ class CaseRun:
             error.cause, error.remedy = mask.text(error.cause), mask.text(error.remedy)
             raise
 
-    def _judge(self, check: Check, context: CheckContext) -> Verdict:
+    def _judge(self, check: Check, context: CheckContext) -> CheckResult:
         if check.name in self.faults:
             raise self.faults[check.name]
         if check.name in self.unserved:
-            return Verdict.skipped(self.unserved[check.name])
+            return CheckResult.skipped(self.unserved[check.name])
         trace = self.trace if check.sees_all_rounds else self.shares.get(check.name, self.trace)
         stopped = None if check.judges_failures else _stopped(trace, Wording(context.project.cwd))
         return stopped or check.judge(context, trace)
 
 
-def _stopped(trace: Trace, wording: Wording) -> Verdict | None:
+def _stopped(trace: Trace, wording: Wording) -> CheckResult | None:
     """The verdict if a round failed or was not played. A failure that a built-in check reports is told only there."""
     for round_ in trace.rounds:
         if round_.succeeded:
             continue
         if round_.purpose is Purpose.EXTRA:
-            return Verdict.of(f"in a round that it asked for, {wording.failure(round_)}", log=wording.log([round_]))
+            return CheckResult.of(f"in a round that it asked for, {wording.failure(round_)}", log=wording.log([round_]))
         what = "apply" if round_.purpose in (Purpose.APPLY, Purpose.REMOVE) else "an earlier round"
-        return Verdict.skipped(f"{what} failed: {headline(wording.failure(round_))}")
-    return Verdict.skipped(trace.unplayed) if trace.unplayed else None
+        return CheckResult.skipped(f"{what} failed: {headline(wording.failure(round_))}")
+    return CheckResult.skipped(trace.unplayed) if trace.unplayed else None

@@ -9,7 +9,7 @@ from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import CrashError, PluginError
 from hookcheck.model.report import Report
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.report.summary import counted, fails, remarks
@@ -22,10 +22,10 @@ class Linting:
         self._project, self._plugins = project, plugins
         self.linter = Linter(project, plugins, options, by_bundle=True)
 
-    def judge(self, bundle: Bundle) -> Verdict:
+    def judge(self, bundle: Bundle) -> CheckResult:
         return self._verdict(_sound(self.linter.check([bundle])))
 
-    def judge_discovery(self, found: Discovery) -> Verdict:
+    def judge_discovery(self, found: Discovery) -> CheckResult:
         if found.failures:
             raise _internal_failure(found.failures)
         return self._verdict(_sound(self.linter.check([], found.problems)))
@@ -34,14 +34,14 @@ class Linting:
         """The report with nothing left out, whatever the command line selects."""
         return _sound(check([bundle], self._project, self._plugins))
 
-    def _verdict(self, report: Report) -> Verdict:
+    def _verdict(self, report: Report) -> CheckResult:
         place = Wording(self._project.cwd).place
         waivers = Counter(entry.by for entry in report.waived)
         notes = (*(f"{counted(n, 'finding')} waived by {by}" for by, n in sorted(waivers.items())), *remarks(report))
         if rules := dict.fromkeys(finding.rule for finding in report.findings if fails(finding, report)):
-            verdict = Verdict.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
+            verdict = CheckResult.of(f"{', '.join(rules)}\n\n{render_findings(report.findings, self._project)}")
         else:
-            verdict = Verdict.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in report.findings))
+            verdict = CheckResult.of("", tuple(f"{place(f.span)}: {f.message} [{f.rule}]" for f in report.findings))
         return replace(verdict, notes=notes)
 
 

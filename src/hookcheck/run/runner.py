@@ -13,7 +13,7 @@ from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.node import Capability, Driver, NodeSpec, capabilities_of
 from hookcheck.model.settings import Case
-from hookcheck.model.verdict import Outcome
+from hookcheck.model.verdict import CheckStatus
 from hookcheck.project import Project
 from hookcheck.run.cases import values
 from hookcheck.run.checks.wording import Wording
@@ -181,6 +181,6 @@ class Runner:
 
 def _fails(run: CaseRun, check: Check, context: CheckContext) -> bool:
     try:
-        return run.judge(check, context).outcome is Outcome.FAILED
+        return run.judge(check, context).outcome is CheckStatus.FAILED
     except PluginError:  # The check's own item tells of it.
         return False

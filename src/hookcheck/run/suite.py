@@ -15,7 +15,7 @@ from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.node import Capability
 from hookcheck.model.settings import Case
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.plugins import Plugins
 from hookcheck.run.cases.selection import pick
 from hookcheck.run.checks.services import Services
@@ -62,9 +62,9 @@ class Suite:
     def uses_cluster(self, bundle: Bundle) -> bool:
         return self._runner.uses_cluster(platform_for(bundle, self._project))
 
-    def items(self, bundle: Bundle) -> dict[str, Callable[[], Verdict]]:
+    def items(self, bundle: Bundle) -> dict[str, Callable[[], CheckResult]]:
         """What judges each of a bundle's items, by the item's name."""
-        items: dict[str, Callable[[], Verdict]] = {"lint": partial(self.lint, bundle)}
+        items: dict[str, Callable[[], CheckResult]] = {"lint": partial(self.lint, bundle)}
         whole = self._context(bundle, Case(bundle.path))
         for check in self._checks:
             if not check.per_case and _applies(check, whole):
@@ -82,10 +82,10 @@ class Suite:
             if check.per_case and _applies(check, each)
         ]
 
-    def judge_discovery(self) -> Verdict:
+    def judge_discovery(self) -> CheckResult:
         return self._linting.judge_discovery(self.discovery)
 
-    def lint(self, bundle: Bundle) -> Verdict:
+    def lint(self, bundle: Bundle) -> CheckResult:
         verdict = self._linting.judge(bundle)
         if self._cases(bundle):
             return verdict
@@ -93,7 +93,7 @@ class Suite:
         why = "its case has `run = false`" if is_off else "give it a case to run it"
         return replace(verdict, notes=(*verdict.notes, f"only linted: {why}"))
 
-    def judge(self, bundle: Bundle, case: Case, check: Check) -> Verdict:
+    def judge(self, bundle: Bundle, case: Case, check: Check) -> CheckResult:
         """A case is run once, for whichever of its checks asks first."""
         key = (bundle.path, case.name)
         if key not in self._runs:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from hookcheck.hookspecs import hookimpl
 from hookcheck.model.node import Driver
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.run.options import RunOptions
 from hookcheck.run.suite import Suite
 
 _STEP_SECONDS = 600
 
 
-def verdicts_of(bundle: Path, driver: Driver, plugins: Iterable[object] = ()) -> dict[str, Verdict]:
+def verdicts_of(bundle: Path, driver: Driver, plugins: Iterable[object] = ()) -> dict[str, CheckResult]:
     """What `pytest --hookcheck` would say of one bundle, by item: `lint`, `apply[default]` and so on.
 
     Neither `driver` nor `plugins` may be installed ones. Raises what would make an item an error.

@@ -9,7 +9,7 @@ from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Config
 from hookcheck.model.source import Span
-from hookcheck.model.verdict import Outcome
+from hookcheck.model.verdict import CheckStatus
 from hookcheck.project import Project
 from hookcheck.run.checks import forbidden
 from hookcheck.run.observe.watch.sightings import Sighting, effects
@@ -42,24 +42,24 @@ def test_a_deed_is_told_once_at_the_task_that_was_running():
 
 def test_an_allowance_holds_only_for_its_stage():
     allowed = judge(RESTART, allowances=(Allowance(RULE, "drained", stage="post_run"),))
-    assert allowed.outcome is Outcome.PASSED
+    assert allowed.outcome is CheckStatus.PASSED
     assert allowed.notes[0].endswith("allowed: drained")
-    assert judge(RESTART, allowances=(Allowance(RULE, "drained", stage="pre_run"),)).outcome is Outcome.FAILED
+    assert judge(RESTART, allowances=(Allowance(RULE, "drained", stage="pre_run"),)).outcome is CheckStatus.FAILED
 
 
 def test_a_lowered_severity_warns():
     verdict = judge(RESTART, severities={RULE: Severity.WARNING})
-    assert verdict.outcome is Outcome.PASSED
+    assert verdict.outcome is CheckStatus.PASSED
     assert RULE in verdict.warnings[0]
 
 
 def test_an_unwatched_node_fails():
-    assert judge(unwatched="the watcher was lost").outcome is Outcome.FAILED
+    assert judge(unwatched="the watcher was lost").outcome is CheckStatus.FAILED
 
 
 def test_a_draft_is_not_a_deed_but_a_file_that_is_set_aside_is():
     def renamed(old, new):
         return judge(file(Verb.WRITE, old, new=True), file(Verb.DELETE, old, moved=True), file(Verb.WRITE, new))
 
-    assert renamed("tmp123", "a.yaml.bak").outcome is Outcome.PASSED
+    assert renamed("tmp123", "a.yaml.bak").outcome is CheckStatus.PASSED
     assert "/etc/netplan/a.yaml" in renamed("a.yaml", "a.yaml.bak").message

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Trace
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.run.cluster import acceptance
 
 
@@ -13,13 +13,13 @@ def applies(context: CheckContext) -> bool:
     return bool(context.services.clusters() and acceptance.objects_of(context.bundle, context.project.files))
 
 
-def judge(context: CheckContext, trace: Trace) -> Verdict:
+def judge(context: CheckContext, trace: Trace) -> CheckResult:
     bundle, project, clusters = context.bundle, context.project, context.services.clusters()
     assert clusters
     with clusters.lease() as lease:
         lease.renew()
         refused = list(acceptance.refusals(lease.api, acceptance.objects_of(bundle, project.files)))
-    verdict = Verdict.of("\n".join(f"{os.path.relpath(file, project.cwd)}: {why}" for file, why in refused))
+    verdict = CheckResult.of("\n".join(f"{os.path.relpath(file, project.cwd)}: {why}" for file, why in refused))
     return replace(verdict, stand_ins=acceptance.stand_ins(bundle))
 
 

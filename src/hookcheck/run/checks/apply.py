@@ -4,7 +4,7 @@ from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.state import Entry
 from hookcheck.harness.trace import Purpose, Round, Status, Trace
 from hookcheck.model.settings import Preparation
-from hookcheck.model.verdict import Outcome, Verdict
+from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks.in_force import REBOOT_REQUESTS
 from hookcheck.run.checks.wording import Wording, is_ansible
 
@@ -20,7 +20,7 @@ def failure_of(trace: Trace, wording: Wording) -> str:
     return failure or _idleness(trace.of(Purpose.APPLY), wording)
 
 
-def judge(context: CheckContext, trace: Trace) -> Verdict:
+def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     rounds, failure = trace.of(Purpose.APPLY), failure_of(trace, wording)
     warnings = dict.fromkeys(
@@ -46,8 +46,8 @@ def judge(context: CheckContext, trace: Trace) -> Verdict:
         if context.case.prepare != Preparation():
             notes.append("the case's `prepare` is not done on a real machine")
     log = wording.log(_judged(trace))
-    outcome = Outcome.FAILED if failure else Outcome.PASSED
-    return Verdict(outcome, failure, tuple(warnings), tuple(dict.fromkeys(notes)), trace.stand_ins, log)
+    outcome = CheckStatus.FAILED if failure else CheckStatus.PASSED
+    return CheckResult(outcome, failure, tuple(warnings), tuple(dict.fromkeys(notes)), trace.stand_ins, log)
 
 
 def _judged(trace: Trace) -> tuple[Round, ...]:

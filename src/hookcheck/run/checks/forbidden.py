@@ -10,7 +10,7 @@ from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.report import Waived
 from hookcheck.model.rule import Activity
 from hookcheck.model.source import Hop
-from hookcheck.model.verdict import Outcome, Verdict
+from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.plugins import blaming
 from hookcheck.run.checks.waivers import waiver_for
 from hookcheck.run.checks.wording import Wording
@@ -18,7 +18,7 @@ from hookcheck.run.checks.wording import Wording
 _UNSEEN = "on a real machine, writes to disks and calls that systemd refuses are not seen"
 
 
-def judge(context: CheckContext, trace: Trace) -> Verdict:
+def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     runs = [run for round_ in trace.rounds for run in round_.steps]
     findings, waived = _findings(context, runs, wording)
@@ -35,7 +35,9 @@ def judge(context: CheckContext, trace: Trace) -> Verdict:
         notes.append("no hook was run, so none was watched")
     if not context.services.throwaway:
         notes.append(_UNSEEN)
-    return Verdict(Outcome.FAILED if failures else Outcome.PASSED, "\n".join(failures), warnings, tuple(notes))
+    return CheckResult(
+        CheckStatus.FAILED if failures else CheckStatus.PASSED, "\n".join(failures), warnings, tuple(notes)
+    )
 
 
 def _findings(context: CheckContext, runs: list[StepRun], wording: Wording) -> tuple[list[Finding], list[Waived]]:

@@ -2,15 +2,15 @@
 
 from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Purpose, Round, Status, TaskRun, Trace
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.run.checks import apply
 from hookcheck.run.checks.wording import Wording, differences, headline, is_ansible
 
 
-def judge(context: CheckContext, trace: Trace) -> Verdict:
+def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     if failure := apply.failure_of(trace, wording):
-        return Verdict.skipped(f"apply failed: {headline(failure)}")
+        return CheckResult.skipped(f"apply failed: {headline(failure)}")
     rounds = trace.of(Purpose.REPEAT)
     failure = "\n".join(filter(None, (_failure(round_, wording) for round_ in rounds)))
     warnings = dict.fromkeys(
@@ -19,7 +19,7 @@ def judge(context: CheckContext, trace: Trace) -> Verdict:
         if round_.succeeded and not round_.changes
         for task in _reporting_change(round_, wording)
     )
-    return Verdict.of(failure, tuple(warnings), wording.log(rounds))
+    return CheckResult.of(failure, tuple(warnings), wording.log(rounds))
 
 
 def _failure(round_: Round, wording: Wording) -> str:

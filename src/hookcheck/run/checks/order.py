@@ -9,7 +9,7 @@ from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.hookspecs import traits_of
 from hookcheck.model.bundle import Step
 from hookcheck.model.errors import nearest
-from hookcheck.model.verdict import Outcome, Verdict
+from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks import apply
 from hookcheck.run.checks.wording import Wording, differences, headline
 
@@ -46,10 +46,10 @@ def _is_comparable(played: Sequence[Round], *, stands_alone: bool) -> bool:
     return all(each.succeeded and not (each.purpose in should_change_nothing and each.changes) for each in played)
 
 
-def judge(context: CheckContext, trace: Trace) -> Verdict:
+def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     if failure := apply.failure_of(trace, wording):
-        return Verdict.skipped(f"apply failed: {headline(failure)}")
+        return CheckResult.skipped(f"apply failed: {headline(failure)}")
     rounds = (*trace.of(Purpose.APPLY), *trace.of(Purpose.REPEAT))
     failures = list(_never_ran(context.case.order, rounds))
     inverted: dict[tuple[str, str], str] = {}
@@ -70,8 +70,8 @@ def judge(context: CheckContext, trace: Trace) -> Verdict:
     failures += inverted.values()
     failures += filter(None, (_reversal(round_, wording) for round_ in trace.of(Purpose.REVERSE)))
     if trace.unplayed and not failures:
-        return Verdict(Outcome.SKIPPED, f"ties were not reversed, because {trace.unplayed}")
-    return Verdict.of("\n".join(failures), tuple(dict.fromkeys(by_chance)), wording.log(trace.of(Purpose.REVERSE)))
+        return CheckResult(CheckStatus.SKIPPED, f"ties were not reversed, because {trace.unplayed}")
+    return CheckResult.of("\n".join(failures), tuple(dict.fromkeys(by_chance)), wording.log(trace.of(Purpose.REVERSE)))
 
 
 def _never_ran(declared: Sequence[str], rounds: Sequence[Round]) -> Iterator[str]:

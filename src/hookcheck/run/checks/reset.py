@@ -6,7 +6,7 @@ from dataclasses import replace
 from hookcheck.checking import Check, CheckContext, Play, Request
 from hookcheck.harness.state import ABANDONED, Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Purpose, Round, Trace
-from hookcheck.model.verdict import Outcome, Verdict
+from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks import apply
 from hookcheck.run.checks.in_force import is_exempt, made_by_packages, survives
 from hookcheck.run.checks.wording import Wording, differences, headline, names
@@ -25,26 +25,26 @@ def rounds(context: CheckContext) -> list[Request]:
     return [*context.schedule, Play(context.case.reset, purpose=Purpose.RESET, when=is_applied)]
 
 
-def judge(context: CheckContext, trace: Trace) -> Verdict:
+def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     if failure := apply.failure_of(trace, wording):
-        return Verdict.skipped(f"apply failed: {headline(failure)}")
+        return CheckResult.skipped(f"apply failed: {headline(failure)}")
     verdict = _judge_state(trace, wording)
     changed = any(round_.changes for round_ in trace.of(Purpose.APPLY))
-    if verdict.outcome is Outcome.PASSED and not changed and not context.services.throwaway:
-        skipped = Verdict.skipped("apply changed nothing on this machine, which an earlier run may have set up")
+    if verdict.outcome is CheckStatus.PASSED and not changed and not context.services.throwaway:
+        skipped = CheckResult.skipped("apply changed nothing on this machine, which an earlier run may have set up")
         return replace(skipped, warnings=verdict.warnings, log=verdict.log)
     return verdict
 
 
-def _judge_state(trace: Trace, wording: Wording) -> Verdict:
+def _judge_state(trace: Trace, wording: Wording) -> CheckResult:
     if not trace.of(Purpose.RESET):
-        return Verdict.skipped("the run ended before the reset")
+        return CheckResult.skipped("the run ended before the reset")
     reset = trace.of(Purpose.RESET)[-1]
     earlier = (*trace.of(Purpose.APPLY), *trace.of(Purpose.REPEAT))
     log = wording.log([reset])
     if not reset.succeeded:
-        return Verdict.of(f"on reset, {wording.failure(reset)}", log=log)
+        return CheckResult.of(f"on reset, {wording.failure(reset)}", log=log)
 
     applied = [change for round_ in earlier for change in round_.drift]
     left = {change.subject: change for change in reset.drift if not is_exempt(change, applied)}
@@ -68,7 +68,7 @@ def _judge_state(trace: Trace, wording: Wording) -> Verdict:
     if in_force:
         failure = f"still in force after the reset of {wording.hooks(reset)}:\n"
         failure += differences(in_force, "before apply", "after the reset", wording.writers([*earlier, reset]))
-    return Verdict.of(failure, tuple(warnings), log)
+    return CheckResult.of(failure, tuple(warnings), log)
 
 
 def _generated(rounds: Iterable[Round]) -> set[Subject]:

@@ -6,7 +6,7 @@ from textwrap import indent
 from hookcheck.checking import Check, CheckContext, Request
 from hookcheck.harness.trace import Purpose, Trace
 from hookcheck.model.bundle import Manifest
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.run.checks import reset
 from hookcheck.run.checks.wording import Wording, headline
 
@@ -21,7 +21,7 @@ def _rounds(context: CheckContext) -> Sequence[Request]:
     return reset.rounds(context) if reset.applies(context) else context.schedule
 
 
-def judge(context: CheckContext, trace: Trace) -> Verdict:
+def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     rounds = trace.rounds
     waits = [(round_.scenario, wait) for round_ in rounds for run in round_.steps for wait in run.waits]
@@ -35,13 +35,13 @@ def judge(context: CheckContext, trace: Trace) -> Verdict:
     if stopped and not failures:
         cause = headline(wording.failure(stopped))
         if stopped.purpose is not Purpose.REPEAT:
-            return Verdict.skipped(f"apply failed: {cause}")
+            return CheckResult.skipped(f"apply failed: {cause}")
         if not waits:
-            return Verdict.skipped(f"the second upgrade failed: {cause}")
+            return CheckResult.skipped(f"the second upgrade failed: {cause}")
         warnings.append("the second upgrade failed, so the hooks after that were not judged")
     if not waits:
-        return Verdict.skipped("no hook with a success condition fires in this case")
-    return Verdict.of("\n".join(failures.values()), tuple(warnings), wording.log(rounds))
+        return CheckResult.skipped("no hook with a success condition fires in this case")
+    return CheckResult.of("\n".join(failures.values()), tuple(warnings), wording.log(rounds))
 
 
 CHECK = Check("success", judge, applies, rounds=_rounds, judges_failures=True)

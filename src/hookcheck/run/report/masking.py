@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hookcheck.harness.state import Difference, Entry, Kind
 from hookcheck.harness.trace import Round, StepRun
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.secrets import secret_data
 from hookcheck.secrets.finder import scalars_in
 from hookcheck.secrets.masker import SHORTEST_PART, Masker
@@ -14,7 +14,7 @@ from hookcheck.secrets.masker import SHORTEST_PART, Masker
 class Mask(Masker):
     """Masks what a run has seen and said."""
 
-    def verdict(self, verdict: Verdict) -> Verdict:
+    def verdict(self, verdict: CheckResult) -> CheckResult:
         """Names, and what the watcher saw, are judged as they are: they can be masked only once they are in words."""
         return replace(
             verdict,

@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import TypedDict
 
-from hookcheck.model.verdict import Verdict
+from hookcheck.model.verdict import CheckResult
 from hookcheck.report.summary import counted
 from hookcheck.run.report.record import RoundRecord
 
@@ -42,7 +42,7 @@ class CaseDetails(TypedDict, total=False):
     run: RunDetails
 
 
-def details_of(verdict: Verdict) -> CaseDetails:
+def details_of(verdict: CheckResult) -> CaseDetails:
     details = CaseDetails(warnings=verdict.warnings, notes=verdict.notes, stand_ins=verdict.stand_ins)
     if run := verdict.run:
         details["run"] = RunDetails(case=run.case, unreached=run.unreached, kept=run.kept, rounds=run.rounds)
