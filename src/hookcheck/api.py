@@ -16,7 +16,6 @@ from hookcheck.model.errors import RuntimeUnavailableError, nearest
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, RunScript
 from hookcheck.model.holes import Hole, fill, hole_names, is_known, show
-from hookcheck.model.maintenance import Diagnosis, Health
 from hookcheck.model.node import Capability, Completed, Driver, DriverOption, Node, NodeSpec, Relay
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Activity, Page, Rule
@@ -33,25 +32,19 @@ if TYPE_CHECKING:
     from hookcheck.harness.state import Difference
     from hookcheck.harness.trace import Round, StepRun, Trace
     from hookcheck.harness.workspace import Workspace
+    from hookcheck.model.maintenance import Diagnosis, Health
     from hookcheck.model.verdict import CheckResult
 
 # What only a run needs is imported on first use, so that lint starts without it.
 _LAZY = {
-    "Pass": "hookcheck.harness.platform",
-    "Platform": "hookcheck.harness.platform",
-    "StepRun": "hookcheck.harness.trace",
-    "Workspace": "hookcheck.harness.workspace",
-    "run_ansible": "hookcheck.harness.hooks",
-    "run_script": "hookcheck.harness.hooks",
-    "Check": "hookcheck.checking",
-    "CheckContext": "hookcheck.checking",
-    "Fresh": "hookcheck.checking",
-    "Play": "hookcheck.checking",
-    "Query": "hookcheck.checking",
-    "Difference": "hookcheck.harness.state",
-    "Round": "hookcheck.harness.trace",
-    "Trace": "hookcheck.harness.trace",
-    "CheckResult": "hookcheck.model.verdict",
+    "hookcheck.checking": ("Check", "CheckContext", "Fresh", "Play", "Query"),
+    "hookcheck.harness.hooks": ("run_ansible", "run_script"),
+    "hookcheck.harness.platform": ("Pass", "Platform"),
+    "hookcheck.harness.state": ("Difference",),
+    "hookcheck.harness.trace": ("Round", "StepRun", "Trace"),
+    "hookcheck.harness.workspace": ("Workspace",),
+    "hookcheck.model.maintenance": ("Diagnosis", "Health"),
+    "hookcheck.model.verdict": ("CheckResult",),
 }
 
 __all__ = [  # noqa: RUF022 (grouped by purpose)
@@ -155,6 +148,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
 if not TYPE_CHECKING:  # Or a misspelt name would pass a type checker.
 
     def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(_LAZY[name]), name)
+        for module, names in _LAZY.items():
+            if name in names:
+                return getattr(import_module(module), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -96,4 +96,4 @@ def test_json_is_printed_even_with_nothing_to_check(run):
 def test_a_plain_lint_imports_no_library_that_it_does_not_need(tmp_path):
     script = "import sys; from hookcheck.cli import main; assert main(['lint']) == 0; print(*sys.modules)"
     output = subprocess.check_output([sys.executable, "-c", script], cwd=write(tmp_path, module("m")), text=True)
-    assert {"ansible", "pytest", "jsonschema_rs"}.isdisjoint(output.split())
+    assert {"ansible", "pytest", "jsonschema_rs", "tree_sitter_toml"}.isdisjoint(output.split())

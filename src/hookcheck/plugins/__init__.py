@@ -16,7 +16,6 @@ from hookcheck.hookspecs import Format, Reporter
 from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.errors import PluginError, UsageError, nearest
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
-from hookcheck.model.maintenance import Maintained
 from hookcheck.model.node import Capability, Driver, capabilities_of
 from hookcheck.model.rule import Rule
 from hookcheck.plugins.blame import Part, blaming
@@ -27,6 +26,7 @@ from hookcheck.syntax.files import normal
 
 if TYPE_CHECKING:
     from hookcheck.checking import Check
+    from hookcheck.model.maintenance import Maintained
 
 __all__ = ["Plugins", "blaming"]
 
@@ -112,8 +112,10 @@ class Plugins:
         return self._unique("hookcheck_clusters", "cluster source", lambda item: item.name)
 
     @property
-    def maintained(self) -> Mapping[str, Maintained]:
+    def maintained(self) -> "Mapping[str, Maintained]":
         """A driver stands for the cluster source of its name."""
+        from hookcheck.model.maintenance import Maintained
+
         providers = [*self.cluster_sources.items(), *self.drivers.items()]
         found = {name: provider for name, provider in providers if isinstance(provider, Maintained)}
         return dict(sorted(found.items()))

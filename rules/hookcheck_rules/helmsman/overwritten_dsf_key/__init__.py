@@ -3,8 +3,7 @@ from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Map, Problem, Severity, Span
 from hookcheck.formats.helmsman.fields import STAGES, Field
-from hookcheck_rules.helmsman.dsf import readings
-from hookcheck_rules.helmsman.keys import holds_hooks
+from hookcheck_rules.helmsman.dsf import holds_hooks, readings
 
 _MERGED_ALIASES = re.compile(r"<<\s*:\s*(\[[^\]]*\]|\S+)")
 

@@ -2,8 +2,7 @@ from collections.abc import Iterator, Mapping
 
 from hookcheck.api import Inspection, Map, Problem, Severity, nearest
 from hookcheck.formats.helmsman.fields import OPTIONS, STAGES, TOP, Field
-from hookcheck_rules.helmsman.dsf import readings
-from hookcheck_rules.helmsman.keys import holds_hooks
+from hookcheck_rules.helmsman.dsf import holds_hooks, readings
 
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:

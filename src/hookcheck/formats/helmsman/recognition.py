@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hookcheck.formats.helmsman.invocation import invocation_of, spec_entries
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.model.source import Span, located
-from hookcheck.syntax import toml, yaml
+from hookcheck.syntax import yaml
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
@@ -124,7 +124,11 @@ def _documents(path: Path, text: str, files: Files) -> list[object]:
             if error.rule != "syntax-error":
                 raise
     filled = located(_PLACEHOLDER.sub("0", text), Span(path))
-    return [toml.load(filled)] if is_toml else yaml.load_all(filled)
+    if not is_toml:
+        return yaml.load_all(filled)
+    from hookcheck.syntax import toml  # Slow to load, and most trees have no DSF in TOML.
+
+    return [toml.load(filled)]
 
 
 def _keys_in(value: object) -> Iterator[str]:
