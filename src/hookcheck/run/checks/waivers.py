@@ -15,6 +15,8 @@ from hookcheck.syntax.files import Files
 from hookcheck.syntax.outline import outline_of
 
 _WRITES = (Verb.CREATE, Verb.WRITE, Verb.APPEND, Verb.EDIT)
+# These object to what follows from a write, such as a static Pod's restart, and not to the way the file was written.
+_ABOUT_CONSEQUENCES = ("forbidden-node-labels", "forbidden-partition-change", "forbidden-service-restart")
 _WORD = re.compile(r"[\w/.@-]*\w")
 
 
@@ -36,15 +38,22 @@ def _covers(waived: Sequence[Finding], seen: Finding) -> bool:
     """Whether the waived findings' causes have every verb and every name that those of `seen` have."""
     if not seen.causes:  # A rule that gives no causes can only be matched with the very same finding.
         return any(finding.message == seen.message for finding in waived)
+    if _is_deferred(seen) and not any(map(_is_deferred, waived)):
+        return False
     predicted = [effect.change for finding in waived for effect in finding.causes]
-    verbs = set(map(_verb, predicted))
+    verbs = {_verb(change, seen.rule) for change in predicted}
     names = {name for change in predicted for name in _names(change)}
-    return all(_verb(effect.change) in verbs and _names(effect.change) <= names for effect in seen.causes)
+    return all(_verb(effect.change, seen.rule) in verbs and _names(effect.change) <= names for effect in seen.causes)
 
 
-def _verb(change: Change) -> Verb:
-    """The watcher sees that a file was written, but not how."""
-    return Verb.WRITE if change.resource is Resource.FILE and change.verb in _WRITES else change.verb
+def _is_deferred(finding: Finding) -> bool:
+    return bool(finding.causes) and all(effect.deferred for effect in finding.causes)
+
+
+def _verb(change: Change, rule: str) -> Verb:
+    """For the other rules, a waiver for touching a file or adding to it does not excuse replacing it."""
+    is_write = change.resource is Resource.FILE and change.verb in _WRITES
+    return Verb.WRITE if is_write and rule in _ABOUT_CONSEQUENCES else change.verb
 
 
 def _names(change: Change) -> set[str]:
