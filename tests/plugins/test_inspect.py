@@ -24,9 +24,9 @@ def lint(tmp_path, monkeypatch, capsys):
     """Gives the exit code, the findings of the rule, and what went to standard error."""
     monkeypatch.chdir(tmp_path)
 
-    def run(files, code=INSPECT):
+    def run(files, code=INSPECT, *options):
         write(tmp_path, files | {"ours/group/no_latest/README.md": PAGE, "ours/group/no_latest/__init__.py": code})
-        exit_code = main(["lint", "--rules-dir", "ours", "--format", "json"])
+        exit_code = main(["lint", "--rules-dir", "ours", "--format", "json", *options])
         out, err = capsys.readouterr()
         found = (each for each in json.loads(out)["findings"] if each["rule"] == "no-latest")
         return exit_code, [f"{each['path']}:{each['line']}:{each['column']} {each['message']}" for each in found], err
@@ -88,6 +88,19 @@ def inspect(inspection):
 """
     task = "- kubernetes.core.k8s: {kind: Namespace, name: 'team-{{ item }}'}\n  loop: [a, b]"
     assert lint({"site.yml": play(task)}, code)[1] == ["site.yml:3:7 team-a", "site.yml:3:7 team-b"]
+
+
+@pytest.mark.parametrize(("changed", "exit_code"), [("policy.txt", 1), ("other.txt", 0)])
+def test_a_file_that_a_rule_reads_for_an_activity_is_an_input(lint, changed, exit_code):
+    code = """
+from hookcheck.api import Problem
+def inspect(inspection):
+    for activity in inspection.activities:
+        policy = inspection.project.files.text(inspection.project.cwd / "policy.txt")
+        yield Problem("no-latest", str(policy), activity.hook.span)
+"""
+    files = module("m") | {"policy.txt": "refused", "other.txt": ""}
+    assert lint(files, code, "--changed", changed)[0] == exit_code
 
 
 def test_a_finding_outside_the_bundle_is_in_its_junit_case(tmp_path, monkeypatch, capsys):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hookcheck.effects.analyser import Analyser
+from hookcheck.effects.analyser import Analyser, Analysis
 from hookcheck.effects.focus import Focus
 from hookcheck.inspection import Inspection
 from hookcheck.kubernetes import Validator
@@ -44,6 +44,10 @@ class Examination:
 
 def analyser_for(project: Project, plugins: Plugins, focus: Focus | None = None) -> Analyser:
     return Analyser(project.files, plugins.commands, plugins.modules, Validator(project), focus)
+
+
+def activity_of(hook: Hook, analysis: Analysis, project: Project) -> Activity:
+    return Activity(hook, analysis.effects, project.config.protected, analysis.switched_off, analysis.calls)
 
 
 def examine(
@@ -94,7 +98,7 @@ class _Examiner:
         analysis = self._analyser.analyse(hook)
         self.problems += analysis.problems
         self.reached |= analysis.reached
-        return Activity(hook, analysis.effects, self._project.config.protected, analysis.switched_off, analysis.calls)
+        return activity_of(hook, analysis, self._project)
 
     def _check(self, activity: Activity, rules: Sequence[Rule], where: str) -> None:
         for rule in rules:

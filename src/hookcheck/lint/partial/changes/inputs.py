@@ -10,7 +10,7 @@ from hookcheck.config.settings import Settings, written_paths
 from hookcheck.effects.analyser import Analyser
 from hookcheck.hookspecs import Claim, Format, traits_of
 from hookcheck.inspection import Inspection
-from hookcheck.lint.examination import analyser_for
+from hookcheck.lint.examination import activity_of, analyser_for
 from hookcheck.lint.partial.changes.change import ChangeSet
 from hookcheck.lint.partial.changes.footprint import Footprint
 from hookcheck.loading.roles import enclosing_role
@@ -98,12 +98,13 @@ class Inputs:
         if isinstance(bundle.kind, Format) and isinstance(bundle.claim, Claim):
             bundle.kind.load(bundle.claim, self._watched)
         code = {bundle.path, *(hook.span.path for hook in bundle.hooks)}
-        problems = list(bundle.problems)
+        problems, activities = list(bundle.problems), []
         for hook in _variants(bundle, project):
             analysis = self._analyser.analyse(hook)
             code.update(span.path for span in analysis.reached)
             problems += analysis.problems
-        inspection = Inspection(bundle, self._watched)
+            activities.append(activity_of(hook, analysis, project))
+        inspection = Inspection(bundle, self._watched, activities[: len(bundle.hooks)])  # As lint shows it to rules.
         for rule in self._plugins.rules.values():
             if rule.inspect and rule.applies_to(bundle.format):
                 with suppress(PluginError), blaming(f"rule {rule.id}"):  # The lint that follows reports it.
