@@ -6,7 +6,8 @@ from pathlib import Path
 from textwrap import dedent
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = ["README.md", *sorted(path.relative_to(CHECKOUT).as_posix() for path in CHECKOUT.glob("docs/**/*.md"))]
+_DOCS = sorted(path.relative_to(CHECKOUT).as_posix() for path in CHECKOUT.glob("docs/**/*.md"))
+PAGES = ["README.md", "CONTRIBUTING.md", *_DOCS]
 _FENCE = re.compile(r"^ *(`{3,})(\w*)\n(.*?)^ *\1$", re.MULTILINE | re.DOTALL)
 
 

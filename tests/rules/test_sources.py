@@ -11,6 +11,7 @@ import pytest
 
 import hookcheck
 import hookcheck_rules
+from hookcheck.formats.plugin import hookcheck_formats
 from hookcheck.lint import discover
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
@@ -72,6 +73,10 @@ def loaded(tmp_path_factory):
         for bundle in discover(paths, Project.open(root, paths), plugins).bundles:
             found.setdefault(bundle.format, set()).update(problem.rule for problem in bundle.problems)
     return found
+
+
+def test_each_built_in_format_lists_what_its_loader_reports():
+    assert REFUSED.keys() == {kind.id for kind in hookcheck_formats()}
 
 
 @pytest.mark.parametrize("format_id", REFUSED)
