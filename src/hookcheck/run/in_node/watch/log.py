@@ -14,6 +14,11 @@ class Log:
         self.lines: list[str] = []
         self._latest: dict[tuple[object, ...], float] = {}
 
+    def since(self, number: int) -> list[str]:
+        """What comes after this belongs to the next step, however soon it repeats a deed."""
+        self._latest.clear()
+        return self.lines[number:]
+
     def add(self, verb: str, resource: str, name: str = "", **more: object) -> None:
         now = time.monotonic()
         deed = (verb, resource, name, *more.values())

@@ -77,5 +77,5 @@ def _answer(server: socket.socket, sources: list[Source], log: Log) -> bool:
         for source in sources:
             source.read()
         if question.isdigit():
-            client.sendall("".join([*log.lines[int(question) :], "end\n"]).encode())
+            client.sendall("".join([*log.since(int(question)), "end\n"]).encode())
     return question != b"stop"
