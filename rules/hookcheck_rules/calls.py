@@ -13,14 +13,14 @@ _STATUSES = {"true", "false", "yes", "no", "on", "off", "y", "n", "t", "f", "1",
 def judge_calls(
     inspection: Inspection, judge: Callable[[TaskCall], Iterable[Problem]], *, are_failures: bool = False
 ) -> Iterator[Problem]:
-    """One problem for each fault of a task, however many loop items and values lead to it.
+    """One problem for each fault of a Kubernetes task, however many loop items and values lead to it.
 
     The message may name another object each time, so faults are told apart by their remedy, then by their order.
     If they `are_failures`, they are only warnings in a task that is allowed to fail.
     """
     for activity in inspection.activities:
         reported = set()
-        for call in activity.calls:
+        for call in (call for call in activity.calls if call.is_kubernetes):
             counts: Counter[str] = Counter()
             for found in judge(call):
                 problem = replace(found, severity=Severity.WARNING) if are_failures and call.tolerated else found

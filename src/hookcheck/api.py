@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hookcheck.config.settings import Setting, Settings
-from hookcheck.effects.calls import TaskCall
+from hookcheck.effects.calls import CommandCall, TaskCall
 from hookcheck.effects.outline.model import Outline, Read, Task
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
 from hookcheck.inspection import Inspection
@@ -68,6 +68,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Outline",
     "Task",
     "TaskCall",
+    "CommandCall",
     "Action",
     "FREE_FORM",
     "Read",

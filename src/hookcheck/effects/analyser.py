@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hookcheck.effects.calls import TaskCall
+from hookcheck.effects.calls import CommandCall, TaskCall
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.focus import Focus
 from hookcheck.effects.manifests import ClusterExecution, apply_manifest
@@ -37,6 +37,7 @@ class Analysis:
     uses_historic_module: bool = False  # A task names `kubernetes`, and the project has no such module.
     switched_off: tuple[SwitchedOff, ...] = ()
     calls: tuple[TaskCall, ...] = ()
+    commands: tuple[CommandCall, ...] = ()
 
     def after(self, trail: tuple[Hop, ...]) -> "Analysis":
         if not trail:
@@ -45,7 +46,10 @@ class Analysis:
         problems = tuple(replace(problem, via=trail + problem.via) for problem in self.problems)
         off = (replace(each, effect=replace(each.effect, via=trail + each.effect.via)) for each in self.switched_off)
         calls = tuple(replace(call, via=trail + call.via) for call in self.calls)
-        return replace(self, effects=effects, problems=problems, switched_off=tuple(off), calls=calls)
+        commands = tuple(replace(command, via=trail + command.via) for command in self.commands)
+        return replace(
+            self, effects=effects, problems=problems, switched_off=tuple(off), calls=calls, commands=commands
+        )
 
 
 class Analyser:
@@ -122,6 +126,7 @@ class Analyser:
             record.uses_historic_module,
             tuple(record.switched_off),
             tuple(record.calls),
+            tuple(record.command_calls),
         )
 
 

@@ -1,9 +1,10 @@
-"""A task as the analysis has evaluated it, for the rules."""
+"""Tasks and commands as the analysis has evaluated them, for the rules."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from hookcheck.model.effect import Guard
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.grammar import as_flag
 from hookcheck.model.holes import is_known
@@ -25,6 +26,14 @@ class TaskCall:
     via: tuple[Hop, ...] = ()
     stage: str = ""
     tolerated: bool = False  # Its failure is ignored or rescued.
+    is_kubernetes: bool = False  # Only then is every argument evaluated. See `Arguments.for_rules`.
+    certain: bool = True  # False behind a condition that may be false, or if its arguments may have other values.
+    guards: tuple[Guard, ...] = ()
+    conditions: frozenset[str] = frozenset()  # What selects it, in words: each `when` around it, its hosts, its values.
+    is_local: bool | None = None  # Whether it runs on the controller. None: not known.
+    notifies: tuple[str, ...] = ()  # As written.
+    effects: range = range(0)  # The indexes of what it does, in `Activity.effects`.
+    commands: range = range(0)  # And in `Activity.commands`.
 
     @property
     def is_open(self) -> bool:
@@ -46,6 +55,27 @@ class TaskCall:
         value = self.args.get(name)
         is_computed = isinstance(written := self.written.get(name), str) and "omit" in written
         return value is not None and not is_computed and (not isinstance(value, str) or is_known(value[-1:]))
+
+    def problem(self, rule: str, message: str, remedy: str = "", severity: Severity | None = None) -> Problem:
+        return Problem(rule, message, self.span, self.via, remedy, severity, self.stage)
+
+
+@dataclass(frozen=True, slots=True)
+class CommandCall:
+    """One run of a program, after expansion. A wrapper such as `sudo` and the command that it runs are one each."""
+
+    name: str  # Without its directory.
+    args: tuple[str, ...]
+    span: Span
+    via: tuple[Hop, ...] = ()
+    stage: str = ""
+    stdin: str | None = None
+    cwd: str = ""  # Empty if nothing has chosen one.
+    certain: bool = True
+    guards: tuple[Guard, ...] = ()
+    tolerated: bool = False
+    deferred: bool = False  # Planted to run later: by cron, a unit, `at`.
+    position: int = 0  # How many of `Activity.effects` come before it.
 
     def problem(self, rule: str, message: str, remedy: str = "", severity: Severity | None = None) -> Problem:
         return Problem(rule, message, self.span, self.via, remedy, severity, self.stage)

@@ -66,6 +66,7 @@ class Execution:
                 return ran
         if (variable := sole_hole(name)) and (known := program_named_by(variable, self.record.commands)):
             name, site = known, site._replace(assumption=f"taking the unresolved `{variable}` to be {known}")
+        self.record.called(name, args, site, streams.stdin, streams.cwd)
         if name in ("test", "["):  # Also programs, which Ansible's `command` and wrappers run.
             return Result(conditions.evaluate(args if name == "test" else args[:-1], self.probes, globs=False))
         if name in ("true", "false"):

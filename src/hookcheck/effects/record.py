@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from hookcheck.effects.calls import TaskCall
+from hookcheck.effects.calls import CommandCall, TaskCall
 from hookcheck.effects.focus import Focus
 from hookcheck.effects.worlds import World, explore
 from hookcheck.kubernetes import Validator
@@ -73,6 +73,7 @@ class Record:
     switched_off: list[SwitchedOff] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     calls: list[TaskCall] = field(default_factory=list)
+    command_calls: list[CommandCall] = field(default_factory=list)
     reached: set[Span] = field(default_factory=set)
     # What each file on the node may hold, and the step that put it there.
     written: dict[str, tuple[tuple[Text, ...], Span]] = field(default_factory=dict)
@@ -99,6 +100,10 @@ class Record:
             )
         )
 
+    def called(self, name: str, args: tuple[str, ...], site: Site, stdin: str | None, cwd: str) -> None:
+        circumstances = (site.certain, site.guards, site.tolerated, site.deferred, len(self.effects))
+        self.command_calls.append(CommandCall(name, args, site.span, site.via, self.stage, stdin, cwd, *circumstances))
+
     def unseen(self, what: str, site: Site) -> None:
         self.add(Change(Verb.RUN, Resource.CODE, what), site)
 
@@ -119,13 +124,14 @@ class Record:
     def aside(self, settings: tuple[str, ...]) -> Iterator[None]:
         """For code that `settings` switch off. Only its effects are kept, apart from the others."""
         effects, problems, calls = len(self.effects), len(self.problems), len(self.calls)
+        commands = len(self.command_calls)
         kept = (self.reached, self.written, self.uses_kubernetes, self.uses_historic_module)
         self.reached, self.written = set(), dict(self.written)
         try:
             yield
         finally:
             self.switched_off += (SwitchedOff(effect, settings) for effect in self.effects[effects:])
-            del self.effects[effects:], self.problems[problems:], self.calls[calls:]
+            del self.effects[effects:], self.problems[problems:], self.calls[calls:], self.command_calls[commands:]
             self.reached, self.written, self.uses_kubernetes, self.uses_historic_module = kept
 
     def spend(self) -> None:

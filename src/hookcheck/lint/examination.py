@@ -47,7 +47,8 @@ def analyser_for(project: Project, plugins: Plugins, focus: Focus | None = None)
 
 
 def activity_of(hook: Hook, analysis: Analysis, project: Project) -> Activity:
-    return Activity(hook, analysis.effects, project.config.protected, analysis.switched_off, analysis.calls)
+    protected = project.config.protected
+    return Activity(hook, analysis.effects, protected, analysis.switched_off, analysis.calls, analysis.commands)
 
 
 def examine(

@@ -12,7 +12,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.settings import Protected
 
 if TYPE_CHECKING:
-    from hookcheck.effects.calls import TaskCall
+    from hookcheck.effects.calls import CommandCall, TaskCall
     from hookcheck.inspection import Inspection
 
 
@@ -24,7 +24,8 @@ class Activity:
     effects: tuple[Effect, ...]
     protected: Protected
     switched_off: tuple[SwitchedOff, ...] = ()
-    calls: tuple["TaskCall", ...] = ()  # Of Kubernetes modules, as lint has evaluated them. A run has none.
+    calls: tuple["TaskCall", ...] = ()  # Its tasks, as lint has evaluated them. A run has none.
+    commands: tuple["CommandCall", ...] = ()  # The programs that it runs, likewise.
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes import is_kubernetes_module
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
 from hookcheck.effects.ansible.sources import Sources
+from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.commands.experiment import steady
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
@@ -47,21 +48,27 @@ class ActionCall:
     searched: tuple[str, ...] = ()
     review: "Review | None" = None
     operands: tuple[str, ...] = ()
+    # For the rules. Worlds that differ only here have the same effects. A Kubernetes task has its `review` instead.
+    task: TaskCall | None = field(default=None, compare=False)
 
 
 def prepare(action: Action, context: Context, evaluator: Evaluator, record: Record) -> ActionCall:
-    call = _call(action, context, evaluator, record)
-    if (overruled := context.changed_when) is None:
-        return call
-    return replace(call, changed=overruled if isinstance(overruled, bool) else MAY_CHANGE)
-
-
-def _call(action: Action, context: Context, evaluator: Evaluator, record: Record) -> ActionCall:
     args = Arguments(action, context, evaluator)
     module = action.module
     if "{{" in action.written:
         module = evaluator.text(templated(action.written, context.scope)).rpartition(".")[2]
         module = next((generic for fact, generic in _BY_FACT.items() if fact in action.written), module)
+    call = _call(module, action, args, context, evaluator, record)
+    if not call.review:
+        call = replace(call, task=TaskCall(module, args.for_rules(module), args.written, context.site.span))
+    if (overruled := context.changed_when) is None:
+        return call
+    return replace(call, changed=overruled if isinstance(overruled, bool) else MAY_CHANGE)
+
+
+def _call(
+    module: str, action: Action, args: Arguments, context: Context, evaluator: Evaluator, record: Record
+) -> ActionCall:
     if "pipe" in str(action.args):
         dict(args)  # A lookup runs its command whichever argument it is in.
     if module in COMMANDS or module == "expect":

@@ -6,6 +6,7 @@ from typing import Any
 from hookcheck.effects.ansible.context import K8S_GROUP, Context
 from hookcheck.effects.ansible.scope import OMIT
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
+from hookcheck.model.holes import Hole
 from hookcheck.syntax.tasks import COMMANDS, FREE_FORM, Action
 
 # Modules that are one under two names, and those that an action hands its work to.
@@ -15,6 +16,15 @@ _SAME_DEFAULTS = {
     "service": ("sysvinit", "systemd", "systemd_service"),
     "package": ("yum", "dnf", "apt"),
 }
+# Short ones that rules judge. Each further variable that is read may multiply a task's worlds.
+_FOR_RULES = frozenset(
+    """
+    path dest destfile name key state mode directory_mode owner group follow recurse force remote_src enabled masked
+    creates removes chdir marker regexp regex section option persistent sysctl_file sysctl_set upgrade only_upgrade
+    update_only exclude selection pkg package service unit
+    """.split()  # noqa: SIM905
+)
+_FOR_RULES_OF = {"file": ("src",), "sysctl": ("value", "val"), "ini_file": ("value",), "lineinfile": ("line",)}
 
 
 def _defaults(action: Action, context: Context) -> list[object]:
@@ -62,6 +72,17 @@ class Arguments(Mapping[str, object]):
 
     def __len__(self) -> int:
         return len(self.deferred)
+
+    def for_rules(self, module: str) -> dict[str, object]:
+        """Those that are given. One with a template is a hole, unless rules need its value."""
+        found: dict[str, object] = {}
+        for name in self.deferred:
+            if name in _FOR_RULES or name in _FOR_RULES_OF.get(module, ()):
+                found[name] = self[name]
+            elif name in self.written:
+                text = str(self.written[name])
+                found[name] = Hole.UNKNOWN.named(name) if "{{" in text or "{%" in text else self.written[name]
+        return {name: value for name, value in found.items() if value is not None}
 
     def is_literal(self, text: str) -> bool:
         """Whether the task spells out `text`, so that no variable can make it anything else."""

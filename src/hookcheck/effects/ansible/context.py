@@ -22,6 +22,7 @@ _LOCAL = ("localhost", "127.0.0.1")
 _FLAGS = {"run_once": "runs_once", "ignore_errors": "ignores_errors", "delegate_facts": "delegates_facts"}
 _CONNECTION = ("hosts", "connection", "delegate_to", "local_action")
 _INHERITED = frozenset({"notify", "environment", "module_defaults", "check_mode", "failed_when", *_FLAGS, *_CONNECTION})
+_SELECTING = frozenset({"when", "hosts", "delegate_to"})
 _PLAIN_FAILURE = re.compile(r"\(?\s*\w+(\.rc\s*(!=\s*0|>\s*0|>=\s*1|not in \[0\])|\.failed| is failed)\s*\)?")
 
 
@@ -56,6 +57,7 @@ class Context(NamedTuple):
     unsearched: tuple[Path, ...] = ()
     collections: tuple[str, ...] | None = ()  # None: the play is not in sight, and may name any.
     is_local: bool | None = None  # Whether modules run on the controller. None: not known.
+    selectors: frozenset[str] = frozenset()  # Each `when`, `hosts` and `delegate_to` on the way here, as written.
 
     def inheriting(self, keywords: Map, *, is_dynamic_include: bool = False) -> Self:
         """Takes on the keywords of a play, a block or a task. A dynamic include passes on only parameters."""
@@ -66,6 +68,8 @@ class Context(NamedTuple):
             changes["scope"] = scope.with_parameters(variables, {}) if is_dynamic_include else scope
         if "tags" in keywords and _is_on_request(keywords["tags"]):
             changes["is_on_request"] = True
+        if not _SELECTING.isdisjoint(keywords):
+            changes["selectors"] = self.selectors.union(_selectors(keywords))
         if "collections" in keywords:
             changes["collections"] = (*(self.collections or ()), *map(str, listed(keywords["collections"])))
         if is_dynamic_include or _INHERITED.isdisjoint(keywords):
@@ -120,6 +124,11 @@ def _refers_to_itself(name: object, value: object) -> bool:
     if not isinstance(value, str) or str(name) not in value:
         return False
     return bool(re.search(rf"\{{\{{(?:[^}}]*[\s(])?{re.escape(str(name))}\b", value))
+
+
+def _selectors(keywords: Map) -> list[str]:
+    written = [f"{key}: {each}" for key in _SELECTING for each in listed(keywords.get(key))]
+    return [each for each in written if each != "hosts: all"]
 
 
 def _is_on_request(tags: object) -> bool:

@@ -8,7 +8,9 @@ from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.explorer import Explorer
 from hookcheck.effects.ansible.kubernetes import Namespaces, is_kubernetes_module
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
+from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.execution import Execution
+from hookcheck.effects.record import Site
 from hookcheck.effects.shell.result import merge
 from hookcheck.model.effect import Change
 from hookcheck.syntax.data import Map
@@ -41,8 +43,10 @@ class Modules:
         site = context.site.under((), certain=len(calls) == 1 and not evaluation.is_cut_short)
         runs = []
         for call, guards in calls:
-            start = len(record.effects)
+            start, first_command = len(record.effects), len(record.command_calls)
             runs.append(perform(call, action.module, site.under(guards, True), self._execution))
+            tasks = [each.task for each, its_guards in worlds if each.task and (each, its_guards) == (call, guards)]
+            self._note(tasks, context, site.under(guards, True), start, first_command, is_sole=len(calls) == 1)
             if call.review and not context.switched_off:
                 self._namespaces.note(call.review.footprint, start, certain=context.site.certain)
         if evaluation.is_cut_short:  # The values that were not tried may give any result.
@@ -53,6 +57,34 @@ class Modules:
             changed=runs[0].changed if len({run.changed for run in runs}) == 1 else MAY_CHANGE,
             may_skip="check_mode" in task or any(call.guards for call, _ in calls),
         )
+
+    def _note(
+        self, tasks: list[TaskCall], context: Context, site: Site, start: int, first_command: int, *, is_sole: bool
+    ) -> None:
+        """Shows the rules the arguments that have just led to the effects from `start` on."""
+        record = self._record
+        distinct = [task for index, task in enumerate(tasks) if task not in tasks[:index]]
+        is_sole = is_sole and len(distinct) == 1
+        for task in distinct:
+            record.calls.append(
+                TaskCall(
+                    task.module,
+                    task.args,
+                    task.written,
+                    task.span,
+                    has_changed_when=context.changed_when is not None,
+                    via=site.via,
+                    stage=record.stage,
+                    tolerated=site.tolerated,
+                    certain=site.certain and is_sole,
+                    guards=site.guards,
+                    conditions=context.selectors if is_sole else context.selectors | {f"values: {len(record.calls)}"},
+                    is_local=context.is_local,
+                    notifies=tuple(map(str, context.notify)),
+                    effects=range(start, len(record.effects)),
+                    commands=range(first_command, len(record.command_calls)),
+                )
+            )
 
 
 def _differ_in_kind(calls: Sequence[ActionCall]) -> bool:

@@ -52,7 +52,7 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
     given |= {name: Hole.UNKNOWN.named(name) for name in left_open}
     if FREE_FORM in args.written and not isinstance(given.get(FREE_FORM), dict):
         given[FREE_FORM] = ""
-    request = TaskCall(action.module, given, args.written, context.site.span)
+    request = TaskCall(action.module, given, args.written, context.site.span, is_kubernetes=True)
     definitions = Definitions(request, context, evaluator)
     refused = list(refusals(request))
     if not refused and action.module in (*_APPLYING, "k8s_info", "k8s_json_patch"):
