@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from hookcheck.config.settings import Setting, Settings
 from hookcheck.effects.calls import CommandCall, TaskCall
+from hookcheck.effects.outline.jinja import Jinja
 from hookcheck.effects.outline.model import Outline, Read, Task
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
 from hookcheck.inspection import Inspection
@@ -72,6 +73,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Action",
     "FREE_FORM",
     "Read",
+    "Jinja",
     "Map",
     "dig",
     "listed",

@@ -53,9 +53,9 @@ def parse(source: str, inline: bool) -> Parsed | None:
     """None if it is not valid. In an `inline` template Ansible takes backslashes in expressions literally."""
     if len(source) > limits.TEMPLATE_TAGS:
         _refuse_huge(source)
-    if _ONLY_NAMES.fullmatch(source):
-        return _of_names(source)
-    escaped = _EXPRESSION.sub(lambda match: match[0].replace("\\", "\\\\"), source) if inline else source
+    if simple := only_names(source):
+        return simple
+    escaped = with_literal_backslashes(source) if inline else source
     try:
         body = Parser(environment(), escaped).subparse()  # `parse` would walk the tree again, for the compiler.
         if _NOT_DECIMAL.search(source):
@@ -71,6 +71,10 @@ def parse(source: str, inline: bool) -> Parsed | None:
         if found >= 0:
             cursor = found + len(sought) if is_text else max(source.find("}}", found) + 2, found)
     return Parsed(body, offsets)
+
+
+def with_literal_backslashes(source: str) -> str:
+    return _EXPRESSION.sub(lambda match: match[0].replace("\\", "\\\\"), source)
 
 
 def _refuse_huge(source: str) -> None:
@@ -124,8 +128,10 @@ def _outside_tags(source: str, text: str, cursor: int) -> int:
     return cursor
 
 
-def _of_names(source: str) -> Parsed:
+def only_names(source: str) -> Parsed | None:
     """Most templates only print variables, and Jinja's parser is slow."""
+    if not _ONLY_NAMES.fullmatch(source):
+        return None
     printed: list[nodes.Expr] = []
     offsets, cursor = {}, 0
     for match in (*re.finditer(_NAME, source), None):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hookcheck.effects.outline.jinja import Jinja
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, listed, span_of
 from hookcheck.syntax.tasks import Action
@@ -46,6 +47,10 @@ class Task:
     whens: tuple[object, ...]  # From the outermost to its own.
     reads: tuple[Read, ...]  # Of its keywords, its arguments and its template. Its `name` cannot fail, so is left out.
     defines: frozenset[str]  # By `register`, `set_fact`, `include_vars`, `vars`, a loop, or the role that it enters.
+    jinja: tuple[Jinja, ...] = ()  # Its own conditions, its values and its templates, without its `name` and `vars`.
+    play: Map | None = None
+    role: Path | None = None
+    loop_variables: frozenset[str] = frozenset()  # Of its own loop, and those of the includes around it.
 
     @property
     def span(self) -> Span:
@@ -71,6 +76,16 @@ class Task:
 
 
 @dataclass(frozen=True, slots=True)
+class Variable:
+    """One definition in `vars`, in a file of variables or as a role's parameter."""
+
+    name: str
+    value: object
+    jinja: tuple[Jinja, ...]
+    reads: tuple[Read, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Outline:
     plays: tuple[Map, ...]
     tasks: tuple[Task, ...]  # In the order in which they are written.
@@ -79,6 +94,7 @@ class Outline:
     files: frozenset[Path]
     complete: bool  # False if some include, role, template or variable file could not be followed.
     given: frozenset[str] = frozenset()  # The defaults and variables of a role that is outlined on its own.
+    variables: tuple[Variable, ...] = ()
 
     @property
     def defined(self) -> frozenset[str]:

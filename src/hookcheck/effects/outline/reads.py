@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
-from jinja2 import TemplateSyntaxError, nodes
+from jinja2 import nodes
 
-from hookcheck.effects.jinja.parsing import environment, is_template, unwrapped
+from hookcheck.effects.jinja.parsing import is_template
+from hookcheck.effects.outline.jinja import Jinja
 from hookcheck.effects.outline.model import Outline, Read, Task
 from hookcheck.model.source import Span, Text, located
-from hookcheck.syntax.data import mappings
+from hookcheck.syntax.data import listed, mappings
 from hookcheck.syntax.scalar import Literal
 
 _DEFAULTS = ("default", "d")
@@ -49,41 +51,52 @@ def tested_by(reads: Iterable[Read]) -> Paths:
     return frozenset(read.path[: read.assured] for read in reads if read.guarded)
 
 
-def condition_reads(condition: object, fallback: Span) -> list[Read]:
-    if not isinstance(condition, str):
-        return []
-    bare = unwrapped(condition)
-    return _reads(bare if is_template(bare) else f"{{{{ ({bare}) }}}}", located(condition, fallback))
+def condition_jinja(conditions: object, keyword: str, fallback: Span) -> list[Jinja]:
+    written = (each for each in listed(conditions) if isinstance(each, str) and each.strip())
+    return [Jinja(located(each, fallback), keyword) for each in written]
 
 
-def value_reads(value: object, fallback: Span) -> list[Read]:
-    """The reads of every template in a string, a list or a mapping."""
+def value_jinja(value: object, fallback: Span) -> list[Jinja]:
+    """Every template in a string, a list or a mapping."""
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list):
-        return [read for item in value for read in value_reads(item, fallback)]
+        return [each for item in value for each in value_jinja(item, fallback)]
     if isinstance(value, str) and not isinstance(value, Literal) and is_template(value):
-        return _reads(value, located(value, fallback))
+        return [Jinja(located(value, fallback))]
     return []
 
 
-def _reads(source: str, text: Text) -> list[Read]:
-    try:
-        template = environment().parse(source)
-        return list(_Reader(template, text).visit(template, frozenset(), False))
-    except (TemplateSyntaxError, SyntaxError, ValueError, RecursionError):  # Python itself reads the numbers.
-        return []
+def value_reads(value: object, fallback: Span) -> list[Read]:
+    return reads_of(value_jinja(value, fallback))
+
+
+def reads_of(pieces: Iterable[Jinja]) -> list[Read]:
+    reads: list[Read] = []
+    for piece in pieces:
+        if tree := piece.tree:
+            with suppress(RecursionError):
+                reads += _Reader(tree, piece.text).visit(tree, frozenset(), False)
+    return reads
+
+
+def bound_in(template: nodes.Template) -> frozenset[str]:
+    """The names that a template sets itself."""
+    names = set()
+    for node in template.find_all((nodes.Name, nodes.Macro, nodes.Import, nodes.FromImport)):
+        match node:
+            case nodes.Name(name=name, ctx="store" | "param") | nodes.Macro(name=name) | nodes.Import(target=name):
+                names.add(name)
+            case nodes.FromImport(names=imported):
+                names |= {each if isinstance(each, str) else each[1] for each in imported}
+    return frozenset(names)
 
 
 class _Reader:
     def __init__(self, template: nodes.Template, text: Text) -> None:
         self._text = text
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
-        self._own = {name.name for name in template.find_all(nodes.Name) if name.ctx != "load"} | _GLOBALS
-        self._own |= {macro.name for macro in template.find_all(nodes.Macro)}
-        self._own |= {statement.target for statement in template.find_all(nodes.Import)}
-        for statement in template.find_all(nodes.FromImport):
-            self._own |= {name if isinstance(name, str) else name[1] for name in statement.names}
+        self._own = bound_in(template) | _GLOBALS if "%" in text or "#jinja2" in text else _GLOBALS
 
     def visit(self, node: nodes.Node, tested: Paths, branch: bool) -> Iterator[Read]:
         if path := _path(node):

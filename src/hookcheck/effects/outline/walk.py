@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hookcheck.effects.outline.model import Outline, Read, Task
-from hookcheck.effects.outline.reads import Paths, condition_reads, tested_by, value_reads
+from hookcheck.effects.jinja.grammar import DELIMITERS
+from hookcheck.effects.outline.jinja import FILE, Jinja
+from hookcheck.effects.outline.model import Outline, Read, Task, Variable
+from hookcheck.effects.outline.reads import Paths, condition_jinja, reads_of, tested_by, value_jinja
 from hookcheck.effects.resolver import Include, Position, Resolver, include_of, playbook_directory_for, role_entry
 from hookcheck.model import limits
 from hookcheck.model.bundle import Playbook, Role, TaskFile
 from hookcheck.model.holes import Hole
-from hookcheck.model.source import Span
+from hookcheck.model.source import Text
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, SECTIONS, Action, action_of, is_block
@@ -30,6 +32,8 @@ class _Place:
     whens: tuple[object, ...] = ()
     tested: Paths = frozenset()
     in_handlers: bool = False
+    play: Map | None = None
+    loop_variables: frozenset[str] = frozenset()
 
     @property
     def position(self) -> Position:
@@ -69,15 +73,17 @@ class _Walk:
         self.tasks: list[Task] = []
         self.handlers: list[Task] = []
         self.definitions: list[Read] = []
+        self.variables: list[Variable] = []
         self.given: set[str] = set()
         self.seen: set[Path] = set()
         self.complete = True
         self._entries: Counter[Path] = Counter()
+        self._defined_files: set[Path] = set()
         self._fans_out = False
 
     def outline(self) -> Outline:
         found = (tuple(self.plays), tuple(self.tasks), tuple(self.handlers), tuple(self.definitions))
-        return Outline(*found, frozenset(self.seen), self.complete, frozenset(self.given))
+        return Outline(*found, frozenset(self.seen), self.complete, frozenset(self.given), tuple(self.variables))
 
     @property
     def _is_full(self) -> bool:
@@ -94,7 +100,7 @@ class _Walk:
     def _items(self, items: object, place: _Place) -> None:
         for item in mappings(items):
             if "hosts" in item:
-                self._play(item, replace(place.searching(item), base=place.trail[-1].parent))
+                self._play(item, replace(place.searching(item), base=place.trail[-1].parent, play=item))
             else:
                 self._task(item, place)
 
@@ -102,7 +108,9 @@ class _Walk:
         self.plays.append(play)
         paths = [path for name in listed(play.get("vars_files")) for path in self._find(name, "vars", place)]
         paths += [path for kind in ("group_vars", "host_vars") for path in self.files.yaml_below(place.base / kind)]
-        self._add(play, None, place, value_reads(play.get("environment"), play.span), self._variables(paths))
+        jinja = value_jinja(play.get("environment"), play.span)
+        prompted = {str(prompt.get("name")) for prompt in mappings(play.get("vars_prompt"))}
+        self._add(play, None, place, reads_of(jinja), self._variables(paths) | prompted, jinja)
         self._items(play.get("pre_tasks"), place)
         for entry in listed(play.get("roles")):
             self._listed_role(entry, play, place)
@@ -115,23 +123,33 @@ class _Walk:
         place, reads = _under_when(node, outer.searching(node))
         skipped = ("name", "when", "vars", "args", *SECTIONS, *_CONDITIONS)
         own = {key: node[key] for key in node if key not in skipped and (key in KEYWORDS or "with_" in str(key))}
-        body = value_reads([value for key, value in own.items() if "action" not in key], node.span)
-        conditions = [condition for key in _CONDITIONS for condition in listed(node.get(key))]
+        span = node.span
+        jinja = value_jinja([value for key, value in own.items() if "action" not in key], span)
+        conditions = [each for key in _CONDITIONS if key in node for each in condition_jinja(node[key], key, span)]
         module, args = (action.module, action.args) if action else ("", {})
         if module == "assert":
-            conditions += listed(args.get("that"))
-        body += value_reads(args, node.span)
+            conditions += condition_jinja(args.get("that"), "that", span)
+        jinja += value_jinja(
+            [value for key, value in args.items() if (module, key) != ("assert", "that") and key not in DELIMITERS],
+            span,
+        )
+        body = reads_of(jinja)
         if module == "debug" and "{{" not in str(args.get("var")):
-            body += (
-                replace(each, conditional=True, printed=True) for each in condition_reads(args.get("var"), node.span)
-            )
+            printed = condition_jinja(args.get("var"), "var", span)
+            body += (replace(each, conditional=True, printed=True) for each in reads_of(printed))
+            jinja += printed
         for condition in conditions:
             earlier = tested_by(body)
-            body += (read.given(earlier) for read in condition_reads(condition, node.span))
+            body += (read.given(earlier) for read in reads_of([condition]))
         if module == "template":
-            body += (read for path in self._find(args.get("src"), "templates", place) for read in self._template(path))
+            templates = list(self._templates(args, place))
+            body += reads_of(templates)
+            jinja += templates
+        if "loop" in node or any(str(key).startswith("with_") for key in node):
+            control = node["loop_control"] if isinstance(node.get("loop_control"), dict) else {}
+            place = replace(place, loop_variables=place.loop_variables | {str(control.get("loop_var", "item"))})
         reads += (read.given(place.tested) for read in body)
-        self._add(node, action, place, reads, self._defines(node, action, place))
+        self._add(node, action, place, reads, self._defines(node, action, place), [*jinja, *conditions])
 
         if is_block(node):
             for section in SECTIONS:
@@ -162,18 +180,37 @@ class _Walk:
             names += [args["name"]] if "name" in args else found
         return {name for name in names if isinstance(name, str)}
 
-    def _add(self, node: Map, action: Action | None, place: _Place, reads: list[Read], defines: set[str]) -> None:
+    def _add(
+        self,
+        node: Map,
+        action: Action | None,
+        place: _Place,
+        reads: list[Read],
+        defines: set[str],
+        jinja: Iterable[Jinja] = (),
+    ) -> None:
         for variables in mappings(listed(node.get("vars"))):
             defines |= set(map(str, variables))
-            self.definitions += (read.given(place.tested) for read in value_reads(variables, node.span))
-        task = Task(node, action, place.trail[-1], place.whens, tuple(reads), frozenset(defines))
+            self._define(variables, node, place.tested)
+        whens = condition_jinja(node["when"], "when", node.span) if "when" in node else []
+        role = place.roles[-1] if place.roles else None
+        facts = (place.whens, tuple(reads), frozenset(defines), (*whens, *jinja))
+        task = Task(node, action, place.trail[-1], *facts, place.play, role, place.loop_variables)
         (self.handlers if place.in_handlers else self.tasks).append(task)
+
+    def _define(self, variables: Mapping[str, object], holder: Map, tested: Paths = frozenset()) -> None:
+        span = holder.span
+        for name, value in variables.items():
+            jinja = value_jinja(value, span)
+            reads = tuple(read.given(tested) for read in reads_of(jinja))
+            self.definitions += reads
+            self.variables.append(Variable(str(name), value, tuple(jinja), reads))
 
     def _listed_role(self, entry: object, holder: Map, place: _Place) -> None:
         include = role_entry(entry)
         if isinstance(entry, Map):
             place, reads = _under_when(entry, place)
-            self.definitions += value_reads(include.parameters, entry.span)
+            self._define(include.parameters, entry)
             self._add(entry, None, place, reads, set(map(str, include.parameters)))
         self._role(include, holder, place)
 
@@ -210,7 +247,10 @@ class _Walk:
 
     def _variables(self, paths: Iterable[Path]) -> set[str]:
         loaded = list(mappings([self._load(path) for path in paths]))
-        self.definitions += (read for variables in loaded for read in value_reads(variables, variables.span))
+        for variables in loaded:
+            if variables.source.span().path not in self._defined_files:
+                self._defined_files.add(variables.source.span().path)
+                self._define(variables, variables)
         return {str(name) for variables in loaded for name in variables}
 
     def _find(self, name: object, kind: str, place: _Place) -> list[Path]:
@@ -218,7 +258,13 @@ class _Walk:
         self.complete &= bool(found)
         return found
 
-    def _template(self, path: Path) -> Iterator[Read]:
+    def _templates(self, args: Mapping[str, object], place: _Place) -> Iterator[Jinja]:
+        delimiters = tuple((key, str(args[key])) for key in DELIMITERS if args.get(key))
+        for path in self._find(args.get("src"), "templates", place):
+            for text in self._template(path):
+                yield Jinja(text, FILE, delimiters, is_guess="{{" in str(args["src"]))
+
+    def _template(self, path: Path) -> Iterator[Text]:
         self.seen.add(path)
         try:
             text = self.files.text(path)
@@ -226,7 +272,7 @@ class _Walk:
             self.complete = False
         else:
             self.complete &= not re.search(r"\{%-?\s*(?:include|extends|import|from)\b", text)
-            yield from value_reads(text, Span(path))
+            yield text
 
     def _load(self, path: Path) -> object:
         self.seen.add(path)
@@ -244,7 +290,7 @@ def _with_holes(name: str) -> str:
 def _under_when(node: Map, place: _Place) -> tuple[_Place, list[Read]]:
     reads: list[Read] = []
     for condition in listed(node.get("when")):
-        found = [read.given(place.tested) for read in condition_reads(condition, node.span)]
+        found = [read.given(place.tested) for read in reads_of(condition_jinja(condition, "when", node.span))]
         reads += (replace(read, conditional=read.conditional or bool(place.whens)) for read in found)
         place = replace(place, whens=(*place.whens, condition), tested=place.tested | tested_by(found))
     return place, reads
