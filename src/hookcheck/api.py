@@ -20,10 +20,11 @@ from hookcheck.model.holes import Hole, fill, hole_names, is_known, show
 from hookcheck.model.node import Capability, Completed, Driver, DriverOption, Node, NodeSpec, Relay
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Activity, Page, Rule
-from hookcheck.model.source import Hop, Span, Text
+from hookcheck.model.source import Hop, Span, Text, located
 from hookcheck.project import Project
 from hookcheck.rulebook import rules_in
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
+from hookcheck.syntax.shell.listing import WrittenCommand, written_commands
 from hookcheck.syntax.tasks import FREE_FORM, Action
 
 if TYPE_CHECKING:
@@ -79,6 +80,9 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "listed",
     "mappings",
     "nearest",
+    "located",
+    "WrittenCommand",
+    "written_commands",
     # Strings with parts that are not known before a run
     "Hole",
     "fill",

@@ -37,6 +37,17 @@ class Inspection:
         found = {task.span: task for each in outlines for task in (*each.tasks, *each.handlers) if task.action}
         return tuple(found.values())
 
+    def inventory_values(self, name: str) -> list[object]:
+        """What the project's inventories give a variable, for any host, before templating."""
+        return self._inventory_values.get(name, [])
+
+    @cached_property
+    def _inventory_values(self) -> dict[object, list[object]]:
+        from hookcheck.effects.inventory.values import inventory_values
+
+        code = (hook.code for hook in self.bundle.hooks if isinstance(hook.code, Playbook | TaskFile | Role))
+        return inventory_values(code, self.project.files)
+
     def shared(self, work_out: Callable[["Inspection"], T]) -> T:
         """`work_out(self)`, which is called once however many rules ask for it."""
         if work_out not in self._shared:

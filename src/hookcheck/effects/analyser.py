@@ -19,7 +19,7 @@ from hookcheck.model.effect import Effect, SwitchedOff
 from hookcheck.model.finding import Problem
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.holes import sole_hole
-from hookcheck.model.source import Hop, Span
+from hookcheck.model.source import Hop, Span, Text
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.refusals import ansible_refusals
@@ -38,6 +38,7 @@ class Analysis:
     switched_off: tuple[SwitchedOff, ...] = ()
     calls: tuple[TaskCall, ...] = ()
     commands: tuple[CommandCall, ...] = ()
+    scripts: tuple[Text, ...] = ()
 
     def after(self, trail: tuple[Hop, ...]) -> "Analysis":
         if not trail:
@@ -127,6 +128,7 @@ class Analyser:
             tuple(record.switched_off),
             tuple(record.calls),
             tuple(record.command_calls),
+            tuple(record.scripts.values()),
         )
 
 

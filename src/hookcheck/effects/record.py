@@ -74,6 +74,7 @@ class Record:
     problems: list[Problem] = field(default_factory=list)
     calls: list[TaskCall] = field(default_factory=list)
     command_calls: list[CommandCall] = field(default_factory=list)
+    scripts: dict[Span, Text] = field(default_factory=dict)  # The first rendering of each.
     reached: set[Span] = field(default_factory=set)
     # What each file on the node may hold, and the step that put it there.
     written: dict[str, tuple[tuple[Text, ...], Span]] = field(default_factory=dict)

@@ -48,7 +48,8 @@ def analyser_for(project: Project, plugins: Plugins, focus: Focus | None = None)
 
 def activity_of(hook: Hook, analysis: Analysis, project: Project) -> Activity:
     protected = project.config.protected
-    return Activity(hook, analysis.effects, protected, analysis.switched_off, analysis.calls, analysis.commands)
+    steps = (analysis.calls, analysis.commands, analysis.scripts)
+    return Activity(hook, analysis.effects, protected, analysis.switched_off, *steps)
 
 
 def examine(

@@ -1,0 +1,1 @@
+"""Conditions that cannot vary, and failures that nothing looks at, in any format."""

@@ -1,0 +1,8 @@
+- hosts: all
+  tasks:
+    - name: Configure the cache
+      ansible.builtin.copy:
+        dest: /etc/cache.conf
+        content: "size=10G\n"
+        mode: "0644"
+      when: ansible_os_family == 'Debian' or 'RedHat'
