@@ -167,6 +167,8 @@ def test_tasks(tmp_path):
         ("{service: {name: two, state: started}, ignore_errors: true}", None),
         ("{command: systemctl is-active two}", None),
         ("{apt: {name: a, state: absent}, ignore_errors: true}", None),
+        ("{lineinfile: {path: /etc/three.conf, line: a}, ignore_errors: true}", None),
+        ("{service: {name: three, state: restarted}, ignore_errors: true}", None),
         ("{command: kubeadm reset -f, ignore_errors: true}", None),
         ("{command: kubeadm join, failed_when: false, register: j, until: j.rc == 0}", None),
     ]

@@ -71,9 +71,18 @@ def _tasks(outline: Outline) -> Iterator[Problem]:
     for index, task in enumerate(tasks):
         if not (means := _means(task, ignoring)) or not (step := _step(task)):
             continue
+        if step.unit and any(_is_optional(step.unit, task, earlier) for earlier in tasks[:index]):
+            continue
         if not _is_read(task, outline) and not _is_probed(step, task, tasks[index + 1 :]):
             yield _problem(step, means, task.span)
             ignoring = [outer for outer in ignoring if not holds(outer.span, task.span)]  # Once for a block.
+
+
+def _is_optional(unit: str, task: Task, earlier: Task) -> bool:
+    """Whether the file has already treated the service as one that may be missing."""
+    if earlier.file != task.file or not earlier.action:
+        return False
+    return unit in str(earlier.action.args) and bool(_means(earlier, []))
 
 
 def _is(value: object, *words: str) -> bool:
