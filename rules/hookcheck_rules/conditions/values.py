@@ -19,11 +19,11 @@ _FILTERS = {
     "bool": BOOLEAN,
 }
 _RESULT = {
-    ("rc",): NUMBER,
-    **dict.fromkeys((("stdout",), ("stderr",), ("stat", "mode"), ("status", "ActiveState")), STRING),
-    **dict.fromkeys((("stdout_lines",), ("stderr_lines",), ("results",), ("resources",), ("files",)), LIST),
-    **dict.fromkeys((("changed",), ("failed",), ("stat", "exists"), ("stat", "isdir"), ("stat", "islnk")), BOOLEAN),
-    ("stat",): MAPPING,
+    **dict.fromkeys(("stdout", "stderr", "stat.mode", "status.ActiveState"), STRING),
+    **dict.fromkeys(("stdout_lines", "stderr_lines", "results", "resources", "files"), LIST),
+    **dict.fromkeys(("changed", "failed", "stat.exists", "stat.isdir", "stat.islnk"), BOOLEAN),
+    "rc": NUMBER,
+    "stat": MAPPING,
 }
 _TEXT_FACTS = frozenset(
     {"distribution", "distribution_version", "distribution_major_version", "os_family", "architecture", "kernel"}
@@ -80,7 +80,8 @@ def member(value: Value, key: str) -> Value:
         return of_schema(value.schema.child(key))
     path = (*value.path, key)
     if value.task:
-        return Value(frozenset([_RESULT[path]] if path in _RESULT else ()), task=value.task, path=path)
+        kind = _RESULT.get(".".join(path))
+        return Value(frozenset([kind] if kind else ()), task=value.task, path=path)
     if value.is_fact:
         return Value(frozenset([STRING] if len(path) == 1 and key in _TEXT_FACTS else ()), path=path, is_fact=True)
     found = of_data(each[key] for each in value.samples if isinstance(each, dict) and key in each)
