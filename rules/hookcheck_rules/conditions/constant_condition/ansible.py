@@ -23,6 +23,7 @@ _Fault = tuple[str, str]  # A message and a remedy.
 _NOUNS = {"array": "list", "object": "mapping"}
 _BOOLEAN_WORDS = ("true", "false", "yes", "no")
 _UNEVALUATED = re.compile(r"(?:[\w.]+|'?\{\{[^{}]*\}\}'?) +(?:[=!<>]=|[<>]|is defined|is not |(?:not )?in \[).*")
+_QUOTED_TEMPLATE = re.compile(r"""(['"])(?=.*\{\{)(?=.* (?:[=!]=|in|is) )(?:(?!\1).)*\1""")
 _COMMAND_KEYS = {"rc", "stdout", "stderr", "stdout_lines", "stderr_lines", "cmd", "start", "end", "delta", "msg"} | {
     *("changed", "failed", "skipped", "skip_reason", "results", "attempts", "unreachable", "finished", "exception")
 }
@@ -36,7 +37,7 @@ _SPELLINGS = {name.lower(): name for name in ("Ubuntu", "Debian", "RedHat", "Cen
 
 
 def problems(inspection: Inspection) -> Iterator[Problem]:
-    yield from _collections(inspection)
+    yield from _not_expressions(inspection)
     yield from _exclusive_items(inspection.shared(expressions))
     for expression in inspection.shared(expressions):
         faults = [(node, _as_boolean(node, expression)) for node in expression.parts.tests]
@@ -48,12 +49,15 @@ def problems(inspection: Inspection) -> Iterator[Problem]:
                 break
 
 
-def _collections(inspection: Inspection) -> Iterator[Problem]:
+def _not_expressions(inspection: Inspection) -> Iterator[Problem]:
     for task in (task for outline in outlines(inspection) for task in (*outline.tasks, *outline.handlers)):
         for keyword, written in written_conditions(task):
             if written and isinstance(written, dict):
                 message = f"YAML reads `{next(iter(written))}: ...` as a mapping, so this `{keyword}` is always true"
                 yield Problem(_RULE, message, task.node.value_span(keyword), remedy="Quote the whole condition.")
+            elif isinstance(written, str) and _QUOTED_TEMPLATE.fullmatch(written):
+                message = f"`{written}` is in quotes, so it is a string, which is always true"
+                yield Problem(_RULE, message, task.node.value_span(keyword), remedy="Remove the quotes and the braces.")
             elif written and isinstance(written, list):
                 message = f"a list inside `{keyword}` is always true, so `{written[0]}` is never tested"
                 yield Problem(_RULE, message, task.node.value_span(keyword), remedy="Write one flat list.")

@@ -30,9 +30,10 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         yield from _tasks(outline)
     for script in inspection.shared(scripts):
         for index, command in enumerate(script):
-            if command.fallback not in _DISCARDS or command.is_captured or not (step := step_of_command(command.words)):
+            if command.fallback not in _DISCARDS or command.is_captured:
                 continue
-            if not _is_checked_in(script, index, step) and not _is_in_read_task(command.span, inspection):
+            step = step_of_command(command.words, command.before)
+            if step and not _is_checked_in(script, index, step) and not _is_in_read_task(command.span, inspection):
                 yield _problem(step, f"|| {' '.join(command.fallback)}", command.span)
 
 
@@ -107,14 +108,17 @@ def _step(task: Task) -> Step | None:
     if task.action.module not in ("command", "shell", "raw", "script"):
         return step_of_module(task.action)
     line = args.get(FREE_FORM, args.get("cmd"))
-    lines = [[str(word) for word in listed(args.get("argv"))]]
+    first = [str(word) for word in listed(args.get("argv"))]
+    steps = [step_of_command(first)]
     if isinstance(line, str):
         script = located(_STATEMENT.sub("", _TEMPLATE.sub(r"${\1}", line)), task.span)
-        lines = [list(each.words) for each in written_commands(script) if not each.fallback and not each.is_captured]
-    if step := next(filter(None, map(step_of_command, lines)), None):
+        commands = [each for each in written_commands(script) if not each.fallback and not each.is_captured]
+        steps += (step_of_command(each.words, each.before) for each in commands)
+        first = list(commands[0].words) if commands else first
+    if step := next(filter(None, steps), None):
         return step
-    if "creates" in args and lines and lines[0]:
-        return Step(lines[0][0], product=str(args["creates"]))
+    if "creates" in args and first:
+        return Step(first[0], product=str(args["creates"]))
     return None
 
 

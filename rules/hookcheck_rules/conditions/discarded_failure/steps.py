@@ -29,6 +29,8 @@ _TAKE_ANY_WORD = frozenset(
     sed awk logger log systemctl service journalctl userdel groupdel umount unset
     """.split()  # noqa: SIM905
 )
+_NEEDED = re.compile(r"/etc/|/usr/(?:local/)?s?bin\b")
+_BACKUP = re.compile(r"\.(?:bak|orig|old|save)\b|backup")
 _INSTALLERS = ("package", "apt", "yum", "dnf", "dnf5", "zypper", "apk", "pacman", "snap", "pip")
 _WRITERS = ("template", "copy", "lineinfile", "blockinfile", "get_url", "unarchive", "git", "k8s", "helm")
 _SERVICES = ("service", "systemd", "systemd_service", "sysvinit")
@@ -40,7 +42,8 @@ class Step(NamedTuple):
     product: str = ""  # The file that it makes.
 
 
-def step_of_command(words: Sequence[str]) -> Step | None:
+def step_of_command(words: Sequence[str], before: Sequence[Sequence[str]] = ()) -> Step | None:
+    """`before` are the earlier stages of its pipeline."""
     start = next((index for index, word in enumerate(words) if not _PREFIX.fullmatch(word)), None)
     if start is None:
         return None
@@ -59,6 +62,10 @@ def step_of_command(words: Sequence[str]) -> Step | None:
             return Step(f"systemctl enable --now {unit}", unit=unit.removesuffix(".service"))
         case "curl" | "wget", _:
             return _download(program, args)
+        case "sh" | "bash", _ if any(word in ("curl", "wget") for stage in before for word in stage):
+            return Step(f"... | {program}")
+        case "cp", [source, target] if _NEEDED.match(target) and not _BACKUP.search(source + target):
+            return Step(f"cp {source} {target}", product=target)
         case "tar", _ if args and re.fullmatch(r"-?[a-zA-Z]*x[a-zA-Z]*|--extract", args[0]):
             return Step("tar")
         case "install", [_, *_, target]:
@@ -66,8 +73,8 @@ def step_of_command(words: Sequence[str]) -> Step | None:
         case _, [verb, *_] if verb in _SETTING_UP and program not in _TAKE_ANY_WORD:
             return Step(f"{program} {verb}")
     script = operands[0].rpartition("/")[2] if program in ("sh", "bash") and operands else program
-    is_installer = re.fullmatch(r"(?:install|bootstrap|setup|join)\b.*\.sh", script)
-    return Step(is_installer[0]) if is_installer else None
+    is_installer = re.fullmatch(r"(?:install|bootstrap|setup|join)(?:[-_].*|\.sh)", script)
+    return Step(is_installer[0]) if is_installer and ("/" in words[start] or script.endswith(".sh")) else None
 
 
 def _download(program: str, args: Sequence[str]) -> Step | None:
@@ -91,7 +98,7 @@ def step_of_module(action: Action) -> Step | None:
         return Step(f"{module}: {name}")
     if module in _WRITERS or module == "mount":
         target = str(args.get("dest", args.get("path", "")))
-        is_backup = re.search(r"\.(?:bak|orig|old)\b|backup", target)
+        is_backup = _BACKUP.search(target)
         # An edit of a file that may be missing is a best effort.
         is_edit = module.endswith("infile") and not args.get("create")
         return None if is_backup or is_edit else Step(f"{module}: {target or name}".rstrip(": "), product=target)
