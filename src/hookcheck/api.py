@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from hookcheck.config.settings import Setting, Settings
 from hookcheck.effects.calls import CommandCall, TaskCall
+from hookcheck.effects.commands.regex import compile_safe
 from hookcheck.effects.outline.jinja import Jinja
 from hookcheck.effects.outline.model import Outline, Read, Task
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
@@ -83,6 +84,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "located",
     "WrittenCommand",
     "written_commands",
+    "compile_safe",
     # Strings with parts that are not known before a run
     "Hole",
     "fill",

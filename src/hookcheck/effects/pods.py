@@ -123,7 +123,7 @@ class _Container(Execution):
     """Records into a record of its own, and hands over what the node or the cluster would notice."""
 
     def __init__(self, outer: Record, reach: Reach) -> None:
-        super().__init__(replace(outer, effects=[], written={}))
+        super().__init__(replace(outer, effects=[], command_calls=[], written={}))
         self._outer = outer
         self._reach = reach
 

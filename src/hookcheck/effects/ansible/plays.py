@@ -109,7 +109,8 @@ class _Plays(Executor):
             if is_handler_file or path not in self.entered:
                 self.flush()
                 self.flow.state = State(self.flow.state.facts)
-                self.task_file(path, context._replace(files=()), is_loaded=False)
+                selectors = context.selectors | {f"entry: {path}"}  # Nothing says that it runs with the rest.
+                self.task_file(path, context._replace(files=(), selectors=selectors), is_loaded=False)
         self.flush()
 
     def _play(self, play: Map, outer: Context, imports: Imports) -> Context:

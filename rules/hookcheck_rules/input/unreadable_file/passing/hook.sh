@@ -1,2 +1,3 @@
 #!/bin/sh
 modprobe overlay
+echo overlay > /etc/modules-load.d/overlay.conf

@@ -1,0 +1,1 @@
+"""Steps that succeed, and leave the node in another state than their author meant."""

@@ -1,0 +1,4 @@
+- hosts: all
+  become: true
+  tasks:
+    - community.general.modprobe: {name: br_netfilter}

@@ -1,0 +1,4 @@
+- hosts: all
+  become: true
+  tasks:
+    - ansible.builtin.apt: {name: containerd.io, state: present}
