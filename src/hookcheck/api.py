@@ -8,6 +8,7 @@ from hookcheck.effects.calls import CommandCall, TaskCall
 from hookcheck.effects.commands.regex import compile_safe
 from hookcheck.effects.outline.jinja import Jinja
 from hookcheck.effects.outline.model import Outline, Read, Task
+from hookcheck.effects.scripts import FileUse, ScriptRun
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
 from hookcheck.inspection import Inspection
 from hookcheck.kubernetes.objects import dig
@@ -72,6 +73,8 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Task",
     "TaskCall",
     "CommandCall",
+    "ScriptRun",
+    "FileUse",
     "Action",
     "FREE_FORM",
     "Read",

@@ -12,6 +12,7 @@ from hookcheck.effects.focus import Focus
 from hookcheck.effects.manifests import ClusterExecution, apply_manifest
 from hookcheck.effects.record import Grammars, OutOfStepsError, Record, Site
 from hookcheck.effects.repeat import weigh
+from hookcheck.effects.scripts import FileUse, ScriptRun
 from hookcheck.kubernetes import Validator
 from hookcheck.model import limits
 from hookcheck.model.bundle import Hook, Manifest, Playbook, Program, Role, ShellScript
@@ -39,6 +40,8 @@ class Analysis:
     calls: tuple[TaskCall, ...] = ()
     commands: tuple[CommandCall, ...] = ()
     scripts: tuple[Text, ...] = ()
+    script_runs: tuple[ScriptRun, ...] = ()
+    file_uses: tuple[FileUse, ...] = ()
 
     def after(self, trail: tuple[Hop, ...]) -> "Analysis":
         if not trail:
@@ -48,8 +51,17 @@ class Analysis:
         off = (replace(each, effect=replace(each.effect, via=trail + each.effect.via)) for each in self.switched_off)
         calls = tuple(replace(call, via=trail + call.via) for call in self.calls)
         commands = tuple(replace(command, via=trail + command.via) for command in self.commands)
+        runs = tuple(replace(run, via=trail + run.via) for run in self.script_runs)
+        file_uses = tuple(replace(use, via=trail + use.via) for use in self.file_uses)
         return replace(
-            self, effects=effects, problems=problems, switched_off=tuple(off), calls=calls, commands=commands
+            self,
+            script_runs=runs,
+            file_uses=file_uses,
+            effects=effects,
+            problems=problems,
+            switched_off=tuple(off),
+            calls=calls,
+            commands=commands,
         )
 
 
@@ -129,6 +141,8 @@ class Analyser:
             tuple(record.calls),
             tuple(record.command_calls),
             tuple(record.scripts.values()),
+            tuple(record.script_runs),
+            tuple(record.file_uses),
         )
 
 
@@ -144,6 +158,9 @@ def _rare_collections() -> Iterator[None]:
 
 
 def _enter(hook: Hook, execution: Execution, site: Site) -> None:
+    execution.uses.starts_in_project = isinstance(hook.code, ShellScript | Program)
+    if isinstance(hook.code, ShellScript | Program):  # Only a plain script is started by who knows what.
+        execution.uses.has_open_environment = isinstance(hook.code, ShellScript) and hook.code.arguments is None
     if isinstance(hook.code, ShellScript):
         execution.script(hook.code.text, hook.code.shell, hook.code.arguments, site)
     elif isinstance(hook.code, Manifest):
@@ -154,6 +171,7 @@ def _enter(hook: Hook, execution: Execution, site: Site) -> None:
         from hookcheck.effects.ansible import enter  # Loads Jinja.
 
         enter(hook.code, execution, site)
+    execution.note_written_scripts()
 
 
 def _named_root(program: Program) -> tuple[Path, ...]:

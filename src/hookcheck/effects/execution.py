@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from hookcheck.effects.paths import absolute, is_temporary
@@ -16,6 +17,7 @@ from hookcheck.effects.shell.calls import Calls
 from hookcheck.effects.shell.dialect import PlainShell, plain_shell
 from hookcheck.effects.shell.interpreter import Interpreter
 from hookcheck.effects.shell.result import EITHER, PROBE, Result, Streams, merge
+from hookcheck.effects.uses import Uses
 from hookcheck.model import limits
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command, Copy, Feed, Outcome, Output, RunCommand, RunFile, RunScript, Verdict
@@ -25,6 +27,7 @@ from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.refusals import script_refusals
 
 _SHEBANG = re.compile(r"#![ \t]*(?:\S*/env[ \t]+(?:-\S+[ \t]+)*)?(\S+)[ \t]*(.*)")
+_SHORT_OPTIONS = re.compile(r"-\w+")
 _SHELLS = {"sh", "bash", "dash", "ash", "ksh", "zsh"}
 _READ_CODE = {*_SHELLS, "at", "crontab", "ip", "kubectl"}
 _USE_SH = ("cron", "logrotate", "apt")
@@ -41,6 +44,7 @@ class Execution:
     def __init__(self, record: Record) -> None:
         self.record = record
         self.probes = Probes()
+        self.uses = Uses(record)
         self.calls = Calls(record.commands)
         self._running: list[tuple[str, Sequence[str] | None]] = []
         self.written_files_read = 0
@@ -50,6 +54,17 @@ class Execution:
 
     def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
         """One simple command that is neither a function nor a builtin."""
+        self.uses.command(argv, site, streams.cwd)
+        name = argv[0].rpartition("/")[2]
+        if name in _SHELLS:
+            self.uses.options = "".join(word[1:] for word in takewhile(_SHORT_OPTIONS.fullmatch, argv[1:]))
+        result = self._command(argv, site, streams)
+        self.uses.options = ""
+        if name in ("dirname", "realpath", "readlink"):
+            self.uses.printed(name, argv[-1], result.outputs, site, streams.cwd)
+        return result
+
+    def _command(self, argv: Sequence[str], site: Site, streams: Streams) -> Result:
         self.record.spend()
         if site.depth > limits.CODE_DEPTH:
             raise limits.LimitError(f"its calls nest deeper than the limit of {limits.CODE_DEPTH}")
@@ -114,6 +129,7 @@ class Execution:
                     nested.append(self.script(text, outcome.shell, outcome.arguments, at, streams, name))
                 case RunFile() if sole_hole(outcome.path) != "0":  # `bash "$0"` is the script at hand.
                     path = absolute(outcome.path, streams.cwd)
+                    self.uses.file(outcome.path, "runs", site, streams.cwd)
                     if ran := self.file(path, outcome.shell, outcome.arguments, site, streams):
                         nested.append(ran)
                     else:
@@ -155,8 +171,15 @@ class Execution:
             site = site._replace(operands=(), runners=(*site.runners, site.span))
             plain = plain_shell(text, shell, shebang[1] if shebang else None, caller)
             errexit = bool(shebang and re.match(r"-\w*e", shebang[2]))
-            return self._interpret(text, arguments, site, streams, errexit, plain)
+            with self.uses.running(text, interpreter, arguments, site, streams, caller, uses_shebang=bool(shebang)):
+                return self._interpret(text, arguments, site, streams, errexit, plain)
         return Result(PROBE, (Hole.PROBED.named("script"),))
+
+    def note_written_scripts(self) -> None:
+        for texts, _ in self.record.written.values():
+            for text in texts:
+                if (shebang := _SHEBANG.match(text)) and (shell := posixpath.basename(shebang[1])) in _SHELLS:
+                    self.uses.left_behind(text, shell)
 
     def _interpret(
         self,

@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from hookcheck.effects.calls import CommandCall, TaskCall
 from hookcheck.effects.focus import Focus
+from hookcheck.effects.scripts import FileUse, ScriptRun
 from hookcheck.effects.worlds import World, explore
 from hookcheck.kubernetes import Validator
 from hookcheck.model import limits
@@ -75,6 +76,8 @@ class Record:
     calls: list[TaskCall] = field(default_factory=list)
     command_calls: list[CommandCall] = field(default_factory=list)
     scripts: dict[Span, Text] = field(default_factory=dict)  # The first rendering of each.
+    script_runs: list[ScriptRun] = field(default_factory=list)
+    file_uses: list[FileUse] = field(default_factory=list)
     reached: set[Span] = field(default_factory=set)
     # What each file on the node may hold, and the step that put it there.
     written: dict[str, tuple[tuple[Text, ...], Span]] = field(default_factory=dict)
@@ -126,6 +129,7 @@ class Record:
         """For code that `settings` switch off. Only its effects are kept, apart from the others."""
         effects, problems, calls = len(self.effects), len(self.problems), len(self.calls)
         commands = len(self.command_calls)
+        runs, file_uses = len(self.script_runs), len(self.file_uses)
         kept = (self.reached, self.written, self.uses_kubernetes, self.uses_historic_module)
         self.reached, self.written = set(), dict(self.written)
         try:
@@ -133,6 +137,7 @@ class Record:
         finally:
             self.switched_off += (SwitchedOff(effect, settings) for effect in self.effects[effects:])
             del self.effects[effects:], self.problems[problems:], self.calls[calls:], self.command_calls[commands:]
+            del self.script_runs[runs:], self.file_uses[file_uses:]
             self.reached, self.written, self.uses_kubernetes, self.uses_historic_module = kept
 
     def spend(self) -> None:

@@ -132,12 +132,13 @@ class Linter:
         failures: Sequence[PluginError],
         analyser: Analyser | None,
     ) -> tuple[Examination, Mapping[str, Rule]]:
-        ours = examine(bundles, self._project, self._plugins, analyser or self._rest.analyser)
+        analyser = analyser or self._rest.analyser
+        ours = examine(bundles, self._project, self._plugins, analyser, keeps_scripts=bool(self._options.linters))
         problems, failures, rules = (*known, *ours.problems), (*failures, *ours.failures), self._plugins.rules
         if self._options.linters:
             from hookcheck.lint import external
 
-            theirs = external.run(self._options.linters, bundles, self._project, partial=self._is_partial)
+            theirs = external.run(self._options.linters, bundles, self._project, partial=self._is_partial, ours=ours)
             problems, failures = (*problems, *theirs.problems), (*failures, *theirs.failures)
             rules = {**rules, **theirs.rules}
         return replace(ours, problems=problems, failures=tuple(failures)), rules

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser, Analysis
 from hookcheck.effects.focus import Focus
+from hookcheck.effects.scripts import ScriptRun
 from hookcheck.inspection import Inspection
 from hookcheck.kubernetes import Validator
 from hookcheck.lint.identity.causes import Causes, is_forbidden
@@ -29,6 +30,7 @@ class Examination:
     failures: tuple[PluginError, ...]
     causes: Causes = field(default_factory=Causes)
     owners: Mapping[Path, Path] = field(default_factory=dict)  # See `Report.owners`.
+    scripts: Mapping[Path, Sequence[ScriptRun]] = field(default_factory=dict)  # Those of each bundle, if they are kept.
 
     @property
     def coverage(self) -> Coverage:
@@ -48,17 +50,25 @@ def analyser_for(project: Project, plugins: Plugins, focus: Focus | None = None)
 
 def activity_of(hook: Hook, analysis: Analysis, project: Project) -> Activity:
     protected = project.config.protected
-    steps = (analysis.calls, analysis.commands, analysis.scripts)
+    steps = (analysis.calls, analysis.commands, analysis.scripts, analysis.script_runs, analysis.file_uses)
     return Activity(hook, analysis.effects, protected, analysis.switched_off, *steps)
 
 
 def examine(
-    bundles: Sequence[Bundle], project: Project, plugins: Plugins, analyser: Analyser | None = None
+    bundles: Sequence[Bundle],
+    project: Project,
+    plugins: Plugins,
+    analyser: Analyser | None = None,
+    *,
+    keeps_scripts: bool = False,
 ) -> Examination:
     examiner = _Examiner(project, plugins, analyser or analyser_for(project, plugins))
     examiner.problems += (problem for bundle in bundles for problem in bundle.problems)
+    scripts: dict[Path, list[ScriptRun]] = {}
     for bundle in bundles:
-        examiner.examine(bundle)
+        activities = examiner.examine(bundle)
+        if keeps_scripts:
+            scripts.setdefault(bundle.path, []).extend(script for each in activities for script in each.script_runs)
     problems, failures = examiner.problems, examiner.failures
     for rule_id in sorted({problem.rule for problem in problems} - plugins.rules.keys()):
         failures.append(
@@ -68,7 +78,7 @@ def examine(
     live = {problem.span for problem in problems if is_forbidden(problem.rule)}
     problems = [problem for problem in problems if problem.rule != SWITCHED_OFF or problem.span not in live]
     defined = tuple(problem for problem in problems if problem.rule in plugins.rules)
-    return Examination(defined, frozenset(examiner.reached), tuple(failures), examiner.causes, examiner.owners)
+    return Examination(defined, frozenset(examiner.reached), tuple(failures), examiner.causes, examiner.owners, scripts)
 
 
 class _Examiner:
@@ -80,7 +90,7 @@ class _Examiner:
         self.causes = Causes()
         self.owners: dict[Path, Path] = {}
 
-    def examine(self, bundle: Bundle) -> None:
+    def examine(self, bundle: Bundle) -> list[Activity]:
         rules = [rule for rule in self._plugins.rules.values() if rule.applies_to(bundle.format)]
         activities: list[Activity] = []
         for hook in bundle.hooks:
@@ -95,6 +105,7 @@ class _Examiner:
                     found = list(rule.inspect(inspection))
                     self.problems += found
                     self.owners |= {problem.span.path: bundle.path for problem in found}
+        return activities
 
     def _analyse(self, hook: Hook) -> Activity:
         analysis = self._analyser.analyse(hook)

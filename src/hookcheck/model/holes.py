@@ -57,6 +57,10 @@ def renamed(text: str, rename: Callable[[str], str]) -> str:
     return _HOLE.sub(lambda hole: f"{hole[0][0]}{rename(hole[1])}{_CLOSE}", text)
 
 
+def replaced(text: str, stand_in: Callable[[str], str]) -> str:
+    return _HOLE.sub(lambda hole: stand_in(hole[0]), text)
+
+
 def show(text: str) -> str:
     """`text` for a message, with each hole as `<name>`."""
     return _HOLE.sub(r"<\1>", text)

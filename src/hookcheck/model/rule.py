@@ -14,6 +14,7 @@ from hookcheck.model.source import Text
 
 if TYPE_CHECKING:
     from hookcheck.effects.calls import CommandCall, TaskCall
+    from hookcheck.effects.scripts import FileUse, ScriptRun
     from hookcheck.inspection import Inspection
 
 
@@ -28,6 +29,8 @@ class Activity:
     calls: tuple["TaskCall", ...] = ()  # Its tasks, as lint has evaluated them. A run has none.
     commands: tuple["CommandCall", ...] = ()  # The programs that it runs, likewise.
     scripts: tuple[Text, ...] = ()  # The shell code that it runs, after templating.
+    script_runs: tuple["ScriptRun", ...] = ()  # How each is started, sourced or written.
+    file_uses: tuple["FileUse", ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -146,6 +146,7 @@ def _command(module: str, args: Arguments, context: Context, evaluator: Evaluato
         elif not Sources(args, context, evaluator, record).exists(argv[0], "files"):
             outcomes = (_unseen(f"the script `{show(argv[0])}`, which is not in the project"),)
     streams = streams.with_variables([f"{name}={value}" for name, value in environment.items()])
+    streams = streams._replace(environment=_environment_names(context))
     return ActionCall(outcomes, script, streams, guards, MAY_CHANGE if guards else True)
 
 
@@ -156,6 +157,12 @@ def _words(line: str) -> tuple[str, ...]:
         return tuple(shlex.split(line.replace("\\\n", " ")))
     except ValueError:
         return tuple(line.split())
+
+
+def _environment_names(context: Context) -> frozenset[str]:
+    """An empty name stands for those that only a template knows."""
+    names = (str(name) for layer in context.environment for name in (layer if isinstance(layer, dict) else [""]))
+    return frozenset("" if "{{" in name else name for name in names)
 
 
 def _environment(text: str, context: Context, evaluator: Evaluator) -> dict[str, str]:

@@ -147,7 +147,9 @@ def _trap(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementCont
 def _source(shell: Interpreter, argv: Sequence[str], site: Site, at: StatementContext) -> Result:
     if len(argv) < 2:
         return Result(FAILURE)
+    shell.execution.uses.file(argv[1], "sources", site, shell.state.cwd)
     texts, inside = shell.execution.find(absolute(argv[1], shell.state.cwd), site, "sources")
+    shell.execution.uses.sourcing(texts, site, inside)
     if not texts:
         if not argv[1].endswith(("-release", "/environment", "/etc/profile")) and "/etc/default/" not in argv[1]:
             shell.execution.record.unseen(f"the sourced file `{show(argv[1])}`, which is not in the project", site)

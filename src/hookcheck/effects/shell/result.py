@@ -28,6 +28,7 @@ class Streams(NamedTuple):
     cwd: str = ""  # Empty where it is not known.
     variables: tuple[tuple[str, tuple[str, ...]], ...] = ()  # With their possible values.
     functions: tuple[tuple[str, tuple[Definition, ...]], ...] = ()
+    environment: frozenset[str] | None = None  # All the names that a task sets. An empty one stands for any.
 
     def with_variables(self, settings: Sequence[str]) -> "Streams":
         pairs = (setting.partition("=") for setting in settings)

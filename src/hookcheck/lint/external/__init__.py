@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hookcheck.lint.external import ansible_lint, yamllint
+from hookcheck.effects.scripts import ScriptRun
+from hookcheck.lint.examination import Examination
+from hookcheck.lint.external import ansible_lint, shellcheck, yamllint
 from hookcheck.lint.external.targets import FileKind, targets_of
 from hookcheck.lint.external.tool import Harvest, Tool
 from hookcheck.model.bundle import Bundle
@@ -33,7 +35,7 @@ _LINTERS = {
     yamllint.NAME: _Linter(yamllint.KINDS, yamllint.check),
     ansible_lint.NAME: _Linter(ansible_lint.KINDS, ansible_lint.check),
 }
-NAMES = tuple(_LINTERS)
+NAMES = (*_LINTERS, shellcheck.NAME)
 _NOT_CHECKED = Page(
     Severity.NOTE,
     "A linter that was asked for did not check this.",
@@ -43,14 +45,24 @@ _NOT_CHECKED = Page(
 
 def validate(names: Sequence[str]) -> None:
     for name in names:
-        if name not in _LINTERS:
+        if name not in NAMES:
             close = nearest(name, NAMES)
-            remedy = f"Did you mean `{close}`?" if close else f"Choose from {' and '.join(NAMES)}."
+            remedy = f"Did you mean `{close}`?" if close else f"Choose from {', '.join(NAMES)}."
             raise UsageError(f"hookcheck cannot run a linter called `{name}`.", remedy)
 
 
-def run(names: Sequence[str], bundles: Sequence[Bundle], project: Project, *, partial: bool = False) -> ExternalResult:
-    """With `partial`, the bundles are only some of those asked for, and may well all be excluded."""
+def run(
+    names: Sequence[str],
+    bundles: Sequence[Bundle],
+    project: Project,
+    *,
+    partial: bool = False,
+    ours: Examination | None = None,
+) -> ExternalResult:
+    """With `partial`, the bundles are only some of those asked for, and may well all be excluded.
+
+    ShellCheck gets the scripts that `ours` has met.
+    """
     validate(names)
     problems: list[Problem] = []
     rules: dict[str, Rule] = {}
@@ -58,12 +70,28 @@ def run(names: Sequence[str], bundles: Sequence[Bundle], project: Project, *, pa
     for name in dict.fromkeys(names):
         harvest = Harvest()
         try:
-            _run_one(Tool.find(name), bundles, project, harvest, partial)
+            if name == shellcheck.NAME:
+                _run_shellcheck(Tool.find(name), bundles, project, harvest, ours or Examination((), frozenset(), ()))
+            else:
+                _run_one(Tool.find(name), bundles, project, harvest, partial)
         except LinterError as error:
             failures.append(error)
         problems += harvest.problems
         rules |= harvest.rules
     return ExternalResult(tuple(_without_doubles(problems)), rules, tuple(failures))
+
+
+def _run_shellcheck(
+    tool: Tool, bundles: Sequence[Bundle], project: Project, harvest: Harvest, ours: Examination
+) -> None:
+    groups: dict[Path, list[ScriptRun]] = {}
+    for bundle in bundles:
+        groups.setdefault(_start_for(bundle, project), []).extend(ours.scripts.get(bundle.path, ()))
+    for start, scripts in groups.items():
+        shellcheck.check(tool, scripts, ours.problems, start, project.files, harvest)
+    if bundles and not harvest.checked:
+        message = f"{tool.name} was not run: no bundle has shell code"
+        harvest.add(Problem(f"{tool.name}/not-checked", message, Span(bundles[0].path)), _NOT_CHECKED)
 
 
 def _run_one(tool: Tool, bundles: Sequence[Bundle], project: Project, harvest: Harvest, partial: bool) -> None:
@@ -107,6 +135,8 @@ def _without_doubles(problems: Sequence[Problem]) -> Iterator[Problem]:
         if problem.rule.startswith(f"{yamllint.NAME}/"):
             seen.add(fault := _fault(problem))
             yield replace(problem, severity=Severity.ERROR) if fault in errors else problem
+        elif problem.rule.startswith(f"{shellcheck.NAME}/"):
+            yield problem
     yield from (problem for problem in dict.fromkeys(theirs) if _fault(problem) not in seen)
 
 

@@ -18,7 +18,7 @@ from hookcheck.project import Project
 
 __all__ = ["touched"]
 
-_LINTER_SETTINGS = (".yamllint", ".ansible-lint", "ansible-lint.")
+_LINTER_SETTINGS = (".yamllint", ".ansible-lint", "ansible-lint.", ".shellcheckrc", "shellcheckrc")
 
 
 class Touched(NamedTuple):

@@ -1,0 +1,1 @@
+"""Mistakes in shell code, wherever it is."""

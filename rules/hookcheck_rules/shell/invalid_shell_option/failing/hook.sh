@@ -1,0 +1,3 @@
+#!/bin/bash
+set -eu pipefail
+uname -r | tee /etc/kernel-seen

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -euo pipefail
+uname -r | tee /etc/kernel-seen

@@ -1,0 +1,84 @@
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from hookcheck.api import Activity, FileUse, Inspection, Problem, Resource, Verb, fill, is_known, nearest, show
+from hookcheck_rules.shell.scripts import once
+
+# These leave files whose names lint does not know.
+_MAKERS = frozenset({"tar", "unzip", "gunzip", "make", "cmake", "go", "cargo", "npm", "rsync", "scp", "openssl"})
+_FETCHING = frozenset({"clone", "checkout", "submodule", "pull", "fetch", "venv", "--output-dir"})
+_ONLY_READ = frozenset(
+    {"kubectl", "helm", "chmod", "echo", "printf", "cat", "ls", "sh", "bash", "sudo", "timeout", "env"}
+)
+
+
+def inspect(inspection: Inspection) -> Iterator[Problem]:
+    return once(
+        problem
+        for activity in inspection.activities
+        for use in activity.file_uses
+        for problem in _problems(use, activity, inspection)
+    )
+
+
+def _problems(use: FileUse, activity: Activity, inspection: Inspection) -> Iterator[Problem]:
+    files = inspection.project.files
+    if not use.candidates or any(files.is_file(path) or files.is_dir(path) for path in use.candidates):
+        return
+    parts = {part for part in use.path.split("/") if is_known(part)} - {"", ".", ".."}
+    if use.path.startswith("/"):  # The directories that exist say nothing about who makes the rest.
+        parts = {path.name for path in (use.candidates[0], *use.candidates[0].parents) if not files.is_dir(path)} - {""}
+    if (
+        _is_optional(use, inspection)
+        or _is_made(parts, use, activity, inspection)
+        or _is_ignored(parts, use, inspection)
+    ):
+        return
+    siblings = (child.name for path in use.candidates for child in files.children(path.parent))
+    meant = nearest(use.candidates[0].name, siblings)
+    name = use.written if is_known(use.written) and not use.written.startswith("/") else ""
+    verb = "runs" if use.verb == "executes" else use.verb
+    message = (
+        f"this {verb} `{show(name or inspection.project.display(use.candidates[0]))}`, which is not in the project"
+    )
+    yield use.problem("missing-project-file", message, f"Did you mean `{meant}`?" if meant else "")
+
+
+def _is_optional(use: FileUse, inspection: Inspection) -> bool:
+    """The script has looked for the file or for its directory, or says that it can do without."""
+    line = "".join(inspection.project.files.glance(use.span.path).split("\n")[use.span.line - 1 : use.span.line])
+    if use.tolerated and re.search(r"\|\|\s*(true|:)(?!\S)", line):
+        return True
+    tested = (posixpath.normpath(guard.path) for guard in use.guards if guard.path)
+    return any(f"{posixpath.normpath(use.path)}/".startswith(f"{path}/") for path in tested)
+
+
+def _is_made(parts: set[str], use: FileUse, own: Activity, inspection: Inspection) -> bool:
+    for activity in inspection.activities:
+        for effect in activity.effects:
+            change = effect.change
+            if change.resource is Resource.FILE and change.verb not in (Verb.CHANGE, Verb.DELETE, Verb.EDIT):
+                last = posixpath.basename(change.name.rstrip("/"))
+                if fill(last, "") and any(fnmatchcase(part, fill(last, "*")) for part in parts):
+                    return True
+        for command in activity.commands[: use.position] if activity is own else activity.commands:
+            if command.name in _MAKERS or _FETCHING.intersection(command.args):
+                return True
+            named = (posixpath.basename(word.rstrip("/")) for word in command.args)
+            if command.name not in _ONLY_READ and command.span != use.span and parts.intersection(named):
+                return True
+    return False
+
+
+def _is_ignored(parts: set[str], use: FileUse, inspection: Inspection) -> bool:
+    """What git ignores is generated, or is the deployer's own."""
+    files = inspection.project.files
+    lists = (path for parent in use.candidates[0].parents if files.is_file(path := parent / ".gitignore"))
+    lines = (line.strip().rstrip("/") for path in lists for line in files.glance(path).splitlines())
+    for line in lines:
+        pattern = posixpath.basename(line.removesuffix("/**").removesuffix("/*"))
+        if not line.startswith(("#", "!")) and any(fnmatchcase(part, pattern) for part in parts):
+            return True
+    return False

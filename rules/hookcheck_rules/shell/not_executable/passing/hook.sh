@@ -1,0 +1,2 @@
+#!/bin/bash
+sh "$(dirname "$0")/lib/report.sh"

@@ -1,0 +1,23 @@
+"""What the rules of this group share."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from hookcheck.api import Inspection, Problem, ScriptRun
+
+
+def judge_scripts(inspection: Inspection, judge: Callable[[ScriptRun], Iterable[Problem]]) -> Iterator[Problem]:
+    """One problem for each place, however many ways and values lead to it."""
+    scripts = {
+        (each.text, each.text.span(), each.arguments, each.environment, each.options, each.uses_shebang): each
+        for activity in reversed(inspection.activities)
+        for each in reversed(activity.script_runs)
+    }
+    return once(problem for script in reversed(scripts.values()) for problem in judge(script))
+
+
+def once(problems: Iterable[Problem]) -> Iterator[Problem]:
+    seen = set()
+    for problem in problems:
+        if problem.span not in seen:
+            seen.add(problem.span)
+            yield problem

@@ -1,0 +1,4 @@
+#!/bin/bash
+if [ -d /opt/app ]; then
+  echo found
+fi

@@ -1,0 +1,6 @@
+#!/bin/bash
+set -eu
+if [ -e /dev/nvidia0 ]; then
+  runtime=nvidia
+fi
+echo "$runtime"

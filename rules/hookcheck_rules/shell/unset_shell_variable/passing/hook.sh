@@ -1,0 +1,7 @@
+#!/bin/bash
+set -eu
+runtime=runc
+if [ -e /dev/nvidia0 ]; then
+  runtime=nvidia
+fi
+echo "$runtime"

@@ -1,0 +1,155 @@
+"""Notes which scripts run, and which files their commands need."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from hookcheck.effects.commands.options import parse
+from hookcheck.effects.jinja.values import Sketch
+from hookcheck.effects.paths import absolute
+from hookcheck.effects.record import Record, Site
+from hookcheck.effects.scripts import FileUse, ScriptRun
+from hookcheck.effects.shell.result import Streams
+from hookcheck.model.effect import Resource, Verb
+from hookcheck.model.holes import is_known, sole_hole
+from hookcheck.model.source import FileText, Span, Text
+from hookcheck.syntax.files import normal
+from hookcheck.syntax.modes import is_executable
+
+_EXPORTS_UNSEEN = re.compile(r"(?:^|[\s;])(?:source|\.|eval|set -\w*a\w*|export \W*\$\S*)\s|allexport", re.MULTILINE)
+_SHEBANG_OPTIONS = re.compile(r"#![^\n]*?sh[ \t]+-(\w+)")
+_FILE_OPTIONS = {"kubectl": ("-f", "--filename", "-k", "--kustomize"), "helm": ("-f", "--values")}
+_READING = {"apply", "create", "replace", "delete", "diff", "install", "upgrade", "template"}
+
+
+class Uses:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self.starts_in_project = False  # The hook runs where the project is checked out, not on a node.
+        self.has_open_environment = True  # Of the hook itself.
+        self.options = ""  # Those with which the next shell is started.
+        self._open: list[tuple[ScriptRun, dict[Span, tuple[Text, ...]]]] = []
+        self._places: dict[str, set[Path] | None] = {}  # What each hole from `dirname` and the like may stand for.
+
+    @contextmanager
+    def running(
+        self,
+        text: Text,
+        shell: str,
+        arguments: Sequence[str] | None,
+        site: Site,
+        streams: Streams,
+        caller: str,
+        *,
+        uses_shebang: bool,
+    ) -> Iterator[None]:
+        outer = self._open[-1][0] if self._open else None
+        given = streams.environment
+        is_open = self.has_open_environment if given is None else "" in given
+        if outer:
+            given, is_open = outer.environment, outer.has_open_environment or bool(_EXPORTS_UNSEEN.search(outer.text))
+        in_shebang = _SHEBANG_OPTIONS.match(text) if uses_shebang else None
+        is_inline = caller not in ("", "shell", "raw") or (site.deferred and not text.startswith("#!"))
+        is_rough = isinstance(text, Sketch) or (is_inline and not is_known(text)) or self._is_edited(text)
+        sourced: dict[Span, tuple[Text, ...]] = {}
+        script = ScriptRun(
+            text,
+            shell,
+            site.via,
+            self._record.stage,
+            site.tolerated,
+            uses_shebang,
+            is_computed=is_inline,
+            is_rough=is_rough or bool(outer and outer.is_rough and not isinstance(text, FileText)),
+            options=in_shebang[1] if in_shebang else self.options,
+            arguments=None if arguments is None else tuple(arguments),
+            environment=frozenset(name for name, _ in streams.variables).union(given or ()),
+            has_open_environment=is_open or site.deferred or (is_inline and not outer),
+            sourced=sourced,
+        )
+        self.options = ""
+        self._record.script_runs.append(script)
+        self._open.append((script, sourced))
+        try:
+            yield
+        finally:
+            self._open.pop()
+
+    def sourcing(self, texts: tuple[Text, ...], site: Site, inside: Site) -> None:
+        if not self._open:
+            return
+        outer, sourced = self._open[-1]
+        for text in texts:
+            if text not in sourced.get(site.span, ()):
+                sourced[site.span] = (*sourced.get(site.span, ()), text)
+                is_rough = isinstance(text, Sketch) or self._is_edited(text)
+                script = ScriptRun(text, outer.shell, inside.via, outer.stage, is_sourced=True, is_rough=is_rough)
+                self._record.script_runs.append(script)
+
+    def left_behind(self, text: Text, shell: str) -> None:
+        """A script that the hook writes, and does not run itself."""
+        if not any(script.text is text for script in self._record.script_runs):
+            is_rough = isinstance(text, Sketch) or self._is_edited(text)
+            script = ScriptRun(text, shell, stage=self._record.stage, uses_shebang=True, is_rough=is_rough)
+            in_shebang = _SHEBANG_OPTIONS.match(text)
+            self._record.script_runs.append(replace(script, options=in_shebang[1] if in_shebang else ""))
+
+    def _is_edited(self, text: Text) -> bool:
+        paths = {path for path, (texts, _) in self._record.written.items() if any(each is text for each in texts)}
+        return bool(paths) and any(
+            effect.change.name in paths
+            and effect.change.resource is Resource.FILE
+            and (effect.change.verb is Verb.EDIT or (effect.change.verb is Verb.APPEND and not effect.certain))
+            for effect in self._record.effects
+        )
+
+    def command(self, argv: Sequence[str], site: Site, cwd: str) -> None:
+        is_the_hook = self.starts_in_project and not self._open  # Its loader has looked for it.
+        if "/" in argv[0] and not is_the_hook:
+            self.file(argv[0], "executes", site, cwd)
+        if (names := _FILE_OPTIONS.get(argv[0].rpartition("/")[2])) and _READING.intersection(argv):
+            for name, value in parse(argv[1:], " ".join(names)).given:
+                for path in value.split(",") if name in names and value and "://" not in value else ():
+                    if path != "-" and not re.search(r"[*?]|^[\w-]+\.(com|io|org)/", path):
+                        self.file(path, "reads", site, cwd)
+
+    def printed(self, name: str, operand: str, outputs: Sequence[str], site: Site, cwd: str) -> None:
+        """Follows `$0` through `dirname`, `realpath` and `readlink`."""
+        hole = outputs[0].strip() if outputs else ""
+        if sole_hole(hole) is None or (known := self._places.setdefault(hole, set())) is None:
+            return
+        places = {place.parent if name == "dirname" else place for place in self._candidates(operand, site, cwd)}
+        self._places[hole] = known | places if places else None
+
+    def file(self, written: str, verb: str, site: Site, cwd: str) -> None:
+        record, path = self._record, absolute(written, cwd)
+        is_own = path in record.written
+        candidates = () if is_own or site.deferred else self._candidates(written, site, cwd)
+        if candidates or (is_own and verb == "executes"):
+            found = [each for each in candidates if verb == "executes" and record.files.is_file(each)]
+            lacks_bit = bool(found) and not any(is_executable(each, record.files) for each in found)
+            circumstances = (site.via, record.stage, site.tolerated, site.guards, len(record.command_calls))
+            record.file_uses.append(FileUse(written, path, verb, site.span, candidates, lacks_bit, *circumstances))
+
+    def _candidates(self, written: str, site: Site, cwd: str) -> tuple[Path, ...]:
+        files, path = self._record.files, absolute(written, cwd)
+        first, slash, rest = path.partition("/")
+        if not is_known(rest) or not path or path.startswith("~"):
+            return ()
+        if not self.starts_in_project:  # Ansible reaches the project through `playbook_dir` and `role_path`.
+            roots = (parent for each in site.directories for parent in (each, each.parent) if len(parent.parts) > 2)
+            is_inside = any(Path(path).is_relative_to(root) and files.is_dir(root) for root in roots)
+            return (normal(Path(path)),) if is_inside else ()
+        if not first or not all(isinstance(script.text, FileText) for script, _ in self._open):
+            return ()
+        if is_known(first):  # The working directory is not known.
+            bases = dict.fromkeys(base for each in site.directories for base in (each, *each.parents))
+            return tuple(normal(base / path) for base in bases if files.is_dir(base))
+        places = self._places.get(first) or set()
+        if self._open and sole_hole(first) in ("0", "BASH_SOURCE"):
+            script = self._open[-1][0].text.span().path if sole_hole(first) == "0" else site.span.path
+            places = {script.parent if slash else script}  # As in `${0%/*}/lib.sh`.
+        found = tuple(normal(place / rest) for place in sorted(places))
+        return found if all(any(map(files.is_dir, (each, *each.parents))) for each in found) else ()
