@@ -49,7 +49,7 @@ def _problems(use: FileUse, activity: Activity, inspection: Inspection) -> Itera
 def _is_optional(use: FileUse, inspection: Inspection) -> bool:
     """The script has looked for the file or for its directory, or says that it can do without."""
     line = "".join(inspection.project.files.glance(use.span.path).split("\n")[use.span.line - 1 : use.span.line])
-    if use.tolerated and re.search(r"\|\|\s*(true|:)(?!\S)", line):
+    if use.tolerated and re.search(r"\|\|\s*(true|:)(?![\w-])", line):
         return True
     tested = (posixpath.normpath(guard.path) for guard in use.guards if guard.path)
     return any(f"{posixpath.normpath(use.path)}/".startswith(f"{path}/") for path in tested)
