@@ -16,6 +16,7 @@ from hookcheck.syntax.decoding import decode, is_encrypted, text_of
 
 YAML_SUFFIXES = (".yml", ".yaml")  # In the order that Ansible tries them.
 _GLANCE_BYTES = 2**18
+_KEPT_CHARACTERS = 2**24
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
@@ -56,6 +57,8 @@ class Files:
         self._listings: dict[Path, set[Path]] = {}
         self._children: dict[Path, list[Path]] = {}
         self._holders: dict[tuple[str, Path, tuple[str, ...]], tuple[Path, ...]] = {}
+        self._searches: dict[tuple[Path, tuple[str, ...]], list[tuple[Path, str | None]]] = {}
+        self._room = _KEPT_CHARACTERS
 
     def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
         """Makes each member readable as `archive/member`. The archive stays a file, but now has children."""
@@ -108,15 +111,28 @@ class Files:
     def holding(self, word: str, root: Path, suffixes: tuple[str, ...]) -> tuple[Path, ...]:
         """The files under `root` with one of these suffixes and with `word` in them."""
         if (key := (word, root, suffixes)) not in self._holders:
-            found = []
+            searched = self._searched(root, suffixes)
+            found = (path for path, text in searched if word in (self._searchable(path) if text is None else text))
+            self._holders[key] = tuple(sorted(found))
+        return self._holders[key]
+
+    def _searched(self, root: Path, suffixes: tuple[str, ...]) -> list[tuple[Path, str | None]]:
+        """Each file with its text, which is kept for the next search while there is room."""
+        if (key := (root, suffixes)) not in self._searches:
+            found = self._searches[key] = []
             for directory, children, names in os.walk(root):
                 children[:] = [name for name in children if not name.startswith(".") and name not in _NOT_SEARCHED]
                 for path in (Path(directory, name) for name in names if name.endswith(suffixes)):
-                    with suppress(ParseError):
-                        if word in decode(self.head(path, limits.FILE_BYTES)):
-                            found.append(path)
-            self._holders[key] = tuple(sorted(found))
-        return self._holders[key]
+                    text = self._searchable(path) if self._room > 0 else None
+                    self._room -= len(text or "")
+                    found.append((path, text))
+        return self._searches[key]
+
+    def _searchable(self, path: Path) -> str:
+        with suppress(ParseError):
+            text = decode(self.head(path, limits.FILE_BYTES))
+            return text if path.suffix in YAML_SUFFIXES or "\0" not in text else ""
+        return ""
 
     def first_file(self, candidates: Iterable[Path]) -> Path | None:
         return next((normal(path) for path in candidates if self.is_file(path)), None)

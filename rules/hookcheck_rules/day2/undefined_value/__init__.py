@@ -2,6 +2,8 @@ import re
 from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Outline, Problem, Read, Severity, nearest
+from hookcheck_rules.ansible.mentions import Mentions
+from hookcheck_rules.ansible.spelling import is_kin, is_slip
 from hookcheck_rules.day2.modules import outline_of
 from hookcheck_rules.day2.values import VALUES, values_of
 
@@ -18,20 +20,37 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
     for read in values.undefined:
         if problem := _problem(read, is_declared=read.name in declared, complete=outline.complete):
             problems.setdefault(read.name, problem)
+    for read in values.undefined:
+        # These do not fail, or only where the variable that holds them is used.
+        if read.name not in problems and (meant := _meant(read, inspection)):
+            problems[read.name] = Problem(
+                "undefined-value", _message(read), read.span, remedy=f"Write `{meant}`.", severity=Severity.WARNING
+            )
     yield from problems.values()
     yield from _fact_problems(outline)
 
 
+def _message(read: Read) -> str:
+    return f"`{read.name}` is never defined: the playbook is given one variable, `values`"
+
+
+def _meant(read: Read, inspection: Inspection) -> str | None:
+    known = [VALUES, *sorted(outline_of(inspection).defined)]
+    is_values = len(read.path) > 1 and is_kin(read.name, VALUES)
+    meant = VALUES if is_values else next((name for name in known if is_slip(read.name, name)), None)
+    return meant if meant and not Mentions(inspection, inspection.bundle.path).definers(read.name) else None
+
+
 def _problem(read: Read, *, is_declared: bool, complete: bool) -> Problem | None:
     name = read.name
-    message = f"`{name}` is never defined: the playbook is given one variable, `values`"
+    message = _message(read)
     if is_declared:
         severity = Severity.ERROR if complete and not (read.guarded or read.printed) else Severity.WARNING
         return Problem("undefined-value", message, read.span, remedy=f"Read it as `values.{name}`.", severity=severity)
     if complete and not read.guarded:
-        is_slip = nearest(name, [VALUES]) is not None
-        remedy = "Write `values`." if is_slip else f"Define it, or read it as `values.{name}`."
-        severity = Severity.ERROR if is_slip and not read.printed else Severity.WARNING
+        is_values = nearest(name, [VALUES]) is not None
+        remedy = "Write `values`." if is_values else f"Define it, or read it as `values.{name}`."
+        severity = Severity.ERROR if is_values and not read.printed else Severity.WARNING
         return Problem("undefined-value", message, read.span, remedy=remedy, severity=severity)
     return None
 

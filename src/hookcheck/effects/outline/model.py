@@ -51,6 +51,7 @@ class Task:
     play: Map | None = None
     role: Path | None = None
     loop_variables: frozenset[str] = frozenset()  # Of its own loop, and those of the includes around it.
+    is_in_handler: bool = False  # A handler includes it when it runs, so nothing can notify it.
 
     @property
     def span(self) -> Span:
@@ -95,6 +96,7 @@ class Outline:
     complete: bool  # False if some include, role, template or variable file could not be followed.
     given: frozenset[str] = frozenset()  # The defaults and variables of a role that is outlined on its own.
     variables: tuple[Variable, ...] = ()
+    has_all_tasks: bool = True  # False if some task file or role could not be followed.
 
     @property
     def defined(self) -> frozenset[str]:

@@ -3,20 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hookcheck.effects.inventory.discovery import locations
+from hookcheck.effects.inventory.sources import VARIABLE_DIRECTORIES
 from hookcheck.effects.jinja.grammar import DELIMITERS
 from hookcheck.effects.outline.jinja import FILE, Jinja
 from hookcheck.effects.outline.model import Outline, Read, Task, Variable
 from hookcheck.effects.outline.reads import Paths, condition_jinja, reads_of, tested_by, value_jinja
+from hookcheck.effects.outline.templates import looped_names, templates_named_in
 from hookcheck.effects.resolver import Include, Position, Resolver, include_of, playbook_directory_for, role_entry
+from hookcheck.effects.resolver.paths import data_files_below
 from hookcheck.model import limits
 from hookcheck.model.bundle import Playbook, Role, TaskFile
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Text
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
 from hookcheck.syntax.files import Files
+from hookcheck.syntax.scalar import Literal
 from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, SECTIONS, Action, action_of, is_block
 
 _CONDITIONS = ("changed_when", "failed_when", "until")
@@ -34,6 +40,7 @@ class _Place:
     in_handlers: bool = False
     play: Map | None = None
     loop_variables: frozenset[str] = frozenset()
+    in_included_handler: bool = False
 
     @property
     def position(self) -> Position:
@@ -58,10 +65,14 @@ def outline_of(code: Playbook | TaskFile | Role, files: Files) -> Outline:
         walk.enter_role(code.path, role_entry(code.path.name), None, replace(place, roles=()))
     else:
         place = _Place(code.path.parent)
+        if isinstance(code, TaskFile) and code.inventory:
+            walk.given |= walk.inventory_variables(code.inventory)
         walk.file(code.path, place)
     for path in () if isinstance(code, TaskFile) else code.reachable:
         if path not in walk.seen:
-            walk.file(path, replace(place, in_handlers=path.parent.name == "handlers"))
+            in_handlers = path.parent.name == "handlers"
+            # Whatever includes it may do so in a loop.
+            walk.file(path, replace(place, in_handlers=in_handlers, loop_variables=frozenset({"item"})))
     return walk.outline()
 
 
@@ -77,13 +88,18 @@ class _Walk:
         self.given: set[str] = set()
         self.seen: set[Path] = set()
         self.complete = True
+        self.has_all_tasks = True
+        self._handler_files: set[tuple[int, Path]] = set()  # With the id of the play that has loaded each.
+        self._inventories: dict[Path, set[str]] = {}
         self._entries: Counter[Path] = Counter()
         self._defined_files: set[Path] = set()
+        self._unreadable: set[Path] = set()
         self._fans_out = False
 
     def outline(self) -> Outline:
         found = (tuple(self.plays), tuple(self.tasks), tuple(self.handlers), tuple(self.definitions))
-        return Outline(*found, frozenset(self.seen), self.complete, frozenset(self.given), tuple(self.variables))
+        given, variables = frozenset(self.given), tuple(self.variables)
+        return Outline(*found, frozenset(self.seen), self.complete, given, variables, self.has_all_tasks)
 
     @property
     def _is_full(self) -> bool:
@@ -93,9 +109,17 @@ class _Walk:
         self._entries[path] += 1
         self._fans_out |= self._entries[path] > limits.INCLUDES
         if len(place.trail) > limits.INCLUDE_DEPTH or self._is_full:
-            self.complete = False
+            self.complete = self.has_all_tasks = False
         elif path not in place.trail:
-            self._items(self._load(path), replace(place, trail=(*place.trail, path)))
+            items = self._load(path)
+            self.has_all_tasks &= path not in self._unreadable
+            self._items(items, replace(place, trail=(*place.trail, path)))
+
+    def inventory_variables(self, directory: Path) -> set[str]:
+        if directory not in self._inventories:
+            paths = (path for kind in VARIABLE_DIRECTORIES for path in data_files_below(self.files, directory / kind))
+            self._inventories[directory] = self._variables(paths)
+        return self._inventories[directory]
 
     def _items(self, items: object, place: _Place) -> None:
         for item in mappings(items):
@@ -107,10 +131,11 @@ class _Walk:
     def _play(self, play: Map, place: _Place) -> None:
         self.plays.append(play)
         paths = [path for name in listed(play.get("vars_files")) for path in self._find(name, "vars", place)]
-        paths += [path for kind in ("group_vars", "host_vars") for path in self.files.yaml_below(place.base / kind)]
+        directories = dict.fromkeys((place.base, *(each.directory for each in locations(place.base, self.resolver))))
+        defined = self._variables(paths).union(*map(self.inventory_variables, directories))
         jinja = value_jinja(play.get("environment"), play.span)
         prompted = {str(prompt.get("name")) for prompt in mappings(play.get("vars_prompt"))}
-        self._add(play, None, place, reads_of(jinja), self._variables(paths) | prompted, jinja)
+        self._add(play, None, place, reads_of(jinja), defined | prompted, jinja)
         self._items(play.get("pre_tasks"), place)
         for entry in listed(play.get("roles")):
             self._listed_role(entry, play, place)
@@ -129,10 +154,7 @@ class _Walk:
         module, args = (action.module, action.args) if action else ("", {})
         if module == "assert":
             conditions += condition_jinja(args.get("that"), "that", span)
-        jinja += value_jinja(
-            [value for key, value in args.items() if (module, key) != ("assert", "that") and key not in DELIMITERS],
-            span,
-        )
+        jinja += _argument_jinja(node, action) if action else ()
         body = reads_of(jinja)
         if module == "debug" and "{{" not in str(args.get("var")):
             printed = condition_jinja(args.get("var"), "var", span)
@@ -142,9 +164,10 @@ class _Walk:
             earlier = tested_by(body)
             body += (read.given(earlier) for read in reads_of([condition]))
         if module == "template":
-            templates = list(self._templates(args, place))
+            templates = list(self._templates(node, args, place))
             body += reads_of(templates)
             jinja += templates
+        jinja += self._named_templates(jinja, place)
         if "loop" in node or any(str(key).startswith("with_") for key in node):
             control = node["loop_control"] if isinstance(node.get("loop_control"), dict) else {}
             place = replace(place, loop_variables=place.loop_variables | {str(control.get("loop_var", "item"))})
@@ -161,7 +184,11 @@ class _Walk:
         if include.kind == "role":
             self._role(include, holder, place)
             return
-        for path in self._find(include.target, include.search, place):
+        paths = self._find(include.target, include.search, place)
+        self.has_all_tasks &= bool(paths)
+        if place.in_handlers and not include.is_static:
+            place = replace(place, in_included_handler=True)
+        for path in paths:
             self.file(path, place)
 
     def _defines(self, node: Map, action: Action | None, place: _Place) -> set[str]:
@@ -180,6 +207,21 @@ class _Walk:
             names += [args["name"]] if "name" in args else found
         return {name for name in names if isinstance(name, str)}
 
+    def _named_templates(self, pieces: Iterable[Jinja], place: _Place) -> list[Jinja]:
+        """Those that these include or look up. Their reads are left out, as their user may set the variables."""
+        found: dict[Path, Jinja] = {}
+        waiting = list(pieces)
+        while waiting:
+            user = waiting.pop()
+            for name in templates_named_in(user):
+                beside = self.files.first_file([user.text.span().path.parent / name]) if user.keyword == FILE else None
+                for path in [beside] if beside else self.resolver.find(name, "templates", place.position):
+                    if path not in found:
+                        with suppress(ParseError):
+                            found[path] = Jinja(self.files.text(path), FILE, user.delimiters, user.is_guess)
+                            waiting.append(found[path])
+        return list(found.values())
+
     def _add(
         self,
         node: Map,
@@ -195,7 +237,9 @@ class _Walk:
         whens = condition_jinja(node["when"], "when", node.span) if "when" in node else []
         role = place.roles[-1] if place.roles else None
         facts = (place.whens, tuple(reads), frozenset(defines), (*whens, *jinja))
-        task = Task(node, action, place.trail[-1], *facts, place.play, role, place.loop_variables)
+        task = Task(
+            node, action, place.trail[-1], *facts, place.play, role, place.loop_variables, place.in_included_handler
+        )
         (self.handlers if place.in_handlers else self.tasks).append(task)
 
     def _define(self, variables: Mapping[str, object], holder: Map, tested: Paths = frozenset()) -> None:
@@ -217,7 +261,7 @@ class _Walk:
     def _role(self, include: Include, holder: Map, place: _Place) -> None:
         role = self.resolver.role(_with_holes(str(include.target)), place.position, place.collections)
         if role is None or self._is_full:
-            self.complete = False
+            self.complete = self.has_all_tasks = False
         else:
             self.enter_role(role.path, include, holder, place)
 
@@ -242,8 +286,10 @@ class _Walk:
                     self._listed_role(entry, meta, replace(place.searching(meta), trail=(*place.trail, path)))
         for path in part("tasks"):
             self.file(path, place)
-        for path in (path for path in part("handlers") if path not in self.seen):
-            self.file(path, replace(place, in_handlers=True))
+        for path in part("handlers"):
+            if (key := (id(place.play), path)) not in self._handler_files:
+                self._handler_files.add(key)
+                self.file(path, replace(place, in_handlers=True, in_included_handler=False))
 
     def _variables(self, paths: Iterable[Path]) -> set[str]:
         loaded = list(mappings([self._load(path) for path in paths]))
@@ -258,11 +304,12 @@ class _Walk:
         self.complete &= bool(found)
         return found
 
-    def _templates(self, args: Mapping[str, object], place: _Place) -> Iterator[Jinja]:
+    def _templates(self, node: Map, args: Mapping[str, object], place: _Place) -> Iterator[Jinja]:
         delimiters = tuple((key, str(args[key])) for key in DELIMITERS if args.get(key))
-        for path in self._find(args.get("src"), "templates", place):
-            for text in self._template(path):
-                yield Jinja(text, FILE, delimiters, is_guess="{{" in str(args["src"]))
+        for name in looped_names(args.get("src"), node):
+            for path in self._find(name, "templates", place):
+                for text in self._template(path):
+                    yield Jinja(text, FILE, delimiters, is_guess="{{" in str(name))
 
     def _template(self, path: Path) -> Iterator[Text]:
         self.seen.add(path)
@@ -280,7 +327,22 @@ class _Walk:
             return self.files.yaml(path)
         except ParseError:
             self.complete = False
+            self._unreadable.add(path)
             return None
+
+
+def _argument_jinja(node: Map, action: Action) -> list[Jinja]:
+    line, span = node.get(action.written), node.span
+    if isinstance(line, Literal):
+        return value_jinja(node.get("args"), span)
+    verbatim = (*DELIMITERS, "that") if action.module == "assert" else DELIMITERS
+    pieces = value_jinja([value for key, value in action.args.items() if key not in verbatim], span)
+    if isinstance(line, str) and any(piece.fault for piece in pieces):
+        # A statement may stretch over several `key=value` words.
+        whole = value_jinja([line, node.get("args")], span)
+        if not any(piece.fault for piece in whole):
+            return whole
+    return pieces
 
 
 def _with_holes(name: str) -> str:
