@@ -83,7 +83,10 @@ def test_ansible_fails_on_just_the_tasks_with_a_finding(tmp_path):
     files = {f"templates/{name}": text for name, text in TEMPLATES.items()}
     files |= {f"{number}.yml": tasks for number, (tasks, _, _) in enumerate(TASKS)}
     blocks = [
-        {"block": [{"include_tasks": f"{number}.yml"}], "rescue": [{"set_fact": {"failed": f"{{{{ failed + [{number}] }}}}"}}]}
+        {
+            "block": [{"include_tasks": f"{number}.yml"}],
+            "rescue": [{"set_fact": {"failed": f"{{{{ failed + [{number}] }}}}"}}],
+        }
         for number in range(len(TASKS))
     ]
     report = {"copy": {"dest": "/tmp/failed.json", "content": "{{ failed | to_json }}"}}
@@ -93,7 +96,9 @@ def test_ansible_fails_on_just_the_tasks_with_a_finding(tmp_path):
         script = "ansible-playbook /opt/cases/site.yml >&2 && cat /tmp/failed.json"
         done = node.run(["sh", "-c", script], timeout=300, env={"LC_ALL": "C.UTF-8"})
     assert done.code == 0, done.stderr.decode()
-    assert [TASKS[number][0] for number in json.loads(done.stdout)] == [tasks for tasks, severity, _ in TASKS if severity]
+    assert [TASKS[number][0] for number in json.loads(done.stdout)] == [
+        tasks for tasks, severity, _ in TASKS if severity
+    ]
 
 
 def role(name, tasks, **parts):

@@ -6,6 +6,7 @@ from hookcheck.api import Outline, Problem, Read, Severity, Task
 from hookcheck_rules.ansible.spelling import is_kin, is_slip
 
 from .provided import FACT_KEYS, FACTS, MODULE_KEYS, RESULT_KEYS, STAT_KEYS, USUAL_KEYS
+from .scope import is_evaluated
 
 _ANY_KEY = USUAL_KEYS.union(*MODULE_KEYS.values(), STAT_KEYS)
 _ON_FAILURE = {"rc", "stderr", "stderr_lines"}  # Any module that crashes may give these.
@@ -47,7 +48,7 @@ def _of_result(read: Read, user: Task | None, setters: list[Task], *, is_whole: 
     modules = {task.action.module if task.action else "" for task in setters}
     is_closed = modules <= MODULE_KEYS.keys()
     own = frozenset().union(*(MODULE_KEYS.get(module, USUAL_KEYS) for module in modules))
-    may_pass = user is None or read.assured > 1 or read.conditional or user.whens or user.node.get("ignore_errors")
+    may_pass = user is None or read.assured > 1 or not is_evaluated(read, user)
     severity = Severity.ERROR if is_closed and is_whole and not may_pass else None
     # While its loop runs, a task sees the result of the latest item.
     is_list = all(map(_loops, setters)) and user is not None and not any(user.node is each.node for each in setters)

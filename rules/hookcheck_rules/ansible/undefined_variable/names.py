@@ -28,6 +28,12 @@ def unknown_names(
             name = read.name
             if name not in defined and name not in ANSIBLE and (not only_facts or name.startswith("ansible_")):
                 unknown.setdefault(name, []).append(read)
+    for task in outline.tasks:
+        if task.action and task.action.module in ("assert", "fail"):
+            # It asks for an input, or refuses a name that is no longer used.
+            for read in (read for read in task.reads if read.assured == len(read.path) == 1):
+                if any(re.search(rf"\b{read.name} is (?:not |un)?defined", piece.text) for piece in task.jinja):
+                    unknown.pop(read.name, None)
     known = sorted(defined | ANSIBLE) if unknown else []
     needed = [name for name, reads in unknown.items() if _is_needed(name, reads)]
     for name, reads in unknown.items():

@@ -66,11 +66,19 @@ def outside_loops(hook: Hook, outline: Outline, mentions: Mentions) -> Iterator[
             continue
         own = dig(task.node, "loop_control", "loop_var")
         remedy = f"This task's loop sets `{own}`." if own else "Add the loop, or check how far it is indented."
-        may_pass = read.conditional or task.whens or task.node.get("ignore_errors") or task.play is None
+        may_pass = task.play is None or not is_evaluated(read, task)
         message = f"`{read.name}` is undefined here, as no loop around this task sets it"
         yield Problem(
             "undefined-variable", message, read.span, remedy=remedy, severity=None if may_pass else Severity.ERROR
         )
+
+
+def is_evaluated(read: Read, task: Task) -> bool:
+    """Whether the task fails wherever this is undefined. Of its conditions, only the first is sure to be tested."""
+    if read.conditional or task.node.get("ignore_errors") or len(task.whens) > 1:
+        return False
+    first = next((piece for piece in task.jinja if piece.keyword == "when"), None)
+    return not task.whens or (first is not None and first.span() <= read.span <= first.text.span(len(first.text)))
 
 
 def _may_be_looped(role: Role, mentions: Mentions) -> bool:
