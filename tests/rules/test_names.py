@@ -27,7 +27,7 @@ TASKS = [
     ("- {command: 'true', changed_when: (false}", "error", "`changed_when`"),
     ("- assert: {that: ['1 === 1']}", "error", "`that`"),
     ("- shell: echo '{{.State}}'", "error", "{{.State}}"),
-    ("- shell: echo ${#HOME}", "error", "comment"),
+    ("- shell: {cmd: 'echo ${#HOME}'}", "error", "comment"),
     ("- shell: !unsafe echo '{{.State}}' chdir=/", None, ""),
     ("- shell: echo '{% raw %}{{.State}}{% endraw %}'", None, ""),
     ("- {name: '{{ 1 + }}', debug: {}}", None, ""),
