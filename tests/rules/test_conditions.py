@@ -178,6 +178,12 @@ def test_tasks(tmp_path):
     check(tmp_path, "site.yaml", PLAY, rows)
 
 
+def test_a_list_is_a_condition_before_2_19(tmp_path):
+    (tmp_path / "meta").mkdir()
+    (tmp_path / "meta/runtime.yml").write_text('requires_ansible: ">=2.18.0,<2.19.0"\n')
+    check(tmp_path, "site.yaml", PLAY, [(when("disks"), None), (when("disks | map(attribute='fast')"), LIST)])
+
+
 def test_schema(tmp_path):
     metadata = "name: m\nversion: 1.0.0\nplaybook: main.yaml\nvaluesJsonSchema: schema.json\n"
     (tmp_path / "metadata.yaml").write_text(metadata)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from jinja2 import nodes
 
-from hookcheck.api import Inspection, Jinja, Playbook, Problem, Schema, Task, TaskFile, listed
+from hookcheck.api import Inspection, Jinja, ParseError, Playbook, Problem, Schema, Task, TaskFile, dig, listed
 from hookcheck_rules.conditions import values
 from hookcheck_rules.conditions.code import outlines
 from hookcheck_rules.conditions.schemas import SchemaPart
 from hookcheck_rules.conditions.values import UNKNOWN, Value, filter_name, spelt
 
 _MAY_MATTER = re.compile(r"\b(?:if|ternary|not|in|is|or|and|bool|items|keys|values|update|copy|get|pop|clear)\b|[=<>]")
+_BEFORE_2_19 = re.compile(r"<\s*2\.19(?:\.0)?(?![.\d])|<=?\s*2\.1[0-8]\b")
 _MOST_DEPTH = 3  # Of variables that are defined by others.
 
 
@@ -46,7 +47,8 @@ class Definitions:
                 part = SchemaPart(given.document, (given.document,)) if isinstance(given, Schema) else None
                 self.schemas[name] = values.of_schema(part) if part else UNKNOWN
         # A platform that gives a schema also fixes the series of ansible-core, and none has 2.19.
-        self.may_be_recent = not any(value.schema for value in self.schemas.values())
+        is_fixed = any(value.schema for value in self.schemas.values())
+        self.may_be_recent = not is_fixed and not _excludes_recent_ansible(inspection)
 
     def add(self, task: Task) -> None:
         self.order[id(task.node)] = len(self.order)
@@ -198,6 +200,14 @@ def comparison(node: nodes.Node | None) -> Comparison | None:
         case nodes.Test(node=subject, name="eq" | "equalto" | "ne" as name, args=[nodes.Const(value=constant)]):
             return Comparison(node, subject, "ne" if name == "ne" else "eq", (constant,))
     return None
+
+
+def _excludes_recent_ansible(inspection: Inspection) -> bool:
+    files, path = inspection.project.files, inspection.project.config.directory / "meta" / "runtime.yml"
+    try:
+        return files.is_file(path) and bool(_BEFORE_2_19.search(str(dig(files.yaml(path), "requires_ansible"))))
+    except ParseError:
+        return False
 
 
 def _sole(tree: nodes.Template | None) -> nodes.Node | None:
