@@ -25,6 +25,8 @@ from hookcheck.model.rule import Activity, Page, Rule
 from hookcheck.model.source import Hop, Span, Text, located
 from hookcheck.project import Project
 from hookcheck.rulebook import rules_in
+from hookcheck.secrets.credentials import is_credential_name
+from hookcheck.syntax.configuration import file_faults, syntax_of
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
 from hookcheck.syntax.shell.listing import WrittenCommand, written_commands
 from hookcheck.syntax.tasks import FREE_FORM, Action
@@ -84,6 +86,9 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "listed",
     "mappings",
     "nearest",
+    "file_faults",
+    "syntax_of",
+    "is_credential_name",
     "located",
     "WrittenCommand",
     "written_commands",

@@ -53,6 +53,16 @@ class Hazard:
 
 
 @dataclass(frozen=True, slots=True)
+class Variant:
+    """The text that one way through a template gives."""
+
+    text: str
+    conditions: tuple[str, ...] = ()  # What leads there, in words: "`mirrors` is empty".
+    is_doubtful: bool = False  # Its branches may exclude each other.
+    uses_defaults: bool = False  # It rests on values that a deployer may replace.
+
+
+@dataclass(frozen=True, slots=True)
 class Change:
     """What a command or module does, apart from where and when. Strings may contain holes."""
 
@@ -64,6 +74,10 @@ class Change:
     removes: str = ""  # For an edit that deletes lines: a Python regular expression for them, if one is known.
     # The fields or rules that it touches within what `name` names, as paths. One that ends in `/*` has all below it.
     parts: tuple[str, ...] = ()
+    # `content` shows all branches of a template at once. These show one each, if the file has a syntax that lint knows.
+    variants: tuple[Variant, ...] = field(
+        default=(), compare=False, repr=False, kw_only=True, metadata={"internal": True}
+    )
 
 
 class Test(Enum):

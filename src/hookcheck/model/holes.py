@@ -43,6 +43,10 @@ def hole_names(text: str) -> list[str]:
     return _HOLE.findall(text)
 
 
+def hole_extents(text: str) -> list[tuple[int, int]]:
+    return [hole.span() for hole in _HOLE.finditer(text)]
+
+
 def sole_hole(text: str) -> str | None:
     """The hole's name, if `text` is one hole and nothing else."""
     match = _HOLE.fullmatch(text)

@@ -44,6 +44,11 @@ class Text(str):
     def span(self, offset: int = 0) -> Span:
         raise NotImplementedError
 
+    @property
+    def is_rough(self) -> bool:
+        """Whether any of it comes from a rendering that shows several branches of a template at once."""
+        return False
+
     def extent(self, start: int, end: int) -> Span:
         """Where `self[start:end]` is written, without trailing white space. It has no `end` if that cannot be told."""
         first = self.span(start)
@@ -103,9 +108,10 @@ class SplicedText(Text):
     """Text put together from parts of other texts."""
 
     # Columns, not pieces: a large lint keeps thousands of rendered files, and this takes a third of the memory.
-    __slots__ = ("_copied", "_ends", "_offsets", "_sources")
+    __slots__ = ("_copied", "_ends", "_is_rough", "_offsets", "_sources")
     _copied: bytes
     _ends: array[int]
+    _is_rough: bool
     _offsets: array[int]
     _sources: tuple[Text, ...]
 
@@ -114,7 +120,12 @@ class SplicedText(Text):
         self = super().__new__(cls, "".join(contents))
         self._ends, self._offsets = array("i", accumulate(map(len, contents))), array("i", offsets)
         self._sources, self._copied = sources, bytes(copied)
+        self._is_rough = any(source.is_rough for source in sources)
         return self
+
+    @property
+    def is_rough(self) -> bool:
+        return self._is_rough
 
     def span(self, offset: int = 0) -> Span:
         index, place = self._origin(offset)

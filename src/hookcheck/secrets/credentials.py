@@ -99,6 +99,11 @@ def names_a_credential(text: str) -> bool:
     return bool(_CREDENTIAL_WORD.search(text.casefold()))
 
 
+def is_credential_name(name: str) -> bool:
+    """Whether a key or a variable is named as one that holds a password, a token or a private key."""
+    return bool(_CREDENTIAL_KEY.search(name))
+
+
 def is_credential(key: object, value: object) -> bool:
     is_literal = not isinstance(value, dict | list) and not _NO_LITERAL.match(str(value or ""))
     return is_literal and bool(_CREDENTIAL_KEY.search(str(key)))

@@ -4,7 +4,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hookcheck.effects.jinja.evaluator import Evaluator
-from hookcheck.effects.jinja.values import OneOf, Partial, Undefined, Unknown, Wrapper, computed_from, unknown
+from hookcheck.effects.jinja.values import (
+    DefaultRead,
+    OneOf,
+    Partial,
+    Undefined,
+    Unknown,
+    Wrapper,
+    computed_from,
+    unknown,
+)
 from hookcheck.effects.worlds import World
 
 # In a tree of alternatives: this level does not set the variable, so a lower one decides.
@@ -44,6 +53,8 @@ class PlaySetting(Wrapper):
 
     def force(self, evaluator: Evaluator) -> object:
         world = evaluator.world
+        if evaluator.shared.takes_defaults:
+            world.pick(DefaultRead(self.name), 1)
         if evaluator.testing:
             world.pick(Mark("setting", self.name), 1)
         if Mark("open", self.name) not in world.assumed and Mark("open", EVERY_SETTING) not in world.assumed:

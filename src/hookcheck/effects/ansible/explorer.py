@@ -70,7 +70,7 @@ class Explorer:
         evaluation = self._remembered(context, read, (key, context.switched_off))
         results = evaluation.results
         if evaluation.is_complete and context.conditions:
-            results = [each for each in results if not each.chosen or _is_allowed(each.chosen, context)]
+            results = [each for each in results if not each.chosen or is_allowed(each.chosen, context)]
         for result in results:
             self._record.problems += result.missing
             if result.unparsed:
@@ -199,7 +199,7 @@ def _is_lasting(result: WorldResult) -> bool:
     return not result.missing and all(isinstance(item, str) for item in items)
 
 
-def _is_allowed(chosen: Choices, context: Context) -> bool:
+def is_allowed(chosen: Choices, context: Context) -> bool:
     return all(
         any(all(live.get(key, index) == index for key, index in chosen.items()) for live in condition)
         for condition in context.conditions

@@ -8,6 +8,7 @@ from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.explorer import Explorer
 from hookcheck.effects.ansible.kubernetes import Namespaces, is_kubernetes_module
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
+from hookcheck.effects.ansible.variants import Variants
 from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.record import Site
@@ -41,6 +42,9 @@ class Modules:
         if not evaluation.is_complete and not evaluation.overflowed and _differ_in_kind([call for call, _ in calls]):
             record.untried_combinations(context.site)
         site = context.site.under((), certain=len(calls) == 1 and not evaluation.is_cut_short)
+        if action.module in ("template", "copy"):
+            varied = Variants(action, task, context, self._execution).added_to([call for call, _ in calls])
+            calls = [(call, guards) for call, (_, guards) in zip(varied, calls, strict=True)]
         runs = []
         for call, guards in calls:
             start, first_command = len(record.effects), len(record.command_calls)

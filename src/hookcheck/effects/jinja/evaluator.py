@@ -104,6 +104,7 @@ class Shared:
     reads: dict[tuple[Variables, str], object] = field(default_factory=dict)  # In the order of first use.
     renderings: dict[_Key, list[_Rendering]] = field(default_factory=dict)
     blended: bool = False  # A file was rendered with branches that may not be taken, or not together.
+    takes_defaults: bool = False  # They decide conditions too, and the world records each one that is read.
 
 
 class Evaluator:

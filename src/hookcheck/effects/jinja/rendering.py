@@ -155,7 +155,7 @@ class Renderer:
             case nodes.Continue():
                 return _Jump.CONTINUE
             case nodes.Assign():
-                expressions.assign(node.target, expressions.value(node.node))
+                self._assign(node)
             case nodes.AssignBlock():
                 value = self._captured(node.body)
                 if isinstance(value, str) and not self._is_file:
@@ -187,6 +187,9 @@ class Renderer:
             case _:
                 self._print(node, unknown("template"))
         return None
+
+    def _assign(self, node: nodes.Assign) -> None:
+        self._expressions.assign(node.target, self._expressions.value(node.node))
 
     def _captured(self, body: Sequence[nodes.Node]) -> object:
         outer, self._printed = self._printed, []

@@ -26,6 +26,7 @@ class Shape(Deferred):
     schemas: tuple[object, ...]
     root: object
     optional: bool = False
+    is_needed: bool = False  # It is the item of a list that may not be empty.
     # Kept, as listing every property for each use of one takes quadratic time.
     _choices: list[object] = field(default_factory=list, init=False, repr=False)
 
@@ -51,7 +52,8 @@ class Shape(Deferred):
             options.append(self._mapping(parts))
         if "array" in types:
             items = tuple(item for schema in schemas for item in listed(schema.get("items")))
-            options.append(Sample([Shape(f"{self.name}.item", items, self.root)]))
+            is_needed = any(schema.get("minItems") for schema in schemas)
+            options.append(Sample([Shape(f"{self.name}.item", items, self.root, is_needed=is_needed)]))
         if "boolean" in types:
             options += [True, False]
         if not options or types & {"string", "number", "integer"}:

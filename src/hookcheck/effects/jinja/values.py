@@ -99,6 +99,10 @@ class Markup(Sketch):
 class LocatedSketch(SplicedText, Sketch):
     __slots__ = ()
 
+    @property
+    def is_rough(self) -> bool:
+        return True
+
 
 class Opaque:
     """One of Jinja's own objects, such as a macro. As data it is unknown."""
@@ -147,6 +151,13 @@ class OneOf(Deferred):
         return self.options[int(name)][0]
 
 
+@dataclass(frozen=True, slots=True)
+class DefaultRead:
+    """A world's record that it took a value which a deployer may replace. Caches replay it, as they do a choice."""
+
+    name: str
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Overridable(Wrapper):
     """A default that its user may change, so it decides no condition."""
@@ -159,6 +170,9 @@ class Overridable(Wrapper):
         return (self.value,)
 
     def force(self, evaluator: Evaluator) -> object:
+        if evaluator.shared.takes_defaults:
+            evaluator.world.pick(DefaultRead(self.name), 1)
+            return self.value
         evaluator.read_default = True
         return unknown(self.name) if evaluator.testing else self.value
 

@@ -1,0 +1,8 @@
+- hosts: all
+  vars:
+    debug_agent: false
+  tasks:
+    - ansible.builtin.template:
+        src: agent.json.j2
+        dest: /etc/agent/agent.json
+        mode: "0644"

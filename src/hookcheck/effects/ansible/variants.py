@@ -1,0 +1,167 @@
+"""The texts that a `template` or `copy` task may write: one for each way through its template."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from hookcheck.effects.ansible.actions import ActionCall
+from hookcheck.effects.ansible.arguments import Arguments
+from hookcheck.effects.ansible.context import Context
+from hookcheck.effects.ansible.explorer import is_allowed
+from hookcheck.effects.ansible.lookups import Lookups
+from hookcheck.effects.ansible.search import search_from
+from hookcheck.effects.ansible.sources import Sources
+from hookcheck.effects.commands.files import destination_of
+from hookcheck.effects.execution import Execution
+from hookcheck.effects.jinja.branches import Branch, BranchExpressions, BranchRenderer
+from hookcheck.effects.jinja.evaluator import Evaluator, Shared
+from hookcheck.effects.jinja.parsing import is_template, parse, parse_condition, unwrapped
+from hookcheck.effects.jinja.values import DefaultRead
+from hookcheck.effects.modules.arguments import as_text
+from hookcheck.effects.record import OutOfStepsError, Record
+from hookcheck.effects.worlds import World, explore
+from hookcheck.model import limits
+from hookcheck.model.effect import Change, Variant, Verb
+from hookcheck.model.grammar import Outcome, as_flag
+from hookcheck.model.holes import Hole
+from hookcheck.model.source import Piece, SplicedText, Text
+from hookcheck.syntax.configuration import syntax_of
+from hookcheck.syntax.data import Map, listed
+from hookcheck.syntax.scalar import Literal
+from hookcheck.syntax.tasks import Action
+
+_UNTRIED = Variant(Hole.UNKNOWN.named("content"))  # Stands for the ways that were not tried.
+_HEADER = re.compile(r"#jinja2:(.*)\n")
+_HEADER_OPTION = re.compile(r"""(\w+)\s*:\s*["']?([^,"']*)""")
+_BEFORE_TAG = r"(?m:^[ \t]+(?=\{[%#](?!\+)))"
+_AFTER_TAG = r"(?<=[^-][%#]\})(?=\n)"
+_CHARACTERS_A_STEP = 20
+
+
+class _Found(dict[Hashable, dict[str, tuple[Variant, ...]]]):
+    """By task and by what it writes with all branches at once. Shared by all hooks."""
+
+
+class Variants:
+    """Those of one task, by destination."""
+
+    def __init__(self, action: Action, task: Map, context: Context, execution: Execution) -> None:
+        self._action, self._task, self._context = action, task, context
+        self._execution, self._record = execution, execution.record
+        self._shared = Shared(takes_defaults=True)
+        self._sources: dict[int, tuple[Text, Text | None]] = {}
+        self._found: dict[str, list[Variant]] = {}
+        self._steps = 0
+
+    def added_to(self, calls: list[ActionCall]) -> list[ActionCall]:
+        content = self._action.args.get("content") if isinstance(self._action.args, dict) else None
+        is_templated = isinstance(content, str) and is_template(content) and not isinstance(content, Literal)
+        if self._action.module != "template" and not is_templated:
+            return calls
+        written = frozenset((each.name, each.content) for call in calls for each in _judged(call.outcomes))
+        if not written:
+            return calls
+        known = self._record.lasting(_Found)
+        key = (self._task.span, hash(written), self._context.selectors)
+        if key not in known:
+            known[key] = self._explore()
+        return [replace(call, outcomes=tuple(_with(each, known[key]) for each in call.outcomes)) for call in calls]
+
+    def _explore(self) -> dict[str, tuple[Variant, ...]]:
+        lookups = Lookups(self._execution, self._context, search_from(self._context, self._record))
+
+        def visit(world: World) -> None:
+            if self._steps > limits.VARIANT_STEPS:
+                raise OutOfStepsError
+            evaluator = Evaluator(world, lookups, self._shared)
+            self._render(evaluator)
+            self._steps += evaluator.steps
+
+        def give_up() -> None:
+            raise OutOfStepsError
+
+        with _unrecorded(self._record), suppress(OutOfStepsError, limits.LimitError):
+            explore(visit, give_up, limits.VARIANT_COMBINATIONS)
+            return {path: tuple(variants) for path, variants in self._found.items()}
+        return {path: (*variants, _UNTRIED) for path, variants in self._found.items()}
+
+    def _render(self, evaluator: Evaluator) -> None:
+        context, branch = self._context, Branch()
+        args, is_file = Arguments(self._action, context, evaluator), self._action.module == "template"
+        path = destination_of(args.text("src"), args.text("dest"))
+        if not syntax_of(path) or not self._is_admitted(evaluator, branch):
+            return
+        branch.conditions.clear()
+        source = self._template(args, evaluator) if is_file else args.written["content"]
+        if not source or not (parsed := parse(source, not is_file)):
+            return
+        start = len(evaluator.world.asked)
+        rendered = BranchRenderer(evaluator, context.scope, source, parsed, is_file, branch).render()
+        text = as_text(evaluator.data(rendered))
+        world, found = evaluator.world, self._found.setdefault(path, [])
+        if evaluator.impossible or not is_allowed(world.chosen, context):
+            return
+        if not is_file and world.chosen.get("ansible-core"):
+            branch.conditions.append("ansible-core is 2.19 or later")
+        if not any(each.text == text and each.is_doubtful <= branch.is_doubtful for each in found):
+            self._steps += len(text) // _CHARACTERS_A_STEP
+            uses_defaults = any(isinstance(key, DefaultRead) for key, _, _ in world.asked[start:])
+            found.append(Variant(text, tuple(dict.fromkeys(branch.conditions)), branch.is_doubtful, uses_defaults))
+
+    def _is_admitted(self, evaluator: Evaluator, branch: Branch) -> bool:
+        """A branch that the task's own conditions rule out is never written."""
+        inherited = (each.conditions for each in self._context.inherited_when)
+        for written in (each for conditions in (*inherited, self._task.get("when")) for each in listed(conditions)):
+            test = parse_condition(unwrapped(written)) if isinstance(written, str) else None
+            if test and not BranchExpressions(evaluator, self._context.scope, written, branch).test(test):
+                return False
+        return True
+
+    def _template(self, args: Arguments, evaluator: Evaluator) -> Text | None:
+        text = Sources(args, self._context, evaluator, self._record).text(args.text("src"), "templates", None)
+        if text and id(text) not in self._sources:
+            options = {name: args.text(name) for name in args if name.endswith(("_blocks", "_string"))}
+            self._sources[id(text)] = (text, _in_usual_syntax(text, options))
+        return self._sources[id(text)][1] if text else None
+
+
+def _in_usual_syntax(text: Text, options: dict[str, str]) -> Text | None:
+    """A template that gives the same text without these options or its `#jinja2:` line. None for other delimiters."""
+    if header := _HEADER.match(text):
+        options, text = options | dict(_HEADER_OPTION.findall(header[1])), text.cut(header.end())
+    if options.keys() - {"lstrip_blocks", "trim_blocks"}:
+        return None
+    places = [_BEFORE_TAG] if as_flag(options.get("lstrip_blocks", "no")) else []
+    places += [] if as_flag(options.get("trim_blocks", "yes")) else [_AFTER_TAG]
+    pieces, cursor = [], 0
+    for match in re.finditer("|".join(places), text) if places else ():
+        pieces.append(Piece(text[cursor : match.start()], text, cursor))
+        pieces.append(Piece("" if match[0] else "\n", text, match.start()))
+        cursor = match.end()
+    return SplicedText([*pieces, Piece(text[cursor:], text, cursor)]) if pieces else text
+
+
+def _judged(outcomes: Iterable[Outcome]) -> Iterator[Change]:
+    for each in outcomes:
+        if isinstance(each, Change) and each.verb in (Verb.WRITE, Verb.CREATE) and syntax_of(each.name):
+            yield each
+
+
+def _with(outcome: Outcome, found: dict[str, tuple[Variant, ...]]) -> Outcome:
+    for change in _judged([outcome]):
+        return replace(change, variants=found.get(change.name) or (_UNTRIED,))
+    return outcome
+
+
+@contextmanager
+def _unrecorded(record: Record) -> Iterator[None]:
+    """The task's own evaluation has already recorded what its lookups run and which files are missing."""
+    lists = (record.effects, record.problems, record.command_calls)
+    sizes, steps = [len(each) for each in lists], record.steps
+    try:
+        yield
+    finally:
+        for each, size in zip(lists, sizes, strict=True):
+            del each[size:]
+        record.steps = steps
