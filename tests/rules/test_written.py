@@ -161,6 +161,7 @@ TASKS = [
     (f"- copy: {{{SECRET}, mode: 0644}}", "its mode is `0644`"),
     (f"- copy: {{{SECRET}, mode: 'u=rw,go=r'}}", "its mode is"),
     (f"- copy: {{{SECRET}, mode: '0640'}}", None),
+    (f"- copy: {{{SECRET}, mode: '0600'}}\n- copy: {{content: a, dest: /etc/app/a, mode: '0644'}}", None),
     (f"- copy: {{{SECRET}, mode: '{{{{ x }}}}'}}", None),
     (f"- copy: {{{SECRET}}}\n- file: {{path: /etc/app/a, mode: '0600'}}", None),
     (f"- copy: {{{SECRET}}}\n- file: {{path: /etc/app/a, state: absent}}", None),

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from hookcheck.api import Effect, Hole, Inspection, ParseError, Problem, Text, Verb, fill, is_known, show
+from hookcheck.api import Effect, Hole, Inspection, ParseError, Problem, Span, Text, Verb, fill, is_known, show
 from hookcheck_rules.written.world_readable_secret.modes import ModeSetting, mode_settings
 from hookcheck_rules.written.world_readable_secret.secrets import secret_at, secret_in, secret_printed_by
 from hookcheck_rules.written.writes import Touch, histories
 
+_RULE = "world-readable-secret"
 # Closed to others on common distributions, or no lasting file.
 _PRIVATE = re.compile(
     r"/(root|home|dev|proc|sys|etc/(ssl/private|sudoers\.d|wireguard|credstore)|var/lib/(etcd|docker|rancher/\w+/server))/"
@@ -26,24 +27,24 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
     activities = inspection.shared(histories)
     settings = [mode_settings(activity) for activity, _ in activities]
     closed = {each.path for own in settings for each in own if each.lets_others("x") is False}
-    scan, reported = cache(secret_in), set()
+    scan = cache(secret_in)
+    found: dict[Span, Problem] = {}
     for (_, files), own in zip(activities, settings, strict=True):
         for path, touches in files.items():
             if touches[-1].effect.change.verb is Verb.DELETE or Hole.SCRATCH.within(path):
                 continue
-            found = ((touch, secret) for touch in touches if (secret := _secret(touch, scan, inspection)))
-            touch, secret = next(found, (None, None))
-            if not touch or any(path.startswith(f"{directory}/") for directory in closed):
-                continue
-            if not (exposure := _exposure(path, touch, own, closed, inspection)):
-                continue
-            effect, how = exposure
-            if effect.span not in reported:
-                reported.add(effect.span)
-                message = f"`{show(path)}` holds {secret}, and every user can read it: {how}"
-                yield Problem(
-                    "world-readable-secret", message, effect.span, effect.via, stage=effect.stage, causes=(effect,)
-                )
+            for touch in touches:
+                secret = _secret(touch, scan, inspection)
+                if not secret or any(path.startswith(f"{directory}/") for directory in closed):
+                    continue
+                if exposure := _exposure(path, touch, own, closed, inspection):
+                    effect, how = exposure
+                    message = f"`{show(path)}` holds {secret}, and every user can read it: {how}"
+                    found.setdefault(
+                        effect.span,
+                        Problem(_RULE, message, effect.span, effect.via, stage=effect.stage, causes=(effect,)),
+                    )
+    yield from found.values()
 
 
 def _secret(touch: Touch, scan: Callable[[str], str | None], inspection: Inspection) -> str | None:
@@ -88,6 +89,10 @@ def _exposure(
 ) -> tuple[Effect, str] | None:
     """The step that leaves the file readable, and how."""
     deciding = [each for each in settings if each.applies_to(path) and each.lets_others("r") is not None]
+    # A later step that writes the file anew gives its mode to other content.
+    deciding = [
+        each for each in deciding if each.position <= touch.position or each.effect.change.verb is not Verb.WRITE
+    ]
     if deciding:
         last = deciding[-1]
         return (last.effect, f"its mode is `{last.spelling}`") if last.lets_others("r") else None
