@@ -101,6 +101,9 @@ UNSET = """
 """
 MISSING = """
     ./setup.sh ⇒ ./setup.sh
+    cat a.yaml | kubectl apply -f - ⇒ a.yaml
+    envsubst < a.yaml | kubectl apply -f - ⇒ a.yaml
+    python3 "$PWD/a.py" ⇒ a.py
     bash lib/setup.sh ⇒ lib/setup.sh
     D=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd); source "$D/lib.sh" ⇒ lib.sh
     D=$(dirname "$(readlink -f "$0")"); kubectl apply -f "$D/a.yaml" ⇒ a.yaml
@@ -171,6 +174,9 @@ COPY = "{copy: {dest: /opt/a.sh, content: 'echo a'%s}}"
         ("{shell: 'set -u; echo $ZONE'}", ["unset-shell-variable"]),
         ("{shell: 'set -u; echo $ZONE', environment: {ZONE: a}}", []),
         ("{shell: 'set -u; echo $ZONE', environment: '{{ settings }}'}", []),
+        ("{shell: 'set -u; {% if a %}v=1;{% endif %} ls; {% if a %}echo $v{% endif %}'}", []),
+        ("{template: {src: a.j2, dest: /opt/a.sh}}", ["shell-syntax-error"]),
+        ("{copy: {src: a.sh, dest: /usr/bin/a, mode: u=rw}}, {command: a b}", ["not-executable"]),
         ("{script: a.sh}", ["unset-shell-variable"]),
         ("{script: a.sh one}", []),
         ("{command: 'bash {{ playbook_dir }}/b.sh', delegate_to: localhost}", ["missing-project-file"]),
@@ -183,6 +189,7 @@ COPY = "{copy: {dest: /opt/a.sh, content: 'echo a'%s}}"
 )
 def test_tasks(tmp_path, tasks, rules):
     files = {"site.yml": f"- hosts: all\n  tasks: [{tasks}]\n", "a.sh": "#!/bin/sh\nset -u\necho $1\n"}
+    files["a.j2"] = "#!/bin/sh\n{% if a %}\nls\n{% endif %}\nif true; then\nls\n"
     assert [each.rule for each in found(tmp_path, files, "site.yml")] == rules
 
 

@@ -56,6 +56,8 @@ class Execution:
         """One simple command that is neither a function nor a builtin."""
         self.uses.command(argv, site, streams.cwd)
         name = argv[0].rpartition("/")[2]
+        if installed := self._installed(argv[0]):
+            self.uses.file(installed, "executes", site, streams.cwd)
         if name in _SHELLS:
             self.uses.options = "".join(word[1:] for word in takewhile(_SHORT_OPTIONS.fullmatch, argv[1:]))
         result = self._command(argv, site, streams)

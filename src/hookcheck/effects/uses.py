@@ -15,11 +15,14 @@ from hookcheck.effects.shell.result import Streams
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.holes import is_known, sole_hole
 from hookcheck.model.source import FileText, Span, Text
-from hookcheck.syntax.files import normal
+from hookcheck.syntax.files import YAML_SUFFIXES, normal
 from hookcheck.syntax.modes import is_executable
 
 _EXPORTS_UNSEEN = re.compile(r"(?:^|[\s;])(?:source|\.|eval|set -\w*a\w*|export \W*\$\S*)\s|allexport", re.MULTILINE)
 _SHEBANG_OPTIONS = re.compile(r"#![^\n]*?sh[ \t]+-(\w+)")
+_ALTERNATIVE = re.compile(r"\{%[-+]?\s*(?:else|elif|include|if not)\b")
+_LEAVES_PROJECT = re.compile(r"\b(?:cd|pushd)\b(?![ \t]+[\w.][\w./-]*(?:[\s;]|$))")
+_DATA = (*YAML_SUFFIXES, ".json", ".tpl", ".tmpl")
 _FILE_OPTIONS = {"kubectl": ("-f", "--filename", "-k", "--kustomize"), "helm": ("-f", "--values")}
 _READING = {"apply", "create", "replace", "delete", "diff", "install", "upgrade", "template"}
 
@@ -52,7 +55,7 @@ class Uses:
             given, is_open = outer.environment, outer.has_open_environment or bool(_EXPORTS_UNSEEN.search(outer.text))
         in_shebang = _SHEBANG_OPTIONS.match(text) if uses_shebang else None
         is_inline = caller not in ("", "shell", "raw") or (site.deferred and not text.startswith("#!"))
-        is_rough = isinstance(text, Sketch) or (is_inline and not is_known(text)) or self._is_edited(text)
+        is_rough = self._is_rough(text) or (is_inline and not is_known(text))
         sourced: dict[Span, tuple[Text, ...]] = {}
         script = ScriptRun(
             text,
@@ -84,19 +87,26 @@ class Uses:
         for text in texts:
             if text not in sourced.get(site.span, ()):
                 sourced[site.span] = (*sourced.get(site.span, ()), text)
-                is_rough = isinstance(text, Sketch) or self._is_edited(text)
+                is_rough = self._is_rough(text)
                 script = ScriptRun(text, outer.shell, inside.via, outer.stage, is_sourced=True, is_rough=is_rough)
                 self._record.script_runs.append(script)
 
     def left_behind(self, text: Text, shell: str) -> None:
         """A script that the hook writes, and does not run itself."""
         if not any(script.text is text for script in self._record.script_runs):
-            is_rough = isinstance(text, Sketch) or self._is_edited(text)
+            is_rough = self._is_rough(text)
             script = ScriptRun(text, shell, stage=self._record.stage, uses_shebang=True, is_rough=is_rough)
             in_shebang = _SHEBANG_OPTIONS.match(text)
             self._record.script_runs.append(replace(script, options=in_shebang[1] if in_shebang else ""))
 
-    def _is_edited(self, text: Text) -> bool:
+    def _is_rough(self, text: Text) -> bool:
+        """Without an `else`, a template's sketch is what it gives when all its conditions hold."""
+        if isinstance(text, Sketch):
+            first, last = text.span(), text.span(len(text) - 1)
+            lines = self._record.files.glance(first.path).split("\n") if self._record.files.is_file(first.path) else []
+            source = "\n".join(lines[first.line - 1 : last.line] if first.path.suffix in YAML_SUFFIXES else lines)
+            if "{%" not in source or _ALTERNATIVE.search(source):
+                return True
         paths = {path for path, (texts, _) in self._record.written.items() if any(each is text for each in texts)}
         return bool(paths) and any(
             effect.change.name in paths
@@ -106,14 +116,23 @@ class Uses:
         )
 
     def command(self, argv: Sequence[str], site: Site, cwd: str) -> None:
-        is_the_hook = self.starts_in_project and not self._open  # Its loader has looked for it.
-        if "/" in argv[0] and not is_the_hook:
+        if "/" in argv[0]:
             self.file(argv[0], "executes", site, cwd)
+        elif argv[0] in ("python", "python3") and argv[1:] and argv[1].endswith(".py"):
+            self.file(argv[1], "runs", site, cwd)
+        elif argv[0] == "cat":
+            for path in argv[1:]:
+                self.data(path, site, cwd)
         if (names := _FILE_OPTIONS.get(argv[0].rpartition("/")[2])) and _READING.intersection(argv):
             for name, value in parse(argv[1:], " ".join(names)).given:
                 for path in value.split(",") if name in names and value and "://" not in value else ():
                     if path != "-" and not re.search(r"[*?]|^[\w-]+\.(com|io|org)/", path):
                         self.file(path, "reads", site, cwd)
+
+    def data(self, path: str, site: Site, cwd: str) -> None:
+        """A file that is read into a pipe. Only the kinds that are applied count."""
+        if path.endswith(_DATA) and "*" not in path:
+            self.file(path, "reads", site, cwd)
 
     def printed(self, name: str, operand: str, outputs: Sequence[str], site: Site, cwd: str) -> None:
         """Follows `$0` through `dirname`, `realpath` and `readlink`."""
@@ -124,6 +143,8 @@ class Uses:
         self._places[hole] = known | places if places else None
 
     def file(self, written: str, verb: str, site: Site, cwd: str) -> None:
+        if self.starts_in_project and not self._open and verb != "reads":
+            return  # The hook's own script, which its loader has looked for.
         record, path = self._record, absolute(written, cwd)
         is_own = path in record.written
         candidates = () if is_own or site.deferred else self._candidates(written, site, cwd)
@@ -144,6 +165,8 @@ class Uses:
             return (normal(Path(path)),) if is_inside else ()
         if not first or not all(isinstance(script.text, FileText) for script, _ in self._open):
             return ()
+        if sole_hole(first) == "PWD" and not any(_LEAVES_PROJECT.search(script.text) for script, _ in self._open):
+            first, path = ".", rest
         if is_known(first):  # The working directory is not known.
             bases = dict.fromkeys(base for each in site.directories for base in (each, *each.parents))
             return tuple(normal(base / path) for base in bases if files.is_dir(base))

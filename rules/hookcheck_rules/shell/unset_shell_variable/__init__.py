@@ -8,7 +8,7 @@ from hookcheck_rules.shell.scripts import judge_scripts
 _USUAL = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|SHLVL|LANG|LC_\w+|TERM|PWD|OLDPWD|IFS|PPID|LINENO|OPT(?:ARG|IND|ERR)|REPLY|PS\d|_"
     r"|BASH\w*|E?UID|GROUPS|HOSTNAME|S?RANDOM|SECONDS|EPOCH\w+|(?:OS|HOST|MACH)TYPE|FUNCNAME|PIPESTATUS|SHELLOPTS"
-    r"|DIRSTACK|COPROC\w*|COLUMNS|LINES|SUDO_\w+|SSH_\w+|XDG_\w+"
+    r"|DIRSTACK|COPROC\w*|COLUMNS|LINES|SUDO_\w+|SSH_\w+|XDG_\w+|CI|CI_\w+|GITHUB_\w+"
 )
 _CAUSES = {
     "branch": "is set on only some of the ways here",

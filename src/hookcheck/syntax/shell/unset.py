@@ -231,8 +231,8 @@ class _Walk:
             case tree.CaseClause():
                 end = self._case(statement, state)
             case tree.For():
-                start = self._words(statement.words, state).setting([statement.name])
-                end = self._loop(statement, _topics(statement.words), start, None)
+                entered = self._words(statement.words, state).setting([statement.name])
+                end = self._loop(statement, _topics(statement.words), entered, None)
             case tree.While():
                 start, left = self._run(statement.condition, self._tested(statement.condition, state))
                 end = self._loop(statement, _topics(statement.condition), start, left)
