@@ -15,7 +15,8 @@ def outlines(inspection: Inspection) -> list[Outline]:
 
 def scripts(inspection: Inspection) -> list[list[WrittenCommand]]:
     """For `inspection.shared`: the commands of each script. One that is rendered in several ways is listed once."""
-    texts = {text.span(): text for activity in inspection.activities for text in activity.scripts}
+    runs = (run for activity in inspection.activities for run in activity.script_runs)
+    texts = {run.text.span(): run.text for run in runs if run.text}
     return [written_commands(text) for text in texts.values() if _WORTH_LISTING.search(text)]
 
 

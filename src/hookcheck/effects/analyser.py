@@ -20,7 +20,7 @@ from hookcheck.model.effect import Effect, SwitchedOff
 from hookcheck.model.finding import Problem
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.holes import sole_hole
-from hookcheck.model.source import Hop, Span, Text
+from hookcheck.model.source import Hop, Span
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.refusals import ansible_refusals
@@ -39,7 +39,6 @@ class Analysis:
     switched_off: tuple[SwitchedOff, ...] = ()
     calls: tuple[TaskCall, ...] = ()
     commands: tuple[CommandCall, ...] = ()
-    scripts: tuple[Text, ...] = ()
     script_runs: tuple[ScriptRun, ...] = ()
     file_uses: tuple[FileUse, ...] = ()
 
@@ -140,7 +139,6 @@ class Analyser:
             tuple(record.switched_off),
             tuple(record.calls),
             tuple(record.command_calls),
-            tuple(record.scripts.values()),
             tuple(record.script_runs),
             tuple(record.file_uses),
         )

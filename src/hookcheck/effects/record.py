@@ -75,7 +75,6 @@ class Record:
     problems: list[Problem] = field(default_factory=list)
     calls: list[TaskCall] = field(default_factory=list)
     command_calls: list[CommandCall] = field(default_factory=list)
-    scripts: dict[Span, Text] = field(default_factory=dict)  # The first rendering of each.
     script_runs: list[ScriptRun] = field(default_factory=list)
     file_uses: list[FileUse] = field(default_factory=list)
     reached: set[Span] = field(default_factory=set)

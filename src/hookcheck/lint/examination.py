@@ -50,7 +50,7 @@ def analyser_for(project: Project, plugins: Plugins, focus: Focus | None = None)
 
 def activity_of(hook: Hook, analysis: Analysis, project: Project) -> Activity:
     protected = project.config.protected
-    steps = (analysis.calls, analysis.commands, analysis.scripts, analysis.script_runs, analysis.file_uses)
+    steps = (analysis.calls, analysis.commands, analysis.script_runs, analysis.file_uses)
     return Activity(hook, analysis.effects, protected, analysis.switched_off, *steps)
 
 

@@ -10,7 +10,6 @@ from hookcheck.model.bundle import Hook
 from hookcheck.model.effect import Effect, SwitchedOff
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.settings import Protected
-from hookcheck.model.source import Text
 
 if TYPE_CHECKING:
     from hookcheck.effects.calls import CommandCall, TaskCall
@@ -28,7 +27,6 @@ class Activity:
     switched_off: tuple[SwitchedOff, ...] = ()
     calls: tuple["TaskCall", ...] = ()  # Its tasks, as lint has evaluated them. A run has none.
     commands: tuple["CommandCall", ...] = ()  # The programs that it runs, likewise.
-    scripts: tuple[Text, ...] = ()  # The shell code that it runs, after templating.
     script_runs: tuple["ScriptRun", ...] = ()  # How each is started, sourced or written.
     file_uses: tuple["FileUse", ...] = ()
 

@@ -71,8 +71,6 @@ class Interpreter(Functions):
         """Runs `text` in this shell, as `eval` and `source` do."""
         self._check_depth()
         script = parse(text)
-        if text:
-            self._record.scripts.setdefault(text.span(), text)
         for offset in script.errors[:1]:
             self._record.unseen("shell code that does not parse", self._base._replace(span=text.span(offset)))
         if self._plain and not minds_its_shell(text):
