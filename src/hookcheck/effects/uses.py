@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from hookcheck.effects.commands.options import parse
@@ -25,6 +26,11 @@ _LEAVES_PROJECT = re.compile(r"\b(?:cd|pushd)\b(?![ \t]+[\w.][\w./-]*(?:[\s;]|$)
 _DATA = (*YAML_SUFFIXES, ".json", ".tpl", ".tmpl")
 _FILE_OPTIONS = {"kubectl": ("-f", "--filename", "-k", "--kustomize"), "helm": ("-f", "--values")}
 _READING = {"apply", "create", "replace", "delete", "diff", "install", "upgrade", "template"}
+
+
+@lru_cache(maxsize=64)
+def _exports_unseen(text: str) -> bool:
+    return bool(_EXPORTS_UNSEEN.search(text))
 
 
 class Uses:
@@ -52,7 +58,7 @@ class Uses:
         given = streams.environment
         is_open = self.has_open_environment if given is None else "" in given
         if outer:
-            given, is_open = outer.environment, outer.has_open_environment or bool(_EXPORTS_UNSEEN.search(outer.text))
+            given, is_open = outer.environment, outer.has_open_environment or _exports_unseen(outer.text)
         in_shebang = _SHEBANG_OPTIONS.match(text) if uses_shebang else None
         is_inline = caller not in ("", "shell", "raw") or (site.deferred and not text.startswith("#!"))
         is_rough = self._is_rough(text) or (is_inline and not is_known(text))
