@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hookcheck.api import Activity, Change, CommandCall, Effect, Hole, Inspection, Problem, TaskCall, show
+from hookcheck.api import Activity, Change, CommandCall, Effect, Hole, Inspection, Problem, TaskCall, hole_names, show
 
 RUNNERS = frozenset({"command", "shell", "raw", "script", "expect"})
 _TEARDOWN = re.compile(r"(?<![a-z])(reset|teardown|uninstall|clean(up)?|destroy|remove)(?![a-z])")
@@ -73,6 +73,12 @@ class Step:
 
 def starts_with_hole(text: str) -> bool:
     return text.startswith(tuple(Hole))
+
+
+def lines_of(content: str) -> list[str]:
+    """Without empty ones, and without Ansible's banner, which is a comment although its text is not known."""
+    lines = filter(None, map(str.strip, content.splitlines()))
+    return [line for line in lines if not any("ansible_managed" in name for name in hole_names(line))]
 
 
 def is_scratch(path: str) -> bool:

@@ -122,7 +122,7 @@ def _over_file(steps: Sequence[Step], first: Use, second: Use, uses: Sequence[Us
         deeds = f"{deeds} {path}" if (deeds := clash(earlier, one, later, other)) else ""
     if not deeds:
         return
-    is_scripted = not earlier.module and later.module not in WRITERS
+    is_scripted = not earlier.module and not later.module
     may_be_temporary = is_scripted or other.content == "" or (path.startswith("/proc/") and not later.module)
     if may_be_temporary and (has_work(steps[start + 1 : _start_of(steps, end)]) or _is_read(path, steps[start:end])):
         return

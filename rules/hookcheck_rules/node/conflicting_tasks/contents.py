@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from hookcheck.api import Change, Verb, compile_safe, fill, is_known
-from hookcheck_rules.node.steps import Step, starts_with_hole
+from hookcheck_rules.node.steps import Step, lines_of
 
 WRITERS = frozenset({"copy", "template"})
 _LONGEST_LINE = 500  # For a pattern that the project supplies.
@@ -16,7 +16,9 @@ def clash(first: Step, one: Change, second: Step, other: Change) -> str:
         differ = _differ(one.content, other.content) and _names_file(first, one) and _names_file(second, other)
         return "write different content to" if differ else ""
     if one.verb is Verb.WRITE:  # A script may well write a file and then adjust it: it reports no change.
-        return "write and then edit" if first.module in WRITERS and _alters(second, other, one.content) else ""
+        is_declared = first.module in WRITERS or (not first.module and bool(second.module))
+        content = None if one.content and _is_unknown(one.content) else one.content
+        return "write and then edit" if is_declared and _alters(second, other, content) else ""
     if other.verb is Verb.WRITE:
         is_lost = other.content is not None and (second.module in WRITERS or not second.module)
         return "edit and then overwrite" if is_lost and _alters(first, one, other.content) else ""
@@ -35,9 +37,14 @@ def clash(first: Step, one: Change, second: Step, other: Change) -> str:
 
 
 def _differ(one: str | None, other: str | None) -> bool:
-    if one is None or other is None or starts_with_hole(one) or starts_with_hole(other):
+    """Text that is wholly unknown may equal any."""
+    if one is None or other is None or _is_unknown(one) or _is_unknown(other):
         return False
     return fill(one, "").strip() != fill(other, "").strip()
+
+
+def _is_unknown(text: str) -> bool:
+    return not is_known(text) and not fill(text, "").strip()
 
 
 def _names_file(step: Step, change: Change) -> bool:
@@ -47,7 +54,7 @@ def _names_file(step: Step, change: Change) -> bool:
 
 
 def _lines(text: str) -> list[str]:
-    return [re.sub(r"\s+", "", line) for line in text.splitlines() if line.strip()]
+    return [re.sub(r"\s+", "", line) for line in lines_of(text)]
 
 
 def _matching(pattern: str, text: str) -> list[str]:
@@ -84,12 +91,12 @@ def _may_hold(lines: list[str], wanted: str, *, is_whole: bool) -> bool:
 
 def _displaces(step: Step, edit: Change, line: str | None) -> bool:
     """Whether the edit removes or replaces `line`."""
-    if not line or not is_known(line) or edit.content is None or not is_known(edit.content):
+    if not line or edit.content is None or _is_unknown(line) or _is_unknown(edit.content):
         return False
     if not edit.content:
         return bool(_matching(edit.removes, line))
     if step.module == "replace":
         is_plain = "\\" not in edit.content and step.args.keys().isdisjoint(("before", "after"))
         return is_plain and edit.content not in line and bool(_matching(step.text("regexp"), line))
-    is_other_line = step.module == "lineinfile" and not step.flag("backrefs") and edit.content != line
+    is_other_line = step.module == "lineinfile" and not step.flag("backrefs") and _differ(edit.content, line)
     return is_other_line and bool(_matching(step.text("regexp", "regex"), line))

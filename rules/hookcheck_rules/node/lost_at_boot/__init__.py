@@ -44,7 +44,7 @@ def _losses(step: Step, bundle: Provisions) -> Iterator[Loss]:
     elif step.program == "mount" and (point := _mount_point(step)) and not _keeps_mount(point, bundle):
         yield "mounts {}, and nothing mounts it at the next boot", point, "Add it to /etc/fstab, or write a mount unit."
     for module in _loaded(step):
-        if is_known(module) and not _keeps_module(module, bundle):
+        if not _keeps_module(module, bundle):
             message = "loads {} into the kernel, and nothing does so at the next boot"
             yield message, module, "List each module in a `.conf` file in /etc/modules-load.d."
     for change in step.changes:
@@ -108,6 +108,9 @@ def _loaded(step: Step) -> list[str]:
 
 
 def _keeps_module(module: str, bundle: Provisions) -> bool:
+    if not is_known(module):
+        is_listed = bundle.writes(_MODULE_LISTS) or any("persistent" in step.args for step in bundle.steps)
+        return is_listed or bundle.may_set(_MODULE_LISTS, "modprobe")
     either_spelling = "[-_]".join(map(re.escape, re.split("[-_]", module)))
     name = rf"(?<![\w-]){either_spelling}(?![\w-])"
     for step in bundle.steps:
@@ -120,7 +123,7 @@ def _keeps_module(module: str, bundle: Provisions) -> bool:
 
 def _kernel_setting(change: Change, bundle: Provisions) -> Iterator[Loss]:
     path = change.name
-    if not path.startswith(("/proc/sys/", "/sys/kernel/mm/")) or not is_known(path):
+    if not path.startswith(("/proc/sys/", "/sys/kernel/mm/")):
         return
     places = {each.source.span for each in bundle.steps if any(other.name == path for other in each.changes)}
     values = {other.content for other in bundle.changes if other.name == path}
@@ -137,6 +140,8 @@ def _kernel_setting(change: Change, bundle: Provisions) -> Iterator[Loss]:
             )
         return
     key = path.removeprefix("/proc/sys/").replace("/", ".")
+    if not is_known(key) and (bundle.uses("sysctl") or bundle.writes(_SYSCTL_FILES)):
+        return
     pattern = "[./]".join(rf"(?:{re.escape(part)}|\*)" for part in key.split(".")) + r"(?![\w-])"
     is_by_module = any(each.module == "sysctl" and each.text("name", "key") == key for each in bundle.steps)
     if not (_TRIGGERS.search(key) or is_by_module or bundle.may_set(_SYSCTL_FILES, pattern)):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from hookcheck.api import Change, Inspection, Resource, Verb, fill, is_known
-from hookcheck_rules.node.steps import Step, is_scratch, sequences, starts_with_hole
+from hookcheck_rules.node.steps import Step, is_scratch, lines_of, sequences, starts_with_hole
 
 _READ_AT_BOOT = re.compile(r"/systemd/|/rc\.(local|d/)|/init\.d/|/cron|/udev/|/tmpfiles\.d/|grub|/tuned/|/cloud/")
 _UNSEEN_CODE = re.compile(r"script|include|role|playbook|tasks")
@@ -49,12 +49,15 @@ class Provisions:
     def uses(self, module: str) -> bool:
         return any(step.module == module for step in self.steps)
 
+    def writes(self, place: str) -> bool:
+        return any(re.search(place, change.name) and change.content for change in self.files)
+
     def may_set(self, place: str, setting: str) -> bool:
         """Whether a file that matches `place`, or code that runs at boot, may hold `setting`. Both are patterns."""
         for change in self.files:
             content = change.content
             is_unknown = content is None and change.verb is not Verb.CREATE
-            is_open = is_unknown or any(starts_with_hole(line.strip()) for line in (content or "").splitlines())
+            is_open = is_unknown or any(map(starts_with_hole, lines_of(content or "")))
             is_there = bool(re.search(place, change.name))
             is_anywhere = starts_with_hole(change.name)
             if is_open and (is_there or (is_anywhere and not is_known(posixpath.basename(change.name)))):

@@ -11,7 +11,7 @@ _RPM = frozenset({"yum", "dnf", "dnf5", "zypper"})
 # A distribution enables these, or starts them on demand.
 _PRESET = re.compile(
     r"systemd-.*|ssh|sshd|crond?|chronyd?|auditd|rsyslog|dbus|firewalld|ufw|tuned|irqbalance|NetworkManager|network(ing)?"
-    r"|apparmor|udev|multipathd|iscsid?|rpcbind|rpc-statd|lvm2-.*|getty.*|sssd|procps|kmod|snapd|fstrim|logrotate|cloud-.*"
+    r"|apparmor|udev|multipathd|rpcbind|rpc-statd|lvm2-.*|getty.*|sssd|procps|kmod|snapd|fstrim|logrotate|cloud-.*"
 )
 _OF_A_NODE = re.compile(r"kubelet|containerd|docker|crio|etcd|k[03]s.*|rke2.*")  # Whoever installed them enabled them.
 
@@ -31,10 +31,15 @@ def is_left_disabled(step: Step, unit: str, verb: Verb, bundle: Provisions) -> b
     packages = [each for each in bundle.changes if each.resource is Resource.PACKAGE and each.verb is Verb.CREATE]
     if packages:  # A Debian package enables its service, and an RPM does not.
         is_debian = any(each.module in ("apt", "package") or each.program.startswith("apt") for each in bundle.steps)
-        is_brought = any(each.name.startswith(stem.removesuffix("d")) for each in packages)
+        is_brought = any(_letters(each.name).startswith(_letters(stem).removesuffix("d")) for each in packages)
         return bool(installers) and is_brought and not is_debian and not _is_pulled_in(stem, bundle)
     is_revival = bool(step.source.guards) or _OF_A_NODE.fullmatch(stem)
     return not is_revival and not _is_pulled_in(stem, bundle)
+
+
+def _letters(name: str) -> str:
+    """The package `cri-o` brings the service `crio`."""
+    return name.replace("-", "")
 
 
 def _is_decided(stem: str, bundle: Provisions) -> bool:

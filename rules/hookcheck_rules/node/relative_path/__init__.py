@@ -77,10 +77,10 @@ def _command_arguments(step: Step) -> Iterator[tuple[str, str]]:
 
 
 def _is_relative(path: str) -> bool:
-    """Ansible expands `~` and environment variables. Who writes `./` means it."""
-    is_anchored = path.lstrip().startswith(("/", "~", "$", "./", "../")) or starts_with_hole(path.lstrip())
+    """Ansible expands `~` and environment variables. Who writes `./a` or `.kube` means the login directory."""
+    is_anchored = path.lstrip().startswith(("/", "~", "$", ".")) or starts_with_hole(path.lstrip())
     is_list = path.lstrip().startswith("[")  # As text, which Ansible reads back as a list.
-    return path not in ("", ".") and not (is_anchored or is_list or "://" in path)
+    return bool(path) and not (is_anchored or is_list or "://" in path)
 
 
 def _problem(step: Step, quoted: str, path: str) -> Problem:
