@@ -116,6 +116,8 @@ class Bundle:
     values_schema: Schema | None = None  # What a case's values must satisfy.
     idle: tuple[Idle, ...] = ()
     details: object = None  # What else this format's runner needs to know, in a type of the format's own.
+    # The versions of ansible-core that its platform may run it with. Empty if the operator chooses.
+    ansible_cores: tuple[str, ...] = field(default=(), kw_only=True, metadata={"internal": True})
     # The `Format` that loaded it, and what from. Discovery sets them, and they are not for plugins.
     kind: object = field(default=None, compare=False, repr=False, kw_only=True, metadata={"internal": True})
     claim: object = field(default=None, compare=False, repr=False, kw_only=True, metadata={"internal": True})

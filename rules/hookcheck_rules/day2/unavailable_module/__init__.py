@@ -1,4 +1,3 @@
-import json
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -6,6 +5,7 @@ from typing import Any
 
 from hookcheck.api import Inspection, Problem, Severity, listed, nearest
 from hookcheck.formats.day2.releases import PACKAGES, cores_for
+from hookcheck_rules import tables
 from hookcheck_rules.day2.modules import outline_of
 
 _RULE = "unavailable-module"
@@ -48,8 +48,11 @@ def _is_plugin(path: Path, module: Path) -> bool:
 
 
 def _absent_options(module: str, args: dict[str, Any], cores: Sequence[str]) -> dict[str, str]:
-    absent = _catalogue()["absent_options"]
-    return {core: name for core in cores for name in absent[core].get(module, "").split() if name in args}
+    """An option that no release has is for `invalid-option`."""
+    full_name = f"{_BUILTIN}.{module}"
+    known = {core: tables.options(full_name, tables.release_with(core)) for core in cores}
+    lacked = ((core, name) for core in cores for name in sorted(map(str, args)) if name not in known[core])
+    return {core: name for core, name in lacked if known[core] and tables.depends_on_core(full_name, name)}
 
 
 def _remedy(short: str, collection: str, core: str) -> str:
@@ -64,10 +67,5 @@ def _remedy(short: str, collection: str, core: str) -> str:
 
 @cache
 def _modules(core: str, collection: str) -> frozenset[str]:
-    modules = _catalogue()["modules"]
-    return frozenset(name for group in ("both", core) for name in modules[group].get(collection, "").split())
-
-
-@cache
-def _catalogue() -> Any:
-    return json.loads(Path(__file__).with_name("ansible_modules.json").read_text(encoding="utf-8"))
+    release = tables.release_with(core)
+    return frozenset(name for name, releases in tables.names(collection, "module").items() if releases & release)

@@ -6,6 +6,7 @@ from hookcheck.formats.day2.details import ModuleDetails
 from hookcheck.formats.day2.metadata import METADATA, read_metadata
 from hookcheck.formats.day2.playbook import playbook_problems
 from hookcheck.formats.day2.recognition import ArchiveClaim, ObjectsClaim
+from hookcheck.formats.day2.releases import cores_for
 from hookcheck.formats.day2.schema import read_schema
 from hookcheck.hookspecs import Claim
 from hookcheck.loading.named import additions
@@ -59,4 +60,5 @@ def _module(claim: Claim, project: Project) -> Bundle:
             details = ModuleDetails(as_run, written if isinstance(written, Map) else None)
 
     plans = () if fatal else applied(hooks[0])
-    return Bundle(module, "day2", (*hooks, *added.hooks), plans, (*fatal, *remarks), schema, details=details)
+    bundle = Bundle(module, "day2", (*hooks, *added.hooks), plans, (*fatal, *remarks), schema, details=details)
+    return replace(bundle, ansible_cores=cores_for(module, project.config))

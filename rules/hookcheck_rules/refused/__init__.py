@@ -1,0 +1,1 @@
+"""What Ansible would refuse."""

@@ -1,0 +1,88 @@
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from hookcheck.api import Inspection, Jinja, Problem, Severity
+from hookcheck_rules import tables
+from hookcheck_rules.refused.own import own_of
+from hookcheck_rules.refused.plugins import unresolved
+
+if TYPE_CHECKING:
+    from jinja2 import nodes
+
+# Filters and functions that are given a plugin's name: its kind, and the place of that argument.
+_NAMING = {
+    **{"map": ("filter", 0), "select": ("test", 0), "reject": ("test", 0)},
+    **{"selectattr": ("test", 1), "rejectattr": ("test", 1)},
+}
+_LOOKUPS = ("lookup", "query", "q")
+_CANDIDATES = {
+    "filter": re.compile(r"""(?:\||\bfilter\s|\bmap\s*\(\s*['"])\s*(?=([\w.]+))"""),
+    "test": re.compile(r"""(?:\bis\s+(?:not\s+)?|(?:select|reject)(?:\s*\(|attr\s*\([^,]*,)\s*['"])([\w.]+)"""),
+    "lookup": re.compile(r"""\b(?:lookup|query|q)\s*\(\s*['"]([\w.]+)"""),
+}
+
+
+def inspect(inspection: Inspection) -> Iterator[Problem]:
+    seen = set()
+    for outline in filter(None, map(inspection.outline, inspection.bundle.hooks)):
+        used = [(jinja, True) for task in (*outline.tasks, *outline.handlers) for jinja in task.jinja]
+        defined = [(jinja, False) for variable in outline.variables for jinja in variable.jinja]
+        for jinja, is_evaluated in (*used, *defined):
+            if id(jinja.text) in seen or not _is_in_doubt(str(jinja.text)) or jinja.tree is None:
+                continue
+            seen.add(id(jinja.text))
+            for kind, name, line in _uses(jinja):
+                # A role that is out of sight may bring plugins.
+                is_open = not outline.complete and not inspection.bundle.ansible_cores
+                fault = unresolved(kind, name, inspection, may_be_foreign=is_open)
+                if fault and not is_open and inspection.shared(own_of).looks_outside(kind):
+                    fault = unresolved(kind, name, inspection)
+                if fault:
+                    severity = fault.severity if is_evaluated and not jinja.is_guess else Severity.WARNING
+                    span = jinja.span(line, name)
+                    yield Problem("unknown-filter", fault.message, span, remedy=fault.remedy, severity=severity)
+
+
+def _is_in_doubt(text: str) -> bool:
+    """Spares most texts the walk through their trees."""
+    if "|" not in text and "(" not in text and "is" not in text and "filter" not in text:
+        return False
+    return any(not _everywhere(kind).issuperset(pattern.findall(text)) for kind, pattern in _CANDIDATES.items())
+
+
+@cache
+def _everywhere(kind: str) -> frozenset[str]:
+    every = tables.shipping(tables.BUILTIN)
+    return frozenset(name for name, releases in tables.names(tables.BUILTIN, kind).items() if releases == every)
+
+
+def _uses(jinja: Jinja) -> list[tuple[str, str, int]]:
+    """The kind, the name and the first line of each plugin, unless the text tests whether it exists."""
+    from jinja2 import nodes
+
+    found: dict[tuple[str, str], int] = {}
+    tested = set()
+    for node in jinja.tree.find_all((nodes.Filter, nodes.Test, nodes.Call)) if jinja.tree else ():
+        assert isinstance(node, nodes.Filter | nodes.Test | nodes.Call)
+        if isinstance(node, nodes.Test) and node.name in ("filter", "test") and isinstance(node.node, nodes.Const):
+            tested.add((node.name, node.node.value))
+        for use in _named_by(node):
+            found.setdefault(use, node.lineno)
+    return [(*use, line) for use, line in found.items() if use not in tested and use[1] not in _everywhere(use[0])]
+
+
+def _named_by(node: "nodes.Filter | nodes.Test | nodes.Call") -> Iterator[tuple[str, str]]:
+    from jinja2 import nodes
+
+    if isinstance(node, nodes.Call):
+        naming = ("lookup", 0) if getattr(node.node, "name", "") in _LOOKUPS else None
+    else:
+        yield "filter" if isinstance(node, nodes.Filter) else "test", node.name
+        naming = _NAMING.get(node.name)
+    if naming:
+        kind, index = naming
+        for argument in node.args[index : index + 1]:
+            if isinstance(argument, nodes.Const) and isinstance(argument.value, str) and "{{" not in argument.value:
+                yield kind, argument.value
