@@ -69,8 +69,8 @@ def _plugins(files):
 def _routes(files):
     source = files.get("meta/runtime.yml") or files.get("config/ansible_builtin_runtime.yml") or b""
     routing = (yaml.load(source, yaml.CSafeLoader) or {}).get("plugin_routing") or {}
-    modules = routing.get("modules") or {}
     for section, kind in _KINDS.items():
         for name, route in (routing.get(section) or {}).items():
-            if section != "action" or (name not in modules and "meta/runtime.yml" not in files):
+            # Only the routes of actions say what became of these two. Tasks do not name the other actions.
+            if section != "action" or (name in ("yum", "include") and "meta/runtime.yml" not in files):
                 yield kind, name, route or {}

@@ -25,7 +25,7 @@ _ADDED = {
     "command": [("required_one_of", _FREE_FORM, "cmd", "argv")],
     "copy": [("mutually_exclusive", "src", "content"), ("required_one_of", "src", "content")],
     "debug": [("mutually_exclusive", "msg", "var")],
-    "dnf": [("option", "use"), ("option", "use_backend")],
+    "dnf": [("option", "use")],
     "import_role": [("alias", "role", "name"), ("option", "role"), ("option", _FREE_FORM)],
     "import_tasks": [("option", "file")],
     "include_role": [("alias", "role", "name"), ("option", "role"), ("option", _FREE_FORM)],
@@ -89,7 +89,8 @@ def _options(source, release):
     doc = stated["docs"].get("DOCUMENTATION", {"options": {}, "extends": []})
     fragments = [*doc["extends"], *(["files"] if b"add_file_common_args=True" in source else [])]
     options = {}
-    for name, traits in (*(each for name in fragments for each in _fragment(name, release)), *doc["options"].items()):
+    shared = [each for fragment in fragments for each in _fragment(fragment, release)]
+    for name, traits in (*shared, *doc["options"].items()):
         key = _FREE_FORM if name in ("free_form", "free-form") else name
         options[key] = options.get(key, {}) | traits
     for name, specs in stated["arguments"].items():

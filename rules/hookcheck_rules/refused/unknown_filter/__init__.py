@@ -13,8 +13,11 @@ if TYPE_CHECKING:
 
 # Filters and functions that are given a plugin's name: its kind, and the place of that argument.
 _NAMING = {
-    **{"map": ("filter", 0), "select": ("test", 0), "reject": ("test", 0)},
-    **{"selectattr": ("test", 1), "rejectattr": ("test", 1)},
+    "map": ("filter", 0),
+    "select": ("test", 0),
+    "reject": ("test", 0),
+    "selectattr": ("test", 1),
+    "rejectattr": ("test", 1),
 }
 _LOOKUPS = ("lookup", "query", "q")
 _CANDIDATES = {
