@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from hookcheck.lint import discover, external
+from hookcheck.lint.examination import examine
 from hookcheck.lint.external import tool
 from hookcheck.lint.external.ansible_settings import AnsibleLintSettings
 from hookcheck.lint.external.targets import FileKind, targets_of
@@ -25,7 +26,9 @@ PLUGIN = "kubeadm.plugins.d/os/pre_run/a.yml"
 
 def run(root, *names, **options):
     project = Project.open(root)
-    return external.run(names, discover([], project, Plugins.load()).bundles, project, **options)
+    bundles = discover([], project, Plugins.load()).bundles
+    ours = examine(bundles, project, Plugins.load(), keeps_scripts=True) if "shellcheck" in names else None
+    return external.run(names, bundles, project, ours=ours, **options)
 
 
 def said(root, result):
@@ -202,18 +205,19 @@ def test_what_a_linter_cannot_be_given_is_noted(tmp_path):
 @pytest.mark.parametrize(
     ("program", "expected"),
     [
-        (None, "pip install"),
+        (None, "pip install|apt-get install shellcheck"),
         ("#!/no/such/python\n", "could not be started"),
         ("#!/bin/sh\necho 'ImportError: gone' >&2; exit 1\n", "ImportError: gone"),
         ("#!/bin/sh\nkill -KILL $$\n", "exit code -9"),
         ("#!/bin/sh\necho nonsense\n", "nonsense"),
-        ("#!/bin/sh\n", "yamllint checked no file|ansible-lint gave no usable result"),
+        ("#!/bin/sh\n", "yamllint checked no file|ansible-lint gave no usable result|shellcheck gave no"),
     ],
 )
 def test_a_linter_that_does_not_work_is_a_failure(tmp_path, installed, name, program, expected):
     if program:
         write(installed, {name: program}).joinpath(name).chmod(0o755)
-    (failure,) = run(write(tmp_path, module("m")), name).failures
+    files = module("m") | {"m/main.yaml": "- hosts: all\n  tasks: [{shell: ls}]\n"}
+    (failure,) = run(write(tmp_path, files), name).failures
     assert any(text in str(failure) for text in expected.split("|"))
     assert summary(Report((), (), failures=(failure,))).endswith(": 1 linter failure.")
 
