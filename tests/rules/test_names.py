@@ -30,7 +30,7 @@ TASKS = [
     ("- shell: {cmd: 'echo ${#HOME}'}", "error", "comment"),
     ("- shell: !unsafe echo '{{.State}}' chdir=/", None, ""),
     ("- shell: echo '{% raw %}{{.State}}{% endraw %}'", None, ""),
-    ("- {name: '{{ 1 + }}', debug: {}}", None, ""),
+    ("- {name: '{{ 1 + }}', debug: {}}", "error", "`name`"),
     (r"""- debug: {msg: '{{ "C:\users" }}'}""", None, ""),
     ("- {debug: {msg: '{{ a }}'}, vars: {a: '{{ 1 + }}'}}", "error", "`a`"),
     ("- template: {src: open.j2, dest: /tmp/out}", "error", "open.j2"),
@@ -145,6 +145,12 @@ PROJECTS = [
     (module("m", "- debug: {msg: '{{ valued.a | default(1) }}'}"), "warning", "valued"),
     (module("m", "- {debug: {msg: '{{ a }}'}, vars: {a: '{{ value.a | default(1) }}'}}"), "warning", "`value`"),
     (module("m", "- debug: {msg: '{{ other | default(1) }}'}"), None, ""),
+    (
+        role("a", "- template: {src: '{{ kind }}.j2', dest: /a}\n" + PROBE)
+        | {"roles/a/templates/b.j2": "{{ probe.rc }}"},
+        None,
+        "",
+    ),
     (GO | site("a"), None, ""),
     (NO_HANDLER, "warning", "`Go`"),
     (NO_HANDLER | site("a"), "error", "`Go`"),

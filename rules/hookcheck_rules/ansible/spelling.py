@@ -1,7 +1,10 @@
 """Whether two names are one name, typed in two ways."""
 
 import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache, reduce
 from itertools import takewhile
+from operator import xor
 
 _DIGITS = re.compile(r"\d+")
 _LONG_WORD = 8  # Letters. It may have two wrong.
@@ -30,6 +33,31 @@ def is_kin(name: str, known: str) -> bool:
     if name == known or abs(len(name) - len(known)) > 2:
         return False
     return is_slip(name, known) or _stems(name) == _stems(known)
+
+
+def lookalikes(name: str, known: Mapping[int, list[str]]) -> list[str]:
+    """A quick sieve, which keeps all of a name's kin. `known` comes from `by_letters`."""
+    letters = _letters(name)
+    return [
+        each
+        for others, names in known.items()
+        if (letters ^ others).bit_count() <= 4
+        for each in names
+        if abs(len(each) - len(name)) <= 2
+    ]
+
+
+def by_letters(names: Iterable[str]) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
+    for name in sorted(names):
+        found.setdefault(_letters(name), []).append(name)
+    return found
+
+
+@lru_cache(maxsize=8192)
+def _letters(name: str) -> int:
+    """One bit for each character that it has an odd number of, so a wrong letter changes at most two."""
+    return reduce(xor, (1 << ord(character) % 128 for character in name.lower()), 0)
 
 
 def is_renaming(name: str, known: str) -> bool:

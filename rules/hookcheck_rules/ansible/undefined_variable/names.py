@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hookcheck.api import Jinja, Outline, Problem, Read
 from hookcheck_rules.ansible.mentions import Mentions
-from hookcheck_rules.ansible.spelling import is_kin, is_renaming, is_slip
+from hookcheck_rules.ansible.spelling import by_letters, is_kin, is_renaming, is_slip, lookalikes
 
 from .provided import ANSIBLE, OPEN_PREFIXES
 
@@ -34,7 +34,7 @@ def unknown_names(
             for read in (read for read in task.reads if read.assured == len(read.path) == 1):
                 if any(re.search(rf"\b{read.name} is (?:not |un)?defined", piece.text) for piece in task.jinja):
                     unknown.pop(read.name, None)
-    known = sorted(defined | ANSIBLE) if unknown else []
+    known = by_letters(defined | ANSIBLE) if unknown else {}
     needed = [name for name, reads in unknown.items() if _is_needed(name, reads)]
     for name, reads in unknown.items():
         is_needed = name in needed
@@ -56,9 +56,9 @@ def _is_needed(name: str, reads: list[Read]) -> bool:
     return not name.startswith(OPEN_PREFIXES) and not any(read.guarded for read in reads)
 
 
-def _misspelling(name: str, known: list[str], *, is_needed: bool) -> str:
+def _misspelling(name: str, known: dict[int, list[str]], *, is_needed: bool) -> str:
     is_close = is_kin if is_needed or name.startswith("ansible_") else is_slip
-    meant = next((each for each in known if abs(len(each) - len(name)) <= 2 and is_close(name, each)), None)
+    meant = next((each for each in lookalikes(name, known) if is_close(name, each)), None)
     return f"Did you mean `{meant}`?" if meant else ""
 
 
@@ -106,6 +106,6 @@ def _leftover(name: str, reads: list[Read], outline: Outline, mentions: Mentions
             if is_renaming(name, other) and not mentions.readers(other):
                 return f"Did you mean `{other}`, which nothing reads?"
     is_declared = bool(outline.plays and outline.variables) and inputs <= _MOST_INPUTS
-    if name.startswith("_") or is_declared:
+    if re.match("_[a-z]", name) or is_declared:
         return "Define it. If the deployer must supply it, say so in the README or check it with `assert`."
     return ""

@@ -20,7 +20,7 @@ def set_too_late(outline: Outline, given: frozenset[str], mentions: Mentions) ->
     for position, task in enumerate(outline.tasks):
         for read in filter(_is_bare, task.reads if _evaluates(task) else ()):
             name = read.name
-            if first.get(name, -1) < position or name in elsewhere:
+            if first.get(name, -1) < position or name in elsewhere or _is_guessed(read, task):
                 continue
             setter = outline.tasks[first[name]]
             if _comes_after(setter, task, name, outline) and mentions.definers(name) <= {setter.file}:
@@ -32,7 +32,7 @@ def set_too_late(outline: Outline, given: frozenset[str], mentions: Mentions) ->
 def _comes_after(setter: Task, user: Task, name: str, outline: Outline) -> bool:
     is_result = setter.node.get("register") == name
     if setter is user and is_result:
-        others = (piece for piece in user.jinja if piece.keyword not in _RESULT_CONDITIONS)
+        others = (piece for piece in user.jinja if piece.keyword not in ("name", *_RESULT_CONDITIONS))
         is_read = any(
             re.search(rf"(?:^|\{{\{{|not )\s*{re.escape(name)}(?:[.\[]| is )", piece.text) for piece in others
         )
@@ -57,8 +57,7 @@ def outside_loops(hook: Hook, outline: Outline, mentions: Mentions) -> Iterator[
     uses = [(task, read) for task in tasks if _evaluates(task) for read in task.reads if read.name in names]
     served = {read.span for task, read in uses if read.name in task.loop_variables}
     for task, read in uses:
-        is_guess = any(piece.is_guess for piece in task.jinja)
-        if read.span in served or read.guarded or is_guess:
+        if read.span in served or read.guarded or _is_guessed(read, task):
             continue
         if isinstance(hook.code, Role) and _may_be_looped(hook.code, mentions):
             return
@@ -75,10 +74,15 @@ def outside_loops(hook: Hook, outline: Outline, mentions: Mentions) -> Iterator[
 
 def is_evaluated(read: Read, task: Task) -> bool:
     """Whether the task fails wherever this is undefined. Of its conditions, only the first is sure to be tested."""
-    if read.conditional or task.node.get("ignore_errors") or len(task.whens) > 1:
+    if read.conditional or task.node.get("ignore_errors") or len(task.whens) > 1 or _is_guessed(read, task):
         return False
     first = next((piece for piece in task.jinja if piece.keyword == "when"), None)
     return not task.whens or (first is not None and first.span() <= read.span <= first.text.span(len(first.text)))
+
+
+def _is_guessed(read: Read, task: Task) -> bool:
+    """Whether it is in a template that only matches a computed name."""
+    return any(piece.is_guess and piece.span().path == read.span.path for piece in task.jinja)
 
 
 def _may_be_looped(role: Role, mentions: Mentions) -> bool:

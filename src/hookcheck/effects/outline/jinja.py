@@ -18,7 +18,7 @@ FILE = "template"
 @dataclass(frozen=True, slots=True)
 class Jinja:
     text: Text
-    keyword: str = ""  # One of CONDITIONS, `var` of `debug`, FILE for a template file, or nothing for a value.
+    keyword: str = ""  # One of CONDITIONS, `name`, `var` of `debug`, FILE for a template file, or nothing for a value.
     delimiters: tuple[tuple[str, str], ...] = ()  # The options of a `template` task that change the syntax.
     is_guess: bool = False  # A file that only matches a computed name, so it may never be rendered.
 

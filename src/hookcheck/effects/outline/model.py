@@ -47,7 +47,7 @@ class Task:
     whens: tuple[object, ...]  # From the outermost to its own.
     reads: tuple[Read, ...]  # Of its keywords, its arguments and its template. Its `name` cannot fail, so is left out.
     defines: frozenset[str]  # By `register`, `set_fact`, `include_vars`, `vars`, a loop, or the role that it enters.
-    jinja: tuple[Jinja, ...] = ()  # Its own conditions, its values and its templates, without its `name` and `vars`.
+    jinja: tuple[Jinja, ...] = ()  # Its own conditions, its values and its templates, without its `vars`.
     play: Map | None = None
     role: Path | None = None
     loop_variables: frozenset[str] = frozenset()  # Of its own loop, and those of the includes around it.

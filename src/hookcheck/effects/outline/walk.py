@@ -168,6 +168,8 @@ class _Walk:
             body += reads_of(templates)
             jinja += templates
         jinja += self._named_templates(jinja, place)
+        if action and not include_of(action):
+            jinja += (replace(each, keyword="name") for each in value_jinja(node.get("name"), span))
         if "loop" in node or any(str(key).startswith("with_") for key in node):
             control = node["loop_control"] if isinstance(node.get("loop_control"), dict) else {}
             place = replace(place, loop_variables=place.loop_variables | {str(control.get("loop_var", "item"))})
