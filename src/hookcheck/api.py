@@ -7,7 +7,7 @@ from hookcheck.config.settings import Setting, Settings
 from hookcheck.effects.calls import CommandCall, TaskCall
 from hookcheck.effects.commands.regex import compile_safe
 from hookcheck.effects.outline.jinja import Jinja
-from hookcheck.effects.outline.model import Outline, Read, Task
+from hookcheck.effects.outline.model import Outline, Read, Task, Variable
 from hookcheck.effects.scripts import FileUse, ScriptRun
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
 from hookcheck.inspection import Inspection
@@ -81,6 +81,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "FREE_FORM",
     "Read",
     "Jinja",
+    "Variable",
     "Map",
     "dig",
     "listed",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from hookcheck.api import Outline, Problem, Read, Severity, Task
+from hookcheck_rules.ansible.outlines import holders
 from hookcheck_rules.ansible.spelling import is_kin, is_slip
 
 from .provided import FACT_KEYS, FACTS, MODULE_KEYS, RESULT_KEYS, STAT_KEYS, USUAL_KEYS
@@ -23,7 +24,7 @@ def wrong_keys(outline: Outline) -> Iterator[Problem]:
             del setters[name]
     for name in outline.given & setters.keys():
         del setters[name]
-    for holder in (*tasks, *outline.variables):
+    for holder in holders(outline):
         user = holder if isinstance(holder, Task) else None
         for read in (read for read in holder.reads if len(read.path) > 1):
             if read.name in setters:

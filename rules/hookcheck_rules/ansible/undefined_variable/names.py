@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hookcheck.api import Jinja, Outline, Problem, Read
 from hookcheck_rules.ansible.mentions import Mentions
+from hookcheck_rules.ansible.outlines import holders
 from hookcheck_rules.ansible.spelling import by_letters, is_kin, is_renaming, is_slip, lookalikes
 
 from .provided import ANSIBLE, OPEN_PREFIXES
@@ -23,7 +24,7 @@ def unknown_names(
     outline: Outline, defined: frozenset[str], mentions: Mentions, *, only_facts: bool
 ) -> Iterator[Problem]:
     unknown: dict[str, list[Read]] = {}
-    for holder in (*outline.tasks, *outline.handlers, *outline.variables):
+    for holder in holders(outline):
         for read in holder.reads:
             name = read.name
             if name not in defined and name not in ANSIBLE and (not only_facts or name.startswith("ansible_")):
@@ -65,7 +66,7 @@ def _misspelling(name: str, known: dict[int, list[str]], *, is_needed: bool) -> 
 def _bare_word(name: str, outline: Outline) -> str:
     if not _STRING.fullmatch(name) and not any(variable.value == name for variable in outline.variables):
         return ""
-    pieces = (piece for holder in (*outline.tasks, *outline.handlers, *outline.variables) for piece in holder.jinja)
+    pieces = (piece for holder in holders(outline) for piece in holder.jinja)
     if name in _operands(piece for piece in pieces if name in piece.text):
         return "If it is meant as a string, put it in quotes."
     return ""
@@ -101,7 +102,7 @@ def _leftover(name: str, reads: list[Read], outline: Outline, mentions: Mentions
     if not outline.complete or all(read.printed for read in reads):
         return ""
     if inputs <= _MOST_INPUTS:
-        used = {read.name for each in (*outline.tasks, *outline.handlers, *outline.variables) for read in each.reads}
+        used = {read.name for each in holders(outline) for read in each.reads}
         for other in sorted(outline.defined - used):
             if is_renaming(name, other) and not mentions.readers(other):
                 return f"Did you mean `{other}`, which nothing reads?"

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Problem, nearest
+from hookcheck_rules.ansible.outlines import holders
 from hookcheck_rules.ansible.spelling import is_kin
 from hookcheck_rules.day2.modules import outline_of
 from hookcheck_rules.day2.values import VALUES, values_of
@@ -17,7 +18,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
     used = {read.path[1] if read.name == VALUES else read.name for read in values.reads}
     # These are reported where they are read: under a misspelt `values`, or in Jinja that does not parse.
     used |= {read.path[1] for read in values.undefined if len(read.path) > 1 and is_kin(read.name, VALUES)}
-    pieces = (piece for holder in (*outline.tasks, *outline.handlers, *outline.variables) for piece in holder.jinja)
+    pieces = (piece for holder in holders(outline) for piece in holder.jinja)
     used |= {word for piece in pieces if piece.fault for word in re.findall(r"[\w-]+", piece.text)}
     # A key that is misspelt, or read at the wrong depth, is reported where it is read.
     misread = {name for key in values.undeclared for name in (key.name, nearest(key.name, key.holder.declared))}
