@@ -2,10 +2,11 @@
 
 import posixpath
 import re
+from functools import lru_cache
 
 from hookcheck.api import Hole, fill, hole_names, is_credential_name, is_known
 
-_HINTS = ("pass", "pwd", "psk", "token", "secret", "key", "auth", "@")
+_HINT = re.compile("pass|pwd|psk|token|secret|key|auth|@")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----")
 _SETTING = re.compile(r"""(?<![\w.-])([\w.-]{3,80})["']?[ \t]*[:=][ \t]*["']?([^\s"',;]+)""")
 _LOGIN = re.compile(r"://[^\s/@:]+:([^\s/@]+)@")
@@ -37,14 +38,13 @@ def secret_in(text: str) -> str | None:
         and not fill(text, "").strip()
     ):
         return "a kubeconfig's credentials"
-    for line in text.split("\n"):
-        folded = line.lower()
-        is_candidate = any(hint in folded for hint in _HINTS) and not folded.lstrip().startswith(("#", ";", "//"))
-        if is_candidate and (secret := _in_line(line)):
-            return secret
-    return None
+    lines = (line for line in dict.fromkeys(text.split("\n")) if _HINT.search(line.lower()))
+    return next(
+        filter(None, (_in_line(line) for line in lines if not line.lstrip().startswith(("#", ";", "//")))), None
+    )
 
 
+@lru_cache(maxsize=4096)
 def _in_line(line: str) -> str | None:
     for key, value in _SETTING.findall(line):
         if _is_secret_name(key) and _may_be_secret(value):
@@ -54,11 +54,13 @@ def _in_line(line: str) -> str | None:
     return next((f"`{name}`" for name in hole_names(line) if _is_secret_name(name)), None)
 
 
+@lru_cache(maxsize=64)
 def secret_printed_by(template: str) -> str | None:
     """For a value that is known, and so has lost its name."""
     return next((f"`{name}`" for name in _PRINTED.findall(template) if _is_secret_name(name)), None)
 
 
+@lru_cache(maxsize=1024)
 def secret_at(path: str) -> str | None:
     """Going by the file's name."""
     if _KUBECONFIGS.search(path):

@@ -16,7 +16,7 @@ from hookcheck.effects.commands.files import destination_of
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.branches import Branch, BranchExpressions, BranchRenderer
 from hookcheck.effects.jinja.evaluator import Evaluator, Shared
-from hookcheck.effects.jinja.parsing import is_template, parse, parse_condition, unwrapped
+from hookcheck.effects.jinja.parsing import is_template, names_in, parse, parse_condition, unwrapped
 from hookcheck.effects.jinja.values import DefaultRead
 from hookcheck.effects.modules.arguments import as_text
 from hookcheck.effects.record import OutOfStepsError, Record
@@ -52,6 +52,7 @@ class Variants:
         self._shared = Shared(takes_defaults=True)
         self._sources: dict[int, tuple[Text, Text | None]] = {}
         self._found: dict[str, list[Variant]] = {}
+        self._wanted: set[str] = set()
         self._steps = 0
 
     def added_to(self, calls: list[ActionCall]) -> list[ActionCall]:
@@ -59,17 +60,42 @@ class Variants:
         is_templated = isinstance(content, str) and is_template(content) and not isinstance(content, Literal)
         if self._action.module != "template" and not is_templated:
             return calls
-        written = frozenset((each.name, each.content) for call in calls for each in _judged(call.outcomes))
-        if not written:
+        changes = [each for call in calls for each in _judged(call.outcomes)]
+        if not changes:
             return calls
-        known = self._record.lasting(_Found)
-        key = (self._task.span, hash(written), self._context.selectors)
-        if key not in known:
-            known[key] = self._explore()
-        return [replace(call, outcomes=tuple(_with(each, known[key]) for each in call.outcomes)) for call in calls]
+        first = {each.name: each.content or "" for each in reversed(changes)}
+        found: dict[str, tuple[Variant, ...]] = {
+            path: (Variant(text, uses_defaults=True),) for path, text in first.items() if self._is_plain(path, text)
+        }
+        if wanted := first.keys() - found.keys():
+            known = self._record.lasting(_Found)
+            key = (self._task.span, hash(frozenset((each.name, each.content) for each in changes)))
+            if key not in known:
+                self._wanted = wanted
+                known[key] = self._explore()
+            found |= known[key]
+        return [replace(call, outcomes=tuple(_with(each, found) for each in call.outcomes)) for call in calls]
+
+    def _is_plain(self, path: str, content: str) -> bool:
+        """YAML takes any value as Python prints it, so a template without statements has nothing more to show."""
+        if (
+            self._action.module != "template"
+            or syntax_of(path) != "yaml"
+            or not isinstance(content, Text)
+            or not content
+        ):
+            return False
+        source = self._record.files.text(content.span(len(content) - 1).path)
+        return not content.is_rough and "{%" not in source and "#jinja2" not in source and not self._has_options()
+
+    def _has_options(self) -> bool:
+        return "_string" in str(self._action.args)
 
     def _explore(self) -> dict[str, tuple[Variant, ...]]:
         lookups = Lookups(self._execution, self._context, search_from(self._context, self._record))
+
+        # A comma depends on the branches on both its sides. A line of any other file stands alone.
+        combinations = limits.VARIANT_COMBINATIONS if "json" in map(syntax_of, self._wanted) else 1
 
         def visit(world: World) -> None:
             if self._steps > limits.VARIANT_STEPS:
@@ -82,7 +108,7 @@ class Variants:
             raise OutOfStepsError
 
         with _unrecorded(self._record), suppress(OutOfStepsError, limits.LimitError):
-            explore(visit, give_up, limits.VARIANT_COMBINATIONS)
+            explore(visit, give_up, combinations)
             return {path: tuple(variants) for path, variants in self._found.items()}
         return {path: (*variants, _UNTRIED) for path, variants in self._found.items()}
 
@@ -90,12 +116,12 @@ class Variants:
         context, branch = self._context, Branch()
         args, is_file = Arguments(self._action, context, evaluator), self._action.module == "template"
         path = destination_of(args.text("src"), args.text("dest"))
-        if not syntax_of(path) or not self._is_admitted(evaluator, branch):
+        if path not in self._wanted:
+            return
+        source = self._template(args, evaluator) if is_file else args.written["content"]
+        if not source or not (parsed := parse(source, not is_file)) or not self._is_admitted(evaluator, branch, source):
             return
         branch.conditions.clear()
-        source = self._template(args, evaluator) if is_file else args.written["content"]
-        if not source or not (parsed := parse(source, not is_file)):
-            return
         start = len(evaluator.world.asked)
         rendered = BranchRenderer(evaluator, context.scope, source, parsed, is_file, branch).render()
         text = as_text(evaluator.data(rendered))
@@ -109,12 +135,14 @@ class Variants:
             uses_defaults = any(isinstance(key, DefaultRead) for key, _, _ in world.asked[start:])
             found.append(Variant(text, tuple(dict.fromkeys(branch.conditions)), branch.is_doubtful, uses_defaults))
 
-    def _is_admitted(self, evaluator: Evaluator, branch: Branch) -> bool:
+    def _is_admitted(self, evaluator: Evaluator, branch: Branch, source: str) -> bool:
         """A branch that the task's own conditions rule out is never written."""
         inherited = (each.conditions for each in self._context.inherited_when)
         for written in (each for conditions in (*inherited, self._task.get("when")) for each in listed(conditions)):
             test = parse_condition(unwrapped(written)) if isinstance(written, str) else None
-            if test and not BranchExpressions(evaluator, self._context.scope, written, branch).test(test):
+            if not test or not any(name in source for name in names_in(test)):
+                continue
+            if not BranchExpressions(evaluator, self._context.scope, written, branch).test(test):
                 return False
         return True
 
