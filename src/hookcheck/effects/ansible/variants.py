@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import Any
 
 from hookcheck.effects.ansible.actions import ActionCall
 from hookcheck.effects.ansible.arguments import Arguments
@@ -185,7 +186,7 @@ def _with(outcome: Outcome, found: dict[str, tuple[Variant, ...]]) -> Outcome:
 @contextmanager
 def _unrecorded(record: Record) -> Iterator[None]:
     """The task's own evaluation has already recorded what its lookups run and which files are missing."""
-    lists = (record.effects, record.problems, record.command_calls)
+    lists: tuple[list[Any], ...] = (record.effects, record.problems, record.command_calls)
     sizes, steps = [len(each) for each in lists], record.steps
     try:
         yield

@@ -147,7 +147,7 @@ class BranchRenderer(Renderer):
             return computed_from(value)
         is_plain = isinstance(node, nodes.Name | nodes.Getattr)
         is_empty_default = is_plain and value == [] and self._own.reading(lambda: self._own.value(node))[1]
-        if path and is_empty_default and evaluator.world.choose(("printed", path), (False, True)):
+        if path and is_empty_default and evaluator.world.pick(("printed", path), 2):
             self._way.conditions.append(f"`{path}` holds a string")
             return [unknown(path)]
         return value

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import yaml
@@ -32,29 +33,35 @@ _OTHER_ENGINE = re.compile(r"\{\{|\{%|<%")
 
 
 def faults(syntax: str, text: str) -> Iterator[FileFault]:
-    """The first fault that no filling of the holes near it mends."""
+    if fault := _first_fault(syntax, "".join(text.splitlines(keepends=True))):  # The cache keeps no positions alive.
+        yield fault
+
+
+@lru_cache(maxsize=1024)
+def _first_fault(syntax: str, text: str) -> FileFault | None:
+    """The first that no filling of the holes near it mends."""
     if not text.strip() or _INCLUDED in text or (syntax == "yaml" and _OTHER_ENGINE.search(text)):
-        return
+        return None
     holes, fillers = hole_extents(text), _FILLERS[syntax]
     parse = {"json": _json, "toml": _toml, "yaml": _yaml}[syntax]
     chosen = [fillers[0]] * len(holes)
     fault = _attempt(parse, text, holes, chosen)
     for _ in range(_MOST_REFILLS):
         if fault is None:
-            return
+            return None
         best, line_end = (fault, chosen), f"{text}\n".find("\n", fault.offset)
         before = [index for index, (start, _) in enumerate(holes) if start <= line_end]
         for index in reversed(before[-_NEAREST_HOLES:]):
             for filler in fillers:
                 trial = [*chosen[:index], filler, *chosen[index + 1 :]]
                 if (found := _attempt(parse, text, holes, trial)) is None:
-                    return
+                    return None
                 if found.offset > best[0].offset:
                     best = (found, trial)
         if best[0] is fault:
-            yield fault
-            return
+            return fault
         fault, chosen = best
+    return None
 
 
 def faults_in_part(syntax: str, text: str) -> Iterator[FileFault]:
@@ -71,7 +78,8 @@ def _attempt(
 ) -> FileFault | None:
     """The fault of one filling, at its offset in `text`."""
     fillings = [filler.replace("@", str(7_000_000 + index)) for index, filler in enumerate(fillers)]
-    parts, cursor = [], 0
+    parts: list[str] = []
+    cursor = 0
     for (start, end), filling in zip(holes, fillings, strict=True):
         parts += (text[cursor:start], filling)
         cursor = end
