@@ -134,8 +134,14 @@ def _problems(effect: Effect, drafts: list[_Draft], files: Histories, inspection
                 continue
             reported.add(fault.message)
             message = f"`{show(path)}` {fault.message}"
-            if draft.conditions and not all(any(fault.message == other.message for other in each) for each in faults):
-                message = f"when {' and '.join(draft.conditions[:_MOST_CONDITIONS])}, {message}"
+            alike = [
+                each for each, its in zip(drafts, faults, strict=True) if fault.message in (one.message for one in its)
+            ]
+            needed = [
+                condition for condition in draft.conditions if all(condition in each.conditions for each in alike)
+            ]
+            if len(alike) < len(drafts) and (conditions := needed or draft.conditions):
+                message = f"when {' and '.join(conditions[:_MOST_CONDITIONS])}, {message}"
             is_certain = fault.is_fatal and is_always_refused
             if is_certain and draft.uses_defaults:
                 is_certain = not _prints_a_value(span, inspection)

@@ -44,7 +44,7 @@ def _first_fault(syntax: str, text: str) -> FileFault | None:
         return None
     holes, fillers = hole_extents(text), _FILLERS[syntax]
     parse = {"json": _json, "toml": _toml, "yaml": _yaml}[syntax]
-    chosen = [fillers[0]] * len(holes)
+    chosen = ["" if syntax != "json" and _is_alone(text, *hole) else fillers[0] for hole in holes]
     fault = _attempt(parse, text, holes, chosen)
     for _ in range(_MOST_REFILLS):
         if fault is None:
@@ -62,6 +62,11 @@ def _first_fault(syntax: str, text: str) -> FileFault | None:
             return fault
         fault, chosen = best
     return None
+
+
+def _is_alone(text: str, start: int, end: int) -> bool:
+    """On its line. Such a hole mostly stands for whole entries."""
+    return text[end : end + 1] in ("", "\n") and not text[text.rfind("\n", 0, start) + 1 : start].strip()
 
 
 def faults_in_part(syntax: str, text: str) -> Iterator[FileFault]:
