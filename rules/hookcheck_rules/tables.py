@@ -62,6 +62,11 @@ def names(collection: str, kind: str) -> dict[str, int]:
     return _words(table.get(collection, {}).get(kind, {}))
 
 
+def built_in_modules() -> list[str]:
+    """Without the names that only redirect."""
+    return [name for name in _table(BUILTIN) if name != BUILTIN]
+
+
 def target(kind: str, full_name: str, release: int) -> str:
     """Where its redirects lead, as far as they stay in detailed collections."""
     collection, _, name = full_name.rpartition(".")
@@ -81,6 +86,11 @@ def facts(full_name: str, release: int) -> dict[str, list[list[str]]]:
         for entries in (entries for mask, entries in groups.items() if int(mask, 16) & release):
             found.setdefault(kind, []).extend(map(str.split, entries.split()) if isinstance(entries, str) else entries)
     return found
+
+
+def pairs(full_name: str, release: int, kind: str) -> dict[str, str]:
+    """Each option's `alias`, `default` or `since`. The version that added the module has an empty key."""
+    return {entry[0]: entry[1] for entry in facts(full_name, release).get(kind, ())}
 
 
 @cache

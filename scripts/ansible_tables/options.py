@@ -20,23 +20,32 @@ _BORROWS = {
     "uri": ("module_utils/urls.py",),
     "yum": ("dnf", "module_utils/yumdnf.py"),
 }
-# What the action plugins and the playbook's parser do in code.
+# What modules, their action plugins and the playbook's parser check or accept in code.
 _ADDED = {
     "command": [("required_one_of", _FREE_FORM, "cmd", "argv")],
     "copy": [("mutually_exclusive", "src", "content"), ("required_one_of", "src", "content")],
+    "cron": [("required_if", "state", "present", "job"), ("default", "state", "present")],
     "debug": [("mutually_exclusive", "msg", "var")],
     "dnf": [("option", "use")],
+    "git": [("required_if", "clone", "True", "dest"), ("default", "clone", "True")],
     "import_role": [("alias", "role", "name"), ("option", "role"), ("option", _FREE_FORM)],
     "import_tasks": [("option", "file")],
     "include_role": [("alias", "role", "name"), ("option", "role"), ("option", _FREE_FORM)],
     "include_vars": [("mutually_exclusive", "file", "dir")],
+    "lineinfile": [
+        ("default", "state", "present"),
+        ("required_if", "state", "absent", "line", "regexp", "search_string"),
+        ("required_if", "state", "present", "line"),
+    ],
     "package": [("choices", "state", "absent", "build-dep", "fixed", "installed", "latest", "present", "removed")],
+    "service": [("required_one_of", "name", "service", "unit", "daemon_reload", "daemon-reload", "daemon_reexec")],
     "shell": [("required_one_of", _FREE_FORM, "cmd", "argv")],
     "unarchive": [("option", "copy"), ("mutually_exclusive", "copy", "remote_src")],
+    "wait_for": [("mutually_exclusive", "port", "path")],
     "yum": [("option", "use")],
 }
 _DROPPED = {
-    "dnf": [("choices", "use_backend")],
+    "dnf": [("choices", "use_backend"), ("required", "name")],
     "package": [("required", "name"), ("required", "state")],
     "service": [("required", "name"), ("required_one_of", "state")],
     "template": [("choices", "newline_sequence")],

@@ -1,4 +1,4 @@
-"""Tasks that Ansible 2.12 and 2.16 both refuse, with the rule and a word of its message, and tasks that both take.
+"""Tasks that Ansible refuses, with the rule and a word of its message, and tasks that it takes.
 
 Each is harmless if it runs: the node test adds check mode, and the paths are under /tmp.
 """
@@ -42,6 +42,11 @@ REFUSED = [
     ("{file: {state: absent}}", OPTION, "needs `path`"),
     ("{file: {path: /tmp/x, state: '{{ wanted }}'}, vars: {wanted: gone}}", OPTION, "`state: gone`"),
     ("{lineinfile: {path: /tmp/x, line: x, insertafter: a, insertbefore: b}}", OPTION, "not both"),
+    ("{lineinfile: {path: /tmp/x, regexp: a, create: true}}", OPTION, "needs `line`"),
+    ("{cron: {name: x, hour: 1}}", OPTION, "needs `job`"),
+    ("{service: {state: started}}", OPTION, "needs `name`"),
+    ("{blcok: [ping: ]}", KEYWORD, "`block`"),
+    ("{systemctl: {name: x}}", MODULE, "`systemd`"),
     ("{command: 'true', args: {create: /tmp/x}}", OPTION, "`creates`"),
     ("{debug: {msg: a, var: b}}", OPTION, "not both"),
     ("{debug: msg=two words}", OPTION, "`words`"),
@@ -74,7 +79,6 @@ TAKEN = [
     "{stat: {path: /tmp/x, checksum_algo: sha256}}",
     "{assert: {that: [1 is number], msg: x}}",
     "{debug: {msg: \"{{ ['a'] | map('upper') | select('match', 'A') | ansible.builtin.to_json }} | grep\"}}",
-    "{debug: {msg: \"{{ 1 | special if 'special' is filter else 1 }}\"}}",
     "{debug: {msg: \"{{ {'a': 1} | community.general.dict_kv('b') }}\"}}",
     "{meta: flush_handlers}",
 ]

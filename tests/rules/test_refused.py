@@ -56,6 +56,7 @@ def test_taken(tmp_path):
         (WARN, {"requirements.yml": "["}, [f"warning {OPTION}"]),
         ("include: other.yml", {"other.yml": HARMLESS}, [f"warning {MODULE}"]),
         (SERVICE, {}, []),
+        ("ansible.builtin.systemd_service: {name: a, enable: true}", {}, [f"error {OPTION}"]),
         (SERVICE, {"meta/runtime.yml": "requires_ansible: '>=2.12'"}, [f"warning {MODULE}"]),
         (SERVICE, {"requirements.txt": "ansible-core~=2.12.0"}, [f"error {MODULE}"]),
         (COMPOSE, {}, [f"warning {MODULE}"]),
@@ -70,6 +71,7 @@ def test_taken(tmp_path):
         ("package: {name: a, update_cache: true, state: latest}", {}, []),
         ("service: {name: a, state: started, daemon_reload: true}", {}, []),
         ("apt: {upgrade: yes}", {}, []),
+        ("debug: {msg: \"{{ 1 | special if 'special' is filter else 1 }}\"}", {}, []),
         ("kubernetes.core.k8s_info: {kind: Pod, nmae: a}", {}, ["error invalid-kubernetes-task"]),
         ("kubernetes.core.helm: {name: a, namespace: b, chart_rf: c}", {}, [f"error {OPTION}"]),
     ],
@@ -158,5 +160,5 @@ def test_ansible_agrees(series, half):
         done = node.run(["sh", "-c", script, ORACLE], timeout=600, stdin=json.dumps(playbooks).encode(), env=settings)
     assert done.code == 0, done.stderr.decode()
     taken_fails, *failures = json.loads(done.stdout)
-    assert not taken_fails, done.stderr.decode()[:8000]
+    assert not taken_fails, done.stderr.decode().partition("PLAY RECAP")[0]
     assert [task for task, fails in zip(refused, failures, strict=True) if not fails] == []

@@ -38,6 +38,16 @@ def home_of(kind: str, full_name: str) -> str:
     return tables.target(kind, full_name, tables.newest(tables.shipping(collection))).rpartition(".")[0]
 
 
+def having(kind: str, full_name: str, releases: Releases) -> int:
+    """The releases in which it resolves. Unless the platform fixes the collections, a deployer may install more."""
+    accepting = 0
+    for release in tables.each_of(tables.shipping(home_of(kind, full_name))):
+        home, _, final = tables.target(kind, full_name, release).rpartition(".")
+        external = 0 if releases.platform else tables.names(home, f"external {kind}").get(final, 0)
+        accepting |= release & (tables.names(home, kind).get(final, 0) | external)
+    return accepting
+
+
 def unresolved(
     kind: str, written: str, inspection: Inspection, searched: Sequence[str] = (), *, may_be_foreign: bool = True
 ) -> Unresolved | None:
@@ -58,19 +68,14 @@ def unresolved(
 def _missing(kind: str, written: str, full_name: str, releases: Releases) -> Unresolved | None:
     collection, _, name = full_name.rpartition(".")
     series = releases.of(home_of(kind, full_name))
-    accepting = 0
-    for release in tables.each_of(tables.shipping(series.collection)):
-        home, _, final = tables.target(kind, full_name, release).rpartition(".")
-        external = 0 if releases.platform else tables.names(home, f"external {kind}").get(final, 0)
-        accepting |= release & (tables.names(home, kind).get(final, 0) | external)
-    if verdict := series.judge(~accepting):
+    if verdict := series.judge(~having(kind, full_name, releases)):
         meant = _meant(kind, name, [collection], series.needed)
         remedy = _SUCCESSORS.get(name) or (f"Did you mean `{meant}`?" if meant else "")
         fault = f"does not exist{verdict.where}" if verdict.where else "has been removed"
         return Unresolved(f"the {kind} `{written}` {fault}", remedy, _severity(verdict, series.collection))
     pin = series.requirement
     if kind == "module" and pin and pin.project == collection:
-        since = dict(map(tuple, tables.facts(full_name, tables.newest(series.needed)).get("since", ()))).get("")
+        since = tables.pairs(full_name, tables.newest(series.needed), "since").get("")
         if since and pin.ends_before(since):
             message = f"the module `{written}` needs {collection} {since}, and the project asks for `{pin.specifier}`"
             return Unresolved(message, f"Ask for a later release of {collection}.", Severity.ERROR)
@@ -104,6 +109,8 @@ def _unknown(kind: str, written: str, searched: Sequence[str], *, may_be_foreign
     if kind == "test" and name in tables.names(BUILTIN, "filter"):
         return Unresolved(message, f"It is a filter: write `| {name}`.", Severity.WARNING)
     meant = _meant(kind, name, [*searched, BUILTIN], -1, edits=2 if may_be_foreign else None)
+    if meant is None and kind == "module":  # Such as `systemctl` for `systemd`.
+        meant = closest(name, tables.built_in_modules())
     if meant is None and may_be_foreign:
         return None
     return Unresolved(message, f"Did you mean `{meant.rpartition('.')[2]}`?" if meant else "", Severity.WARNING)
@@ -123,7 +130,7 @@ def _elsewhere(kind: str, name: str) -> str | None:
 
 def _meant(kind: str, name: str, places: Iterable[str], releases: int, edits: int | None = None) -> str | None:
     for place in places:
-        known = [each for each, having in tables.names(place, kind).items() if having & releases and each != name]
+        known = [each for each, mask in tables.names(place, kind).items() if mask & releases and each != name]
         if meant := closest(name, known) if edits is None else slip_for(name, known, edits):
             return f"{place}.{meant}"
     return None

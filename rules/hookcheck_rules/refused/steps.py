@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hookcheck.api import Inspection, Outline, ParseError, Task, TaskFile, dig, listed, mappings
 from hookcheck_rules import tables
 from hookcheck_rules.refused.plugins import full_name_of
+from hookcheck_rules.refused.spelling import slip_for
 
 _PLAY_ONLY = {"tasks", "roles", "pre_tasks", "post_tasks"}
 
@@ -46,6 +47,8 @@ def _step(task: Task, part: str, searched: tuple[str, ...]) -> Step:
     module = task.action.written if task.action else ""
     if len(others) > 1 and "action" not in node and "local_action" not in node:
         module = next(iter(_modules_among(others, searched)), None) or _likeliest(others, task)
+    if isinstance(node.get(module), list) and slip_for(module, ["block"], 1):
+        module = ""
     return Step(task, part, module, tuple(key for key in others if key != module), searched)
 
 

@@ -5,7 +5,7 @@ from hookcheck.api import FREE_FORM, Inspection, Problem, Severity, Span, Task, 
 from hookcheck_rules import tables
 from hookcheck_rules.refused.invalid_option.specs import Fault, Spec, is_literal
 from hookcheck_rules.refused.own import own_of
-from hookcheck_rules.refused.plugins import full_name_of, home_of
+from hookcheck_rules.refused.plugins import full_name_of, having, home_of
 from hookcheck_rules.refused.series import Releases, Series
 from hookcheck_rules.refused.steps import Step, steps_of
 
@@ -61,7 +61,7 @@ def _problems(
         refusing = sum(release for release in every if fault in faults_in(_spec_in(module, release)))
         if releases.platform and fault.kind == "unknown" and tables.depends_on_core(module, fault.option):
             continue  # The platform's own rule says what its Ansible lacks.
-        if verdict := series.judge(refusing):
+        if verdict := series.judge(refusing | ~having("module", module, releases)):
             is_sure = fault.kind != "ignored" and (fault.kind != "choice" or fault in written)
             is_fatal = task.action.module in _LOADED or not _is_tolerated(task, calls)
             severity = verdict.severity if is_sure and is_fatal else Severity.WARNING
@@ -77,7 +77,7 @@ def _too_new(step: Step, module: str, args: Mapping[str, object], series: Series
     pin = series.requirement
     if not pin or pin.project != series.collection or pin.project == "kubernetes.core":
         return
-    since = dict(map(tuple, tables.facts(module, tables.newest(series.needed)).get("since", ())))
+    since = tables.pairs(module, tables.newest(series.needed), "since")
     if "" in since and pin.ends_before(since[""]):
         return
     for name in (name for name in args if name in since and pin.ends_before(since[name])):

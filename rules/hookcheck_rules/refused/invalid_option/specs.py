@@ -12,6 +12,7 @@ _BOOLEANS = {
     "False": {"n", "no", "off", "0", "false", "f", "False"},
 }
 _MOST_CHOICES = 10
+_MOST_NAMES = 3
 
 
 class Fault(NamedTuple):
@@ -27,7 +28,8 @@ class Spec:
     def __init__(self, module: str, release: int) -> None:
         self.facts = tables.facts(module, release)
         self.options = tables.options(module, release)
-        self._aliases = dict(map(tuple, self.facts.get("alias", ())))
+        self._aliases = tables.pairs(module, release, "alias")
+        self._defaults = tables.pairs(module, release, "default")
         self._choices = {name: choices for name, *choices in self.facts.get("choices", ())}
 
     def faults(self, args: Mapping[str, object], *, is_open: bool) -> Iterator[Fault]:
@@ -91,13 +93,13 @@ class Spec:
         present = {*args, *values}
         needs = [(group, "") for kind in ("required", "required_one_of") for group in self.facts.get(kind, ())]
         needs += (([other], f" with `{name}`") for name, other in self.facts.get("required_by", ()) if name in given)
-        values = dict(map(tuple, self.facts.get("default", ()))) | values
+        values = {**self._defaults, **values}
         for name, wanted, *group in self.facts.get("required_if", ()):
             if is_literal(value := values.get(name)) and _is_among(str(value), [wanted]):
                 needs.append((group, f" with `{name}: {wanted}`"))
         for group, reason in needs:
             if present.isdisjoint(group):
-                names = " or ".join(f"`{name}`" for name in group if name != FREE_FORM)
+                names = " or ".join(f"`{name}`" for name in group[:_MOST_NAMES] if name != FREE_FORM)
                 yield Fault("missing", "", f"needs {names}{reason}")
 
 

@@ -113,8 +113,8 @@ def _is_loop(key: object) -> bool:
 
 
 def _suggestion(key: str, part: str) -> str:
-    loops = ["with_items", "with_dict"] if part in ("task", "handler") else []
-    meant = closest(key, [*tables.keywords(part), *loops])
+    others = ["block", "with_items", "with_dict"] if part in ("task", "handler") else []
+    meant = closest(key, [*tables.keywords(part), *others])
     return _RETIRED.get(key) or (f"Did you mean `{meant}`?" if meant else "")
 
 
