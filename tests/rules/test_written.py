@@ -119,6 +119,12 @@ def test_the_tasks_condition_rules_a_branch_out(tmp_path):
     assert not in_role(tmp_path, task, '[1, {% for i in one %}"{{ i }}"' + COMMA + "{% endfor %}]")
 
 
+@pytest.mark.parametrize(("condition", "expected"), [("none_ | length > 0", None), ("on_", "not valid YAML")])
+def test_the_tasks_condition_rules_a_default_out(tmp_path, condition, expected):
+    task = f"- template: {{src: a.j2, dest: {YAML}}}\n  when: {condition}\n"
+    assert_reported(in_role(tmp_path, task, "kind: A\n{{ none_ | to_nice_yaml }}\n"), expected)
+
+
 @pytest.mark.parametrize(
     ("schema", "template", "expected"),
     [

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from jinja2 import nodes
+
 from hookcheck.effects.ansible.actions import ActionCall
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
@@ -78,7 +80,10 @@ class Variants:
         return [replace(call, outcomes=tuple(_with(each, found) for each in call.outcomes)) for call in calls]
 
     def _is_plain(self, path: str, content: str) -> bool:
-        """YAML takes any value as Python prints it, so a template without statements has nothing more to show."""
+        """YAML takes any value as Python prints it, so a template without statements has nothing more to show.
+
+        But the task's conditions may rule out the default that it prints.
+        """
         if (
             self._action.module != "template"
             or syntax_of(path) != "yaml"
@@ -87,7 +92,8 @@ class Variants:
         ):
             return False
         source = self._record.files.text(content.span(len(content) - 1).path)
-        return not content.is_rough and "{%" not in source and "#jinja2" not in source and not self._has_options()
+        has_statements = "{%" in source or "#jinja2" in source
+        return not (content.is_rough or has_statements or self._has_options() or any(self._conditions_on(source)))
 
     def _has_options(self) -> bool:
         return "_string" in str(self._action.args)
@@ -138,14 +144,18 @@ class Variants:
 
     def _is_admitted(self, evaluator: Evaluator, branch: Branch, source: str) -> bool:
         """A branch that the task's own conditions rule out is never written."""
+        return all(
+            BranchExpressions(evaluator, self._context.scope, written, branch).test(test)
+            for written, test in self._conditions_on(source)
+        )
+
+    def _conditions_on(self, source: str) -> Iterator[tuple[str, nodes.Node]]:
+        """The task's conditions that share a variable with its template, as written and parsed."""
         inherited = (each.conditions for each in self._context.inherited_when)
         for written in (each for conditions in (*inherited, self._task.get("when")) for each in listed(conditions)):
             test = parse_condition(unwrapped(written)) if isinstance(written, str) else None
-            if not test or not any(name in source for name in names_in(test)):
-                continue
-            if not BranchExpressions(evaluator, self._context.scope, written, branch).test(test):
-                return False
-        return True
+            if test and any(name in source for name in names_in(test)):
+                yield written, test
 
     def _template(self, args: Arguments, evaluator: Evaluator) -> Text | None:
         text = Sources(args, self._context, evaluator, self._record).text(args.text("src"), "templates", None)
