@@ -101,6 +101,15 @@ def test_ansible_fails_on_just_the_tasks_with_a_finding(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "severity"), [("_example_io_cache", None), ("_example_io_cache_spec", None), ("_example_io_db", "warning")]
+)
+def test_an_operator_passes_the_objects_that_it_watches(tmp_path, name, severity):
+    watches = "- {version: v1, group: example.io, kind: Cache, playbook: site.yml}\n"
+    files = {"site.yml": play(f"- debug: {{}}\n  when: {name}.size > 1"), "watches.yaml": watches}
+    assert_finds(tmp_path, files, severity, name)
+
+
 def role(name, tasks, **parts):
     return {f"roles/{name}/{part}/main.yml": text for part, text in {"tasks": tasks, **parts}.items()}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hookcheck.api import Jinja, Outline, Problem, Read
-from hookcheck_rules.ansible.mentions import Mentions
+from hookcheck_rules.ansible.mentions import YAML, Mentions
 from hookcheck_rules.ansible.outlines import holders
 from hookcheck_rules.ansible.spelling import by_letters, is_kin, is_renaming, is_slip, lookalikes
 
@@ -42,7 +42,7 @@ def unknown_names(
         remedy = _misspelling(name, known, is_needed=is_needed)
         if is_needed and not remedy:
             remedy = _bare_word(name, outline) or _leftover(name, reads, outline, mentions, len(needed))
-        if remedy and not mentions.definers(name) and len(mentions.readers(name)) <= _MOST_READERS:
+        if remedy and not _is_supplied(name, mentions):
             first: dict[Path, Read] = {}
             for read in sorted(reads, key=lambda read: read.span):
                 first.setdefault(read.span.path, read)
@@ -50,6 +50,18 @@ def unknown_names(
                 yield Problem(
                     "undefined-variable", f"nothing in the project defines `{name}`", read.span, remedy=remedy
                 )
+
+
+def _is_supplied(name: str, mentions: Mentions) -> bool:
+    return bool(mentions.definers(name)) or len(mentions.readers(name)) > _MOST_READERS or _is_watched(name, mentions)
+
+
+def _is_watched(name: str, mentions: Mentions) -> bool:
+    """An Ansible operator passes each object that it watches as `_GROUP_KIND` and `_GROUP_KIND_spec`."""
+    if not (parts := re.fullmatch(r"_\w*_([a-z\d]+)", name.removesuffix("_spec"))):
+        return False
+    kind = re.compile(rf"\bkind:\s*['\"]?{parts[1]}\b", re.IGNORECASE)
+    return any(path.name.startswith("watches") and kind.search(text) for path, text in mentions.texts("kind:", YAML))
 
 
 def _is_needed(name: str, reads: list[Read]) -> bool:
