@@ -165,6 +165,7 @@ CASES = {
         (["yum: {name: '*', state: latest, exclude: 'containerd*'}"], None),
         (["dpkg_selections: {name: containerd.io, selection: hold}", "apt: {upgrade: dist}"], None),
         (["command: kubectl drain a", LATEST], None),
+        (["service: {name: containerd, state: stopped}", LATEST], None),
         ("apt-get update", None),
         ("apt-get -o Dpkg::Options::=--force-confold -y upgrade", "apt-get upgrade"),
         ("apt-mark hold kubelet\napt-get -y dist-upgrade", "dist-upgrade"),

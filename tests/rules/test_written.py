@@ -22,6 +22,7 @@ kind: a
 blank: ""
 opposite: "{{ not on_ }}"
 db_password: hunter22
+ssh_private_key: ""
 """
 SERVICE = "[Service]\nExecStart=/bin/true\n"
 COMMA = "{% if not loop.last %},{% endif %}"
@@ -57,6 +58,8 @@ def assert_reported(found, expected):
 TEMPLATES = [
     (JSON, '{\n"a": 1,\n}\n', "error a.j2:2"),
     (JSON, '{\n"a": {{ x }}\n"b": 1 "c": 2}', "error a.j2:3"),
+    (JSON, '// Options\n{"a": 1}', "warning a.j2:1"),
+    ("/etc/docker/daemon.json", '// Options\n{"a": 1}', "error a.j2:1"),
     (JSON, '{"a": 1, "a": 2}', "`a` twice"),
     (JSON, '{"a": 1\n{% if off_ %}\n"b": 2\n{% endif %}}', "warning a.j2:3 malformed-file when `off_` is set"),
     (JSON, '{"a": 1,\n{% if on_ %}"b": 2{% endif %}}', "`on_` is false or empty"),
@@ -104,6 +107,7 @@ TEMPLATES = [
     (SYSCTL, "{% for k, v in x.items() %}\n{{ k }} = {{ v }}\n{% endfor %}\n{{ extra }}\n", None),
     ("/etc/app/a.conf", "password = {{ db_password }}\n", "the value of `password`"),
     ("/etc/app/a.conf", "login admin {{ db_password }}\n", "`db_password`"),
+    ("/etc/app/a.sh", '[ -f "{{ ssh_private_key }}" ] && ssh-add "{{ ssh_private_key }}"\n', None),
     ("/etc/app/a.conf", "url = https://me:{{ x }}@example.org\n", "a URL with a password"),
     ("/etc/app/a.conf", "token_file = {{ x }}\npassword = /run/a\nuse_token = {{ y }}\n# password = abcde\n", None),
 ]

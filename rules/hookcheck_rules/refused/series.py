@@ -64,7 +64,7 @@ class Releases:
         if self.platform:
             return Series(collection, self.platform, self.platform)
         stated = [each for each in self._requirements if each.project == collection]
-        stated = stated or [each for each in self._requirements if each.project == "ansible"]
+        stated += [each for each in self._requirements if each.project == "ansible"]
         # What is installed says more than what is promised.
         requirement = min(stated, key=lambda each: each.is_promise, default=None)
         admitted, is_exact = _admitted(requirement) if requirement else (shipping, True)

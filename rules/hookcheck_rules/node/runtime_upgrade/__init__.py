@@ -33,7 +33,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
 def _problems(steps: Sequence[Step], inspection: Inspection) -> Iterator[Problem]:
     held: set[str] = set()
     for index, step in enumerate(steps):
-        if _IDLE_STAGE.fullmatch(step.source.stage) or _drains(step):
+        if _IDLE_STAGE.fullmatch(step.source.stage) or _drains(step) or _stops_runtime(step):
             return
         held = (held | _holds(step)) - _releases(step)
         if step.is_local or not (wanted := _upgraded(step)):
@@ -122,6 +122,11 @@ def _drains(step: Step) -> bool:
     if step.module == "k8s_drain":
         return step.text("state") in ("", "drain")
     return "drain" in step.words or "--availability=drain" in step.words
+
+
+def _stops_runtime(step: Step) -> bool:
+    stopped = (each.name for each in step.changes if each.resource is Resource.UNIT and each.verb is Verb.STOP)
+    return any(name.removesuffix(".service") in (*_RUNTIMES, "crio") for name in stopped)
 
 
 def _may_be_fresh(steps: Sequence[Step], index: int, inspection: Inspection) -> bool:

@@ -1,7 +1,8 @@
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from hookcheck.api import FREE_FORM, Inspection, Problem, Severity, Span, Task, TaskCall, listed
+from hookcheck.api import FREE_FORM, Action, Inspection, Problem, Severity, Span, Task, TaskCall, listed
 from hookcheck_rules import tables
 from hookcheck_rules.refused.invalid_option.specs import Fault, Spec, is_literal
 from hookcheck_rules.refused.own import own_of
@@ -13,6 +14,8 @@ _RULE = "invalid-option"
 # `invalid-kubernetes-task` judges all of the first, and what the others need and their `state`.
 _KUBERNETES = {f"kubernetes.core.{name}" for name in ("k8s", "k8s_info", "k8s_json_patch")}
 _LOADED = ("import_role", "import_tasks", "include_role", "include_tasks")  # Checked before any task runs.
+_HYPHENATED = re.compile(r"(\w+-[\w-]+)=(\S+)")
+_FREE_FORM_MODULES = ("command", "shell", "raw", "script")
 
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:
@@ -42,7 +45,7 @@ def _problems(
     task, releases = step.task, inspection.shared(Releases)
     assert task.action
     series = releases.of(_home(module))
-    args = {str(name): value for name, value in task.action.args.items()}
+    args = _options_of(task.action)
     final = tables.target("module", module, tables.newest(series.needed))
     if final in _KUBERNETES:
         return
@@ -70,6 +73,16 @@ def _problems(
             span = task.argument_span(fault.option)
             yield Problem(_RULE, message, span, remedy=remedy or spec.remedy(fault, args), severity=severity)
     yield from _too_new(step, final, args, series)
+
+
+def _options_of(action: Action) -> dict[str, object]:
+    """An action leaves a word such as `daemon-reload=yes` in its free form, and stored fingerprints rest on that."""
+    args: dict[str, object] = {str(name): value for name, value in action.args.items()}
+    words = [_HYPHENATED.fullmatch(word) for word in str(args.get(FREE_FORM, "")).split()]
+    if words and all(words) and action.module not in _FREE_FORM_MODULES:
+        del args[FREE_FORM]
+        args |= {word[1]: word[2] for word in words if word}
+    return args
 
 
 def _too_new(step: Step, module: str, args: Mapping[str, object], series: Series) -> Iterator[Problem]:

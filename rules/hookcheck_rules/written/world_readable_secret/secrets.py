@@ -57,7 +57,13 @@ def _in_line(line: str) -> str | None:
 @lru_cache(maxsize=64)
 def secret_printed_by(template: str) -> str | None:
     """For a value that is known, and so has lost its name."""
-    return next((f"`{name}`" for name in _PRINTED.findall(template) if _is_secret_name(name)), None)
+    names = (name for name in _PRINTED.findall(template) if _is_secret_name(name))
+    return next((f"`{name}`" for name in names if not _is_used_as_path(name, template)), None)
+
+
+def _is_used_as_path(name: str, template: str) -> bool:
+    printed = rf"\{{\{{\s*{re.escape(name)}\s*\}}\}}"
+    return bool(re.search(rf"""(?:\[|\btest) (?:! )?-[efrs] ["']?{printed}|{printed}\.pub\b""", template))
 
 
 @lru_cache(maxsize=1024)

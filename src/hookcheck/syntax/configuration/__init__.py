@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hookcheck.syntax.configuration.fault import FileFault
 
@@ -20,6 +21,8 @@ _SYNTAXES = {
 _BY_PATH = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SYNTAXES.items()))
 # Sources for another template engine, JSON that allows comments, and logs.
 _NOT_PLAIN = re.compile(r"/templates/|/\.vscode/|/[tj]sconfig[^/]*$|^/var/log/")
+# Their readers are known to refuse comments. Others may take them.
+_STRICT_JSON = re.compile(r"/\.?(?:docker|cni|containerd|containers|crio|kubernetes|kubelet)/")
 
 
 def syntax_of(path: str) -> str | None:
@@ -36,6 +39,8 @@ def file_faults(path: str, text: str, *, is_whole: bool = True) -> Iterator[File
         case "unit":
             yield from units.faults(path, text, is_whole)
         case "json" | "yaml" | "toml" as syntax:
-            yield from data.faults(syntax, text) if is_whole else data.faults_in_part(syntax, text)
+            for fault in data.faults(syntax, text) if is_whole else data.faults_in_part(syntax, text):
+                is_comment = syntax == "json" and text.startswith(("//", "/*"), fault.offset)
+                yield replace(fault, is_fatal=False) if is_comment and not _STRICT_JSON.search(path) else fault
         case str(syntax):
             yield from kernel.faults(syntax, text)
