@@ -67,7 +67,7 @@ def steps(bundle):
         ("preInstall: grep -E kubectl|helm /etc/hosts", None),
         ("preInstall: 'curl https://example.com/?a=1&b=2;sh'", None),
         ("preInstall: A=b env", "error hook-needs-shell"),
-        ("preInstall: 'sh -c \"echo a\"'", "error hook-needs-shell"),
+        ('preInstall: \'sh -c "date" "a b"\'', "error hook-needs-shell"),
         ("preInstall: 'kubectl get pods -o jsonpath={.items[*].metadata.name}'", None),
         ("preInstall: plain.sh", "error unrunnable-hook-script"),
         ("preInstall: systemctl restart kubelet", "error forbidden-service-restart"),

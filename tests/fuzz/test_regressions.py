@@ -26,6 +26,8 @@ def checked(files):
 
 
 LINTED = {
+    "command with an empty name": (script('""'), REBOOT),
+    "list as a register": (tasks("{command: date, register: r}", "{ping: , register: [r]}"), REBOOT),
     "long positional parameter": (script(f"echo ${{{DIGITS}}}"), REBOOT),
     "positional parameter 00": (script("set --; echo ${00}"), REBOOT),
     "long count of xargs": (script(f"echo a | xargs -n {DIGITS} echo"), REBOOT),

@@ -277,3 +277,10 @@ def test_systemd_complains_of_the_same_units():
         for text, expected in UNITS:
             output = node.run(["sh", "-c", verify], timeout=60, stdin=text.encode()).stdout.decode()
             assert ("a.service" in output) == (expected is not None), (text, output)
+
+
+@pytest.mark.parametrize(("branches", "rules"), [(3, []), (400, ["not-analysed"])])
+def test_branches_that_are_not_rendered_are_said_so(tmp_path, branches, rules):
+    template = "".join(f"{{% if on_{n} | default(false) %}}\nkey_{n} = 1\n{{% endif %}}\n" for n in range(branches))
+    files = {"site.yml": play("- template: {src: a.j2, dest: /etc/a.toml}"), "a.j2": template}
+    assert [finding.rule for finding in report_on(write(tmp_path, files)).findings] == rules

@@ -60,6 +60,7 @@ class Variant:
     conditions: tuple[str, ...] = ()  # What leads there, in words: "`mirrors` is empty".
     is_doubtful: bool = False  # Its branches may exclude each other.
     uses_defaults: bool = False  # It rests on values that a deployer may replace.
+    is_untried: bool = False  # It stands for all the branches that were not rendered.
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,10 +3,10 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from hookcheck.model import limits
 from hookcheck.model.source import FileText, Span
@@ -17,6 +17,7 @@ from hookcheck.syntax.decoding import decode, is_encrypted, text_of
 YAML_SUFFIXES = (".yml", ".yaml")  # In the order that Ansible tries them.
 _GLANCE_BYTES = 2**18
 _KEPT_CHARACTERS = 2**24
+T = TypeVar("T")
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
@@ -49,6 +50,7 @@ class Files:
     """Files under some roots. A path that leads anywhere else, also through a link, does not exist."""
 
     def __init__(self, roots: Iterable[Path]) -> None:
+        self._remembered: dict[object, object] = {}
         self._roots = tuple(map(_resolved, roots))
         self._modes: dict[Path, int] = {}
         self._texts: dict[Path, FileText] = {}
@@ -59,6 +61,12 @@ class Files:
         self._holders: dict[tuple[str, Path, tuple[str, ...]], tuple[Path, ...]] = {}
         self._searches: dict[tuple[Path, tuple[str, ...]], list[tuple[Path, str | None]]] = {}
         self._room = _KEPT_CHARACTERS
+
+    def remembered(self, work_out: Callable[["Files", Path], T], path: Path) -> T:
+        """`work_out(self, path)`, worked out once however many bundles ask."""
+        if (key := (work_out, path)) not in self._remembered:
+            self._remembered[key] = work_out(self, path)
+        return cast(T, self._remembered[key])
 
     def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
         """Makes each member readable as `archive/member`. The archive stays a file, but now has children."""

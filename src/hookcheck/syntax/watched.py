@@ -36,6 +36,7 @@ class WatchedFiles(Files):
         self.forget()
 
     def forget(self) -> None:
+        self._remembered.clear()  # Or the next bundle's questions would not be asked.
         self.sought: set[Path] = set()  # Whether or not it was there.
         self.directories: set[Path] = set()  # Those that were asked for as directories, and are.
         self.listed: set[Path] = set()

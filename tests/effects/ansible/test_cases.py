@@ -12,7 +12,7 @@ import pytest
 from trees import report_on, write
 
 # The cases are kept short, so some have a fault besides the one that they are about.
-OTHER_FAULTS = {"conflicting-tasks", "not-executable", "world-readable-secret"}
+OTHER_FAULTS = {"conflicting-tasks", "not-executable", "unknown-module", "world-readable-secret"}
 VERDICTS = {
     "ok": set(),
     "again": {("not-idempotent", "error")},

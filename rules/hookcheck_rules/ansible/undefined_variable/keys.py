@@ -20,7 +20,7 @@ def wrong_keys(outline: Outline) -> Iterator[Problem]:
         if isinstance(name := task.node.get("register"), str):
             setters.setdefault(name, []).append(task)
     for task in tasks:
-        for name in task.defines & setters.keys() - {task.node.get("register")}:
+        for name in task.defines & setters.keys() - {str(task.node.get("register"))}:
             del setters[name]
     for name in outline.given & setters.keys():
         del setters[name]

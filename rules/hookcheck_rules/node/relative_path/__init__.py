@@ -35,7 +35,7 @@ def _problems(steps: Sequence[Step]) -> Iterator[Problem]:
                 yield _problem(step, f"`{name}: {path}`", path)
         elif step.program:
             moved = step.operands[:-1] if step.program == "mv" else ()
-        else:
+        elif step.changes:
             change = step.changes[0]
             has_unpacked |= change.verb is Verb.EDIT and change.name == "."
             is_meant = has_unpacked or change.name in moved

@@ -14,6 +14,7 @@ _DATA = ("json", "yaml", "toml")
 _COPYING = ("cp", "mv", "install", "rsync", "scp")
 _LINE_MODULES = ("lineinfile", "blockinfile", "ini_file", "sysctl")
 _MOST_CONDITIONS = 3
+_UNTRIED = "a template with more branches than are rendered"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,14 +30,14 @@ class _Draft:
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:
     judged: set[object] = set()
-    found: dict[Span, Problem] = {}
+    found: dict[tuple[str, Span], Problem] = {}
     for _, files in inspection.shared(histories):
         for path, touches in files.items():
             for effect, drafts in _steps(path, touches, files) if syntax_of(path) else ():
                 if (key := (path, effect.span, *drafts)) not in judged:
                     judged.add(key)
                     for problem in _problems(effect, drafts, files, inspection):
-                        found.setdefault(problem.span, problem)
+                        found.setdefault((problem.rule, problem.span), problem)
     yield from found.values()
 
 
@@ -125,6 +126,9 @@ def _problems(effect: Effect, drafts: list[_Draft], files: Histories, inspection
     is_always_broken = all(faults)
     is_always_refused = all(any(fault.is_fatal for fault in each) for each in faults)
     reported: set[str] = set()
+    if len(variants := effect.change.variants) > 1 and variants[-1].is_untried:
+        message = f"cannot check every branch of `{show(path)}`, as its template has more than lint renders"
+        yield Problem("not-analysed", message, effect.span, effect.via, stage=effect.stage, topics=(_UNTRIED,))
     for draft, found in sorted(zip(drafts, faults, strict=True), key=lambda pair: len(pair[0].conditions)):
         if draft.is_doubtful and not is_always_broken:
             continue

@@ -34,7 +34,7 @@ from hookcheck.syntax.data import Map, listed
 from hookcheck.syntax.scalar import Literal
 from hookcheck.syntax.tasks import Action
 
-_UNTRIED = Variant(Hole.UNKNOWN.named("content"))  # Stands for the ways that were not tried.
+_UNTRIED = Variant(Hole.UNKNOWN.named("content"), is_untried=True)
 _HEADER = re.compile(r"#jinja2:(.*)\n")
 _HEADER_OPTION = re.compile(r"""(\w+)\s*:\s*["']?([^,"']*)""")
 _BEFORE_TAG = r"(?m:^[ \t]+(?=\{[%#](?!\+)))"

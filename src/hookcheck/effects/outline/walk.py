@@ -76,6 +76,17 @@ def outline_of(code: Playbook | TaskFile | Role, files: Files) -> Outline:
     return walk.outline()
 
 
+def _inventory_directories(files: Files, base: Path) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys((base, *(each.directory for each in locations(base, Resolver(files))))))
+
+
+def _inventory(files: Files, directory: Path) -> tuple[set[str], Outline]:
+    """The names that its `group_vars` and `host_vars` define, and their definitions."""
+    walk = _Walk(files)
+    paths = (path for kind in VARIABLE_DIRECTORIES for path in data_files_below(files, directory / kind))
+    return walk.variables_in(paths), walk.outline()
+
+
 class _Walk:
     def __init__(self, files: Files) -> None:
         self.files = files
@@ -117,8 +128,11 @@ class _Walk:
 
     def inventory_variables(self, directory: Path) -> set[str]:
         if directory not in self._inventories:
-            paths = (path for kind in VARIABLE_DIRECTORIES for path in data_files_below(self.files, directory / kind))
-            self._inventories[directory] = self._variables(paths)
+            self._inventories[directory], read = self.files.remembered(_inventory, directory)
+            self.definitions += read.definitions
+            self.variables += read.variables
+            self.seen |= read.files
+            self.complete &= read.complete
         return self._inventories[directory]
 
     def _items(self, items: object, place: _Place) -> None:
@@ -131,8 +145,8 @@ class _Walk:
     def _play(self, play: Map, place: _Place) -> None:
         self.plays.append(play)
         paths = [path for name in listed(play.get("vars_files")) for path in self._find(name, "vars", place)]
-        directories = dict.fromkeys((place.base, *(each.directory for each in locations(place.base, self.resolver))))
-        defined = self._variables(paths).union(*map(self.inventory_variables, directories))
+        directories = self.files.remembered(_inventory_directories, place.base)
+        defined = self.variables_in(paths).union(*map(self.inventory_variables, directories))
         jinja = value_jinja(play.get("environment"), play.span)
         prompted = {str(prompt.get("name")) for prompt in mappings(play.get("vars_prompt"))}
         self._add(play, None, place, reads_of(jinja), defined | prompted, jinja)
@@ -205,7 +219,7 @@ class _Walk:
             names += (name for name in args if name not in ("cacheable", FREE_FORM))
             self.complete &= not any("{{" in str(name) for name in args)
         elif module == "include_vars":
-            found = self._variables(self._find(args.get("file", args.get(FREE_FORM)), "vars", place))
+            found = self.variables_in(self._find(args.get("file", args.get(FREE_FORM)), "vars", place))
             names += [args["name"]] if "name" in args else found
         return {name for name in names if isinstance(name, str)}
 
@@ -277,7 +291,7 @@ class _Walk:
             return paths
 
         place = replace(place, roles=(*place.roles, role))
-        defined = self._variables(part("defaults") + part("vars"))
+        defined = self.variables_in(part("defaults") + part("vars"))
         if holder is None:
             self.given |= defined
         else:
@@ -293,7 +307,7 @@ class _Walk:
                 self._handler_files.add(key)
                 self.file(path, replace(place, in_handlers=True, in_included_handler=False))
 
-    def _variables(self, paths: Iterable[Path]) -> set[str]:
+    def variables_in(self, paths: Iterable[Path]) -> set[str]:
         loaded = list(mappings([self._load(path) for path in paths]))
         for variables in loaded:
             if variables.source.span().path not in self._defined_files:
