@@ -163,8 +163,9 @@ def expressions(inspection: Inspection) -> list[Expression]:
                 written += ((jinja, task) for jinja in task.jinja)
         for variable in outline.variables:
             definitions.written[variable.name].append(variable.value)
-            definitions.parsed |= {str(jinja.text): jinja for jinja in variable.jinja}
-            written += ((jinja, None) for jinja in variable.jinja)
+            for jinja in variable.jinja:
+                definitions.parsed[str(jinja.text)] = jinja
+                written.append((jinja, None))
     return [
         Expression(jinja, _parts(id(tree), tree, jinja.is_condition), task, definitions)
         for jinja, task in written

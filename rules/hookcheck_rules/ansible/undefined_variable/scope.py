@@ -15,7 +15,7 @@ def set_too_late(outline: Outline, given: frozenset[str], mentions: Mentions) ->
     for position, task in enumerate(outline.tasks):
         first |= dict.fromkeys(task.defines - first.keys(), position)
     elsewhere = given.union(
-        outline.given, (each.name for each in outline.variables), *(each.defines for each in outline.handlers)
+        outline.given, {each.name for each in outline.variables}, *(each.defines for each in outline.handlers)
     )
     for position, task in enumerate(outline.tasks):
         for read in filter(_is_bare, task.reads if _evaluates(task) else ()):
