@@ -166,6 +166,8 @@ CASES = {
         (["dpkg_selections: {name: containerd.io, selection: hold}", "apt: {upgrade: dist}"], None),
         (["command: kubectl drain a", LATEST], None),
         (["service: {name: containerd, state: stopped}", LATEST], None),
+        (["service: {name: crio, state: stopped}", LATEST], "containerd"),
+        (["command: systemctl stop containerd", "command: systemctl start containerd", LATEST], "containerd"),
         ("apt-get update", None),
         ("apt-get -o Dpkg::Options::=--force-confold -y upgrade", "apt-get upgrade"),
         ("apt-mark hold kubelet\napt-get -y dist-upgrade", "dist-upgrade"),

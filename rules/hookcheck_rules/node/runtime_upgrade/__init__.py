@@ -32,13 +32,15 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
 
 def _problems(steps: Sequence[Step], inspection: Inspection) -> Iterator[Problem]:
     held: set[str] = set()
+    stopped: set[str] = set()
     for index, step in enumerate(steps):
-        if _IDLE_STAGE.fullmatch(step.source.stage) or _drains(step) or _stops_runtime(step):
+        if _IDLE_STAGE.fullmatch(step.source.stage) or _drains(step):
             return
         held = (held | _holds(step)) - _releases(step)
+        stopped = (stopped | _packages_of_units(step, Verb.STOP)) - _packages_of_units(step, Verb.START, Verb.RESTART)
         if step.is_local or not (wanted := _upgraded(step)):
             continue
-        spared = held | set(_runtimes(_excluded(step)))
+        spared = held | stopped | set(_runtimes(_excluded(step)))
         if named := [name for name in _runtimes(wanted) if name not in spared and _EVERYTHING not in wanted]:
             yield step.problem("runtime-upgrade", f"upgrades {named[0]}, whose package then restarts the runtime")
         elif _EVERYTHING in wanted and not spared and not _may_be_fresh(steps, index, inspection):
@@ -124,9 +126,11 @@ def _drains(step: Step) -> bool:
     return "drain" in step.words or "--availability=drain" in step.words
 
 
-def _stops_runtime(step: Step) -> bool:
-    stopped = (each.name for each in step.changes if each.resource is Resource.UNIT and each.verb is Verb.STOP)
-    return any(name.removesuffix(".service") in (*_RUNTIMES, "crio") for name in stopped)
+def _packages_of_units(step: Step, *verbs: Verb) -> set[str]:
+    """The runtimes whose daemon the step treats in one of these ways."""
+    units = (each.name for each in step.changes if each.resource is Resource.UNIT and each.verb in verbs)
+    daemons = {unit.removesuffix(".service").replace("crio", "cri-o") for unit in units}
+    return {name for name in _RUNTIMES if not daemons.isdisjoint((name, *_MENTION.findall(name)))}
 
 
 def _may_be_fresh(steps: Sequence[Step], index: int, inspection: Inspection) -> bool:
