@@ -133,7 +133,16 @@ def site(*plays):
 GO = role("a", notifying("Go"), handlers=handler("Go"))
 OTHER_GO = role("b", notifying("Go"), handlers=handler("Go", "'false'"))
 NO_HANDLER = role("a", notifying("Go"))
+NO_INJECTION = {"ansible.cfg": "[defaults]\ninject_facts_as_vars = False"}
 PROJECTS = [
+    (reading("ansible_kernel", "") | NO_INJECTION, "warning", "inject_facts_as_vars"),
+    (reading("ansible_facts.kernel ~ ansible_local ~ ansible_host", "") | NO_INJECTION, None, ""),
+    (reading("ansible_kernel", ""), None, ""),
+    (reading("etcd.peer.prot | default(1)", "etcd: {peer: {port: 1}}"), "warning", "etcd.peer.prot"),
+    (reading("etcd.port ~ etcd.ports | default(1) ~ etcd.keys()", "etcd: {port: 1}"), None, ""),
+    (role("a", notifying("Stop {{ role_name }}"), handlers=handler("Go a")) | site("a"), "warning", "`Stop "),
+    (role("a", notifying("Go {{ role_name }}"), handlers=handler("Go a")) | site("a"), None, ""),
+    (role("a", notifying("Go {{ role_name }}"), handlers=handler("{{ role_name }} a")) | site("a"), None, ""),
     (reading("1", "unused: '{{ 1 + }}'"), "warning", "`unused`"),
     (reading("a", "a: '{{ b }}'\nb: '{{ 1 + }}'"), "error", "`b`"),
     (reading("ntp_sevrer | default(1)", "ntp_server: a"), "warning", "ntp_sevrer"),

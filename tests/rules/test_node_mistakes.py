@@ -2,7 +2,7 @@
 
 import pytest
 
-from trees import play, report_on, write
+from trees import module, play, report_on, write
 
 UNIT = "[Service]\\nExecStart=/opt/app\\n"
 INSTALLABLE = f"{UNIT}[Install]\\nWantedBy=multi-user.target\\n"
@@ -153,6 +153,10 @@ CASES = {
         (["apt: {name: app}", START], None),
         ("systemctl start app", "starts app"),
         ("systemctl enable --now app", None),
+        (
+            "curl -o /etc/systemd/system/containerd.service https://example.com\nsystemctl start containerd",
+            "containerd",
+        ),
         ("systemctl stop app\nsystemctl start app", None),
     ],
     "runtime-upgrade": [
@@ -192,6 +196,22 @@ def test_variant(tmp_path, rule, code, quoted):
     messages = [finding.message for finding in report.findings if finding.rule == rule]
     assert len(messages) == (quoted is not None), messages
     assert all(quoted in message for message in messages), messages
+
+
+@pytest.mark.parametrize(
+    ("task", "count"),
+    [
+        ("apt: {name: containerd.io=1.7.2-1}", 1),
+        ("command: apt-get install -y containerd.io", 1),
+        ("command: apt-get install -y --no-upgrade containerd.io", 0),
+        ("shell: command -v containerd || apt-get install -y containerd.io", 0),
+        ("apt: {name: [containerd.io, jq=1.6]}", 0),
+    ],
+)
+def test_an_installation_replaces_the_runtime_only_on_a_running_node(tmp_path, task, count):
+    write(tmp_path, module("day2", f"- {task}") | {"fresh/site.yml": play(f"- {task}")})
+    found = [each.span.path.parent.name for each in report_on(tmp_path).findings if each.rule == "runtime-upgrade"]
+    assert found == ["day2"] * count
 
 
 @pytest.mark.parametrize(("name", "count"), [("setup.sh", 1), ("reset.sh", 0)])

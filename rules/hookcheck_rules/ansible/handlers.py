@@ -30,6 +30,18 @@ def answers(handler: Task, wanted: str) -> bool:
     return any(_may_be(name, spelling) for name in handler.answers_to for spelling in spellings)
 
 
+def may_answer(handler: Task, template: str) -> bool:
+    """Whether some rendering of a templated notification reaches it."""
+    parts = _TEMPLATE.split(template)
+    for name in handler.answers_to:
+        own = _TEMPLATE.split(name)
+        starts_alike = own[0].startswith(parts[0]) or parts[0].startswith(own[0])
+        ends_alike = own[-1].endswith(parts[-1]) or parts[-1].endswith(own[-1])
+        if (starts_alike and ends_alike) if len(own) > 1 else _may_be(template, name):
+            return True
+    return False
+
+
 def _may_be(name: str, wanted: str) -> bool:
     if "{" not in name:
         return name == wanted

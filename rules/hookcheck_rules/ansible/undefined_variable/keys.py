@@ -1,8 +1,9 @@
-"""Keys that a fact or a registered result does not have."""
+"""Keys that a fact, a registered result or a declared mapping does not have."""
 
 from collections.abc import Iterable, Iterator
 
-from hookcheck.api import Outline, Problem, Read, Severity, Task
+from hookcheck.api import Map, Outline, Problem, Read, Severity, Task
+from hookcheck_rules.ansible.mentions import Mentions
 from hookcheck_rules.ansible.outlines import holders
 from hookcheck_rules.ansible.spelling import is_kin, is_slip
 
@@ -31,6 +32,23 @@ def wrong_keys(outline: Outline) -> Iterator[Problem]:
                 yield from _of_result(read, user, setters[read.name], is_whole=outline.has_all_tasks)
             elif read.name.startswith("ansible_"):
                 yield from _of_fact(read)
+
+
+def misspelt_settings(outline: Outline, mentions: Mentions) -> Iterator[Problem]:
+    declared: dict[str, list[object]] = {}
+    for variable in outline.variables:
+        declared.setdefault(variable.name, []).append(variable.value)
+    for read in (read for holder in holders(outline) for read in holder.reads if len(read.path) > 1):
+        values = declared.get(read.name, [])
+        for depth, key in enumerate(read.path[1:], 1):
+            mappings = [value for value in values if isinstance(value, Map)]
+            if not mappings or len(mappings) < len(values) or hasattr(dict, key):
+                break
+            values = [mapping[key] for mapping in mappings if key in mapping]
+            if not values:
+                meant = next((str(each) for mapping in mappings for each in mapping if is_slip(key, str(each))), None)
+                if meant and not mentions.definers(key):
+                    yield _problem(read, depth, "the variable has no such key", meant)
 
 
 def _of_fact(read: Read) -> Iterator[Problem]:

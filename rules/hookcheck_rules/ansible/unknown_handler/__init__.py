@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Outline, Problem, Severity, Task, TaskFile, listed, nearest
-from hookcheck_rules.ansible.handlers import answers, has_own_name, plays
+from hookcheck_rules.ansible.handlers import answers, has_own_name, may_answer, plays
 from hookcheck_rules.ansible.mentions import YAML, Mentions
 from hookcheck_rules.ansible.outlines import outlines
 from hookcheck_rules.ansible.spelling import is_kin
@@ -15,11 +15,21 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
             continue
         for tasks, handlers in plays(outline):
             for task in tasks:
+                if task.play is not None and outline.has_all_tasks:
+                    for name in filter(_is_partly_known, task.notifies):
+                        if not any(may_answer(handler, name) for handler in handlers):
+                            yield _problem(name, task, handlers, Severity.WARNING)
                 for name in (name for name in task.notifies if "{{" not in name and "{%" not in name):
                     if severity := _severity(name, task, handlers, outline, mentions):
                         is_module = inspection.bundle.format == "day2" and outline.complete
                         is_lost = is_module and not any(answers(handler, name) for handler in handlers)
                         yield _problem(name, task, handlers, Severity.ERROR if is_lost else severity)
+
+
+def _is_partly_known(name: str) -> bool:
+    """As `restart {{ item }}` is. A whole template may give no name at all, and a role's name may lead it."""
+    is_whole = name.strip().startswith("{{") and name.strip().endswith("}}")
+    return "{{" in name and not (is_whole or "{%" in name or " : " in name or "\n" in name)
 
 
 def _severity(name: str, task: Task, handlers: list[Task], outline: Outline, mentions: Mentions) -> Severity | None:

@@ -20,6 +20,10 @@ from hookcheck_rules.conditions.discarded_failure.steps import Step, step_of_com
 
 _RULE = "discarded-failure"
 _DISCARDS = (("true",), (":",), ("/bin/true",), ("/usr/bin/true",), ("exit", "0"))
+_PRINTERS = ("echo", "printf", "logger")
+_EXPECTED = re.compile(
+    r"warn|continu|skip|ignor|already|optional|fatal|retry|\bmay\b|\bnot (?:needed|required)", re.IGNORECASE
+)
 _PROBE = re.compile(r"\b(?:is-active|is-failed|status|ActiveState|wait_for|service_facts|stat|until)\b")
 _TEMPLATE = re.compile(r"\{\{\W*(\w+).*?\}\}", re.DOTALL)
 _STATEMENT = re.compile(r"\{%.*?%\}", re.DOTALL)
@@ -30,11 +34,18 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         yield from _tasks(outline)
     for script in inspection.shared(scripts):
         for index, command in enumerate(script):
-            if command.fallback not in _DISCARDS or command.is_captured:
+            if not _discards(command.fallback) or command.is_captured:
                 continue
             step = step_of_command(command.words, command.before)
             if step and not _is_checked_in(script, index, step) and not _is_in_read_task(command.span, inspection):
-                yield _problem(step, f"|| {' '.join(command.fallback)}", command.span)
+                shown = command.fallback if command.fallback in _DISCARDS else command.fallback[:1]
+                yield _problem(step, f"|| {' '.join(shown)}", command.span)
+
+
+def _discards(fallback: tuple[str, ...]) -> bool:
+    """To print is to discard, unless the message says that the failure is expected."""
+    only_prints = bool(fallback) and fallback[0] in _PRINTERS
+    return fallback in _DISCARDS or (only_prints and not _EXPECTED.search(" ".join(fallback)))
 
 
 def _problem(step: Step, means: str, span: Span) -> Problem:
@@ -69,14 +80,25 @@ def _is_in_read_task(span: Span, inspection: Inspection) -> bool:
 def _tasks(outline: Outline) -> Iterator[Problem]:
     tasks = (*outline.tasks, *outline.handlers)
     ignoring = [task.node for task in tasks if not task.action and _is(task.node.get("ignore_errors"), "true", "yes")]
+    rescued = [task.node for task in tasks if not task.action and _only_prints(task.node.get("rescue"))]
     for index, task in enumerate(tasks):
-        if not (means := _means(task, ignoring)) or not (step := _step(task)):
+        is_rescued = any(task.node is each for outer in rescued for each in listed(outer.get("block")))
+        means = _means(task, ignoring) or ("rescue" if is_rescued else None)
+        if not means or not (step := _step(task)):
             continue
         if step.unit and any(_is_optional(step.unit, task, earlier) for earlier in tasks[:index]):
             continue
         if not _is_read(task, outline) and not _is_probed(step, task, tasks[index + 1 :]):
             yield _problem(step, means, task.span)
             ignoring = [outer for outer in ignoring if not holds(outer.span, task.span)]  # Once for a block.
+            rescued = [outer for outer in rescued if not holds(outer.span, task.span)]
+
+
+def _only_prints(rescue: object) -> bool:
+    tasks = listed(rescue)
+    prints = (isinstance(task, Map) and ("debug" in task or "ansible.builtin.debug" in task) for task in tasks)
+    has_effect = any(isinstance(task, Map) and ("failed_when" in task or "notify" in task) for task in tasks)
+    return bool(tasks) and all(prints) and not has_effect and not _EXPECTED.search(str(tasks))
 
 
 def _is_optional(unit: str, task: Task, earlier: Task) -> bool:

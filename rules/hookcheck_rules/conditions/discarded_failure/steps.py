@@ -12,7 +12,8 @@ _SUBCOMMANDS = {
     **dict.fromkeys(("apt", "apt-get", "yum", "dnf", "tdnf", "zypper", "snap", "pip", "pip3"), ("install",)),
     **dict.fromkeys(("docker", "podman", "nerdctl", "crictl", "ctr"), ("pull", "load", "import")),
     **dict.fromkeys(("kubectl", "oc", "calicoctl"), ("apply", "replace")),
-    "kubeadm": ("init", "join", "upgrade", "pull"),
+    "kubeadm": ("init", "join", "upgrade", "pull", "renew"),
+    "etcdctl": ("save", "restore"),
     "helm": ("install", "upgrade"),
     "apk": ("add",),
     "dpkg": ("-i", "--install"),
@@ -21,6 +22,15 @@ _SUBCOMMANDS = {
     "netplan": ("apply",),
     "modprobe": ("br_netfilter", "overlay"),
 }
+# Without these, a file that was just written has no effect.
+_APPLIERS = (
+    "update-grub",
+    "grub-mkconfig",
+    "grub2-mkconfig",
+    "update-initramfs",
+    "update-ca-certificates",
+    "update-ca-trust",
+)
 _HARMLESS = re.compile(r"--(?:dry-run|help|version|spider|fix-broken|check).*|plan|plugin|status|get|delete|remove")
 _SETTING_UP = ("init", "join", "install", "bootstrap", "enrol", "enroll", "register", "apply", "deploy", "setup")
 _TAKE_ANY_WORD = frozenset(
@@ -50,8 +60,12 @@ def step_of_command(words: Sequence[str], before: Sequence[Sequence[str]] = ()) 
     program, args = words[start].rpartition("/")[2].strip("${}"), words[start + 1 :]
     program = next((name for name in ("kubectl", "kubeadm", "helm") if program.lower().startswith(name)), program)
     operands = [arg for arg in args if not arg.startswith("-")]
+    if re.fullmatch(r"(?:sha\d+|md5)sum", program) and not {"-c", "--check"}.isdisjoint(args):
+        return Step(f"{program} --check")
     if any(map(_HARMLESS.fullmatch, args)):
         return None
+    if program in _APPLIERS:
+        return Step(program)
     if program in _SUBCOMMANDS:
         verb = next((arg for arg in args if arg in _SUBCOMMANDS[program]), None)
         return Step(f"{program} {verb}") if verb and operands != ["install"] else None
@@ -60,6 +74,8 @@ def step_of_command(words: Sequence[str], before: Sequence[Sequence[str]] = ()) 
             return Step(f"{program} {verb} {unit}", unit=unit.removesuffix(".service"))
         case "systemctl", ["enable", unit, *_] if "--now" in args:
             return Step(f"systemctl enable --now {unit}", unit=unit.removesuffix(".service"))
+        case "sysctl", _ if "--system" in args or "-p" in args:
+            return Step("sysctl")
         case "curl" | "wget", _:
             return _download(program, args)
         case "sh" | "bash", _ if any(word in ("curl", "wget") for stage in before for word in stage):
@@ -95,6 +111,8 @@ def step_of_module(action: Action) -> Step | None:
     if state not in ("present", "latest", "installed", "mounted"):
         return None
     if name and (module in _INSTALLERS or (module == "modprobe" and name in _SUBCOMMANDS["modprobe"])):
+        return Step(f"{module}: {name}")
+    if module == "sysctl" and name.endswith((".ip_forward", ".bridge-nf-call-iptables")):  # Pods need these.
         return Step(f"{module}: {name}")
     if module in _WRITERS or module == "mount":
         target = str(args.get("dest", args.get("path", "")))

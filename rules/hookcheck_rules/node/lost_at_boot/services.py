@@ -24,7 +24,8 @@ def is_left_disabled(step: Step, unit: str, verb: Verb, bundle: Provisions) -> b
     own = [each for each in bundle.files if "/systemd/" in each.name and posixpath.basename(each.name) in names]
     if own:
         is_meant_for_boot = any(re.search(r"(?m)^\s*(Wanted|Required)By\s*=", each.content or "") for each in own)
-        return is_meant_for_boot and not _is_pulled_in(stem, bundle)
+        is_downloaded = all(each.content is None for each in own) and bool(_OF_A_NODE.fullmatch(stem))
+        return (is_meant_for_boot or is_downloaded) and not _is_pulled_in(stem, bundle)
     if verb is not Verb.START or step.is_handler or "." in stem or _PRESET.fullmatch(stem):
         return False
     installers = [each for each in bundle.steps if each.module in _RPM or each.program in _RPM]

@@ -38,7 +38,13 @@ def _problems(steps: Sequence[Step], inspection: Inspection) -> Iterator[Problem
             return
         held = (held | _holds(step)) - _releases(step)
         stopped = (stopped | _packages_of_units(step, Verb.STOP)) - _packages_of_units(step, Verb.START, Verb.RESTART)
-        if step.is_local or not (wanted := _upgraded(step)):
+        if step.is_local:
+            continue
+        is_running = inspection.bundle.format == "day2" or step.source.stage == "postprocess"
+        if is_running and (replaced := [name for name in _runtimes(_replaced(step)) if name not in held | stopped]):
+            message = f"installs {replaced[0]} over the node's own version, and the package then restarts the runtime"
+            yield step.problem("runtime-upgrade", message)
+        if not (wanted := _upgraded(step)):
             continue
         spared = held | stopped | set(_runtimes(_excluded(step)))
         if named := [name for name in _runtimes(wanted) if name not in spared and _EVERYTHING not in wanted]:
@@ -87,6 +93,19 @@ def _upgraded(step: Step) -> list[str]:
     if action in _UPGRADES or (action in _RPM_UPGRADES and not is_apt):
         return names or [_EVERYTHING]
     return names if action == "install" and "--only-upgrade" in step.words else []
+
+
+def _replaced(step: Step) -> list[str]:
+    """What an installation replaces if it is there already. A module does that only when given a version."""
+    if step.source.guards or step.flag("download_only") or _upgraded(step):
+        return []
+    if step.module in _MODULES and step.text("state") in ("", "present", "installed"):
+        return [name for name in _packages(step) if re.search(r"=|-\d", name)]
+    if step.program not in _PROGRAMS or not _DRY_RUNS.isdisjoint(step.words) or "--no-upgrade" in step.words:
+        return []
+    action, *names = _operands(step) or [""]
+    is_dry = step.program.startswith("apt") and step.has_option("[sd]")
+    return names if action in ("install", "reinstall", "downgrade") and not is_dry else []
 
 
 def _excluded(step: Step) -> list[str]:
