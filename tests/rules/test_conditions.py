@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from tests.trees import write
 
 from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.model.node import NodeSpec
@@ -215,6 +216,25 @@ def test_schema(tmp_path):
     ]
     head = "- hosts: all\n  vars: {state: \"{{ values.state | default('present') }}\"}\n  tasks:\n"
     check(tmp_path, "main.yaml", head, [(when(condition), rule) for condition, rule in rows])
+
+
+def test_the_choices_of_a_role(tmp_path):
+    options = {"runtime": {"choices": ["containerd", "crio"]}, "addons": {"type": "list", "choices": ["dns"]}}
+    role = {
+        "meta/argument_specs.yml": json.dumps({"argument_specs": {"main": {"options": options}}}),
+        "defaults/main.yml": "runtime: crio\naddons: []\nother: a",
+        "tasks/main.yml": "",
+    }
+    write(tmp_path / "roles/a", role)
+    (tmp_path / "site.yml").write_text("- {hosts: all, roles: [a]}")
+    rows = [
+        ("runtime == 'cri-o'", IMPOSSIBLE),
+        ("runtime == 'containerd'", None),
+        ("'proxy' in addons", IMPOSSIBLE),
+        ("'dns' in addons", None),
+        ("other == 'b'", None),
+    ]
+    check(tmp_path, "roles/a/tasks/main.yml", "", [(when(condition), rule) for condition, rule in rows], indent="- ")
 
 
 def test_shell(tmp_path):

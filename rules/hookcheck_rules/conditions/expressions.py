@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import nodes
@@ -12,7 +13,7 @@ from jinja2 import nodes
 from hookcheck.api import Inspection, Jinja, ParseError, Playbook, Problem, Schema, Task, TaskFile, dig, listed
 from hookcheck_rules.conditions import values
 from hookcheck_rules.conditions.code import outlines
-from hookcheck_rules.conditions.schemas import SchemaPart
+from hookcheck_rules.conditions.schemas import SchemaPart, of_option
 from hookcheck_rules.conditions.values import UNKNOWN, Value, filter_name, spelt
 
 _MAY_MATTER = re.compile(r"\b(?:if|ternary|not|in|is|or|and|bool|items|keys|values|update|copy|get|pop|clear)\b|[=<>]")
@@ -41,7 +42,9 @@ class Definitions:
         self.schemas: dict[str, Value] = {}
         self.order: dict[int, int] = {}  # By the id of a task's node.
         self._facts: set[str] = set()  # The templates that `set_fact` is given.
+        self._set_by_tasks: set[str] = set()
         self._inspection = inspection
+        self.options: dict[Path, dict[str, Value]] = {}  # By role: those whose choices its `argument_specs` list.
         for hook in inspection.bundle.hooks:
             for name, given in hook.code.variables.items() if isinstance(hook.code, Playbook | TaskFile) else ():
                 part = SchemaPart(given.document, (given.document,)) if isinstance(given, Schema) else None
@@ -53,6 +56,10 @@ class Definitions:
     def add(self, task: Task) -> None:
         self.order[id(task.node)] = len(self.order)
         self.loop_variables |= task.loop_variables
+        if task.action and not task.action.module.endswith("_role"):
+            self._set_by_tasks |= task.defines
+        if task.role and task.role not in self.options:
+            self.options[task.role] = _options_of(task.role, self._inspection)
         if isinstance(name := task.node.get("register"), str):
             self.results[name].append(task)
         if task.action and task.action.module == "set_fact":
@@ -72,6 +79,9 @@ class Definitions:
             earlier = [each for each in tasks if self.order[id(each.node)] <= position]
             result = Value(frozenset([values.MAPPING]), task=(earlier or tasks)[-1])
             return UNKNOWN if name in self.written else result
+        option = self.options[task.role].get(name) if task and task.role else None
+        if option and name not in self._set_by_tasks:
+            return option
         if written := [*self.written.get(name, ()), *self._inspection.inventory_values(name)]:
             return values.either([self._of_written(each, depth) for each in written])
         if name.startswith("ansible_"):
@@ -104,6 +114,20 @@ class Definitions:
             return values.of_data(loop)
         expression = next((sole_expression(jinja) for jinja in task.jinja if jinja.text == loop), None)
         return values.item(values.value_of(expression, lambda each: self.value(each, task, depth + 1)))
+
+
+def _options_of(role: Path, inspection: Inspection) -> dict[str, Value]:
+    """Only of a role with one entry point, as another may allow other choices."""
+    files = inspection.project.files
+    path = files.first_file(role / "meta" / f"argument_specs.{suffix}" for suffix in ("yml", "yaml"))
+    try:
+        entries = dig(files.yaml(path), "argument_specs") if path else None
+    except ParseError:
+        return {}
+    if not isinstance(entries, dict) or list(entries) != ["main"]:
+        return {}
+    schemas = of_option(entries["main"]).get("properties", {})
+    return {name: values.of_schema(SchemaPart(each, (each,))) for name, each in schemas.items() if each}
 
 
 @dataclass(frozen=True)

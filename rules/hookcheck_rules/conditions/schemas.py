@@ -78,3 +78,18 @@ class SchemaPart:
                 if type(bound := schema.get(f"exclusive{name}")) is int:
                     found.append(bound + inward)
         return max(lows), min(highs)
+
+
+def of_option(option: object, depth: int = 0) -> dict[str, Any]:
+    """The choices of an option in a role's `argument_specs`, as a schema. Its type is left out, as Ansible converts."""
+    if not isinstance(option, dict) or depth >= _MOST_DEPTH:
+        return {}
+    schema: dict[str, Any] = {}
+    choices = listed(option.get("choices"))
+    if choices and all(isinstance(choice, str) for choice in choices):
+        schema["enum"] = choices
+    if isinstance(inner := option.get("options"), dict):
+        properties = {name: of_option(each, depth + 1) for name, each in inner.items()}
+        if any(properties.values()):
+            schema["properties"] = properties
+    return {"type": "array", "items": schema} if schema and option.get("type") == "list" else schema

@@ -14,7 +14,7 @@ _RULE = "impossible-value"
 
 def problems(inspection: Inspection) -> Iterator[Problem]:
     for expression in inspection.shared(expressions):
-        if not expression.definitions.schemas:
+        if not expression.definitions.schemas and not any(expression.definitions.options.values()):
             return
         for compared in expression.comparisons:
             yield from _compared(compared, expression)

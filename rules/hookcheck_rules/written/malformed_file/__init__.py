@@ -36,7 +36,8 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
             for effect, drafts in _steps(path, touches, files) if syntax_of(path) else ():
                 if (key := (path, effect.span, *drafts)) not in judged:
                     judged.add(key)
-                    for problem in _problems(effect, drafts, files, inspection):
+                    faults = _problems(effect, drafts, files, inspection)
+                    for problem in (*faults, *_unexpanded_newline(effect, inspection)):
                         found.setdefault((problem.rule, problem.span), problem)
     yield from found.values()
 
@@ -153,6 +154,19 @@ def _problems(effect: Effect, drafts: list[_Draft], files: Histories, inspection
             yield Problem(_RULE, message, span, _trail(effect, span), "", severity, effect.stage, (effect,))
         if reported and syntax_of(path) in _DATA:  # A parser's later complaints mostly follow from its first.
             return
+
+
+def _unexpanded_newline(effect: Effect, inspection: Inspection) -> Iterator[Problem]:
+    """The `echo` of dash expands `\\n`, so only a list that Bash writes is sure to keep it."""
+    change = effect.change
+    if syntax_of(change.name) != "modules" or not re.search(r"(?m)^[\w-]+\\n", change.content or ""):
+        return
+    runs = (run for activity in inspection.activities for run in activity.script_runs if run.text)
+    if {run.shell for run in runs if run.text.span().path == effect.span.path} == {"bash"}:
+        message = f"`{show(change.name)}` gets `\\n` in a module's name, as Bash does not make a newline of it"
+        yield Problem(
+            _RULE, message, effect.span, effect.via, "Use `printf`.", Severity.WARNING, effect.stage, (effect,)
+        )
 
 
 def _trail(effect: Effect, span: Span) -> tuple[Hop, ...]:
