@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from tests.trees import write
+from tests.trees import play, report_on, write
 
 from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.model.node import NodeSpec
@@ -284,3 +284,17 @@ def test_shell(tmp_path):
         ("out=$(helm install a b || true)", None),
     ]
     check(tmp_path, "node.sh", "#!/bin/bash\nflag=false\nstate=$(systemctl is-active a)\n", rows, indent="")
+
+
+@pytest.mark.parametrize(("when", "is_reported"), [("r != ''", True), ("r is defined and r != ''", False)])
+def test_a_habitual_guard_is_no_constant_condition(tmp_path, when, is_reported):
+    files = {"site.yml": play(f'- {{command: date, register: r}}\n- {{ping: , when: "{when}"}}')}
+    rules = {finding.rule for finding in report_on(write(tmp_path, files)).findings}
+    assert ("constant-condition" in rules) == is_reported
+
+
+@pytest.mark.parametrize(("name", "is_reported"), [("install", True), ("uninstall", False)])
+def test_a_teardown_may_discard_failures(tmp_path, name, is_reported):
+    files = {f"{name}.yml": play("- {command: kubectl apply -f https://a.invalid/b, ignore_errors: true}")}
+    rules = {finding.rule for finding in report_on(write(tmp_path, files)).findings}
+    assert ("discarded-failure" in rules) == is_reported

@@ -114,6 +114,8 @@ def _never_equal(compared: Comparison, expression: Expression) -> _Fault | None:
         return None
     if value.is_setting and not _is_same_in_another_type(first, value.samples):
         return None
+    if first == "" and compared.operator == "ne" and re.search(r"\bis defined\b", expression.jinja.text):
+        return None  # A habitual guard, which does no harm.
     (kind,) = value.types
     message = f"`{subject}` is a {_NOUNS.get(kind, kind)}, so it never equals the {type_of(first)} {shown}"
     return message, "Compare values of one type: mend the quotes, or convert with `int`, `bool` or `string`."

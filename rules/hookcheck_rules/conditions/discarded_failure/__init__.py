@@ -25,6 +25,7 @@ _EXPECTED = re.compile(
     r"warn|continu|skip|ignor|already|optional|fatal|retry|\bmay\b|\bnot (?:needed|required)", re.IGNORECASE
 )
 _PROBE = re.compile(r"\b(?:is-active|is-failed|status|ActiveState|wait_for|service_facts|stat|until)\b")
+_TEARDOWN = re.compile(r"uninstall|teardown|clean_?up|destroy")  # Such files carry on past whatever is already gone.
 _TEMPLATE = re.compile(r"\{\{\W*(\w+).*?\}\}", re.DOTALL)
 _STATEMENT = re.compile(r"\{%.*?%\}", re.DOTALL)
 
@@ -85,6 +86,8 @@ def _tasks(outline: Outline) -> Iterator[Problem]:
         is_rescued = any(task.node is each for outer in rescued for each in listed(outer.get("block")))
         means = _means(task, ignoring) or ("rescue" if is_rescued else None)
         if not means or not (step := _step(task)):
+            continue
+        if _TEARDOWN.search(f"{task.file.parent.name}/{task.file.stem}"):
             continue
         if step.unit and any(_is_optional(step.unit, task, earlier) for earlier in tasks[:index]):
             continue
