@@ -87,7 +87,7 @@ def _tasks(outline: Outline) -> Iterator[Problem]:
         means = _means(task, ignoring) or ("rescue" if is_rescued else None)
         if not means or not (step := _step(task)):
             continue
-        if _TEARDOWN.search(f"{task.file.parent.name}/{task.file.stem}"):
+        if _TEARDOWN.search(task.file.stem) or _TEARDOWN.fullmatch(task.file.parent.name):
             continue
         if step.unit and any(_is_optional(step.unit, task, earlier) for earlier in tasks[:index]):
             continue

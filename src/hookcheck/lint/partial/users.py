@@ -114,7 +114,8 @@ class Users:
         if self._is_playbook(path):
             return self._included["playbook"].giving(path.name, path.stem)
         word = re.compile(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])")
-        found = {other for other, text in self._texts.items() if path.name in text and word.search(text)}
+        holders = min((self._holders.get(part, ()) for part in _NAME.findall(path.name)), key=len, default=self._texts)
+        found = {other for other in holders if path.name in (text := self._texts[other]) and word.search(text)}
         return found | self._included["tasks"].giving(path.name) if isinstance(self._document(path), list) else found
 
     def _is_playbook(self, path: Path) -> bool:
@@ -130,9 +131,9 @@ class Users:
 
     def _aliases(self, path: Path) -> Iterator[Path]:
         for link, target in self._links.items():
-            if target.is_relative_to(path):
+            if target.parts[: len(path.parts)] == path.parts:
                 yield link
-            elif path.is_relative_to(target) and not link.is_relative_to(target):
+            elif path.parts[: len(target.parts)] == target.parts and not link.is_relative_to(target):
                 yield link / path.relative_to(target)
 
     def _is_read_unasked(self, path: Path) -> bool:
@@ -171,6 +172,15 @@ class Users:
             with suppress(ParseError):
                 texts[path] = decode(self._files.head(path, limits.FILE_BYTES))
         return texts
+
+    @cached_property
+    def _holders(self) -> dict[str, Collection[Path]]:
+        """The files that hold each run of letters and digits, so that a name is not sought in all of them."""
+        holders = defaultdict(list)
+        for path, text in self._texts.items():
+            for part in set(_NAME.findall(text)):
+                holders[part].append(path)
+        return dict(holders)
 
     @cached_property
     def _words(self) -> _Index:
