@@ -57,3 +57,10 @@ def test_a_link_to_a_role_counts(tmp_path):
 def test_a_path_in_an_inventory_reaches_every_playbook(tmp_path):
     files = ROLE | {"group_vars/all.yml": "job: roles/web/files/run.sh\n"}
     assert "other.yml" in users_of(write(tmp_path, files), "roles/web")
+
+
+def test_directories_that_link_to_each_other(tmp_path):
+    root = write(tmp_path, ROLE | {"a/site.yml": "- {hosts: all, roles: [web]}\n", "b/notes.txt": ""})
+    (root / "a/b").symlink_to("../b")
+    (root / "b/a").symlink_to("../a")
+    assert "site.yml" in users_of(root, "roles/web")

@@ -68,6 +68,8 @@ class Users:
     def __init__(self, root: Path, files: Files) -> None:
         self._root, self._files = root, files
         self._direct: dict[Path, set[Path]] = {}
+        self._wholes: dict[Path, Path] = {}
+        self._spelling: dict[str, set[Path]] = {}
 
     def among(self, bundles: Sequence[Bundle], places: Collection[Path]) -> Sequence[Bundle]:
         """Only Ansible's bundles are told apart. Other formats find their files in ways of their own."""
@@ -100,8 +102,10 @@ class Users:
         return path.relative_to(self._root).parts
 
     def _whole(self, path: Path) -> Path:
-        start = path / "tasks" if self._files.is_dir(path) else path.parent
-        return enclosing_role(start, self._files) or path
+        if path not in self._wholes:
+            start = path / "tasks" if self._files.is_dir(path) else path.parent
+            self._wholes[path] = enclosing_role(start, self._files) or path
+        return self._wholes[path]
 
     def _direct_users(self, path: Path) -> set[Path]:
         if path not in self._direct:
@@ -113,10 +117,15 @@ class Users:
             return self._included["role"].giving(path.name)
         if self._is_playbook(path):
             return self._included["playbook"].giving(path.name, path.stem)
-        word = re.compile(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])")
-        holders = min((self._holders.get(part, ()) for part in _NAME.findall(path.name)), key=len, default=self._texts)
-        found = {other for other in holders if path.name in (text := self._texts[other]) and word.search(text)}
+        found = self._spelling_out(path.name)
         return found | self._included["tasks"].giving(path.name) if isinstance(self._document(path), list) else found
+
+    def _spelling_out(self, name: str) -> set[Path]:
+        if name not in self._spelling:
+            word = re.compile(rf"{re.escape(name)}(?<![\w.-].{{{len(name)}}})(?![\w-])")  # The name first, for speed.
+            holders = min((self._holders.get(part, ()) for part in _NAME.findall(name)), key=len, default=self._texts)
+            self._spelling[name] = {path for path in holders if word.search(self._texts[path])}
+        return self._spelling[name]
 
     def _is_playbook(self, path: Path) -> bool:
         return any("hosts" in entry or _kind(entry) == "playbook" for entry in mappings(self._document(path)))
@@ -130,6 +139,8 @@ class Users:
         return set(map(self._whole, self._words.giving(*words)))
 
     def _aliases(self, path: Path) -> Iterator[Path]:
+        if not self._links.keys().isdisjoint(path.parents):
+            return  # It is an alias already. Where directories link to each other, those of aliases never end.
         for link, target in self._links.items():
             if target.parts[: len(path.parts)] == path.parts:
                 yield link
