@@ -1,6 +1,7 @@
 """Whether the name of a module, a filter, a test or a lookup resolves."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hookcheck.api import Inspection, Severity
@@ -59,7 +60,7 @@ def unresolved(
     elif not all(map(tables.shipping, searched)):
         found = None
     else:
-        found = _unknown(kind, written, searched, may_be_foreign=may_be_foreign)
+        found = _unknown(kind, written, tuple(searched), may_be_foreign=may_be_foreign)
         if found and inspection.bundle.ansible_cores:
             found = found._replace(severity=Severity.ERROR)
     return None if found is None or inspection.shared(own_of).has(kind, written) else found
@@ -98,7 +99,8 @@ def _unknown_in_collection(kind: str, written: str, releases: Releases) -> Unres
     return Unresolved(f"there is no {kind} `{written}`", remedy, _severity(verdict, collection))
 
 
-def _unknown(kind: str, written: str, searched: Sequence[str], *, may_be_foreign: bool) -> Unresolved | None:
+@lru_cache(maxsize=1024)  # A project's own modules come here from every playbook that uses them.
+def _unknown(kind: str, written: str, searched: tuple[str, ...], *, may_be_foreign: bool) -> Unresolved | None:
     name = written.rpartition(".")[2]
     message = f"Ansible has no {kind} `{written}`"
     if kind == "filter" and name in tables.names(BUILTIN, "test"):
