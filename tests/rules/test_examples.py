@@ -15,7 +15,8 @@ each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
 
 def test_every_directory_in_a_group_is_a_rule():
     groups = Path(hookcheck_rules.__file__).parent
-    directories = {path for path in groups.glob("[!_]*/[!_]*") if path.is_dir()}
+    # A rule that has moved leaves its bytecode behind.
+    directories = {path.parent for path in groups.glob("[!_]*/[!_]*/*") if path.name != "__pycache__"}
     assert directories == {rule.page.examples for rule in RULES}
 
 
