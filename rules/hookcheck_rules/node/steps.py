@@ -1,7 +1,7 @@
 """A hook's tasks, commands and redirections as one sequence, so that a rule can treat Ansible and shell alike."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -98,15 +98,6 @@ def tears_down(step: Step, inspection: Inspection) -> bool:
 def sequences(inspection: Inspection) -> list[list[Step]]:
     """The steps of each hook, in order. Ask for it through `inspection.shared`."""
     return [list(_steps(activity)) for activity in inspection.activities]
-
-
-def once_each(problems: Iterable[Problem]) -> Iterator[Problem]:
-    """The first at each place, however many loop items, values and hooks lead there."""
-    seen = set()
-    for problem in problems:
-        if problem.span not in seen:
-            seen.add(problem.span)
-            yield problem
 
 
 def _steps(activity: Activity) -> Iterator[Step]:

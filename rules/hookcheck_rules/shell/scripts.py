@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from hookcheck.api import Inspection, Problem, ScriptRun
+from hookcheck_rules.repeats import once_each
 
 
 def judge_scripts(inspection: Inspection, judge: Callable[[ScriptRun], Iterable[Problem]]) -> Iterator[Problem]:
@@ -12,12 +13,4 @@ def judge_scripts(inspection: Inspection, judge: Callable[[ScriptRun], Iterable[
         for activity in reversed(inspection.activities)
         for each in reversed(activity.script_runs)
     }
-    return once(problem for script in reversed(scripts.values()) for problem in judge(script))
-
-
-def once(problems: Iterable[Problem]) -> Iterator[Problem]:
-    seen = set()
-    for problem in problems:
-        if problem.span not in seen:
-            seen.add(problem.span)
-            yield problem
+    return once_each(problem for script in reversed(scripts.values()) for problem in judge(script))

@@ -9,7 +9,8 @@ from hookcheck.api import Change, Inspection, Problem, Resource, Verb, hole_name
 from hookcheck_rules.node.conflicting_tasks.contents import WRITERS, clash
 from hookcheck_rules.node.conflicting_tasks.timing import has_work, is_routine, run_together
 from hookcheck_rules.node.permissions import Permission, permissions
-from hookcheck_rules.node.steps import Step, is_scratch, once_each, sequences, tears_down
+from hookcheck_rules.node.steps import Step, is_scratch, sequences, tears_down
+from hookcheck_rules.repeats import once_each
 
 _MOST_STEPS = 200  # On one thing. They are compared in pairs.
 _CONTENT = (Verb.WRITE, Verb.EDIT, Verb.APPEND)

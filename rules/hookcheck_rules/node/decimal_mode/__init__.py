@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Problem, TaskCall
-from hookcheck_rules.node.steps import once_each
+from hookcheck_rules.repeats import once_each
 
 _READ, _WRITE, _EXECUTE = 4, 2, 1
 _ONE_VARIABLE = re.compile(r"\{\{\s*\w+\s*\}\}")  # Only this keeps a number's type in every release.

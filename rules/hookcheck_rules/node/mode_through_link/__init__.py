@@ -3,7 +3,8 @@ from collections.abc import Iterator, Sequence
 
 from hookcheck.api import Inspection, Problem, Resource, Verb, fill, is_known
 from hookcheck_rules.node.permissions import Permission, permissions
-from hookcheck_rules.node.steps import Step, once_each, sequences
+from hookcheck_rules.node.steps import Step, sequences
+from hookcheck_rules.repeats import once_each
 
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:

@@ -2,7 +2,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hookcheck.api import FREE_FORM, Inspection, Problem, Resource, Verb, listed
-from hookcheck_rules.node.steps import RUNNERS, Step, once_each, sequences, starts_with_hole
+from hookcheck_rules.node.steps import RUNNERS, Step, sequences, starts_with_hole
+from hookcheck_rules.repeats import once_each
 
 # A project or an archive often has a `bin`, `lib` or `tmp` of its own, and seldom one of these.
 _LACKS_SLASH = re.compile(

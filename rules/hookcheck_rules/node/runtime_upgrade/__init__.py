@@ -3,7 +3,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from hookcheck.api import Inspection, Problem, Resource, Verb, is_known, listed
-from hookcheck_rules.node.steps import Step, once_each, sequences
+from hookcheck_rules.node.steps import Step, sequences
+from hookcheck_rules.repeats import once_each
 
 _RUNTIMES = (
     *("containerd", "containerd.io", "moby-containerd", "cri-o", "cri-dockerd"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from hookcheck.api import Activity, FileUse, Inspection, Problem, Resource, Verb, fill, is_known, nearest, show
-from hookcheck_rules.shell.scripts import once
+from hookcheck_rules.repeats import once_each
 
 # These leave files whose names lint does not know.
 _MAKERS = frozenset({"tar", "unzip", "gunzip", "make", "cmake", "go", "cargo", "npm", "rsync", "scp", "openssl"})
@@ -15,7 +15,7 @@ _ONLY_READ = frozenset(
 
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:
-    return once(
+    return once_each(
         problem
         for activity in inspection.activities
         for use in activity.file_uses

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from hookcheck.api import Activity, FileUse, Inspection, Problem, Resource, Severity, Verb, fill, is_known, show
-from hookcheck_rules.shell.scripts import once
+from hookcheck_rules.repeats import once_each
 
 _WRITERS = ("copy", "template", "get_url")
 _NO_EXECUTE = re.compile(r"[0-7]?[0246]{3}|0o?[0-7]?[0246]{3}|(?:[ugoa]*[=+-][rw]*,?)+")
@@ -12,7 +12,7 @@ _KEEP_MODES = ("cp", "mv", "install", "ln", "rsync")
 
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:
-    return once(
+    return once_each(
         problem
         for activity in inspection.activities
         for use in activity.file_uses
