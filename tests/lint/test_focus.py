@@ -32,8 +32,14 @@ IDLE = {f"roles/{name}/tasks/main.yml": "- ping:\n" for name in ("before", "web"
             "roles/web/files/bounce.sh": 'systemctl restart "$1"\n',
             "roles/after/tasks/main.yml": "- script: roles/web/files/bounce.sh kubelet\n",
         },
+        {
+            "site.yml": "- hosts: all\n  roles: [after]\n"
+            "  handlers: [{name: bounce, include_tasks: roles/web/tasks/main.yml, vars: {unit: kubelet}}]\n",
+            "roles/after/tasks/main.yml": "- {command: date, notify: bounce}\n",
+            "roles/web/tasks/main.yml": RESTART,
+        },
     ],
-    ids=["fact", "result", "notification", "installed script", "script by its path"],
+    ids=["fact", "result", "notification", "installed script", "script by its path", "another's handler"],
 )
 def test_what_other_roles_cause_in_it_is_found(tmp_path, files):
     findings = report_on(write(tmp_path, SITE | IDLE | files), "roles/web").findings

@@ -18,7 +18,6 @@ class Focus:
     roles: tuple[Path, ...]
     names: frozenset[str]  # Their own names, and the variables that they define: ways into their text.
     results: frozenset[str]  # The registered results that they may come to read.
-    has_handlers: bool
 
     def holds(self, path: Path) -> bool:
         return any(path.parts[: len(role.parts)] == role.parts for role in self.roles)
@@ -27,7 +26,7 @@ class Focus:
         """Whether this task can change what is found in these roles. `roles` are those that it runs in."""
         return (
             action.module in _STEERING
-            or (notifies and self.has_handlers)
+            or notifies  # Any handler may include their tasks.
             or str(task.get("register", "")) in self.results
             or any(map(self.holds, (task.span.path, *roles)))
             or not self.names.isdisjoint(_WORD.findall(str(action.args)))

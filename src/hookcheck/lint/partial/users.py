@@ -95,8 +95,7 @@ class Users:
         names = {role.name for role in roles}.union(*(_defined_names(self._document(path)) for path in defining))
         templated = (code for text in self._texts.values() for code in _CODE.findall(text))
         results = {word for text in (*own.values(), *templated) for word in _NAME.findall(text)}
-        has_handlers = any("handlers" in self._parts(path) for path in own)
-        return Focus(tuple(roles), frozenset(names), frozenset(results), has_handlers)
+        return Focus(tuple(roles), frozenset(names), frozenset(results))
 
     def _parts(self, path: Path) -> tuple[str, ...]:
         return path.relative_to(self._root).parts
