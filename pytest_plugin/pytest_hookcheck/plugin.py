@@ -22,6 +22,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="lint the bundles under the given paths, and run them on throwaway nodes",
     )
     group.addoption(
+        "--hookcheck-checks",
+        action="append",
+        default=[],
+        metavar="NAMES",
+        help="which of the checks that are made on request: all, none, or some of persistent, transition, resumable",
+    )
+    group.addoption(
+        "--hookcheck-upgrade-from",
+        metavar="REF",
+        help="also apply each bundle over its version at this git revision, such as the target branch",
+    )
+    group.addoption(
         "--hookcheck-driver",
         default="sandbox",
         metavar="NAME",

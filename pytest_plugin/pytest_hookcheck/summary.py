@@ -3,7 +3,7 @@
 It travels as properties of the reports, so it gets from xdist's workers to the controller, and into JUnit files.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 import pytest
@@ -30,7 +30,8 @@ def properties(verdict: CheckResult) -> Iterator[tuple[str, str]]:
 
 
 class Summary:
-    def __init__(self) -> None:
+    def __init__(self, left_out: Sequence[str] = ()) -> None:
+        self._left_out = left_out
         self._remarks: dict[str, list[tuple[str, str]]] = {}
         self._stand_ins: dict[str, None] = {}
         self._kept: list[str] = []
@@ -55,6 +56,7 @@ class Summary:
         lists = {
             **dict(self._coverage()),
             "Simulated on the node:": list(self._stand_ins),
+            "Checks that were not asked for:": list(self._left_out) if self._unreached else [],
             "Kept nodes, and the commands that enter them:": self._kept,
         }
         if not self._remarks and not any(lists.values()):

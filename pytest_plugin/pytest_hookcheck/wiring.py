@@ -36,7 +36,7 @@ def activate(config: pytest.Config) -> None:
     config.pluginmanager.register(Collection(config, suite, arguments), "hookcheck-collection")
     config.pluginmanager.register(Scheduling(), "hookcheck-scheduling")
     config.pluginmanager.register(progress, "hookcheck-progress")
-    config.pluginmanager.register(Summary(), "hookcheck-summary")
+    config.pluginmanager.register(Summary(suite.left_out), "hookcheck-summary")
     if (shard := config.getoption("hookcheck_shard")) is not None:
         config.pluginmanager.register(Shard(shard), "hookcheck-shard")
     reporting.register(config)
@@ -61,6 +61,8 @@ def _options(config: pytest.Config, progress: Progress) -> RunOptions:
         keep_cluster=config.getoption("hookcheck_keep_cluster"),
         allow_privileged=config.getoption("hookcheck_allow_privileged"),
         images=tuple(config.getoption("hookcheck_image")),
+        checks=names_in(config.getoption("hookcheck_checks"), "--hookcheck-checks"),
+        upgrade_from=config.getoption("hookcheck_upgrade_from"),
         lint=_lint_options(config),
         rule_directories=tuple(_path(config, name) for name in config.getoption("hookcheck_rules_dir")),
     )

@@ -32,7 +32,7 @@ from hookcheck.syntax.shell.listing import WrittenCommand, written_commands
 from hookcheck.syntax.tasks import FREE_FORM, Action
 
 if TYPE_CHECKING:
-    from hookcheck.checking import Check, CheckContext, Fresh, Play, Query
+    from hookcheck.checking import Check, CheckContext, Fresh, Play, Query, Reboot
     from hookcheck.harness.hooks import run_ansible, run_script
     from hookcheck.harness.platform import Pass, Platform
     from hookcheck.harness.state import Difference
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 # What only a run needs is imported on first use, so that lint starts without it.
 _LAZY = {
-    "hookcheck.checking": ("Check", "CheckContext", "Fresh", "Play", "Query"),
+    "hookcheck.checking": ("Check", "CheckContext", "Fresh", "Play", "Query", "Reboot"),
     "hookcheck.harness.hooks": ("run_ansible", "run_script"),
     "hookcheck.harness.platform": ("Pass", "Platform"),
     "hookcheck.harness.state": ("Difference",),
@@ -138,6 +138,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Fresh",
     "Play",
     "Query",
+    "Reboot",
     "Difference",
     "Round",
     "Trace",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.bundle import Bundle, Plan
-from hookcheck.model.node import Capability
+from hookcheck.model.node import Capability, Node
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import CheckResult
 from hookcheck.project import Project
@@ -23,6 +23,9 @@ _INTERNAL = {"internal": True}  # Not for plugins.
 class Fresh:
     """What follows happens on new nodes. A check's rounds begin so without saying it."""
 
+    # Only rounds under one tag share nodes, so a new tag plays the same rounds once more.
+    tag: str = field(default="", kw_only=True, metadata=_INTERNAL)
+
 
 @dataclass(frozen=True, slots=True)
 class Play:
@@ -32,9 +35,19 @@ class Play:
     # None: the platform's first plan on fresh nodes, and after that its plan for nodes that are set up.
     plan: Plan | None = field(default=None, kw_only=True, metadata=_INTERNAL)
     purpose: Purpose = field(default=Purpose.EXTRA, kw_only=True, metadata=_INTERNAL)
+    label: str = field(default="", kw_only=True, metadata=_INTERNAL)  # See `Round.label`.
     # Its changes are from the state after this one of the check's rounds, not from the state just before it.
     against: int | None = field(default=None, kw_only=True, metadata=_INTERNAL)
     # Decides in place of the usual condition, from those of the check's rounds that have been played.
+    when: Callable[[Sequence[Round]], bool] | None = field(default=None, kw_only=True, metadata=_INTERNAL)
+
+
+@dataclass(frozen=True, slots=True)
+class Reboot:
+    """A round in which each node is shut down and booted. The check needs `Capability.REBOOT`."""
+
+    purpose: Purpose = field(default=Purpose.REBOOT, kw_only=True, metadata=_INTERNAL)
+    label: str = field(default="", kw_only=True, metadata=_INTERNAL)
     when: Callable[[Sequence[Round]], bool] | None = field(default=None, kw_only=True, metadata=_INTERNAL)
 
 
@@ -45,7 +58,17 @@ class Query:
     argv: tuple[str, ...]
 
 
-Request = Fresh | Play | Query
+@dataclass(frozen=True, slots=True)
+class Examine:
+    """Not for plugins. Like `Query`, for what takes more than one command. The result is in `Trace.examined`.
+
+    `look` is given the nodes by name, and the rounds that were played on them, which are not masked.
+    """
+
+    look: Callable[[Mapping[str, Node], Sequence[Round]], object]
+
+
+Request = Fresh | Play | Reboot | Query | Examine
 
 
 @dataclass(frozen=True)
@@ -77,6 +100,13 @@ class Check:
     applies: Callable[[CheckContext], bool] = lambda context: True
     needs: tuple[Capability, ...] = ()
     rounds: Callable[[CheckContext], Iterable[Request]] = lambda context: context.schedule
+    on_request: bool = field(default=False, kw_only=True)  # It is made only if the run asks for it.
+    # A case may skip it, though it is not made on request.
+    may_be_skipped: bool = field(default=False, kw_only=True, metadata=_INTERNAL)
+    # Each asks for further rounds, on fresh nodes, once it has seen those that the check has had so far.
+    follow_ups: tuple[Callable[[CheckContext, Trace], Iterable[Request]], ...] = field(
+        default=(), kw_only=True, metadata=_INTERNAL
+    )
     # Its judge is called whatever became of its rounds.
     judges_failures: bool = field(default=False, kw_only=True, metadata=_INTERNAL)
     # Its judge is given the rounds of every check.

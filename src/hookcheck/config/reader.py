@@ -12,7 +12,7 @@ from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
 from hookcheck.model.settings import Allowance, Case, Config, Declaration, Preparation, Protected
 from hookcheck.model.source import FileText, Span
-from hookcheck.syntax.data import ParseError, plain, printable, too_deep
+from hookcheck.syntax.data import ParseError, listed, plain, printable, too_deep
 from hookcheck.syntax.files import Files, leaves_repository, normal
 from hookcheck.syntax.refusals import encoding_refusals
 from hookcheck.syntax.toml_limits import check_toml
@@ -69,6 +69,7 @@ def read_config(path: Path, formats: Mapping[str, Settings] | None) -> Config | 
         severities={rule: Severity(level) for rule, level in table.get("severity", {}).items()},
         declarations=declarations,
         kubernetes_version=table.get("kubernetes_version"),
+        checks=tuple(listed(table.get("checks"))),
     )
 
 
@@ -113,6 +114,7 @@ def _case(entry: dict[str, Any], settings: dict[str, Any], config: Path, files: 
         settings=settings,
         directory=config.parent,
         run=entry.get("run", True),
+        skip=entry.get("skip", {}),
         sources=tuple(normal(config.parent / entry[key]) for key in _VALUES if isinstance(entry.get(key), str)),
     )
 

@@ -12,7 +12,6 @@ from hookcheck.model.source import Span
 
 _INTERNAL = {"internal": True}  # Not for plugins.
 _FILE_CLOCK_LAG = 0.005  # The kernel stamps files with the time of its last tick.
-_INTERNAL = {"internal": True}  # Not for plugins.
 
 
 class Status(StrEnum):
@@ -76,6 +75,7 @@ class Purpose(StrEnum):
     REMOVE = auto()  # The platform's own uninstall. It is judged like an apply.
     RESET = auto()
     REVERSE = auto()  # A round again on fresh nodes, with each tie reversed. Its changes are from the first time.
+    REBOOT = auto()
     EXTRA = auto()  # One that only a plugin's check asks for.
 
 
@@ -89,6 +89,7 @@ class Round:
     changes: tuple[Difference, ...] = ()  # Since the previous round.
     drift: tuple[Difference, ...] = ()  # Since the nodes were fresh.
     fault: str = ""  # Why the round could not be run, or not observed.
+    label: str = field(default="", kw_only=True, metadata=_INTERNAL)  # What sets it apart from others of its purpose.
 
     @property
     def succeeded(self) -> bool:
@@ -103,6 +104,7 @@ class Round:
 class Trace:
     rounds: tuple[Round, ...]
     answers: tuple[Mapping[str, Completed], ...] = ()  # One for each `Query` of a check, by the machine's name.
+    examined: tuple[object, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)  # One for each `Examine`.
     stand_ins: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)
     derived_values: str = field(default="", kw_only=True, metadata=_INTERNAL)  # As TOML, if the case gave none.
     # Why forbidden operations may have gone unseen.

@@ -70,6 +70,9 @@ _FILES = (*_OURS, *_LOGS, *_CACHES, *_TIMES, *_PROCESSES, *_SYSTEMD, *_DATABASES
 # Configuration that is named after the log that it concerns.
 _NAMESAKES = ("/etc/logrotate.d/*",)
 
+# How a hook asks its platform for a reboot. They are state until one happens.
+REBOOT_REQUESTS = any_of(("/run/reboot-required*", "/run/day2/reboot-required", "/run/lcm/reboot-required"))
+
 # Their mode and owner are compared as files, their content as accounts.
 ACCOUNT_FILES = frozenset({"/etc/passwd", "/etc/group", "/etc/shadow", "/etc/gshadow"})
 

@@ -83,6 +83,7 @@ class Capability(StrEnum):
     """What a driver can do besides running commands on a node."""
 
     FRESH_NODES = "fresh-nodes"  # It makes a new node whenever one is asked for. This follows from `throwaway`.
+    REBOOT = "reboot"  # Its nodes have `reboot`.
     CLUSTER_ACCESS = "cluster-access"  # Its nodes reach a cluster, through `NodeSpec.relays` and `kubernetes_tools`.
     CLUSTER_NODES = "cluster-nodes"  # It is a `ClusterSource` too, and its nodes join that cluster as Nodes.
 

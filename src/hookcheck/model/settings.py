@@ -36,6 +36,7 @@ class Case:
     sources: tuple[Path, ...] = field(default=(), compare=False)  # The files that its values were read from.
     settings: Mapping[str, object] = field(default_factory=dict)  # The formats' own keys, as written. See `Setting`.
     directory: Path = field(default=Path(), compare=False)  # What the paths in `settings` start from.
+    skip: Mapping[str, str] = field(default_factory=dict)  # The checks that it leaves out, and why.
 
     def is_for(self, bundle_path: Path) -> bool:
         """A case names its bundle, or a file at the top of the bundle's directory."""
@@ -81,6 +82,7 @@ class Config:
     severities: Mapping[str, Severity] = field(default_factory=dict)
     declarations: tuple[Declaration, ...] = ()
     kubernetes_version: str | None = None  # Such as "1.31". None: the newest that hookcheck knows.
+    checks: tuple[str, ...] = ()  # Those that are asked for, or the one word "all".
 
     def declared(self, format_id: str) -> dict[Path, Declaration]:
         return {entry.path: entry for entry in self.declarations if entry.format == format_id}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from hookcheck.checking import Check, CheckContext, Play, Request
+from hookcheck.checking import Check, CheckContext, Fresh, Play, Query, Reboot, Request
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.verdict import CheckResult
 from hookcheck.plugins.blame import Part
@@ -37,7 +37,9 @@ def _guarded(plugin: str, check: Check) -> Check:
 
 
 def _request(request: Request) -> Request:
+    if isinstance(request, Reboot):
+        return request
     if not isinstance(request, Play):
-        return conforming(request, Request, "an item of its rounds")
+        return conforming(request, Fresh | Play | Query | Reboot, "an item of its rounds")
     conforming(request.values, Mapping[str, object] | None, "Play.values")  # Its plan is ours.
     return request

@@ -25,6 +25,8 @@ class RunOptions:
     rule_directories: tuple[Path, ...] = ()
     driver_options: tuple[str, ...] = field(default=(), repr=False)  # Each is NAME=VALUE.
     cluster: str | None = None  # The name of a cluster source.
+    checks: tuple[str, ...] = ()  # Those that are asked for. Empty: as the configuration says.
+    upgrade_from: str | None = None  # A git revision.
 
     def refuse_unfit(self, driver: Driver) -> None:
         """Raises `UsageError` if an option is wrong, or would have no effect with such a driver."""

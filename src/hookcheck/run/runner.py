@@ -15,12 +15,14 @@ from hookcheck.model.node import Capability, Driver, NodeSpec, capabilities_of
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import CheckStatus
 from hookcheck.project import Project
+from hookcheck.run.actions import Actions
 from hookcheck.run.cases import values
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.cluster.lease import Clusters, Lease
 from hookcheck.run.cluster.node import connect
 from hookcheck.run.judging import CaseRun
 from hookcheck.run.nodes import cluster_nodes
+from hookcheck.run.nodes.supply import Supply
 from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.options import RunOptions
 from hookcheck.run.platforms import platform_for
@@ -49,11 +51,46 @@ class Runner:
         chosen, obstacle = self._admit(platform, case)
         if obstacle:
             return CaseRun(Trace((Round(Purpose.APPLY, fault=obstacle),)))
-        rounds = Rounds(platform, case, chosen)
+        with ExitStack() as stack:
+            lease = self._lease(platform, stack)
+
+            def make(own: ExitStack, is_first: bool) -> Testbed:
+                return self._testbed(
+                    platform if is_first else platform_for(bundle, self.project, case), case, own, lease
+                )
+
+            may_keep = self.options.keep_failed and self.driver.throwaway
+            testbeds = Supply(make, stack, is_renewable=self.can(Capability.FRESH_NODES), holds=may_keep)
+            rounds = Rounds(Actions(platform, case, chosen), testbeds)
+            served, unserved, faults = self._ask(context, checks, rounds)
+            rounds.play()
+            for stage in range(max((len(check.follow_ups) for check in served), default=0)):
+                for check in (check for check in served if stage < len(check.follow_ups)):
+                    rounds.add(check.name, check.follow_ups[stage](context, rounds.so_far(check.name)))
+                rounds.play()
+            made = testbeds.made
+            masked, secrets = conceal(rounds.played, [case.secret_values, *(each.secret_data for each in made)])
+            trace = Trace(
+                masked,
+                stand_ins=(*made[0].stand_ins, *self._left_out(platform)),
+                derived_values=values.describe_derived(bundle, case, chosen),
+                unwatched=testbeds.unwatched,
+                secrets=secrets,
+            )
+            run = CaseRun(trace, rounds.shares(trace), unserved, faults)
+            if may_keep and any(_fails(run, check, context) for check in served):
+                kept = tuple(node.keep() for testbed in made for node in testbed.nodes.values())
+                run = replace(run, trace=replace(trace, kept=kept))
+        return run
+
+    def _ask(
+        self, context: CheckContext, checks: Iterable[Check], rounds: Rounds
+    ) -> tuple[list[Check], dict[str, str], dict[str, PluginError]]:
+        """The checks whose rounds were added, those for which the driver lacks something, and those at fault."""
         served, unserved, faults = [], {}, {}
         for check in checks:
             try:
-                if not (check.per_case and check.applies(context)):
+                if not check.per_case or check.name in context.case.skip or not check.applies(context):
                     continue
                 if lacking := sorted(set(check.needs) - capabilities_of(self.driver)):
                     unserved[check.name] = f"the {self.driver.name} driver lacks {', '.join(lacking)}"
@@ -62,32 +99,7 @@ class Runner:
                     served.append(check)
             except PluginError as error:  # The other checks go on.
                 faults[check.name] = error
-
-        with ExitStack() as stack:
-            lease = self._lease(platform, stack)
-            testbeds: list[Testbed] = []
-
-            def new_testbed() -> Testbed | None:
-                if testbeds and not self.can(Capability.FRESH_NODES):
-                    return None
-                own = platform_for(bundle, self.project, case) if testbeds else platform
-                testbeds.append(self._testbed(own, case, stack, lease))
-                return testbeds[-1]
-
-            rounds.play(new_testbed)
-            masked, secrets = conceal(rounds.played, [case.secret_values, *(each.secret_data for each in testbeds)])
-            trace = Trace(
-                masked,
-                stand_ins=(*testbeds[0].stand_ins, *self._left_out(platform)),
-                derived_values=values.describe_derived(bundle, case, chosen),
-                unwatched=next((testbed.unwatched for testbed in testbeds if testbed.unwatched), ""),
-                secrets=secrets,
-            )
-            run = CaseRun(trace, rounds.shares(trace), unserved, faults)
-            if self.options.keep_failed and self.driver.throwaway and any(_fails(run, c, context) for c in served):
-                kept = tuple(node.keep() for testbed in testbeds for node in testbed.nodes.values())
-                run = replace(run, trace=replace(trace, kept=kept))
-        return run
+        return served, unserved, faults
 
     @contextmanager
     def applied(self, bundle: Bundle, case: Case) -> Iterator[Testbed]:

@@ -28,6 +28,7 @@ from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.options import RunOptions
 from hookcheck.run.platforms import is_run, platform_for
 from hookcheck.run.report.summary import summarise
+from hookcheck.run.requested import requested
 from hookcheck.run.runner import Runner
 
 
@@ -42,10 +43,13 @@ class Suite:
         driver = self._plugins.driver(options.driver)
         self.throwaway = driver.throwaway
         options.refuse_unfit(driver)
-        self._checks = self._plugins.checks
+        asked = requested(self._plugins.checks, self._project.config, options)
+        self._checks, self.left_out = asked.made, asked.left_out
         self._clusters = Clusters(self._plugins.cluster_source(driver, options.cluster), options)
         self._runner = Runner(driver, options, self._project, self._clusters)
-        self._services = Services(self._project, self._plugins, self._linting.linter, self.throwaway, self._in_use)
+        self._services = Services(
+            self._project, self._plugins, self._linting.linter, self.throwaway, self._in_use, options.upgrade_from
+        )
         self._runs: dict[tuple[Path, str], CaseRun | HookcheckError] = {}
         self._summarised: set[tuple[Path, str]] = set()
 
@@ -95,6 +99,8 @@ class Suite:
 
     def judge(self, bundle: Bundle, case: Case, check: Check) -> CheckResult:
         """A case is run once, for whichever of its checks asks first."""
+        if check.name in case.skip:
+            return CheckResult.skipped(f"the case leaves it out: {case.skip[check.name]}")
         key = (bundle.path, case.name)
         if key not in self._runs:
             try:

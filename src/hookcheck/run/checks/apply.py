@@ -3,9 +3,9 @@
 from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.state import Entry
 from hookcheck.harness.trace import Purpose, Round, Status, Trace
+from hookcheck.harness.volatile import REBOOT_REQUESTS
 from hookcheck.model.settings import Preparation
 from hookcheck.model.verdict import CheckResult, CheckStatus
-from hookcheck.run.checks.in_force import REBOOT_REQUESTS
 from hookcheck.run.checks.wording import Wording, is_ansible
 
 _NOT_RENEWED = (

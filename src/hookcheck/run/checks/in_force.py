@@ -7,9 +7,8 @@ from collections.abc import Iterable
 
 from hookcheck.harness.state import Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Round
-from hookcheck.harness.volatile import any_of
+from hookcheck.harness.volatile import REBOOT_REQUESTS, any_of
 
-REBOOT_REQUESTS = any_of(("/run/reboot-required*", "/run/day2/reboot-required", "/run/lcm/reboot-required"))
 _BACKUPS = any_of(
     (
         *("*~", "*.old", "*.original", "*.save", "*.dpkg-*", "*.ucf-*", "*/backup/*", "*/backups/*"),

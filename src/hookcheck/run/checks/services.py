@@ -20,6 +20,7 @@ class Services:
     linter: Linter
     throwaway: bool = True  # False on a real machine.
     clusters: Callable[[], Clusters | None] = lambda: None  # None unless the run has a cluster anyway.
+    upgrade_from: str | None = None  # A git revision.
 
     def platform(self, bundle: Bundle, case: Case) -> Platform:
         return platform_for(bundle, self.project, case)

@@ -99,6 +99,9 @@ class Testbed:
         ran = (*self._with_aftermath(steps), *self._platform.refused())
         return Round(purpose, plan.scenario, ran, self.since(before), self.since(self._fresh))
 
+    def reboot(self, purpose: Purpose) -> Round:
+        return Round(purpose, fault="these nodes cannot be rebooted")
+
     def ask(self, argv: Sequence[str]) -> dict[str, Completed]:
         return {name: node.run(argv, timeout=self._options.step_seconds) for name, node in self.nodes.items()}
 

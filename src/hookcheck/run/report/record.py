@@ -17,6 +17,7 @@ _TITLES = {
     Purpose.REMOVE: "Uninstall",
     Purpose.RESET: "Reset",
     Purpose.REVERSE: "Ties reversed",
+    Purpose.REBOOT: "Reboot",
     Purpose.EXTRA: "Asked for by a check",
 }
 
@@ -75,7 +76,7 @@ class _Recorder:
     def round(self, round_: Round) -> RoundRecord:
         changes = sorted(round_.changes, key=_interest)
         return RoundRecord(
-            title=_TITLES[round_.purpose],
+            title=self.mask.text(f"{_TITLES[round_.purpose]} {round_.label}".strip()),
             scenario=round_.scenario,
             fault=round_.fault,
             steps=list(map(self._step, round_.steps)),
