@@ -76,6 +76,10 @@ class Purpose(StrEnum):
     RESET = auto()
     REVERSE = auto()  # A round again on fresh nodes, with each tie reversed. Its changes are from the first time.
     REBOOT = auto()
+    CONTROL = auto()  # A round again on fresh nodes, to see what differs between any two runs.
+    EARLIER = auto()  # Another case's values or an earlier revision, as a node's past.
+    TRANSITION = auto()  # The case's own values, after another's.
+    UPGRADE = auto()  # The working tree's bundle, after an earlier revision.
     EXTRA = auto()  # One that only a plugin's check asks for.
 
 

@@ -31,7 +31,11 @@ def is_exempt(left: Difference, applied: Iterable[Difference]) -> bool:
         return False
     # A new directory is either empty or answered for by the files in it.
     is_directory = left.after.facts["type"] == "directory"
-    return is_directory or bool(_BACKUPS.fullmatch(name)) or _is_saved_original(left.after, applied)
+    return is_directory or is_backup(name) or _is_saved_original(left.after, applied)
+
+
+def is_backup(path: str) -> bool:
+    return bool(_BACKUPS.fullmatch(path))
 
 
 def _is_saved_original(file: Entry, applied: Iterable[Difference]) -> bool:

@@ -18,6 +18,10 @@ _TITLES = {
     Purpose.RESET: "Reset",
     Purpose.REVERSE: "Ties reversed",
     Purpose.REBOOT: "Reboot",
+    Purpose.CONTROL: "Control run",
+    Purpose.EARLIER: "Apply",
+    Purpose.TRANSITION: "Transition",
+    Purpose.UPGRADE: "Upgrade",
     Purpose.EXTRA: "Asked for by a check",
 }
 
