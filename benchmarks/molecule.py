@@ -45,7 +45,7 @@ def molecule(settings: Settings) -> Iterator[Result]:
     root = _project(MOSK_MODULES.copy(settings) / "grub_settings", settings.scratch / "project")
     ansible = ansible_version(_NODE)
     libraries = _download(settings.scratch / "libraries", ansible.replace(" ", "=="))
-    checks = ("lint", "apply", "idempotent", "forbidden")
+    checks = ("lint", "apply", "idempotent", "healthy", "forbidden")
     gate = partial(pytest_hookcheck, root, "roles/grub_settings", bundles=1, checks=checks)
     ours, peer = timings = interleaved(
         Contender("pytest --hookcheck", gate, settings.slow_repetitions),

@@ -28,7 +28,7 @@ reset = { grub_reset_to_defaults = true }
 """
 _MOTD = Path(__file__).parents[1] / "fixtures/day2/good/sample-motd/modules/motd"
 _MOTD_CASE = '[[case]]\npath = "{}"\nname = "welcome"\nvalues = {{ text = "Hello" }}\nreset = {{ state = "absent" }}\n'
-_CHECKS = ("lint", "apply", "idempotent", "reset", "forbidden")
+_CHECKS = ("lint", "apply", "idempotent", "healthy", "reset", "forbidden")
 
 
 def fresh_node(settings: Settings) -> Iterator[Result]:

@@ -27,5 +27,5 @@ def test_the_wheel_lints_and_runs(run_gate, tmp_path):
     assert "forbidden-reboot" in linted.stdout
 
     run = run_gate(good, python=programs / "python")
-    items = ["lint", *(f"{check}[two-mounts]" for check in ("apply", "idempotent", "reset", "forbidden"))]
+    items = ["lint", *(f"{check}[two-mounts]" for check in ("apply", "idempotent", "healthy", "reset", "forbidden"))]
     assert run.outcomes == dict.fromkeys(items, "passed"), run.output

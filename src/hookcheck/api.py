@@ -23,6 +23,7 @@ from hookcheck.model.node import Capability, Completed, Driver, DriverOption, No
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Activity, Page, Rule
 from hookcheck.model.source import Hop, Span, Text, located
+from hookcheck.model.validator import Validator
 from hookcheck.project import Project
 from hookcheck.rulebook import rules_in
 from hookcheck.secrets.credentials import is_credential_name
@@ -143,6 +144,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Round",
     "Trace",
     "CheckResult",
+    "Validator",
     # Drivers
     "Driver",
     "Node",

@@ -15,6 +15,7 @@ from hookcheck.model.node import Driver
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Rule
 from hookcheck.model.traits import Traits
+from hookcheck.model.validator import Validator
 from hookcheck.project import Project
 
 if TYPE_CHECKING:
@@ -104,6 +105,12 @@ def hookcheck_rules() -> Iterable[Rule]:
 @hookspec
 def hookcheck_checks() -> Iterable["Check"]:
     """Run-time checks. Each is one pytest item for each case that it applies to."""
+    raise NotImplementedError
+
+
+@hookspec
+def hookcheck_validators() -> Iterable[Validator]:
+    """Commands that judge configuration files inside a node, for the check `healthy`."""
     raise NotImplementedError
 
 

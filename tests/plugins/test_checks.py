@@ -83,7 +83,7 @@ def bundle(tmp_path):
 def test_a_round_of_its_own_goes_on_from_the_shared_ones(bundle, work, message):
     driver = driver_of(work)
     verdicts = verdicts_of(bundle, driver, [Plugin(UPDATES)])
-    assert list(verdicts) == ["lint", "apply[a]", "idempotent[a]", "forbidden[a]", "updates[a]"]
+    assert list(verdicts) == ["lint", "apply[a]", "idempotent[a]", "healthy[a]", "forbidden[a]", "updates[a]"]
     assert [verdict.message for verdict in verdicts.values()] == ["", "", "", "", message]
     assert [node.played for node in driver.nodes] == [["first", "first", "second"]]
 

@@ -87,7 +87,7 @@ def test_the_released_ones_bundles_run_if_they_have_a_case(install, tmp_path, ru
         configuration.write('[[case]]\npath = "grows.yaml"\nvalues = { ZONE = "south" }\n')
 
     run = run_gate(sample, "sound.yaml", env=installed)
-    items = ["lint", *(f"{check}[default]" for check in ("apply", "idempotent", "forbidden"))]
+    items = ["lint", *(f"{check}[default]" for check in ("apply", "idempotent", "healthy", "forbidden"))]
     assert run.outcomes == dict.fromkeys(items, "passed"), run.output
     assert "k0sctl itself" in run.output
 
@@ -117,7 +117,7 @@ def gate(install, tmp_path, run_gate):
 @pytest.mark.node
 def test_its_sound_sample_passes_on_its_platform(gate):
     run = gate()
-    items = ["lint", *(f"{check}[default]" for check in ("apply", "idempotent", "forbidden", "converges"))]
+    items = ["lint", *(f"{check}[default]" for check in ("apply", "idempotent", "healthy", "forbidden", "converges"))]
     assert run.outcomes == dict.fromkeys(items, "passed"), run.output
     assert "k0s is not installed" in run.output
 

@@ -18,9 +18,9 @@ reset = {}
 path = "modules/a"
 name = "two"
 """
-TWO = ["apply[two]", "idempotent[two]", "forbidden[two]"]
-A = ["lint", "apply[one]", "idempotent[one]", "reset[one]", "forbidden[one]", *TWO]
-B = ["lint", "apply[default]", "idempotent[default]", "forbidden[default]"]
+TWO = ["apply[two]", "idempotent[two]", "healthy[two]", "forbidden[two]"]
+A = ["lint", "apply[one]", "idempotent[one]", "healthy[one]", "reset[one]", "forbidden[one]", *TWO]
+B = ["lint", "apply[default]", "idempotent[default]", "healthy[default]", "forbidden[default]"]
 
 
 @pytest.fixture

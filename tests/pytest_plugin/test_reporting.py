@@ -117,7 +117,7 @@ def test_a_report_is_written_after_an_error_and_an_interrupt(day2_module, tmp_pa
     assert run.code == 2, run.output
     summary = (tmp_path / "summary").read_text()
     assert summary.startswith("Earlier.\n\n## ❌ hookcheck: The run was interrupted")
-    assert "error: apply<br>not run: idempotent, forbidden<br>passed: lint" in summary
+    assert "error: apply<br>not run: idempotent, healthy, forbidden<br>passed: lint" in summary
     assert "no room" in summary
     assert "Narrowed by -k modules" in summary
     assert "forbidden[default]: not run" in (tmp_path / "run.html").read_text()

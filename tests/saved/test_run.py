@@ -26,5 +26,12 @@ def test_crlf_under_a_path_with_accents_and_spaces(tmp_path, run_gate):
     files = {f"mes modules/été/{name}": SAVINGS["crlf"](f"\ufeff{text}") for name, text in module.items()}
     files["mes modules/été/templates/modèle.j2"] = SAVINGS["crlf"]("{{ values.text }}\n")
     run = run_gate(write(tmp_path / "dépôt (2)", {**files, "hookcheck.toml": SAVINGS["powershell"](CONFIG)}))
-    checks = ("lint", "apply[default]", "idempotent[default]", "reset[default]", "forbidden[default]")
+    checks = (
+        "lint",
+        "apply[default]",
+        "idempotent[default]",
+        "healthy[default]",
+        "reset[default]",
+        "forbidden[default]",
+    )
     assert run.outcomes == dict.fromkeys(checks, "passed"), run.output

@@ -18,6 +18,7 @@ from hookcheck.model.errors import PluginError, UsageError, nearest
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.node import Capability, Driver, capabilities_of
 from hookcheck.model.rule import Rule
+from hookcheck.model.validator import Validator
 from hookcheck.plugins.blame import Part, blaming
 from hookcheck.plugins.installed import installed
 from hookcheck.project import Project, read_project
@@ -124,6 +125,10 @@ class Plugins:
     def checks(self) -> "list[Check]":
         """In the order of registration, which is that of their items."""
         return list(self._in_order("hookcheck_checks", "check", lambda item: item.name).values())
+
+    @cached_property
+    def validators(self) -> list[Validator]:
+        return list(self._in_order("hookcheck_validators", "validator", lambda item: item.name).values())
 
     def rule(self, name: str) -> Rule:
         return _pick(self.rules, name, "rule")

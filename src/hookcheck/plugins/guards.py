@@ -1,5 +1,6 @@
 """Wraps what a third party provides, so that whatever goes wrong in it carries the plugin's name."""
 
+import re
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from hookcheck.model.finding import Problem
 from hookcheck.model.grammar import Outcome
 from hookcheck.model.node import Driver
 from hookcheck.model.rule import Page, Rule
+from hookcheck.model.validator import Validator
 from hookcheck.plugins.blame import Part
 from hookcheck.plugins.conformance import conforming, each_conforming
 from hookcheck.plugins.drivers import guarded_cluster_source, guarded_driver
@@ -59,6 +61,17 @@ class PluginGuard:
         from hookcheck.plugins.checks import guarded_checks  # Loads what only a run needs.
 
         return guarded_checks(self.plugin, answer)
+
+    def validators(self, answer: Iterable[Validator]) -> list[Validator]:
+        validators = each_conforming(answer, Validator)
+        for validator in validators:
+            if not (validator.argv and validator.paths and all(path.startswith("/") for path in validator.paths)):
+                raise HookcheckError(
+                    f"the validator {validator.name} can judge nothing.", "Give it `argv`, and absolute `paths`."
+                )
+            re.compile(validator.faults)
+            re.compile(validator.inconclusive)
+        return validators
 
     def _format(self, kind: Format) -> Format:
         def load(claim: Claim, project: Project) -> Bundle:

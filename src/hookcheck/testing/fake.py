@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from hookcheck.harness.state import Kind
 from hookcheck.model.node import Completed, NodeSpec, Progress
-from hookcheck.run.in_node import probe
+from hookcheck.run.in_node import health, probe
 from hookcheck.run.observe.watch import program
 
 Behaviour = Callable[["FakeNode", Sequence[str], Mapping[str, str]], Completed | None]
@@ -52,6 +52,8 @@ class FakeNode:
             return Completed(0, b"end\n", b"")
         if argv[-1] == Path(probe.__file__).read_text(encoding="utf-8"):
             return Completed(0, json.dumps(self._state(json.loads(stdin)["ignored"])).encode(), b"")
+        if argv[-1] == Path(health.__file__).read_text(encoding="utf-8"):
+            return Completed(0, json.dumps(_health(json.loads(stdin))).encode(), b"")
         self.commands.append(tuple(argv))
         if self._behaviour and (done := self._behaviour(self, argv, env or {})):
             return done
@@ -85,6 +87,13 @@ class FakeNode:
                 facts = {"type": "file", "content": hashlib.sha256(content).hexdigest()}
                 state[Kind.FILE][path] = {"facts": facts, "text": content.decode(errors="replace")}
         return state
+
+
+def _health(request: Mapping[str, Sequence[object]]) -> dict[str, object]:
+    """It has no units, and no validator is installed."""
+    validated = [None for _ in request.get("commands", ())]
+    loaded: dict[str, object] = {"units": {}, "verify": None}
+    return {"unsound": [], "units": {}, "loaded": loaded, "validated": validated, "is_container": False}
 
 
 class FakeDriver:

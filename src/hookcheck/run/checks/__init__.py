@@ -7,11 +7,28 @@ from hookcheck.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from hookcheck.checking import Check
+    from hookcheck.model.validator import Validator
 
-_MODULES = ("accepted", "apply", "idempotent", "reset", "order", "success", "forbidden")  # In the order of their items.
+_MODULES = (
+    "accepted",
+    "apply",
+    "idempotent",
+    "healthy",
+    "reset",
+    "order",
+    "success",
+    "forbidden",
+)  # In the order of their items.
 
 
 @hookimpl
 def hookcheck_checks() -> "list[Check]":
     """They are imported only now, as lint loads every plugin and needs none of them."""
     return [import_module(f"{__name__}.{name}").CHECK for name in _MODULES]
+
+
+@hookimpl
+def hookcheck_validators() -> "list[Validator]":
+    from hookcheck.run.checks.health.validators import VALIDATORS
+
+    return list(VALIDATORS)

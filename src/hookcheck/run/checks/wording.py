@@ -144,10 +144,10 @@ def _across_targets(found: Sequence[Difference]) -> list[tuple[Difference, str]]
     groups: dict[tuple[Kind, str], list[Difference]] = {}
     for difference in sorted(found, key=lambda each: each.subject.kind is Kind.FILE):
         groups.setdefault((difference.subject.kind, difference.subject.name), []).append(difference)
-    return [(group[0], _on([each.subject.target for each in group])) for group in groups.values()]
+    return [(group[0], on_targets([each.subject.target for each in group])) for group in groups.values()]
 
 
-def _on(targets: list[str]) -> str:
+def on_targets(targets: list[str]) -> str:
     return "" if targets in ([_ONLY_TARGET], [CLUSTER]) else f" (on {', '.join(targets)})"
 
 
