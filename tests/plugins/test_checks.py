@@ -84,7 +84,7 @@ def test_a_round_of_its_own_goes_on_from_the_shared_ones(bundle, work, message):
     driver = driver_of(work)
     verdicts = verdicts_of(bundle, driver, [Plugin(UPDATES)])
     assert list(verdicts) == ["lint", "apply[a]", "idempotent[a]", "healthy[a]", "forbidden[a]", "updates[a]"]
-    assert [verdict.message for verdict in verdicts.values()] == ["", "", "", "", message]
+    assert [verdict.message for verdict in verdicts.values()] == ["", "", "", "", "", message]
     assert [node.played for node in driver.nodes] == [["first", "first", "second"]]
 
 

@@ -132,7 +132,7 @@ def only_sleeps(unit: Unit) -> bool:
     return arguments == ["infinity", ""] and (Path(program).name == "sleep" or "/hookcheck/" in program)
 
 
-def is_settled(unit: Unit, began: float) -> bool:
+def is_settled(unit: Unit, began: float, since: float) -> bool:
     changed = int(unit["StateChangeTimestampMonotonic"]) / 1e6
     age = time.monotonic() - changed
     if unit["loops"]:
@@ -142,11 +142,11 @@ def is_settled(unit: Unit, began: float) -> bool:
     if unit["ActiveState"] in ("activating", "deactivating", "reloading"):
         return age - starved(unit) >= STARTING_SECONDS
     if unit["SubState"] == "running" and unit["Id"].endswith(".service"):
-        return only_sleeps(unit) or age - starved(unit) >= STEADY_SECONDS
+        return changed < since or only_sleeps(unit) or age - starved(unit) >= STEADY_SECONDS
     return True
 
 
-def watch(names: set[str]) -> dict[str, Unit]:
+def watch(names: set[str], since: float) -> dict[str, Unit]:
     """Until each has run for a while, has failed for good, or is seen to loop."""
     began = time.monotonic()
     first_restarts: dict[str, int] = {}
@@ -155,7 +155,7 @@ def watch(names: set[str]) -> dict[str, Unit]:
         for name, unit in units.items():
             restarts = int(unit.get("NRestarts") or 0)
             unit["loops"] = restarts - first_restarts.setdefault(name, restarts) >= LOOP_RESTARTS
-        if time.monotonic() - began > MOST_SECONDS or all(is_settled(unit, began) for unit in units.values()):
+        if time.monotonic() - began > MOST_SECONDS or all(is_settled(unit, began, since) for unit in units.values()):
             return units
         time.sleep(0.25)
 
@@ -211,9 +211,9 @@ def examine(
     validated = [validate(**command) for command in commands]
     loaded = load(set(to_load), earlier)
     started = set() if since is None else started_since(since)
-    units = watch({*named, *started, *loaded["units"], *troubled()})
+    units = watch({*named, *started, *loaded["units"], *troubled()}, since or 0)
     if units:  # One unit can bring down another.
-        units.update(watch(troubled() - set(units)))
+        units.update(watch(troubled() - set(units), since or 0))
     ailing = [unit for unit in units.values() if unit["ActiveState"] not in ("active", "inactive") or unit["loops"]]
     if ailing:
         run(["journalctl", "--sync"])

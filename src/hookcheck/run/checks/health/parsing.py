@@ -47,12 +47,22 @@ def symptoms(paths: Sequence[str], written: Written, node: Node) -> Iterator[Sym
         elif (text := _read(path, node) if after.text is None else after.text) is None:
             yield Symptom(f"file {path}", "was not judged: it is too large, is no text or cannot be read", Weight.NOTE)
         else:
-            earlier = {fault.message for fault in finished_faults(path, before.text)} if before and before.text else ()
-            faults = [fault for fault in finished_faults(path, text) if fault.message not in earlier]
+            faults = _new_faults(path, text, before.text or "" if before else "")
             yield from _of_faults(path, syntax, text, faults, written)
     if unjudged:
         more = f" and {len(unjudged) - _MOST_NAMED} more" if len(unjudged) > _MOST_NAMED else ""
         yield Symptom("not validated:", ", ".join(unjudged[:_MOST_NAMED]) + more, Weight.NOTE)
+
+
+def _new_faults(path: str, text: str, earlier: str) -> list[FileFault]:
+    excused = {(fault.message, _line_at(earlier, fault.offset)) for fault in finished_faults(path, earlier)}
+    return [
+        fault for fault in finished_faults(path, text) if (fault.message, _line_at(text, fault.offset)) not in excused
+    ]
+
+
+def _line_at(text: str, offset: int) -> str:
+    return text[text.rfind("\n", 0, offset) + 1 :].partition("\n")[0]
 
 
 def _of_faults(path: str, syntax: str, text: str, faults: list[FileFault], written: Written) -> Iterator[Symptom]:
@@ -77,7 +87,7 @@ def _of_faults(path: str, syntax: str, text: str, faults: list[FileFault], writt
 
 def _has_placeholder(text: str, offset: int) -> bool:
     """Where it can be the cause of the fault at `offset`: on that line outside a string, or as a line of its own."""
-    line = text[text.rfind("\n", 0, offset) + 1 :].partition("\n")[0]
+    line = _line_at(text, offset)
     return bool(_PLACEHOLDER.search(re.sub(r'"[^"]*"', "", line)) or re.search(r"(?m)^\s*(?:\{\{|\{%|<%)", text))
 
 

@@ -10,7 +10,7 @@ from hookcheck.run.checks.health.symptoms import Examined, Symptom, Weight
 from hookcheck.run.checks.wording import Wording, differences, is_ansible, on_targets
 
 _MOST_LINES = 15
-_MOST_FAULTS = 20
+_MOST_FAULTS = 25
 _SEALED = "(what was said of it is not shown, as a no_log task handles its file)"
 
 

@@ -1,6 +1,7 @@
 """Picks the validators for the files that apply wrote, and judges what they say."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -47,12 +48,12 @@ def symptoms(made: Sequence[Call], answers: Sequence[Mapping[str, Any] | None]) 
         elif answer["code"] is None:
             found.append(_unjudged(call, "it could not be run, or did not end in time"))
         elif validator.inconclusive and re.search(validator.inconclusive, answer["output"], re.MULTILINE):
-            found.append(_unjudged(call, "it needs something that this node lacks"))
+            found.append(_unjudged(call, "it came to no verdict on this node"))
         else:
             judged.update(call.paths)
             faults = _faults(validator, answer["code"], answer["output"])
-            earlier = set(map(without_numbers, _faults(validator, answer["earlier_code"], answer["earlier_output"])))
-            if any(without_numbers(fault) not in earlier for fault in faults):
+            earlier = _faults(validator, answer["earlier_code"], answer["earlier_output"])
+            if Counter(map(without_numbers, faults)) - Counter(map(without_numbers, earlier)):
                 named = tuple(path for path in call.paths if any(PurePosixPath(path).name in each for each in faults))
                 paths, remedy = named or call.paths, validator.remedy or _REMEDY
                 found.append(

@@ -53,6 +53,7 @@ VALIDATORS = (
         "apt-get",
         ("/etc/apt/sources.list", "/etc/apt/sources.list.d/*.list", "/etc/apt/sources.list.d/*.sources"),
         ("apt-get", "indextargets", "--no-release-info", "--format="),
+        inconclusive="^E: Syntax error",  # In apt's own settings, which apt-config judges.
     ),
     Validator(
         "bash", ("/etc/profile", "/etc/profile.d/*.sh", "/etc/bash.bashrc"), ("bash", "-O", "extglob", "-n", "{path}")
