@@ -8,6 +8,8 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
+# ansible-kubeadm calls these hooks between its drain and its uncordon.
+DRAINED_STAGES = _words("pre_nodes_upgrade post_kube_upgrade post_cp_upgrade post_workers_upgrade post_nodes_upgrade")
 CONTROL_PLANE = _words("etcd kube-apiserver kube-controller-manager kube-scheduler kube-proxy")
 CLUSTER_DAEMONS = Daemons(
     names=CONTROL_PLANE

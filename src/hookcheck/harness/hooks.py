@@ -51,7 +51,7 @@ def run_ansible(
         entry = playbook.scaffold(node, "site.yml", [{"hosts": "all", **body}])
     inventory = {name: {"hosts": {"localhost": None}} for name in sorted(groups - {"localhost"})}
     extra = {**(pass_.values if variables is None else variables), **playbook.LOCAL}
-    call = playbook.Invocation(entry, extra, inventory, workspace.in_node(workspace.root))
+    call = playbook.Invocation(entry, extra, inventory, workspace.in_node(workspace.root), reboots=pass_.reboots)
     if not pass_.cluster:
         return playbook.run(node, workspace, step, call, pass_.step_seconds)
     with closing(ImageWatcher(pass_.cluster, node)) as images:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from hookcheck.harness.cluster.access import ClusterAccess, Object
+from hookcheck.harness.continuation import Reboots
 from hookcheck.harness.trace import Purpose, StepRun
 from hookcheck.model.bundle import Bundle, Plan, Step
 from hookcheck.model.node import Node, NodeSpec
@@ -32,6 +33,7 @@ class Pass:
     step_seconds: float
     # With it, every node has kubectl, helm and KUBECONFIG.
     cluster: ClusterAccess | None = field(default=None, metadata={"internal": True})
+    reboots: Reboots | None = field(default=None, kw_only=True, metadata={"internal": True})
 
 
 class Platform(ABC):
@@ -39,6 +41,7 @@ class Platform(ABC):
 
     node: ClassVar[NodeSpec] = NodeSpec()
     own_files: ClassVar[tuple[str, ...]] = ()  # Globs of what the platform itself writes, which is not state.
+    runs_on_node: ClassVar[bool] = False  # The installer calls hooks from the node itself, so a reboot ends it.
 
     def __init__(self, bundle: Bundle, project: Project) -> None:
         self.bundle = bundle

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from hookcheck.harness.continuation import Attempt, Reboots, through_reboots
 from hookcheck.harness.trace import Status, StepRun, TaskRun
 from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.harness.workspace import COPY, Workspace, write
@@ -45,6 +46,7 @@ class Invocation:
     inventory: Mapping[str, object] = field(default_factory=lambda: {"all": {"hosts": {"localhost": LOCAL}}})
     inventory_directory: str = WORKSPACE
     environment: Mapping[str, str] = field(default_factory=dict)
+    reboots: Reboots | None = None
 
 
 def install(node: Node, workspace: Workspace) -> None:
@@ -53,7 +55,7 @@ def install(node: Node, workspace: Workspace) -> None:
 
 
 def install_callbacks(node: Node) -> None:
-    for name in ("hookcheck_events.py", "hookcheck_handover.py"):
+    for name in ("hookcheck_continuation.py", "hookcheck_events.py", "hookcheck_handover.py"):
         node.put(_PLUGINS / name, f"{WORKSPACE}/callbacks/{name}")
 
 
@@ -72,6 +74,13 @@ def scaffold(node: Node, name: str, content: object) -> str:
 
 
 def run(node: Node, workspace: Workspace, step: Step, call: Invocation, timeout: float) -> StepRun:
+    def attempt(further: Mapping[str, str]) -> Attempt:
+        return _attempt(node, workspace, step, replace(call, environment={**call.environment, **further}), timeout)
+
+    return through_reboots(attempt, call.reboots) if call.reboots else attempt({}).run
+
+
+def _attempt(node: Node, workspace: Workspace, step: Step, call: Invocation, timeout: float) -> Attempt:
     inventory = f"{call.inventory_directory}/hookcheck-inventory.json"
     write(node, inventory, json.dumps(call.inventory, default=str))
     write(node, _VARIABLES, json.dumps(call.variables))
@@ -86,7 +95,8 @@ def run(node: Node, workspace: Workspace, step: Step, call: Invocation, timeout:
     tasks = _tasks(stdout, workspace, step.hook.span)
     if done.code == _HOST_FAILED and not (done.timed_out or done.truncated):
         tasks = without_announcements(tasks)
-    return StepRun(step, tasks, _failure(done, timeout), workspace.as_written(stderr), secrets=secrets)
+    ran = StepRun(step, tasks, _failure(done, timeout), workspace.as_written(stderr), secrets=secrets)
+    return Attempt(ran, next((event["asked_by"] for event in _events(stdout) if "asked_by" in event), ""))
 
 
 def without_announcements(tasks: tuple[TaskRun, ...]) -> tuple[TaskRun, ...]:
@@ -98,6 +108,7 @@ def without_announcements(tasks: tuple[TaskRun, ...]) -> tuple[TaskRun, ...]:
 def _tasks(stdout: str, workspace: Workspace, fallback: Span) -> tuple[TaskRun, ...]:
     tasks: list[TaskRun] = []
     awaited = None
+    rebooting = {event["may_reboot"] for event in _events(stdout) if "may_reboot" in event}
     for event in _events(stdout):
         if "action" not in event:
             continue
@@ -114,6 +125,7 @@ def _tasks(stdout: str, workspace: Workspace, fallback: Span) -> tuple[TaskRun, 
         span = (workspace.span(file, int(line)) if line.isdigit() else None) or fallback
         detail = workspace.as_written(event["detail"])
         task = TaskRun(event["name"], span, status, detail, preparatory, event["started"], event.get("seconds"))
+        task = replace(task, may_reboot=event["where"] in rebooting)
         tasks.append(replace(task, no_log=event.get("no_log", False), sealed=tuple(event.get("sealed", ()))))
     # An include may start and never report. Only the last task can have been cut short.
     return (*(task for task in tasks[:-1] if task.status is not Status.UNFINISHED), *tasks[-1:])

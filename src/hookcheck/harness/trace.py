@@ -34,6 +34,7 @@ class TaskRun:
     seconds: float | None = None  # None if it did not end, or was not timed apart from its step.
     no_log: bool = False
     sealed: tuple[str, ...] = ()  # The files that it names, if it is `no_log`.
+    may_reboot: bool = field(default=False, kw_only=True, metadata=_INTERNAL)  # Its command line has a reboot.
 
     def began_before(self, written: float) -> bool:
         """`written` is a file's time."""
@@ -67,6 +68,17 @@ class StepRun:
     seconds: float = field(default=0, metadata=_INTERNAL)
     # What its tasks were given or gave under `no_log`.
     secrets: tuple[str, ...] = field(default=(), repr=False, metadata=_INTERNAL)
+    # The allowed reboots that were carried out. Each has the `started` of the task that it came in or after.
+    reboots: tuple[TaskRun, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)
+
+
+def with_reboots(run: StepRun) -> list[TaskRun]:
+    """The step's tasks and reboots, in order."""
+    listed = list(run.tasks)
+    for reboot in run.reboots:
+        places = [index + 1 for index, task in enumerate(listed) if task.started == reboot.started]
+        listed.insert(max(places, default=len(listed)), reboot)
+    return listed
 
 
 class Purpose(StrEnum):

@@ -1,12 +1,15 @@
 import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from hookcheck.api import Activity, Change, Problem, Resource, Verb, show
 from hookcheck_rules.places import WRITES, node_path
-from hookcheck_rules.protected import CLUSTER_DAEMONS, CONTROL_PLANE, STATIC_POD_DIRECTORIES
+from hookcheck_rules.protected import CLUSTER_DAEMONS, CONTROL_PLANE, DRAINED_STAGES, STATIC_POD_DIRECTORIES
 from hookcheck_rules.units import INTERRUPTIONS
 from hookcheck_rules.wording import Deed, forbid, verb_of
+
+_AFTER_DRAIN = "The node is drained in this stage: add an [[allow]] for it, or set `reboot_node: true`."
 
 
 def check(activity: Activity) -> Iterator[Problem]:
@@ -21,7 +24,9 @@ def check(activity: Activity) -> Iterator[Problem]:
             return Deed("disables", f"{name} by deleting its link in {directory}")
         return _static_pod(change)
 
-    return forbid("forbidden-service-restart", activity, judge, "which disrupts the workloads on the node")
+    problems = forbid("forbidden-service-restart", activity, judge, "which disrupts the workloads on the node")
+    remedy = _AFTER_DRAIN if activity.hook.stage in DRAINED_STAGES else ""
+    return (replace(problem, remedy=remedy) for problem in problems)
 
 
 def _is_manifest_of(pod: str, pattern: str) -> bool:

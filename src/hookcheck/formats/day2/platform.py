@@ -16,6 +16,7 @@ _PACKED_MODE = 0o600  # A directory is published as an archive too, so its execu
 
 class Day2(Platform):
     node = NodeSpec(ansible="2.12", release="ubuntu/jammy")
+    runs_on_node = True
 
     def is_run(self, *, has_case: bool) -> bool:
         """Any other file holds `HostOSConfiguration` objects."""
@@ -34,6 +35,7 @@ class Day2(Platform):
             self._workspace.in_node(step.hook.code.path),
             {"values": pass_.values},
             environment={"ANSIBLE_CONFIG": self._configuration},
+            reboots=pass_.reboots,
         )
         return playbook.run(pass_.nodes[step.target], self._workspace, step, call, pass_.step_seconds)
 

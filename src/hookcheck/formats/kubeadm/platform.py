@@ -120,6 +120,7 @@ class Kubeadm(Platform):
             self._inventory(scope),
             self._workspace.in_node(self._details.inventory_directory),
             _ENVIRONMENT,
+            reboots=pass_.reboots,
         )
         write(node, _HANDOVER, self._known)
         run = playbook.run(node, self._workspace, step, call, pass_.step_seconds)

@@ -19,6 +19,7 @@ _REFUSALS = {Fate.SKIPPED: "is skipped by the agent, which still reports success
 
 class OpenFuyao(Platform):
     own_files = (f"{DIRECTORIES['preprocess']}/*-{'[0-9]' * 19}*",)
+    runs_on_node = True
 
     def machines(self) -> Sequence[Machine]:
         """One for each combination of configs. A global config of one stage goes with any config of the other."""

@@ -112,14 +112,18 @@ class Continuation:
         task = handler._task
         action, run = action_of(task), partial(original, task_vars=task_vars)
         begun = f"{self.turn}-{self._item}-begun"
-        if self._pending == "went-down" and self.journal.has(begun):
+        was_cut_short = self._pending == "went-down" and self.journal.has(begun)
+        if was_cut_short and self._reboots(task):
             task.async_val = 0  # It set the reboot off, and was ended before it could say so.
             return {"changed": True, "rc": 0, "stdout": "", "stderr": "", "stdout_lines": [], "stderr_lines": []}
         if self._pending and not self._is_remote:
             raise AnsibleConnectionFailure(DIED)
         if self._is_remote and (action in ("pause", "wait_for_connection") or (action == "wait_for" and self._is_local)):
             return self._wait(task, run)
-        if self._is_remote and (action in ON_CONTROLLER or self._is_local):
+        if self._is_remote and action in ON_CONTROLLER:
+            return run()
+        self.journal.write(begun)
+        if self._is_remote and self._is_local and not (was_cut_short or self._reboots(task)):
             return run()
         if self._is_remote and action == "reboot" and not handler._play_context.check_mode:
             return self._reboot(handler, run, task_vars)
@@ -129,7 +133,6 @@ class Continuation:
             hold_if_stopping()
         if self._reboots(task):
             self.journal.write(self._expected)
-            self.journal.write(begun)
             tell(may_reboot=task.get_path())
         return run()
 

@@ -40,6 +40,12 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
     )
 
 
+def allows(context: CheckContext, run: StepRun) -> bool:
+    """Whether what the step was seen to do passes this check."""
+    findings, _ = _findings(context, [run], Wording(context.project.cwd))
+    return not any(finding.severity is Severity.ERROR for finding in findings)
+
+
 def _findings(context: CheckContext, runs: list[StepRun], wording: Wording) -> tuple[list[Finding], list[Waived]]:
     problems = [problem for run in runs for problem in _problems(context, run, wording)]
     seen, allowed = context.services.linter.policy.judge(problems, context.services.plugins.rules)

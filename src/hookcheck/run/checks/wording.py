@@ -9,7 +9,7 @@ from pathlib import Path
 from textwrap import indent
 
 from hookcheck.harness.state import CLUSTER, Difference, Entry, Kind
-from hookcheck.harness.trace import Round, Status, StepRun, TaskRun
+from hookcheck.harness.trace import Round, Status, StepRun, TaskRun, with_reboots
 from hookcheck.model.bundle import Hook, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
 
@@ -72,7 +72,7 @@ class Wording:
         for round_ in rounds:
             for run in round_.steps:
                 lines.append(f"{run.step.hook.name}{_whereabouts(run, round_.scenario)}")
-                lines += (f"  {task.status:<10} {self.place(task.span)}  {task.name}" for task in run.tasks)
+                lines += (f"  {task.status:<10} {self.place(task.span)}  {task.name}" for task in with_reboots(run))
                 lines += (f"  | {line}" for line in run.stdout.splitlines()[-_MAX_LINES:])
         return "\n".join(lines)
 

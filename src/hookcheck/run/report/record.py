@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from hookcheck.harness.state import Difference, Kind
-from hookcheck.harness.trace import Purpose, Round, StepRun, TaskRun, Trace
+from hookcheck.harness.trace import Purpose, Round, StepRun, TaskRun, Trace, with_reboots
 from hookcheck.run.checks.wording import Wording, describe, is_ansible, subject
 from hookcheck.run.report.masking import Mask
 
@@ -102,7 +102,7 @@ class _Recorder:
             start=run.started - self.origin if run.started else None,
             seconds=run.seconds,
             failure=self.mask.text(run.failure),
-            tasks=list(map(self._task, run.tasks)) if has_tasks else [],
+            tasks=list(map(self._task, with_reboots(run) if has_tasks else run.reboots)),
             output=output if len(output) <= _MAX_OUTPUT else f"(the start is left out)\n{output[-_MAX_OUTPUT:]}",
         )
 

@@ -38,6 +38,7 @@ _POWER_CALL = re.compile(r"(Reboot|SoftReboot|PowerOff|Halt|KExec|Exit)(WithFlag
 _POWER_UNIT = re.compile(
     r"(systemd-)?(reboot|soft-reboot|poweroff|halt|kexec|exit|ctrl-alt-del|runlevel[06])\.(target|service)"
 )
+_COMES_BACK = re.compile(r"reboot|kexec|ctrl-alt-del|runlevel6", re.IGNORECASE)
 _POWER_COMMAND = re.compile(
     r"(^|[;&|] *|-c )(\S*/)?((systemctl( -\S+)* )?(reboot|poweroff|halt|kexec)|shutdown(?! -[ck]))($|[ ;&|])"
 )
@@ -82,7 +83,7 @@ class Requests:
 
     def _hear(self, call: dbus.Call) -> None:
         if _POWER_CALL.fullmatch(call.member):
-            self._log.add("reboot", "machine")
+            self._log.add("reboot", "machine", final=not _COMES_BACK.search(call.member))
         elif call.member == "ScheduleShutdown" and not call.arguments[0].startswith("dry-"):
             self._log.add("reboot", "machine", deferred=True)
         elif call.member == "StartTransientUnit":
@@ -91,7 +92,7 @@ class Requests:
         else:
             for verb, unit in _requests(call):
                 if verb in ("start", "restart") and _POWER_UNIT.fullmatch(unit):
-                    self._log.add("reboot", "machine")
+                    self._log.add("reboot", "machine", final=not _COMES_BACK.search(unit))
                 else:
                     self._log.add(verb, "unit", unit)
 

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import pairwise
 from typing import Self
 
@@ -16,6 +17,12 @@ from hookcheck.model.source import Span
 _REFUSED_REBOOT = re.compile(r"with local connection would (reboot|shutdown) the control node")
 
 
+class Shutdown(Enum):
+    REBOOT = auto()
+    POWER_OFF = auto()
+    FORCED = auto()  # Init ended without being asked to.
+
+
 @dataclass(frozen=True, slots=True)
 class Sighting:
     time: float  # On the node's monotonic clock.
@@ -24,6 +31,7 @@ class Sighting:
     consequence: bool = False  # A unit ended, which a request or a shutdown may explain.
     new: bool = False  # A file did not exist before.
     moved: bool = False  # A file lost its name in a rename.
+    final: bool = False  # The machine is not to boot again.
 
     @classmethod
     def parse(cls, line: bytes) -> Self:
@@ -91,4 +99,6 @@ def _is_draft_of(name: str, final: str) -> bool:
 
 def _place(seen: Sighting, run: StepRun) -> Span:
     begun = [task for task in run.tasks if task.started <= seen.time and task.status is not Status.SKIPPED]
+    if seen.change.verb is Verb.REBOOT:  # One that a task left in the background comes during a later task.
+        begun = [task for task in begun if task.may_reboot] or begun
     return max(reversed(begun), key=lambda task: task.started).span if begun else run.step.hook.span
