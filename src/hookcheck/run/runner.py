@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 from hookcheck.checking import Check, CheckContext
 from hookcheck.drivers.options import read_options
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.trace import Purpose, Round, Trace
-from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.node import Capability, Driver, NodeSpec, capabilities_of
@@ -17,6 +17,7 @@ from hookcheck.model.verdict import CheckStatus
 from hookcheck.project import Project
 from hookcheck.run.actions import Actions
 from hookcheck.run.cases import values
+from hookcheck.run.checks import forbidden
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.cluster.lease import Clusters, Lease
 from hookcheck.run.cluster.node import connect
@@ -56,7 +57,7 @@ class Runner:
 
             def make(own: ExitStack, is_first: bool) -> Testbed:
                 return self._testbed(
-                    platform if is_first else platform_for(bundle, self.project, case), case, own, lease
+                    platform if is_first else platform_for(bundle, self.project, case), context, own, lease
                 )
 
             may_keep = self.options.keep_failed and self.driver.throwaway
@@ -102,14 +103,14 @@ class Runner:
         return served, unserved, faults
 
     @contextmanager
-    def applied(self, bundle: Bundle, case: Case) -> Iterator[Testbed]:
+    def applied(self, context: CheckContext) -> Iterator[Testbed]:
         """Fresh nodes, and the cluster if they need one, after one apply. Raises `HookcheckError` if that fails."""
-        platform = platform_for(bundle, self.project, case)
+        case, platform = context.case, context.platform
         chosen, obstacle = self._admit(platform, case)
         if obstacle:
             raise HookcheckError(f"apply failed: {obstacle}")
         with ExitStack() as stack:
-            testbed = self._testbed(platform, case, stack, self._lease(platform, stack))
+            testbed = self._testbed(platform, context, stack, self._lease(platform, stack))
             round_ = testbed.play(Purpose.APPLY, platform.schedule()[0][1], chosen)
             if not round_.succeeded:
                 [masked], secrets = conceal([round_], [case.secret_values, testbed.secret_data])
@@ -150,7 +151,8 @@ class Runner:
             raise UsageError(f"this bundle needs a cluster, which {obstacle} reach", "Leave out --hookcheck-driver.")
         return stack.enter_context(self.clusters.lease())
 
-    def _testbed(self, platform: Platform, case: Case, stack: ExitStack, lease: Lease | None) -> Testbed:
+    def _testbed(self, platform: Platform, context: CheckContext, stack: ExitStack, lease: Lease | None) -> Testbed:
+        case = context.case
         kubeconfig = lease.renew() if lease else ""
         platform.on_cluster_nodes = self.can(Capability.CLUSTER_NODES) and not platform.node.workstation
         cluster = lease.access.provided if lease and (platform.on_cluster_nodes or platform.needs_cluster()) else None
@@ -167,7 +169,10 @@ class Runner:
             nodes = {machine: connect(node, kubeconfig) for machine, node in nodes.items()}
         if platform.on_cluster_nodes:
             cluster_nodes.give_admin_conf(nodes.values())
-        return Testbed(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway, lease=lease)
+        testbed = Testbed(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway, lease=lease)
+        if self.can(Capability.REBOOT):
+            testbed.carry_out_reboots(partial(forbidden.allows, context))
+        return testbed
 
     def _spec(self, usual: NodeSpec, hostname: str, case: Case, cluster: Cluster | None) -> NodeSpec:
         return NodeSpec(

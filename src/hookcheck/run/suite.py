@@ -131,7 +131,7 @@ class Suite:
         return chosen, pick("case", cases, case, "default"), pick("target", targets, target, "control-plane")
 
     def applied(self, bundle: Bundle, case: Case) -> AbstractContextManager[Testbed]:
-        return self._runner.applied(bundle, self._admitted(bundle, case))
+        return self._runner.applied(self._context(bundle, self._admitted(bundle, case)))
 
     @cached_property
     def _has_cluster(self) -> bool:

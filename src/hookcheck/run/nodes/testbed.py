@@ -20,6 +20,7 @@ from hookcheck.run.cluster.node import CLIENT_CACHES
 from hookcheck.run.cluster.objects import ObjectObserver
 from hookcheck.run.cluster.watch import Follower, LabelWatcher
 from hookcheck.run.nodes import cluster_nodes
+from hookcheck.run.nodes.allowed_reboots import Allowance, AllowedReboots, without_wiped
 from hookcheck.run.nodes.interface import add_interface
 from hookcheck.run.nodes.preparation import prepare
 from hookcheck.run.observe.snapshot import Observer, Snapshot
@@ -49,6 +50,8 @@ class Testbed:
         self._platform = platform
         self._options = options
         self._lease = lease
+        self._reboots: AllowedReboots | None = None
+        self._last_steps: Sequence[StepRun] = ()
         self.cluster = lease.access if lease else None
         phrases = [*platform.stand_ins(), *(lease.access.provided.stand_ins if lease else ())]
         for index, node in enumerate(nodes.values()):
@@ -71,19 +74,26 @@ class Testbed:
             self._observers.append(ObjectObserver(lease.api, built_in, platform.ignores))
         self._fresh = self.state = self._snapshots()
 
+    def carry_out_reboots(self, allowance: Allowance) -> None:
+        """From now on, a hook that reboots its node with this allowance gets the node back."""
+        self._reboots = AllowedReboots(self._platform, self.nodes, self._watchers, allowance, self._watched, self._boot)
+
     @property
     def unwatched(self) -> str:
         faults = (*(watcher.fault for watcher in self._watchers.values()), self._labels.fault if self._labels else "")
         return next(filter(None, faults), "")
 
     def play(self, purpose: Purpose, plan: Plan, values: Mapping[str, object]) -> Round:
-        pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds, self.cluster)
+        pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds, self.cluster, reboots=self._reboots)
         steps: list[StepRun] = []
         try:
             self._platform.begin(pass_)
-            for step in self._placed(plan.steps):
+            placed = self._placed(plan.steps)
+            for index, step in enumerate(placed):
                 with _heartbeat(self._options.progress, f"{step.hook.name} ({purpose}, {step.target})", pass_):
                     steps.append(self._fire(step, pass_))
+                    if self._reboots:
+                        steps[-1] = self._reboots.after(steps[-1], placed[index + 1 :])
                 if self._lease:
                     self._lease.check_guard()
                 if steps[-1].failure:
@@ -97,7 +107,11 @@ class Testbed:
             fault = "the node went down: it was rebooted or powered off" if rebooted else error.cause
             return Round(purpose, plan.scenario, ran, fault=fault)
         ran = (*self._with_aftermath(steps), *self._platform.refused())
-        return Round(purpose, plan.scenario, ran, self.since(before), self.since(self._fresh))
+        changes = self.since(before)
+        if purpose is Purpose.REPEAT:
+            changes = tuple(without_wiped(changes, ran, self._last_steps))
+        self._last_steps = ran
+        return Round(purpose, plan.scenario, ran, changes, self.since(self._fresh))
 
     def reboot(self, purpose: Purpose) -> Round:
         return Round(purpose, fault="these nodes cannot be rebooted")
