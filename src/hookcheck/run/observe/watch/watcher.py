@@ -11,7 +11,7 @@ from hookcheck.harness.trace import StepRun
 from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.node import Completed, Node
 from hookcheck.run.observe.watch import program
-from hookcheck.run.observe.watch.sightings import Sighting, effects
+from hookcheck.run.observe.watch.sightings import Shutdown, Sighting, effects
 
 _LIFETIME_SECONDS = 7 * 24 * 3600
 _ANSWER_SECONDS = 30
@@ -34,6 +34,7 @@ class Watcher:
         self._ended: Completed | None = None
         self._lines_read = 0
         self._saw_shutdown = False
+        self.shutdown: Shutdown | None = None  # The one that has begun.
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -49,6 +50,10 @@ class Watcher:
             self._node.run(program.ask(self._address, "stop"), timeout=_SHUTDOWN_SECONDS)
             self._thread.join(_SHUTDOWN_SECONDS)
 
+    @property
+    def is_alive(self) -> bool:
+        return self._thread.is_alive()
+
     def seen(self, run: StepRun) -> tuple[Effect, ...]:
         """What has happened since the last call, traced to the tasks of `run`."""
         lines = None if self.fault else self._ask()
@@ -57,15 +62,20 @@ class Watcher:
             lines = self._remains()
         self._lines_read += len(lines)
         sightings = [Sighting.parse(line) for line in lines]
-        self._saw_shutdown |= any(sighting.is_shutdown for sighting in sightings)
+        request = None if self._saw_shutdown else next((seen for seen in sightings if seen.is_shutdown), None)
+        if request:
+            self._saw_shutdown, self.shutdown = True, Shutdown.POWER_OFF if request.final else Shutdown.REBOOT
         if is_lost and self._goes_down():
             if not self._saw_shutdown:
                 sightings.append(Sighting(math.inf, Change(Verb.REBOOT, Resource.MACHINE)))
+                self.shutdown = Shutdown.FORCED
             self._saw_shutdown = True
         elif is_lost and not self.fault:
             self.fault = f"the watcher was lost during {run.step.hook.name}: {self._last_words()}"
         # A shutdown ends every unit.
-        return effects([seen for seen in sightings if not (seen.consequence and self._saw_shutdown)], run)
+        since = request.time if request else -math.inf
+        ended = {seen for seen in sightings if seen.consequence and self._saw_shutdown and seen.time >= since}
+        return effects([seen for seen in sightings if seen not in ended], run)
 
     def _watch(self, source: bytes) -> None:
         self._ended = self._node.run(program.START, stdin=source, timeout=_LIFETIME_SECONDS)
