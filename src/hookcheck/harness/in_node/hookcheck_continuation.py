@@ -29,14 +29,25 @@ from ansible.plugins.action import ActionBase  # type: ignore[import-not-found, 
 from ansible.plugins.callback import CallbackBase  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 # What executing a task settles about it, and Ansible reads afterwards.
-SETTLED = ("action", "args", "delegate_facts", "delegate_to", "ignore_errors", "ignore_unreachable", "no_log", "run_once")
+SETTLED = (
+    "action",
+    "args",
+    "delegate_facts",
+    "delegate_to",
+    "ignore_errors",
+    "ignore_unreachable",
+    "no_log",
+    "run_once",
+)
 ON_CONTROLLER = ("add_host", "assert", "debug", "fail", "group_by", "include_vars", "set_fact", "set_stats")
 COMMANDS = ("command", "raw", "shell")
 LOCALHOST = ("localhost", "127.0.0.1", "::1")
 ANY_DISTRIBUTION = {"name": "", "version": "", "family": ""}
 PATIENCE_SECONDS = 30
 CUT_OFF_SECONDS = 10
-NOT_AWAITED = "The node was rebooting. Put wait_for_connection, with a delay, before this task, or use the reboot module."
+NOT_AWAITED = (
+    "The node was rebooting. Put wait_for_connection, with a delay, before this task, or use the reboot module."
+)
 DIED = "This task never ran: Ansible runs on the node itself, and ended with the reboot. Make the reboot the last task."
 DIVERGED = "After the reboot hookcheck could not bring the playbook back to this point, as it took another way."
 
@@ -52,7 +63,7 @@ class Journal:
         return (self.directory / name).exists()
 
     def read(self, name: str) -> Any:
-        return pickle.loads((self.directory / name).read_bytes())  # noqa: S301 (as Ansible passes results itself)
+        return pickle.loads((self.directory / name).read_bytes())
 
     def write(self, name: str, value: object = None) -> None:
         draft = self.directory / f"{name}.{os.getpid()}"
@@ -80,7 +91,10 @@ class Continuation:
         """A lookup may give other items the second time."""
         name = f"{self.turn}-items"
         if self.journal.has(name):
-            executor._job_vars["ansible_search_path"] = [*executor._task.get_search_path(), executor._loader.get_basedir()]
+            executor._job_vars["ansible_search_path"] = [
+                *executor._task.get_search_path(),
+                executor._loader.get_basedir(),
+            ]
             return self.journal.read(name)
         items = original()
         if items is not None:
@@ -118,7 +132,9 @@ class Continuation:
             return {"changed": True, "rc": 0, "stdout": "", "stderr": "", "stdout_lines": [], "stderr_lines": []}
         if self._pending and not self._is_remote:
             raise AnsibleConnectionFailure(DIED)
-        if self._is_remote and (action in ("pause", "wait_for_connection") or (action == "wait_for" and self._is_local)):
+        if self._is_remote and (
+            action in ("pause", "wait_for_connection") or (action == "wait_for" and self._is_local)
+        ):
             return self._wait(task, run)
         if self._is_remote and action in ON_CONTROLLER:
             return run()

@@ -20,7 +20,7 @@ from hookcheck.run.observe.watch.sightings import Shutdown
 Allowance = Callable[[StepRun], bool]  # Whether the policy lets a step do all that it was seen to do.
 
 _REBOOT = Change(Verb.REBOOT, Resource.MACHINE)
-_WIPED = any_of(("/run/*", "/tmp/*", "/dev/shm/*"))  # noqa: S108 (the node's)
+_WIPED = any_of(("/run/*", "/tmp/*", "/dev/shm/*"))
 _SHUTDOWN_SECONDS = 120
 _BACKGROUND_SECONDS = 30
 _IS_SCHEDULED = r"""
