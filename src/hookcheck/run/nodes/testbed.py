@@ -127,6 +127,10 @@ class Testbed:
             for difference in observer.compare(earlier[observer.target], self.state[observer.target])
         )
 
+    def _boot(self, name: str) -> None:
+        """Reboots one node, which may be down already, and watches it again."""
+        raise HookcheckError(f"{name} cannot be rebooted")
+
     def _placed(self, steps: Sequence[Step]) -> list[Step]:
         return [replace(step, target=m.name) for step in steps for m in self._machines if step.target in m.targets]
 
