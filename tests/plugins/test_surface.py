@@ -26,7 +26,10 @@ INTERNAL = {
 # Of these classes, only the members listed here are public.
 PARTLY_PUBLIC = {
     "CheckContext": ("schedule",),
-    "Platform": ("node", "own_files", "is_run", "needs_cluster", "obstacle", "stand_ins", "install", "begin", "fire"),
+    "Platform": (
+        *("node", "own_files", "runs_on_node"),
+        *("is_run", "needs_cluster", "obstacle", "stand_ins", "install", "begin", "fire"),
+    ),
     "Workspace": ("copy_to", "in_node"),
 }
 
