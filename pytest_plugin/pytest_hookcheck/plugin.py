@@ -64,6 +64,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="give the network to the cases that declare a need for it",
     )
     group.addoption(
+        "--hookcheck-allow-reboot",
+        action="store_true",
+        help="let checks reboot a real machine",
+    )
+    group.addoption(
         "--hookcheck-rootfs",
         metavar="TARBALL",
         help="make the nodes from this operating-system image",

@@ -55,6 +55,7 @@ def _options(config: pytest.Config, progress: Progress) -> RunOptions:
         step_seconds=config.getoption("hookcheck_timeout"),
         progress=progress.show,
         allow_network=config.getoption("hookcheck_allow_network"),
+        allow_reboot=config.getoption("hookcheck_allow_reboot"),
         rootfs=None if rootfs is None else _path(config, rootfs),
         address=config.getoption("hookcheck_ssh"),
         keep_failed=config.getoption("hookcheck_keep"),

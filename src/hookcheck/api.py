@@ -19,7 +19,17 @@ from hookcheck.model.errors import RuntimeUnavailableError, nearest
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, RunScript
 from hookcheck.model.holes import Hole, fill, hole_names, is_known, show
-from hookcheck.model.node import Capability, Completed, Driver, DriverOption, Node, NodeSpec, Relay
+from hookcheck.model.node import (
+    Capability,
+    Completed,
+    Driver,
+    DriverOption,
+    Node,
+    NodeSpec,
+    RebootableNode,
+    Rebooted,
+    Relay,
+)
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Activity, Page, Rule
 from hookcheck.model.source import Hop, Span, Text, located
@@ -153,6 +163,8 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "RuntimeUnavailableError",
     "Capability",
     "DriverOption",
+    "RebootableNode",
+    "Rebooted",
     "Relay",
     "Diagnosis",
     "Health",

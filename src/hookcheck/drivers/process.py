@@ -17,6 +17,7 @@ from pathlib import Path
 from hookcheck.model.node import Completed
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+PACKAGED_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"  # Without the commands that a case or a hook puts in front.
 ROOT_ENVIRONMENT = {"PATH": SYSTEM_PATH, "HOME": "/root", "USER": "root", "LOGNAME": "root", "LANG": "C.UTF-8"}
 OUTPUT_LIMIT = 64 * 2**20
 _CHUNK = 2**20  # No pipe holds more, so one read empties it.

@@ -106,6 +106,7 @@ class Round:
     drift: tuple[Difference, ...] = ()  # Since the nodes were fresh.
     fault: str = ""  # Why the round could not be run, or not observed.
     label: str = field(default="", kw_only=True, metadata=_INTERNAL)  # What sets it apart from others of its purpose.
+    warnings: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)  # Of a reboot.
 
     @property
     def succeeded(self) -> bool:

@@ -73,6 +73,9 @@ _NAMESAKES = ("/etc/logrotate.d/*",)
 # How a hook asks its platform for a reboot. They are state until one happens.
 REBOOT_REQUESTS = any_of(("/run/reboot-required*", "/run/day2/reboot-required", "/run/lcm/reboot-required"))
 
+# What no machine keeps over a reboot.
+UNTIL_REBOOT = any_of(f"{tree}/*" for tree in ("/run", "/var/run", "/var/lock", "/tmp", "/dev", "/proc"))
+
 # Their mode and owner are compared as files, their content as accounts.
 ACCOUNT_FILES = frozenset({"/etc/passwd", "/etc/group", "/etc/shadow", "/etc/gshadow"})
 

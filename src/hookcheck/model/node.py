@@ -53,7 +53,7 @@ class Node(Protocol):
 
     @property
     def running(self) -> bool:
-        """False once the node's init has ended, as after a reboot. Every command then fails."""
+        """False once the node's init has ended, as when a hook reboots it. Every command then fails."""
 
     def run(
         self,
@@ -77,6 +77,24 @@ class Node(Protocol):
 
     def keep(self) -> str:
         """Spares the node from removal, and returns the command that enters it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rebooted:
+    """How a reboot ended."""
+
+    failure: str = ""  # Why the node did not come up. Empty if it did, even with failed units.
+    warnings: tuple[str, ...] = ()
+
+
+class RebootableNode(Node, Protocol):
+    """A node of a driver with `Capability.REBOOT`."""
+
+    def reboot(self, *, timeout: float, restore: Callable[[], None]) -> Rebooted:
+        """Shut down, unless that has happened, and boot on the same files. Returns when the boot is over.
+
+        Call `restore` as soon as commands can be run, if possible before any service starts.
+        """
 
 
 class Capability(StrEnum):

@@ -9,7 +9,16 @@ from typing import Any, cast
 from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.maintenance import Diagnosis, Maintained
-from hookcheck.model.node import Capability, Completed, Driver, DriverOption, Relay, capabilities_of, options_of
+from hookcheck.model.node import (
+    Capability,
+    Completed,
+    Driver,
+    DriverOption,
+    Rebooted,
+    Relay,
+    capabilities_of,
+    options_of,
+)
 from hookcheck.plugins.blame import Part
 from hookcheck.plugins.conformance import conforming, each_conforming
 
@@ -32,7 +41,7 @@ def guarded_driver(plugin: str, driver: Driver) -> Driver:
     guarded.throwaway = conforming(driver.throwaway, bool, "Driver.throwaway")
     guarded.hookcheck_capabilities = each_conforming(capabilities_of(driver), Capability)
     guarded.hookcheck_options = each_conforming(options_of(driver), DriverOption)
-    guarded.node = _guarded_context(part, driver, "node", _NODE_PROPERTIES, _NODE_METHODS)
+    guarded.node = _guarded_context(part, driver, "node", _NODE_PROPERTIES, _NODE_METHODS | {"reboot": Rebooted})
     if Capability.CLUSTER_NODES in guarded.hookcheck_capabilities:
         guarded.cluster = guarded_cluster_source(plugin, cast(ClusterSource, driver)).cluster
     return cast(Driver, guarded)

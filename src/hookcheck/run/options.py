@@ -15,6 +15,7 @@ class RunOptions:
     step_seconds: float
     progress: Progress
     allow_network: bool = False
+    allow_reboot: bool = field(default=False, kw_only=True)  # Of a real machine.
     rootfs: Path | None = None
     address: str | None = None
     keep_failed: bool = False

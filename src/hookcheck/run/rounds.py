@@ -150,7 +150,7 @@ class Rounds:
                 [reboot] = detour.slots
                 self._take(lane, reboot, earlier)
                 self._ask(lane, detour.questions, [*earlier, reboot])
-                if reboot.round and not _lost_nothing(reboot.round) and position < len(lane.slots):
+                if reboot.round and position < len(lane.slots) and not _may_go_on(lane, reboot.round):
                     self._lanes.append(_remainder(lane, position))
                     return
             if position < len(lane.slots):
@@ -205,8 +205,17 @@ def _are_sound(slots: list[_Slot]) -> bool:
     return all(slot.round and slot.round.succeeded for slot in slots)
 
 
+def _may_go_on(lane: _Lane, reboot: Round) -> bool:
+    """A real machine goes on whatever it lost, as there is no other."""
+    is_real = lane.testbed is not None and not lane.testbed.throwaway
+    return reboot.succeeded and (is_real or _lost_nothing(reboot))
+
+
 def _lost_nothing(reboot: Round) -> bool:
-    return reboot.succeeded and all(REBOOT_REQUESTS.fullmatch(change.subject.name) for change in reboot.changes)
+    """A request for a reboot is meant to go, and so is the directory that was made for it."""
+    names = {change.subject.name for change in reboot.changes}
+    requests = set(filter(REBOOT_REQUESTS.fullmatch, names))
+    return names <= requests | {request.rpartition("/")[0] for request in requests}
 
 
 def _remainder(lane: _Lane, position: int) -> _Lane:

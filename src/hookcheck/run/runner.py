@@ -95,6 +95,8 @@ class Runner:
                     continue
                 if lacking := sorted(set(check.needs) - capabilities_of(self.driver)):
                     unserved[check.name] = f"the {self.driver.name} driver lacks {', '.join(lacking)}"
+                elif Capability.REBOOT in check.needs and self._reboot_obstacle():
+                    unserved[check.name] = self._reboot_obstacle()
                 else:
                     rounds.add(check.name, check.rounds(context))
                     served.append(check)
@@ -140,6 +142,13 @@ class Runner:
     def can(self, capability: Capability) -> bool:
         return capability in capabilities_of(self.driver)
 
+    def _reboot_obstacle(self) -> str:
+        if not self.can(Capability.REBOOT):
+            return f"the {self.driver.name} driver lacks {Capability.REBOOT}"
+        if not self.driver.throwaway and not self.options.allow_reboot:
+            return "a real machine is rebooted only with --hookcheck-allow-reboot"
+        return ""
+
     def uses_cluster(self, platform: Platform) -> bool:
         return platform.needs_cluster() or self.can(Capability.CLUSTER_NODES)
 
@@ -169,8 +178,17 @@ class Runner:
             nodes = {machine: connect(node, kubeconfig) for machine, node in nodes.items()}
         if platform.on_cluster_nodes:
             cluster_nodes.give_admin_conf(nodes.values())
-        testbed = Testbed(platform, nodes, case, self.options, stack, throwaway=self.driver.throwaway, lease=lease)
-        if self.can(Capability.REBOOT):
+        testbed = Testbed(
+            platform,
+            nodes,
+            case,
+            self.options,
+            stack,
+            throwaway=self.driver.throwaway,
+            lease=lease,
+            reboot_obstacle=self._reboot_obstacle(),
+        )
+        if not testbed.reboot_obstacle:
             testbed.carry_out_reboots(partial(forbidden.allows, context))
         return testbed
 

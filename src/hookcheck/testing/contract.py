@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import pytest
 
-from hookcheck.model.node import Capability, Driver, Node, NodeSpec, Relay, capabilities_of
+from hookcheck.model.node import Capability, Driver, Node, NodeSpec, RebootableNode, Relay, capabilities_of
 from hookcheck.plugins.drivers import guarded_driver
 
 _MARKER = "/etc/hookcheck-node"
@@ -69,6 +69,22 @@ class FileContract:
             assert fresh.run(["cat", f"{scratch}/file"], timeout=_SECONDS).code, "it has a file of another node"
         assert not fresh.running, "it outlived its context"
         assert node.running, "it took another node with it"
+
+    def test_a_reboot_keeps_the_disk_and_empties_run(self, tmp_path: Path) -> None:
+        self._require(Capability.REBOOT)
+        self._require(Capability.FRESH_NODES)  # No test reboots a real machine.
+        (tmp_path / "file").write_text("sent")
+        with self._open(replace(self.spec, hostname="contract-reboot")) as node:
+            for path in ("/srv/kept", "/run/lost"):
+                node.put(tmp_path / "file", path)
+            rebooted = cast(RebootableNode, node).reboot(
+                timeout=600, restore=lambda: node.put(tmp_path / "file", "/run/restored")
+            )
+            assert not rebooted.failure, rebooted.failure
+            assert node.running, "it is not running after its reboot"
+            assert _output(node, "cat", "/srv/kept") == _output(node, "cat", "/run/restored") == "sent"
+            assert node.run(["cat", "/run/lost"], timeout=_SECONDS).code, "/run outlived the reboot"
+            assert "/srv/kept" in node.touched_paths(), "it forgot what had changed before the reboot"
 
     @classmethod
     @contextmanager

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from hookcheck.harness import volatile
 from hookcheck.harness.state import Kind
-from hookcheck.model.node import Completed, NodeSpec, Progress
+from hookcheck.model.node import Capability, Completed, NodeSpec, Progress, Rebooted
 from hookcheck.run.in_node import health, probe
 from hookcheck.run.observe.watch import program
 
@@ -59,6 +60,15 @@ class FakeNode:
             return done
         return self._cat(argv[-1]) if argv[0] == "cat" else _SUCCESS
 
+    def reboot(self, *, timeout: float, restore: Callable[[], None]) -> Rebooted:
+        """It loses the files under /run, /tmp and /dev/shm. `behaviour` then stands for the boot, as `/sbin/init`."""
+        self.running = True
+        for path in [path for path in self.files if volatile.UNTIL_REBOOT.fullmatch(path)]:
+            del self.files[path]
+        restore()
+        booted = self.run(["/sbin/init"], timeout=timeout)
+        return Rebooted(f"the boot failed: {booted.stderr.decode(errors='replace')}" if booted.code else "")
+
     def put(self, source: Path, destination: str) -> None:
         for file in (source, *source.rglob("*")):
             if file.is_file() and not file.is_symlink():
@@ -103,6 +113,7 @@ class FakeDriver:
 
     def __init__(self, behaviour: Behaviour | None = None, *, throwaway: bool = True) -> None:
         self.throwaway = throwaway
+        self.hookcheck_capabilities = {Capability.REBOOT, *([Capability.CLUSTER_ACCESS] if throwaway else [])}
         self.nodes: list[FakeNode] = []
         self._behaviour = behaviour
 

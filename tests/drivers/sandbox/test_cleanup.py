@@ -94,3 +94,11 @@ def test_a_failed_start_is_explained_and_removed(tmp_path):
     ):
         pass
     assert list((tmp_path / "nodes").iterdir()) == []
+
+
+def test_nothing_stays_after_a_kill_in_the_middle_of_a_reboot():
+    dies = "node.reboot(timeout=60, restore=lambda: __import__('os').kill(0, 9))"
+    program = OWNER.replace('node.run(["sleep", "600"], timeout=600)', dies)
+    owner = subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True, process_group=0)
+    assert owner.returncode == -signal.SIGKILL
+    assert eventually(lambda: not traces(Path(owner.stdout.strip())))

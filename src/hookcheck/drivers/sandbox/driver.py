@@ -18,7 +18,7 @@ from hookcheck.drivers.sandbox.lifecycle import boot, unbooted_node
 from hookcheck.drivers.sandbox.node import SandboxNode
 from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.model.maintenance import Diagnosis
-from hookcheck.model.node import NodeSpec, Progress
+from hookcheck.model.node import Capability, NodeSpec, Progress
 
 _IDLE_UNITS = "the containerd, kubelet and docker units, which run but do nothing"
 _STAND_INS = (
@@ -32,6 +32,7 @@ _FETCH_LISTS = "! command -v apt-get || apt-get update -qq --error-on=any -o Acq
 class SandboxDriver:
     name = "sandbox"
     throwaway = True
+    hookcheck_capabilities = frozenset({Capability.CLUSTER_ACCESS, Capability.REBOOT})
 
     def __init__(self, cache: Cache | None = None, runtime: Runtime | None = None) -> None:
         self._cache = cache

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookcheck.drivers.process import last_lines
+from hookcheck.drivers.process import PACKAGED_PATH, last_lines
 from hookcheck.drivers.sandbox.host import NAMESPACES, NEEDS_PRIVILEGES
 from hookcheck.drivers.sandbox.ids import IdRange
 from hookcheck.model.errors import RuntimeUnavailableError
@@ -29,6 +29,7 @@ def probes(ids: IdRange, host_path: Path) -> tuple[list[Probe], Mapping[str, str
         ),
         Probe("its root is not an unprivileged user outside", mapped),
         Probe("it sees this machine's files", '[ ! -e "$host_path" ]'),
+        Probe("its init holds a way out", """[ -z "$(find /proc/1/fd/* -xtype d -o -lname 'mnt:*')" ]"""),
         Probe("its root file system is not an overlay", '[ "$(stat -fc %T /)" = overlayfs ]'),
         Probe("it has a block device", 'found=$(find /dev -type b) && [ -z "$found" ]'),
         Probe("it has a network", 'found=$(ip -o address show scope global && ip route) && [ -z "$found" ]'),
@@ -42,7 +43,7 @@ def prove_isolation(node: Node, ids: IdRange, host_path: Path) -> None:
     """`host_path` exists on this machine and in no image."""
     checks, variables = probes(ids, host_path)
     script = "\n".join(f"{probe.holds} && echo {number}" for number, probe in enumerate(checks))
-    result = node.run(["sh", "-c", script], env=variables, timeout=60)
+    result = node.run(["sh", "-c", script], env={**variables, "PATH": PACKAGED_PATH}, timeout=60)
     held = result.stdout.decode(errors="replace").split()
     if not held:
         raise RuntimeUnavailableError(f"Cannot enter the sandbox node:\n{last_lines(result.stderr)}", NEEDS_PRIVILEGES)

@@ -5,16 +5,17 @@ import select
 import subprocess
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from hookcheck.drivers.images.cache import RELOCATE, Cache
 from hookcheck.drivers.process import last_lines, spawn, system_env
-from hookcheck.drivers.sandbox import keeping
+from hookcheck.drivers.sandbox import booting, keeping
 from hookcheck.drivers.sandbox.host import NEEDS_PRIVILEGES, SandboxHost
 from hookcheck.drivers.sandbox.isolation import prove_isolation
-from hookcheck.drivers.sandbox.node import SandboxNode, hold_namespaces
+from hookcheck.drivers.sandbox.keeper.order import REBOOT
+from hookcheck.drivers.sandbox.node import Keeper, SandboxNode
 from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.drivers.sandbox.overlay import Overlay
 from hookcheck.drivers.sandbox.ownership import seen_from_the_node
@@ -22,15 +23,6 @@ from hookcheck.drivers.sandbox.program import keeper_command
 from hookcheck.model.errors import RuntimeUnavailableError
 
 _DEADLINE = 120
-_DEGRADED = 3
-_GATE = "/run/hookcheck-boot"
-# PID 1 waits at a named pipe, so that the probes come first and image builds need no boot.
-_INIT = ("/bin/sh", "-c", f"read go < {_GATE} && rm {_GATE} && exec /sbin/init")
-_BOOT = f"""
-echo go > {_GATE}
-until [ -S /run/systemd/private ]; do sleep 0.01; done
-systemctl is-system-running --wait || {{ systemctl --failed --no-legend --plain; exit {_DEGRADED}; }}
-"""
 
 
 @contextmanager
@@ -63,27 +55,30 @@ def unbooted_node(
         "owner": host.ids.owner,
         "as_owner": host.ids.as_owner,
         "hostname": config.hostname,
-        "gate": _GATE,
-        "init": _INIT,
+        "gate": booting.GATE,
+        "init": booting.INIT,
     }
     with ExitStack() as stack:
         keeper = spawn(keeper_command("keep", json.dumps(order, default=str)), system_env())
         stack.callback(_dismiss, keeper, directory)
         init, disk = _await_init(keeper)
         overlay = Overlay(keep_changes_in or disk / "upper", lower, host.ids.as_owner, seen_from_the_node(host.ids))
-        namespaces = stack.enter_context(hold_namespaces(init))
-        keep = partial(keeping.keep, keeper, directory, init, overlay.upper)
-        node = SandboxNode(namespaces, cgroups, overlay, config, keep)
+        owner = Keeper(
+            keep=lambda pid, env: keeping.keep(keeper, directory, pid, overlay.upper, env),
+            restart=partial(_restart, keeper),
+            prove=lambda node: prove_isolation(node, host.ids, directory),
+        )
+        node = SandboxNode(cgroups, overlay, config, owner)
         stack.callback(node.close)
-        prove_isolation(node, host.ids, directory)
+        node.attach(init)
         yield node
 
 
 def boot(node: SandboxNode, *, strictly: bool = True) -> list[str]:
     """Returns the units that failed. `strictly`, any is an error."""
-    result = node.run(["sh", "-c", _BOOT], timeout=_DEADLINE)
+    result = booting.start(node, _DEADLINE)
     state, *failed = result.stdout.decode(errors="replace").splitlines() or [""]
-    if not strictly and result.code == _DEGRADED and state == "degraded":
+    if not strictly and result.code == booting.DEGRADED and state == "degraded":
         return [line.split()[0] for line in failed]
     if result.code:
         detail = f"It was not up in {_DEADLINE} s." if result.timed_out else last_lines(result.stdout + result.stderr)
@@ -92,6 +87,13 @@ def boot(node: SandboxNode, *, strictly: bool = True) -> list[str]:
             "If many nodes run at once, run fewer, or: sudo sysctl fs.inotify.max_user_instances=1024",
         )
     return []
+
+
+def _restart(keeper: subprocess.Popen[bytes]) -> int:
+    assert keeper.stdin
+    with suppress(BrokenPipeError):  # The missing report tells of it.
+        keeper.stdin.write(REBOOT)
+    return _await_init(keeper)[0]
 
 
 def _await_init(keeper: subprocess.Popen[bytes]) -> tuple[int, Path]:

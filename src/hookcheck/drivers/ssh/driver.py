@@ -10,7 +10,7 @@ from hookcheck.drivers.process import last_lines
 from hookcheck.drivers.ssh.connection import Connection, connect
 from hookcheck.drivers.ssh.node import SshNode
 from hookcheck.model.errors import RuntimeUnavailableError, UsageError
-from hookcheck.model.node import NodeSpec, Progress
+from hookcheck.model.node import Capability, NodeSpec, Progress
 
 _MARKER = "/etc/hookcheck-node"
 _CLEAR_WORKSPACE = ("rm", "-rf", "--one-file-system", "/var/lib/hookcheck")  # It holds a run's bundle and values.
@@ -20,6 +20,7 @@ _SECONDS = 60
 class SshDriver:
     name = "ssh"
     throwaway = False
+    hookcheck_capabilities = frozenset({Capability.REBOOT})
 
     @contextmanager
     def node(self, spec: NodeSpec, progress: Progress) -> Iterator[SshNode]:

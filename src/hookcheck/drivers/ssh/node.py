@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,12 +11,14 @@ from hookcheck.drivers.ssh.changed_files import ChangedFiles
 from hookcheck.drivers.ssh.connection import Connection
 from hookcheck.drivers.transfer import put
 from hookcheck.model.errors import HookcheckError
-from hookcheck.model.node import Completed
+from hookcheck.model.node import Completed, Rebooted
 
 _GRACE_SECONDS = 5
 _READ_SECONDS = 300
 _ENDED_BY_TIMEOUT = (124, 137, 255)  # Killed with its group, `timeout` leaves the client no status but its own.
 _BOOT_ID = ("cat", "/proc/sys/kernel/random/boot_id")
+_RETRY_SECONDS = 1
+_UP = (b"running", b"degraded")
 
 
 class SshNode:
@@ -49,6 +51,27 @@ class SshNode:
         done = self._connection.run(command, timeout=timeout + 3 * _GRACE_SECONDS, stdin=stdin)
         overdue = done.code in _ENDED_BY_TIMEOUT and time.monotonic() - started >= timeout
         return replace(done, timed_out=done.timed_out or overdue)
+
+    def reboot(self, *, timeout: float, restore: Callable[[], None]) -> Rebooted:
+        host, deadline = self._connection.host, time.monotonic() + timeout
+        if self.running:
+            asked = self.run(["systemctl", "reboot"], timeout=timeout)
+            if asked.code == 1 and self.running and self._state(_GRACE_SECONDS) in _UP:
+                return Rebooted(f"{host} refused to reboot: {last_lines(asked.stderr, 1)}")
+        while (boot := self._connection.run(_BOOT_ID, timeout=30)).code or boot.stdout == self._boot:
+            if time.monotonic() > deadline:
+                what = "did not come back" if boot.code else "did not go down"
+                return Rebooted(f"{host} {what} in {timeout:g} s")
+            time.sleep(_RETRY_SECONDS)
+        self._boot = boot.stdout
+        restore()
+        if self._state(max(deadline - time.monotonic(), _GRACE_SECONDS)) in _UP:
+            return Rebooted()
+        jobs = self.run(["systemctl", "list-jobs", "--no-legend"], timeout=30).stdout
+        return Rebooted(f"{host} did not finish its boot in {timeout:g} s:\n{last_lines(jobs)}".rstrip(":\n"))
+
+    def _state(self, seconds: float) -> bytes:
+        return self.run(["systemctl", "is-system-running", "--wait"], timeout=seconds).stdout.strip()
 
     def put(self, source: Path, destination: str) -> None:
         put(self, source, destination)

@@ -1,12 +1,13 @@
 """A node whose commands find the cluster."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from hookcheck.harness.cluster.access import NODE_KUBECONFIG
 from hookcheck.harness.workspace import write
-from hookcheck.model.node import Completed, Node
+from hookcheck.model.node import Completed, Node, RebootableNode, Rebooted
 
 # What kubectl, helm and the Python client remember between calls.
 CLIENT_CACHES = ("/root/.kube/cache", "/root/.cache/helm", "/tmp/k8srcp-*.json", "/tmp/osrcp-*.json")
@@ -41,6 +42,9 @@ class _Connected:
     ) -> Completed:
         environment = {"KUBECONFIG": NODE_KUBECONFIG, **(env or {})}
         return self.node.run(argv, timeout=timeout, stdin=stdin, env=environment, cwd=cwd)
+
+    def reboot(self, *, timeout: float, restore: Callable[[], None]) -> Rebooted:
+        return cast(RebootableNode, self.node).reboot(timeout=timeout, restore=restore)
 
     def put(self, source: Path, destination: str) -> None:
         self.node.put(source, destination)

@@ -205,7 +205,7 @@ def sysctls() -> dict[str, Any]:
     """Only the keys that this node can write: the others are the host's, and change without it."""
     found = {}
     for path in walk("/proc/sys"):
-        if os.access(path, os.W_OK):
+        if os.access(path, os.W_OK) or path == "/proc/sys/kernel/hostname":  # A system call sets that.
             try:
                 value = " ".join(Path(path).read_text(errors="replace").split())
             except OSError:  # A directory, or a trigger that has no value.

@@ -1,5 +1,6 @@
 """Gives a throwaway node an address and a default route, as hooks commonly read them. They lead nowhere."""
 
+from hookcheck.drivers.process import PACKAGED_PATH
 from hookcheck.model.node import Node
 
 # A corner of a range for documentation (RFC 5737), so that a hook's own example routes do not collide with it.
@@ -7,6 +8,7 @@ _NETWORK, _GATEWAY, _LENGTH = "203.0.113", 161, 27
 _HAS_OWN = 3
 # A bridge without ports, as some kernels lack the dummy driver. A hook's default route fits beside one with a metric.
 _CREATE = f"""
+PATH={PACKAGED_PATH}
 [ -z "$(ip -o address show scope global)" ] || exit {_HAS_OWN}
 ip link add eth0 type bridge
 ip link set eth0 addrgenmode none || true

@@ -1,7 +1,8 @@
 """Gives a node what a case says that it has before any hook runs. Its packages are the driver's job."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from hookcheck.harness.volatile import REBOOT_REQUESTS, UNTIL_REBOOT
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
@@ -26,11 +27,8 @@ WantedBy=multi-user.target
 def prepare(node: Node, case: Case) -> tuple[str, ...]:
     """Returns how the case departs from a plain node, one phrase each, for the report."""
     wanted = case.prepare
-    for path, content in wanted.files.items():
-        _write(node, path, content, "0755" if content.startswith("#!") else "")
-    commands = {name if name.startswith("/") else f"{_COMMANDS}/{name}": code for name, code in wanted.commands.items()}
-    for path, code in commands.items():
-        _write(node, path, code if code.startswith("#!") else f"#!/bin/sh\n{code}\n", "0755")
+    for path, content, mode in _files(case):
+        _write(node, path, content, mode)
     units = [name if name.endswith(".service") else f"{name}.service" for name in wanted.units]
     for name in units:
         _write(node, f"{_UNITS}/{name}", _UNIT.format(name=name), "0644")
@@ -48,6 +46,23 @@ def prepare(node: Node, case: Case) -> tuple[str, ...]:
         "paths that the case does not count as state": [f"{glob} ({why})" for glob, why in case.ignore.items()],
     }
     return tuple(f"{what}: {', '.join(names)}" for what, names in prepared.items() if names)
+
+
+def prepare_again(node: Node, case: Case, below: str = "/") -> None:
+    """Puts back the files that a reboot took, apart from a request for one."""
+    for path, content, mode in _files(case):
+        is_request = REBOOT_REQUESTS.fullmatch(path.removeprefix("/var"))
+        if path.startswith(below) and UNTIL_REBOOT.fullmatch(path) and not is_request:
+            _write(node, path, content, mode)
+
+
+def _files(case: Case) -> Iterator[tuple[str, str, str]]:
+    """The path, content and mode of each file and command."""
+    for path, content in case.prepare.files.items():
+        yield path, content, "0755" if content.startswith("#!") else ""
+    for name, code in case.prepare.commands.items():
+        path = name if name.startswith("/") else f"{_COMMANDS}/{name}"
+        yield path, code if code.startswith("#!") else f"#!/bin/sh\n{code}\n", "0755"
 
 
 def _write(node: Node, path: str, content: str, mode: str) -> None:

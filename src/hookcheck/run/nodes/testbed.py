@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from typing import cast
 
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.platform import Machine, Pass, Platform
@@ -13,7 +14,7 @@ from hookcheck.harness.trace import Purpose, Round, StepRun
 from hookcheck.model.bundle import Plan, Step
 from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
-from hookcheck.model.node import Completed, Node, Progress
+from hookcheck.model.node import Completed, Node, Progress, RebootableNode, Rebooted
 from hookcheck.model.settings import Case
 from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
@@ -22,8 +23,8 @@ from hookcheck.run.cluster.watch import Follower, LabelWatcher
 from hookcheck.run.nodes import cluster_nodes
 from hookcheck.run.nodes.allowed_reboots import Allowance, AllowedReboots, without_wiped
 from hookcheck.run.nodes.interface import add_interface
-from hookcheck.run.nodes.preparation import prepare
-from hookcheck.run.observe.snapshot import Observer, Snapshot
+from hookcheck.run.nodes.preparation import prepare, prepare_again
+from hookcheck.run.observe.snapshot import Observer, ProbeError, Snapshot
 from hookcheck.run.observe.watch import Watcher
 from hookcheck.run.options import RunOptions
 from hookcheck.secrets import secret_data
@@ -44,8 +45,13 @@ class Testbed:
         *,
         throwaway: bool,
         lease: Lease | None = None,
+        reboot_obstacle: str = "these nodes cannot be rebooted",
     ) -> None:
         self.nodes = {machine.name: node for machine, node in nodes.items()}
+        self.throwaway = throwaway
+        self.reboot_obstacle = reboot_obstacle  # Empty if its nodes may be rebooted.
+        self._case, self._stack = case, stack
+        self._unwatched_earlier = ""  # The fault of a watcher of an earlier boot.
         self._machines = tuple(nodes)
         self._platform = platform
         self._options = options
@@ -64,8 +70,7 @@ class Testbed:
         self._observers: list[Observer | ObjectObserver] = [
             Observer(name, node, ignored) for name, node in self.nodes.items()
         ]
-        protected = platform.project.config.protected.paths
-        self._watchers = {name: stack.enter_context(Watcher(node, protected)) for name, node in self.nodes.items()}
+        self._watchers = {name: self._watch(node) for name, node in self.nodes.items()}
         self._labels = stack.enter_context(closing(LabelWatcher(lease.api))) if lease else None
         self.secret_data: list[str] = []  # Of every Secret that the cluster held meanwhile, however briefly.
         if lease:
@@ -81,7 +86,7 @@ class Testbed:
     @property
     def unwatched(self) -> str:
         faults = (*(watcher.fault for watcher in self._watchers.values()), self._labels.fault if self._labels else "")
-        return next(filter(None, faults), "")
+        return next(filter(None, (self._unwatched_earlier, *faults)), "")
 
     def play(self, purpose: Purpose, plan: Plan, values: Mapping[str, object]) -> Round:
         pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds, self.cluster, reboots=self._reboots)
@@ -114,7 +119,40 @@ class Testbed:
         return Round(purpose, plan.scenario, ran, changes, self.since(self._fresh))
 
     def reboot(self, purpose: Purpose) -> Round:
-        return Round(purpose, fault="these nodes cannot be rebooted")
+        warnings: list[str] = []
+        try:
+            for name in self.nodes:
+                where = f"on {name}, " if len(self.nodes) > 1 else ""
+                rebooted = self.reboot_node(name)
+                warnings += (where + warning for warning in rebooted.warnings)
+                if rebooted.failure:
+                    return Round(purpose, fault=where + rebooted.failure, warnings=tuple(warnings))
+            before, self.state = self.state, self._snapshots()
+        except ProbeError as error:
+            return Round(purpose, fault=error.cause, warnings=tuple(warnings))
+        return Round(purpose, changes=self.since(before), drift=self.since(self._fresh), warnings=tuple(warnings))
+
+    def reboot_node(self, name: str) -> Rebooted:
+        """Brings a node back, whether it runs or has gone down, with its eth0, its prepared files and a new watcher.
+
+        Nothing is watched meanwhile, and what the old watcher has not been asked for is dropped.
+        """
+        if self.reboot_obstacle:
+            return Rebooted(self.reboot_obstacle)
+        node = cast(RebootableNode, self.nodes[name])
+
+        def restore() -> None:
+            if self.throwaway:
+                add_interface(node, list(self.nodes).index(name))
+            prepare_again(node, self._case)
+
+        self._unwatched_earlier = self.unwatched
+        self._watchers[name].stop()
+        rebooted = node.reboot(timeout=self._options.step_seconds, restore=restore)
+        if not rebooted.failure:
+            prepare_again(node, self._case, below="/tmp/")  # The boot itself empties it.
+            self._watchers[name] = self._watch(node)
+        return rebooted
 
     def ask(self, argv: Sequence[str]) -> dict[str, Completed]:
         return {name: node.run(argv, timeout=self._options.step_seconds) for name, node in self.nodes.items()}
@@ -129,7 +167,11 @@ class Testbed:
 
     def _boot(self, name: str) -> None:
         """Reboots one node, which may be down already, and watches it again."""
-        raise HookcheckError(f"{name} cannot be rebooted")
+        if failure := self.reboot_node(name).failure:
+            raise HookcheckError(failure)
+
+    def _watch(self, node: Node) -> Watcher:
+        return self._stack.enter_context(Watcher(node, self._platform.project.config.protected.paths))
 
     def _placed(self, steps: Sequence[Step]) -> list[Step]:
         return [replace(step, target=m.name) for step in steps for m in self._machines if step.target in m.targets]

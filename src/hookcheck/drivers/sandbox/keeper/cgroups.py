@@ -8,16 +8,22 @@ INNER = "node"
 _DELEGATED = (".", "cgroup.procs", "cgroup.threads", "cgroup.subtree_control")
 
 
-def create(cgroups: list[Path], limits: dict[str, int], owner: tuple[int, int]) -> None:
+def create(cgroups: list[Path], limits: dict[str, int]) -> None:
     """The first of `cgroups` is in cgroup v2. Each takes the `limits` that it has a file for."""
     for cgroup in cgroups:
         cgroup.mkdir()
         for name, limit in limits.items():
             if (cgroup / name).exists():
                 (cgroup / name).write_text(str(limit))
+    for cgroup in cgroups[1:]:
         (cgroup / INNER).mkdir()
+
+
+def delegate(cgroup: Path, owner: tuple[int, int]) -> None:
+    """Makes the inner cgroup of cgroup v2, which belongs to one boot's systemd."""
+    (cgroup / INNER).mkdir()
     for name in _DELEGATED:
-        os.chown(cgroups[0] / INNER / name, *owner)
+        os.chown(cgroup / INNER / name, *owner)
 
 
 def join(cgroups: list[Path], pid: int) -> None:

@@ -5,15 +5,13 @@ import json
 import os
 import select
 import signal
-import socket
 import sys
 from contextlib import suppress
 
-from . import accounts, cgroups, inside, relay
-from .order import KEEP, RECORD, Order, StorageError
+from . import cgroups, inside
+from .machine import Machine
+from .order import KEEP, REBOOT, RECORD, Order, StorageError
 from .remove import remove
-
-_MOST_DESCRIPTORS = 64
 
 
 def main(argument: str) -> int:
@@ -24,26 +22,41 @@ def main(argument: str) -> int:
     signal.set_wakeup_fd(wake)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
-    init = None
     try:
-        try:
-            _prepare(order)
-            pid, disk = _start(order)
-            init = os.pidfd_open(pid)
-            report: dict[str, object] = {"pid": pid, "disk": f"/proc/{os.getpid()}/fd/{disk}"}
-        except OSError as error:
-            report = {"error": str(error), "storage": isinstance(error, StorageError)}
         with suppress(BrokenPipeError):
-            os.write(sys.stdout.fileno(), json.dumps(report).encode() + b"\n")
-            if init is not None and 0 in select.select([0, signalled], [], [])[0] and os.read(0, 1) == KEEP:
-                select.select([signalled], [], [])
+            _serve(order, signalled)
     finally:
-        try:
-            if init is not None:
-                _end(init)
-        finally:
-            code = remove(order.directory, order.cgroups, order.as_owner)
+        code = remove(order.directory, order.cgroups, order.as_owner)
     return code
+
+
+def _serve(order: Order, signalled: int) -> None:
+    try:
+        _prepare(order)
+        machine = Machine(order)
+    except OSError as error:
+        _report_error(error)
+        return
+    try:
+        request = REBOOT
+        while request == REBOOT:
+            try:
+                _report(pid=machine.start(), disk=f"/proc/{os.getpid()}/fd/{machine.lasting.disk}")
+            except OSError as error:
+                _report_error(error)
+            request = os.read(0, 1) if 0 in select.select([0, signalled], [], [])[0] else b""
+        if request == KEEP:
+            select.select([signalled], [], [])
+    finally:
+        machine.end()
+
+
+def _report(**fields: object) -> None:
+    os.write(sys.stdout.fileno(), json.dumps(fields).encode() + b"\n")
+
+
+def _report_error(error: OSError) -> None:
+    _report(error=str(error), storage=isinstance(error, StorageError))
 
 
 def _prepare(order: Order) -> None:
@@ -67,7 +80,7 @@ def _prepare(order: Order) -> None:
             os.chown(path, *order.owner)
     except OSError as error:
         raise StorageError(str(error)) from error
-    cgroups.create(order.cgroups, order.limits, order.owner)
+    cgroups.create(order.cgroups, order.limits)
 
 
 def _claim(order: Order) -> None:
@@ -81,43 +94,3 @@ def _claim(order: Order) -> None:
         (order.directory / RECORD).write_text(json.dumps(record))
     finally:
         os.close(nodes)
-
-
-def _start(order: Order) -> tuple[int, int]:
-    """Start the node's init. Returns its process id, and a descriptor of the directory that holds its changes."""
-    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    child = os.fork()
-    if child == 0:
-        ours.close()
-        inside.become_node(order, theirs)
-    theirs.close()
-    with ours:
-        _hear(ours)
-        accounts.map_ids(child, order.uid_map, order.gid_map)
-        ours.send(b"go")
-        init, (disk, *listeners) = _hear(ours)
-        cgroups.join(order.cgroups, int(init))
-        ours.send(b"go")
-        _hear(ours)  # Empty once init has been executed.
-    for listener, path in zip(listeners, order.relays.values(), strict=True):
-        relay.serve(socket.socket(fileno=listener), path)
-    return int(init), disk
-
-
-def _hear(channel: socket.socket) -> tuple[str, list[int]]:
-    message, descriptors, _, _ = socket.recv_fds(channel, 4096, _MOST_DESCRIPTORS)
-    kind, _, text = message.decode().partition(":")
-    if kind == "storage":
-        raise StorageError(text)
-    if kind == "error":
-        raise OSError(text)
-    return text, descriptors
-
-
-def _end(init: int) -> None:
-    """The kernel ends the rest of the node with its init, while each nsenter is still there to reap its child."""
-    with suppress(ProcessLookupError):
-        signal.pidfd_send_signal(init, signal.SIGKILL)
-    if select.select([init], [], [], 5)[0]:
-        with suppress(ChildProcessError):
-            os.wait()

@@ -21,6 +21,10 @@ def unshare(flags: int) -> None:
     _call("create namespaces", "unshare", flags)
 
 
+def join(namespace: int) -> None:
+    _call("join a namespace", "setns", namespace, 0)
+
+
 def mount(kind: str, target: str, flags: int = 0, options: str = "") -> None:
     name = kind.encode()
     _call(f"mount {kind} on {target}", "mount", name, target.encode(), name, ctypes.c_ulong(flags), options.encode())

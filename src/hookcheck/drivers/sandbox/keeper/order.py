@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 KEEP = b"k"  # On the keeper's input: the node is to stay.
+REBOOT = b"r"  # There too: end its init, and start another on the same files.
 RECORD = "keeper.json"
 
 

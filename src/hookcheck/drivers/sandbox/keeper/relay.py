@@ -3,6 +3,7 @@
 The listening sockets are made in the node and served from outside, so the node has no process or file for them.
 """
 
+import errno
 import fcntl
 import socket
 import struct
@@ -23,7 +24,7 @@ def listen(ports: list[int]) -> list[socket.socket]:
 
 
 def serve(listener: socket.socket, path: str) -> None:
-    """Returns at once. The relay lasts as long as this process."""
+    """Returns at once. The relay lasts until `listener` is shut down."""
     room = threading.Semaphore(_MOST_CONNECTIONS)
 
     def carry(client: socket.socket) -> None:
@@ -36,7 +37,10 @@ def serve(listener: socket.socket, path: str) -> None:
         while room.acquire():
             try:
                 threading.Thread(target=carry, args=(listener.accept()[0],), daemon=True).start()
-            except OSError:
+            except OSError as error:
+                if error.errno == errno.EINVAL:
+                    listener.close()
+                    return
                 room.release()
                 time.sleep(0.1)
 

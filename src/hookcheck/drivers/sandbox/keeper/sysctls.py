@@ -4,11 +4,13 @@ The kernel refuses a node's writes to them, mounts or no mounts. The copies are 
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from . import linux
 
 _COPIES = "sysctls"
+_UNLIMITED = str(2**31 - 1)  # What each key under `user` starts as.
 _NAMESPACED = ("net", "user")
 # A network namespace lacks some keys of these directories, or cannot write them. Its own keys are mounted back.
 _MIXED = ("net/core", "net/ipv4", "net/ipv4/neigh", "net/ipv4/neigh/default", "net/netfilter")
@@ -31,8 +33,14 @@ def host_values() -> dict[str, bytes]:
                 values[key] = _public_value(entry)
             elif directory not in _MIXED:
                 pending.append(key)
-    values["kernel/random/boot_id"] = values["kernel/random/uuid"]
     return values
+
+
+def reset_user_limits() -> None:
+    """To be called in the node's user namespace. That outlives a boot, and so would its keys."""
+    for key in Path("/proc/sys/user").glob("*"):
+        with suppress(OSError):
+            key.write_text(_UNLIMITED)
 
 
 def _public_value(entry: os.DirEntry[str]) -> bytes:
@@ -46,7 +54,8 @@ def _public_value(entry: os.DirEntry[str]) -> bytes:
 def make_private(proc: str, values: dict[str, bytes]) -> None:
     """Mount copies of `values` over a fresh `proc`. They are put together in the working directory."""
     real, copies = Path(proc, "sys"), Path(_COPIES)
-    copies.mkdir()
+    values = {**values, "kernel/random/boot_id": (real / "kernel/random/uuid").read_bytes()}
+    copies.mkdir(exist_ok=True)
     linux.mount("tmpfs", _COPIES, options="mode=755,size=16m,nr_inodes=65536")
     for directory in {key.rpartition("/")[0] for key in values}:
         (copies / directory).mkdir(parents=True, exist_ok=True)

@@ -46,6 +46,9 @@ class Watcher:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
         if self._thread.is_alive():
             self._node.run(program.ask(self._address, "stop"), timeout=_SHUTDOWN_SECONDS)
             self._thread.join(_SHUTDOWN_SECONDS)
