@@ -64,12 +64,16 @@ def through_reboots(attempt: Callable[[Mapping[str, str]], Attempt], reboots: Re
             answer = "rebooted" if so_far.reboots != made else "refused"
         elif run.failure:
             so_far, answer = reboots.follow(run), "went-down"
-            if so_far.reboots == made:
-                return so_far
         else:
             return run
+        if stayed_down(so_far) or (answer == "went-down" and so_far.reboots == made):
+            return so_far
     assert so_far
     return replace(so_far, failure=f"was stopped after it had asked for {_MOST_ATTEMPTS} reboots")
+
+
+def stayed_down(run: StepRun) -> bool:
+    return any(reboot.status is Status.FAILED for reboot in run.reboots)
 
 
 def _joined(earlier: StepRun, later: StepRun) -> StepRun:

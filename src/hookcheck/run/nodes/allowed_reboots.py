@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from hookcheck.harness.continuation import REBOOT_COMMAND
+from hookcheck.harness.continuation import REBOOT_COMMAND, stayed_down
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.state import Difference, Kind
 from hookcheck.harness.trace import Status, StepRun, TaskRun
 from hookcheck.harness.volatile import any_of
 from hookcheck.model.bundle import ShellScript, Step
 from hookcheck.model.effect import Change, Effect, Resource, Verb
-from hookcheck.model.node import Node
+from hookcheck.model.node import Node, Rebooted
 from hookcheck.model.source import Span
 from hookcheck.run.observe.watch import Watcher
 from hookcheck.run.observe.watch.sightings import Shutdown
@@ -21,7 +21,6 @@ Allowance = Callable[[StepRun], bool]  # Whether the policy lets a step do all t
 
 _REBOOT = Change(Verb.REBOOT, Resource.MACHINE)
 _WIPED = any_of(("/run/*", "/tmp/*", "/dev/shm/*"))
-_SHUTDOWN_SECONDS = 120
 _BACKGROUND_SECONDS = 30
 _IS_SCHEDULED = r"""
 cat /run/systemd/shutdown/scheduled $(ls /run/systemd/transient/*.timer | sed 's/timer$/service/') |
@@ -43,7 +42,7 @@ class AllowedReboots:
     watchers: Mapping[str, Watcher]
     allowance: Allowance
     watched: Callable[[StepRun], StepRun]
-    boot: Callable[[str], None]
+    boot: Callable[[str], Rebooted]
 
     @property
     def is_remote(self) -> bool:
@@ -66,7 +65,7 @@ class AllowedReboots:
             self.nodes[run.step.target].run(["sh", "-c", _AWAIT_SLEEPERS], timeout=_BACKGROUND_SECONDS)
             run = self.watched(run)
         run = self._if_going_down(run)
-        if run.reboots != before and script and run.failure:
+        if run.reboots != before and script and run.failure and not stayed_down(run):
             run = _killed(run, script)
         if self._is_scheduled(run) and not later:
             run = self._rebooted(run)
@@ -77,15 +76,12 @@ class AllowedReboots:
         return run
 
     def _if_going_down(self, run: StepRun) -> StepRun:
-        node, watcher = self.nodes[run.step.target], self.watchers[run.step.target]
-        if not watcher.shutdown or not self._allows(run):
+        watcher = self.watchers[run.step.target]
+        if not watcher.shutdown or stayed_down(run) or not self._allows(run):
             return run
         if watcher.shutdown is Shutdown.POWER_OFF or (watcher.shutdown is Shutdown.FORCED and self._may_be_off(run)):
             return replace(run, failure=_POWERED_OFF)
-        deadline = time.monotonic() + _SHUTDOWN_SECONDS
-        while node.running and time.monotonic() < deadline and watcher.is_alive:
-            time.sleep(0.05)
-        return self._rebooted(self.watched(run))
+        return self._rebooted(run)
 
     def _is_scheduled(self, run: StepRun) -> bool:
         if run.failure or not self._allows(run):
@@ -103,10 +99,12 @@ class AllowedReboots:
 
     def _rebooted(self, run: StepRun) -> StepRun:
         began = time.monotonic()
-        self.boot(run.step.target)
+        booted = self.boot(run.step.target)
         last_began = max((task.started for task in run.tasks), default=0)
         seconds = time.monotonic() - began
         reboot = TaskRun("(the node reboots)", _reboots(run)[-1].span, Status.OK, started=last_began, seconds=seconds)
+        if booted.failure:
+            run, reboot = replace(run, failure=f"rebooted the node, and {booted.failure}"), replace(reboot, status=Status.FAILED)
         return replace(run, reboots=(*run.reboots, reboot))
 
 

@@ -53,10 +53,6 @@ class Watcher:
             self._node.run(program.ask(self._address, "stop"), timeout=_SHUTDOWN_SECONDS)
             self._thread.join(_SHUTDOWN_SECONDS)
 
-    @property
-    def is_alive(self) -> bool:
-        return self._thread.is_alive()
-
     def seen(self, run: StepRun) -> tuple[Effect, ...]:
         """What has happened since the last call, traced to the tasks of `run`."""
         lines = None if self.fault else self._ask()
