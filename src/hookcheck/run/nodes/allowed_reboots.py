@@ -104,7 +104,10 @@ class AllowedReboots:
         seconds = time.monotonic() - began
         reboot = TaskRun("(the node reboots)", _reboots(run)[-1].span, Status.OK, started=last_began, seconds=seconds)
         if booted.failure:
-            run, reboot = replace(run, failure=f"rebooted the node, and {booted.failure}"), replace(reboot, status=Status.FAILED)
+            run, reboot = (
+                replace(run, failure=f"rebooted the node, and {booted.failure}"),
+                replace(reboot, status=Status.FAILED),
+            )
         return replace(run, reboots=(*run.reboots, reboot))
 
 

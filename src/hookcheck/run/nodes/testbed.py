@@ -81,7 +81,9 @@ class Testbed:
 
     def carry_out_reboots(self, allowance: Allowance) -> None:
         """From now on, a hook that reboots its node with this allowance gets the node back."""
-        self._reboots = AllowedReboots(self._platform, self.nodes, self._watchers, allowance, self._watched, self._boot)
+        self._reboots = AllowedReboots(
+            self._platform, self.nodes, self._watchers, allowance, self._watched, self.reboot_node
+        )
 
     @property
     def unwatched(self) -> str:
@@ -164,11 +166,6 @@ class Testbed:
             for observer in self._observers
             for difference in observer.compare(earlier[observer.target], self.state[observer.target])
         )
-
-    def _boot(self, name: str) -> None:
-        """Reboots one node, which may be down already, and watches it again."""
-        if failure := self.reboot_node(name).failure:
-            raise HookcheckError(failure)
 
     def _watch(self, node: Node) -> Watcher:
         return self._stack.enter_context(Watcher(node, self._platform.project.config.protected.paths))
