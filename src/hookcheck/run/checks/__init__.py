@@ -17,6 +17,7 @@ _MODULES = (
     "reset",
     "order",
     "success",
+    "persistent",
     "forbidden",
 )  # In the order of their items.
 

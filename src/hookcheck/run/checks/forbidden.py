@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from hookcheck.checking import Check, CheckContext
-from hookcheck.harness.trace import StepRun, Trace
+from hookcheck.harness.trace import Purpose, StepRun, Trace
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.report import Waived
 from hookcheck.model.rule import Activity
@@ -31,6 +31,8 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
     notes = [f"{_told(entry.finding, wording)}; allowed: {entry.reason}" for entry in waived]
     if left_out := [rule for rule in context.services.linter.selection.left_out if rule.startswith("forbidden-")]:
         notes.append(f"not selected, so not judged: {', '.join(left_out)}")
+    if trace.of(Purpose.REBOOT):
+        notes.append("what units do while the node shuts down and boots is not watched")
     if not runs:
         notes.append("no hook was run, so none was watched")
     if not context.services.throwaway:
