@@ -105,7 +105,8 @@ def test_only_new_faults_count(tmp_path, added, outcome):
         ("Failed to locate executable /usr/sbin/a: No such file or directory", {"stand_in": True}, Weight.WARNING),
         ("sh: cannot create /sys/kernel/mm/a: Read-only file system", {}, Weight.WARNING),
         ("curl: (6) Could not resolve host: a.invalid", {}, Weight.WARNING),
-        ("adjtimex: Operation not permitted", {}, Weight.WARNING),
+        ("adjtimex(0x8001) failed : Operation not permitted", {"User": "_chrony"}, Weight.WARNING),
+        ("swapon: Operation not permitted", {}, Weight.WARNING),
         ("chown: Operation not permitted", {"User": "a"}, Weight.FAULT),
         ("cat: /etc/a.conf: No such file or directory", {}, Weight.FAULT),
         ("Stopped a.service.", {}, Weight.WARNING),
@@ -164,9 +165,9 @@ def test_a_plugins_validator_runs_in_the_node(tmp_path):
 
     script = f"{GUARD}echo 2 > /etc/even.n; echo 3 > /etc/odd.n; echo deb x > /etc/apt/sources.list.d/a.list\n"
     write(tmp_path, {"a.sh": script, "hookcheck.toml": CASE})
-    even = Validator("parity", ("/etc/*.n",), ("sh", "-c", '! grep 3 "$0"', "{path}"), "Add one.")
+    even = Validator("parity", ("/etc/*.n",), ("sh", "-c", 'grep -q 2 "$0"', "{path}"), "Add one.")
     message = verdicts_of(tmp_path / "a.sh", Sandbox(), [Plugin(even)])["healthy[default]"].message
-    assert "file /etc/odd.n is refused by parity\n  | 3\n" in message
+    assert "file /etc/odd.n is refused by parity\n  | exit status 1\n" in message
     assert message.endswith("Add one.")
     assert "even.n" not in message
     assert "a.list is refused by apt-get" in message

@@ -14,7 +14,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 STEADY_SECONDS = 3  # A service that has run this long has started well.
 RECOVERY_SECONDS = 8  # A restart that is due within this time is waited for.
@@ -32,7 +32,8 @@ ENABLED_BY_PACKAGES = Path("/var/lib/systemd/deb-systemd-helper-enabled")
 SPANS = {"us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600}
 BIND = 'until [ "$1" = -- ]; do mount -n --bind "$1" "$2" || exit; shift 2; done; shift; exec "$@"'
 
-Unit = dict  # Its properties, and what this program adds in lower case.
+if TYPE_CHECKING:
+    Unit = dict[str, Any]  # Its properties, and what this program adds in lower case.
 
 
 def run(argv: list[str]) -> tuple[int | None, str]:

@@ -19,6 +19,7 @@ _OF_KERNEL = re.compile(
     r"|/lib/modules/|Cannot find device|[Nn]o such device|Protocol not supported|Operation not supported"
     r"|Failed at step \w+ .*(?:Operation not permitted|Function not implemented)"
     r"|Failed at step (?:NICE|OOM_ADJUST|IOPRIO|SETSCHEDULER|CPUAFFINITY|LIMITS|CGROUP|APPARMOR)"
+    r"|(?:adjtime|settime|rlimit|sched_set|mlock|bpf|capset|netlink).*Operation not permitted"
     r"|mount: .*(?:permission denied|unknown filesystem type|loop device|can't find (?:UUID|LABEL))"
 )
 _OF_NETWORK = re.compile(

@@ -34,7 +34,8 @@ def symptoms(loaded: Mapping[str, Any], written: Written) -> tuple[list[Symptom]
     earlier = set(map(without_numbers, verify["earlier_output"].splitlines()))
     in_use = {name for name, unit in units.items() if unit["enabled"] or unit["ActiveState"] != "inactive"}
     triggers = {other: name for name in sorted(in_use) for other in units[name].get("Triggers", "").split()}
-    found, judged = [], set()
+    found: list[Symptom] = []
+    judged: set[str] = set()
     for name, unit in units.items():
         files = written.files_of(name)
         lines = [line for line in dict.fromkeys(verify["output"].splitlines()) if _is_about(line, name, files)]

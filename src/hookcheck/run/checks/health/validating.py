@@ -13,6 +13,7 @@ from hookcheck.run.checks.health.written import Written
 from hookcheck.syntax.configuration.system import is_passed_over
 
 _PATH = "{path}"
+_PLACE = re.compile(r"\w:\d+\b|\bline \d+")
 _REMEDY = "Mend the file, and have the task check it before it is put in place, as Ansible's `validate` does."
 
 
@@ -20,6 +21,7 @@ _REMEDY = "Mend the file, and have the task check it before it is put in place, 
 class Call:
     validator: Validator
     paths: tuple[str, ...]
+    are_new: bool  # The fresh node had none of them.
 
     @property
     def argv(self) -> list[str]:
@@ -28,13 +30,14 @@ class Call:
 
 def calls(validators: Sequence[Validator], written: Written) -> list[Call]:
     present = [PurePosixPath(path) for path in written.present if not is_passed_over(path)]
+    new = {path for path, change in written.files.items() if not change.before}
     found = []
     for validator in validators:
         paths = tuple(str(path) for path in present if any(map(path.match, validator.paths)))
-        if any(_PATH in word for word in validator.argv):
-            found += [Call(validator, (path,)) for path in paths]
+        if _is_per_file(validator):
+            found += [Call(validator, (path,), path in new) for path in paths]
         elif paths:
-            found.append(Call(validator, paths))
+            found.append(Call(validator, paths, new.issuperset(paths)))
     return found
 
 
@@ -53,8 +56,11 @@ def symptoms(made: Sequence[Call], answers: Sequence[Mapping[str, Any] | None]) 
             judged.update(call.paths)
             faults = _faults(validator, answer["code"], answer["output"])
             earlier = _faults(validator, answer["earlier_code"], answer["earlier_output"])
+            named = tuple(path for path in call.paths if any(PurePosixPath(path).name in each for each in faults))
+            is_elsewhere = not (named or _is_per_file(validator)) and any(map(_PLACE.search, faults))
+            if call.are_new and not is_elsewhere:  # An empty file stood in for each, which may be refused as well.
+                earlier = ()
             if Counter(map(without_numbers, faults)) - Counter(map(without_numbers, earlier)):
-                named = tuple(path for path in call.paths if any(PurePosixPath(path).name in each for each in faults))
                 paths, remedy = named or call.paths, validator.remedy or _REMEDY
                 found.append(
                     Symptom(_subject(paths), f"is refused by {validator.name}", Weight.FAULT, faults, paths, remedy)
@@ -66,8 +72,12 @@ def symptoms(made: Sequence[Call], answers: Sequence[Mapping[str, Any] | None]) 
 
 
 def without_numbers(complaint: str) -> str:
-    """An edit moves the lines that were at fault before it."""
-    return re.sub(r"(?<=:)\d+|(?<=line )\d+", "", complaint)
+    """An edit moves the lines that were at fault before it, and some programs print the time."""
+    return re.sub(r"\d+", "", complaint)
+
+
+def _is_per_file(validator: Validator) -> bool:
+    return any(_PATH in word for word in validator.argv)
 
 
 def _faults(validator: Validator, code: int | None, output: str) -> tuple[str, ...]:

@@ -31,7 +31,12 @@ VALIDATORS = (
         ("logrotate", "--debug", "/etc/logrotate.conf"),
         faults=r"^error: (?:\S+:\d+,? (?!unknown (?:user|group) 'syslog'|unknown option)|Ignoring ).*",
     ),
-    Validator("rsyslogd", ("/etc/rsyslog.conf", "/etc/rsyslog.d/*.conf"), ("rsyslogd", "-N1")),
+    Validator(
+        "rsyslogd",
+        ("/etc/rsyslog.conf", "/etc/rsyslog.d/*.conf"),
+        ("rsyslogd", "-N1"),
+        faults=r"^.*error during parsing.*",
+    ),
     Validator(
         "chronyd", ("/etc/chrony/chrony.conf", "/etc/chrony/conf.d/*.conf"), ("chronyd", "-p"), inconclusive=_TOO_OLD
     ),
