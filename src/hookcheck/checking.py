@@ -32,6 +32,9 @@ class Play:
     """One pass through the bundle's hooks. It is played if the earlier rounds on its nodes succeeded."""
 
     values: Mapping[str, object] | None = None  # Complete values. None: the case's own.
+    revision: str | None = None  # Of git: the bundle as it was there is played. None: the work tree's.
+    # The case whose secret values go with `values`. None: the one that is run.
+    case: Case | None = field(default=None, kw_only=True, metadata=_INTERNAL)
     # None: the platform's first plan on fresh nodes, and after that its plan for nodes that are set up.
     plan: Plan | None = field(default=None, kw_only=True, metadata=_INTERNAL)
     purpose: Purpose = field(default=Purpose.EXTRA, kw_only=True, metadata=_INTERNAL)

@@ -62,7 +62,8 @@ class Runner:
 
             may_keep = self.options.keep_failed and self.driver.throwaway
             testbeds = Supply(make, stack, is_renewable=self.can(Capability.FRESH_NODES), holds=may_keep)
-            rounds = Rounds(Actions(platform, case, chosen), testbeds)
+            actions = Actions(platform, case, chosen, context.services.history)
+            rounds = Rounds(actions, testbeds)
             served, unserved, faults = self._ask(context, checks, rounds)
             rounds.play()
             for stage in range(max((len(check.follow_ups) for check in served), default=0)):
@@ -70,7 +71,8 @@ class Runner:
                     rounds.add(check.name, check.follow_ups[stage](context, rounds.so_far(check.name)))
                 rounds.play()
             made = testbeds.made
-            masked, secrets = conceal(rounds.played, [case.secret_values, *(each.secret_data for each in made)])
+            known = [case.secret_values, *actions.secrets, *(each.secret_data for each in made)]
+            masked, secrets = conceal(rounds.played, known)
             trace = Trace(
                 masked,
                 stand_ins=(*made[0].stand_ins, *self._left_out(platform)),

@@ -50,6 +50,8 @@ class Suite:
         self._services = Services(
             self._project, self._plugins, self._linting.linter, self.throwaway, self._in_use, options.upgrade_from
         )
+        if options.upgrade_from is not None:
+            self._services.history.checkout(options.upgrade_from)  # A wrong revision is refused before anything runs.
         self._runs: dict[tuple[Path, str], CaseRun | HookcheckError] = {}
         self._summarised: set[tuple[Path, str]] = set()
 
@@ -61,6 +63,7 @@ class Suite:
             self._refuse_stray_cases(paths)
 
     def close(self) -> None:
+        self._services.history.close()
         self._clusters.close()
 
     def uses_cluster(self, bundle: Bundle) -> bool:

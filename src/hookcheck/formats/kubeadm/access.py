@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 
 from hookcheck.harness.cluster.access import ADMIN_CONF, NODE_KUBECONFIG
+from hookcheck.harness.volatile import WORKSPACE
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 
+_MOVED = f"{WORKSPACE}/kubeconfig-moved"  # A node is given a bundle more than once if another revision runs on it.
 _MOVE = f"""
+if [ -e {_MOVED} ]; then exit; fi
 rm -f {ADMIN_CONF}
 for host; do
     if [ "$host" = "$(uname -n)" ]; then install -D -m 600 {NODE_KUBECONFIG} {ADMIN_CONF}; fi
 done
 rm {NODE_KUBECONFIG}
+install -D /dev/null {_MOVED}
 """
 
 

@@ -30,5 +30,5 @@ def _members(bundle: Bundle) -> tuple[Path, ...]:
     return bundle.claim.owns if isinstance(bundle.claim, Claim) else ()
 
 
-_TRAITS = Traits(object_kinds=(ObjectKind("ConfigMap", "configmaps"),), members=_members)
+_TRAITS = Traits(takes_values=False, object_kinds=(ObjectKind("ConfigMap", "configmaps"),), members=_members)
 FORMAT = Format("openfuyao", find, load, 50, _platform, traits=_TRAITS)

@@ -18,6 +18,8 @@ _MODULES = (
     "order",
     "success",
     "persistent",
+    "transition",
+    "upgrade",
     "forbidden",
 )  # In the order of their items.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from hookcheck.harness.platform import Platform
 from hookcheck.lint import Linter
@@ -11,9 +12,10 @@ from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.run.cluster.lease import Clusters
 from hookcheck.run.platforms import platform_for
+from hookcheck.run.revisions.history import History
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Services:
     project: Project
     plugins: Plugins
@@ -21,6 +23,10 @@ class Services:
     throwaway: bool = True  # False on a real machine.
     clusters: Callable[[], Clusters | None] = lambda: None  # None unless the run has a cluster anyway.
     upgrade_from: str | None = None  # A git revision.
+
+    @cached_property
+    def history(self) -> History:
+        return History(self.project, self.plugins)
 
     def platform(self, bundle: Bundle, case: Case) -> Platform:
         return platform_for(bundle, self.project, case)

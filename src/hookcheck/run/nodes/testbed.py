@@ -11,6 +11,7 @@ from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.platform import Machine, Pass, Platform
 from hookcheck.harness.state import Difference
 from hookcheck.harness.trace import Purpose, Round, StepRun
+from hookcheck.harness.workspace import COPY
 from hookcheck.model.bundle import Plan, Step
 from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
@@ -156,6 +157,16 @@ class Testbed:
             self._watchers[name] = self._watch(node)
         return rebooted
 
+    @contextmanager
+    def serving(self, other: Platform) -> Iterator[None]:
+        """Meanwhile the nodes have the other platform's bundle in place of their own, and it plays the rounds."""
+        own, other.on_cluster_nodes = self._platform, self._platform.on_cluster_nodes
+        try:
+            self._install_anew(other)
+            yield
+        finally:
+            self._install_anew(own)
+
     def ask(self, argv: Sequence[str]) -> dict[str, Completed]:
         return {name: node.run(argv, timeout=self._options.step_seconds) for name, node in self.nodes.items()}
 
@@ -169,6 +180,14 @@ class Testbed:
 
     def _watch(self, node: Node) -> Watcher:
         return self._stack.enter_context(Watcher(node, self._platform.project.config.protected.paths))
+
+    def _install_anew(self, platform: Platform) -> None:
+        self._platform = platform
+        if self._reboots:
+            self._reboots = replace(self._reboots, platform=platform)
+        for node in self.nodes.values():
+            node.run(["rm", "-rf", str(COPY)], timeout=self._options.step_seconds)
+            platform.install(node)
 
     def _placed(self, steps: Sequence[Step]) -> list[Step]:
         return [replace(step, target=m.name) for step in steps for m in self._machines if step.target in m.targets]

@@ -16,7 +16,7 @@ from hookcheck.model.errors import PluginError
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 
-__all__ = ["touched"]
+__all__ = ["reaches", "touched"]
 
 _LINTER_SETTINGS = (".yamllint", ".ansible-lint", "ansible-lint.", ".shellcheckrc", "shellcheckrc")
 
@@ -35,6 +35,11 @@ def touched(bundles: Sequence[Bundle], options: LintOptions, project: Project, p
     inputs = Inputs(change, project, plugins)
     chosen = tuple(bundle for bundle in bundles if _touches(change, bundle, project, plugins, inputs))
     return Touched(chosen, inputs.hand_over())
+
+
+def reaches(change: ChangeSet, bundle: Bundle, project: Project, plugins: Plugins) -> bool:
+    """Whether the change meets the bundle, or a file that it uses."""
+    return _touches(change, bundle, project, plugins, Inputs(change, project, plugins))
 
 
 def _affects_all(change: ChangeSet, options: LintOptions, project: Project, plugins: Plugins) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,6 +13,17 @@ _SECONDS = 120
 _DEEPEN = (
     "Fetch the history: `git fetch --unshallow`, `fetch-depth: 0` for actions/checkout, or `GIT_DEPTH: 0` on GitLab."
 )
+
+
+@dataclass(frozen=True, slots=True)
+class Blob:
+    """A file of a commit."""
+
+    name: str
+    id: str
+    size: int
+    is_link: bool
+    is_executable: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +40,7 @@ class Repository:
             )
         return cls(Path(os.fsdecode(answer.stdout.removesuffix(b"\n"))).resolve())
 
-    def merge_base(self, revision: str) -> str:
-        """The commit at which HEAD left `revision`."""
+    def commit(self, revision: str) -> str:
         if not revision or revision.startswith(("-", "^")) or "\0" in revision:
             raise UsageError(f"{revision!r} is not a git revision.", "Name a branch, tag or commit, as in origin/main.")
         if not (commit := self._line("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")):
@@ -37,7 +48,11 @@ class Repository:
             if self._is_shallow():
                 remedy += f" This clone is shallow. {_DEEPEN}"
             raise UsageError(f"git knows no commit {revision!r} in {self.top}.", remedy)
-        if base := self._line("merge-base", commit, "HEAD"):
+        return commit
+
+    def merge_base(self, revision: str) -> str:
+        """The commit at which HEAD left `revision`."""
+        if base := self._line("merge-base", self.commit(revision), "HEAD"):
             return base
         if self._is_shallow():
             raise UsageError(f"This clone is too shallow to show where HEAD left {revision}.", _DEEPEN)
@@ -53,6 +68,38 @@ class Repository:
 
     def untracked(self) -> list[Path]:
         return [self.top / name for name in self._fields("ls-files", "-z", "--others", "--exclude-standard")]
+
+    def files(self) -> list[Path]:
+        """Those that are tracked, and those that could be."""
+        names = self._fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return [self.top / name for name in names]
+
+    def renames(self, commit: str) -> list[tuple[str, str]]:
+        """Each file's name in `commit`, and in the index. No file of the work tree is read."""
+        fields = self._fields("diff-index", "--cached", "-z", "-M", "--name-status", "--diff-filter=R", commit, "--")
+        return list(zip(fields[1::3], fields[2::3], strict=True))
+
+    def blobs(self, commit: str) -> list[Blob]:
+        """Without submodules."""
+        found = []
+        for entry in self._fields("ls-tree", "-r", "-z", "--long", "--full-tree", commit):
+            facts, _, name = entry.partition("\t")
+            mode, kind, id_, size = facts.split()
+            if kind == "blob":
+                found.append(Blob(name, id_, int(size) if size.isdigit() else 0, mode == "120000", mode == "100755"))
+        return found
+
+    def contents(self, blobs: Sequence[Blob]) -> Iterator[bytes]:
+        """As they are stored, without any filter."""
+        wanted = "".join(f"{blob.id}\n" for blob in blobs).encode()
+        stream, position = _git(self.top, "cat-file", "--batch", stdin=wanted).stdout, 0
+        for blob in blobs:
+            heading = f"{blob.id} blob {blob.size}\n".encode()
+            if not stream.startswith(heading, position):
+                raise UsageError(f"git lacks the content of {blob.name} in {self.top}.", _DEEPEN)
+            start = position + len(heading)
+            yield stream[start : start + blob.size]
+            position = start + blob.size + 1
 
     def content(self, commit: str, path: Path) -> bytes:
         """Empty if the commit has no such file."""
@@ -74,12 +121,12 @@ class Repository:
         return [os.fsdecode(field) for field in answer.stdout.split(b"\0")[:-1]]
 
 
-def _git(directory: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+def _git(directory: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
-            ["git", "--no-optional-locks", *arguments],
+            ["git", "--no-optional-locks", "-c", "core.fsmonitor=", *arguments],
             cwd=directory,
-            stdin=subprocess.DEVNULL,
+            input=stdin,
             capture_output=True,
             timeout=_SECONDS,
             check=False,

@@ -1,0 +1,134 @@
+"""Finds a bundle at an earlier revision, and loads it as the work tree's was loaded."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from hookcheck.config import NAME, SHARED_NAME
+from hookcheck.config.reader import read_config
+from hookcheck.lint.discovery.search import discover
+from hookcheck.lint.partial.changes import reaches
+from hookcheck.lint.partial.changes.change import ChangeSet
+from hookcheck.model.bundle import Bundle
+from hookcheck.model.errors import HookcheckError, UsageError
+from hookcheck.model.settings import Case, Config
+from hookcheck.plugins import Plugins
+from hookcheck.project import Project
+from hookcheck.run.cases import values
+from hookcheck.run.platforms import platform_for
+from hookcheck.run.revisions.checkout import Checkout
+from hookcheck.run.revisions.earlier import Earlier
+from hookcheck.syntax.files import Files
+
+
+class History:
+    def __init__(self, project: Project, plugins: Plugins) -> None:
+        self._project, self._plugins = project, plugins
+        self._checkouts: dict[str, Checkout] = {}
+        self._found: dict[tuple[str, Path, str], Earlier | str] = {}
+
+    def close(self) -> None:
+        for checkout in self._checkouts.values():
+            checkout.close()
+
+    def checkout(self, revision: str) -> Checkout:
+        """Raises `UsageError` if git knows no such revision."""
+        if revision not in self._checkouts:
+            self._checkouts[revision] = Checkout(self._project.cwd, revision)
+        return self._checkouts[revision]
+
+    def earlier(self, revision: str, bundle: Bundle, case: Case) -> Earlier | str:
+        """Or else why the bundle cannot be run as it was then."""
+        if (key := (revision, bundle.path, case.name)) not in self._found:
+            checkout = self.checkout(revision)
+            try:
+                self._found[key] = self._load(checkout, bundle, case)
+            except HookcheckError as error:
+                self._found[key] = f"the revision {revision} cannot be run: {error.cause}"
+        return self._found[key]
+
+    def _load(self, checkout: Checkout, bundle: Bundle, case: Case) -> Earlier | str:
+        revision, place = checkout.revision, checkout.copy_of(bundle.path)
+        if place is None:
+            return f"the bundle is not in the repository {checkout.repository.top}"
+        if not os.path.lexists(place):
+            place = checkout.former_place(bundle.path) or place
+        config = self._config(checkout)
+        project = Project(config.directory, config, Files([checkout.root]))
+        old = self._find(place, bundle.format, project) if place.resolve().is_relative_to(checkout.root) else None
+        if old is None:
+            return f"there is nothing to upgrade from: the bundle is new since {revision}"
+        if not old.plans:
+            return f"the bundle is too broken to run at {revision}"
+        own = next((each for each in config.cases_of(old.path) if each.name == case.name), None)
+        now = values.as_json(values.for_case(bundle, case, self._project.config.directory))
+        secrets = own.secret_values if own else case.secret_values
+        as_then = replace(case, path=old.path, secret_values=secrets)
+        chosen, origin = _values(old, own, now, as_then)
+        platform = platform_for(old, project, as_then)
+        if obstacle := platform.obstacle():
+            return f"at {revision}, {obstacle}"
+        if not any(plan.steps for plan in old.plans):
+            return f"there is nothing to upgrade from: no hook fires at {revision}"
+        is_unchanged = chosen == now and not self._has_changed(checkout, bundle)
+        return Earlier(revision, platform, chosen, origin, is_unchanged, checkout.root, checkout.repository.top)
+
+    def _config(self, checkout: Checkout) -> Config:
+        """The revision's own. If it has none that can be read, today's declarations, and no cases."""
+        start = checkout.copy_of(self._project.cwd) or checkout.root
+        places = [place for place in (start, *start.parents) if place.is_relative_to(checkout.root)]
+        for file in (place / name for place in places for name in (NAME, SHARED_NAME)):
+            try:
+                if os.path.lexists(file) and (config := read_config(file, self._plugins.settings)):
+                    return config
+            except UsageError:
+                break
+        today = self._project.config
+        directory = checkout.copy_of(today.directory) or checkout.root
+        declarations = tuple(
+            replace(each, path=path, directory=directory)
+            for each in today.declarations
+            if (path := checkout.copy_of(each.path)) and path.exists()
+        )
+        return Config(directory, declarations=declarations, kubernetes_version=today.kubernetes_version)
+
+    def _find(self, place: Path, format_id: str, project: Project) -> Bundle | None:
+        if not place.exists():
+            return None
+        found = discover([place], project, self._plugins)
+        if found.failures:
+            raise found.failures[0]
+        alike = [each for each in found.bundles if each.format == format_id]
+        return next((each for each in alike if each.path == place), None)
+
+    def _has_changed(self, checkout: Checkout, bundle: Bundle) -> bool:
+        # Of the configuration only the values matter, and they are compared as values.
+        paths = frozenset(p for p in checkout.edited | checkout.come_or_gone if p.name not in (NAME, SHARED_NAME))
+        change = ChangeSet(paths, checkout.edited, checkout.repository, checkout.commit, is_whole_repository=True)
+        return _names_any(bundle, paths, self._project) or reaches(change, bundle, self._project, self._plugins)
+
+
+def _values(old: Bundle, own: Case | None, now: Mapping[str, object], case: Case) -> tuple[dict[str, object], str]:
+    """The first that the revision's schema takes, and where they are from."""
+    if own and own.values is not None:
+        given = values.as_json(values.with_secrets(own.values, own))
+        if not values.refusal(old.values_schema, given, "values"):
+            return given, f"the values of its own case {own.name!r}"
+    elif own and old.values_schema is None:
+        return values.as_json(values.with_secrets({}, own)), f"its own case {own.name!r}, which gives no values"
+    if not values.refusal(old.values_schema, now, "values"):
+        return dict(now), "today's values"
+    schema = old.values_schema
+    derived = values.derive(schema, case.secret_values) if schema else None
+    if derived is None:
+        raise HookcheckError("its schema refuses today's values, and no others can be derived from it")
+    return values.as_json(derived), "values derived from its schema, which refuses today's"
+
+
+def _names_any(bundle: Bundle, changed: frozenset[Path], project: Project) -> bool:
+    """A lone script or playbook may copy a file that lies beside it, which analysis has no need to read."""
+    if bundle.path.is_dir() or not bundle.hooks or bundle.hooks[0].span.path != bundle.path:
+        return False
+    home, text = bundle.path.parent.resolve(), project.files.glance(bundle.path)
+    return any(part in text for path in changed if path.is_relative_to(home) for part in path.relative_to(home).parts)
