@@ -95,7 +95,7 @@ def test_rounds_that_part_from_the_others_get_fresh_nodes(bundle):
     verdicts = verdicts_of(bundle, driver, [Plugin(UPDATES, alone)])
     assert verdicts["updates[a]"].outcome == "passed"
     assert [node.played for node in driver.nodes] == [
-        ["first", "first", "none"],
+        ["first", "first", "none", "none"],
         ["first", "first", "second"],
         ["second"],
     ]

@@ -64,8 +64,8 @@ def failing_at(number):
 
 def test_apply_repeat_and_reset_share_one_node(tmp_path):
     run = Run(tmp_path, DAY2, values={"state": "present"}, reset=RESET)
-    assert run.rounds == ["apply apply", "repeat apply", "reset apply"]
-    assert (run.hosts, run.calls) == (["node"], ["0:present", "0:present", "0:absent"])
+    assert run.rounds == ["apply apply", "repeat apply", "reset apply", "reset_again apply"]
+    assert (run.hosts, run.calls) == (["node"], ["0:present", "0:present", "0:absent", "0:absent"])
     assert not run.driver.nodes[0].running
 
 
@@ -85,7 +85,7 @@ def test_nothing_follows_a_failed_apply(tmp_path):
 
 def test_reset_follows_a_failed_repeat(tmp_path):
     run = Run(tmp_path, DAY2, reset=RESET, effect=failing_at(2))
-    assert run.calls == ["0:play", "0:play", "0:absent"]
+    assert run.calls == ["0:play", "0:play", "0:absent", "0:absent"]
 
 
 def test_each_round_has_its_changes_and_its_drift(tmp_path):
@@ -100,25 +100,25 @@ def test_each_round_has_its_changes_and_its_drift(tmp_path):
 def test_kubeadm_has_a_node_for_each_target(tmp_path):
     run = Run(tmp_path, kubeadm("pre_run", "post_workers_join"), reset={})
     assert run.hosts == ["control-plane", "worker"]
-    assert run.rounds == ["apply init", "repeat rerun", "reset rerun"]
-    assert run.calls == ["0:play", "1:play"] * 3
+    assert run.rounds == ["apply init", "repeat rerun", "reset rerun", "reset_again rerun"]
+    assert run.calls == ["0:play", "1:play"] * 4
 
 
 def test_kubeadm_plays_the_scenarios_in_which_hooks_still_wait(tmp_path):
     run = Run(tmp_path, kubeadm("pre_run", "post_nodes_upgrade"), reset={})
-    assert run.rounds == ["apply init", "repeat rerun", "apply upgrade", "repeat upgrade", "reset upgrade"]
+    assert run.rounds[:5] == ["apply init", "repeat rerun", "apply upgrade", "repeat upgrade", "reset upgrade"]
     assert run.hosts == ["control-plane", "worker"]
 
 
 def test_a_failed_repeat_ends_the_scenarios(tmp_path):
     run = Run(tmp_path, kubeadm("pre_run", "post_nodes_upgrade"), reset={}, effect=failing_at(2))
-    assert run.rounds == ["apply init", "repeat rerun", "reset upgrade"]
+    assert run.rounds == ["apply init", "repeat rerun", "reset upgrade", "reset_again upgrade"]
 
 
 def test_ties_are_reversed_last_and_on_a_fresh_node(tmp_path):
     run = Run(tmp_path, openfuyao(a=1, b=1, c=2), reset={})
-    assert run.rounds == ["apply install", "repeat install", "reset install", "reverse install"]
-    assert run.calls == [*["0:a", "0:b", "0:c"] * 3, "1:b", "1:a", "1:c"]
+    assert run.rounds == ["apply install", "repeat install", "reset install", "reset_again install", "reverse install"]
+    assert run.calls == [*["0:a", "0:b", "0:c"] * 4, "1:b", "1:a", "1:c"]
 
 
 def test_a_reversed_round_is_compared_with_the_listed_one(tmp_path):

@@ -55,7 +55,7 @@ def install(node: Node, workspace: Workspace) -> None:
 
 
 def install_callbacks(node: Node) -> None:
-    for name in ("hookcheck_continuation.py", "hookcheck_events.py", "hookcheck_handover.py"):
+    for name in ("hookcheck_continuation.py", "hookcheck_edits.py", "hookcheck_events.py", "hookcheck_handover.py"):
         node.put(_PLUGINS / name, f"{WORKSPACE}/callbacks/{name}")
 
 

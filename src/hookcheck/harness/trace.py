@@ -86,6 +86,7 @@ class Purpose(StrEnum):
     REPEAT = auto()
     REMOVE = auto()  # The platform's own uninstall. It is judged like an apply.
     RESET = auto()
+    RESET_AGAIN = auto()
     REVERSE = auto()  # A round again on fresh nodes, with each tie reversed. Its changes are from the first time.
     REBOOT = auto()
     CONTROL = auto()  # A round again on fresh nodes, to see what differs between any two runs.

@@ -34,11 +34,7 @@ _SIDE_EFFECT = re.compile(r"(?m)(?:^|[;{}/|#$\d])\s*[gpiImM]*(?:[wW]\s*[/\w]\S*$
 
 @parsed_by(_SYNTAX)
 def _sed(command: Command, parsed: Options) -> Iterator[Outcome]:
-    scripts, files = parsed.values("-e", "--expression"), parsed.operands
-    if not scripts and not parsed.has("-f", "--file"):
-        scripts, files = list(files[:1]), files[1:]
-    script = "\n".join(scripts)
-    dialect = "extended" if parsed.has("-E", "-r", "--regexp-extended") else "basic"
+    script, dialect, files = _call(parsed)
     quiet = parsed.has("-n", "--quiet", "--silent")
     yield from _side_effects(script, dialect, in_place=parsed.has("-i", "--in-place"))
     if parsed.unknown or parsed.has("-f", "--file", "-z", "--null-data"):
@@ -50,6 +46,24 @@ def _sed(command: Command, parsed: Options) -> Iterator[Outcome]:
         yield Output(read_input(command, files) + derived("sed", script))
     else:
         yield Output(_filtered(script, dialect, read_input(command, files), quiet=quiet))
+
+
+def _call(parsed: Options) -> tuple[str, str, Sequence[str]]:
+    """The script, the dialect of its expressions, and the files."""
+    scripts, files = parsed.values("-e", "--expression"), parsed.operands
+    if not scripts and not parsed.has("-f", "--file"):
+        scripts, files = list(files[:1]), files[1:]
+    return "\n".join(scripts), "extended" if parsed.has("-E", "-r", "--regexp-extended") else "basic", files
+
+
+def substitutions(args: Sequence[str]) -> tuple[str, list[str]]:
+    """The script of a call that edits in place, and the replacement of each `s` in it that can be parsed."""
+    parsed = _SYNTAX.parse(args)
+    script, dialect, _ = _call(parsed)
+    with suppress(UndecidedError):
+        if parsed.has("-i", "--in-place"):
+            return script, [step.text for step in sed_script.parse(script, dialect) if step.name == "s"]
+    return script, []
 
 
 def _side_effects(script: str, dialect: str, *, in_place: bool) -> Iterator[Change]:

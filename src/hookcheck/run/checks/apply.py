@@ -1,11 +1,14 @@
 """`apply`: every hook succeeds, and something is done."""
 
-from hookcheck.checking import Check, CheckContext
+from collections.abc import Iterator
+
+from hookcheck.checking import Check, CheckContext, Examine, Request
 from hookcheck.harness.state import Entry
 from hookcheck.harness.trace import Purpose, Round, Status, Trace
 from hookcheck.harness.volatile import REBOOT_REQUESTS
 from hookcheck.model.settings import Preparation
 from hookcheck.model.verdict import CheckResult, CheckStatus
+from hookcheck.run.checks import missed_edits
 from hookcheck.run.checks.wording import Wording, is_ansible
 
 _NOT_RENEWED = (
@@ -20,6 +23,13 @@ def failure_of(trace: Trace, wording: Wording) -> str:
     return failure or _idleness(trace.of(Purpose.APPLY), wording)
 
 
+def _rounds(context: CheckContext) -> Iterator[Request]:
+    for play in context.schedule:
+        yield play
+        if play.purpose is Purpose.APPLY:
+            yield Examine(missed_edits.look)
+
+
 def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     rounds, failure = trace.of(Purpose.APPLY), failure_of(trace, wording)
@@ -30,6 +40,7 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
         for task in run.tasks
         if task.status is Status.IGNORED or (task.status is Status.FAILED and not run.failure)
     )
+    warnings |= dict.fromkeys(missed_edits.warnings(context, trace))
     notes = (
         [f"no case gives values, so it ran with the least valid ones: {trace.derived_values}"]
         if trace.derived_values
@@ -77,4 +88,4 @@ def _idleness(rounds: tuple[Round, ...], wording: Wording) -> str:
     return "\n".join([f"nothing ran but fact gathering in {hooks}", *skipped, remedy])
 
 
-CHECK = Check("apply", judge, judges_failures=True)
+CHECK = Check("apply", judge, rounds=_rounds, judges_failures=True)

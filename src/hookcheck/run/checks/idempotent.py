@@ -1,10 +1,19 @@
 """`idempotent`: a second run succeeds, and leaves the state that the first one left."""
 
-from hookcheck.checking import Check, CheckContext
+from collections.abc import Iterator
+
+from hookcheck.checking import Check, CheckContext, Examine, Request
 from hookcheck.harness.trace import Purpose, Round, Status, TaskRun, Trace
 from hookcheck.model.verdict import CheckResult
-from hookcheck.run.checks import apply
+from hookcheck.run.checks import apply, restarts
 from hookcheck.run.checks.wording import Wording, differences, headline, is_ansible
+
+
+def _rounds(context: CheckContext) -> Iterator[Request]:
+    for play in context.schedule:
+        yield play
+        if play.purpose is Purpose.REPEAT:
+            yield Examine(restarts.look)
 
 
 def judge(context: CheckContext, trace: Trace) -> CheckResult:
@@ -19,7 +28,7 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
         if round_.succeeded and not round_.changes
         for task in _reporting_change(round_, wording)
     )
-    return CheckResult.of(failure, tuple(warnings), wording.log(rounds))
+    return CheckResult.of(failure, (*warnings, *restarts.warnings(context, trace)), wording.log(rounds))
 
 
 def _failure(round_: Round, wording: Wording) -> str:
@@ -48,4 +57,4 @@ def _ansible_tasks(round_: Round) -> list[TaskRun]:
     return [task for run in round_.steps if is_ansible(run) for task in run.tasks]
 
 
-CHECK = Check("idempotent", judge, judges_failures=True)
+CHECK = Check("idempotent", judge, rounds=_rounds, judges_failures=True)

@@ -1,15 +1,31 @@
-"""`reset`: after the reset values, nothing that apply changed is still in force."""
+"""`reset`: after the reset values, nothing that apply changed is still in force, and all else is still there."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from hookcheck.checking import Check, CheckContext, Play, Request
-from hookcheck.harness.state import ABANDONED, Difference, Entry, Kind, Subject
-from hookcheck.harness.trace import Purpose, Round, Trace
+from hookcheck.harness.state import ABANDONED, Difference, Kind, Subject
+from hookcheck.harness.trace import Purpose, Round, Status, Trace
+from hookcheck.model.effect import Resource, Verb
+from hookcheck.model.holes import is_known
 from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks import apply
+from hookcheck.run.checks.culprits import Culprits, is_named
 from hookcheck.run.checks.in_force import is_exempt, made_by_packages, survives
-from hookcheck.run.checks.wording import Wording, differences, headline, names
+from hookcheck.run.checks.destruction import Losses, losses, switches
+from hookcheck.run.checks.wording import Wording, differences, headline, is_ansible, names
+from hookcheck.secrets.finder import scalars_in
+
+_DESTRUCTIVE = (Verb.DELETE, Verb.STOP, Verb.DISABLE, Verb.MASK, Verb.KILL)
+_MAX_SUSPECTS = 3
+_REMOVE_ONLY_YOURS = (
+    "Remove only what apply added: its own files by name, and its own lines in a shared file. "
+    "Leave a package, an account or a unit that was there before."
+)
+_SURVIVE_A_REPEAT = (
+    "Reset values stay in place and are run again. Skip what is already gone: "
+    "look for a unit or a file before you stop or edit it, and use `rm -f` or `state: absent`."
+)
 
 
 def applies(context: CheckContext) -> bool:
@@ -17,6 +33,13 @@ def applies(context: CheckContext) -> bool:
 
 
 def rounds(context: CheckContext) -> list[Request]:
+    def is_reset(played: Sequence[Round]) -> bool:
+        return any(round_.purpose is Purpose.RESET and round_.succeeded for round_ in played)
+
+    return [*first_reset(context), Play(context.case.reset, purpose=Purpose.RESET_AGAIN, when=is_reset)]
+
+
+def first_reset(context: CheckContext) -> list[Request]:
     """A second run that failed does not keep the reset from being tried."""
 
     def is_applied(played: Sequence[Round]) -> bool:
@@ -29,7 +52,7 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     if failure := apply.failure_of(trace, wording):
         return CheckResult.skipped(f"apply failed: {headline(failure)}")
-    verdict = _judge_state(trace, wording)
+    verdict = _judge_resets(context, trace, wording)
     changed = any(round_.changes for round_ in trace.of(Purpose.APPLY))
     if verdict.outcome is CheckStatus.PASSED and not changed and not context.services.throwaway:
         skipped = CheckResult.skipped("apply changed nothing on this machine, which an earlier run may have set up")
@@ -37,15 +60,34 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
     return verdict
 
 
-def _judge_state(trace: Trace, wording: Wording) -> CheckResult:
+def _judge_resets(context: CheckContext, trace: Trace, wording: Wording) -> CheckResult:
     if not trace.of(Purpose.RESET):
         return CheckResult.skipped("the run ended before the reset")
     reset = trace.of(Purpose.RESET)[-1]
     earlier = (*trace.of(Purpose.APPLY), *trace.of(Purpose.REPEAT))
-    log = wording.log([reset])
+    log = wording.log([reset, *trace.of(Purpose.RESET_AGAIN)])
     if not reset.succeeded:
         return CheckResult.of(f"on reset, {wording.failure(reset)}", log=log)
 
+    failures, warnings = _judge_state(context, trace, earlier, reset)
+    for again in trace.of(Purpose.RESET_AGAIN):
+        if not again.succeeded:
+            failures.append(f"on a second reset, {wording.failure(again)}\n{_SURVIVE_A_REPEAT}")
+        elif again.changes:
+            failures = failures or _judge_state(context, trace, earlier, again)[0]
+            changes = differences(again.changes, "after the reset", "after the second reset", wording.writers([again]))
+            warnings.append(f"a second reset of {wording.hooks(again)} left a different state:\n{changes}")
+    return CheckResult.of("\n".join(failures), tuple(warnings), log)
+
+
+def _judge_state(
+    context: CheckContext, trace: Trace, earlier: Sequence[Round], reset: Round
+) -> tuple[list[str], list[str]]:
+    """The failures and the warnings for the state that one reset left."""
+    wording, culprits = Wording(context.project.cwd), Culprits(context)
+    which = "second reset" if reset.purpose is Purpose.RESET_AGAIN else "reset"
+    lost = _losses(culprits, trace, reset)
+    told = {change.subject for change in (*lost.destroyed, *lost.excused)}
     applied = [change for round_ in earlier for change in round_.drift]
     left = {change.subject: change for change in reset.drift if not is_exempt(change, applied)}
     surviving = {c.subject for c in applied if c.subject in left and survives(c, left[c.subject].after)}
@@ -54,7 +96,7 @@ def _judge_state(trace: Trace, wording: Wording) -> CheckResult:
     in_force = [change for subject, change in left.items() if subject in surviving]
 
     warnings = []
-    if others := [change for subject, change in left.items() if subject not in surviving]:
+    if others := [change for subject, change in left.items() if subject not in surviving | told]:
         warnings.append(f"not as apply left them, but not as on a fresh node either: {names(others)}")
     generated = _generated(earlier)
     if files := [change for change in in_force if change.subject in generated]:
@@ -64,11 +106,53 @@ def _judge_state(trace: Trace, wording: Wording) -> CheckResult:
         warnings.append(f"the reset stopped and disabled every unit, but left behind: {names(files)}")
         in_force = [change for change in in_force if not _is_file_left_behind(change)]
 
-    failure = ""
+    if lost.excused:
+        warnings.append(f"not counted, as the bundle itself installs a package of `prepare`: {names(lost.excused)}")
+
+    failures = []
     if in_force:
-        failure = f"still in force after the reset of {wording.hooks(reset)}:\n"
-        failure += differences(in_force, "before apply", "after the reset", wording.writers([*earlier, reset]))
-    return CheckResult.of(failure, tuple(warnings), log)
+        found = differences(in_force, "before apply", f"after the {which}", wording.writers([*earlier, reset]))
+        failures.append(f"still in force after the {which} of {wording.hooks(reset)}:\n{found}")
+    if lost.destroyed:
+        found = differences(
+            lost.destroyed,
+            "before apply",
+            f"after the {which}",
+            lambda change: _destroyer(change, reset, culprits),
+            "by",
+        )
+        heading = f"the {which} of {wording.hooks(reset)} destroyed what the node had before and apply left alone:"
+        failures.append("\n".join([heading, found, _REMOVE_ONLY_YOURS]))
+    return failures, warnings
+
+
+def _losses(culprits: Culprits, trace: Trace, reset: Round) -> Losses:
+    context = culprits.context
+    if not context.services.throwaway:  # What a real machine had before may be the work of an earlier run.
+        return Losses((), ())
+    observed = [each for each in trace.rounds if each.purpose in (Purpose.APPLY, Purpose.REPEAT) and not each.fault]
+
+    def installs(package: str) -> bool:
+        changes = (each.change for hook in context.bundle.hooks for each in culprits.expected(hook))
+        # A name that lint does not know comes from the values.
+        is_given = package in scalars_in([context.case.values])
+        return any(
+            is_named(change, Subject("", Kind.PACKAGE, package)) or (is_given and not is_known(change.name))
+            for change in changes
+            if change.resource is Resource.PACKAGE and change.verb is not Verb.DELETE
+        )
+
+    return losses(observed[-1].drift, reset.drift, context.case.prepare, installs)
+
+
+def _destroyer(change: Difference, reset: Round, culprits: Culprits) -> str:
+    wording = Wording(culprits.context.project.cwd)
+    if change.subject.kind is Kind.FILE and (writer := wording.writers([reset])(change)):
+        edits = culprits.steps(change.subject, (Verb.WRITE, Verb.EDIT), reset)
+        return edits[0] if len(edits) == 1 else writer
+    changed = (t for run in reset.steps if is_ansible(run) for t in run.tasks if t.status is Status.CHANGED)
+    suspects = culprits.steps(change.subject, _DESTRUCTIVE, reset) or list(dict.fromkeys(map(wording.task, changed)))
+    return " or ".join(suspects) if 0 < len(suspects) <= _MAX_SUSPECTS else wording.hooks(reset)
 
 
 def _generated(rounds: Iterable[Round]) -> set[Subject]:
@@ -82,13 +166,9 @@ def _generated(rounds: Iterable[Round]) -> set[Subject]:
 
 def _switched_off(applied: Iterable[Difference], left: Mapping[Subject, Difference]) -> bool:
     """Whether apply started units, and the reset stopped and disabled each of them."""
-    started = [c for c in applied if c.subject.kind is Kind.UNIT and _switches(c.after) - _switches(c.before)]
+    started = [c for c in applied if c.subject.kind is Kind.UNIT and switches(c.after) - switches(c.before)]
     ends = (left[change.subject].after if change.subject in left else change.before for change in started)
-    return bool(started) and not any(map(_switches, ends))
-
-
-def _switches(unit: Entry | None) -> set[str]:
-    return {state for state in unit.facts.values() if state.startswith(("enabled", "active"))} if unit else set()
+    return bool(started) and not any(map(switches, ends))
 
 
 def _is_file_left_behind(change: Difference) -> bool:

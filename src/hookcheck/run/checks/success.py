@@ -18,7 +18,7 @@ def applies(context: CheckContext) -> bool:
 
 def _rounds(context: CheckContext) -> Sequence[Request]:
     """Hooks wait for their conditions during a reset too."""
-    return reset.rounds(context) if reset.applies(context) else context.schedule
+    return reset.first_reset(context) if reset.applies(context) else context.schedule
 
 
 def judge(context: CheckContext, trace: Trace) -> CheckResult:

@@ -122,14 +122,18 @@ def subject(difference: Difference) -> str:
 
 
 def differences(
-    found: Sequence[Difference], before: str, after: str, writer: Callable[[Difference], str] = lambda _: ""
+    found: Sequence[Difference],
+    before: str,
+    after: str,
+    writer: Callable[[Difference], str] = lambda _: "",
+    blame: str = "last written during",
 ) -> str:
     """Each difference with its diff, whose two sides are labelled `before` and `after`."""
     groups = _across_targets(found)
     blocks = []
     for first, targets in groups[:_MAX_DIFFERENCES]:
         summary, *diff = describe(first, before, after)
-        details = [f"last written during {step}", *diff] if (step := writer(first)) else diff
+        details = [f"{blame} {step}", *diff] if (step := writer(first)) else diff
         blocks.append("\n  ".join([f"{subject(first)}: {summary}{targets}", *details]))
     return indent("\n".join(blocks + _and_more(len(groups) - _MAX_DIFFERENCES)), "  ")
 

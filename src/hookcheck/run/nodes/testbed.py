@@ -25,6 +25,7 @@ from hookcheck.run.nodes import cluster_nodes
 from hookcheck.run.nodes.allowed_reboots import Allowance, AllowedReboots, without_wiped
 from hookcheck.run.nodes.interface import add_interface
 from hookcheck.run.nodes.preparation import prepare, prepare_again
+from hookcheck.run.observe import edits
 from hookcheck.run.observe.snapshot import Observer, ProbeError, Snapshot
 from hookcheck.run.observe.watch import Watcher
 from hookcheck.run.options import RunOptions
@@ -64,8 +65,10 @@ class Testbed:
         for index, node in enumerate(nodes.values()):
             phrases += (*node.stand_ins, *(add_interface(node, index) if throwaway else ()), *prepare(node, case))
             platform.install(node)
+            if throwaway:
+                edits.follow_sed(node)
         self.stand_ins = tuple(dict.fromkeys(phrases))
-        ignored = (*platform.own_files, *case.ignore, *(CLIENT_CACHES if lease else ()))
+        ignored = (*platform.own_files, *case.ignore, edits.SED, *(CLIENT_CACHES if lease else ()))
         if platform.on_cluster_nodes:
             ignored += cluster_nodes.OWN_FILES
         self._observers: list[Observer | ObjectObserver] = [

@@ -16,6 +16,7 @@ _TITLES = {
     Purpose.REPEAT: "Second run",
     Purpose.REMOVE: "Uninstall",
     Purpose.RESET: "Reset",
+    Purpose.RESET_AGAIN: "Second reset",
     Purpose.REVERSE: "Ties reversed",
     Purpose.REBOOT: "Reboot",
     Purpose.CONTROL: "Control run",
