@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from benchmarks import helmsman, linting, molecule, running, scaling
+from benchmarks import helmsman, life, linting, molecule, running, scaling
 from benchmarks.machine import describe
 from benchmarks.results import Result, markdown
 from benchmarks.settings import Settings
@@ -20,6 +20,7 @@ BENCHMARKS: Mapping[str, Benchmark] = {
     "scaling": scaling.scaling,
     "node": running.fresh_node,
     "grub": running.grub_settings,
+    "life": life.each_check,
     "workers": running.two_workers,
     "molecule": molecule.molecule,
     "helmsman": helmsman.second_case,

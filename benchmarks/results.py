@@ -14,7 +14,7 @@ _MEETS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
 class Figure:
     name: str
     value: float
-    unit: Literal["times", "s", "MB"]
+    unit: Literal["times", "s", "MB", "%"]
     target: tuple[Literal["at least", "at most", "under"], float] | None = None
 
     @property
@@ -43,7 +43,7 @@ def markdown(results: Sequence[Result]) -> str:
 
 
 def _figure_cells(figure: Figure) -> tuple[str, ...]:
-    measured = f"{figure.value:.{0 if figure.unit == 'MB' else 2}f} {figure.unit}"
+    measured = f"{figure.value:.{0 if figure.unit in ('MB', '%') else 2}f} {figure.unit}"
     if figure.target is None:
         return figure.name, measured, "", ""
     relation, bound = figure.target

@@ -19,7 +19,7 @@ from hookcheck.formats.day2.platform import Day2
 
 GRUB_VALUES = {"options": {"grub_timeout": 10}}
 _GRUB_RESET = {"grub_reset_to_defaults": True}
-_GRUB_CASE = """\
+GRUB_CASE = """\
 [[case]]
 path = "grub_settings"
 name = "timeout"
@@ -38,16 +38,16 @@ def fresh_node(settings: Settings) -> Iterator[Result]:
 
 
 def grub_settings(settings: Settings) -> Iterator[Result]:
-    root = write(MOSK_MODULES.copy(settings), {"hookcheck.toml": _GRUB_CASE})
+    root = write(MOSK_MODULES.copy(settings), {"hookcheck.toml": GRUB_CASE})
     ansible = ansible_version(Day2.node)
     gate = partial(pytest_hookcheck, root, "grub_settings", bundles=1, checks=_CHECKS)
     ours, bare = timings = interleaved(
         Contender("pytest --hookcheck", gate, settings.slow_repetitions),
-        Contender("ansible-playbook, three times", partial(_bare, root / "grub_settings"), settings.slow_repetitions),
+        Contender("ansible-playbook, four times", partial(_bare, root / "grub_settings"), settings.slow_repetitions),
     )
     figure = Figure("Time over bare Ansible's", ours.seconds / bare.seconds, "times", ("at most", 1.2))
     versions = [str(MOSK_MODULES), f"{ansible} for `grub_settings`"]
-    yield Result("Apply, again and reset of `grub_settings`", timings, [figure], versions)
+    yield Result("Apply and reset, each twice, of `grub_settings`", timings, [figure], versions)
 
 
 def two_workers(settings: Settings) -> Iterator[Result]:
@@ -80,10 +80,14 @@ def _bare(module: Path) -> Sample:
         node.put(module, "/srv/module")
         runs = [
             timed_in(node, [*playbook, "-e", json.dumps({"values": values}), "main.yaml"], "/srv/module")
-            for values in (GRUB_VALUES, GRUB_VALUES, _GRUB_RESET)
+            for values in (GRUB_VALUES, GRUB_VALUES, _GRUB_RESET, _GRUB_RESET)
         ]
     output = "".join(run.output for run in runs)
-    require(changed(output) == [True, False, True], "Apply and reset, and only they, have to change the node:", output)
+    require(
+        changed(output) == [True, False, True, False],
+        "Apply and reset, and only they, have to change the node:",
+        output,
+    )
     return Sample(sum(run.seconds for run in runs))
 
 

@@ -35,8 +35,8 @@ class Courier:
 
 
 class Recorder:
-    def __init__(self, config: pytest.Config) -> None:
-        self._config = config
+    def __init__(self, config: pytest.Config, left_out: Sequence[str]) -> None:
+        self._config, self._left_out = config, left_out
         self._reports, self._summaries = self._paths("--hookcheck-report"), self._paths("--hookcheck-summary")
         self._started, self._clock = datetime.now(UTC), time.monotonic()
         self._items: dict[str, Item] = {}
@@ -124,6 +124,8 @@ class Recorder:
         for flag, name in options.items():
             if given := self._config.getoption(name, None):
                 yield f"Narrowed by {flag} {given if isinstance(given, str) else ', '.join(given)}"
+        if self._left_out and any("run" in item.details for item in self._items.values()):
+            yield f"Checks that were not asked for: {'; '.join(self._left_out)}"
 
     def _paths(self, flag: str) -> list[Path]:
         names: list[str] = self._config.getoption(flag)

@@ -1,5 +1,7 @@
 """The options of the run report. Every pytest run imports this, so it imports little."""
 
+from collections.abc import Sequence
+
 import pytest
 
 
@@ -20,11 +22,11 @@ def add_options(group: pytest.OptionGroup) -> None:
     )
 
 
-def register(config: pytest.Config) -> None:
+def register(config: pytest.Config, left_out: Sequence[str]) -> None:
     """Raises `pytest.UsageError` if a report could not be written."""
     if config.getoption("hookcheck_report") or config.getoption("hookcheck_summary"):
         from pytest_hookcheck.recorder import Courier, Recorder
 
         config.pluginmanager.register(Courier(), "hookcheck-courier")
         if not hasattr(config, "workerinput") and not config.getoption("collectonly"):
-            config.pluginmanager.register(Recorder(config), "hookcheck-recorder")
+            config.pluginmanager.register(Recorder(config, left_out), "hookcheck-recorder")

@@ -39,7 +39,7 @@ def activate(config: pytest.Config) -> None:
     config.pluginmanager.register(Summary(suite.left_out), "hookcheck-summary")
     if (shard := config.getoption("hookcheck_shard")) is not None:
         config.pluginmanager.register(Shard(shard), "hookcheck-shard")
-    reporting.register(config)
+    reporting.register(config, suite.left_out)
 
 
 def open_hosts(config: pytest.Config) -> closing[Hosts]:

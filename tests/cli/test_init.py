@@ -27,19 +27,22 @@ def cases():
     return {case.pop("path"): case for case in tomllib.loads(Path("hookcheck.toml").read_text())["case"]}
 
 
-def test_each_bundle_gets_a_case_that_changes_neither_lint_nor_the_run(tmp_path, capsys, run_gate):
+def test_each_bundle_gets_a_case_that_changes_nothing_but_to_ask_for_all_checks(tmp_path, capsys, run_gate):
     shutil.copytree(FIXTURES, tmp_path / "all", symlinks=True, ignore=shutil.ignore_patterns("hookcheck.toml", "*.py"))
     write(tmp_path, {"site.yml": play(HARMLESS), "roles/r/tasks/main.yml": HARMLESS})
 
-    def outcome():
+    def outcome(*options):
         capsys.readouterr()
         main(["lint", "--format", "json"])
-        items = [line for line in run_gate(tmp_path, "--collect-only", "-q").output.splitlines() if "::" in line]
+        items = [
+            line for line in run_gate(tmp_path, "--collect-only", "-q", *options).output.splitlines() if "::" in line
+        ]
         return json.loads(capsys.readouterr().out), items
 
-    before = outcome()
+    before = outcome("--hookcheck-checks=all")
     assert main(["init"]) == 0
     assert outcome() == before
+    assert tomllib.loads(Path("hookcheck.toml").read_text())["checks"] == "all"
     assert any("::apply[" in item for item in before[1])
     assert cases().keys() == {path for path in bundles_in(tmp_path) if Path(path).exists()}
     assert cases()["site.yml"] == cases()["roles/r"] == {"run": False}

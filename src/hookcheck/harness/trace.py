@@ -107,6 +107,8 @@ class Round:
     drift: tuple[Difference, ...] = ()  # Since the nodes were fresh.
     fault: str = ""  # Why the round could not be run, or not observed.
     label: str = field(default="", kw_only=True, metadata=_INTERNAL)  # What sets it apart from others of its purpose.
+    lane: int = field(default=0, kw_only=True, metadata=_INTERNAL)  # Rounds on one set of nodes have one number.
+    asker: str = field(default="", kw_only=True, metadata=_INTERNAL)  # The first check that asked for it.
     warnings: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)  # Of a reboot.
 
     @property

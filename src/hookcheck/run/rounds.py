@@ -51,6 +51,7 @@ class _Question:
 class _Share:
     """What one check asked for."""
 
+    check: str
     slots: list[_Slot] = field(default_factory=list)
     questions: list[_Question] = field(default_factory=list)
     unplayed: str = ""
@@ -79,7 +80,7 @@ class Rounds:
 
     def add(self, check: str, requests: Iterable[Request]) -> None:
         """If the check has asked before, these begin on fresh nodes."""
-        share = self._shares.setdefault(check, _Share())
+        share = self._shares.setdefault(check, _Share(check))
         for tag, stretch in _stretches(requests):
             turns = [request for request in stretch if isinstance(request, Play | Reboot)]
             slots = [self._slot(request, share, is_first=not index) for index, request in enumerate(turns)]
@@ -171,6 +172,7 @@ class Rounds:
             return
         first = slot.askers[0][1]  # It names the round.
         round_ = replace(slot.action.perform(testbed, first.purpose), label=first.label)
+        round_ = replace(round_, lane=self._lanes.index(lane), asker=asked[0][0].check)
         if round_.succeeded and slot.against and slot.against.round:
             # Two fresh nodes may differ in what no hook touched.
             touched = {change.subject for change in (*slot.against.round.drift, *round_.drift)}

@@ -12,6 +12,7 @@ HOSTILE = (
     "</pre></style></title><script>document.title=1</script><img src=http://127.0.0.1:9/a onerror=alert(1)>"
     "\"'`````|[x](http://127.0.0.1:9/b) {{ 7*7 }} @someone\x1b[2J\u202e"
 )
+PLAIN_ROUND = {"purpose": "apply", "lane": 0, "asker": "apply", "more_changes": 0, "should_change_nothing": False}
 
 
 def results(*items, **more):
@@ -26,7 +27,7 @@ def everywhere(text):
     change = {"subject": text, "node": text, "summary": text, "writer": text, "diff": ["@@ -1 +1 @@", f"+{text}"]}
     steps = [{**step, "start": 0, "seconds": 1}, {**step, "stage": "later", "start": 1, "seconds": 3}]
     round_ = {"title": "Apply", "scenario": text, "fault": text, "steps": steps, "changes": [change]}
-    rounds = [{**round_, "more_changes": 0, "should_change_nothing": False}]
+    rounds = [{**PLAIN_ROUND, **round_}]
     run = {"case": text, "unreached": [text], "kept": [text], "rounds": rounds}
     details = {"warnings": [text], "notes": [text], "stand_ins": [text], "run": run}
     return results(
@@ -112,3 +113,19 @@ def test_only_a_run_that_passed_looks_so(outcomes, more, headline, result):
     run = results(*(Item("a", "check", ItemResult(outcome)) for outcome in outcomes), **more)
     assert (run.headline, run.result) == (headline, result)
     assert headline in page.render(run)
+
+
+def test_each_set_of_nodes_is_a_story_and_many_of_one_check_are_folded():
+    def played(lane, asker, title, **more):
+        empty = {"scenario": "", "fault": "", "steps": [], "changes": []}
+        return {**PLAIN_ROUND, **empty, "lane": lane, "asker": asker, "title": title, **more}
+
+    rounds = [played(0, "apply", "Apply"), played(0, "persistent", "Reboot", purpose="reboot")]
+    rounds += [played(1, "upgrade", "Apply at <main>"), played(1, "upgrade", "Upgrade")]
+    rounds += [played(2 + n, "resumable", f"Stopped {n}", fault="no" * (n == 3)) for n in range(12)]
+    run = {"case": "a", "unreached": [], "kept": [], "rounds": rounds}
+    html = page.render(results(Item("m", "apply", ItemResult.PASSED, details={"run": run})))
+    assert "Each node was shut down and booted" in html
+    assert "On other nodes: Apply at &lt;main&gt; → Upgrade" in html
+    assert "On 12 other sets of nodes, of which 1 had a round that failed" in html
+    assert html.count('<details class="story bad" open>') == 1

@@ -1,4 +1,4 @@
-"""A first configuration. As written it changes neither what lint finds nor what is run."""
+"""A first configuration. It asks for all checks, and changes neither what lint finds nor which bundles run."""
 
 import tomllib
 from collections.abc import Sequence
@@ -17,6 +17,10 @@ _HEADER = """\
 #:schema ./{schema}
 # After an upgrade: hookcheck schema > {schema}
 version = 1
+
+# Also check that each case survives a reboot, a change of values and an interruption. For a quick run, pass
+# --hookcheck-checks=none. To check upgrades too, pass --hookcheck-upgrade-from=origin/main.
+checks = "all"
 
 # A [[case]] is one set of values with which `pytest --hookcheck` runs a bundle. Copy one and give it a `name` to try
 # other values. Add `reset = {{ ... }}` to check that those values undo it. Lint checks every bundle, case or not.

@@ -50,6 +50,8 @@ def first_reset(context: CheckContext) -> list[Request]:
 
 def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
+    if trace.unplayed:
+        return CheckResult.skipped(trace.unplayed)
     if failure := apply.failure_of(trace, wording):
         return CheckResult.skipped(f"apply failed: {headline(failure)}")
     verdict = _judge_resets(context, trace, wording)

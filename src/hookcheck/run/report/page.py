@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
@@ -10,8 +9,8 @@ from markupsafe import Markup
 
 from hookcheck.report.escaping import printable_lines
 from hookcheck.report.summary import counted
-from hookcheck.run.report.record import RoundRecord
 from hookcheck.run.report.results import Results, duration
+from hookcheck.run.report.timeline import timeline
 
 
 def render(results: Results) -> str:
@@ -19,7 +18,7 @@ def render(results: Results) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_printable
     )
-    environment.filters.update(duration=duration, counted=counted, extent=_extent, tint=_tint)
+    environment.filters.update(duration=duration, counted=counted, timeline=timeline, tint=_tint)
     return (
         environment.from_string(template)
         .render(
@@ -33,12 +32,6 @@ def render(results: Results) -> str:
 
 def _printable(value: object) -> object:
     return printable_lines(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _extent(rounds: Sequence[RoundRecord]) -> float:
-    """The length of a case's time axis."""
-    ends = (step["start"] + step["seconds"] for each in rounds for step in each["steps"] if step["start"] is not None)
-    return max([0.001, *ends])
 
 
 def _tint(text: str) -> list[tuple[str, str]]:

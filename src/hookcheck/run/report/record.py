@@ -11,6 +11,7 @@ from hookcheck.run.report.masking import Mask
 
 _MAX_CHANGES = 100
 _MAX_OUTPUT = 8000
+_SHOULD_CHANGE_NOTHING = (Purpose.REPEAT, Purpose.RESET_AGAIN, Purpose.REVERSE)
 _TITLES = {
     Purpose.APPLY: "Apply",
     Purpose.REPEAT: "Second run",
@@ -41,7 +42,7 @@ class StepRecord(TypedDict):
     stage: str
     place: str
     node: str
-    start: float | None  # Seconds since the case's first step. None if it was never started.
+    start: float | None  # Seconds since the first step on its set of nodes. None if it was never started.
     seconds: float
     failure: str
     tasks: list[TaskRecord]
@@ -58,6 +59,9 @@ class ChangeRecord(TypedDict):
 
 class RoundRecord(TypedDict):
     title: str
+    purpose: str
+    lane: int
+    asker: str
     scenario: str
     fault: str
     steps: list[StepRecord]
@@ -67,9 +71,13 @@ class RoundRecord(TypedDict):
 
 
 def record(trace: Trace, wording: Wording) -> tuple[RoundRecord, ...]:
-    origin = min((run.started for round_ in trace.rounds for run in round_.steps if run.started), default=0)
-    recorder = _Recorder(wording, Mask(trace.secrets), origin)
-    return tuple(map(recorder.round, trace.rounds))
+    mask = Mask(trace.secrets)
+
+    def origin(lane: int) -> float:
+        runs = (run for round_ in trace.rounds if round_.lane == lane for run in round_.steps)
+        return min((run.started for run in runs if run.started), default=0)
+
+    return tuple(_Recorder(wording, mask, origin(round_.lane)).round(round_) for round_ in trace.rounds)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,12 +90,15 @@ class _Recorder:
         changes = sorted(round_.changes, key=_interest)
         return RoundRecord(
             title=self.mask.text(f"{_TITLES[round_.purpose]} {round_.label}".strip()),
+            purpose=round_.purpose.value,
+            lane=round_.lane,
+            asker=round_.asker,
             scenario=round_.scenario,
             fault=round_.fault,
             steps=list(map(self._step, round_.steps)),
             changes=[self._change(change, [round_]) for change in changes[:_MAX_CHANGES]],
             more_changes=len(changes[_MAX_CHANGES:]),
-            should_change_nothing=round_.succeeded and round_.purpose in (Purpose.REPEAT, Purpose.REVERSE),
+            should_change_nothing=round_.succeeded and round_.purpose in _SHOULD_CHANGE_NOTHING,
         )
 
     def _step(self, run: StepRun) -> StepRecord:
