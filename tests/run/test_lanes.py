@@ -29,6 +29,8 @@ class Actions:
 class Bed:
     """Its one node is the list of what was done to it. A reboot loses the file `lost`."""
 
+    throwaway = True
+
     def __init__(self, lost):
         self.done, self._lost, self.state = [], lost, {}
         self.nodes = {"node": self.done}
