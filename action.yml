@@ -1,5 +1,5 @@
 name: hookcheck
-description: Lint the code that cluster installers run on your nodes, and show the findings on a pull request's lines.
+description: Lint the code that cluster installers run on your nodes, show the findings on a pull request's lines, and run it.
 
 inputs:
   paths:
@@ -19,6 +19,18 @@ inputs:
     default: ""
   arguments:
     description: Further arguments for `hookcheck lint`, one on each line.
+    default: ""
+  run:
+    description: "`true` also runs the bundles on throwaway nodes. It needs an Ubuntu runner, and `fetch-depth: 0`."
+    default: "false"
+  checks:
+    description: For the run, the checks that are made on request.
+    default: all
+  upgrade-from:
+    description: For the run, the git revision to upgrade from, or `none`. The default is a pull request's target branch.
+    default: ""
+  run-arguments:
+    description: Further arguments for `pytest --hookcheck`, one on each line.
     default: ""
   working-directory:
     description: Where to run. The configuration is looked for from here upwards.
@@ -89,3 +101,37 @@ runs:
         cat "$summary" >>"$GITHUB_STEP_SUMMARY"
         echo "exit-code=$code" >>"$GITHUB_OUTPUT"
         exit "$code"
+
+    - id: run
+      name: Run
+      if: inputs.run != 'false' && inputs.run != ''
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_CHANGED_SINCE: ${{ inputs.changed-since }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_CHECKS: ${{ inputs.checks }}
+        INPUT_UPGRADE_FROM: ${{ inputs.upgrade-from }}
+        INPUT_RUN_ARGUMENTS: ${{ inputs.run-arguments }}
+      run: |
+        if [ "$INPUT_RUN" != true ]; then echo "::error::The input run must be true or false."; exit 2; fi
+        sudo apt-get update -qq
+        sudo apt-get install -qq mmdebstrap debian-archive-keyring
+
+        # pytest runs as root here, so it loads no code and no settings from the checkout.
+        command=("$RUNNER_TEMP/hookcheck/bin/pytest" --hookcheck -c /dev/null --rootdir=. --noconftest)
+        command+=(-p no:python -p no:doctest -p no:cacheprovider "--hookcheck-summary=$GITHUB_STEP_SUMMARY")
+        from=${INPUT_UPGRADE_FROM:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}}
+        if [ "${from:-none}" != none ]; then command+=("--hookcheck-upgrade-from=$from"); fi
+        if [ -n "$INPUT_CHECKS" ]; then command+=("--hookcheck-checks=$INPUT_CHECKS"); fi
+        if [ -n "$INPUT_BASELINE" ]; then command+=("--hookcheck-baseline=$INPUT_BASELINE"); fi
+        if [ -n "$INPUT_CHANGED_SINCE" ]; then command+=("--hookcheck-changed-since=$INPUT_CHANGED_SINCE"); fi
+        if [ "$INPUT_STRICT" = true ]; then command+=(--hookcheck-strict); fi
+        while IFS= read -r line; do
+          if [ -n "$line" ]; then command+=("$line"); fi
+        done <<<"$INPUT_RUN_ARGUMENTS"$'\n--\n'"${INPUT_PATHS:-.}"
+        sudo env "LD_LIBRARY_PATH=${PYTHON%/*}/../lib" "${command[@]}"

@@ -53,7 +53,7 @@ def source(tmp_path):
     return commit(root)
 
 
-def action_step(name, cwd, temporary, python=sys.executable, **inputs):
+def action_step(name, cwd, temporary, python=sys.executable, runner=None, **inputs):
     """Runs a step as GitHub would. Expressions are expanded in `env` alone."""
     context = {f"inputs.{key}": inputs.get(key, entry["default"]) for key, entry in ACTION["inputs"].items()}
     context["steps.python.outputs.python-path"] = str(python)
@@ -61,6 +61,7 @@ def action_step(name, cwd, temporary, python=sys.executable, **inputs):
     variables = {key: context[value.strip("${} ")] for key, value in STEPS[name]["env"].items()}
     variables |= {"RUNNER_TEMP": str(temporary), "GITHUB_ACTION_PATH": str(cwd)}
     variables |= {"GITHUB_STEP_SUMMARY": str(temporary / "summary"), "GITHUB_OUTPUT": str(temporary / "output")}
+    variables |= runner or {}
     return run("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", STEPS[name]["run"], cwd=cwd, **variables)
 
 
@@ -145,6 +146,31 @@ def test_the_action_annotates_summarises_and_takes_inputs_as_text(project, tmp_p
     assert (tmp_path / "output").read_text() == "exit-code=0\nexit-code=1\n"
     assert action_step("lint", project, tmp_path, arguments="--ignore\nforbidden-*,lost-in-archive").returncode == 0
     assert action_step("lint", project, tmp_path, strict="yes").returncode == 2
+
+
+def test_the_action_runs_with_all_checks_from_the_target_branch(project, tmp_path):
+    (tmp_path / "hookcheck").symlink_to(PROGRAMS.parent)
+    write(tmp_path, {"bin/sudo": '#!/bin/sh\n[ "$1" = apt-get ] || exec "$@"\n'})
+    (tmp_path / "bin/sudo").chmod(0o755)
+    git(project, "update-ref", "refs/remotes/origin/main", "HEAD")
+    write(project, {"conftest.py": "raise SystemExit(9)\n"})
+    runner = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}", "GITHUB_BASE_REF": "main"}
+    inputs = {"run": "true", "paths": "web\n", "run-arguments": "--collect-only\n-q"}
+    done = action_step("run", project, tmp_path, runner=runner, **inputs)
+    assert done.returncode == 0, done.stdout
+    assert {"web::persistent[default]", "web::upgrade[default]"} <= set(done.stdout.splitlines())
+    assert "old::" not in done.stdout
+    assert action_step("run", project, tmp_path, runner=runner, run="yes").returncode == 2
+
+
+def test_the_gitlab_run_fetches_the_target_branch_and_has_all_checks(project, tmp_path):
+    git(tmp_path, "clone", str(project), "clone")
+    clone = commit(tmp_path / "clone", {"shared/tasks.yml": HARMLESS * 2})
+    git(clone, "update-ref", "--no-deref", "-d", "refs/remotes/origin/main")
+    script = "\n".join(yaml.safe_load(GITLAB)["hookcheck-run"]["script"]) + " --collect-only -q"
+    done = run("sh", "-ec", script, cwd=clone, CI_MERGE_REQUEST_TARGET_BRANCH_NAME="main")
+    assert done.returncode == 0, done.stdout
+    assert {"web::persistent[default]", "web::upgrade[default]"} <= set(done.stdout.splitlines())
 
 
 def test_the_action_tells_its_python_where_libpython_is(tmp_path):

@@ -24,6 +24,7 @@ def everywhere(text):
     """A passed bundle, and then a failed one with `text` in every place that holds users' text."""
     task = {"name": text, "place": text, "status": "failed", "seconds": 1, "no_log": False, "detail": text}
     step = {"hook": text, "stage": text, "place": text, "node": text, "failure": text, "tasks": [task], "output": text}
+    step["reboots"] = 1
     change = {"subject": text, "node": text, "summary": text, "writer": text, "diff": ["@@ -1 +1 @@", f"+{text}"]}
     steps = [{**step, "start": 0, "seconds": 1}, {**step, "stage": "later", "start": 1, "seconds": 3}]
     round_ = {"title": "Apply", "scenario": text, "fault": text, "steps": steps, "changes": [change]}
@@ -55,6 +56,7 @@ def test_the_page_in_a_browser(tmp_path):
         shown = HOSTILE.replace("\x1b", "\ufffd").replace("\u202e", "\ufffd")
         assert tab.locator("h2").all_inner_texts() == [shown, "good"]
         assert tab.get_by_text("order: not run").is_visible()
+        assert tab.get_by_text("1 reboot").first.is_visible()
         assert not tab.locator(".add").is_visible()
         tab.get_by_text("1 difference in state").click()
         assert tab.locator(".add").inner_text().strip() == f"+{shown}"

@@ -11,8 +11,8 @@ from hookcheck.model.holes import is_known
 from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks import apply
 from hookcheck.run.checks.culprits import Culprits, is_named
-from hookcheck.run.checks.in_force import is_exempt, made_by_packages, survives
 from hookcheck.run.checks.destruction import Losses, losses, switches
+from hookcheck.run.checks.in_force import is_exempt, made_by_packages, survives
 from hookcheck.run.checks.wording import Wording, differences, headline, is_ansible, names
 from hookcheck.secrets.finder import scalars_in
 

@@ -45,6 +45,7 @@ class StepRecord(TypedDict):
     start: float | None  # Seconds since the first step on its set of nodes. None if it was never started.
     seconds: float
     failure: str
+    reboots: int
     tasks: list[TaskRecord]
     output: str
 
@@ -114,6 +115,7 @@ class _Recorder:
             start=run.started - self.origin if run.started else None,
             seconds=run.seconds,
             failure=self.mask.text(run.failure),
+            reboots=len(run.reboots),
             tasks=list(map(self._task, with_reboots(run) if has_tasks else run.reboots)),
             output=output if len(output) <= _MAX_OUTPUT else f"(the start is left out)\n{output[-_MAX_OUTPUT:]}",
         )
