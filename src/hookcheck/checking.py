@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hookcheck.harness.platform import Platform
+from hookcheck.harness.stops import Stop
 from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.bundle import Bundle, Plan
 from hookcheck.model.node import Capability, Node
@@ -55,6 +56,21 @@ class Reboot:
 
 
 @dataclass(frozen=True, slots=True)
+class Interrupt:
+    """Not for plugins. A first round on fresh nodes, which is cut off after the step `at` as by a kill.
+
+    With None it is played to its end, and `Round.stops` lists the steps at which another can be cut off.
+    """
+
+    at: Stop | None
+    plan: Plan
+    earlier: tuple[Plan, ...] = ()  # These are played whole before it.
+    purpose: Purpose = Purpose.INTERRUPT
+    label: str = ""
+    when: Callable[[Sequence[Round]], bool] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Query:
     """Runs a command as root on each node, at this point. It must only read, as other checks share the nodes."""
 
@@ -71,7 +87,8 @@ class Examine:
     look: Callable[[Mapping[str, Node], Sequence[Round]], object]
 
 
-Request = Fresh | Play | Reboot | Query | Examine
+Turn = Play | Reboot | Interrupt  # A request for a round.
+Request = Fresh | Turn | Query | Examine
 
 
 @dataclass(frozen=True)

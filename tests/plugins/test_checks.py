@@ -135,7 +135,8 @@ def test_a_real_machine_cannot_serve_a_second_set_of_nodes(bundle):
     suite = Suite(bundle, [bundle], RunOptions("sandbox", 5, print))
     asked = context(suite.bundles[0], suite._project, throwaway=False, values={"motd": "first"})
     runner = Runner(driver_of(overwrites, throwaway=False), RunOptions("fake", 5, print), asked.project)
-    verdict = runner.run(asked, [*asked.services.plugins.checks, check]).judge(check, asked)
+    usual = [each for each in asked.services.plugins.checks if not each.on_request]
+    verdict = runner.run(asked, [*usual, check]).judge(check, asked)
     assert (verdict.outcome, verdict.message) == ("skipped", "not judged, because this machine cannot be renewed")
 
 

@@ -67,7 +67,8 @@ def run(root, driver, keys="", **changes):
     project = plugins.open_project(write(root, JOB | {"hookcheck.toml": CASE + keys}))
     [bundle] = discover([], project, plugins).bundles
     asked = replace(context(bundle, project, plugins=plugins), case=project.config.cases[0])
-    return Runner(driver, RunOptions(driver.name, 60, print), project).run(asked, plugins.checks).trace
+    usual = [check for check in plugins.checks if not check.on_request]
+    return Runner(driver, RunOptions(driver.name, 60, print), project).run(asked, usual).trace
 
 
 @pytest.mark.node

@@ -42,7 +42,8 @@ class Run:
         self.driver = FakeDriver(self._behave, throwaway=throwaway)
         runner = Runner(self.driver, RunOptions("fake", 5, print, keep_failed=keep), Project.open(root, []))
         asked = context(bundle, runner.project, throwaway=throwaway, **case)
-        self.trace = runner.run(asked, asked.services.plugins.checks).trace
+        usual = [check for check in asked.services.plugins.checks if not check.on_request]
+        self.trace = runner.run(asked, usual).trace
         self.rounds = [f"{each.purpose} {each.scenario}" for each in self.trace.rounds]
         self.hosts = [node.spec.hostname for node in self.driver.nodes]
 

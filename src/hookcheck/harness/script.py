@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from hookcheck.harness.following import Following
 from hookcheck.harness.trace import Status, StepRun, TaskRun
 from hookcheck.model.bundle import Step
 from hookcheck.model.node import Node
@@ -24,6 +25,10 @@ class NodeScript:
     arguments: Sequence[str] = ()
 
     def run(self, node: Node, step: Step, timeout: float) -> StepRun:
+        following = Following(node, self.interpreter, self.path, self.text)
+        return following.finish(self._run(node, step, timeout))
+
+    def _run(self, node: Node, step: Step, timeout: float) -> StepRun:
         started = _clock(node)
         argv = [*_ONE_STREAM, *self.interpreter, self.path, *self.arguments]
         done = node.run(argv, cwd=self.cwd, env=self.environment, timeout=timeout)

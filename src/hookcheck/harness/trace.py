@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from hookcheck.harness.state import Difference
+from hookcheck.harness.stops import Stop
 from hookcheck.model.bundle import Hook, Step
 from hookcheck.model.effect import Effect
 from hookcheck.model.node import Completed
@@ -45,6 +46,16 @@ class TaskRun:
 
 
 @dataclass(frozen=True, slots=True)
+class CommandRun:
+    """A command of a script that ran to its end, once or more."""
+
+    number: int  # It tells the commands of one script apart.
+    text: str  # The start of it, as written.
+    span: Span
+    passed_over: int = 0  # The status with which it failed, if the script went on without looking at that.
+
+
+@dataclass(frozen=True, slots=True)
 class Wait:
     """What came of a hook's success condition, and of the work behind it."""
 
@@ -66,6 +77,8 @@ class StepRun:
     waits: tuple[Wait, ...] = field(default=(), metadata=_INTERNAL)
     started: float = field(default=0, metadata=_INTERNAL)  # On this machine's monotonic clock. 0: never started.
     seconds: float = field(default=0, metadata=_INTERNAL)
+    commands: tuple[CommandRun, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)  # Of a script.
+    unfollowed: str = field(default="", kw_only=True, metadata=_INTERNAL)  # Why a script's commands are not known.
     # What its tasks were given or gave under `no_log`.
     secrets: tuple[str, ...] = field(default=(), repr=False, metadata=_INTERNAL)
     # The allowed reboots that were carried out. Each has the `started` of the task that it came in or after.
@@ -93,6 +106,9 @@ class Purpose(StrEnum):
     EARLIER = auto()  # Another case's values or an earlier revision, as a node's past.
     TRANSITION = auto()  # The case's own values, after another's.
     UPGRADE = auto()  # The working tree's bundle, after an earlier revision.
+    RECORD = auto()  # An apply on fresh nodes that pauses after each step, to see what that changed.
+    INTERRUPT = auto()  # An apply on fresh nodes that is cut off.
+    RESUME = auto()  # The same apply again, after it was cut off.
     EXTRA = auto()  # One that only a plugin's check asks for.
 
 
@@ -110,6 +126,8 @@ class Round:
     lane: int = field(default=0, kw_only=True, metadata=_INTERNAL)  # Rounds on one set of nodes have one number.
     asker: str = field(default="", kw_only=True, metadata=_INTERNAL)  # The first check that asked for it.
     warnings: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)  # Of a reboot.
+    # Of a recorded round, its steps. Of an interrupted one, the step after which it was stopped.
+    stops: tuple[Stop, ...] = field(default=(), kw_only=True, repr=False, metadata=_INTERNAL)
 
     @property
     def succeeded(self) -> bool:

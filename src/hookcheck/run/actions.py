@@ -4,13 +4,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from hookcheck.checking import Play, Reboot
+from hookcheck.checking import Interrupt, Play, Reboot, Turn
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.trace import Purpose, Round
 from hookcheck.model.bundle import Plan
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.settings import Case
 from hookcheck.run.cases import values
+from hookcheck.run.interruption.action import Interrupting
 from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.revisions.earlier import Earlier
 from hookcheck.run.revisions.history import History
@@ -58,7 +59,7 @@ class Rebooting:
         return testbed.reboot(purpose)
 
 
-Action = Playing | Recalling | Rebooting
+Action = Playing | Recalling | Rebooting | Interrupting
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +72,12 @@ class Actions:
     history: History
     secrets: list[object] = field(default_factory=list)  # Those of the other cases and revisions that were asked for.
 
-    def of(self, request: Play | Reboot, *, is_first: bool) -> Action:
+    def of(self, request: Turn, *, is_first: bool) -> Action:
         """`is_first`: its nodes are fresh."""
         if isinstance(request, Reboot):
             return Rebooting()
+        if isinstance(request, Interrupt):
+            return Interrupting(request.at, request.plan, request.earlier, json.dumps(self.chosen))
         if request.revision is not None:
             earlier = self.history.earlier(request.revision, self.platform.bundle, self.case)
             if isinstance(earlier, str):

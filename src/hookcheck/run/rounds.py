@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from hookcheck.checking import Examine, Fresh, Play, Query, Reboot, Request
+from hookcheck.checking import Examine, Fresh, Play, Query, Reboot, Request, Turn
 from hookcheck.harness.trace import Round, Trace
 from hookcheck.harness.volatile import REBOOT_REQUESTS
 from hookcheck.model.node import Completed
@@ -30,7 +30,7 @@ class _Slot:
 
     action: Action
     against: "_Slot | None"
-    askers: list[tuple["_Share", Play | Reboot]] = field(default_factory=list)
+    askers: list[tuple["_Share", Turn]] = field(default_factory=list)
     round: Round | None = None
     state: Mapping[str, Snapshot] = field(default_factory=dict)
 
@@ -82,7 +82,7 @@ class Rounds:
         """If the check has asked before, these begin on fresh nodes."""
         share = self._shares.setdefault(check, _Share(check))
         for tag, stretch in _stretches(requests):
-            turns = [request for request in stretch if isinstance(request, Play | Reboot)]
+            turns = [request for request in stretch if isinstance(request, Turn)]
             slots = [self._slot(request, share, is_first=not index) for index, request in enumerate(turns)]
             detour = slots.pop() if turns and isinstance(turns[-1], Reboot) else None
             needs_nodes = len(slots) < len(stretch)
@@ -129,7 +129,7 @@ class Rounds:
             for check, share in self._shares.items()
         }
 
-    def _slot(self, request: Play | Reboot, share: _Share, *, is_first: bool) -> _Slot:
+    def _slot(self, request: Turn, share: _Share, *, is_first: bool) -> _Slot:
         against = request.against if isinstance(request, Play) else None
         return _Slot(self._actions.of(request, is_first=is_first), None if against is None else share.slots[against])
 
@@ -190,10 +190,10 @@ class Rounds:
         return lane.testbed
 
 
-def _stretches(requests: Iterable[Request]) -> Iterator[tuple[str, list[Play | Reboot | Query | Examine]]]:
+def _stretches(requests: Iterable[Request]) -> Iterator[tuple[str, list[Turn | Query | Examine]]]:
     """The requests between one `Fresh` and the next, each with the tag of its nodes."""
     tag = ""
-    stretch: list[Play | Reboot | Query | Examine] = []
+    stretch: list[Turn | Query | Examine] = []
     for request in (*requests, Fresh()):
         if isinstance(request, Fresh):
             if stretch:

@@ -82,7 +82,8 @@ class Runner:
             )
             run = CaseRun(trace, rounds.shares(trace), unserved, faults)
             if may_keep and any(_fails(run, check, context) for check in served):
-                kept = tuple(node.keep() for testbed in made for node in testbed.nodes.values())
+                held = (testbed for testbed in made if not testbed.is_disposable)
+                kept = tuple(node.keep() for testbed in held for node in testbed.nodes.values())
                 run = replace(run, trace=replace(trace, kept=kept))
         return run
 

@@ -19,6 +19,7 @@ _MODULES = (
     "success",
     "persistent",
     "transition",
+    "resumable",
     "upgrade",
     "forbidden",
 )  # In the order of their items.

@@ -41,6 +41,7 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
         if task.status is Status.IGNORED or (task.status is Status.FAILED and not run.failure)
     )
     warnings |= dict.fromkeys(missed_edits.warnings(context, trace))
+    warnings |= dict.fromkeys(_passed_over(rounds, wording))
     notes = (
         [f"no case gives values, so it ran with the least valid ones: {trace.derived_values}"]
         if trace.derived_values
@@ -63,6 +64,17 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
 
 def _judged(trace: Trace) -> tuple[Round, ...]:
     return (*trace.of(Purpose.APPLY), *trace.of(Purpose.REMOVE))
+
+
+def _passed_over(rounds: tuple[Round, ...], wording: Wording) -> list[str]:
+    return [
+        f"`{command.text}` ({wording.place(command.span)}) failed with status {command.passed_over}, and the script "
+        "went on. Stop it there with `set -e`, or add `|| true` if the command may fail"
+        for round_ in rounds
+        for run in round_.steps
+        for command in run.commands
+        if command.passed_over
+    ]
 
 
 def _reason(request: Entry) -> str:

@@ -7,7 +7,7 @@ from hookcheck.run.nodes.testbed import Testbed
 
 
 class Supply:
-    """`make` is told whether its testbed is the first. If it `holds`, each stays until `stack` is closed."""
+    """`make` is told whether its testbed is the first. If it `holds`, those that are not disposable stay."""
 
     def __init__(
         self, make: Callable[[ExitStack, bool], Testbed], stack: ExitStack, *, is_renewable: bool, holds: bool
@@ -31,5 +31,5 @@ class Supply:
 
     def release(self, testbed: Testbed) -> None:
         self.unwatched = self.unwatched or testbed.unwatched
-        if not self._holds:
+        if not self._holds or testbed.is_disposable:
             self._stacks[testbed].close()

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import cast
@@ -33,6 +33,9 @@ from hookcheck.secrets import secret_data
 
 _HEARTBEAT_SECONDS = 10
 
+Fire = Callable[[Step, Pass], StepRun]
+Supervisor = Callable[[Fire, Step, Pass], StepRun]  # It fires each step of a round, through the function it is given.
+
 
 class Testbed:
     """Readies fresh nodes, and watches them until `stack` is closed."""
@@ -54,6 +57,7 @@ class Testbed:
         self.reboot_obstacle = reboot_obstacle  # Empty if its nodes may be rebooted.
         self._case, self._stack = case, stack
         self._unwatched_earlier = ""  # The fault of a watcher of an earlier boot.
+        self.is_disposable = False  # One of many, which is not kept after a failure.
         self._machines = tuple(nodes)
         self._platform = platform
         self._options = options
@@ -71,6 +75,7 @@ class Testbed:
         ignored = (*platform.own_files, *case.ignore, edits.SED, *(CLIENT_CACHES if lease else ()))
         if platform.on_cluster_nodes:
             ignored += cluster_nodes.OWN_FILES
+        self.ignored = ignored  # Globs of further paths that are not state.
         self._observers: list[Observer | ObjectObserver] = [
             Observer(name, node, ignored) for name, node in self.nodes.items()
         ]
@@ -94,7 +99,9 @@ class Testbed:
         faults = (*(watcher.fault for watcher in self._watchers.values()), self._labels.fault if self._labels else "")
         return next(filter(None, (self._unwatched_earlier, *faults)), "")
 
-    def play(self, purpose: Purpose, plan: Plan, values: Mapping[str, object]) -> Round:
+    def play(
+        self, purpose: Purpose, plan: Plan, values: Mapping[str, object], supervisor: Supervisor | None = None
+    ) -> Round:
         pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds, self.cluster, reboots=self._reboots)
         steps: list[StepRun] = []
         try:
@@ -102,7 +109,7 @@ class Testbed:
             placed = self._placed(plan.steps)
             for index, step in enumerate(placed):
                 with _heartbeat(self._options.progress, f"{step.hook.name} ({purpose}, {step.target})", pass_):
-                    steps.append(self._fire(step, pass_))
+                    steps.append(self._fire(step, pass_, supervisor))
                     if self._reboots:
                         steps[-1] = self._reboots.after(steps[-1], placed[index + 1 :])
                 if self._lease:
@@ -170,6 +177,11 @@ class Testbed:
         finally:
             self._install_anew(own)
 
+    def forget_sightings(self, step: Step) -> None:
+        """What the watchers have seen since the last step is not to be put down to `step`, which comes next."""
+        for watcher in self._watchers.values():
+            watcher.seen(StepRun(step))
+
     def ask(self, argv: Sequence[str]) -> dict[str, Completed]:
         return {name: node.run(argv, timeout=self._options.step_seconds) for name, node in self.nodes.items()}
 
@@ -198,10 +210,11 @@ class Testbed:
     def _learn(self, before: Object, after: Object) -> None:
         self.secret_data.extend(secret_data.of_object(after))
 
-    def _fire(self, step: Step, pass_: Pass) -> StepRun:
+    def _fire(self, step: Step, pass_: Pass, supervisor: Supervisor | None) -> StepRun:
         started = time.monotonic()
         try:
-            run = self._platform.fire(step, pass_)
+            fire = self._platform.fire
+            run = supervisor(fire, step, pass_) if supervisor else fire(step, pass_)
         except HookcheckError as error:
             reason = error.cause if self.nodes[step.target].running else "the node went down before it"
             run = StepRun(step, (), f"could not be started: {reason}")

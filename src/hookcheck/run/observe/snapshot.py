@@ -35,10 +35,13 @@ class Observer:
     target: str
     node: Node
     ignored: Collection[str] = ()  # Globs of further paths that are not state. A directory includes what is in it.
+    counted: str = ""  # A regular expression for paths that are read although they are not state.
 
     def snapshot(self) -> Snapshot:
         self._settle()
         ignored = volatile.files(self.ignored).pattern
+        if self.counted:
+            ignored = f"(?!{self.counted})(?:{ignored})"
         request = {"paths": list(self.node.touched_paths()), "trees": _MEMORY_TREES, "ignored": ignored}
         source = Path(probe.__file__).read_text(encoding="utf-8")
         try:

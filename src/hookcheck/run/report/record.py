@@ -24,6 +24,9 @@ _TITLES = {
     Purpose.EARLIER: "Apply",
     Purpose.TRANSITION: "Transition",
     Purpose.UPGRADE: "Upgrade",
+    Purpose.RECORD: "Apply, step by step",
+    Purpose.INTERRUPT: "Stopped",
+    Purpose.RESUME: "Run again",
     Purpose.EXTRA: "Asked for by a check",
 }
 

@@ -1,0 +1,1 @@
+"""Records the steps of a run, and stops another run after one of them."""
