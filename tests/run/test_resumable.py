@@ -1,13 +1,15 @@
 """`resumable` on real nodes where no sample project goes: stops that are played, not restored, and samples."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
 from contexts import built_in, context
+from hookcheck.model.node import Completed
 from hookcheck.model.verdict import CheckStatus
 from hookcheck.project import Project
-from hookcheck.run.checks import resumable
+from hookcheck.run.checks import apply, resumable
 from hookcheck.run.checks.resumable import attempts
 from hookcheck.run.interruption.saving import NodeState
 from hookcheck.run.options import RunOptions
@@ -24,7 +26,7 @@ def judged(root, files, *named, driver=None, keep=False):
     project = Project.open(root, [])
     options = RunOptions("sandbox", 60, print, keep_failed=keep)
     asked = context(bundle, project)
-    run = Runner(driver or built_in().driver("sandbox"), options, project).run(asked, [resumable.CHECK])
+    run = Runner(driver or built_in().driver("sandbox"), options, project).run(asked, [apply.CHECK, resumable.CHECK])
     return run.judge(resumable.CHECK, asked), run.trace
 
 
@@ -69,6 +71,9 @@ def two_hooks(first, second):
         if argv[0] == "ansible-playbook":
             play = node.files[argv[-1]].decode()
             next(act for name, act in hooks.items() if name in play)(node.files)
+            event = {"id": "1", "name": "a", "action": "ping", "where": "", "status": "ok", "detail": "", "started": 1}
+            return Completed(0, json.dumps({"hookcheck": event}).encode(), b"")
+        return None
 
     files = {f"kubeadm.plugins.d/p/post_run/{name}": "- ansible.builtin.ping:\n" for name in hooks}
     return files, FakeDriver(behave)
