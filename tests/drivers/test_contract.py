@@ -46,7 +46,7 @@ class TestUnmarked(FileContract):
 def test_a_broken_driver_fails(pytester):
     pytester.makepyfile(test_broken=BROKEN)
     result = pytester.runpytest("-p", "no:cacheprovider")
-    result.assert_outcomes(passed=1, failed=3, errors=4)
+    result.assert_outcomes(passed=1, skipped=1, failed=4, errors=4)
     for fault in ("has no /etc/hookcheck-node", "is one string", "not among the touched", "a file of another node"):
         assert fault in result.stdout.str()
 

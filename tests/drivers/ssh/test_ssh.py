@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from hookcheck.drivers.ssh import SshDriver
@@ -37,6 +39,7 @@ class TestContract(DriverContract):
     test_a_fresh_node_shares_nothing_and_is_removed = None
     test_changed_and_deleted_files_are_touched_and_keep_their_originals = None
     test_a_relay_reaches_its_socket = None
+    test_a_reboot_keeps_the_disk_and_empties_run = None
 
 
 def test_refusals(machine):
@@ -70,6 +73,20 @@ def test_the_node(machine, tmp_path):
         assert node.original("/srv/t/removed").is_file()
         assert not node.original("/srv/t/new").exists()
     machine.sh(f"test ! -e {WORKSPACE}")
+
+
+def test_a_reboot_waits_for_the_next_boot(machine):
+    def firmware():
+        assert machine.node._namespaces.has_ended(within=120)
+        machine.boot()
+
+    with SshDriver().node(NodeSpec(address="lab"), print) as node, ThreadPoolExecutor() as pool:
+        machine.sh("touch /run/before")
+        booting = pool.submit(firmware)
+        rebooted = node.reboot(timeout=120, restore=lambda: node.run(["touch", "/run/after"], timeout=60))
+        booting.result()
+        assert (rebooted.failure, node.running) == ("", True)
+        machine.sh("test -e /run/after -a ! -e /run/before")
 
 
 def test_the_gate(machine, day2_module, run_gate, tmp_path):
