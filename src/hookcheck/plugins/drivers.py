@@ -41,7 +41,7 @@ def guarded_driver(plugin: str, driver: Driver) -> Driver:
     guarded.throwaway = conforming(driver.throwaway, bool, "Driver.throwaway")
     guarded.hookcheck_capabilities = each_conforming(capabilities_of(driver), Capability)
     guarded.hookcheck_options = each_conforming(options_of(driver), DriverOption)
-    guarded.node = _guarded_context(part, driver, "node", _NODE_PROPERTIES, _NODE_METHODS | {"reboot": Rebooted})
+    guarded.node = _guarded_context(part, driver, "node", _NODE_PROPERTIES, {**_NODE_METHODS, "reboot": Rebooted})
     if Capability.CLUSTER_NODES in guarded.hookcheck_capabilities:
         guarded.cluster = guarded_cluster_source(plugin, cast(ClusterSource, driver)).cluster
     return cast(Driver, guarded)
