@@ -26,6 +26,6 @@ def test_the_wheel_lints_and_runs(run_gate, tmp_path):
     assert linted.returncode == 1
     assert "forbidden-reboot" in linted.stdout
 
-    run = run_gate(good, python=programs / "python")
+    run = run_gate(good, "--hookcheck-checks=none", python=programs / "python")
     items = ["lint", *(f"{check}[two-mounts]" for check in ("apply", "idempotent", "healthy", "reset", "forbidden"))]
     assert run.outcomes == dict.fromkeys(items, "passed"), run.output

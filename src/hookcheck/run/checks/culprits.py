@@ -35,15 +35,16 @@ class Culprits:
 
     context: CheckContext
     _analyser: Analyser | None = None
-    _effects: dict[Hook, Sequence[Effect]] = field(default_factory=dict)
+    _effects: dict[tuple[Span, str], Sequence[Effect]] = field(default_factory=dict)
 
     def expected(self, hook: Hook) -> Sequence[Effect]:
-        if hook not in self._effects:
+        key = hook.span, hook.stage
+        if key not in self._effects:
             self._analyser = self._analyser or analyser_for(self.context.project, self.context.services.plugins)
-            self._effects[hook] = ()
+            self._effects[key] = ()
             with suppress(PluginError), blaming(f"the analysis of {hook.name}"):  # The lint item tells of it.
-                self._effects[hook] = self._analyser.analyse(hook).effects
-        return self._effects[hook]
+                self._effects[key] = self._analyser.analyse(hook).effects
+        return self._effects[key]
 
     def steps(self, subject: Subject, verbs: Sequence[Verb], round_: Round) -> list[str]:
         """The tasks, and the lines of scripts, that ran in this round and may have done one of these to `subject`."""
