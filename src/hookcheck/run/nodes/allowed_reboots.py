@@ -9,7 +9,7 @@ from hookcheck.harness.continuation import REBOOT_COMMAND, stayed_down
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.state import Difference, Kind
 from hookcheck.harness.trace import Status, StepRun, TaskRun
-from hookcheck.harness.volatile import any_of
+from hookcheck.harness.volatile import UNTIL_REBOOT
 from hookcheck.model.bundle import ShellScript, Step
 from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.node import Node, Rebooted
@@ -20,13 +20,13 @@ from hookcheck.run.observe.watch.sightings import Shutdown
 Allowance = Callable[[StepRun], bool]  # Whether the policy lets a step do all that it was seen to do.
 
 _REBOOT = Change(Verb.REBOOT, Resource.MACHINE)
-_WIPED = any_of(("/run/*", "/tmp/*", "/dev/shm/*"))
 _BACKGROUND_SECONDS = 30
 _IS_SCHEDULED = r"""
 cat /run/systemd/shutdown/scheduled $(ls /run/systemd/transient/*.timer | sed 's/timer$/service/') |
     grep -Eq '[="/]reboot\b|"-r"'
 """
 _AWAIT_SLEEPERS = "sleep 0.2; while pgrep -f '^sleep [0-9]'; do sleep 0.2; done; sleep 1"
+_UNHEARD = re.compile(r"&\s*(#.*)?$| -f| --force")
 _POWERS_OFF = re.compile(r"(?m)^[^#\n]*\b(poweroff|halt)\b")
 _NO_WORK = re.compile(r"\s*(#.*|fi|esac|done|;;|[})]|exit( 0)?|sleep \w+)?\s*")
 _ENDED = "ended with its reboot, so the rest of it never ran: make the reboot its last command"
@@ -61,7 +61,7 @@ class AllowedReboots:
         """For a step that has ended and has been watched. `later` are the steps of the round that are still to come."""
         later = [step for step in later if step.target == run.step.target]
         before, script = run.reboots, _script(run)
-        if not run.failure and _reboots_in_background(script) and self._allows(replace(run, observed=_own(run))):
+        if not run.failure and _outlives(script) and self._allows(replace(run, observed=_own(run))):
             self.nodes[run.step.target].run(["sh", "-c", _AWAIT_SLEEPERS], timeout=_BACKGROUND_SECONDS)
             run = self.watched(run)
         run = self._if_going_down(run)
@@ -119,7 +119,7 @@ def without_wiped(
     for change in changes:
         target, kind, name = change.subject
         is_explained = target in now or (target in before and change.before is None)
-        if not (is_explained and kind is Kind.FILE and _WIPED.fullmatch(name)):
+        if not (is_explained and kind is Kind.FILE and UNTIL_REBOOT.fullmatch(name)):
             yield change
 
 
@@ -136,8 +136,9 @@ def _script(run: StepRun) -> str:
     return code.text if isinstance(code, ShellScript) else ""
 
 
-def _reboots_in_background(script: str) -> bool:
-    return any(REBOOT_COMMAND.search(line) and line.rstrip().endswith("&") for line in script.splitlines())
+def _outlives(script: str) -> bool:
+    """Whether it may end before its reboot shows: one in the background, or one that goes past systemd."""
+    return any(REBOOT_COMMAND.search(line) and _UNHEARD.search(line) for line in script.splitlines())
 
 
 def _killed(run: StepRun, script: str) -> StepRun:
