@@ -32,7 +32,8 @@ def _cases_before(context: CheckContext) -> list[Case]:
 def _unlike(one: Case, other: Case) -> list[str]:
     """The keys that give the two cases different nodes."""
     keys = [key for key in _NODE_KEYS if getattr(one, key) != getattr(other, key)]
-    return keys + [key for key in one.settings | other.settings if one.settings.get(key) != other.settings.get(key)]
+    settings = {**one.settings, **other.settings}
+    return keys + [key for key in settings if one.settings.get(key) != other.settings.get(key)]
 
 
 def _past(context: CheckContext) -> Past | str:
