@@ -183,7 +183,8 @@ def test_a_moved_bundle_is_followed(tmp_path):
     assert Gate(tmp_path, upgrade_from="base").items["upgrade[default]"].outcome == "passed"
 
 
-def test_what_a_once_only_hook_wrote_is_a_warning(tmp_path):
+@pytest.mark.parametrize("stages", [("post_init", "pre_run"), ("post_init",)])
+def test_a_change_to_a_once_only_hook_never_reaches_existing_nodes(tmp_path, stages):
     def behave(node, argv, env):
         if argv[0] != "ansible-playbook":
             return None
@@ -194,13 +195,12 @@ def test_what_a_once_only_hook_wrote_is_a_warning(tmp_path):
         return one_task_in(hook)
 
     def hooks(value):
-        stages = ("post_init", "pre_run")
         return {f"kubeadm.plugins.d/p/{s}/a.yml": f"# create /etc/{s} x={value}\n{HARMLESS}" for s in stages}
 
     gate = Gate(write(commit(tmp_path, hooks(1)), hooks(2)), upgrade_from="base", driver=FakeDriver(behave))
     verdict = gate.items["upgrade[default]"]
-    assert ("/etc/pre_run" in verdict.message, "/etc/post_init" in verdict.message) == (True, False)
-    assert "only on a new cluster: file /etc/post_init" in verdict.warnings[0]
+    assert all(f"file /etc/{stage}" in verdict.message for stage in stages)
+    assert "An existing cluster does not fire p/post_init/a.yml" in verdict.message
 
 
 def test_a_plugin_can_play_a_revision(tmp_path):

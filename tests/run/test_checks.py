@@ -58,6 +58,7 @@ def judge_reset(*histories):
         ("file", "/etc/a", text("x"), text("y", "0600"), text("x", "0600")),
         ("file", "/etc/d", DIRECTORY, *[Entry({"type": "directory", "mode": "0700"})] * 2),
         ("unit", "a.service", OFF, ON, Entry({"at boot": "enabled", "now": "inactive"})),
+        ("file", "/etc/a.json", text('{"a": 1}'), text('{"a": 1, "b": 2}'), text('{\n"a": 1,\n"b": 2\n}')),
         ("unit", "cron.service", ON, OFF, OFF),
         ("user", "a", None, Entry({"shell": "/bin/sh"}), Entry({"shell": "/bin/false"})),
         ("group", "sudo", Entry({"members": ""}), Entry({"members": "a,b"}), Entry({"members": "b"})),
@@ -93,6 +94,9 @@ def test_not_in_force(history):
     [
         ("file", "/etc/sysctl.d/a.conf", None, text("# managed\nx=1\n"), text("# managed\n")),
         ("file", "/etc/a.ini", None, text("[main]\nx=1\n"), text("[main]\n")),
+        ("file", "/etc/a.json", text('{"a": 1}'), text('{\n"a": 1,\n"b": 2\n}'), text('{\n"a": 1\n}')),
+        ("file", "/etc/a.yaml", text("a: [1]"), text("a:\n- 1\n- 2"), text("a:\n- 1")),
+        ("file", "/etc/a.toml", text("a.x = 'v'"), text('[a]\nx = "v"\ny = 2'), text('[a]\nx = "v"')),
         ("file", "/etc/a", text("x=1\n"), text("x=2\n"), text("x = 1\n")),
         ("file", "/etc/a", None, None, text("made by the reset")),
         ("sysctl", "vm.swappiness", *(Entry({"value": value}) for value in ("60", "1", "30"))),

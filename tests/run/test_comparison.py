@@ -60,6 +60,10 @@ def outcome(*lanes):
         (CONF, "Port 22\nMatch User a\n", "Match User a\nPort 22\n", "fault"),
         (CONF, "a:\n  x: 1\nb:\n", "a:\nb:\n  x: 1\n", "fault"),
         (CONF, "#!/bin/sh\n", "#!/bin/bash\n", "fault"),
+        ("/etc/a.json", '{"a": 1, "b": [2]}', '{\n "b": [2],\n "a": 1\n}', "warning"),
+        ("/etc/a.json", '{"a": [1, 2]}', '{"a": [2, 1]}', "fault"),
+        ("/etc/a.yaml", "a: {x: 1}\nb: 2\n", "b: 2\na:\n  x: 1\n", "warning"),
+        ("/etc/a.yaml", "a: &x [1]\nb: *x\n", "a: &x [2]\nb: *x\n", "fault"),
         ("/etc/sudoers", "", "#includedir /etc/old\n", "fault"),
         ("/etc/pam.d/sshd", "auth a x\nauth b y\n", "auth b y\nauth a x\n", "fault"),
         ("/etc/motd", "# new\n", "# old\n", "fault"),
@@ -80,6 +84,29 @@ def outcome(*lanes):
 )
 def test_one_difference(path, wanted, actual, expected):
     assert outcome(lane({path: wanted}), lane({path: actual})) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "wanted", "actual", "is_fault"),
+    [
+        ("/etc/app.conf.orig", "original", "edited", True),
+        ("/etc/app.conf.12.bak", "original", None, False),
+        ("/run/reboot-required", "grub", None, True),
+        ("/run/reboot-required", "grub", "again", False),
+        ("/etc/app.d", {"type": "directory"}, None, True),
+    ],
+)
+def test_what_counts_only_after_the_same_work(path, wanted, actual, is_fault):
+    lanes = lane({path: wanted}), lane({path: actual})
+    assert (bool(compare(*lanes, is_same_work=True).faults), compare(*lanes).faults) == (is_fault, ())
+
+
+@pytest.mark.parametrize("actual", [None, "old"])
+@pytest.mark.parametrize("sealed", [False, True])
+def test_what_only_the_reference_has_is_shown_unless_it_is_sealed(actual, sealed):
+    wanted = Entry(file("a=1").facts, "a=1", sealed=sealed)
+    told = compare(lane({CONF: wanted}), lane({CONF: actual})).told(Wording(Path()), "alone", "after")
+    assert (f"{CONF}: missing" in told, "a=1" in told) == (actual is None, not sealed)
 
 
 def test_what_one_lane_left_alone_is_as_on_a_fresh_node():

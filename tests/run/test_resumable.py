@@ -63,6 +63,24 @@ def test_many_steps_are_sampled_and_that_is_said(tmp_path, monkeypatch):
     assert result.notes == ("stopped after 1 of the 3 steps that changed something, sampled with the seed 1",)
 
 
+UNPACK = """
+- hosts: all
+  gather_facts: false
+  tasks:
+    - shell: test -e /etc/hookcheck-node && echo tool >/opt/download
+      args: {creates: /opt/download}
+      register: download
+    - command: cp /opt/download /opt/tool
+      when: download is changed
+"""
+
+
+@pytest.mark.node
+def test_work_that_only_follows_a_change_is_not_a_notification(tmp_path):
+    result, _ = judged(tmp_path, {"site.yml": UNPACK}, "site.yml")
+    assert "file /opt/tool: missing" in result.message
+
+
 def two_hooks(first, second):
     """A kubeadm plugin whose hooks are acted by functions of a fake node's files."""
     hooks = {"a.yml": first, "b.yml": second}

@@ -18,6 +18,11 @@ ONLY_READS = re.compile(
     r"assert|debug|fail|find|getent|meta|ping|set_fact|setup|slurp|stat|(include|import).*|.*_facts"
 )
 ASKS_FOR_CHANGE = re.compile(r"""\.changed\b|\bis\s+changed?\b|\|\s*changed\b|[(\[]\s*\\?["']changed\\?["']""")
+# What only puts changed settings in force. Other work behind `result.changed` can have a guard of its own.
+REFRESHES = re.compile(
+    r"(?i)restart|reload|reboot|\bupdate[-_]|mkconfig|sysctl|udevadm|modprobe|depmod|ldconfig|locale-gen|dracut"
+    r"|netplan apply|mount -a|remount|tmpfiles|sysusers|(?:\b|SIG)HUP\b"
+)
 EXPRESSION = re.compile(r"\{[{%].*?[%}]\}", re.DOTALL)
 
 
@@ -26,6 +31,10 @@ def lineage(task: Any) -> Iterator[Any]:
     while task is not None:
         yield task
         task = getattr(task, "_parent", None)
+
+
+def only_refreshes(action: str, arguments: dict[str, Any]) -> bool:
+    return not arguments.get("enabled") and bool(REFRESHES.search(f"{action} {arguments}"))
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
@@ -43,14 +52,15 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_runner_on_ok(self, result: Any) -> None:
         task = result._task
-        action, is_notified = task.action.rpartition(".")[2], self._is_notified(task)
-        if is_notified and action == "set_fact":
+        action, follows_a_change = task.action.rpartition(".")[2], self._follows_a_change(task)
+        is_handler = any(isinstance(each, Handler) for each in lineage(task))
+        if (is_handler or follows_a_change) and action == "set_fact":
             self._flags.update(task.args)
         if ONLY_READS.fullmatch(action) or not (PAUSES / "on").exists():
             return
         details = {
             "name": task.get_name(),
-            "is_notified": is_notified,
+            "is_notified": is_handler or (follows_a_change and only_refreshes(action, task.args)),
             "makes_drafts": action == "tempfile" or "mktemp" in str(task.args),
             "no_log": bool(task.no_log) or "censored" in result._result,
         }
@@ -63,11 +73,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def _note_flags(self, variables: Any) -> None:
         self._flags.update(name for name, value in variables.items() if ASKS_FOR_CHANGE.search(str(value)))
 
-    def _is_notified(self, task: Any) -> bool:
+    def _follows_a_change(self, task: Any) -> bool:
         for each in lineage(task):
             self._note_flags(each.vars or {})
-        if any(isinstance(each, Handler) for each in lineage(task)):
-            return True
         conditions = [str(condition) for each in lineage(task) for condition in each.when or ()]
         expressions = " ".join([*conditions, *EXPRESSION.findall(f"{task.args} {task.loop}")])
         return bool(ASKS_FOR_CHANGE.search(expressions) or self._flags & set(re.findall(r"\w+", expressions)))

@@ -9,7 +9,7 @@ from hookcheck.harness.volatile import REBOOT_REQUESTS
 from hookcheck.model.settings import Preparation
 from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks import missed_edits
-from hookcheck.run.checks.wording import Wording, is_ansible
+from hookcheck.run.checks.wording import Wording, headline, is_ansible
 
 _NOT_RENEWED = (
     "a real machine is not renewed, so these are left unjudged: `apply` from a fresh state, "
@@ -21,6 +21,12 @@ def failure_of(trace: Trace, wording: Wording) -> str:
     """Why apply fails. Empty if it passes."""
     failure = "\n".join(wording.failure(round_) for round_ in _judged(trace) if not round_.succeeded)
     return failure or _idleness(trace.of(Purpose.APPLY), wording)
+
+
+def obstacle(trace: Trace, wording: Wording) -> str:
+    """The reason to skip a check that builds on apply. Empty if apply passes."""
+    failure = failure_of(trace, wording)
+    return failure and f"apply failed: {headline(failure)}"
 
 
 def _rounds(context: CheckContext) -> Iterator[Request]:

@@ -1,9 +1,11 @@
 """Finds the step behind what leaves no time of writing, such as a deletion, from what lint expects of the hooks."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from hookcheck.checking import CheckContext
@@ -18,6 +20,7 @@ from hookcheck.model.holes import fill
 from hookcheck.model.source import Span
 from hookcheck.plugins import blaming
 from hookcheck.run.checks.wording import Wording, is_ansible
+from hookcheck.syntax.data import ParseError
 
 _RESOURCES = {
     Kind.FILE: Resource.FILE,
@@ -59,6 +62,25 @@ class Culprits:
                 elif task := next(_tasks_of(effect, run), None):
                     found.append(wording.task(task))
         return list(dict.fromkeys(found))
+
+    def mentioning(self, pattern: str, target: str, round_: Round) -> list[str]:
+        """The tasks and commands that ran and whose text has this pattern. It is for what lint has no effect for."""
+        wording = Wording(self.context.project.cwd)
+        found = []
+        for run in (run for run in round_.steps if run.step.target == target):
+            commands = (each for each in run.commands if re.search(pattern, each.text))
+            found += [f"{run.step.hook.name} ({wording.place(each.span)})" for each in commands]
+            tasks = (task for task in run.tasks if task.status is not Status.SKIPPED and not task.preparatory)
+            found += [wording.task(task) for task in tasks if is_ansible(run) and re.search(pattern, self._text(task))]
+        return list(dict.fromkeys(found))
+
+    def _text(self, task: TaskRun) -> str:
+        try:
+            first, *rest = self.context.project.files.text(task.span.path).splitlines()[task.span.line - 1 :] or [""]
+        except ParseError:
+            return ""
+        deeper = " " * (len(first) - len(first.lstrip()) + 1)
+        return "\n".join([first, *takewhile(lambda line: line.startswith(deeper) or not line.strip(), rest)])
 
 
 def is_named(change: Change, subject: Subject) -> bool:

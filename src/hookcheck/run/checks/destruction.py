@@ -1,13 +1,13 @@
 """What a reset destroyed of that which the fresh node had and apply left alone."""
 
-import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from hookcheck.harness.state import Difference, Entry, Kind, Subject
 from hookcheck.model.settings import Preparation
+from hookcheck.run.checks.structured import documents, leaves
 
 _SCRATCH = ("/run/", "/tmp/", "/var/tmp/", "/dev/shm/")
 _WORD = re.compile(r"""[^\s=,;"'{}\[\]]+""")
@@ -16,14 +16,14 @@ Words = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Losses:
+class Destruction:
     destroyed: Sequence[Difference]
     excused: Sequence[Difference]  # They belong, or may belong, to a prepared package that the bundle installs.
 
 
-def losses(
+def destruction(
     applied: Iterable[Difference], left: Iterable[Difference], prepared: Preparation, installs: Callable[[str], bool]
-) -> Losses:
+) -> Destruction:
     """`applied` and `left` are from the fresh node, before and after the reset.
 
     `installs` says whether the bundle would have installed a package, had the node not had it.
@@ -47,7 +47,7 @@ def losses(
             return _bare(subject) in own or _bare(subject) not in prepared.packages
         return any(name in subject.name for name in own) or not _is_prepared(subject, prepared)
 
-    return Losses(
+    return Destruction(
         [change for change in lost if not is_excused(change.subject)],
         [change for change in lost if is_excused(change.subject)],
     )
@@ -63,7 +63,7 @@ def _is_lost(change: Difference, applied: Entry | None) -> bool:
         return False
     match change.subject.kind:
         case Kind.FILE:
-            return _file_is_lost(fresh, applied, now)
+            return _file_is_lost(change.subject.name, fresh, applied, now)
         case Kind.UNIT:
             return bool((switches(fresh) & switches(applied)) - switches(now))
         case Kind.PACKAGE:
@@ -73,7 +73,7 @@ def _is_lost(change: Difference, applied: Entry | None) -> bool:
     return now is None
 
 
-def _file_is_lost(fresh: Entry, applied: Entry, now: Entry | None) -> bool:
+def _file_is_lost(path: str, fresh: Entry, applied: Entry, now: Entry | None) -> bool:
     if fresh.facts["type"] == "directory":  # Either it was empty, or the files in it answer for it.
         return False
     if now and (now.packaged or now.facts["type"] == "link"):
@@ -84,8 +84,11 @@ def _file_is_lost(fresh: Entry, applied: Entry, now: Entry | None) -> bool:
             return True
     if fresh.text is None or applied.text is None or (now and now.text is None):
         return False
-    kept = _among(_settings(fresh.text), _settings(applied.text))
-    return len(_among(kept, _settings(now.text or "") if now else [])) < len(kept)
+    texts = (fresh.text, applied.text, now.text or "" if now else "")
+    data = documents(path, *texts)
+    were, became, are = ([*leaves(each)] for each in data) if data else map(_settings, texts)
+    kept = _among(were, became)
+    return len(_among(kept, are)) < len(kept)
 
 
 def _is_blank(file: Entry) -> bool:
@@ -103,11 +106,6 @@ def _among(settings: Sequence[Words], others: Sequence[Words]) -> list[Words]:
 
 def _settings(text: str) -> list[Words]:
     """Each as its words, so that a file which was only formatted anew has lost none."""
-    try:
-        if isinstance(document := json.loads(text), dict):
-            return list(_leaves(document, ""))
-    except (ValueError, RecursionError):
-        pass
     settings = []
     for line in map(str.strip, text.splitlines()):
         words = tuple(word.rstrip(":") for word in _WORD.findall(line.partition(" #")[0]) if word != "-")
@@ -115,17 +113,6 @@ def _settings(text: str) -> list[Words]:
         if words and not line.startswith(("#", ";")) and not sets_nothing:
             settings.append(words)
     return settings
-
-
-def _leaves(value: object, path: str) -> Iterator[Words]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _leaves(item, f"{path}/{key}")
-    elif isinstance(value, list):
-        for item in value:
-            yield from _leaves(item, path)
-    else:
-        yield path, json.dumps(value)
 
 
 def _is_installed(package: Entry | None) -> bool:

@@ -4,7 +4,7 @@ from hookcheck.checking import Check, CheckContext, Request
 from hookcheck.harness.trace import Purpose, Trace
 from hookcheck.model.verdict import CheckResult
 from hookcheck.run.checks import apply, health
-from hookcheck.run.checks.wording import Wording, headline
+from hookcheck.run.checks.wording import Wording
 
 
 def _rounds(context: CheckContext) -> list[Request]:
@@ -17,8 +17,8 @@ def _rounds(context: CheckContext) -> list[Request]:
 
 def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
-    if failure := apply.failure_of(trace, wording):
-        return CheckResult.skipped(f"apply failed: {headline(failure)}")
+    if obstacle := apply.obstacle(trace, wording):
+        return CheckResult.skipped(obstacle)
     verdict = health.verdict(trace.examined, trace.rounds, wording)
     applies = sum(play.purpose is Purpose.APPLY for play in context.schedule)
     if not verdict.message and len(trace.of(Purpose.APPLY)) < applies:

@@ -6,7 +6,7 @@ from hookcheck.checking import Check, CheckContext, Examine, Request
 from hookcheck.harness.trace import Purpose, Round, Status, TaskRun, Trace
 from hookcheck.model.verdict import CheckResult
 from hookcheck.run.checks import apply, restarts
-from hookcheck.run.checks.wording import Wording, differences, headline, is_ansible
+from hookcheck.run.checks.wording import Wording, differences, is_ansible
 
 
 def _rounds(context: CheckContext) -> Iterator[Request]:
@@ -18,8 +18,8 @@ def _rounds(context: CheckContext) -> Iterator[Request]:
 
 def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
-    if failure := apply.failure_of(trace, wording):
-        return CheckResult.skipped(f"apply failed: {headline(failure)}")
+    if obstacle := apply.obstacle(trace, wording):
+        return CheckResult.skipped(obstacle)
     rounds = trace.of(Purpose.REPEAT)
     failure = "\n".join(filter(None, (_failure(round_, wording) for round_ in rounds)))
     warnings = dict.fromkeys(

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from hookcheck.harness.state import Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Round
 from hookcheck.harness.volatile import REBOOT_REQUESTS, any_of
+from hookcheck.run.checks.structured import documents, leaves
 
 _BACKUPS = any_of(
     (
@@ -65,14 +66,16 @@ def made_by_packages(round_: Round, target: str) -> set[Subject]:
 
 def survives(applied: Difference, now: Entry | None) -> bool:
     """Whether any part of `applied` is still to be seen in `now`."""
-    fresh, changed = applied.before, applied.after
+    path, fresh, changed = applied.subject.name, applied.before, applied.after
     if changed is None or now is None:
         # What apply deleted is still gone, or what it made or edited is.
         return changed is None and now is None
     if fresh is None:
-        return _content_survives("", changed, now)
+        return _content_survives(path, "", changed, now)
     return any(
-        _content_survives(fresh.text, changed, now) if key == "content" else _fact_survives(key, fresh, changed, now)
+        _content_survives(path, fresh.text, changed, now)
+        if key == "content"
+        else _fact_survives(key, fresh, changed, now)
         for key, value in changed.facts.items()
         if fresh.facts.get(key) != value
     )
@@ -85,11 +88,13 @@ def _fact_survives(key: str, fresh: Entry, changed: Entry, now: Entry) -> bool:
     return now.facts.get(key) == changed.facts[key]
 
 
-def _content_survives(fresh: str | None, changed: Entry, now: Entry) -> bool:
-    """A text that the reset rewrote is judged line by line. Anything else that is still there survives."""
+def _content_survives(path: str, fresh: str | None, changed: Entry, now: Entry) -> bool:
+    """A text that the reset rewrote is judged setting by setting. Anything else that is still there survives."""
     if fresh is None or changed.text is None or now.text is None or now.text == changed.text:
         return True
-    were, became, are = map(_settings, (fresh, changed.text, now.text))
+    texts = (fresh, changed.text, now.text)
+    data = documents(path, *texts)
+    were, became, are = (Counter(map(str, leaves(each))) for each in data) if data else map(_settings, texts)
     return bool((became - were) & (are - were) or (were - became) & (were - are))
 
 

@@ -1,20 +1,20 @@
 """Which of the changes that a reboot made take away something that apply had put in force."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from hookcheck.drivers.process import PACKAGED_PATH
 from hookcheck.harness.state import Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Round
 from hookcheck.harness.volatile import UNTIL_REBOOT, any_of
 from hookcheck.model.effect import Verb
 from hookcheck.model.node import Node
 from hookcheck.run.checks.in_force import is_exempt, survives
+from hookcheck.run.checks.unit_properties import show
 
 _PROPERTIES = (
     "Id,Type,Transient,Restart,FragmentPath,UnitFileState,TriggeredBy,WantedBy,RequiredBy,ConditionResult,Where,"
     "ConditionTimestampMonotonic,InactiveExitTimestampMonotonic,ActiveEnterTimestampMonotonic,"
-    "InactiveEnterTimestampMonotonic"
+    "InactiveEnterTimestampMonotonic,Requires,BindsTo"
 )
 _ONE_OFF_SYSCTLS = ("vm.drop_caches", "vm.compact_memory")
 _CONFIGURATION = any_of(("/etc/*", "/usr/*", "/boot/*", "/opt/*", "*/.ssh/*", "/var/spool/cron/*"))
@@ -46,16 +46,21 @@ class Units:
     def related(self, unit: Subject, *relations: str) -> list[Subject]:
         return [unit._replace(name=name) for relation in relations for name in self.get(unit, relation).split()]
 
+    def with_needs(self, unit: Subject) -> set[Subject]:
+        """The unit, and all without which it does not start."""
+        found, waiting = set(), {unit}
+        while waiting:
+            found |= waiting
+            waiting = {need for each in waiting for need in self.related(each, "Requires", "BindsTo")} - found
+        return found
+
 
 def read_units(nodes: Mapping[str, Node], rounds: Sequence[Round]) -> Units:
     subjects = {change.subject for round_ in rounds for change in round_.drift if change.subject.kind is Kind.UNIT}
     found = {}
     for target, node in nodes.items():
         if wanted := [each.name for each in subjects if each.target == target and "@." not in each.name]:
-            argv = ["systemctl", "show", f"--property={_PROPERTIES}", "--", *wanted]
-            shown = node.run(argv, timeout=60, env={"PATH": PACKAGED_PATH}).stdout.decode(errors="replace")
-            for block in shown.split("\n\n"):
-                properties = dict(line.partition("=")[::2] for line in block.splitlines())
+            for properties in show(node, _PROPERTIES, *wanted):
                 found[Subject(target, Kind.UNIT, properties.get("Id", ""))] = properties
     return Units(found)
 
@@ -69,7 +74,11 @@ class Loss:
 
 
 class Losses:
-    def __init__(self, earlier: Sequence[Round], reboot: Round, before: Units, after: Units) -> None:
+    def __init__(
+        self, earlier: Sequence[Round], reboot: Round, before: Units, after: Units, excused: Collection[Subject] = ()
+    ) -> None:
+        """`excused` are the units that failed at boot for what a test node lacks."""
+        self._excused = excused
         self._earlier, self._before, self._after = earlier, before, after
         self._applied = {change.subject: change for change in earlier[-1].drift}
         self._changes = {change.subject: change for change in reboot.changes}
@@ -104,10 +113,13 @@ class Losses:
         if _is_active(change.after):
             was_stopped = applied and (_is_active(applied.before) or self._stopped_after_its_package(unit))
             return Loss(change, _UNMOUNT if is_mount else _DISABLE) if was_stopped else None
+        is_enabled = change.after is not None and change.after.facts["at boot"] == "enabled"
+        if (is_mount or is_enabled) and self._after.with_needs(unit).intersection(self._excused):
+            return Loss(change, "is not judged, as a test node lacks what it needs to start", is_fault=False)
         if is_mount:
             is_kept = applied and not UNTIL_REBOOT.fullmatch(self._before.get(unit, "Where"))
             return Loss(change, _MOUNT) if is_kept and not self._starts_on_demand(unit) else None
-        if change.after and change.after.facts["at boot"] == "enabled":
+        if is_enabled:
             return self._enabled_in_vain(change)
         return self._never_enabled(change) if applied and not _is_active(applied.before) else None
 
@@ -126,7 +138,11 @@ class Losses:
         is_own = bool(file and file.after and not file.after.packaged)
         if self._starts_on_demand(unit) or (unit.name.endswith(".target") and not is_own):
             return None
-        if before.get(unit, "Transient") == "yes" and before.get(unit, "Restart") not in ("", "no"):
+        is_named = unit.name.endswith(".service") and not unit.name.startswith("run-")
+        is_daemon = before.get(unit, "Restart") not in ("", "no") or (
+            is_named and before.get(unit, "Type") != "oneshot"
+        )
+        if before.get(unit, "Transient") == "yes" and is_daemon:
             return Loss(change, _TRANSIENT)
         if UNTIL_REBOOT.fullmatch(before.get(unit, "FragmentPath")) or unit.name.endswith(".scope"):
             return Loss(change, "was defined under /run, and is gone after a reboot", is_fault=False)

@@ -11,7 +11,7 @@ from hookcheck.model.bundle import Step
 from hookcheck.model.errors import nearest
 from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks import apply
-from hookcheck.run.checks.wording import Wording, differences, headline
+from hookcheck.run.checks.wording import Wording, differences
 
 
 def applies(context: CheckContext) -> bool:
@@ -48,8 +48,8 @@ def _is_comparable(played: Sequence[Round], *, stands_alone: bool) -> bool:
 
 def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
-    if failure := apply.failure_of(trace, wording):
-        return CheckResult.skipped(f"apply failed: {headline(failure)}")
+    if obstacle := apply.obstacle(trace, wording):
+        return CheckResult.skipped(obstacle)
     rounds = (*trace.of(Purpose.APPLY), *trace.of(Purpose.REPEAT))
     failures = list(_never_ran(context.case.order, rounds))
     inverted: dict[tuple[str, str], str] = {}

@@ -10,10 +10,11 @@ from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.holes import is_known
 from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks import apply
+from hookcheck.run.checks.comparison.lane import Lane
 from hookcheck.run.checks.culprits import Culprits, is_named
-from hookcheck.run.checks.destruction import Losses, losses, switches
-from hookcheck.run.checks.in_force import is_exempt, made_by_packages, survives
-from hookcheck.run.checks.wording import Wording, differences, headline, is_ansible, names
+from hookcheck.run.checks.destruction import Destruction, destruction, switches
+from hookcheck.run.checks.in_force import is_exempt, survives
+from hookcheck.run.checks.wording import Wording, differences, is_ansible, names
 from hookcheck.secrets.finder import scalars_in
 
 _DESTRUCTIVE = (Verb.DELETE, Verb.STOP, Verb.DISABLE, Verb.MASK, Verb.KILL)
@@ -52,8 +53,8 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     if trace.unplayed:
         return CheckResult.skipped(trace.unplayed)
-    if failure := apply.failure_of(trace, wording):
-        return CheckResult.skipped(f"apply failed: {headline(failure)}")
+    if obstacle := apply.obstacle(trace, wording):
+        return CheckResult.skipped(obstacle)
     verdict = _judge_resets(context, trace, wording)
     changed = any(round_.changes for round_ in trace.of(Purpose.APPLY))
     if verdict.outcome is CheckStatus.PASSED and not changed and not context.services.throwaway:
@@ -88,7 +89,7 @@ def _judge_state(
     """The failures and the warnings for the state that one reset left."""
     wording, culprits = Wording(context.project.cwd), Culprits(context)
     which = "second reset" if reset.purpose is Purpose.RESET_AGAIN else "reset"
-    lost = _losses(culprits, trace, reset)
+    lost = _destruction(culprits, trace, reset)
     told = {change.subject for change in (*lost.destroyed, *lost.excused)}
     applied = [change for round_ in earlier for change in round_.drift]
     left = {change.subject: change for change in reset.drift if not is_exempt(change, applied)}
@@ -100,7 +101,7 @@ def _judge_state(
     warnings = []
     if others := [change for subject, change in left.items() if subject not in surviving | told]:
         warnings.append(f"not as apply left them, but not as on a fresh node either: {names(others)}")
-    generated = _generated(earlier)
+    generated = Lane(earlier).generated
     if files := [change for change in in_force if change.subject in generated]:
         warnings.append(f"not counted, as they were written while packages were being installed: {names(files)}")
         in_force = [change for change in in_force if change.subject not in generated]
@@ -128,10 +129,10 @@ def _judge_state(
     return failures, warnings
 
 
-def _losses(culprits: Culprits, trace: Trace, reset: Round) -> Losses:
+def _destruction(culprits: Culprits, trace: Trace, reset: Round) -> Destruction:
     context = culprits.context
     if not context.services.throwaway:  # What a real machine had before may be the work of an earlier run.
-        return Losses((), ())
+        return Destruction((), ())
     observed = [each for each in trace.rounds if each.purpose in (Purpose.APPLY, Purpose.REPEAT) and not each.fault]
 
     def installs(package: str) -> bool:
@@ -144,7 +145,7 @@ def _losses(culprits: Culprits, trace: Trace, reset: Round) -> Losses:
             if change.resource is Resource.PACKAGE and change.verb is not Verb.DELETE
         )
 
-    return losses(observed[-1].drift, reset.drift, context.case.prepare, installs)
+    return destruction(observed[-1].drift, reset.drift, context.case.prepare, installs)
 
 
 def _destroyer(change: Difference, reset: Round, culprits: Culprits) -> str:
@@ -155,15 +156,6 @@ def _destroyer(change: Difference, reset: Round, culprits: Culprits) -> str:
     changed = (t for run in reset.steps if is_ansible(run) for t in run.tasks if t.status is Status.CHANGED)
     suspects = culprits.steps(change.subject, _DESTRUCTIVE, reset) or list(dict.fromkeys(map(wording.task, changed)))
     return " or ".join(suspects) if 0 < len(suspects) <= _MAX_SUSPECTS else wording.hooks(reset)
-
-
-def _generated(rounds: Iterable[Round]) -> set[Subject]:
-    """The files that a package's scripts wrote, and that no later round changed."""
-    generated: set[Subject] = set()
-    for round_ in rounds:
-        generated -= {change.subject for change in round_.changes}
-        generated.update(*(made_by_packages(round_, target) for target in {run.step.target for run in round_.steps}))
-    return generated
 
 
 def _switched_off(applied: Iterable[Difference], left: Mapping[Subject, Difference]) -> bool:

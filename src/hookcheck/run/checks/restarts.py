@@ -10,11 +10,11 @@ from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
 from hookcheck.model.effect import Effect, Resource, Verb
 from hookcheck.model.node import Node
 from hookcheck.run.checks.culprits import Culprits
+from hookcheck.run.checks.unit_properties import show
 from hookcheck.run.checks.wording import Wording, is_ansible
 
 _ENDINGS = (Verb.RESTART, Verb.STOP, Verb.KILL)
-_SECONDS = 60
-_SHOW = ("systemctl", "show", "--property=Id,Type,ActiveState,ActiveEnterTimestampMonotonic,NRestarts", "--")
+_PROPERTIES = "Id,Type,ActiveState,ActiveEnterTimestampMonotonic,NRestarts"
 _REMEDY = "Restart it only when its configuration has changed, as a handler does."
 
 
@@ -39,7 +39,7 @@ def look(nodes: Mapping[str, Node], rounds: Sequence[Round]) -> list[Restart]:
         for effect in endings:
             name, target = effect.change.name, run.step.target
             if name.endswith(".service") and not volatile.UNITS.fullmatch(name):
-                unit = _properties(nodes[target], name)
+                unit = show(nodes[target], _PROPERTIES, name)[0]
                 if _has_restarted(unit, began, was_asked=effect.change.verb is not Verb.STOP):
                     found.setdefault((target, unit["Id"]), Restart(unit["Id"], effect, run))
     return list(found.values())
@@ -58,11 +58,6 @@ def _restarts(trace: Trace) -> Iterator[Restart]:
     for found in trace.examined:
         assert isinstance(found, list)
         yield from found
-
-
-def _properties(node: Node, unit: str) -> dict[str, str]:
-    lines = node.run([*_SHOW, unit], timeout=_SECONDS).stdout.decode(errors="replace").splitlines()
-    return {key: value for key, _, value in (line.partition("=") for line in lines)}
 
 
 def _has_restarted(unit: Mapping[str, str], since: float, *, was_asked: bool) -> bool:

@@ -127,12 +127,16 @@ def differences(
     after: str,
     writer: Callable[[Difference], str] = lambda _: "",
     blame: str = "last written during",
+    *,
+    of_two_nodes: bool = False,
 ) -> str:
     """Each difference with its diff, whose two sides are labelled `before` and `after`."""
     groups = _across_targets(found)
     blocks = []
     for first, targets in groups[:_MAX_DIFFERENCES]:
         summary, *diff = describe(first, before, after)
+        if of_two_nodes and not first.after:  # It may never have been there.
+            summary, diff = "missing", _diff(first.before, Entry({}, ""), before, after)
         details = [f"{blame} {step}", *diff] if (step := writer(first)) else diff
         blocks.append("\n  ".join([f"{subject(first)}: {summary}{targets}", *details]))
     return indent("\n".join(blocks + _and_more(len(groups) - _MAX_DIFFERENCES)), "  ")
@@ -184,7 +188,7 @@ def _fact(entry: Entry, key: str) -> str:
 
 def _diff(old: Entry | None, new: Entry | None, before: str, after: str) -> list[str]:
     old_text, new_text = (entry.masked or entry.text if entry else "" for entry in (old, new))
-    if new is None or new.sealed or old_text is None or new_text is None:
+    if new is None or new.sealed or (old and old.sealed) or old_text is None or new_text is None:
         return []
     lines = list(unified_diff(old_text.splitlines(), new_text.splitlines(), before, after, lineterm="", n=2))
     return [line[:_MAX_WIDTH] for line in lines[:_MAX_LINES]] + _and_more(len(lines) - _MAX_LINES)

@@ -12,9 +12,9 @@ from hookcheck.model.bundle import Plan
 from hookcheck.model.node import Capability
 from hookcheck.model.verdict import CheckResult
 from hookcheck.run.checks import apply
-from hookcheck.run.checks.changeover import once_only, stale
+from hookcheck.run.checks.changeover import stale
 from hookcheck.run.checks.comparison import Comparison, compare, control_run
-from hookcheck.run.checks.wording import Wording, headline, names
+from hookcheck.run.checks.wording import Wording, headline
 
 _LIVE_SYSCTL = "A sysctl keeps its value when its line is removed. Set it back as well, or ask for a reboot."
 
@@ -48,8 +48,6 @@ class Changeover:
         )
 
     def _past(self, context: CheckContext) -> Past | str:
-        if context.bundle.plans and not _later_plans(context.platform):
-            return "no hook fires on a node that is already set up"
         return self.past(context) if context.bundle.plans else "the bundle is too broken to run"
 
     def _reference(self, context: CheckContext) -> list[Request]:
@@ -67,7 +65,7 @@ class Changeover:
 
     def _control(self, context: CheckContext, trace: Trace) -> list[Request]:
         past = self._past(context)
-        is_played = trace.of(self.purpose) and all(round_.succeeded for round_ in trace.rounds)
+        is_played = trace.of(Purpose.EARLIER) and all(round_.succeeded for round_ in trace.rounds)
         if isinstance(past, str) or not is_played or not self._compare(trace, past).faults:
             return []
         return control_run(_fresh_apply(context))
@@ -92,22 +90,15 @@ class Changeover:
         log = wording.log([*trace.of(Purpose.EARLIER), *later])
         if obstacle := _obstacle(context, trace, past):
             return replace(CheckResult.skipped(obstacle), notes=past.notes, log=log)
-        if not later[-1].succeeded:
+        if later and not later[-1].succeeded:
             failure = f"after {past.name}, {wording.failure(later[-1])}\n"
             failure += "It succeeds on a fresh node. Let that step cope with what is already there."
             return replace(CheckResult.of(failure, log=log), notes=past.notes)
 
         found = self._compare(trace, past)
-        unreached = once_only.differences(found, later, context.project.files)
-        found = replace(found, faults=tuple(each for each in found.faults if each not in unreached))
-        services = stale.services(context, trace.examined, found.reference, later)
+        services = stale.services(context, trace.examined, found.reference, later) if later else []
         failures = [*_failure(found, past, wording, later), *(each.told for each in services if each.is_certain)]
         warnings = [*found.warnings, *(each.told for each in services if not each.is_certain)]
-        if unreached:
-            warnings.append(
-                f"different after {past.name}, as their hook fires only on a new cluster: {names(unreached)}. "
-                "If existing clusters need the change, make it in a stage that fires on every run."
-            )
         verdict = CheckResult.of("\n".join(failures), tuple(warnings), log)
         return replace(verdict, notes=(*past.notes, *found.notes))
 
@@ -130,8 +121,8 @@ def _fresh_apply(context: CheckContext) -> Sequence[Play]:
 
 def _obstacle(context: CheckContext, trace: Trace, past: Past) -> str:
     wording = Wording(context.project.cwd)
-    if failure := apply.failure_of(trace, wording):
-        return f"apply failed: {headline(failure)}"
+    if obstacle := apply.obstacle(trace, wording):
+        return obstacle
     for purpose, what in ((Purpose.REPEAT, "the second run"), (Purpose.EARLIER, past.name)):
         for round_ in trace.of(purpose):
             if not round_.succeeded:
@@ -143,9 +134,13 @@ def _failure(found: Comparison, past: Past, wording: Wording, later: Sequence[Ro
     if not found.faults:
         return []
     has_sysctl = any(fault.subject.kind is Kind.SYSCTL for fault in found.faults)
+    again = {run.step.hook.name for round_ in later for run in round_.steps}
+    hooks = (run.step.hook for round_ in found.reference for run in round_.steps)
+    once = ", ".join(dict.fromkeys(wording.hook(hook) for hook in hooks if hook.name not in again))
     return [
-        f"after {past.name}, {wording.hooks(later[-1])} leaves another state than on a fresh node:",
+        f"after {past.name}, {wording.hooks(later[-1]) if later else once} leaves another state than on a fresh node:",
         found.told(wording, "on a fresh node", f"after {past.name}"),
         past.remedy,
         *([_LIVE_SYSCTL] if has_sysctl else []),
+        *([f"An existing cluster does not fire {once}. Do what it needs in a stage of every run."] if once else []),
     ]

@@ -22,7 +22,7 @@ _FIRST_HUMAN_ID = 1000
 class Excuse(Enum):
     """Why a difference is only a warning."""
 
-    COSMETIC = "different only in comments, blank lines or the order of independent settings"
+    COSMETIC = "different only in comments, blank lines, layout or the order of independent settings"
     TEMPORARY = "temporary files that only one of the two nodes has"
     DIRECTORY = "directories that are missing"
     PACKAGE = "not counted, as they come with installed packages"
@@ -60,7 +60,7 @@ class Comparison:
                 return step
             return f"{wanted}, but only {reference}"
 
-        return differences(self.faults, reference, tried, writer)
+        return differences(self.faults, reference, tried, writer, of_two_nodes=True)
 
 
 def control_run(plays: Iterable[Play]) -> list[Request]:
@@ -68,10 +68,12 @@ def control_run(plays: Iterable[Play]) -> list[Request]:
     return [Fresh(tag="control"), *(replace(play, purpose=Purpose.CONTROL, label="") for play in plays)]
 
 
-def compare(reference: Sequence[Round], tried: Sequence[Round], control: Sequence[Round] = ()) -> Comparison:
+def compare(
+    reference: Sequence[Round], tried: Sequence[Round], control: Sequence[Round] = (), *, is_same_work: bool = False
+) -> Comparison:
     """Each lane is given as all its rounds since its nodes were fresh, and is judged as the last of them left it.
 
-    A `control` that failed is not used.
+    A `control` that failed is not used. `is_same_work` says that both lanes had only the same code and values.
     """
     expected, found = Lane(reference), Lane(tried)
     has_control = bool(control) and all(round_.succeeded for round_ in control)
@@ -80,20 +82,32 @@ def compare(reference: Sequence[Round], tried: Sequence[Round], control: Sequenc
     faults, excused, varying = [], [], []
     for difference in expected.differences(found):
         whole = ids.aligned(difference)
-        if are_equal(whole) or _never_counts(whole, expected, found):
+        is_lost_work = is_same_work and _is_lost_work(whole, found)
+        if are_equal(whole) or (not is_lost_work and _never_counts(whole, expected, found)):
             continue
         steady = variation.subtracted(whole)
         if steady != whole:
             varying.append(whole)
         if are_equal(steady):
             continue
-        if excuse := _excuse(steady, expected, found):
+        excuse = _excuse(steady, expected, found)
+        if excuse and not (is_same_work and excuse is Excuse.DIRECTORY):
             excused.append((excuse, steady))
         else:
             faults.append(steady)
     if any(fault.subject.kind is Kind.PACKAGE for fault in faults):  # A missing package stands for its files.
         faults = [fault for fault in faults if fault.after or not (fault.before and fault.before.packaged)]
     return Comparison(tuple(faults), tuple(excused), tuple(varying), reference, tried)
+
+
+def _is_lost_work(difference: Difference, found: Lane) -> bool:
+    """A request for a reboot that was never made, or a backup that no longer holds the original."""
+    subject = difference.subject
+    if subject.kind is not Kind.FILE or not difference.before:
+        return False
+    if REBOOT_REQUESTS.fullmatch(subject.name):
+        return not found.asks_for_reboot(subject.target)
+    return difference.after is not None and is_backup(subject.name)
 
 
 def _never_counts(difference: Difference, expected: Lane, found: Lane) -> bool:

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from hookcheck.harness.volatile import any_of
 from hookcheck.run.checks.comparison.ends import common_ends
+from hookcheck.run.checks.structured import documents
 
 _COMMENT = re.compile(r"\s*(?:$|;|#(?!!|include|cloud-config))")
 _SECTION = re.compile(r"\[[^\[\]]+\]$|(?:Match|Host)\s")
@@ -20,9 +21,11 @@ def sets_nothing(text: str) -> bool:
 
 
 def is_cosmetic(path: str, one: str, other: str) -> bool:
-    """Whether they differ only in comments, blank lines, empty sections, or the order of independent settings."""
+    """Whether they differ only in comments, layout, empty sections, or the order of independent settings."""
     if _PROSE.fullmatch(path):
         return False
+    if data := documents(path, one, other):
+        return data[0] == data[1]
     first, second = _settings(one), _settings(other)
     if first == second:
         return True

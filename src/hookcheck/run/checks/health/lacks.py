@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 # Real nodes have these, and a test node only units that sleep in their place.
@@ -27,19 +27,27 @@ _OF_NETWORK = re.compile(
 )
 
 
-def real_program(path: str, unit: Mapping[str, Any]) -> bool:
+def _is_real_program(path: str, unit: Mapping[str, Any], written: Sequence[str]) -> bool:
     """Whether a real node has this program, though the test node does not."""
     directory, name = posixpath.split(path)
+    if any(each.endswith(f"bin/{name}") for each in written):  # apply installed it, in another place.
+        return False
     if re.fullmatch(_PROGRAMS, name):
         return directory in ("", "/usr/local/bin", *_OF_PACKAGES)
     is_of_case = unit["stand_in"] and not re.fullmatch(rf"(?:{_PROGRAMS})\.service", unit["Id"])
     return is_of_case and directory in _OF_PACKAGES
 
 
-def lack(said: str, unit: Mapping[str, Any]) -> str:
+def refuses_mounts(said: str) -> bool:
+    """Whether each mount that failed is one that a container may not make."""
+    complaints = re.findall(r"\bmount: .*", said)
+    return bool(complaints) and all(re.search("permission denied|loop device", each) for each in complaints)
+
+
+def lack(said: str, unit: Mapping[str, Any], written: Sequence[str]) -> str:
     """What a container lacks that explains these messages about a unit. Empty if nothing does."""
     if missing := _NO_PROGRAM.findall(said):
-        return f"the real {posixpath.basename(missing[-1])}" if real_program(missing[-1], unit) else ""
+        return f"the real {posixpath.basename(missing[-1])}" if _is_real_program(missing[-1], unit, written) else ""
     if _OF_KUBERNETES.search(said):
         return "a real container runtime and kubelet"
     if _OF_NETWORK.search(said):

@@ -46,7 +46,7 @@ def symptoms(loaded: Mapping[str, Any], written: Written) -> tuple[list[Symptom]
         if not written.is_newly_enabled(name) and not written.is_newly_enabled(triggers.get(name, "")):
             lines = [line for line in lines if without_numbers(line) not in earlier]
         is_due = (name in in_use or name in triggers) and not unit["unmet"]
-        found += _of_lines(name, unit, lines, files, is_due=is_due)
+        found += _of_lines(name, unit, lines, files, written.present, is_due=is_due)
     return found, judged
 
 
@@ -76,7 +76,9 @@ def _absent(name: str, unit: Unit, trigger: str | None, written: Written) -> Ite
         )
 
 
-def _of_lines(name: str, unit: Unit, lines: list[str], files: tuple[str, ...], *, is_due: bool) -> Iterator[Symptom]:
+def _of_lines(
+    name: str, unit: Unit, lines: list[str], files: tuple[str, ...], present: list[str], *, is_due: bool
+) -> Iterator[Symptom]:
     subject = f"unit {name.replace(f'@{INSTANCE}.', '@.')}"
     if any(map(_UNLOADABLE.search, lines)):
         yield Symptom(subject, "cannot be loaded", evidence=tuple(lines), files=files, remedy=_RELOAD)
@@ -87,7 +89,7 @@ def _of_lines(name: str, unit: Unit, lines: list[str], files: tuple[str, ...], *
         program = _NO_PROGRAM.search(line)
         # With a second mention, an earlier command may put it there.
         is_needed = sum(program[1] in each for each in unit["starts"]) == 1 if program else _NO_DEPENDENCY.search(line)
-        if lacking := lack(line, unit):
+        if lacking := lack(line, unit, present):
             yield Symptom(subject, f"is not judged in full, as this node lacks {lacking}", Weight.NOTE)
         elif is_needed and is_due:
             what = "its program cannot be run" if program else "it requires a unit that does not exist"

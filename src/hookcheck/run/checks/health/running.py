@@ -36,7 +36,8 @@ def symptoms(units: Mapping[str, Mapping[str, Any]], written: Written, *, is_con
         remedy = _REMEDIES.get(status, _REMEDY)
         symptom = Symptom(f"unit {name}", summary, weight, journal, files, remedy, name, unit.get("began", 0))
         if weight is Weight.FAULT and is_container and (excuse := _excuse(symptom, unit, written)):
-            symptom = replace(symptom, summary=f"{summary}, which is not judged: {excuse}", weight=Weight.WARNING)
+            summary += f", which is not judged: {excuse}"
+            symptom = replace(symptom, summary=summary, weight=Weight.WARNING, is_excused=True)
         yield symptom
 
 
@@ -60,7 +61,7 @@ def _state(unit: Mapping[str, Any]) -> tuple[str, Weight]:
 
 
 def _excuse(symptom: Symptom, unit: Mapping[str, Any], written: Written) -> str:
-    if lacking := lack("\n".join(symptom.evidence), unit):
+    if lacking := lack("\n".join(symptom.evidence), unit, written.present):
         return f"this node lacks {lacking}"
     program = re.split(r"[-@.]", symptom.unit)[0].removesuffix("d")
     is_configured = symptom.files or any(program in path for path in written.files)

@@ -1,6 +1,6 @@
 """What an examination finds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 
@@ -19,6 +19,7 @@ class Symptom:
     files: tuple[str, ...] = ()  # Those of apply's that bear on it.
     remedy: str = ""
     unit: str = ""  # Set if this is about how a unit is running.
+    is_excused: bool = field(default=False, kw_only=True)  # The unit fails for what a test node lacks.
     began: float = 0  # When that unit was started, on the node's monotonic clock.
 
 

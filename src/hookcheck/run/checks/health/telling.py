@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from hookcheck.harness.state import Difference, Kind
+from hookcheck.harness.state import Difference, Kind, Subject
 from hookcheck.harness.trace import Round
 from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks.health.symptoms import Examined, Symptom, Weight
@@ -53,15 +53,21 @@ def verdict(examined: Iterable[object], rounds: Sequence[Round], wording: Wordin
     )
 
 
+def excused(examined: Iterable[object]) -> set[Subject]:
+    """The units that fail for what a test node lacks."""
+    nodes = (pair for each in examined if isinstance(each, Examined) for pair in each.symptoms.items())
+    return {Subject(target, Kind.UNIT, each.unit) for target, symptoms in nodes for each in symptoms if each.is_excused}
+
+
 def _distinct(results: Sequence[Examined], rounds: Sequence[Round]) -> list[_Found]:
     """Each once, however many nodes have it and however often it was seen."""
     fresh = [each.symptoms for each in results if not each.rounds]
-    excused = {(target, each.unit) for nodes in fresh for target, symptoms in nodes.items() for each in symptoms}
+    unsound = {(target, each.unit) for nodes in fresh for target, symptoms in nodes.items() for each in symptoms}
     found: dict[object, _Found] = {}
     for result in (each for each in results if each.rounds):
         for target, symptoms in result.symptoms.items():
             for seen in symptoms:
-                was_failing = (target, seen.unit) in excused
+                was_failing = (target, seen.unit) in unsound
                 symptom = replace(seen, summary="was failing before apply", weight=Weight.NOTE) if was_failing else seen
                 key = (symptom.subject, symptom.summary, symptom.weight is Weight.WARNING and symptom.evidence[:1])
                 targets = found.setdefault(key, _Found(symptom, rounds[: result.rounds])).targets

@@ -60,8 +60,8 @@ def _differs(outcome: Outcome) -> bool:
 
 def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
-    if failure := apply.failure_of(trace, wording):
-        return CheckResult.skipped(f"apply failed: {headline(failure)}")
+    if obstacle := apply.obstacle(trace, wording):
+        return CheckResult.skipped(obstacle)
     if context.platform.needs_cluster():
         return CheckResult.skipped(_NEEDS_CLUSTER)
     made = attempts_in(context, trace)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from hookcheck.harness.state import Difference, Kind
 from hookcheck.harness.stops import Stop
 from hookcheck.harness.trace import Round, Status
-from hookcheck.run.checks.comparison import Comparison, Excuse, compare
+from hookcheck.run.checks.comparison import Comparison, compare
 from hookcheck.run.checks.resumable.attempts import Attempt
 
 _RANDOM_NAME = re.compile(r"[._-](?:\d{2,}|(?=[a-z0-9]*[A-Z])[A-Za-z0-9]{6,10})(?:\.te?mp)?\Z")
@@ -23,22 +23,19 @@ class Outcome:
 
 
 def outcome_of(attempt: Attempt, resumed: Round, control: Sequence[Round]) -> Outcome:
-    found = compare(attempt.scenario.unbroken, [attempt.stopped, resumed], control)
-    # With the same code and values, a directory that is missing is work that was skipped.
-    skipped = [each for why, each in found.excused if why is Excuse.DIRECTORY]
-    excused = tuple((why, each) for why, each in found.excused if why is not Excuse.DIRECTORY)
+    found = compare(attempt.scenario.unbroken, [attempt.stopped, resumed], control, is_same_work=True)
     stops = attempt.scenario.stops
     later = stops[stops.index(attempt.stop) + 1 :]
     lost = tuple(stop for stop in later if stop.is_notified and not _ran(stop, resumed))
     faults, unnotified, drafts = [], [], []
-    for difference in (*found.faults, *skipped):
+    for difference in found.faults:
         if _is_draft(difference, attempt):
             drafts.append(difference)
         elif lost and _comes_from(lost, difference, later, resumed):
             unnotified.append(difference)
         else:
             faults.append(difference)
-    return Outcome(replace(found, faults=tuple(faults), excused=excused), tuple(unnotified), tuple(drafts), lost)
+    return Outcome(replace(found, faults=tuple(faults)), tuple(unnotified), tuple(drafts), lost)
 
 
 def _ran(stop: Stop, round_: Round) -> bool:
