@@ -62,7 +62,7 @@ def act(node, code, values):
 def behave(node, argv, env):
     if list(argv[:2]) == ["rm", "-rf"]:
         node.files = {path: content for path, content in node.files.items() if not path.startswith(argv[2])}
-    elif argv[-1].endswith("s.sh"):
+    elif argv[-1].endswith("s.sh") and 'exec "$@" 2>&1' in argv:
         return act(node, node.files[argv[-1]].decode(), env)
     elif argv[0] == "ansible-playbook":
         return one_task_in(argv[-1])
