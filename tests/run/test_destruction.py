@@ -128,3 +128,23 @@ def test_the_second_reset(judge):
     verdict = judge(("file", "/etc/stamp", None, None, "1", "2"))
     assert verdict.outcome == "passed"
     assert "a second reset of a.sh (a.sh:1) left a different state" in verdict.warnings[-1]
+
+
+LIVE_SYSCTL = ("sysctl", "fs.nr_open", Entry({"value": "1"}), Entry({"value": "2"}))
+REQUEST = "/run/day2/reboot-required"
+
+
+@pytest.mark.parametrize("states", [(None, None, "reset\n"), (None, "apply\n", "apply\nreset\n")])
+def test_a_sysctl_may_wait_for_the_reboot_that_the_reset_asks_for(judge, states):
+    verdict = judge(LIVE_SYSCTL, ("file", REQUEST, *states))
+    assert verdict.outcome == "passed"
+    assert verdict.warnings == ("in force until the reboot that the reset asked for: sysctl fs.nr_open",)
+
+
+def test_a_reboot_that_only_apply_asked_for_excuses_no_sysctl(judge):
+    assert "sysctl fs.nr_open" in judge(LIVE_SYSCTL, ("file", REQUEST, None, "apply\n")).message
+
+
+def test_a_reboot_does_not_excuse_the_file_that_sets_the_sysctl_again(judge):
+    setting = ("file", "/etc/sysctl.d/a.conf", None, "fs.nr_open=2\n")
+    assert "/etc/sysctl.d/a.conf" in judge(LIVE_SYSCTL, setting, ("file", REQUEST, None, None, "reset\n")).message

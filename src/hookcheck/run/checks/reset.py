@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from hookcheck.checking import Check, CheckContext, Play, Request
-from hookcheck.harness.state import ABANDONED, Difference, Kind, Subject
+from hookcheck.harness.state import ABANDONED, Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Purpose, Round, Status, Trace
+from hookcheck.harness.volatile import REBOOT_REQUESTS
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.holes import is_known
 from hookcheck.model.verdict import CheckResult, CheckStatus
@@ -108,6 +109,11 @@ def _judge_state(
     if _switched_off(applied, left) and (files := [change for change in in_force if _is_file_left_behind(change)]):
         warnings.append(f"the reset stopped and disabled every unit, but left behind: {names(files)}")
         in_force = [change for change in in_force if not _is_file_left_behind(change)]
+    if sysctls := [change for change in in_force if change.subject.kind is Kind.SYSCTL]:
+        rebooting = _asked_to_reboot(culprits, earlier[-1], trace.of(Purpose.RESET)[-1])
+        if passing := [change for change in sysctls if change.subject.target in rebooting]:
+            warnings.append(f"in force until the reboot that the reset asked for: {names(passing)}")
+            in_force = [change for change in in_force if change not in passing]
 
     if lost.excused:
         warnings.append(f"not counted, as the bundle itself installs a package of `prepare`: {names(lost.excused)}")
@@ -127,6 +133,21 @@ def _judge_state(
         heading = f"the {which} of {wording.hooks(reset)} destroyed what the node had before and apply left alone:"
         failures.append("\n".join([heading, found, _REMOVE_ONLY_YOURS]))
     return failures, warnings
+
+
+def _asked_to_reboot(culprits: Culprits, before: Round, reset: Round) -> set[str]:
+    """The targets. A request that only apply made does not count, as a real node has rebooted since."""
+    old = {change.subject: change.after for change in before.drift}
+
+    def is_renewed(request: Subject, now: Entry) -> bool:
+        then = old.get(request)
+        if then is None or then != now or then.written != now.written:
+            return True
+        # A task that finds its line in apply's request writes nothing. Of a script, lint cannot say which lines ran.
+        return all(map(is_ansible, reset.steps)) and bool(culprits.steps(request, (Verb.WRITE, Verb.EDIT), reset))
+
+    requests = (change for change in reset.drift if REBOOT_REQUESTS.fullmatch(change.subject.name))
+    return {each.subject.target for each in requests if each.after and is_renewed(each.subject, each.after)}
 
 
 def _destruction(culprits: Culprits, trace: Trace, reset: Round) -> Destruction:
