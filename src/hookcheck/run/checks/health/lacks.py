@@ -14,13 +14,14 @@ _OF_KUBERNETES = re.compile(
     r"|(?:(?:containerd|docker)\.sock|kubeadm-flags\.env|/(?:admin|kubelet)\.conf)\b.*No such file"
     r"|Unit docker\.socket not found"
 )
+_REFUSED_MOUNT = r"mount: (?:.*(?:permission denied|loop device)|/sys/\S+ mount point not mounted)"
 _OF_KERNEL = re.compile(
     r"(?:/sys/|/proc/|/dev/)\S+ .*(?:Read-only file system|Permission denied|No such file|does not exist|nonexistent)"
     r"|/lib/modules/|Cannot find device|[Nn]o such device|Protocol not supported|Operation not supported"
     r"|Failed at step \w+ .*(?:Operation not permitted|Function not implemented)"
     r"|Failed at step (?:NICE|OOM_ADJUST|IOPRIO|SETSCHEDULER|CPUAFFINITY|LIMITS|CGROUP|APPARMOR)"
     r"|(?:adjtime|settime|rlimit|sched_set|mlock|bpf|capset|netlink).*Operation not permitted"
-    r"|mount: .*(?:permission denied|unknown filesystem type|loop device|can't find (?:UUID|LABEL))"
+    rf"|{_REFUSED_MOUNT}|mount: .*(?:unknown filesystem type|can't find (?:UUID|LABEL))"
 )
 _OF_NETWORK = re.compile(
     r"(?i)network is unreachable|temporary failure (?:in name resolution|resolving)|could not resolve host"
@@ -41,7 +42,7 @@ def _is_real_program(path: str, unit: Mapping[str, Any], written: Sequence[str])
 def refuses_mounts(said: str) -> bool:
     """Whether each mount that failed is one that a container may not make."""
     complaints = re.findall(r"\bmount: .*", said)
-    return bool(complaints) and all(re.search("permission denied|loop device", each) for each in complaints)
+    return bool(complaints) and all(re.match(_REFUSED_MOUNT, each) for each in complaints)
 
 
 def lack(said: str, unit: Mapping[str, Any], written: Sequence[str]) -> str:
