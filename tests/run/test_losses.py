@@ -90,7 +90,7 @@ def test_other_things(kind, name, states, expected):
 
 def test_only_a_mount_that_a_container_may_not_make_excuses_a_boot():
     refused, mistyped = "mount: /a: permission denied.", "mount: /b: unknown filesystem type 'tmfps'."
-    assert health.refuses_mounts(refused)
+    assert health.refuses_mounts(f"  {refused}\n  a.mount: Failed with result exit-code.")
     assert not any(map(health.refuses_mounts, ["", mistyped, f"{refused}\n{mistyped}"]))
 
 

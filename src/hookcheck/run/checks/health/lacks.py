@@ -41,7 +41,7 @@ def _is_real_program(path: str, unit: Mapping[str, Any], written: Sequence[str])
 
 def refuses_mounts(said: str) -> bool:
     """Whether each mount that failed is one that a container may not make."""
-    complaints = re.findall(r"\bmount: .*", said)
+    complaints = re.findall(r"(?<!\S)mount: .*", said)
     return bool(complaints) and all(re.match(_REFUSED_MOUNT, each) for each in complaints)
 
 
