@@ -13,11 +13,13 @@ SOURCE = Path(hookcheck.__file__).parent
 IDS = {kind.id for kind in hookcheck_formats()}
 # Where the same word means something else.
 HOMONYMS = {
-    "ansible": ("drivers/images/", "config/reader.py"),  # The PyPI package, and the case's key for its version.
+    # The PyPI package, and the case's key for its version.
+    "ansible": ("drivers/images/", "config/reader.py", "run/checks/transition.py"),
     "kubeadm": ("drivers/kind/", "effects/commands/kubeadm.py"),  # The program.
     "shell": (
         *("effects/", "loading/content.py", "secrets/", "syntax/tasks.py"),  # Ansible's module.
-        "syntax/outline/",  # The language.
+        "harness/in_node/hookcheck_continuation.py",  # That too.
+        *("syntax/outline/", "run/checks/health/validators.py"),  # The language.
         "run/in_node/probe.py",  # A field of /etc/passwd.
     ),
 }

@@ -94,15 +94,21 @@ def test_wrong_options_are_refused_without_their_values(install, tmp_path, drive
     assert "hidden" not in str(refused.value)
 
 
+def stating_no_capabilities(**arguments):
+    driver = FakeDriver(**arguments)
+    del driver.hookcheck_capabilities
+    return driver
+
+
 def test_a_driver_that_states_no_capabilities_has_those_of_its_kind():
-    assert capabilities_of(FakeDriver()) == {Capability.FRESH_NODES, Capability.CLUSTER_ACCESS}
-    assert capabilities_of(FakeDriver(throwaway=False)) == set()
+    assert capabilities_of(stating_no_capabilities()) == {Capability.FRESH_NODES, Capability.CLUSTER_ACCESS}
+    assert capabilities_of(stating_no_capabilities(throwaway=False)) == set()
 
 
 @pytest.mark.parametrize("own", [None, [], ["CAP_SYS_ADMIN"], {"region": "south"}, print])
 def test_a_drivers_other_attributes_are_its_own(install, day2_module, tmp_path, own):
     day2_module("m")
-    driver = FakeDriver()
+    driver = stating_no_capabilities()
     driver.options = driver.capabilities = own
     install(drivers=[driver])
     apply(tmp_path, "fake")
