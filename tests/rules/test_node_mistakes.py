@@ -53,6 +53,13 @@ CASES = {
         ([CONF + "\n  when: x", CONF.replace("1", "2") + "\n  when: x"], "different content"),
         ([CONF, "file: {path: /etc/a.conf, state: absent}"], None),
         (["file: {path: /etc/a.conf, state: absent}", CONF], "delete and write"),
+        (
+            [
+                "file: {path: '/etc/{{ item }}', state: absent}\n  when: x\n  loop: \"{{ ['a.conf'] | difference(y) }}\"",
+                CONF + "\n  when: [x, \"'a.conf' in y\"]",
+            ],
+            None,
+        ),
         ([CONF.replace("etc", "tmp"), line("a=2").replace("etc", "tmp")], None),
         ([line("a=1", "regexp: ^a="), line("a=2", "regexp: ^a=")], "`a=1`"),
         ([line("a=1", "regexp: ^a="), line("b=2", "regexp: ^b=")], None),

@@ -62,7 +62,10 @@ def passes(
         variables = {str(control.get("loop_var", "item")): item, **_position(control, index, whole)}
         site = context.site.under(guards, is_exact)
         inside = context._replace(site=site, scope=context.scope.with_items(variables))
-        yield Iteration(variables, inside if is_exact else inside._replace(repeats=True), is_exact)
+        if not is_exact:  # That the list holds this item is a condition of its own.
+            selector = f"values: item {index} of {task.span.path}:{task.span.line}"
+            inside = inside._replace(repeats=True, selectors=inside.selectors | {selector})
+        yield Iteration(variables, inside, is_exact)
 
 
 def _items(
