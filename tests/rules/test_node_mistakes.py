@@ -7,6 +7,7 @@ from trees import module, play, report_on, write
 UNIT = "[Service]\\nExecStart=/opt/app\\n"
 INSTALLABLE = f"{UNIT}[Install]\\nWantedBy=multi-user.target\\n"
 CONF = 'copy: {dest: /etc/a.conf, content: "a=1\\n"}'
+REMOVE_UNWANTED = "file: {path: '/etc/{{ item }}', state: absent}\n  loop: \"{{ ['a.conf'] | difference(y) }}\""
 LINK = "file: {src: /opt/a, dest: /usr/bin/a, state: link"
 START = "service: {name: app, state: started}"
 LATEST = "apt: {name: containerd.io, state: latest}"
@@ -53,13 +54,7 @@ CASES = {
         ([CONF + "\n  when: x", CONF.replace("1", "2") + "\n  when: x"], "different content"),
         ([CONF, "file: {path: /etc/a.conf, state: absent}"], None),
         (["file: {path: /etc/a.conf, state: absent}", CONF], "delete and write"),
-        (
-            [
-                "file: {path: '/etc/{{ item }}', state: absent}\n  when: x\n  loop: \"{{ ['a.conf'] | difference(y) }}\"",
-                CONF + "\n  when: [x, \"'a.conf' in y\"]",
-            ],
-            None,
-        ),
+        ([REMOVE_UNWANTED + "\n  when: x", CONF + "\n  when: [x, \"'a.conf' in y\"]"], None),
         ([CONF.replace("etc", "tmp"), line("a=2").replace("etc", "tmp")], None),
         ([line("a=1", "regexp: ^a="), line("a=2", "regexp: ^a=")], "`a=1`"),
         ([line("a=1", "regexp: ^a="), line("b=2", "regexp: ^b=")], None),
