@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from benchmarks.checkouts import MOSK_MODULES
 from benchmarks.commands import pytest_hookcheck
@@ -41,13 +42,18 @@ def grub_settings(settings: Settings) -> Iterator[Result]:
     root = write(MOSK_MODULES.copy(settings), {"hookcheck.toml": GRUB_CASE})
     ansible = ansible_version(Day2.node)
     gate = partial(pytest_hookcheck, root, "grub_settings", bundles=1, checks=_CHECKS)
+    first_three: list[float] = []
+    four_times = partial(_bare, root / "grub_settings", first_three)
     ours, bare = timings = interleaved(
         Contender("pytest --hookcheck", gate, settings.slow_repetitions),
-        Contender("ansible-playbook, four times", partial(_bare, root / "grub_settings"), settings.slow_repetitions),
+        Contender("ansible-playbook, four times", four_times, settings.slow_repetitions),
     )
-    figure = Figure("Time over bare Ansible's", ours.seconds / bare.seconds, "times", ("at most", 1.2))
+    figures = [
+        Figure("Time over the same four bare runs", ours.seconds / bare.seconds, "times", ("at most", 0.7)),
+        Figure("Time over the first three of them", ours.seconds / median(first_three), "times", ("at most", 0.7)),
+    ]
     versions = [str(MOSK_MODULES), f"{ansible} for `grub_settings`"]
-    yield Result("Apply and reset, each twice, of `grub_settings`", timings, [figure], versions)
+    yield Result("Apply and reset, each twice, of `grub_settings`", timings, figures, versions)
 
 
 def two_workers(settings: Settings) -> Iterator[Result]:
@@ -73,7 +79,8 @@ def _start_node() -> Sample:
         return Sample(time.perf_counter() - start)
 
 
-def _bare(module: Path) -> Sample:
+def _bare(module: Path, first_three: list[float]) -> Sample:
+    """The time of apply, apply again and the first reset is also added to `first_three`."""
     # Naming the interpreter spares Ansible its discovery, which would flatter the ratio.
     playbook = ["ansible-playbook", "-i", "node,", "-c", "local", "-e", "ansible_python_interpreter=/usr/bin/python3"]
     with sandbox(Day2.node) as node:
@@ -88,6 +95,7 @@ def _bare(module: Path) -> Sample:
         "Apply and reset, and only they, have to change the node:",
         output,
     )
+    first_three.append(sum(run.seconds for run in runs[:3]))
     return Sample(sum(run.seconds for run in runs))
 
 

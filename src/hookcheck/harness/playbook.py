@@ -1,6 +1,7 @@
 """Runs a playbook with the Ansible controller inside the node, on the node's copy of the bundle."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -25,13 +26,12 @@ _HOST_FAILED = 2  # The exit status of an ansible-playbook that came to its end.
 _ENVIRONMENT = {
     "ANSIBLE_CALLBACK_PLUGINS": f"{WORKSPACE}/callbacks",
     "ANSIBLE_STDOUT_CALLBACK": "hookcheck_events",
-    "ANSIBLE_INTERNAL_POLL_INTERVAL": "0.005",  # At its default of 1 ms, waiting for a task keeps a core busy.
     "ANSIBLE_INVENTORY_ENABLED": "yaml",
     "ANSIBLE_NOCOLOR": "1",
     "ANSIBLE_PIPELINING": "1",
     "ANSIBLE_RETRY_FILES_ENABLED": "0",
-    "HOOKCHECK_BYTECODE": "1",  # See drivers/images/ansible_bytecode.py.
 }
+_WARM = {"HOOKCHECK_BYTECODE": "1", "HOOKCHECK_WARM": "1"}  # See drivers/images/ansible_*.py.
 _PREPARATORY = frozenset(
     {"setup", "include", "include_role", "include_tasks", "include_vars", "validate_argument_spec"}
 )
@@ -84,10 +84,11 @@ def _attempt(node: Node, workspace: Workspace, step: Step, call: Invocation, tim
     inventory = f"{call.inventory_directory}/hookcheck-inventory.json"
     write(node, inventory, json.dumps(call.inventory, default=str))
     write(node, _VARIABLES, json.dumps(call.variables))
+    warm = {} if os.environ.get("HOOKCHECK_COLD_ANSIBLE") else _WARM
     done = node.run(
         ["ansible-playbook", "--inventory", inventory, "--extra-vars", f"@{_VARIABLES}", call.playbook],
         cwd=str(COPY),  # Where Ansible looks for the bundle's own ansible.cfg.
-        env={**_ENVIRONMENT, **call.environment},
+        env={**_ENVIRONMENT, **warm, **call.environment},
         timeout=timeout,
     )
     stdout, stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")

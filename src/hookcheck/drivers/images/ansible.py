@@ -30,6 +30,14 @@ class Series:
         build_step(node, f"install Ansible {self.name}", ["sh", "-euc", script("ansible.sh")], helper)
 
 
+def warm_recipe() -> object:
+    return [script("ansible_warm.sh"), script("ansible_warm.py")]
+
+
+def warm_up(node: Node) -> None:
+    build_step(node, "warm Ansible up", ["sh", "-euc", script("ansible_warm.sh")], script("ansible_warm.py").encode())
+
+
 _KNOWN = (
     Series(
         "2.12",

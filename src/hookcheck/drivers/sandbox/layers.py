@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from hookcheck.drivers.images import debian, kubernetes, packages
-from hookcheck.drivers.images.ansible import Series
+from hookcheck.drivers.images.ansible import Series, warm_recipe, warm_up
 from hookcheck.drivers.images.cache import RELOCATE, Cache
 from hookcheck.drivers.images.steps import build_step, script
 from hookcheck.drivers.process import execute, last_lines, system_env
@@ -54,8 +54,9 @@ class Layers:
         if ansible:
             name = f"ansible-{ansible.name}"
             layers.insert(0, self._derived(name, ansible.recipe, [system], partial(self._add_ansible, ansible)))
+            layers.insert(0, self._derived("ansible-warm", warm_recipe(), [layers[0], system], warm_up))
         if kubernetes_tools and ansible:
-            layers[:0] = self._for_kubernetes_tasks(ansible, layers[0], system)
+            layers[:0] = self._for_kubernetes_tasks(ansible, layers[1], system)
         if kubernetes_tools:
             programs = kubernetes.Programs(kubernetes_tools)
             add_programs = partial(programs.install, progress=self.progress)
