@@ -5,13 +5,16 @@ from __future__ import annotations
 import socket
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 _ADDRESS = "/run/dbus/system_bus_socket"
 _BUS = "org.freedesktop.DBus"
 _NUMBERS = dict(zip("ybnqiuxtdh", "BIhHiIqQdI"))  # noqa: B905
 _PATH, _INTERFACE, _MEMBER, _DESTINATION, _SIGNATURE = 1, 2, 3, 6, 8
-_CALL, _RETURN, _ERROR = 1, 2, 3
+_CALL, _RETURN, _ERROR, _SIGNAL = 1, 2, 3, 4
+_OWN_INTERFACE, _MARK = "hookcheck.Watcher", "Mark"
+_PATIENCE_SECONDS = 10
 
 
 class Call(NamedTuple):
@@ -25,18 +28,14 @@ class Monitor:
 
     def __init__(self, destinations: tuple[str, ...]) -> None:
         self._unread = b""
-        self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.settimeout(5)
-        self.socket.connect(_ADDRESS)
-        self.socket.sendall(b"\0AUTH EXTERNAL 30\r\n")
-        if not self.socket.recv(256).startswith(b"OK"):
-            raise ConnectionRefusedError
+        self.socket = _connect()
+        self._speaker = _connect()  # A monitor may not send.
+        matches = [f"type='method_call',destination='{destination}'" for destination in destinations]
         rules = b""
-        for destination in destinations:
-            rules = _padded(rules, 4) + _string(f"type='method_call',destination='{destination}'")
+        for match in (*matches, f"type='signal',interface='{_OWN_INTERFACE}'"):
+            rules = _padded(rules, 4) + _string(match)
         body = _padded(struct.pack("<I", len(rules)) + rules, 4) + bytes(4)
-        hello, become = _call(1, _BUS, "Hello"), _call(2, f"{_BUS}.Monitoring", "BecomeMonitor", "asu", body)
-        self.socket.sendall(b"BEGIN\r\n" + hello + become)
+        self.socket.sendall(_message(_CALL, 2, f"{_BUS}.Monitoring", "BecomeMonitor", "asu", body))
         answers: list[int] = []
         while len(answers) < 2:
             answers += [kind for kind, _ in self._receive() if kind in (_RETURN, _ERROR)]
@@ -50,6 +49,19 @@ class Monitor:
                 yield from (call for kind, call in self._receive() if kind == _CALL)
         except BlockingIOError:
             return
+
+    def calls_until_now(self) -> Iterator[Call]:
+        """Also those that the bus still holds for a slow monitor. It keeps their order, so a mark comes after them."""
+        with suppress(ConnectionError):  # What a bus sent before it went is still to be read.
+            self._speaker.sendall(_message(_SIGNAL, 2, _OWN_INTERFACE, _MARK))
+        self.socket.settimeout(_PATIENCE_SECONDS)
+        is_marked = False
+        while not is_marked:
+            for kind, call in self._receive():
+                is_marked |= kind == _SIGNAL and call.member == _MARK
+                if kind == _CALL:
+                    yield call
+        self.socket.setblocking(False)
 
     def _receive(self) -> Iterator[tuple[int, Call]]:
         data = self.socket.recv(2**18)
@@ -110,7 +122,18 @@ def _members(signature: str) -> Iterator[str]:
             start = index + 1
 
 
-def _call(serial: int, interface: str, member: str, signature: str = "", body: bytes = b"") -> bytes:
+def _connect() -> socket.socket:
+    bus = socket.socket(socket.AF_UNIX)
+    bus.settimeout(_PATIENCE_SECONDS)
+    bus.connect(_ADDRESS)
+    bus.sendall(b"\0AUTH EXTERNAL 30\r\n")
+    if not bus.recv(256).startswith(b"OK"):
+        raise ConnectionRefusedError
+    bus.sendall(b"BEGIN\r\n" + _message(_CALL, 1, _BUS, "Hello"))
+    return bus
+
+
+def _message(kind: int, serial: int, interface: str, member: str, signature: str = "", body: bytes = b"") -> bytes:
     fields = b""
     for field, code, value in (
         (_PATH, b"o", _string("/org/freedesktop/DBus")),
@@ -119,8 +142,9 @@ def _call(serial: int, interface: str, member: str, signature: str = "", body: b
         (_DESTINATION, b"s", _string(_BUS)),
         (_SIGNATURE, b"g", bytes([len(signature)]) + signature.encode() + b"\0"),
     ):
-        fields = _padded(fields, 8) + bytes([field, 1]) + code + b"\0" + value
-    return struct.pack("<cBBBIII", b"l", _CALL, 0, 1, len(body), serial, len(fields)) + _padded(fields, 8) + body
+        if kind == _CALL or field != _DESTINATION:
+            fields = _padded(fields, 8) + bytes([field, 1]) + code + b"\0" + value
+    return struct.pack("<cBBBIII", b"l", kind, 0, 1, len(body), serial, len(fields)) + _padded(fields, 8) + body
 
 
 def _string(text: str) -> bytes:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import errno
+import fcntl
 import os
 import struct
+import termios
 from collections.abc import Iterator
 
 MODIFY, ATTRIB, CLOSE_WRITE, CLOSE_NOWRITE, OPEN = 0x2, 0x4, 0x8, 0x10, 0x20
@@ -28,13 +30,13 @@ class Inotify:
             self._paths[number] = path
         elif ctypes.get_errno() == errno.ENOSPC:
             raise SystemExit("no inotify watch is left: raise fs.inotify.max_user_watches")
+        elif ctypes.get_errno() == errno.ENOMEM:
+            raise SystemExit(f"no memory is left to watch {path}")
 
     def events(self) -> Iterator[tuple[int, str]]:
         """The mask and the path of each event that waits."""
-        try:
-            data = os.read(self.fd, 2**21)  # More than a full queue.
-        except BlockingIOError:
-            return
+        (waiting,) = struct.unpack("i", fcntl.ioctl(self.fd, termios.FIONREAD, bytes(4)))
+        data = os.read(self.fd, waiting) if waiting else b""
         offset = 0
         while offset < len(data):
             number, mask, _, length = _HEADER.unpack_from(data, offset)

@@ -5,20 +5,17 @@ from __future__ import annotations
 import select
 import signal
 import socket
-import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from . import netlink
+from . import bait, netlink
 from .files import DECOY, FileWatch
+from .filter_calls import FilterCalls
 from .log import Log
 from .systemd import Endings, Requests
 from .xtables import Xtables
 
-# Flushing an empty firewall changes nothing, so the kernel would not announce it. No packet reaches these chains.
-BAIT = "".join(f"*{table}\n:HOOKCHECK - [0:0]\n-A HOOKCHECK -j RETURN\nCOMMIT\n" for table in ("filter", "nat"))
 STRAY_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 
 
@@ -32,19 +29,28 @@ def main(address: str, also: list[str]) -> None:
     _keep_out_of_the_way()
     is_throwaway = Path(DECOY).is_file()
     if is_throwaway:
-        with suppress(OSError):
-            subprocess.run(["iptables-restore", "--noflush"], input=BAIT.encode(), capture_output=True, check=False)
+        bait.lay()
     log = Log()
     requests, endings = Requests(log, is_throwaway), Endings(log)
     try:
         # A request comes before its consequences.
-        sources: list[Source] = [Xtables(log), requests, endings, *netlink.listen(log), FileWatch(log, also)]
+        sources: list[Source] = [FilterCalls(log)] if is_throwaway else []
+        sources += [Xtables(log), requests, endings, *netlink.listen(log), FileWatch(log, also)]
         with socket.socket(socket.AF_UNIX) as server:
             server.bind(f"\0{address}")
             server.listen()
-            while _follow(sources, server) and _answer(server, sources, log):
-                requests.renew()
-                endings.renew()
+            while _follow(sources, server):
+                with server.accept()[0] as client:
+                    question = client.recv(32)
+                    if question == b"stop":
+                        break
+                    # The answer lets the next step begin, so everything must be ready for that step first.
+                    requests.renew()
+                    endings.renew()
+                    for source in sources:
+                        source.read()
+                    if question.isdigit():
+                        client.sendall("".join([*log.since(int(question)), "end\n"]).encode())
     finally:
         requests.close()
 
@@ -69,13 +75,3 @@ def _follow(sources: list[Source], server: socket.socket) -> bool:
                 source.read()
         if sys.stdout.fileno() in ready or server.fileno() in ready:
             return sys.stdout.fileno() not in ready
-
-
-def _answer(server: socket.socket, sources: list[Source], log: Log) -> bool:
-    with server.accept()[0] as client:
-        question = client.recv(32)
-        for source in sources:
-            source.read()
-        if question.isdigit():
-            client.sendall("".join([*log.since(int(question)), "end\n"]).encode())
-    return question != b"stop"

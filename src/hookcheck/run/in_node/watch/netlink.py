@@ -101,8 +101,10 @@ def _routing(kind: int, sender: int, payload: bytes) -> str:
         return "" if is_side_effect else f"the link {_string(link.get(_LINK_NAME, b''))}"
     if kind in _ADDRESSES:
         address = _prefix(family, _attributes(payload[8:]).get(1), payload[1])
+        # The sysctl is read later than the message was sent, so it must not excuse an address that was added.
+        is_switched_off = kind == _ADDRESSES[1] and _lacks_ipv6(payload)
         is_automatic = family == socket.AF_INET6 and (
-            address.startswith(("::1/", "fe80:")) or not payload[2] & _PERMANENT or _lacks_ipv6(payload)
+            address.startswith(("::1/", "fe80:")) or not payload[2] & _PERMANENT or is_switched_off
         )
         return "" if is_automatic else f"the address {address}"
     if kind in _ROUTES:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 import signal
+import socket
+import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -51,7 +53,7 @@ class Requests:
         self._log = log
         self._may_hide_socket = may_hide_socket
         self._monitor: dbus.Monitor | None = None
-        self.renew()
+        self._connect()
         if not self._monitor:
             raise SystemExit("the node has no system bus to listen to: install dbus in its image")
 
@@ -59,6 +61,14 @@ class Requests:
         return self._monitor.socket.fileno() if self._monitor else -1
 
     def renew(self) -> None:
+        """Hears the step out, and listens for the next."""
+        if self._monitor:
+            self._follow(self._monitor.calls_until_now())
+        self._connect()
+        if not self._monitor and _is_up():
+            raise SystemExit("the system bus is gone")
+
+    def _connect(self) -> None:
         """A restart of the bus drops its monitors, and `daemon-reexec` makes the private socket again."""
         with suppress(OSError):
             self._monitor = self._monitor or dbus.Monitor(("org.freedesktop.systemd1", "org.freedesktop.login1"))
@@ -74,10 +84,16 @@ class Requests:
                 _HIDDEN_SOCKET.unlink()
 
     def read(self) -> None:
+        if self._monitor:
+            self._follow(self._monitor.calls())
+
+    def _follow(self, calls: Iterator[dbus.Call]) -> None:
         try:
-            for call in self._monitor.calls() if self._monitor else ():
+            for call in calls:
                 with suppress(LookupError, TypeError, ValueError):  # systemd refuses a malformed call, too.
                     self._hear(call)
+        except socket.timeout:  # noqa: UP041 (not yet a TimeoutError in Python 3.8)
+            raise SystemExit("the system bus does not answer") from None
         except OSError:
             self.close()
 
@@ -95,6 +111,12 @@ class Requests:
                     self._log.add("reboot", "machine", final=not _COMES_BACK.search(unit))
                 else:
                     self._log.add(verb, "unit", unit)
+
+
+def _is_up() -> bool:
+    """As opposed to shutting down, which ends the bus."""
+    state = subprocess.run(["systemctl", "is-system-running"], capture_output=True, check=False).stdout
+    return state.strip() in (b"running", b"degraded")
 
 
 def _requests(call: dbus.Call) -> Iterator[tuple[str, str]]:
@@ -134,7 +156,9 @@ class Endings:
 
     def renew(self) -> None:
         """Only what runs between steps counts: a unit that a step starts may well end by itself."""
-        self._running = {link.name for link in Path(_RECORDS).iterdir() if link.name.startswith(_INVOCATION)}
+        running = {link.name for link in Path(_RECORDS).iterdir() if link.name.startswith(_INVOCATION)}
+        self.read()  # After the listing, or a unit that ends in between would be in neither.
+        self._running = running
 
     def read(self) -> None:
         for _, path in self._inotify.events():

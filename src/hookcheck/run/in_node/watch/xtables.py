@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import inotify, netlink
+from .filter_calls import REAL_PROGRAMS
 from .log import Log
 
 _PROGRAMS = ("xtables-legacy-multi", "xtables-multi", "ipset")
@@ -30,7 +31,7 @@ class Xtables:
         self._log = log
         self._inotify = inotify.Inotify()
         for program in _PROGRAMS:
-            for directory in ("/sbin", "/usr/sbin"):
+            for directory in ("/sbin", "/usr/sbin", REAL_PROGRAMS):
                 self._inotify.watch(f"{directory}/{program}", inotify.OPEN | inotify.CLOSE_NOWRITE)
         self._libc = ctypes.CDLL(None, use_errno=True)
         self._legacy_has_run = False

@@ -7,7 +7,8 @@ from pathlib import Path
 from hookcheck.run.in_node import watch
 
 _PYTHON = ("python3", "-ISB", "-c")
-_MODULES = ("log", "inotify", "netlink", "xtables", "dbus", "systemd", "files", "main")  # Each after what it imports.
+# Each after what it imports.
+_MODULES = ("log", "inotify", "bait", "netlink", "filter_calls", "xtables", "dbus", "systemd", "files", "main")
 _LOAD = """
 import sys
 sys.modules["watch"] = type(sys)("watch")

@@ -87,7 +87,10 @@ class Watcher:
     def _remains(self) -> list[bytes]:
         """The whole lines that the watcher printed and was never asked for."""
         self._thread.join(0 if self.fault else _SHUTDOWN_SECONDS)
-        if not self._ended or self._ended.truncated:
+        if not self._ended:
+            return []
+        if self._ended.truncated:
+            self.fault = self.fault or "the watcher ended, and had seen more than could be kept"
             return []
         return self._ended.stdout.split(b"\n")[self._lines_read : -1]
 
