@@ -187,8 +187,10 @@ def test_each_operation_trips_its_own_rule_and_no_other(attempt, number):
 
 def test_nothing_depends_on_when_the_watcher_runs(worst_timing, attempt):
     attempt("touch /run/hookcheck/halt")
+    blamed = {script: message for script in HARMLESS if (message := attempt(BEHIND_ITS_BACK + script))}
     messages = {script: attempt(BEHIND_ITS_BACK + script) for script in LATE}
     attempt(BEHIND_ITS_BACK + "rm /run/hookcheck/halt")
+    assert blamed == {}
     assert {script: message for script, message in messages.items() if LATE[script] not in message} == {}
 
 

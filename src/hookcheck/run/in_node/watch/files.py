@@ -6,12 +6,14 @@ import json
 import os
 import re
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from . import inotify
 from .log import Log
 
 DECOY = "/dev/hookcheck-disk"
+PACKAGE_LISTS = "/var/lib/dpkg/info"
 MAX_TEXT = 256 * 1024
 CHANGES = (
     inotify.MODIFY | inotify.ATTRIB | inotify.CLOSE_WRITE
@@ -36,6 +38,8 @@ class FileWatch:
         self._also = also
         self._inotify = inotify.Inotify()
         self._texts: dict[str, str] = {}
+        self._found_late: set[str] = set()
+        self._last_unpacking = _stamp(PACKAGE_LISTS)
         self._decoy = _stamp(DECOY)
         self._inotify.watch("/dev", CHANGES)
         self._descend("/", is_new=False)
@@ -60,6 +64,14 @@ class FileWatch:
             elif (text := _text(path)) and (news := self._news(path, text)):
                 self._report("write", path, news)
 
+    def add_missed_drafts(self) -> None:
+        """A package's file is known by dpkg's draft of it, which in a new directory may be gone before it is seen."""
+        late, self._found_late = self._found_late, set()
+        since, self._last_unpacking = self._last_unpacking, _stamp(PACKAGE_LISTS)
+        if late and since != self._last_unpacking:
+            for path in sorted(late & _unpacked(since)):
+                self._report("create", f"{path}.dpkg-new")
+
     def _is_watched(self, path: str) -> bool:
         if any(f"{path}/".startswith(f"{tree}/") or tree.startswith(f"{path}/") for tree in self._also):
             return not path.startswith(("/proc", "/sys"))
@@ -79,6 +91,7 @@ class FileWatch:
             elif not self._is_watched(path):
                 continue
             elif is_new:
+                self._found_late.add(path)
                 self._appear(path, is_directory, is_new=True)
             else:
                 self._descend(path, is_new=False)
@@ -110,6 +123,15 @@ class FileWatch:
         if text:
             self._texts[path] = text
         return "\n".join(sorted(_settings(old) ^ _settings(text))) or None
+
+
+def _unpacked(since: int) -> set[str]:
+    paths: list[str] = []
+    for listing in Path(PACKAGE_LISTS).glob("*.list"):
+        if _stamp(str(listing)) > since:
+            with suppress(OSError):
+                paths += os.fsdecode(listing.read_bytes()).splitlines()
+    return {f"/usr{path}" if path.startswith("/lib/") else path for path in paths} | set(paths)
 
 
 def _settings(text: str) -> set[str]:

@@ -35,7 +35,8 @@ def main(address: str, also: list[str]) -> None:
     try:
         # A request comes before its consequences.
         sources: list[Source] = [FilterCalls(log)] if is_throwaway else []
-        sources += [Xtables(log), requests, endings, *netlink.listen(log), FileWatch(log, also)]
+        files = FileWatch(log, also)
+        sources += [Xtables(log), requests, endings, *netlink.listen(log), files]
         with socket.socket(socket.AF_UNIX) as server:
             server.bind(f"\0{address}")
             server.listen()
@@ -49,6 +50,7 @@ def main(address: str, also: list[str]) -> None:
                     endings.renew()
                     for source in sources:
                         source.read()
+                    files.add_missed_drafts()
                     if question.isdigit():
                         client.sendall("".join([*log.since(int(question)), "end\n"]).encode())
     finally:
