@@ -70,7 +70,7 @@ class Hosts:
         except HookcheckError as error:
             raise pytest.fail.Exception(harmless(f"hookcheck_host: {error}"), pytrace=False) from None
         test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on {target}"))
-        test.user_properties.extend((STAND_IN, phrase) for phrase in node.stand_ins)
+        test.user_properties.extend((STAND_IN, str(phrase)) for phrase in node.stand_ins)
         backend = NodeBackend(node, target, self._seconds)
         host = Host(backend)
         backend.set_host(host)
@@ -86,7 +86,7 @@ class Hosts:
             raise pytest.fail.Exception(harmless(f"hookcheck_cluster: {error}"), pytrace=False) from None
         assert testbed.cluster
         test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on the cluster"))
-        test.user_properties.extend((STAND_IN, phrase) for phrase in testbed.stand_ins)
+        test.user_properties.extend((STAND_IN, str(phrase)) for phrase in testbed.stand_ins)
         return testbed.cluster.client
 
     def _testbed(self, bundle: Bundle, case: Case) -> Testbed:

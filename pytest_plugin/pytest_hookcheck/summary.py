@@ -8,11 +8,17 @@ from textwrap import indent
 
 import pytest
 
+from hookcheck.model.stand_in import conditions
 from hookcheck.model.verdict import CheckResult
+from hookcheck.run.report.results import briefly
 
 WARNING = "hookcheck-warning"
 NOTE = "hookcheck-note"
 STAND_IN = "hookcheck-stand-in"
+TOUCHED = "hookcheck-touched"
+CONDITION = "hookcheck-condition"
+CHANGED_NOTHING = "hookcheck-changed-nothing"
+STOPPED = "hookcheck-stopped"
 KEPT = "hookcheck-kept"
 HOST = "hookcheck-host"
 RAN = "hookcheck-case"  # The case whose run this item reports on.
@@ -26,7 +32,13 @@ def properties(verdict: CheckResult) -> Iterator[tuple[str, str]]:
         yield RAN, verdict.run.case
         yield from ((UNREACHED, place) for place in verdict.run.unreached)
         yield from ((KEPT, command) for command in verdict.run.kept)
-    yield from ((STAND_IN, phrase) for phrase in verdict.stand_ins)
+        if verdict.run.stopped:
+            yield STOPPED, "true"
+    if verdict.changed_nothing:
+        yield CHANGED_NOTHING, "true"
+    yield from ((TOUCHED, str(phrase)) for phrase in verdict.touched)
+    yield from ((CONDITION, str(phrase)) for phrase in conditions(verdict.stand_ins))
+    yield from ((STAND_IN, str(phrase)) for phrase in verdict.stand_ins)
 
 
 class Summary:
@@ -36,6 +48,15 @@ class Summary:
         self._stand_ins: dict[str, None] = {}
         self._kept: list[str] = []
         self._unreached: dict[str, dict[str, list[str]]] = {}  # By bundle, then by case.
+        self._stopped: set[str] = set()  # The bundles of which a case failed in apply.
+        self._touched: set[tuple[str, str, str]] = set()  # Each is told once for a bundle's case.
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        is_idle = any(label == CHANGED_NOTHING for label, _ in getattr(report, "user_properties", ()))
+        return (
+            ("passed", ".", "PASSED (changed nothing)") if is_idle and report.passed and report.when == "call" else None
+        )
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when != "call":
@@ -44,11 +65,19 @@ class Summary:
         remarks = [(label, text) for label, text in told if label in (WARNING, NOTE)]
         if report.skipped and "hookcheck" in report.keywords and isinstance(report.longrepr, tuple):
             remarks.append((NOTE, report.longrepr[2].removeprefix("Skipped: ")))
+        bundle, _, item = report.nodeid.partition("::")
+        for touch in ((bundle, item.partition("[")[2], text) for label, text in told if label == TOUCHED):
+            if touch not in self._touched:
+                self._touched.add(touch)
+                remarks.append((STAND_IN, touch[2]))
         if remarks:
             self._remarks[report.nodeid] = remarks
-        self._stand_ins |= {text: None for label, text in told if label == STAND_IN}
+        # What one of the project's own tests touches cannot be told.
+        general = STAND_IN if HOST in dict(told) else CONDITION
+        self._stand_ins |= {text: None for label, text in told if label == general}
+        if STOPPED in dict(told):
+            self._stopped.add(bundle)
         if case := dict(told).get(RAN):
-            bundle = report.nodeid.partition("::")[0]
             self._unreached.setdefault(bundle, {})[case] = [text for label, text in told if label == UNREACHED]
             self._kept += [f"{bundle}[{case}]: {text}" for label, text in told if label == KEPT]
 
@@ -76,4 +105,5 @@ class Summary:
         for bundle, cases in sorted(self._unreached.items()):
             first, *others = cases.values()
             heading = f"Steps of {bundle} that no case reached (run: {', '.join(sorted(cases))}):"
-            yield heading, [place for place in first if all(place in other for other in others)]
+            places = [place for place in first if all(place in other for other in others)]
+            yield heading, briefly(places) if bundle in self._stopped else places

@@ -126,9 +126,10 @@ def test_a_rescued_failure_is_a_warning():
     assert (verdict.outcome, verdict.warnings) == ("passed", ('task "Work" (m/main.yaml:7) failed, and was rescued',))
 
 
-def test_a_failure_for_want_of_a_network_says_so():
-    failed = round_of(Purpose.APPLY, task(Status.FAILED, detail="Network is unreachable"), failure="failed")
-    assert "a node has none" in apply.judge(context(), Trace((failed,))).message
+def test_an_ignored_failure_gives_its_reason():
+    ignored = task(Status.IGNORED, detail="no such group\nexit status 6")
+    [warning] = apply.judge(context(), Trace((round_of(Purpose.APPLY, ignored),))).warnings
+    assert warning.endswith("failed, and was ignored: no such group; exit status 6")
 
 
 def test_a_second_run_that_was_not_observed_fails():
@@ -158,7 +159,6 @@ def test_a_failed_script_is_named_with_its_target_and_output():
         "a.sh (scripts.yaml:4) exited with 127, on worker in the scenario join",
         "  begun",
         "  sh: 2: crictl: not found",
-        "If real nodes have that command, give it to the case with `prepare`.",
     ]
 
 

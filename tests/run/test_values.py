@@ -57,3 +57,34 @@ def test_other_documents_are_not_fetched(tmp_path):
 def test_values_are_shown_as_toml():
     given = {"net.core": {"list": [1, 'a "b"', True], "empty": {}}}
     assert tomllib.loads(f"values = {values.as_toml(given)}") == {"values": given}
+
+
+def optional(**properties):
+    return {"type": "object", "properties": properties}
+
+
+@pytest.mark.parametrize(
+    ("schema", "expected"),
+    [
+        (optional(port={"default": 80, "examples": [8080]}, name={"type": "string"}), {"port": 8080}),
+        (optional(hosts={"default": [], "items": {"examples": ["a"]}}), {"hosts": ["a"]}),
+        (optional(enabled={"type": "boolean", "default": False}), {"enabled": True}),
+        (optional(state={"examples": ["absent", "present"]}, cleanupBefore={"default": True}), {"state": "present"}),
+        (optional(disable_swap={"default": True}, disabled={"examples": [True]}), {"disable_swap": True}),
+        (
+            requiring(state={"enum": ["absent", "present"]}, purge={"type": "boolean"}),
+            {"state": "present", "purge": False},
+        ),
+        (
+            optional(log={**optional(on={"const": 1}, to={"default": "x"}), "required": ["on"]}),
+            {"log": {"on": 1, "to": "x"}},
+        ),
+        ({**optional(a={"default": 1}, b={"default": 2}), "not": {"required": ["a", "b"]}}, {"a": 1}),
+        (optional(a={"type": "integer", "default": "x"}, b={"default": 2}), {"b": 2}),
+        ({**optional(url={"type": "string"}), "examples": [{"url": "x"}]}, {"url": "x"}),
+        (optional(options=optional(a={"const": "1"}, b={"const": "2"})), {"options": {"a": "1"}}),
+        (optional(reset={"const": True}, child={"$ref": "#"}), {}),
+    ],
+)
+def test_adds_what_the_schema_suggests_and_never_what_undoes_the_work(schema, expected):
+    assert values.enrich(Schema(schema), values.derive(Schema(schema))) == expected

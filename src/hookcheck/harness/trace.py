@@ -1,6 +1,6 @@
 """What happened when one case was run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
@@ -83,6 +83,8 @@ class StepRun:
     secrets: tuple[str, ...] = field(default=(), repr=False, metadata=_INTERNAL)
     # The allowed reboots that were carried out. Each has the `started` of the task that it came in or after.
     reboots: tuple[TaskRun, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)
+    journal: str = field(default="", kw_only=True, metadata=_INTERNAL)  # Of the units that its failure names.
+    cause: str = field(default="", kw_only=True, metadata=_INTERNAL)  # What the node lacks, if that is why it failed.
 
 
 def with_reboots(run: StepRun) -> list[TaskRun]:
@@ -128,6 +130,8 @@ class Round:
     warnings: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)  # Of a reboot.
     # Of a recorded round, its steps. Of an interrupted one, the step after which it was stopped.
     stops: tuple[Stop, ...] = field(default=(), kw_only=True, repr=False, metadata=_INTERNAL)
+    touched: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)  # Stand-ins.
+    journal: str = field(default="", kw_only=True, repr=False, metadata=_INTERNAL)  # The end of what its nodes logged.
 
     @property
     def succeeded(self) -> bool:
@@ -144,7 +148,7 @@ class Trace:
     answers: tuple[Mapping[str, Completed], ...] = ()  # One for each `Query` of a check, by the machine's name.
     examined: tuple[object, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)  # One for each `Examine`.
     stand_ins: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)
-    derived_values: str = field(default="", kw_only=True, metadata=_INTERNAL)  # As TOML, if the case gave none.
+    derived_values: str = field(default="", kw_only=True, metadata=_INTERNAL)  # Which, if the case gave none.
     # Why forbidden operations may have gone unseen.
     unwatched: str = field(default="", kw_only=True, metadata=_INTERNAL)
     # Why some rounds that the check asked for could not be played.
@@ -156,3 +160,10 @@ class Trace:
 
     def of(self, purpose: Purpose) -> tuple[Round, ...]:
         return tuple(round_ for round_ in self.rounds if round_.purpose is purpose)
+
+
+def changed_nothing(rounds: Sequence[Round]) -> bool:
+    """Whether hooks ran and succeeded, and neither the state nor the watcher shows anything for it."""
+    runs = [run for round_ in rounds for run in round_.steps]
+    is_still = all(round_.succeeded and not round_.changes for round_ in rounds)
+    return bool(runs) and is_still and not any(run.observed for run in runs)

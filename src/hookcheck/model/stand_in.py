@@ -14,16 +14,26 @@ class StandIn(str):
     - `subjects` are globs over `KIND:NAME` of what a round changed, such as `file:/boot/*` or `sysctl:vm.*`.
     - `mark` is the line that its program appends to `USE_LOG`.
     - `words` is a regular expression for what is only read. It is sought in the source of the steps that ran.
+
+    One that is `general` can be touched without a sign, so it also stays among the general conditions.
     """
 
     subjects: tuple[str, ...]
     mark: str
     words: str
+    general: bool
 
-    def __new__(cls, phrase: str, *, subjects: Iterable[str] = (), mark: str = "", words: str = "") -> Self:
+    def __new__(
+        cls, phrase: str, *, subjects: Iterable[str] = (), mark: str = "", words: str = "", general: bool = False
+    ) -> Self:
         self = super().__new__(cls, phrase)
-        self.subjects, self.mark, self.words = tuple(subjects), mark, words
+        self.subjects, self.mark, self.words, self.general = tuple(subjects), mark, words, general
         return self
+
+
+def conditions(stand_ins: Iterable[str]) -> tuple[str, ...]:
+    """Those of which it cannot be told that a step left them alone."""
+    return tuple(each for each in stand_ins if not isinstance(each, StandIn) or each.general)
 
 
 def marking(mark: str) -> str:

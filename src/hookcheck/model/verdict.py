@@ -24,6 +24,7 @@ class RunSummary:
     unreached: tuple[str, ...] = ()  # The places of the tasks and scripts that did not run.
     kept: tuple[str, ...] = ()  # The commands that enter the nodes that were kept.
     rounds: tuple["RoundRecord", ...] = ()
+    stopped: bool = False  # apply failed, so `unreached` says little.
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,8 @@ class CheckResult:
     stand_ins: tuple[str, ...] = ()
     log: str = ""
     run: RunSummary | None = field(default=None, kw_only=True, metadata=_INTERNAL)
+    touched: tuple[str, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)  # By the rounds that it judged.
+    changed_nothing: bool = field(default=False, kw_only=True, metadata=_INTERNAL)  # Of a pass.
 
     @classmethod
     def of(cls, failure: str, warnings: tuple[str, ...] = (), log: str = "") -> "CheckResult":

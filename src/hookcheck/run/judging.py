@@ -1,12 +1,12 @@
 """From the run of a case to the verdict of one of its checks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hookcheck.checking import Check, CheckContext
-from hookcheck.harness.trace import Purpose, Trace
+from hookcheck.harness.trace import Purpose, Round, Trace, changed_nothing
 from hookcheck.model.errors import PluginError
-from hookcheck.model.verdict import CheckResult
+from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks.wording import Wording, headline
 from hookcheck.run.report.masking import Mask
 
@@ -29,6 +29,10 @@ class CaseRun:
             error.cause, error.remedy = mask.text(error.cause), mask.text(error.remedy)
             raise
 
+    def told_with(self, derived_values: str) -> "CaseRun":
+        shares = {name: replace(share, derived_values=derived_values) for name, share in self.shares.items()}
+        return replace(self, trace=replace(self.trace, derived_values=derived_values), shares=shares)
+
     def _judge(self, check: Check, context: CheckContext) -> CheckResult:
         if check.name in self.faults:
             raise self.faults[check.name]
@@ -36,7 +40,18 @@ class CaseRun:
             return CheckResult.skipped(self.unserved[check.name])
         trace = self.trace if check.sees_all_rounds else self.shares.get(check.name, self.trace)
         stopped = None if check.judges_failures else _stopped(trace, Wording(context.project.cwd))
-        return stopped or check.judge(context, trace)
+        verdict = stopped or check.judge(context, trace)
+        if verdict.outcome is CheckStatus.SKIPPED:
+            return verdict
+        return replace(
+            verdict,
+            touched=tuple(dict.fromkeys(phrase for round_ in trace.rounds for phrase in round_.touched)),
+            changed_nothing=verdict.outcome is CheckStatus.PASSED and changed_nothing(_of_hooks(trace)),
+        )
+
+
+def _of_hooks(trace: Trace) -> list[Round]:
+    return [round_ for round_ in trace.rounds if round_.purpose is not Purpose.REBOOT]
 
 
 def _stopped(trace: Trace, wording: Wording) -> CheckResult | None:

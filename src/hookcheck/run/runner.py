@@ -8,7 +8,7 @@ from functools import partial
 from hookcheck.checking import Check, CheckContext
 from hookcheck.drivers.options import read_options
 from hookcheck.harness.platform import Platform
-from hookcheck.harness.trace import Purpose, Round, Trace
+from hookcheck.harness.trace import Purpose, Round, Trace, changed_nothing
 from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.node import Capability, Driver, NodeSpec, capabilities_of
@@ -41,11 +41,27 @@ class Runner:
     def run(self, context: CheckContext, checks: Iterable[Check]) -> CaseRun:
         """Raises `HookcheckError` if the case cannot be tried at all. What the bundle does wrong is in the trace."""
         try:
-            return self._run(context, checks)
+            return self._run_to_effect(context, list(checks))
         except HookcheckError as error:
             mask = Mask(context.case.secret_values)
             error.cause, error.remedy = mask.text(error.cause), mask.text(error.remedy)
             raise
+
+    def _run_to_effect(self, context: CheckContext, checks: Sequence[Check]) -> CaseRun:
+        """If derived values change nothing, the case is run anew with what the schema suggests."""
+        if refusal := values.reset_refusal(context.bundle, context.case):
+            told = f"{self.project.display(context.bundle.path)}[{context.case.name}]: {refusal}"
+            self.options.progress(Mask(context.case.secret_values).text(" ".join(told.split())))
+        least = self._run(context, checks)
+        is_idle = self.driver.throwaway and not least.trace.kept and changed_nothing(least.trace.of(Purpose.APPLY))
+        if not is_idle or not (case := values.fuller(context.bundle, context.case)):
+            return least
+        run, suggested = self._run(replace(context, case=case), checks), values.as_toml(case.values)
+        if any(step.cause for round_ in run.trace.of(Purpose.APPLY) for step in round_.steps):
+            return least.told_with(
+                f"{least.trace.derived_values}. Those that the schema suggests need what the node lacks: {suggested}"
+            )
+        return run.told_with(f"what the schema suggests, as the least valid ones changed nothing: {suggested}")
 
     def _run(self, context: CheckContext, checks: Iterable[Check]) -> CaseRun:
         bundle, case, platform = context.bundle, context.case, context.platform
@@ -117,6 +133,8 @@ class Runner:
         with ExitStack() as stack:
             testbed = self._testbed(platform, context, stack, self._lease(platform, stack))
             round_ = testbed.play(Purpose.APPLY, platform.schedule()[0][1], chosen)
+            if self.driver.throwaway and changed_nothing([round_]) and (fuller := values.fuller(context.bundle, case)):
+                round_ = testbed.play(Purpose.APPLY, platform.schedule()[0][1], self._admit(platform, fuller)[0])
             if not round_.succeeded:
                 [masked], secrets = conceal([round_], [case.secret_values, testbed.secret_data])
                 raise HookcheckError(Mask(secrets).text(f"apply failed: {Wording(self.project.cwd).failure(masked)}"))

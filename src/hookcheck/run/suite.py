@@ -17,6 +17,7 @@ from hookcheck.model.node import Capability
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import CheckResult
 from hookcheck.plugins import Plugins
+from hookcheck.run.cases import values
 from hookcheck.run.cases.selection import pick
 from hookcheck.run.checks.services import Services
 from hookcheck.run.checks.wording import Wording
@@ -27,6 +28,7 @@ from hookcheck.run.nodes import real_machine
 from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.options import RunOptions
 from hookcheck.run.platforms import is_run, platform_for
+from hookcheck.run.report.masking import Mask
 from hookcheck.run.report.summary import summarise
 from hookcheck.run.requested import requested
 from hookcheck.run.runner import Runner
@@ -104,6 +106,8 @@ class Suite:
         """A case is run once, for whichever of its checks asks first."""
         if check.name in case.skip:
             return CheckResult.skipped(f"the case leaves it out: {case.skip[check.name]}")
+        if check.name == "reset" and (refusal := values.reset_refusal(bundle, case)):
+            return CheckResult.of(Mask(case.secret_values).text(f"on reset, {refusal}"))
         key = (bundle.path, case.name)
         if key not in self._runs:
             try:

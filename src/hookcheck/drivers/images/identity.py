@@ -5,9 +5,11 @@ import uuid
 
 from hookcheck.model.errors import UsageError
 from hookcheck.model.node import NodeSpec
+from hookcheck.model.stand_in import StandIn
 
 _UBUNTU = {"ubuntu/focal": "20.04", "ubuntu/jammy": "22.04", "ubuntu/noble": "24.04"}
 _NATIVE = "debian/bookworm"
+_READS_RELEASE = r"ansible_(?:facts\W+)?(?:distribution|lsb)|os-release|lsb[-_]release"
 
 
 def identity_files(spec: NodeSpec) -> dict[str, str]:
@@ -25,7 +27,8 @@ def identity_files(spec: NodeSpec) -> dict[str, str]:
 
 def release_stand_ins(spec: NodeSpec) -> tuple[str, ...]:
     version = _UBUNTU.get(spec.release or _NATIVE)
-    return (f"Ubuntu {version}'s release facts, over Debian 12's packages",) if version else ()
+    phrase = f"Ubuntu {version}'s release facts, over Debian 12's packages"
+    return (StandIn(phrase, words=_READS_RELEASE, general=True),) if version else ()
 
 
 def _release_files(release: str) -> dict[str, str]:

@@ -19,12 +19,27 @@ from hookcheck.drivers.sandbox.node import SandboxNode
 from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.model.maintenance import Diagnosis
 from hookcheck.model.node import Capability, NodeSpec, Progress
+from hookcheck.model.stand_in import StandIn
 
-_IDLE_UNITS = "the containerd, kubelet and docker units, which run but do nothing"
+_IDLE_UNITS = StandIn(
+    "the containerd, kubelet and docker units, which run but do nothing",
+    subjects=[
+        f"{kind}{name}.service*" for kind in ("unit:", "file:*/system/") for name in ("containerd", "kubelet", "docker")
+    ],
+    words=r"(?<![\w/.-])(?:containerd|kubelet|dockerd?)(?:\.service)?(?![\w/.-])",
+)
 _STAND_INS = (
-    "the disk /dev/hookcheck-disk, a sparse file",
-    "host-wide sysctls, which keep their values but do not reach the kernel",
-    "grub-probe and the kernel in /boot, under the real update-grub",
+    StandIn("the disk /dev/hookcheck-disk, a sparse file", subjects=["*:/dev/hookcheck-disk"], words="hookcheck-disk"),
+    StandIn(
+        "host-wide sysctls, which keep their values but do not reach the kernel",
+        subjects=[f"sysctl:{group}.*" for group in ("fs", "kernel", "vm", "net.core", "net.netfilter")],
+        words=r"\b(?:fs|kernel|vm|net[./]core)[./]\w+_",
+    ),
+    StandIn(
+        "grub-probe and the kernel in /boot, under the real update-grub",
+        subjects=["file:/boot/grub/*"],
+        words=r"update-grub|grub-(?:mkconfig|probe)|/boot/vmlinuz",
+    ),
 )
 _FETCH_LISTS = "! command -v apt-get || apt-get update -qq --error-on=any -o Acquire::Languages=none"
 

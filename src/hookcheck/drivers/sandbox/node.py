@@ -12,6 +12,7 @@ from pathlib import Path
 
 from hookcheck.drivers.process import ROOT_ENVIRONMENT, execute, system_env
 from hookcheck.drivers.sandbox import booting
+from hookcheck.drivers.sandbox.gauge import Gauge
 from hookcheck.drivers.sandbox.host import NAMESPACES
 from hookcheck.drivers.sandbox.keeper.cgroups import INNER
 from hookcheck.drivers.sandbox.node_config import NodeConfig
@@ -83,6 +84,7 @@ class SandboxNode:
         self._keeper = keeper
         self._overlay = overlay
         self._serial = itertools.count(1)
+        self._gauge = Gauge(config.bounds, cgroups, overlay.upper)
 
     def attach(self, init: int) -> None:
         """Commands go to the namespaces of this process from now on, if they prove to be isolated."""
@@ -144,6 +146,9 @@ class SandboxNode:
             (self._cgroup.parent / "cgroup.procs").write_text(str(nsenter))
         (cgroup / "cgroup.kill").write_text("1")
         os.kill(nsenter, signal.SIGCONT)
+
+    def bounds_reached(self) -> Mapping[str, int]:
+        return self._gauge.reached()
 
     def put(self, source: Path, destination: str) -> None:
         put(self, source, destination)

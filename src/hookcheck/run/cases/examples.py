@@ -4,9 +4,10 @@ This proposes and the validator decides, so keywords that only forbid (`not`, `p
 """
 
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import Any
 
+from hookcheck.run.cases import switches
 from hookcheck.syntax.references import pointed_at
 
 _MAX_DEPTH = 16
@@ -102,3 +103,52 @@ def _merge(*shapes: _Shape) -> _Shape:
         merged["required"] += shape.get("required", ())
         merged.update({key: value for key, value in shape.items() if key not in ("properties", "required")})
     return {key: value for key, value in merged.items() if value or key not in ("properties", "required")}
+
+
+class Suggestions(Candidates):
+    """What a schema suggests for its optional keys too, apart from what switches the work off or undoes it.
+
+    That is its examples and defaults. With `sparing`, it is instead one value that a `const`, an `enum` or a `minimum`
+    spells out.
+    """
+
+    def __init__(self, document: object, *, sparing: bool = False) -> None:
+        super().__init__(document)
+        self._sparing = sparing
+
+    def additions(self) -> Iterator[dict[str, Any]]:
+        """Keys to lay over the least values. The fuller come first."""
+        return (each for each in self._suggested(self._document, "", 0) if isinstance(each, dict))
+
+    def _suggested(self, schema: object, key: str, depth: int) -> Iterator[object]:
+        for shape in self._shapes(schema, depth):
+            for value in chain(self._spelt_out(shape, key), self._composed(shape, depth + 1)):
+                if value not in (None, "", [], {}) and value is not False and not switches.is_off(value, key):
+                    yield value
+
+    def _spelt_out(self, shape: _Shape, key: str) -> Iterator[object]:
+        if self._sparing:
+            spelt = (shape.get("const"), *shape.get("enum", ()), shape.get("minimum"))
+            yield from (value for value in spelt if not isinstance(value, bool))
+            return
+        yield from shape.get("examples", ())
+        yield shape.get("default")
+        if shape.get("type") == "boolean" and switches.is_switch(key):
+            yield True
+
+    def _composed(self, shape: _Shape, depth: int) -> Iterator[object]:
+        if "items" in shape:
+            yield from ([item] for item in islice(self._suggested(shape["items"], "", depth), _MAX_CHOICES))
+        choices = {
+            key: values
+            for key, schema in shape.get("properties", {}).items()
+            if (values := list(islice(self._suggested(schema, key, depth), _MAX_CHOICES)))
+        }
+        if not choices:
+            return
+        is_top = depth == 1  # There the least values have the required keys.
+        candidates = () if is_top else islice(self._objects(shape, depth), _MAX_CHOICES)
+        required = next((each for each in candidates if isinstance(each, dict) and not switches.is_off(each)), {})
+        if not self._sparing:
+            yield {**required, **{key: values[0] for key, values in choices.items()}}
+        yield from ({**required, key: value} for key, values in choices.items() for value in values)

@@ -10,7 +10,7 @@ from hookcheck.model.bundle import Bundle, Schema
 from hookcheck.model.errors import HookcheckError
 from hookcheck.project import Project
 from hookcheck.run.cases.examples import Candidates
-from hookcheck.run.cases.values import as_toml, derive
+from hookcheck.run.cases.values import as_toml, derive, enrich
 from hookcheck.run.platforms import is_run
 
 _HEADER = """\
@@ -89,6 +89,8 @@ def _from_schema(schema: Schema) -> tuple[tuple[str, ...], str]:
     if values is None:
         outline = _setting("values", next(iter(Candidates(schema.document, placeholders=True)), {})) or "values = {}"
         return ("# The schema suggests no valid values. Fill these in:", f"# {outline}"), "needs `values` to be run"
+    if (fuller := enrich(schema, values)) != values and (line := _setting("values", fuller)):
+        return ("# From the schema's examples and defaults. Values that you really use prove more.", line), ""
     if values and (line := _setting("values", values)):
         return ("# The least that the schema accepts. Values that you really use prove more.", line), ""
     properties = schema.document.get("properties") if isinstance(schema.document, dict) else None

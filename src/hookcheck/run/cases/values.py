@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,8 @@ from hookcheck.model.bundle import Bundle, Schema
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.limits import LimitError
 from hookcheck.model.settings import Case
-from hookcheck.run.cases.examples import Candidates
+from hookcheck.run.cases import switches
+from hookcheck.run.cases.examples import Candidates, Suggestions
 from hookcheck.syntax.references import refuse_to_fetch
 
 _MAX_CANDIDATES = 500
@@ -39,10 +41,11 @@ def for_case(bundle: Bundle, case: Case, directory: Path) -> Mapping[str, object
 
 
 def describe_derived(bundle: Bundle, case: Case, chosen: Mapping[str, object]) -> str:
-    """The values that came from the schema, as TOML. Empty if the case gave its own, or there is no schema."""
+    """Names the values that came from the schema. Empty if the case gave its own, or there is no schema."""
     if case.values is not None or bundle.values_schema is None:
         return ""
-    return as_toml({key: value for key, value in chosen.items() if key not in (case.secret_values or {})})
+    shown = {key: value for key, value in chosen.items() if key not in (case.secret_values or {})}
+    return f"the least valid ones: {as_toml(shown)}"
 
 
 def with_secrets(values: Mapping[str, object], case: Case) -> Mapping[str, object]:
@@ -54,7 +57,39 @@ def derive(schema: Schema, given: Mapping[str, object] | None = None) -> Mapping
     validator = _validator(schema)
     candidates = [{}, *islice(Candidates(schema.document), _MAX_CANDIDATES)]
     completed = ({**values, **as_json(given or {})} for values in candidates if isinstance(values, dict))
-    return min(filter(validator.is_valid, completed), key=len, default=None)
+    return min(filter(validator.is_valid, completed), key=lambda each: (switches.is_off(each), len(each)), default=None)
+
+
+def enrich(schema: Schema, least: Mapping[str, object]) -> Mapping[str, object]:
+    """`least` with what the schema suggests for its other keys, as far as it accepts them together."""
+    validator = _validator(schema)
+    for sparing in (False, True):
+        added: dict[str, Any] = {}
+        for addition in islice(Suggestions(schema.document, sparing=sparing).additions(), _MAX_CANDIDATES):
+            tried = {**addition, **added}
+            if validator.is_valid({**least, **tried}) and {**least, **tried} != least:
+                added = tried
+                if sparing:
+                    break
+        if added:
+            return {**least, **added}
+    return least
+
+
+def fuller(bundle: Bundle, case: Case) -> Case | None:
+    """The case with values to try if the least ones change nothing. None if it has its own, or there are no others."""
+    schema = bundle.values_schema
+    if case.values is not None or schema is None or (least := derive(schema, case.secret_values)) is None:
+        return None
+    secret = case.secret_values or {}
+    before, after = ({k: v for k, v in each.items() if k not in secret} for each in (least, enrich(schema, least)))
+    if after == before or refusal(schema, with_secrets(after, case), "values"):
+        return None
+    return replace(case, values=after)
+
+
+def reset_refusal(bundle: Bundle, case: Case) -> str:
+    return "" if case.reset is None else refusal(bundle.values_schema, with_secrets(case.reset, case), "reset")
 
 
 def refusal(schema: Schema | None, values: Mapping[str, object], label: str) -> str:

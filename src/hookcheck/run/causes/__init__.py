@@ -5,10 +5,17 @@ A cause is a function from a `Failure` to its explanation, which is empty unless
 
 from collections.abc import Callable
 
+from hookcheck.run.causes import bounds, commands, network, privileges
 from hookcheck.run.causes.failure import Failure
 
 # The first that has something to say is told, so the more specific come first.
-_CAUSES: tuple[Callable[[Failure], str], ...] = ()
+_CAUSES: tuple[Callable[[Failure], str], ...] = (
+    bounds.explain,
+    network.explain,
+    commands.explain,
+    privileges.explain_devices,
+    privileges.explain_refusal,
+)
 
 
 def explain(failure: Failure) -> str:

@@ -1,10 +1,17 @@
 """A step that has just failed, as a cause gets to see it."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from hookcheck.harness.trace import StepRun
+from hookcheck.model.bundle import Program, ShellScript
 from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
+
+# Programs such as apt, pip and git close with a summary, some lines after the reason.
+_SUMMARY = re.compile(r"(?:E|ERROR|fatal): |.*for more information|.*dmesg\(1\)|hwclock: ")
+_LINES_BEFORE_SUMMARY = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +21,16 @@ class Failure:
     node: Node  # As the step left it. It is a throwaway node, and may have gone down.
     case: Case
     place: str  # Names the case's table for the author, as in `the case "default" in hookcheck.toml`.
+    bounds: Mapping[str, int] = field(default_factory=dict)  # Those that the node ran into during the step.
+    heading: tuple[str, ...] = ()  # The lines that open the case's table, if the configuration has none yet.
+
+    @property
+    def last_words(self) -> str:
+        """`said` without what a script printed earlier and went on from, and with the journal of a failed unit."""
+        lines = self.said.strip().splitlines()
+        if lines and isinstance(self.run.step.hook.code, ShellScript | Program):
+            lines = lines[-_LINES_BEFORE_SUMMARY:] if _SUMMARY.match(lines[-1]) else lines[-1:]
+        return "\n".join([*lines, self.run.journal])
 
     def ask(self, *argv: str) -> str:
         """What a command prints on the node. Empty if it fails."""
@@ -22,4 +39,4 @@ class Failure:
 
     def paste(self, *lines: str) -> str:
         """Tells the author to add these lines of TOML to the case."""
-        return "\n".join([f"add to {self.place}:", *(f"    {line}" for line in lines)])
+        return "\n".join([f"add to {self.place}:", *(f"    {line}" for line in (*self.heading, *lines))])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hookcheck.checking import Check, CheckContext, Examine, Request
 from hookcheck.harness.state import Entry
-from hookcheck.harness.trace import Purpose, Round, Status, Trace
+from hookcheck.harness.trace import Purpose, Round, Status, TaskRun, Trace, changed_nothing
 from hookcheck.harness.volatile import REBOOT_REQUESTS
 from hookcheck.model.settings import Preparation
 from hookcheck.model.verdict import CheckResult, CheckStatus
@@ -15,6 +15,8 @@ _NOT_RENEWED = (
     "a real machine is not renewed, so these are left unjudged: `apply` from a fresh state, "
     "`reset` of what earlier runs left, and the reversed ties of `order`"
 )
+_CHANGED_NOTHING = "changed nothing, so its passes prove little. Give the case values that make it do its work"
+_MAX_REASON = 300
 
 
 def failure_of(trace: Trace, wording: Wording) -> str:
@@ -40,7 +42,7 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     rounds, failure = trace.of(Purpose.APPLY), failure_of(trace, wording)
     warnings = dict.fromkeys(
-        f"{wording.task(task)} failed, and was {'ignored' if task.status is Status.IGNORED else 'rescued'}"
+        f"{wording.task(task)} failed, and was {'ignored' if task.status is Status.IGNORED else 'rescued'}{_why(task)}"
         for round_ in rounds
         for run in round_.steps
         for task in run.tasks
@@ -48,11 +50,9 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
     )
     warnings |= dict.fromkeys(missed_edits.warnings(context, trace))
     warnings |= dict.fromkeys(_passed_over(rounds, wording))
-    notes = (
-        [f"no case gives values, so it ran with the least valid ones: {trace.derived_values}"]
-        if trace.derived_values
-        else []
-    )
+    notes = [f"no case gives values, so it ran with {trace.derived_values}"] if trace.derived_values else []
+    if not failure and changed_nothing(rounds):
+        notes.append(_CHANGED_NOTHING if context.services.throwaway else "changed nothing on this machine")
     notes += [
         f"asks for a reboot in {change.subject.name}: {_reason(change.after)}"
         for round_ in rounds
@@ -81,6 +81,13 @@ def _passed_over(rounds: tuple[Round, ...], wording: Wording) -> list[str]:
         for command in run.commands
         if command.passed_over
     ]
+
+
+def _why(task: TaskRun) -> str:
+    reason = "; ".join(line.strip() for line in task.detail.splitlines() if line.strip())
+    if len(reason) > _MAX_REASON:
+        reason = f"{reason[: _MAX_REASON // 2]} ... {reason[-_MAX_REASON // 2 :]}"
+    return reason and f": {reason}"
 
 
 def _reason(request: Entry) -> str:

@@ -17,16 +17,7 @@ _MAX_DIFFERENCES = 25
 _MAX_LINES = 40
 _MAX_WIDTH = 2000
 _ONLY_TARGET = "node"
-_NO_COMMAND = re.compile(r": (?:command )?not found$|Failed to find required executable|directory: b'", re.MULTILINE)
-_NO_NETWORK = (
-    "network is unreachable",
-    "no route to host",
-    "temporary failure in name resolution",
-    "temporary failure resolving",
-    "could not resolve",
-    "name or service not known",
-    "failed to update apt cache",
-)
+_SEE_JOURNAL = re.compile(r'\s*See "?(?:systemctl status|journalctl) .* for details\.')
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,15 +75,11 @@ class Wording:
             headline = f"{hook.name} ({self.place(culprit.span if culprit else hook.span)}) {run.failure}"
         said = dict.fromkeys(text.strip() for text in (run.stdout, culprit.detail if culprit else "", run.stderr))
         detail = "\n".join(filter(None, said))
+        if run.journal:
+            detail = _SEE_JOURNAL.sub("", detail)
         lines = [headline + _whereabouts(run, scenario)]
         lines += (f"  {line[:_MAX_WIDTH]}" for line in detail.splitlines()[-_MAX_LINES:])
-        if any(sign in detail.lower() for sign in _NO_NETWORK):
-            lines.append(
-                "This looks like a need for the network, and a node has none"
-                " unless the case says `network = true` and pytest is given --hookcheck-allow-network."
-            )
-        elif _NO_COMMAND.search(detail):
-            lines.append("If real nodes have that command, give it to the case with `prepare`.")
+        lines += (line[:_MAX_WIDTH] for line in (*run.journal.splitlines(), *run.cause.splitlines()))
         return "\n".join(lines)
 
 

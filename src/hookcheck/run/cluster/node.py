@@ -8,6 +8,7 @@ from typing import cast
 from hookcheck.harness.cluster.access import NODE_KUBECONFIG
 from hookcheck.harness.workspace import write
 from hookcheck.model.node import Completed, Node, RebootableNode, Rebooted
+from hookcheck.run.causes import bounds
 
 # What kubectl, helm and the Python client remember between calls.
 CLIENT_CACHES = ("/root/.kube/cache", "/root/.cache/helm", "/tmp/k8srcp-*.json", "/tmp/osrcp-*.json")
@@ -45,6 +46,9 @@ class _Connected:
 
     def reboot(self, *, timeout: float, restore: Callable[[], None]) -> Rebooted:
         return cast(RebootableNode, self.node).reboot(timeout=timeout, restore=restore)
+
+    def bounds_reached(self) -> Mapping[str, int]:
+        return bounds.reached(self.node)
 
     def put(self, source: Path, destination: str) -> None:
         self.node.put(source, destination)

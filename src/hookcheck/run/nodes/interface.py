@@ -2,10 +2,12 @@
 
 from hookcheck.drivers.process import PACKAGED_PATH
 from hookcheck.model.node import Node
+from hookcheck.model.stand_in import StandIn
 
 # A corner of a range for documentation (RFC 5737), so that a hook's own example routes do not collide with it.
 _NETWORK, _GATEWAY, _LENGTH = "203.0.113", 161, 27
 _HAS_OWN = 3
+_READS_ADDRESS = r"eth0|default_ipv4|all_ipv4_addresses|hostname -[iI]|\bip (?:-\S+ )*(?:a|addr|address|r|route)\b"
 # A bridge without ports, as some kernels lack the dummy driver. A hook's default route fits beside one with a metric.
 _CREATE = f"""
 PATH={PACKAGED_PATH}
@@ -26,4 +28,5 @@ def add_interface(node: Node, index: int) -> tuple[str, ...]:
     if done.code or done.timed_out:
         reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it took too long"
         return (f"no default route, as eth0 could not be set up: {reason}",)
-    return (f"eth0, with an address in {_NETWORK}.{_GATEWAY - 1}/{_LENGTH} and a default route that leads nowhere",)
+    phrase = f"eth0, with an address in {_NETWORK}.{_GATEWAY - 1}/{_LENGTH} and a default route that leads nowhere"
+    return (StandIn(phrase, words=_READS_ADDRESS, general=True),)

@@ -1,11 +1,14 @@
 """Gives a node what a case says that it has before any hook runs. Its packages are the driver's job."""
 
+import glob
+import re
 from collections.abc import Iterator, Sequence
 
 from hookcheck.harness.volatile import REBOOT_REQUESTS, UNTIL_REBOOT
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
+from hookcheck.model.stand_in import StandIn
 
 _SECONDS = 60
 _COMMANDS = "/usr/local/sbin"  # First on root's PATH, on sudo's and on systemd's.
@@ -38,14 +41,31 @@ def prepare(node: Node, case: Case) -> tuple[str, ...]:
         _run(node, ["systemctl", "enable", "--", *units], f"enable {', '.join(units)}")
         _run(node, ["systemctl", "restart", "--", *units], f"start {', '.join(units)}")
 
-    prepared = {
-        "packages installed for the case": wanted.packages,
-        "files written by the case": wanted.files,
-        "commands replaced by the case": wanted.commands,
-        "units of the case that only sleep": units,
-        "paths that the case does not count as state": [f"{glob} ({why})" for glob, why in case.ignore.items()],
-    }
-    return tuple(f"{what}: {', '.join(names)}" for what, names in prepared.items() if names)
+    phrases = []
+    for what, kind, names in (
+        ("packages installed for the case", "package", wanted.packages),
+        ("files written by the case", "file", wanted.files),
+        ("commands replaced by the case", "command", wanted.commands),
+        ("units of the case that only sleep", "unit", units),
+    ):
+        if names:
+            phrases.append(_stand_in(what, kind, list(names)))
+    if case.ignore:
+        globs = ", ".join(f"{paths} ({why})" for paths, why in case.ignore.items())
+        # No change in these paths is seen, so any step may have made one.
+        phrases.append(StandIn(f"paths that the case does not count as state: {globs}", words="."))
+    return tuple(phrases)
+
+
+def _stand_in(what: str, kind: str, names: Sequence[str]) -> StandIn:
+    """A file can be read, and a command called, by a program that no step names. So these stay general too."""
+    spoken = (name if kind == "file" else name.rpartition("/")[2].removesuffix(".service") for name in names)
+    return StandIn(
+        f"{what}: {', '.join(names)}",
+        subjects=[f"{kind}:{glob.escape(name)}" for name in names],
+        words=rf"(?<![\w-])(?:{'|'.join(map(re.escape, spoken))})(?![\w-])",
+        general=True,
+    )
 
 
 def prepare_again(node: Node, case: Case, below: str = "/") -> None:

@@ -17,6 +17,8 @@ from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Completed, Node, Progress, RebootableNode, Rebooted
 from hookcheck.model.settings import Case
+from hookcheck.run.causes import bounds
+from hookcheck.run.causes.inquiry import inquire
 from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
 from hookcheck.run.cluster.objects import ObjectObserver
@@ -25,8 +27,9 @@ from hookcheck.run.nodes import cluster_nodes
 from hookcheck.run.nodes.allowed_reboots import Allowance, AllowedReboots, without_wiped
 from hookcheck.run.nodes.interface import add_interface
 from hookcheck.run.nodes.preparation import prepare, prepare_again
-from hookcheck.run.observe import edits
+from hookcheck.run.observe import edits, logs
 from hookcheck.run.observe.snapshot import Observer, ProbeError, Snapshot
+from hookcheck.run.observe.touches import touched
 from hookcheck.run.observe.watch import Watcher
 from hookcheck.run.options import RunOptions
 from hookcheck.secrets import secret_data
@@ -59,7 +62,7 @@ class Testbed:
         self._unwatched_earlier = ""  # The fault of a watcher of an earlier boot.
         self.is_disposable = False  # One of many, which is not kept after a failure.
         self._machines = tuple(nodes)
-        self._platform = platform
+        self._platform, self._project = platform, platform.project
         self._options = options
         self._lease = lease
         self._reboots: AllowedReboots | None = None
@@ -87,6 +90,7 @@ class Testbed:
             built_in = {*lease.built_in, *(cluster_nodes.keys(self._machines) if platform.on_cluster_nodes else ())}
             self._observers.append(ObjectObserver(lease.api, built_in, platform.ignores))
         self._fresh = self.state = self._snapshots()
+        self._news()  # The boot and the preparation are no round's doing.
 
     def carry_out_reboots(self, allowance: Allowance) -> None:
         """From now on, a hook that reboots its node with this allowance gets the node back."""
@@ -108,7 +112,9 @@ class Testbed:
             self._platform.begin(pass_)
             placed = self._placed(plan.steps)
             for index, step in enumerate(placed):
-                with _heartbeat(self._options.progress, f"{step.hook.name} ({purpose}, {step.target})", pass_):
+                with _heartbeat(
+                    self._options.progress, f"{step.hook.name} ({purpose}, {step.target})", pass_.step_seconds
+                ):
                     steps.append(self._fire(step, pass_, supervisor))
                     if self._reboots:
                         steps[-1] = self._reboots.after(steps[-1], placed[index + 1 :])
@@ -116,22 +122,32 @@ class Testbed:
                     self._lease.check_guard()
                 if steps[-1].failure:
                     break
-            before, self.state = self.state, self._snapshots()
+            with _heartbeat(self._options.progress, f"Reading the state ({purpose})"):
+                before, self.state = self.state, self._snapshots()
         except HookcheckError as error:
             # The node worked until the bundle's code ran on it, so this is the bundle's doing.
             ran = self._with_aftermath(steps)
             # A slow shutdown fails the probe well before the node's init ends.
             rebooted = any(effect.change.verb is Verb.REBOOT for run in ran for effect in run.observed)
             fault = "the node went down: it was rebooted or powered off" if rebooted else error.cause
-            return Round(purpose, plan.scenario, ran, fault=fault)
+            reached = (
+                bounds.told(bounds.reached(node)) for node in self.nodes.values() if not any(run.cause for run in ran)
+            )
+            fault = "\n".join([fault, *filter(None, reached)])
+            return self._with_logs(Round(purpose, plan.scenario, ran, fault=fault), values)
         ran = (*self._with_aftermath(steps), *self._platform.refused())
-        changes = self.since(before)
+        with _heartbeat(self._options.progress, f"Comparing the state ({purpose})"):
+            changes = self.since(before)
+            drift = changes if before is self._fresh else self.since(self._fresh)
         if purpose is Purpose.REPEAT:
             changes = tuple(without_wiped(changes, ran, self._last_steps))
         self._last_steps = ran
-        return Round(purpose, plan.scenario, ran, changes, self.since(self._fresh))
+        return self._with_logs(Round(purpose, plan.scenario, ran, changes, drift), values)
 
     def reboot(self, purpose: Purpose) -> Round:
+        return self._with_logs(self._reboot(purpose), {})
+
+    def _reboot(self, purpose: Purpose) -> Round:
         warnings: list[str] = []
         try:
             for name in self.nodes:
@@ -218,7 +234,21 @@ class Testbed:
         except HookcheckError as error:
             reason = error.cause if self.nodes[step.target].running else "the node went down before it"
             run = StepRun(step, (), f"could not be started: {reason}")
-        return self._watched(replace(run, started=started, seconds=time.monotonic() - started))
+        run = self._watched(replace(run, started=started, seconds=time.monotonic() - started))
+        return inquire(run, self.nodes[step.target], self._case, self._project, throwaway=self.throwaway)
+
+    def _news(self) -> dict[str, logs.News]:
+        return {name: logs.news(node) for name, node in self.nodes.items() if self.throwaway}
+
+    def _with_logs(self, round_: Round, values: Mapping[str, object]) -> Round:
+        news = self._news()
+        marks = {mark for each in news.values() for mark in each.marks}
+        journals = {name: each.journal for name, each in news.items() if each.journal}
+        return replace(
+            round_,
+            touched=touched(self.stand_ins, round_, marks, values, self._platform.project.files),
+            journal="\n".join(f"-- {name} --\n{text}" if len(news) > 1 else text for name, text in journals.items()),
+        )
 
     def _watched(self, run: StepRun) -> StepRun:
         in_cluster = self._labels.seen(run) if self._labels else ()
@@ -237,14 +267,14 @@ class Testbed:
 
 
 @contextmanager
-def _heartbeat(progress: Progress, label: str, pass_: Pass) -> Iterator[None]:
+def _heartbeat(progress: Progress, label: str, limit: float | None = None) -> Iterator[None]:
     done = threading.Event()
 
     def beat() -> None:
         seconds = 0
         while not done.wait(_HEARTBEAT_SECONDS):
             seconds += _HEARTBEAT_SECONDS
-            progress(f"{label}: still running after {seconds} s of {pass_.step_seconds:g}")
+            progress(f"{label}: still running after {seconds} s" + (f" of {limit:g}" if limit else ""))
 
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()

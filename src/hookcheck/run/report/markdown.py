@@ -11,6 +11,7 @@ _MAX_ROWS = 50
 _MAX_NAME = 200
 _MAX_ROW = 400
 _MAX_BLOCK = 3000
+_MAX_JOURNAL_LINES = 20
 _SIGNS = {
     ItemResult.ERROR: "❗",
     ItemResult.FAILED: "❌",
@@ -55,7 +56,19 @@ def _blocks(results: Results) -> Iterator[str]:
     yield from _folded("Skipped or not run", [f"{name}: {item.message or item.result}" for name, item in unjudged])
     yield from _folded("Notes", [f"{name}: {text}" for name, item in items for text in item.notes])
     yield from _folded("Steps that no case reached", [place for bundle in bundles for place in bundle.unreached])
-    yield from _folded("Stand-ins", list(dict.fromkeys(phrase for bundle in bundles for phrase in bundle.stand_ins)))
+    yield from _folded(
+        "Stand-ins that were touched", [f"{each.name}::{line}" for each in bundles for line in each.touched]
+    )
+    general = dict.fromkeys(phrase for bundle in bundles for phrase in bundle.stand_ins)
+    yield from _folded("Stand-ins: the nodes' general conditions", list(general))
+    yield from _folded("Journals of failed cases", [line for bundle in bundles for line in _journals(bundle)])
+
+
+def _journals(bundle: BundleResults) -> Iterator[str]:
+    for run in bundle.runs:
+        lines = [line for round_ in run["rounds"] for line in round_.get("journal", "").splitlines()]
+        if lines and bundle.has_failed(run["case"]):
+            yield "\n".join([f"{bundle.name}[{run['case']}]:", *lines[-_MAX_JOURNAL_LINES:]])
 
 
 def _row(bundle: BundleResults) -> str:
@@ -64,6 +77,12 @@ def _row(bundle: BundleResults) -> str:
         if names := [item.name.removesuffix("[default]") for item in bundle.items if item.result is result]:
             listed = ", ".join(names)
             parts.append(f"{result}: {markdown(listed)}" if len(listed) <= _MAX_NAME else f"{result}: {len(names)}")
+    if idle := [
+        item.name.removeprefix("apply")
+        for item in bundle.items
+        if item.changed_nothing and item.name.startswith("apply[")
+    ]:
+        parts.append(f"changed nothing: {markdown(_cut(', '.join(name[1:-1] for name in idle), _MAX_NAME))}")
     return f"| {_SIGNS[bundle.result]} {_cell(_cut(bundle.name, _MAX_NAME))} | {'<br>'.join(parts)} |"
 
 

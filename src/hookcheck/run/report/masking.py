@@ -32,10 +32,12 @@ class Mask(Masker):
             changes=tuple(self._difference(each, sealed) for each in round_.changes),
             drift=tuple(self._difference(each, sealed) for each in round_.drift),
             fault=self.text(round_.fault),
+            journal=self.text(round_.journal),
         )
 
     def _step(self, run: StepRun) -> StepRun:
         tasks = tuple(replace(task, name=self.text(task.name), detail=self.text(task.detail)) for task in run.tasks)
+        run = replace(run, journal=self.text(run.journal), cause=self.text(run.cause))
         return replace(run, tasks=tasks, stderr=self.text(run.stderr), stdout=self.text(run.stdout))
 
     def _difference(self, difference: Difference, sealed: frozenset[str]) -> Difference:
@@ -87,7 +89,8 @@ def _added_lines(change: Difference) -> set[str]:
 
 def _texts(round_: Round) -> Iterator[str]:
     yield from (task.detail for task in round_.tasks)
-    yield from (text for run in round_.steps for text in (run.stdout, run.stderr))
+    yield from (text for run in round_.steps for text in (run.stdout, run.stderr, run.journal))
+    yield round_.journal
     for change in round_.changes:
         if change.subject.kind is Kind.FILE:
             yield from (entry.text for entry in (change.before, change.after) if entry and entry.text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from hookcheck.harness.state import Difference, Kind
 from hookcheck.harness.trace import Purpose, Round, StepRun, TaskRun, Trace, with_reboots
@@ -72,6 +72,7 @@ class RoundRecord(TypedDict):
     changes: list[ChangeRecord]
     more_changes: int
     should_change_nothing: bool
+    journal: NotRequired[str]
 
 
 def record(trace: Trace, wording: Wording) -> tuple[RoundRecord, ...]:
@@ -103,6 +104,7 @@ class _Recorder:
             changes=[self._change(change, [round_]) for change in changes[:_MAX_CHANGES]],
             more_changes=len(changes[_MAX_CHANGES:]),
             should_change_nothing=round_.succeeded and round_.purpose in _SHOULD_CHANGE_NOTHING,
+            journal=_end_of(round_.journal),
         )
 
     def _step(self, run: StepRun) -> StepRecord:
@@ -120,7 +122,7 @@ class _Recorder:
             failure=self.mask.text(run.failure),
             reboots=len(run.reboots),
             tasks=list(map(self._task, with_reboots(run) if has_tasks else run.reboots)),
-            output=output if len(output) <= _MAX_OUTPUT else f"(the start is left out)\n{output[-_MAX_OUTPUT:]}",
+            output=_end_of(output),
         )
 
     def _task(self, task: TaskRun) -> TaskRecord:
@@ -142,6 +144,10 @@ class _Recorder:
             writer=self.mask.text(self.wording.writers(rounds)(change)),
             diff=diff[2:],  # Without the two lines that name its sides.
         )
+
+
+def _end_of(text: str) -> str:
+    return text if len(text) <= _MAX_OUTPUT else f"(the start is left out)\n{text[-_MAX_OUTPUT:]}"
 
 
 def _interest(change: Difference) -> tuple[bool, bool]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
+from hookcheck.model.stand_in import conditions
 from hookcheck.model.verdict import CheckResult
 from hookcheck.report.summary import counted
 from hookcheck.run.report.record import RoundRecord
@@ -31,6 +32,7 @@ class RunDetails(TypedDict):
     unreached: Sequence[str]
     kept: Sequence[str]
     rounds: Sequence[RoundRecord]
+    stopped: NotRequired[bool]
 
 
 class CaseDetails(TypedDict, total=False):
@@ -38,14 +40,24 @@ class CaseDetails(TypedDict, total=False):
 
     warnings: Sequence[str]
     notes: Sequence[str]
-    stand_ins: Sequence[str]
+    stand_ins: Sequence[str]  # The general conditions.
+    touched: Sequence[str]
+    changed_nothing: bool
     run: RunDetails
 
 
 def details_of(verdict: CheckResult) -> CaseDetails:
-    details = CaseDetails(warnings=verdict.warnings, notes=verdict.notes, stand_ins=verdict.stand_ins)
+    details = CaseDetails(
+        warnings=verdict.warnings,
+        notes=verdict.notes,
+        stand_ins=conditions(verdict.stand_ins),
+        touched=verdict.touched,
+        changed_nothing=verdict.changed_nothing,
+    )
     if run := verdict.run:
-        details["run"] = RunDetails(case=run.case, unreached=run.unreached, kept=run.kept, rounds=run.rounds)
+        details["run"] = RunDetails(
+            case=run.case, unreached=run.unreached, kept=run.kept, rounds=run.rounds, stopped=run.stopped
+        )
     return details
 
 
@@ -64,6 +76,14 @@ class Item:
     @property
     def notes(self) -> Sequence[str]:
         return self.details.get("notes", ())
+
+    @property
+    def touched(self) -> Sequence[str]:
+        return self.details.get("touched", ())
+
+    @property
+    def changed_nothing(self) -> bool:
+        return self.details.get("changed_nothing", False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +105,20 @@ class BundleResults:
     def unreached(self) -> list[str]:
         """The steps that no case reached."""
         missed = [run["unreached"] for run in self.runs]
-        return [place for place in missed[0] if all(place in other for other in missed)] if missed else []
+        places = [place for place in missed[0] if all(place in other for other in missed)] if missed else []
+        return briefly(places) if any(run.get("stopped") for run in self.runs) else places
+
+    def has_failed(self, case: str) -> bool:
+        return any(item.result.is_bad and item.name.endswith(f"[{case}]") for item in self.items)
+
+    @property
+    def touched(self) -> list[str]:
+        """Each stand-in that was touched, with the items whose steps did so."""
+        items: dict[str, list[str]] = {}
+        for item in self.items:
+            for phrase in item.touched:
+                items.setdefault(phrase, []).append(item.name)
+        return [f"{', '.join(names)}: {phrase}" for phrase, names in items.items()]
 
     @property
     def stand_ins(self) -> list[str]:
@@ -136,6 +169,11 @@ class Results:
             return "The run did not succeed" if ItemResult.PASSED in self.counts else "Nothing was checked"
         passed = _count(self.items, ItemResult.PASSED)
         return f"{counted(passed, 'check')} passed" + ("" if passed == len(self.items) else f", of {len(self.items)}")
+
+
+def briefly(unreached: Sequence[str]) -> list[str]:
+    """After a failure, the steps that it cut off are only counted."""
+    return [f"{counted(len(unreached), 'step')}, as apply stopped at a failure"] if unreached else []
 
 
 def duration(seconds: float) -> str:

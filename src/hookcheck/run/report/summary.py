@@ -1,6 +1,6 @@
 """What is told of a case's whole run, apart from the verdicts of its checks."""
 
-from hookcheck.harness.trace import Trace
+from hookcheck.harness.trace import Purpose, Trace
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import RunSummary
@@ -15,4 +15,5 @@ def summarise(bundle: Bundle, case: Case, trace: Trace, project: Project) -> Run
     wording, mask = Wording(project.cwd), Mask(trace.secrets)
     missed = coverage.unreached(bundle, [trace], project.files)
     unreached = tuple(f"{wording.place(each.span)}: {mask.text(each.name)}" for each in missed)
-    return RunSummary(case.name, unreached, trace.kept, record(trace, wording))
+    stopped = not all(round_.succeeded for round_ in trace.of(Purpose.APPLY))
+    return RunSummary(case.name, unreached, trace.kept, record(trace, wording), stopped)

@@ -26,7 +26,7 @@ class History:
     def __init__(self, project: Project, plugins: Plugins) -> None:
         self._project, self._plugins = project, plugins
         self._checkouts: dict[str, Checkout] = {}
-        self._found: dict[tuple[str, Path, str], Earlier | str] = {}
+        self._found: dict[tuple[str, Path, str, bool], Earlier | str] = {}
 
     def close(self) -> None:
         for checkout in self._checkouts.values():
@@ -40,7 +40,8 @@ class History:
 
     def earlier(self, revision: str, bundle: Bundle, case: Case) -> Earlier | str:
         """Or else why the bundle cannot be run as it was then."""
-        if (key := (revision, bundle.path, case.name)) not in self._found:
+        # A case without values may be run again with those that its schema suggests.
+        if (key := (revision, bundle.path, case.name, case.values is None)) not in self._found:
             checkout = self.checkout(revision)
             try:
                 self._found[key] = self._load(checkout, bundle, case)

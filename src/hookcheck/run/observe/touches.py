@@ -1,0 +1,62 @@
+"""Tells which stand-ins a round touched, by the signs that each declares."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
+
+from hookcheck.harness.trace import Round, Status, StepRun, TaskRun
+from hookcheck.harness.volatile import any_of
+from hookcheck.model.bundle import Playbook, Program, Role, ShellScript, TaskFile
+from hookcheck.model.stand_in import StandIn
+from hookcheck.syntax.files import Files
+
+_COMMENT = re.compile(r"(?m)(?:^|\s)#.*")
+_TITLE = re.compile(r"\s*-\s+name:")
+_CONDITION = re.compile(r"(?s)\bwhen:.*?(?=\n\s*[\w.]+:|\Z)")
+
+
+def touched(
+    stand_ins: Iterable[str], round_: Round, marks: Collection[str], values: Mapping[str, object], files: Files
+) -> tuple[str, ...]:
+    """`marks` are the lines that the stand-in programs logged meanwhile."""
+    subjects = [f"{change.subject.kind}:{change.subject.name}" for change in round_.changes]
+    subjects += (f"{each.change.resource}:{each.change.name}" for run in round_.steps for each in run.observed)
+    source = _COMMENT.sub("", "\n".join(text for run in round_.steps for text in _source(run, files)))
+    if round_.steps:
+        source += f"\n{json.dumps(dict(values), default=str)}"
+    return tuple(each for each in stand_ins if isinstance(each, StandIn) and _is_touched(each, subjects, marks, source))
+
+
+def _is_touched(stand_in: StandIn, subjects: Sequence[str], marks: Collection[str], source: str) -> bool:
+    if stand_in.mark and stand_in.mark in marks:
+        return True
+    if stand_in.words and re.search(stand_in.words, source):
+        return True
+    return bool(stand_in.subjects) and any(map(any_of(stand_in.subjects).fullmatch, subjects))
+
+
+def _source(run: StepRun, files: Files) -> Iterator[str]:
+    code = run.step.hook.code
+    if isinstance(code, ShellScript):
+        yield code.text
+    elif isinstance(code, Program):
+        yield " ".join(code.argv)
+        yield files.glance(code.script) if code.script else ""
+    elif isinstance(code, Playbook | TaskFile | Role):
+        # Implicit fact gathering has the place of its whole play.
+        tasks = [task for task in run.tasks if task.name != "Gathering Facts"]
+        lines = {path: files.glance(path).splitlines() for path in {task.span.path for task in tasks}}
+        yield from (_of_task(task, lines[task.span.path]) for task in tasks)
+
+
+def _of_task(task: TaskRun, lines: Sequence[str]) -> str:
+    """Without its title. Of a skipped task only the condition was read."""
+    first, *rest = lines[task.span.line - 1 :] or [""]
+    body = takewhile(lambda line: not line.strip() or _depth(line) > _depth(first), rest)
+    text = "\n".join(["" if _TITLE.match(first) else first, *body])
+    return "\n".join(_CONDITION.findall(text)) if task.status is Status.SKIPPED else text
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip())
