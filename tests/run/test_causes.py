@@ -66,7 +66,7 @@ def test_what_the_node_lacks_comes_with_a_case_to_paste(run, source, cause, sett
     [
         ("python3 -c 'b\"x\" * 400_000_000'", "HOOKCHECK_NODE_MEMORY=600M"),
         (
-            "python3 -c 'import threading as t\nfor _ in range(150): t.Thread(target=t.Event().wait, daemon=True).start()'",
+            "python3 -c 'import threading as t\nfor _ in range(150): t.Thread(None, t.Event().wait, daemon=1).start()'",
             "HOOKCHECK_NODE_PROCESSES=200",
         ),
         ("head -c 50M /dev/zero >/opt/large", "HOOKCHECK_NODE_DISK=80M"),

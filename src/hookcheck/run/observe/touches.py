@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
+from pathlib import Path
 
 from hookcheck.harness.trace import Round, Status, StepRun, TaskRun
 from hookcheck.harness.volatile import any_of
 from hookcheck.model.bundle import Playbook, Program, Role, ShellScript, TaskFile
 from hookcheck.model.stand_in import StandIn
+from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
 _COMMENT = re.compile(r"(?m)(?:^|\s)#.*")
@@ -42,12 +44,19 @@ def _source(run: StepRun, files: Files) -> Iterator[str]:
         yield code.text
     elif isinstance(code, Program):
         yield " ".join(code.argv)
-        yield files.glance(code.script) if code.script else ""
+        yield _text(code.script, files) if code.script else ""
     elif isinstance(code, Playbook | TaskFile | Role):
         # Implicit fact gathering has the place of its whole play.
         tasks = [task for task in run.tasks if task.name != "Gathering Facts"]
-        lines = {path: files.glance(path).splitlines() for path in {task.span.path for task in tasks}}
+        lines = {path: _text(path, files).splitlines() for path in {task.span.path for task in tasks}}
         yield from (_of_task(task, lines[task.span.path]) for task in tasks)
+
+
+def _text(path: Path, files: Files) -> str:
+    try:
+        return files.glance(path)
+    except ParseError:  # It is not one of the project's files.
+        return ""
 
 
 def _of_task(task: TaskRun, lines: Sequence[str]) -> str:

@@ -77,12 +77,8 @@ def _row(bundle: BundleResults) -> str:
         if names := [item.name.removesuffix("[default]") for item in bundle.items if item.result is result]:
             listed = ", ".join(names)
             parts.append(f"{result}: {markdown(listed)}" if len(listed) <= _MAX_NAME else f"{result}: {len(names)}")
-    if idle := [
-        item.name.removeprefix("apply")
-        for item in bundle.items
-        if item.changed_nothing and item.name.startswith("apply[")
-    ]:
-        parts.append(f"changed nothing: {markdown(_cut(', '.join(name[1:-1] for name in idle), _MAX_NAME))}")
+    if idle := [item.name for item in bundle.items if item.changed_nothing and item.name.startswith("apply[")]:
+        parts.append(f"changed nothing: {markdown(_cut(', '.join(idle).replace('[default]', ''), _MAX_NAME))}")
     return f"| {_SIGNS[bundle.result]} {_cell(_cut(bundle.name, _MAX_NAME))} | {'<br>'.join(parts)} |"
 
 
