@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from hookcheck.harness.state import Difference
 from hookcheck.harness.stops import Stop
 from hookcheck.model.bundle import Hook, Step
-from hookcheck.model.effect import Effect
+from hookcheck.model.effect import Effect, Resource
 from hookcheck.model.node import Completed
 from hookcheck.model.source import Span
 
@@ -163,7 +163,9 @@ class Trace:
 
 
 def changed_nothing(rounds: Sequence[Round]) -> bool:
-    """Whether hooks ran and succeeded, and neither the state nor the watcher shows anything for it."""
+    """Whether hooks ran and succeeded, and left the state as it was without so much as restarting a unit."""
     runs = [run for round_ in rounds for run in round_.steps]
     is_still = all(round_.succeeded and not round_.changes for round_ in rounds)
-    return bool(runs) and is_still and not any(run.observed for run in runs)
+    return (
+        bool(runs) and is_still and all(each.change.resource is Resource.FILE for run in runs for each in run.observed)
+    )

@@ -6,7 +6,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from hookcheck.drivers.process import execute, last_lines, system_env
@@ -26,10 +26,13 @@ class Overlay:
     lower: tuple[Path, ...]  # Topmost first.
     as_owner: tuple[str, ...] = ()
     image_path: type[Path] = Path
+    # The image never changes, and a hook may write many files in one directory.
+    _parents: dict[PurePosixPath, list[Path]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _absent: set[str] = field(default_factory=set, init=False, repr=False, compare=False)  # Directories.
 
     def touched_paths(self) -> list[str]:
         try:
-            return sorted({str(path) for path in self._touched(str(self.upper), None, PurePosixPath("/"))})
+            return sorted(set(self._touched(str(self.upper), None, PurePosixPath("/"))))
         except PermissionError:
             if not self.as_owner:
                 raise
@@ -43,11 +46,14 @@ class Overlay:
 
     def original(self, path: str) -> Path:
         """The image's file. Links on the way to it are resolved within the image; the file may itself be one."""
-        here, ahead, links = PurePosixPath("/"), list(PurePosixPath(path).parts), 0
+        directory = path.rpartition("/")[0]
+        here, ahead, links = PurePosixPath("/"), [] if directory in self._absent else list(PurePosixPath(path).parts), 0
         while ahead and links < _MOST_LINKS:
             name = ahead.pop(0)
             here = here.parent if name == ".." else here / name
             if not (found := self._lookup(here)):
+                if ahead and not links:
+                    self._absent.add(directory)
                 break
             if not ahead:
                 return self.image_path(found[0])
@@ -55,7 +61,7 @@ class Overlay:
                 here, ahead, links = here.parent, [*found[0].readlink().parts, *ahead], links + 1
         return self.lower[0].with_name("absent")
 
-    def _touched(self, name: str, parent: int | None, here: PurePosixPath) -> Iterator[PurePosixPath]:
+    def _touched(self, name: str, parent: int | None, here: PurePosixPath) -> Iterator[str]:
         if len(here.parts) > _DEEPEST:
             raise HookcheckError(f"The node has directories nested more than {_DEEPEST} deep, in /{here.parts[1]}.")
         try:
@@ -67,34 +73,42 @@ class Overlay:
         try:
             if _is_opaque(fd):
                 yield from self._image_paths_below(here)
-            for child in os.listdir(fd):  # noqa: PTH208 (a descriptor, not a path)
-                yield here / child
-                yield from self._touched(child, fd, here / child)
+            prefix, is_new = str(here).rstrip("/"), not self._directories(here)
+            with os.scandir(fd) as entries:
+                children = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries]
+            for child, is_directory in children:
+                yield f"{prefix}/{child}"
+                if is_directory or not is_new:
+                    yield from self._touched(child, fd, here / child)
         finally:
             os.close(fd)
 
-    def _image_paths_below(self, directory: PurePosixPath) -> Iterator[PurePosixPath]:
+    def _image_paths_below(self, directory: PurePosixPath) -> Iterator[str]:
         names = {child.name for found in self._lookup(directory) if _is_directory(found) for child in found.iterdir()}
         for name in names:
             if self._lookup(directory / name):
-                yield directory / name
+                yield str(directory / name)
                 yield from self._image_paths_below(directory / name)
 
     def _lookup(self, path: PurePosixPath) -> list[Path]:
         """The one file, or the directories, that the kernel would merge at `path` in the image."""
-        found = list(self.lower)
-        for name in path.parts[1:]:
-            candidates = [parent / name for parent in found if _is_directory(parent)]
-            found = []
-            for candidate in filter(os.path.lexists, candidates):
-                if not _is_directory(candidate):
-                    if not found and not stat.S_ISCHR(candidate.lstat().st_mode):  # A device marks a deletion.
-                        found.append(candidate)
-                    break
-                found.append(candidate)
-                if _is_opaque(candidate):
-                    break
+        if not path.name:
+            return list(self.lower)
+        found: list[Path] = []
+        for candidate in filter(os.path.lexists, [parent / path.name for parent in self._directories(path.parent)]):
+            if not _is_directory(candidate):
+                if not found and not stat.S_ISCHR(candidate.lstat().st_mode):  # A device marks a deletion.
+                    found.append(candidate)
+                break
+            found.append(candidate)
+            if _is_opaque(candidate):
+                break
         return found
+
+    def _directories(self, path: PurePosixPath) -> list[Path]:
+        if path not in self._parents:
+            self._parents[path] = list(filter(_is_directory, self._lookup(path)))
+        return self._parents[path]
 
 
 def _is_directory(path: Path) -> bool:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import cast
 
+from hookcheck.checking import Examine
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.platform import Machine, Pass, Platform
 from hookcheck.harness.state import Difference
@@ -200,6 +201,10 @@ class Testbed:
 
     def ask(self, argv: Sequence[str]) -> dict[str, Completed]:
         return {name: node.run(argv, timeout=self._options.step_seconds) for name, node in self.nodes.items()}
+
+    def examine(self, request: Examine, rounds: Sequence[Round]) -> object:
+        with _heartbeat(self._options.progress, "Examining the nodes"):
+            return request.look(self.nodes, rounds)
 
     def since(self, earlier: Mapping[str, Snapshot]) -> tuple[Difference, ...]:
         """`earlier` is a former `state`, of this testbed or of a like one."""

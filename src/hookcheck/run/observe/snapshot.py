@@ -105,9 +105,13 @@ class Observer:
     def _in_image(self, path: str) -> Entry | None:
         if path.startswith(tuple(f"{tree}/" for tree in _MEMORY_TREES)):
             return None
-        root = self.node.original("/").stat()
+        original = self.node.original(path)
         try:
-            described = probe.describe_file(self.node.original(path), root.st_uid, root.st_gid)
+            original.lstat()
+            root = self.node.original("/").stat()
+            described = probe.describe_file(original, root.st_uid, root.st_gid)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
         except PermissionError:
             return Entry({"type": "not readable in the image"})
         return replace(Entry(**described), written=0) if described else None

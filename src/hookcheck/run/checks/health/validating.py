@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+from hookcheck.harness.volatile import any_of
 from hookcheck.model.validator import Validator
 from hookcheck.run.checks.health.symptoms import Symptom, Weight
 from hookcheck.run.checks.health.written import Written
@@ -29,7 +30,9 @@ class Call:
 
 
 def calls(validators: Sequence[Validator], written: Written) -> list[Call]:
-    present = [PurePosixPath(path) for path in written.present if not is_passed_over(path)]
+    # Matching by parts is slow, and a hook may have written many files. Here `*` matches more: it takes `/` too.
+    may_match = any_of(f"*{PurePosixPath(glob)}" for validator in validators for glob in validator.paths).match
+    present = [PurePosixPath(path) for path in written.present if may_match(path) and not is_passed_over(path)]
     new = {path for path, change in written.files.items() if not change.before}
     found = []
     for validator in validators:
