@@ -55,6 +55,7 @@ def pytest_hookcheck(root: Path, *arguments: str, bundles: int, checks: Collecti
     """Each of `checks` has to pass for each bundle."""
     report = root.parent / "junit.xml"
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    env.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(root.parent / "bytecode"))
     sample = timed([tool("pytest"), "--hookcheck", f"--junitxml={report}", *arguments], root, env=env)
     check_junit_report(report.read_text(), bundles=bundles, checks=checks)
     return sample

@@ -42,6 +42,7 @@ def grub_settings(settings: Settings) -> Iterator[Result]:
     root = write(MOSK_MODULES.copy(settings), {"hookcheck.toml": GRUB_CASE})
     ansible = ansible_version(Day2.node)
     gate = partial(pytest_hookcheck, root, "grub_settings", bundles=1, checks=_CHECKS)
+    gate()  # It leaves the bytecode that an installed hookcheck has, as Ansible does in the node.
     first_three: list[float] = []
     four_times = partial(_bare, root / "grub_settings", first_three)
     ours, bare = timings = interleaved(

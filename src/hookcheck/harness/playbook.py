@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from hookcheck.harness.continuation import Attempt, Reboots, through_reboots
@@ -55,8 +57,12 @@ def install(node: Node, workspace: Workspace) -> None:
 
 
 def install_callbacks(node: Node) -> None:
-    for name in ("hookcheck_continuation.py", "hookcheck_edits.py", "hookcheck_events.py", "hookcheck_handover.py"):
-        node.put(_PLUGINS / name, f"{WORKSPACE}/callbacks/{name}")
+    with TemporaryDirectory(prefix="hookcheck-") as directory:
+        staged = Path(directory, "callbacks")
+        staged.mkdir()
+        for name in ("continuation", "edits", "events", "handover"):
+            shutil.copy(_PLUGINS / f"hookcheck_{name}.py", staged)
+        node.put(staged, f"{WORKSPACE}/callbacks")
 
 
 def install_historic_kubernetes(node: Node) -> None:

@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 MAX_TEXT = 256 * 1024
@@ -215,15 +216,19 @@ def sysctls() -> dict[str, Any]:
 
 
 def main() -> None:
+    asked: dict[str, Any] = {}
+    asking = Thread(target=lambda: asked.update(unit=units(), package=packages()))  # It mostly waits for programs.
+    asking.start()
     state = {
         "file": files(**json.load(sys.stdin)),
-        "unit": units(),
         "user": accounts("/etc/passwd", "/etc/shadow", ("uid", "gid", "comment", "home", "shell")),
         "group": accounts("/etc/group", "/etc/gshadow", ("gid", "members")),
-        "package": packages(),
         "sysctl": sysctls(),
     }
-    json.dump(state, sys.stdout)
+    asking.join()
+    if not asked:  # The thread has said why.
+        sys.exit(1)
+    sys.stdout.write(json.dumps({**state, **asked}))  # `dump` has no encoder in C.
 
 
 if __name__ == "__main__":
