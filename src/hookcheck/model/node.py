@@ -7,6 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
 
+from hookcheck.model.packages import Demand
+
 Progress = Callable[[str], None]
 
 
@@ -44,6 +46,8 @@ class NodeSpec:
     kubernetes_tools: Path | None = None  # A directory with kubectl and helm. With it, Ansible can reach clusters too.
     workstation: bool = False  # It only talks to a cluster, so no driver makes it one of that cluster's Nodes.
     options: Mapping[str, str] = field(default_factory=dict, hash=False)  # Those of the driver's that were given.
+    # The packages that hooks may ask for, which a node without a network should have on offer.
+    demand: Demand = field(default=Demand(), kw_only=True, metadata={"internal": True})
 
 
 class Node(Protocol):

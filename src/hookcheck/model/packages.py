@@ -8,7 +8,9 @@ from typing import Self
 REPOSITORY = "/usr/share/hookcheck/repository"  # Where a node has them.
 MOST_NAMES = 300
 # As apt and Ansible take it. An architecture, a suite and a least version choose nothing among what is offered.
-_WANTED = re.compile(r"([a-z0-9][a-z0-9+._-]{0,98}[a-z0-9+])(?::\w+)?(?:(=\d[\w.+~:*-]{0,80})|=\*|/[\w-]+|>=.*)?", re.ASCII)
+_WANTED = re.compile(
+    r"([a-z0-9][a-z0-9+._-]{0,98}[a-z0-9+])(?::\w+)?(?:(=\d[\w.+~:*-]{0,80})|=\*|/[\w-]+|>=.*)?", re.ASCII
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +20,7 @@ class Demand:
 
     @classmethod
     def of(cls, installed: Iterable[str], mentioned: Iterable[str] = ()) -> Self:
-        """The words come from a bundle. Those that are no package names are dropped, and so are those past the limit."""
+        """The words come from a bundle. Those that are no package names, or are past the limit, are dropped."""
         wanted = _names(installed)
         return cls(wanted, _names(name.partition("=")[0] for name in mentioned if name not in wanted))
 

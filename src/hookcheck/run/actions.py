@@ -71,6 +71,8 @@ class Actions:
     chosen: Mapping[str, object]
     history: History
     secrets: list[object] = field(default_factory=list)  # Those of the other cases and revisions that were asked for.
+    # Each bundle and set of values that a round was asked for with.
+    asked: list[tuple[Platform, Mapping[str, object]]] = field(default_factory=list)
 
     def of(self, request: Turn, *, is_first: bool) -> Action:
         """`is_first`: its nodes are fresh."""
@@ -93,8 +95,10 @@ class Actions:
     def _playing(self, request: Play, *, is_first: bool) -> Playing:
         plan = request.plan or (self.platform.schedule()[0][1] if is_first else self.platform.reset_plan())
         if request.values is None:
+            self.asked.append((self.platform, self.chosen))
             return Playing(plan, json.dumps(self.chosen))
         given = values.with_secrets(request.values, self.case)
         key = "reset" if request.purpose is Purpose.RESET else "values"
         refusal = values.refusal(self.platform.bundle.values_schema, given, key)
+        self.asked.append((self.platform, values.as_json(given)))
         return Playing(plan, json.dumps(values.as_json(given)), refusal)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from hookcheck.checking import Check, CheckContext
 from hookcheck.drivers.options import read_options
@@ -12,6 +12,7 @@ from hookcheck.harness.trace import Purpose, Round, Trace, changed_nothing
 from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.node import Capability, Driver, NodeSpec, capabilities_of
+from hookcheck.model.packages import Demand
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import CheckStatus
 from hookcheck.project import Project
@@ -23,12 +24,15 @@ from hookcheck.run.cluster.lease import Clusters, Lease
 from hookcheck.run.cluster.node import connect
 from hookcheck.run.judging import CaseRun
 from hookcheck.run.nodes import cluster_nodes
+from hookcheck.run.nodes.demand import foreseen, missed_in
 from hookcheck.run.nodes.supply import Supply
 from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.options import RunOptions
 from hookcheck.run.platforms import platform_for
 from hookcheck.run.report.masking import Mask, conceal
 from hookcheck.run.rounds import Rounds
+
+_MOST_REPLAYS = 3  # Ansible names only the first package that it misses.
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +67,8 @@ class Runner:
             )
         return run.told_with(f"what the schema suggests, as the least valid ones changed nothing: {suggested}")
 
-    def _run(self, context: CheckContext, checks: Iterable[Check]) -> CaseRun:
+    def _run(self, context: CheckContext, checks: Sequence[Check], missed: Sequence[list[str]] = ()) -> CaseRun:
+        """`missed` has, for each earlier try, the packages that its hooks asked for and lint had not foreseen."""
         bundle, case, platform = context.bundle, context.case, context.platform
         chosen, obstacle = self._admit(platform, case)
         if obstacle:
@@ -71,10 +76,13 @@ class Runner:
         with ExitStack() as stack:
             lease = self._lease(platform, stack)
 
+            @cache
+            def demand() -> Demand:
+                return self._demand(context, [(platform, chosen), *actions.asked], missed)
+
             def make(own: ExitStack, is_first: bool) -> Testbed:
-                return self._testbed(
-                    platform if is_first else platform_for(bundle, self.project, case), context, own, lease
-                )
+                serving = platform if is_first else platform_for(bundle, self.project, case)
+                return self._testbed(serving, context, own, lease, demand())
 
             may_keep = self.options.keep_failed and self.driver.throwaway
             testbeds = Supply(make, stack, is_renewable=self.can(Capability.FRESH_NODES), holds=may_keep)
@@ -86,6 +94,12 @@ class Runner:
                 for check in (check for check in served if stage < len(check.follow_ups)):
                     rounds.add(check.name, check.follow_ups[stage](context, rounds.so_far(check.name)))
                 rounds.play()
+            if self._offers_packages(case) and len(missed) < _MOST_REPLAYS:
+                unforeseen = [name for name in missed_in(rounds.played) if name not in demand().installed]
+                if unforeseen:
+                    stack.close()
+                    self.options.progress("Playing the case again, with the packages that its hooks missed")
+                    return self._run(replace(context), checks, [*missed, unforeseen])
             made = testbeds.made
             known = [case.secret_values, *actions.secrets, *(each.secret_data for each in made)]
             masked, secrets = conceal(rounds.played, known)
@@ -102,6 +116,19 @@ class Runner:
                 kept = tuple(node.keep() for testbed in held for node in testbed.nodes.values())
                 run = replace(run, trace=replace(trace, kept=kept))
         return run
+
+    def _offers_packages(self, case: Case) -> bool:
+        return self.driver.throwaway and not case.network
+
+    def _demand(
+        self,
+        context: CheckContext,
+        plays: Iterable[tuple[Platform, Mapping[str, object]]],
+        missed: Sequence[list[str]] = (),
+    ) -> Demand:
+        if not self._offers_packages(context.case):
+            return Demand()
+        return foreseen(plays, context.services.plugins, (name for names in missed for name in names))
 
     def _ask(
         self, context: CheckContext, checks: Iterable[Check], rounds: Rounds
@@ -131,10 +158,13 @@ class Runner:
         if obstacle:
             raise HookcheckError(f"apply failed: {obstacle}")
         with ExitStack() as stack:
-            testbed = self._testbed(platform, context, stack, self._lease(platform, stack))
+            fuller = values.fuller(context.bundle, case) if self.driver.throwaway else None
+            suggested = self._admit(platform, fuller)[0] if fuller else chosen
+            demand = self._demand(context, [(platform, chosen), (platform, suggested)])
+            testbed = self._testbed(platform, context, stack, self._lease(platform, stack), demand)
             round_ = testbed.play(Purpose.APPLY, platform.schedule()[0][1], chosen)
-            if self.driver.throwaway and changed_nothing([round_]) and (fuller := values.fuller(context.bundle, case)):
-                round_ = testbed.play(Purpose.APPLY, platform.schedule()[0][1], self._admit(platform, fuller)[0])
+            if fuller and changed_nothing([round_]):
+                round_ = testbed.play(Purpose.APPLY, platform.schedule()[0][1], suggested)
             if not round_.succeeded:
                 [masked], secrets = conceal([round_], [case.secret_values, testbed.secret_data])
                 raise HookcheckError(Mask(secrets).text(f"apply failed: {Wording(self.project.cwd).failure(masked)}"))
@@ -181,7 +211,9 @@ class Runner:
             raise UsageError(f"this bundle needs a cluster, which {obstacle} reach", "Leave out --hookcheck-driver.")
         return stack.enter_context(self.clusters.lease())
 
-    def _testbed(self, platform: Platform, context: CheckContext, stack: ExitStack, lease: Lease | None) -> Testbed:
+    def _testbed(
+        self, platform: Platform, context: CheckContext, stack: ExitStack, lease: Lease | None, demand: Demand
+    ) -> Testbed:
         case = context.case
         kubeconfig = lease.renew() if lease else ""
         platform.on_cluster_nodes = self.can(Capability.CLUSTER_NODES) and not platform.node.workstation
@@ -191,7 +223,9 @@ class Runner:
             machines = cluster_nodes.named_apart(machines)
         nodes = {
             machine: stack.enter_context(
-                self.driver.node(self._spec(platform.node, machine.hostname, case, cluster), self.options.progress)
+                self.driver.node(
+                    self._spec(platform.node, machine.hostname, case, cluster, demand), self.options.progress
+                )
             )
             for machine in machines
         }
@@ -213,7 +247,7 @@ class Runner:
             testbed.carry_out_reboots(partial(forbidden.allows, context))
         return testbed
 
-    def _spec(self, usual: NodeSpec, hostname: str, case: Case, cluster: Cluster | None) -> NodeSpec:
+    def _spec(self, usual: NodeSpec, hostname: str, case: Case, cluster: Cluster | None, demand: Demand) -> NodeSpec:
         return NodeSpec(
             hostname,
             ansible=case.ansible or usual.ansible,
@@ -226,6 +260,7 @@ class Runner:
             kubernetes_tools=cluster.programs if cluster else None,
             workstation=usual.workstation,
             options=read_options(self.driver, self.options.driver_options),
+            demand=demand,
         )
 
     def _left_out(self, platform: Platform) -> Sequence[str]:

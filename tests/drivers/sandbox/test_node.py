@@ -61,7 +61,7 @@ def test_original_stays_within_the_image(node, sh):
 
 def test_the_image_keeps_nothing_of_the_machine_that_built_it(sh):
     assert sh("cat /etc/apt/sources.list") == "deb http://deb.debian.org/debian bookworm main"
-    assert sh("find /etc/apt/auth.conf* /etc/apt/sources.list.d /var/lib/apt/lists -type f -size +0") == ""
+    assert sh("find /etc/apt/auth.conf* /etc/apt/sources.list.d -type f -size +0") == ""
     assert sh("apt-config dump | grep -ci '::proxy' || true") == "0"
 
 

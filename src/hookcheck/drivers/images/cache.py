@@ -42,10 +42,15 @@ class Cache:
         digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:12]
         return self.directory("images") / f"{name}-{digest}"
 
-    def entry(self, name: str, recipe: object, build: Callable[[Path], None], progress: Progress) -> Path:
-        """The directory that `build` fills. `recipe` is JSON data: everything that its content depends on."""
+    def entry(
+        self, name: str, recipe: object, build: Callable[[Path], None], progress: Progress, *, renew: bool = False
+    ) -> Path:
+        """The directory that `build` fills. `recipe` is JSON data: everything that its content depends on.
+
+        `renew` replaces one that exists, so nobody else may be using it.
+        """
         entry = self.place(name, recipe)
-        if entry.is_dir():
+        if entry.is_dir() and not renew:
             return entry
         waiting = f"Waiting for another hookcheck process to build {name}"
         try:
@@ -53,7 +58,7 @@ class Cache:
                 locked(entry.with_name(f".{name}.lock"), create=True, wait=lambda: progress(waiting)),
                 _sigterm_unwinds(),
             ):
-                if not entry.is_dir():
+                if renew or not entry.is_dir():
                     self._publish(entry, entry.with_name(f".{name}.partial"), build)
         except OSError as error:
             raise RuntimeUnavailableError(f"Cannot build {entry}: {error}.", RELOCATE) from error
@@ -64,7 +69,7 @@ class Cache:
         for partial in sorted(self.root.glob("images/.*.partial")):
             try:
                 with locked(partial.with_suffix(".lock"), create=True, wait=False):
-                    self._discard(partial)
+                    self.discard(partial)
                     if partial.exists():
                         raise RuntimeUnavailableError(f"Cannot remove {partial}.", "Remove it as root.")
             except BlockingIOError:  # It is being built.
@@ -72,16 +77,19 @@ class Cache:
             yield partial
 
     def _publish(self, entry: Path, partial: Path, build: Callable[[Path], None]) -> None:
-        self._discard(partial)  # Left by a build that was killed.
+        self.discard(partial)  # Left by a build that was killed.
         try:
             partial.mkdir()
             build(partial)
             os.sync()  # Or a power cut could keep the name and lose the content.
+            if entry.exists():
+                entry.rename(partial / ".replaced")
             partial.rename(entry)
+            self.discard(entry / ".replaced")
         finally:
-            self._discard(partial)
+            self.discard(partial)
 
-    def _discard(self, tree: Path) -> None:
+    def discard(self, tree: Path) -> None:
         if tree.exists():
             execute([*self.as_owner, "rm", "-rf", "--one-file-system", "--", tree], timeout=900, env=system_env())
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.drivers.images import ansible, packages
+from hookcheck.drivers.images import ansible, packages, repository
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.images.identity import identity_files, release_stand_ins
 from hookcheck.drivers.process import last_lines
@@ -17,6 +17,7 @@ from hookcheck.drivers.sandbox.layers import Layers, Runtime
 from hookcheck.drivers.sandbox.lifecycle import boot, unbooted_node
 from hookcheck.drivers.sandbox.node import SandboxNode
 from hookcheck.drivers.sandbox.node_config import NodeConfig
+from hookcheck.drivers.sandbox.repository import Repositories
 from hookcheck.model.maintenance import Diagnosis
 from hookcheck.model.node import Capability, NodeSpec, Progress
 from hookcheck.model.stand_in import StandIn
@@ -70,6 +71,10 @@ class SandboxDriver:
             ),
         )
         host, cache, layers = self._image(spec, progress)
+        repositories = Repositories(host, cache, progress, layers)
+        if not spec.network and repositories.fits():
+            layers = (repositories.layer(spec.demand, spec.release or ""), *layers)
+            config = replace(config, stand_ins=(*config.stand_ins, *repository.stand_ins(layers[0])))
         with ExitStack() as stack:
             if spec.network:
                 config = stack.enter_context(network.connected(config, spec.hostname))

@@ -5,12 +5,13 @@ A cause is a function from a `Failure` to its explanation, which is empty unless
 
 from collections.abc import Callable
 
-from hookcheck.run.causes import bounds, commands, network, privileges
+from hookcheck.run.causes import bounds, commands, network, packages, privileges
 from hookcheck.run.causes.failure import Failure
 
 # The first that has something to say is told, so the more specific come first.
 _CAUSES: tuple[Callable[[Failure], str], ...] = (
     bounds.explain,
+    packages.explain,
     network.explain,
     commands.explain,
     privileges.explain_devices,

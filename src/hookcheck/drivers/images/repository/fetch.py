@@ -127,7 +127,8 @@ class Repository:
         for version in needed:
             name = version.parent_pkg.name
             if STOOD_IN.fullmatch(name):
-                self.stand_in(name, version.ver_str, [provided for provided, _, _ in version.provides_list])
+                provides = [f"{what} (= {at})" if at else what for what, at, _ in version.provides_list]
+                self.stand_in(name, version.ver_str, provides)
             else:
                 filename = f"Filename: pool/{self.sha256(version)}.deb"
                 record = self.record(version).record.strip()

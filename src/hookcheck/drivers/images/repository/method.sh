@@ -8,6 +8,7 @@ fail() {
 
 deliver() {
     size=$(stat -c %s "$target") sum=$(sha256sum < "$target")
+    printf '200 URI Start\nURI: %s\nSize: %s\n\n' "$uri" "$size"
     printf '201 URI Done\nURI: %s\nFilename: %s\nSize: %s\nSHA256-Hash: %s\nChecksum-FileSize-Hash: %s\n\n' \
         "$uri" "$target" "$size" "${sum%% *}" "$size"
 }
