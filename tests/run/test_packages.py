@@ -45,16 +45,16 @@ def test_hooks_find_their_packages_or_are_told_why_not(run_gate, tmp_path):
     (tmp_path / "m").mkdir()
     (tmp_path / "m/metadata.yaml").write_text("name: m\nversion: 1.0.0\nplaybook: main.yaml\n")
     (tmp_path / "m/main.yaml").write_text(PLAYBOOK)
-    cases = ['[[case]]\npath = "m"\nvalues = { packages = ["tree"] }\n']
+    cases = ['[[case]]\npath = "m"\nname = "m"\nvalues = { packages = ["tree"] }\n']
     for name, text in SCRIPTS.items():
         (tmp_path / name).write_text(GUARD + text)
         (tmp_path / name).chmod(0o755)
-        cases.append(f'[[case]]\npath = "{name}"\n')
+        cases.append(f'[[case]]\npath = "{name}"\nname = "{name[:-3]}"\n')
     (tmp_path / "hookcheck.toml").write_text("\n".join(cases))
 
-    run = run_gate(tmp_path, "m", *SCRIPTS, "-k", "apply", "-s")
+    run = run_gate(tmp_path, "m", *SCRIPTS, "-k", "apply")
 
-    module, computed, misspelt, foreign = run.outcomes
+    module, computed, misspelt, foreign = (f"apply[{name}]" for name in ("m", "computed", "misspelt", "foreign"))
     assert [run.outcomes[each] for each in (module, computed, misspelt, foreign)] == [*["passed"] * 2, *["failed"] * 2]
     assert "chronny does not exist in Debian 12" in run.messages[misspelt]
     assert "Did you mean chrony?" in run.messages[misspelt]
