@@ -44,6 +44,7 @@ def properties(verdict: CheckResult) -> Iterator[tuple[str, str]]:
 class Summary:
     def __init__(self, left_out: Sequence[str] = ()) -> None:
         self._left_out = left_out
+        self._is_over = False
         self._remarks: dict[str, list[tuple[str, str]]] = {}
         self._stand_ins: dict[str, None] = {}
         self._kept: list[str] = []
@@ -54,9 +55,13 @@ class Summary:
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
         is_idle = any(label == CHANGED_NOTHING for label, _ in getattr(report, "user_properties", ()))
-        return (
-            ("passed", ".", "PASSED (changed nothing)") if is_idle and report.passed and report.when == "call" else None
-        )
+        if is_idle and report.passed and report.when == "call" and not self._is_over:
+            return "passed", ".", "PASSED (changed nothing)"
+        return None
+
+    def pytest_sessionfinish(self) -> None:
+        """The lines of `-rA` keep their form, `PASSED ITEM`, as scripts read them."""
+        self._is_over = True
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when != "call":

@@ -27,9 +27,10 @@ def test_each_case_tells_of_its_own_run(tmp_path, run_gate):
     )
     (tmp_path / "hookcheck.toml").write_text("".join(cases))
 
-    run = run_gate(tmp_path, *SCRIPTS, "-v", "--hookcheck-report=r.html", "--hookcheck-report=r.md")
+    run = run_gate(tmp_path, *SCRIPTS, "-v", "-rA", "--hookcheck-report=r.html", "--hookcheck-report=r.md")
 
     assert "apply[idle] PASSED (changed nothing)" in run.output
+    assert "PASSED idle.sh::apply[idle]" in run.output
     assert "apply[reads] PASSED (" not in run.output
     assert run.outcomes["apply[idle]"] == run.outcomes["apply[reads]"] == "passed"
     assert "reads.sh::apply[reads]\n  stand-in: the containerd, kubelet" in run.output
