@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 
-MAX_LINES = 100_000
+MAX_LINES = 400_000  # A new file takes two, and each rewrite one.
 SAME_DEED_SECONDS = 0.05
 
 

@@ -82,7 +82,7 @@ class Watcher:
     def _ask(self, attempts: int = 1) -> list[bytes] | None:
         done = self._node.run(program.ask(self._address, str(self._lines_read), attempts), timeout=_ANSWER_SECONDS)
         lines = done.stdout.splitlines()
-        return lines[:-1] if lines[-1:] == [_END] else None
+        return lines[:-1] if lines[-1:] == [_END] and not done.truncated else None
 
     def _remains(self) -> list[bytes]:
         """The whole lines that the watcher printed and was never asked for."""
