@@ -32,6 +32,7 @@ def test_only_package_names_are_asked_for():
     [
         ("No package matching 'tree' is available", "tree"),
         ("E: Package 'ntp' has no installation candidate", "ntp"),
+        (" local : Depends: socat (>= 1.7) but it is not installable", "socat"),
         ("E: Version '1.0-1' for 'jq' was not found", "jq=1.0-1"),
         ("no available installation candidate for jq=1.0-1", "jq=1.0-1"),
     ],

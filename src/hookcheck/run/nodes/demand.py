@@ -26,6 +26,7 @@ _COMPLAINTS = re.compile(
     r"|no available installation candidate for|Dependency is not satisfiable:) '?(?P<name>[\w.+~:=*-]+)"
     r"|Package '(?P<obsolete>[\w.+-]+)' has no installation candidate"
     r"|Version '(?P<version>[^']+)' for '(?P<pinned>[\w.+-]+)' was not found"
+    r"|Depends: (?P<needed>[\w.+-]+)(?: \(.*\))? but it is not installable"
 )
 
 
@@ -55,7 +56,9 @@ def missed_in(rounds: Iterable[Round]) -> list[str]:
 
 def complained_of(output: str) -> list[str]:
     found = _COMPLAINTS.finditer(output)
-    names = (each["name"] or each["obsolete"] or f"{each['pinned']}={each['version']}" for each in found)
+    names = (
+        each["name"] or each["obsolete"] or each["needed"] or f"{each['pinned']}={each['version']}" for each in found
+    )
     return list(Demand.of(names).installed)
 
 

@@ -34,5 +34,6 @@ Dir::Bin::Methods::https "$PWD/method.sh";
 Dir::Bin::apt-key "$PWD/verify.sh";
 Acquire::Retries::Delay "false";
 SETTINGS
-apt-get update -qq
+# A team's own image may have sources that do not answer. A hook that updates will be told.
+apt-get update -qq || [ -n "$(find /var/lib/apt/lists -name '*Packages*')" ]
 rm -f /var/cache/apt/*.bin
