@@ -35,9 +35,6 @@ class Bed:
         self.done, self._lost, self.state = [], lost, {}
         self.nodes = {"node": self.done}
 
-    def examine(self, request, rounds):
-        return request.look(self.nodes, rounds)
-
     def play(self, purpose, plan, values, *more):
         self.done.append(values["name"])
         return Round(purpose, values["name"], fault="no" if values["name"] == "failing" else "")

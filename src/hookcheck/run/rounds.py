@@ -164,7 +164,7 @@ class Rounds:
                     question.answer = testbed.ask(question.request.argv)
                 else:
                     rounds = [slot.round for slot in earlier if slot.round]
-                    question.findings.append(testbed.examine(question.request, rounds))
+                    question.findings.append(question.request.look(testbed.nodes, rounds))
 
     def _take(self, lane: _Lane, slot: _Slot, earlier: list[_Slot]) -> None:
         asked = [(by, turn) for by, turn in slot.askers if (turn.when(by.played) if turn.when else _are_sound(earlier))]

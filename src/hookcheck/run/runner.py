@@ -22,6 +22,7 @@ from hookcheck.run.checks import forbidden
 from hookcheck.run.checks.wording import Wording
 from hookcheck.run.cluster.lease import Clusters, Lease
 from hookcheck.run.cluster.node import connect
+from hookcheck.run.heartbeat import heartbeat
 from hookcheck.run.judging import CaseRun
 from hookcheck.run.nodes import cluster_nodes
 from hookcheck.run.nodes.demand import foreseen, missed_in
@@ -34,6 +35,8 @@ from hookcheck.run.rounds import Rounds
 
 _MOST_REPLAYS = 3  # Ansible names only the first package that it misses.
 
+_HEARTBEAT_SECONDS = 20  # A long step says so sooner. This also covers the work between steps.
+
 
 @dataclass(frozen=True, slots=True)
 class Runner:
@@ -45,7 +48,8 @@ class Runner:
     def run(self, context: CheckContext, checks: Iterable[Check]) -> CaseRun:
         """Raises `HookcheckError` if the case cannot be tried at all. What the bundle does wrong is in the trace."""
         try:
-            return self._run_to_effect(context, list(checks))
+            with heartbeat(self.options.progress, "The case", every=_HEARTBEAT_SECONDS):
+                return self._run_to_effect(context, list(checks))
         except HookcheckError as error:
             mask = Mask(context.case.secret_values)
             error.cause, error.remedy = mask.text(error.cause), mask.text(error.remedy)

@@ -1,13 +1,11 @@
 """The nodes of one case, and the state that they were last seen in."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import cast
 
-from hookcheck.checking import Examine
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.platform import Machine, Pass, Platform
 from hookcheck.harness.state import Difference
@@ -16,7 +14,7 @@ from hookcheck.harness.workspace import COPY
 from hookcheck.model.bundle import Plan, Step
 from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
-from hookcheck.model.node import Completed, Node, Progress, RebootableNode, Rebooted
+from hookcheck.model.node import Completed, Node, RebootableNode, Rebooted
 from hookcheck.model.settings import Case
 from hookcheck.run.causes import bounds
 from hookcheck.run.causes.inquiry import inquire
@@ -24,6 +22,7 @@ from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
 from hookcheck.run.cluster.objects import ObjectObserver
 from hookcheck.run.cluster.watch import Follower, LabelWatcher
+from hookcheck.run.heartbeat import heartbeat
 from hookcheck.run.nodes import cluster_nodes
 from hookcheck.run.nodes.allowed_reboots import Allowance, AllowedReboots, without_wiped
 from hookcheck.run.nodes.interface import add_interface
@@ -113,9 +112,8 @@ class Testbed:
             self._platform.begin(pass_)
             placed = self._placed(plan.steps)
             for index, step in enumerate(placed):
-                with _heartbeat(
-                    self._options.progress, f"{step.hook.name} ({purpose}, {step.target})", pass_.step_seconds
-                ):
+                label = f"{step.hook.name} ({purpose}, {step.target})"
+                with heartbeat(self._options.progress, label, every=_HEARTBEAT_SECONDS, limit=pass_.step_seconds):
                     steps.append(self._fire(step, pass_, supervisor))
                     if self._reboots:
                         steps[-1] = self._reboots.after(steps[-1], placed[index + 1 :])
@@ -123,8 +121,7 @@ class Testbed:
                     self._lease.check_guard()
                 if steps[-1].failure:
                     break
-            with _heartbeat(self._options.progress, f"Reading the state ({purpose})"):
-                before, self.state = self.state, self._snapshots()
+            before, self.state = self.state, self._snapshots()
         except HookcheckError as error:
             # The node worked until the bundle's code ran on it, so this is the bundle's doing.
             ran = self._with_aftermath(steps)
@@ -137,9 +134,8 @@ class Testbed:
             fault = "\n".join([fault, *filter(None, reached)])
             return self._with_logs(Round(purpose, plan.scenario, ran, fault=fault), values)
         ran = (*self._with_aftermath(steps), *self._platform.refused())
-        with _heartbeat(self._options.progress, f"Comparing the state ({purpose})"):
-            changes = self.since(before)
-            drift = changes if before is self._fresh else self.since(self._fresh)
+        changes = self.since(before)
+        drift = changes if before is self._fresh else self.since(self._fresh)
         if purpose is Purpose.REPEAT:
             changes = tuple(without_wiped(changes, ran, self._last_steps))
         self._last_steps = ran
@@ -201,10 +197,6 @@ class Testbed:
 
     def ask(self, argv: Sequence[str]) -> dict[str, Completed]:
         return {name: node.run(argv, timeout=self._options.step_seconds) for name, node in self.nodes.items()}
-
-    def examine(self, request: Examine, rounds: Sequence[Round]) -> object:
-        with _heartbeat(self._options.progress, "Examining the nodes"):
-            return request.look(self.nodes, rounds)
 
     def since(self, earlier: Mapping[str, Snapshot]) -> tuple[Difference, ...]:
         """`earlier` is a former `state`, of this testbed or of a like one."""
@@ -269,22 +261,3 @@ class Testbed:
             if isinstance(observer, ObjectObserver):
                 observer.read_early()
         return {observer.target: observer.snapshot() for observer in self._observers}
-
-
-@contextmanager
-def _heartbeat(progress: Progress, label: str, limit: float | None = None) -> Iterator[None]:
-    done = threading.Event()
-
-    def beat() -> None:
-        seconds = 0
-        while not done.wait(_HEARTBEAT_SECONDS):
-            seconds += _HEARTBEAT_SECONDS
-            progress(f"{label}: still running after {seconds} s" + (f" of {limit:g}" if limit else ""))
-
-    thread = threading.Thread(target=beat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
