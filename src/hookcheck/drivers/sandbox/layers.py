@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from hookcheck.drivers.images import debian, kubernetes, packages
+from hookcheck.drivers.images import debian, furniture, kubernetes, packages
 from hookcheck.drivers.images.ansible import Series, warm_recipe, warm_up
 from hookcheck.drivers.images.cache import RELOCATE, Cache
 from hookcheck.drivers.images.steps import build_step, script
@@ -45,9 +45,15 @@ class Layers:
     ) -> tuple[Path, ...]:
         """The directories to overlay, topmost first. `own` is a team's archive, in place of Debian's."""
         system = self._own_system(own.absolute()) if own else self._debian()
-        layers = [self._derived("stand-ins", script("stand_ins.sh"), [system], self._add_stand_ins), system]
+        layers = [system]
+        if not own:
+            server = self._derived("server", furniture.server_recipe(), layers, self._add_server, with_mirror=True)
+            layers.insert(0, server)
+        layers.insert(0, self._derived("stand-ins", script("stand_ins.sh"), layers, self._add_stand_ins))
         if runtime:
             layers.insert(0, self._derived(runtime.name, runtime.recipe, layers, runtime.install))
+        furnish = partial(furniture.install, is_own_image=bool(own))
+        layers.insert(0, self._derived("furniture", furniture.recipe(is_own_image=bool(own)), layers, furnish))
         if wanted:
             recipe, install = [wanted, script("packages.sh")], partial(self._add_packages, wanted)
             layers.insert(0, self._derived("packages", recipe, layers, install, with_mirror=True))
@@ -123,6 +129,10 @@ class Layers:
         imports = ["python3", "-Bc", "import yaml, jinja2, cryptography, packaging"]
         build_step(node, "find Ansible's libraries", imports, remedy=remedy)
         ansible.install(node, self.progress)
+
+    def _add_server(self, node: Node) -> None:
+        self.progress("Adding a server's packages to the node's image")
+        furniture.install_server(node)
 
     def _add_stand_ins(self, node: Node) -> None:
         self.progress("Adding the node's stand-ins")
