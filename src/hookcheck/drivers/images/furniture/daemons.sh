@@ -38,6 +38,8 @@ drop_in() {
 
 for unit in auditd irqbalance multipathd iscsid smartmontools haveged; do drop_in $unit; done
 drop_in systemd-timesyncd WatchdogSec=0 NotifyAccess=all
+ln -s /usr/bin/sleep $home/idle/systemd-udevd
+drop_in systemd-udevd Type=simple WatchdogSec=0 ExecStart= "ExecStart=$home/idle/systemd-udevd infinity"
 drop_in tuned Type=simple PIDFile=
 drop_in lvm2-monitor ExecStart= 'ExecStart=/sbin/lvmconfig --typeconfig diff' ExecStop=
 drop_in kdump-tools StandardOutput=journal

@@ -9,8 +9,6 @@ echo 'ubuntu ALL=(ALL) NOPASSWD:ALL' > /etc/sudoers.d/90-cloud-init-users
 chmod 440 /etc/sudoers.d/90-cloud-init-users
 
 mkdir -p /etc/netplan /etc/cloud/cloud.cfg.d /etc/update-motd.d /etc/apt/keyrings /etc/modprobe.d
-echo 'LABEL=cloudimg-rootfs / ext4 discard,errors=remount-ro 0 1' > /etc/fstab
-systemctl mask systemd-remount-fs.service  # The node has no such disk.
 echo 'preserve_hostname: false' > /etc/cloud/cloud.cfg
 echo 'ENABLED=1' > /etc/default/motd-news
 [ -e /etc/default/locale ] || echo 'LANG=C.UTF-8' > /etc/default/locale
@@ -26,13 +24,13 @@ FILE
 # The kernel's log is the host's.
 sed -i 's/^module(load="imklog")/#&/' /etc/rsyslog.conf
 # Ubuntu keeps its rules in a file of their own.
-cat > /etc/rsyslog.d/50-default.conf <<'FILE'
-mail.err /var/log/mail.err
-FILE
+echo 'mail.err /var/log/mail.err' > /etc/rsyslog.d/50-default.conf
 
 cat > /lib/systemd/system/systemd-timesyncd.service <<'UNIT'
 [Unit]
 Description=Stand-in for systemd-timesyncd
+DefaultDependencies=no
+Conflicts=shutdown.target
 
 [Service]
 ExecStart=/usr/libexec/hookcheck/idle/systemd-timesyncd infinity
@@ -40,7 +38,6 @@ ExecStart=/usr/libexec/hookcheck/idle/systemd-timesyncd infinity
 [Install]
 WantedBy=sysinit.target
 UNIT
-sed -i 's/^Description=.*/&\nDefaultDependencies=no\nConflicts=shutdown.target/' /lib/systemd/system/systemd-timesyncd.service
 systemctl enable systemd-timesyncd.service
 
 # Node code finds these by `uname -r`.

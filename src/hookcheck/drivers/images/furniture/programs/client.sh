@@ -5,7 +5,7 @@ mkdir -p $state 2>/dev/null
 
 # The names of the profiles that the parser is given. It parses them in full, and loads nothing.
 profile_names() {
-    $home/real/apparmor_parser --config-file=/dev/null --skip-cache --skip-kernel-load --quiet "$@" --names
+    $home/real/apparmor_parser --config-file=/dev/null --match-string=pattern=aadfa --skip-cache --quiet "$@" --names
 }
 
 load_profiles() {
@@ -104,6 +104,5 @@ case $name in
             "$real" "$@" --help >/dev/null
         fi
         ;;
-    systemd-udevd) idle /usr/bin/sleep ;;
     *) cannot "$@" ;;
 esac
