@@ -107,6 +107,8 @@ def test_only_new_faults_count(tmp_path, added, outcome):
         ("curl: (6) Could not resolve host: a.invalid", {}, Weight.WARNING),
         ("adjtimex(0x8001) failed : Operation not permitted", {"User": "_chrony"}, Weight.WARNING),
         ("swapon: Operation not permitted", {}, Weight.WARNING),
+        ("swapon: /swap: read swap header failed", {}, Weight.FAULT),
+        ("ctr: the test node has only a stand-in for this program, which cannot run: ctr i", {}, Weight.WARNING),
         ("chown: Operation not permitted", {"User": "a"}, Weight.FAULT),
         ("cat: /etc/a.conf: No such file or directory", {}, Weight.FAULT),
         ("Stopped a.service.", {}, Weight.WARNING),

@@ -64,8 +64,10 @@ _DATABASES = (
     *trees("/var/lib/dpkg", "/var/lib/ucf"),
     *(f"/etc/{name}-" for name in ("passwd", "group", "shadow", "gshadow", "subuid", "subgid")),
 )
+# The real programs that stand-ins have displaced, and what a time daemon learns.
+_DAEMONS = (*trees("/usr/libexec/hookcheck/real", "/run/chrony"), "/var/lib/chrony/*drift")
 
-_FILES = (*_OURS, *_LOGS, *_CACHES, *_TIMES, *_PROCESSES, *_SYSTEMD, *_DATABASES)
+_FILES = (*_OURS, *_DAEMONS, *_LOGS, *_CACHES, *_TIMES, *_PROCESSES, *_SYSTEMD, *_DATABASES)
 
 # Configuration that is named after the log that it concerns.
 _NAMESAKES = ("/etc/logrotate.d/*",)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hookcheck.drivers.images import ansible, packages, repository
 from hookcheck.drivers.images.cache import Cache
+from hookcheck.drivers.images.furniture import stand_ins as furniture
 from hookcheck.drivers.images.identity import identity_files, release_stand_ins
 from hookcheck.drivers.process import last_lines
 from hookcheck.drivers.sandbox import diagnosis, network
@@ -66,6 +67,7 @@ class SandboxDriver:
             stand_ins=(
                 self._runtime.stand_in if self._runtime else _IDLE_UNITS,
                 *_STAND_INS,
+                *furniture.stand_ins(has_real_runtime=bool(self._runtime)),
                 *release_stand_ins(spec),
                 *([network.STAND_IN] if spec.network else []),
             ),

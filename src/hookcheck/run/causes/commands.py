@@ -12,6 +12,7 @@ _MISSING = re.compile(
     r"|Failed to find required executable \"?([\w./+-]+)"
     r"|No such file or directory: b'([\w./+-]+)'"
 )
+_STOOD_IN = re.compile(r"([\w.-]+): the test node has only a stand-in")
 _DIRECTORIES = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
 _OF_KUBERNETES = frozenset({"containerd", "crictl", "ctr", "docker", "helm", "kubeadm", "kubectl", "kubelet", "runc"})
 # What servers commonly have, by Debian's package.
@@ -47,6 +48,9 @@ _MISSPELT = 0.85  # How like one of the node's commands a name has to be.
 
 
 def explain(failure: Failure) -> str:
+    if stood_in := _STOOD_IN.findall(failure.last_words):
+        remedy = failure.paste(replacing(stood_in[-1]))
+        return f"The sandbox's `{stood_in[-1]}` is a stand-in that only answers questions. To go on, {remedy}"
     found = _MISSING.findall(failure.last_words)
     called = "".join(found[-1]) if found else ""
     directory, name = posixpath.split(called)

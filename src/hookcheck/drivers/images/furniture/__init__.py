@@ -36,7 +36,7 @@ def install(node: Node, *, is_own_image: bool) -> None:
 
 def _programs() -> dict[str, str]:
     programs = {path.name: _read(f"programs/{path.name}") for path in sorted(_HERE.glob("programs/*.??"))}
-    programs["common.sh"] += f'\nUSE_LOG={USE_LOG}\nused() {{ {marking("$1")}; }}\n'
+    programs["common.sh"] += f"\nUSE_LOG={USE_LOG}\nused() {{ {marking('$1')}; }}\n"
     return programs
 
 

@@ -5,13 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-# Real nodes have these, and a test node only units that sleep in their place.
+# Real nodes have these, and a test node at most stand-ins that answer questions.
 _PROGRAMS = "containerd|ctr|crictl|nerdctl|runc|docker|dockerd|kubelet|kubeadm|kubectl"
 _OF_PACKAGES = ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
 _NO_PROGRAM = re.compile(r"(?:Failed to (?:locate executable|execute)|spawning|Command) (\S+?):? .*No such file")
 _OF_KUBERNETES = re.compile(
     rf"\b(?:{_PROGRAMS}): (?:command )?not found"
-    r"|(?:(?:containerd|docker)\.sock|kubeadm-flags\.env|/(?:admin|kubelet)\.conf)\b.*No such file"
+    r"|(?:(?:containerd|docker)\.sock|/(?:admin|kubelet)\.conf)\b.*No such file"
+    rf"|\b(?:{_PROGRAMS}): the test node has only a stand-in"
     r"|Unit docker\.socket not found"
 )
 _REFUSED_MOUNT = r"mount: (?:.*(?:permission denied|loop device)|/sys/\S+ mount point not mounted)"

@@ -81,7 +81,7 @@ def checked_permissions(letters: str) -> str:
 def checked_path(path: str) -> str:
     if not path.startswith("/"):
         raise RefusedError(f"The path must start with '/': {path}")
-    if not os.path.isdir(Path(path).parent):
+    if not Path(path).parent.is_dir():
         raise RefusedError("Error sending add rule data request (No such file or directory)")
     return path.rstrip("/") or "/"
 

@@ -19,7 +19,7 @@ chronyd() {
 chronyc() {
     command=$(printf '%s\n' "$@" | grep -m 1 -xE 'tracking|sources|waitsync')
     # Without a daemon or a source, the real answer is the true one.
-    sources=$([ -z "$command" ] || "$real" -c -N sources -a 2>/dev/null | grep '^.,.,' | cut -d , -f 3)
+    sources=$([ -z "$command" ] || "$real" -c -N sources -a 2>/dev/null | grep '^.,.,' | cut -d , -f 3 | uniq)
     [ -n "$sources" ] || exec "$real" "$@"
     first=$(echo "$sources" | head -n 1)
     case $command,$(has -c "$@" && echo csv) in

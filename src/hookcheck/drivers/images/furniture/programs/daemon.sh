@@ -33,10 +33,10 @@ case $name in
         has '-[fdj]|--foreground|--debug|--journal' "$@" || detach /run/irqbalance.pid
         ;;
     smartd)
-        # 1 is a wrong option and 2 a wrong file. Higher codes are about disks.
+        # It also fails for want of disks.
         file=$(option -c --configfile "$@")
-        said=$("$real" -q showtests ${file:+-c "$file"} 2>&1)
-        case $? in 1 | 2) fail "$said" ;; esac
+        said=$(env -u NOTIFY_SOCKET "$real" -q showtests ${file:+-c "$file"} 2>&1)
+        case $said in *'syntax errors'*) fail "$said" ;; esac
         has '-[nd]|--no-fork|--debug' "$@" || detach /run/smartd.pid
         ;;
     ntpd)
