@@ -23,6 +23,7 @@ def text(content, mode="0644"):
 
 OFF, STARTED = state("disabled inactive"), state("disabled active")
 ENABLED, ON = state("enabled inactive"), state("enabled active")
+LOADED, WITH_OPTION = Entry({"state": "loaded"}), Entry({"state": "loaded", "max_part": "8"})
 
 
 def outcome(subject, fresh, applied, booted, **properties):
@@ -81,7 +82,14 @@ def test_units(name, states, properties, expected):
         ("file", "/var/lib/a", (None, text("x"), text("y")), "kept"),
         ("file", "/tmp/a", (None, text("x"), None), "kept"),
         ("user", "a", (None, Entry({"uid": "1"}), None), "fault"),
-        ("sysctl", "vm.drop_caches", [Entry({"value": each}) for each in "030"], "kept"),
+        ("kernel module", "nbd", (None, LOADED, None), "fault"),
+        ("kernel module", "nbd", (None, None, LOADED), "kept"),
+        ("kernel module", "nbd", (LOADED, None, LOADED), "fault"),
+        ("kernel module", "nbd", (None, Entry(LOADED.facts, implied=True), None), "kept"),
+        ("kernel module", "nbd", (None, WITH_OPTION, LOADED), "fault"),
+        ("kernel module", "nbd", (None, LOADED, WITH_OPTION), "kept"),
+        ("setting", "/sys/kernel/mm/ksm/run", [Entry({"value": each}) for each in "010"], "fault"),
+        ("setting", "/sys/kernel/mm/ksm/run", [Entry({"value": each}) for each in "001"], "kept"),
     ],
 )
 def test_other_things(kind, name, states, expected):

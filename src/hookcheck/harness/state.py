@@ -16,8 +16,14 @@ class Kind(StrEnum):
     GROUP = auto()
     PACKAGE = auto()
     SYSCTL = auto()
+    KERNEL_MODULE = "kernel module"
+    SETTING = auto()  # A file under /sys.
     FILE = auto()
     OBJECT = auto()
+
+
+# They last for one boot.
+OF_THE_KERNEL = (Kind.SYSCTL, Kind.KERNEL_MODULE, Kind.SETTING)
 
 
 class Subject(NamedTuple):
@@ -41,6 +47,8 @@ class Entry:
     masked: str | None = field(default=None, compare=False, metadata=_INTERNAL)
     # A `no_log` task wrote it, so none of its text is shown.
     sealed: bool = field(default=False, compare=False, metadata=_INTERNAL)
+    # A kernel module that was loaded only because another needs it.
+    implied: bool = field(default=False, compare=False, metadata=_INTERNAL)
 
 
 @dataclass(frozen=True, slots=True)

@@ -103,7 +103,8 @@ UNITS = any_of(
     )
 )
 
-SYSCTLS = any_of(("kernel.ns_last_pid", "kernel.random.*", "kernel.*_next_id", "net.ipv4.tcp_fastopen_key"))
+_TRIGGERS = ("vm.drop_caches", "vm.compact_memory")
+SYSCTLS = any_of(("kernel.ns_last_pid", "kernel.random.*", "kernel.*_next_id", "net.ipv4.tcp_fastopen_key", *_TRIGGERS))
 
 
 def files(further: Iterable[str] = ()) -> re.Pattern[str]:

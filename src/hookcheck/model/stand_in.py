@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Self
 
 USE_LOG = "/run/hookcheck/used"  # A stand-in program appends its `mark` to this file, as a line of its own.
+KERNEL_SETTINGS = "kernel-settings"  # The mark of a stand-in kernel, whose settings are judged after each step.
 
 
 class StandIn(str):

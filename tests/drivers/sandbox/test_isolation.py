@@ -65,6 +65,28 @@ def test_host_wide_sysctls_are_private(sh, key):
     assert path.read_text() == before
 
 
+def test_modules_and_settings_under_sys_are_private(sh):
+    def on_this_machine():
+        settings = [Path("/sys/kernel/mm", name) for name in ("transparent_hugepage/enabled", "ksm/sleep_millisecs")]
+        settings += Path("/proc/sys/net").glob("bridge/bridge-nf-call-arptables")
+        return [path.read_text() for path in settings if path.exists()], Path("/sys/module/ip_vs_nq").exists()
+
+    before = on_this_machine()
+    # Before anything is written or loaded: the files are copies, and the module holds no code.
+    copies = "/sys/kernel/mm/*/ /sys/kernel/mm/*/enabled /sys/module /sys/block /proc/sys/net/bridge /proc/cmdline"
+    assert set(sh(f"stat -fc %T {copies} /sys/devices/system/cpu/smt").split()) == {"tmpfs"}
+    assert sh("modinfo -F description ip_vs_nq") == "Stand-in"
+    sh("cd /sys/kernel/mm; echo never > transparent_hugepage/enabled; echo 21 > ksm/sleep_millisecs")
+    sh("sysctl net.bridge.bridge-nf-call-arptables=0; modprobe ip_vs_nq; test -d /sys/module/ip_vs_nq")
+    assert on_this_machine() == before
+
+
+def test_the_kernels_own_settings_are_not_writable_under_the_copies(sh):
+    assert sh("find /sys/devices/system/cpu/.real -type f -writable") == ""
+    sh("umount /sys/kernel/mm /sys/module; test $(stat -fc %T /sys/module) = sysfs")
+    assert sh("find /sys/kernel/mm /sys/module -type f -writable 2>/dev/null || true") == ""
+
+
 def test_the_kernels_own_sysctls_are_not_writable_under_the_copies(sh):
     assert (
         sh("umount /proc/sys/vm; test -r /proc/sys/vm/swappiness; test -w /proc/sys/vm/swappiness || echo no") == "no"

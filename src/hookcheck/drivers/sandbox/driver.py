@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.drivers.images import ansible, packages, repository
+from hookcheck.drivers.images import ansible, kernel, packages, repository
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.images.furniture import stand_ins as furniture
 from hookcheck.drivers.images.identity import identity_files, release_stand_ins
@@ -32,11 +32,7 @@ _IDLE_UNITS = StandIn(
 )
 _STAND_INS = (
     StandIn("the disk /dev/hookcheck-disk, a sparse file", subjects=["*:/dev/hookcheck-disk"], words="hookcheck-disk"),
-    StandIn(
-        "host-wide sysctls, which keep their values but do not reach the kernel",
-        subjects=[f"sysctl:{group}.*" for group in ("fs", "kernel", "vm", "net.core", "net.netfilter")],
-        words=r"\b(?:fs|kernel|vm|net[./]core)[./]\w+_",
-    ),
+    *kernel.STAND_INS,
     StandIn(
         "grub-probe and the kernel in /boot, under the real update-grub",
         subjects=["file:/boot/grub/*"],

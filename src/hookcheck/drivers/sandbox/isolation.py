@@ -35,6 +35,8 @@ def probes(ids: IdRange, host_path: Path) -> tuple[list[Probe], Mapping[str, str
         Probe("it has a network", 'found=$(ip -o address show scope global && ip route) && [ -z "$found" ]'),
         Probe("/sys is writable", "grep -q '^[^ ]* /sys sysfs ro' /proc/self/mounts"),
         Probe("its host-wide sysctls are the kernel's", '[ "$(stat -fc %T /proc/sys/vm/swappiness)" != proc ]'),
+        Probe("its settings under /sys are the kernel's", '[ "$(stat -fc %T /sys/kernel/mm 2>&1)" != sysfs ]'),
+        Probe("it sees the kernel's modules", '! stat -fc %T /sys/module /proc/modules 2>&1 | grep -qxE "sysfs|proc"'),
         Probe("it has the kernel's sysrq-trigger", '[ "$(stat -fc %T /proc/sysrq-trigger 2>&1)" != proc ]'),
     ], {**variables, "host_path": str(host_path)}
 

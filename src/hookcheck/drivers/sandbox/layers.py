@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from hookcheck.drivers.images import debian, furniture, kubernetes, packages
+from hookcheck.drivers.images import debian, furniture, kernel, kubernetes, packages
 from hookcheck.drivers.images.ansible import Series, warm_recipe, warm_up
 from hookcheck.drivers.images.cache import RELOCATE, Cache
 from hookcheck.drivers.images.steps import build_step, script
@@ -57,6 +57,8 @@ class Layers:
         if wanted:
             recipe, install = [wanted, script("packages.sh")], partial(self._add_packages, wanted)
             layers.insert(0, self._derived("packages", recipe, layers, install, with_mirror=True))
+        layers.insert(0, self._derived("kernel-programs", kernel.programs_recipe(), layers, kernel.install_programs))
+        layers.insert(0, self._derived("kernel-modules", kernel.modules_recipe(), [system], kernel.install_modules))
         if ansible:
             name = f"ansible-{ansible.name}"
             layers.insert(0, self._derived(name, ansible.recipe, [system], partial(self._add_ansible, ansible)))

@@ -68,6 +68,8 @@ def _is_lost(change: Difference, applied: Entry | None) -> bool:
             return bool((switches(fresh) & switches(applied)) - switches(now))
         case Kind.PACKAGE:
             return _is_installed(fresh) and _is_installed(applied) and not _is_installed(now)
+        case Kind.KERNEL_MODULE:  # modprobe -r takes unused dependencies along, and the kernel loads them on demand.
+            return False
         case Kind.GROUP if now:
             return bool((_members(fresh) & _members(applied)) - _members(now))
     return now is None

@@ -24,6 +24,8 @@ def is_exempt(left: Difference, applied: Iterable[Difference]) -> bool:
     _, kind, name = left.subject
     if kind is Kind.PACKAGE:
         return left.before is None or (left.after is not None and left.after.facts["status"].endswith(" installed"))
+    if kind is Kind.KERNEL_MODULE:
+        return is_only_a_dependency(left)
     if kind is not Kind.FILE or left.after is None:
         return False
     if left.after.packaged or REBOOT_REQUESTS.fullmatch(name):
@@ -33,6 +35,12 @@ def is_exempt(left: Difference, applied: Iterable[Difference]) -> bool:
     # A new directory is either empty or answered for by the files in it.
     is_directory = left.after.facts["type"] == "directory"
     return is_directory or is_backup(name) or _is_saved_original(left.after, applied)
+
+
+def is_only_a_dependency(change: Difference) -> bool:
+    """A kernel module that came or went with another, which answers for it."""
+    entries = [entry for entry in (change.before, change.after) if entry]
+    return len(entries) == 1 and entries[0].implied
 
 
 def is_backup(path: str) -> bool:

@@ -8,7 +8,7 @@ from hookcheck.harness.trace import Round
 from hookcheck.harness.volatile import UNTIL_REBOOT, any_of
 from hookcheck.model.effect import Verb
 from hookcheck.model.node import Node
-from hookcheck.run.checks.in_force import is_exempt, survives
+from hookcheck.run.checks.in_force import is_exempt, is_only_a_dependency, survives
 from hookcheck.run.checks.unit_properties import show
 
 _PROPERTIES = (
@@ -16,7 +16,8 @@ _PROPERTIES = (
     "ConditionTimestampMonotonic,InactiveExitTimestampMonotonic,ActiveEnterTimestampMonotonic,"
     "InactiveEnterTimestampMonotonic,Requires,BindsTo"
 )
-_ONE_OFF_SYSCTLS = ("vm.drop_caches", "vm.compact_memory")
+# A real node acts on these as it boots, and a test node does not.
+_NOT_PLAYED = any_of(("*/udev/rules.d/*", "*/tuned/*", "/etc/initramfs-tools/modules", "/etc/default/cpufrequtils"))
 _CONFIGURATION = any_of(("/etc/*", "/usr/*", "/boot/*", "/opt/*", "*/.ssh/*", "/var/spool/cron/*"))
 _CLOCK_LAG, _START_UP_SECONDS = 0.005, 2
 
@@ -27,6 +28,10 @@ _MOUNT = "Put the mount in /etc/fstab, without `noauto`, or enable a unit for it
 _UNMOUNT = "Take it out of /etc/fstab too, or mask its unit."
 _TRANSIENT = "systemd-run makes a unit for one boot. Write a unit file, and enable it."
 _SYSCTL = "Set it in /etc/sysctl.d/NAME.conf. If it is there, a later name or /etc/sysctl.conf overrides it."
+_LOAD = "Name it in /etc/modules-load.d/NAME.conf. If it is there, a line in modprobe.d keeps it from loading."
+_OPTIONS = "Put its parameters in /etc/modprobe.d/NAME.conf, as `options MODULE KEY=VALUE`."
+_BLACKLIST = "Take it out of modules-load.d, and put `install MODULE /bin/false` in /etc/modprobe.d/NAME.conf."
+_SETTING = "Set it at each boot: with a `w` line in /etc/tmpfiles.d, an enabled unit or the kernel's command line."
 _HOSTNAME = "Write it to /etc/hostname too, or use hostnamectl."
 _UNDONE = "A unit or a line in tmpfiles.d undoes it at boot. Change that, or the source that it works from."
 
@@ -85,7 +90,13 @@ class Losses:
         self._now = {change.subject: change.after for change in reboot.drift}
 
     def __iter__(self) -> Iterator[Loss]:
-        judges = {Kind.UNIT: self._unit, Kind.SYSCTL: self._sysctl, Kind.FILE: self._file}
+        judges = {
+            Kind.UNIT: self._unit,
+            Kind.SYSCTL: self._sysctl,
+            Kind.KERNEL_MODULE: self._kernel_module,
+            Kind.SETTING: self._setting,
+            Kind.FILE: self._file,
+        }
         for subject, change in self._changes.items():
             if subject.kind is not Kind.OBJECT and (loss := judges.get(subject.kind, self._other)(change)):
                 yield loss
@@ -96,13 +107,36 @@ class Losses:
 
     def _sysctl(self, change: Difference) -> Loss | None:
         name = change.subject.name
-        if change.subject not in self._applied or name in _ONE_OFF_SYSCTLS:
+        if change.subject not in self._applied:
             return None
         if name == "kernel.hostname":
             return Loss(change, _HOSTNAME)
         files = (each for each in self._applied.values() if each.after and "sysctl" in each.subject.name)
         source = next((each for each in files if each.after and name in (each.after.text or "")), None)
         return Loss(change, _SYSCTL, source=source)
+
+    def _kernel_module(self, change: Difference) -> Loss | None:
+        old, new = change.before, change.after
+        if change.subject not in self._applied or is_only_a_dependency(change):
+            return None
+        if not old:
+            return Loss(change, _BLACKLIST)
+        if not new:
+            return self._left_to_a_real_boot(change, change.subject.name) or Loss(change, _LOAD)
+        return None if old.facts.items() <= new.facts.items() else Loss(change, _OPTIONS)
+
+    def _setting(self, change: Difference) -> Loss | None:
+        if change.subject not in self._applied:
+            return None
+        word = change.subject.name.rpartition("/")[2].removeprefix("scaling_")
+        return self._left_to_a_real_boot(change, word) or Loss(change, _SETTING)
+
+    def _left_to_a_real_boot(self, change: Difference, word: str) -> Loss | None:
+        for file, applied in self._applied.items():
+            text = (applied.after.text or "") if applied.after and _NOT_PLAYED.fullmatch(file.name) else ""
+            if word in text.lower().replace("-", "_"):
+                return Loss(change, f"is not judged, as a test node does not act on {file.name}", is_fault=False)
+        return None
 
     def _unit(self, change: Difference) -> Loss | None:
         unit, applied = change.subject, self._applied.get(change.subject)

@@ -77,6 +77,10 @@ def _setters(subject: Subject, round_: Round, culprits: Culprits, units: Units) 
     if subject.kind is Kind.SYSCTL:
         pattern = "[./]".join(map(re.escape, subject.name.removeprefix("kernel.").split(".")))
         return culprits.mentioning(pattern, subject.target, round_)
+    if subject.kind is Kind.KERNEL_MODULE:
+        return culprits.mentioning(rf"(?s)mod.*\b{subject.name.replace('_', '[-_]')}\b", subject.target, round_)
+    if subject.kind is Kind.SETTING:
+        return culprits.mentioning(rf"/{re.escape(subject.name.rpartition('/')[2])}\b", subject.target, round_)
     if point := units.get(subject, "Where"):
         return culprits.mentioning(rf"(?s)mount.*{re.escape(point)}", subject.target, round_)
     is_unit = subject.kind is Kind.UNIT

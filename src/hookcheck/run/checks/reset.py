@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from hookcheck.checking import Check, CheckContext, Play, Request
-from hookcheck.harness.state import ABANDONED, Difference, Entry, Kind, Subject
+from hookcheck.harness.state import ABANDONED, OF_THE_KERNEL, Difference, Entry, Kind, Subject
 from hookcheck.harness.trace import Purpose, Round, Status, Trace
 from hookcheck.harness.volatile import REBOOT_REQUESTS
 from hookcheck.model.effect import Resource, Verb
@@ -109,9 +109,9 @@ def _judge_state(
     if _switched_off(applied, left) and (files := [change for change in in_force if _is_file_left_behind(change)]):
         warnings.append(f"the reset stopped and disabled every unit, but left behind: {names(files)}")
         in_force = [change for change in in_force if not _is_file_left_behind(change)]
-    if sysctls := [change for change in in_force if change.subject.kind is Kind.SYSCTL]:
+    if live := [change for change in in_force if change.subject.kind in OF_THE_KERNEL]:
         rebooting = _asked_to_reboot(culprits, earlier[-1], trace.of(Purpose.RESET)[-1])
-        if passing := [change for change in sysctls if change.subject.target in rebooting]:
+        if passing := [change for change in live if change.subject.target in rebooting]:
             warnings.append(f"in force until the reboot that the reset asked for: {names(passing)}")
             in_force = [change for change in in_force if change not in passing]
 

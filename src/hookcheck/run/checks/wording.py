@@ -160,6 +160,8 @@ def describe(difference: Difference, before: str, after: str) -> list[str]:
             "content differs" if key == "content" and is_told else f"{key}: {_fact(old, key)} -> {_fact(new, key)}"
             for key in changed
         )
+    elif difference.subject.kind is Kind.KERNEL_MODULE:
+        summary = "loaded" if new else "not loaded"
     else:
         summary = "created" if new else "removed"
         if new and "target" in new.facts:

@@ -20,6 +20,7 @@ from threading import Thread
 from typing import Any
 
 MAX_TEXT = 256 * 1024
+KERNEL = Path("/run/hookcheck/kernel")
 DPKG = Path("/var/lib/dpkg")
 ENABLED_BY_PACKAGES = Path("/var/lib/systemd/deb-systemd-helper-enabled")
 UNIT_DIRECTORY = Path("/etc/systemd/system")
@@ -215,6 +216,32 @@ def sysctls() -> dict[str, Any]:
     return found
 
 
+def kernel_record(name: str) -> dict[str, Any]:
+    """Of the stand-in kernel. A real one loads modules and changes settings by itself, so they are not compared."""
+    return json.loads("".join(lines_of(KERNEL / f"{name}.json")) or "{}")  # type: ignore[no-any-return]
+
+
+def setting(path: str) -> str:
+    value = " ".join(" ".join(lines_of(Path(path))).split())
+    return value.partition("[")[2].partition("]")[0] or value
+
+
+def kernel_modules() -> dict[str, Any]:
+    """Each with the parameters that are not at their defaults."""
+    found = {}
+    for name, module in kernel_record("modules").items():
+        values = {key: setting(f"/sys/module/{name}/parameters/{key}") for key in module["defaults"]}
+        facts = {key: value for key, value in values.items() if value != module["defaults"][key]}
+        found[name] = {"facts": {"state": "loaded", **facts}, "implied": module["is_implied"]}
+    return found
+
+
+def settings() -> dict[str, Any]:
+    others = ("/proc/", *(f"/sys/module/{name}/" for name in kernel_record("modules")))
+    paths = (path for path, each in kernel_record("settings").items() if each["rule"] != "fixed")
+    return {path: {"facts": {"value": setting(path)}} for path in paths if not path.startswith(others)}
+
+
 def main() -> None:
     asked: dict[str, Any] = {}
     asking = Thread(target=lambda: asked.update(unit=units(), package=packages()))  # It mostly waits for programs.
@@ -224,6 +251,8 @@ def main() -> None:
         "user": accounts("/etc/passwd", "/etc/shadow", ("uid", "gid", "comment", "home", "shell")),
         "group": accounts("/etc/group", "/etc/gshadow", ("gid", "members")),
         "sysctl": sysctls(),
+        "kernel module": kernel_modules(),
+        "setting": settings(),
     }
     asking.join()
     if not asked:  # The thread has said why.

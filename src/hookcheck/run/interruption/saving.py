@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from hookcheck.harness import volatile
-from hookcheck.harness.state import Difference, Kind, Subject
+from hookcheck.harness.state import OF_THE_KERNEL, Difference, Kind, Subject
 from hookcheck.harness.stops import SavedFiles
 from hookcheck.harness.workspace import COPY
 from hookcheck.model.node import Node
@@ -102,7 +102,7 @@ class NodeState:
 
 def _is_only_files(subject: Subject) -> bool:
     """systemd may or may not have read a unit's file by now."""
-    return subject.kind not in (Kind.UNIT, Kind.SYSCTL) and "/systemd/" not in subject.name
+    return subject.kind not in (Kind.UNIT, *OF_THE_KERNEL) and "/systemd/" not in subject.name
 
 
 def _separated(paths: Iterable[str]) -> bytes:

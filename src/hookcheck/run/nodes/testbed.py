@@ -27,7 +27,7 @@ from hookcheck.run.nodes import cluster_nodes
 from hookcheck.run.nodes.allowed_reboots import Allowance, AllowedReboots, without_wiped
 from hookcheck.run.nodes.interface import add_interface
 from hookcheck.run.nodes.preparation import prepare, prepare_again
-from hookcheck.run.observe import edits, logs
+from hookcheck.run.observe import edits, logs, refused_writes
 from hookcheck.run.observe.snapshot import Observer, ProbeError, Snapshot
 from hookcheck.run.observe.touches import touched
 from hookcheck.run.observe.watch import Watcher
@@ -178,6 +178,7 @@ class Testbed:
         if not rebooted.failure:
             prepare_again(node, self._case, below="/tmp/")  # The boot itself empties it.
             self._watchers[name] = self._watch(node)
+            return replace(rebooted, warnings=(*rebooted.warnings, *refused_writes.at_boot(node)))
         return rebooted
 
     @contextmanager
@@ -228,6 +229,7 @@ class Testbed:
         try:
             fire = self._platform.fire
             run = supervisor(fire, step, pass_) if supervisor else fire(step, pass_)
+            run = refused_writes.judged(run, self.nodes[step.target], self._platform.project)
         except HookcheckError as error:
             reason = error.cause if self.nodes[step.target].running else "the node went down before it"
             run = StepRun(step, (), f"could not be started: {reason}")

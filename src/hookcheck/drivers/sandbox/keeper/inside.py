@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from . import decoy, linux, relay, sysctls
+from . import decoy, linux, relay, settings, sysctls, sysfs
 from .order import Order, StorageError
 
 MOUNT_POINTS = ("dev", "proc", "run", "sys")
@@ -29,7 +29,7 @@ class Lasting:
     def __init__(self, disk: int, user_namespace: int, mount_namespace: int) -> None:
         self.disk = disk  # The directory that holds its changes.
         self.namespaces = (user_namespace, mount_namespace)  # The disk is mounted in these. No process stays there.
-        self.host_sysctls = sysctls.host_values()
+        self.settings = sysctls.host_values() | settings.stock()
         self.decoy: int | None = None
         self.boots = 0
 
@@ -85,7 +85,8 @@ def become_init(order: Order, lasting: Lasting, keeper: socket.socket) -> None:
     _mount_devices()
     socket.send_fds(keeper, [b"ok:"], [decoy.create(Path("root/dev/hookcheck-disk"), lasting.decoy)])
     _mount_kernel_file_systems()
-    sysctls.make_private("root/proc", lasting.host_sysctls)
+    private = sysctls.make_private("root/proc", lasting.settings) | sysfs.make_private("root", lasting.settings)
+    settings.record("root", private)
     os.chdir("root")
     linux.make_cwd_the_root()
     os.mkfifo(order.gate)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from hookcheck.checking import Fresh, Play, Request
-from hookcheck.harness.state import Difference, Kind
+from hookcheck.harness.state import OF_THE_KERNEL, Difference, Kind
 from hookcheck.harness.trace import Purpose, Round
 from hookcheck.harness.volatile import REBOOT_REQUESTS, any_of
 from hookcheck.run.checks.comparison.cosmetic import is_cosmetic, sets_nothing
 from hookcheck.run.checks.comparison.ids import Ids
 from hookcheck.run.checks.comparison.lane import Lane, are_equal
 from hookcheck.run.checks.comparison.variation import Variation
-from hookcheck.run.checks.in_force import is_backup
+from hookcheck.run.checks.in_force import is_backup, is_only_a_dependency
 from hookcheck.run.checks.wording import Wording, differences, names
 
 _TEMPORARY = any_of(("/tmp/*", "/var/tmp/*"))
@@ -115,6 +115,8 @@ def _never_counts(difference: Difference, expected: Lane, found: Lane) -> bool:
     if subject.kind is Kind.PACKAGE:
         is_wanted = wanted is not None and wanted.facts["status"].endswith(" installed")
         return not is_wanted
+    if subject.kind is Kind.KERNEL_MODULE:
+        return is_only_a_dependency(difference)
     if subject.kind is not Kind.FILE:
         return False
     if REBOOT_REQUESTS.fullmatch(subject.name):
@@ -133,7 +135,7 @@ def _excuse(difference: Difference, expected: Lane, found: Lane) -> Excuse | Non
     subject, wanted, actual = difference.subject, difference.before, difference.after
     if subject.kind is Kind.FILE:
         return _file_excuse(difference, expected, found)
-    if subject.kind is Kind.SYSCTL and found.asks_for_reboot(subject.target):
+    if subject.kind in OF_THE_KERNEL and found.asks_for_reboot(subject.target):
         return Excuse.REBOOT
     if subject.kind is Kind.PACKAGE and wanted and actual and wanted.facts["status"] == actual.facts["status"]:
         return Excuse.PACKAGE

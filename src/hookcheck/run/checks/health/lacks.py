@@ -18,7 +18,7 @@ _OF_KUBERNETES = re.compile(
 _REFUSED_MOUNT = r"mount: (?:.*(?:permission denied|loop device)|/sys/\S+ mount point not mounted)"
 _OF_KERNEL = re.compile(
     r"(?:/sys/|/proc/|/dev/)\S+ .*(?:Read-only file system|Permission denied|No such file|does not exist|nonexistent)"
-    r"|/lib/modules/|Cannot find device|[Nn]o such device|Protocol not supported|Operation not supported"
+    r"|Cannot find device|[Nn]o such device|Protocol not supported|Operation not supported"
     r"|Failed at step \w+ .*(?:Operation not permitted|Function not implemented)"
     r"|Failed at step (?:NICE|OOM_ADJUST|IOPRIO|SETSCHEDULER|CPUAFFINITY|LIMITS|CGROUP|APPARMOR)"
     r"|(?:adjtime|settime|rlimit|sched_set|mlock|bpf|capset|netlink).*Operation not permitted"
