@@ -49,7 +49,9 @@ def insert(file: str, options: list[str], *, is_implied: bool) -> None:
     needs = [name_of(each) for found in re.findall(r"\0depends=([^\0]+)", text) for each in found.split(",")]
     parameters = _parameters(name, dict(re.findall(r"\0parmtype=(\w+):([^\0]+)", text)))
     defaults = {key: parameter["value"] for key, parameter in parameters.items()}
-    given = {key.replace("-", "_"): value if equals else "1" for key, equals, value in (o.partition("=") for o in options)}
+    given = {
+        key.replace("-", "_"): value if equals else "1" for key, equals, value in (o.partition("=") for o in options)
+    }
     given = {key: value.strip('"') for key, value in given.items() if key in parameters}  # The others are ignored.
     for key, value in given.items():
         rules.accepted(parameters[key]["rule"], value, defaults[key], is_sysctl=False)
