@@ -1,13 +1,13 @@
 """Small values that a JSON Schema may accept, made only of what the schema itself spells out.
 
-This proposes and the validator decides, so keywords that only forbid (`not`, `pattern`) need no code here.
+This proposes and the validator decides, so keywords that only forbid (`not`, `maximum`) need no code here.
 """
 
 from collections.abc import Iterator
 from itertools import chain, islice, product
 from typing import Any
 
-from hookcheck.run.cases import switches
+from hookcheck.run.cases import patterns, switches
 from hookcheck.syntax.references import pointed_at
 
 _MAX_DEPTH = 16
@@ -38,6 +38,7 @@ class Candidates:
                 yield shape["default"]
             yield from shape.get("examples", ())
             yield from shape.get("enum", ())
+            yield from patterns.spelt_out(shape.get("pattern"))
             implied = "object" if depth == 0 or "properties" in shape or "required" in shape else "string"
             types = shape.get("type", implied)
             for type_ in types if isinstance(types, list) else [types]:
@@ -108,8 +109,8 @@ def _merge(*shapes: _Shape) -> _Shape:
 class Suggestions(Candidates):
     """What a schema suggests for its optional keys too, apart from what switches the work off or undoes it.
 
-    That is its examples and defaults. With `sparing`, it is instead one value that a `const`, an `enum` or a `minimum`
-    spells out.
+    That is its examples and defaults. With `sparing`, it is instead one value that a `const`, an `enum`, a `minimum` or
+    a `pattern` spells out.
     """
 
     def __init__(self, document: object, *, sparing: bool = False) -> None:
@@ -129,6 +130,7 @@ class Suggestions(Candidates):
     def _spelt_out(self, shape: _Shape, key: str) -> Iterator[object]:
         if self._sparing:
             spelt = (shape.get("const"), *shape.get("enum", ()), shape.get("minimum"))
+            spelt += patterns.spelt_out(shape.get("pattern"))
             yield from (value for value in spelt if not isinstance(value, bool))
             return
         yield from shape.get("examples", ())
