@@ -1,5 +1,6 @@
 import datetime
 import tomllib
+from types import SimpleNamespace
 
 import pytest
 
@@ -22,6 +23,8 @@ def requiring(**properties):
         (requiring(mode={"enum": ["a", "b"], "not": {"const": "a"}}), {"mode": "b"}),
         (requiring(on={"type": "boolean"}, n={"type": "integer", "minimum": 3}), {"on": True, "n": 3}),
         (requiring(hosts={"type": "array", "minItems": 1, "items": {"examples": ["a"]}}), {"hosts": ["a"]}),
+        (requiring(hosts={"type": "array", "items": {"examples": ["a"]}}), {"hosts": ["a"]}),
+        (requiring(hosts={"type": "array", "items": {"type": "string"}}), {"hosts": []}),
         (requiring(outer=requiring(inner={"const": 1})), {"outer": {"inner": 1}}),
         ({**requiring(a={"$ref": "#/definitions/a"}), "definitions": {"a": {"default": 1}}}, {"a": 1}),
         ({"oneOf": [requiring(url={"type": "string"}), requiring(off={"const": True})]}, {"off": True}),
@@ -41,6 +44,12 @@ def requiring(**properties):
 )
 def test_derives_the_least_values(schema, expected):
     assert values.derive(Schema(schema)) == expected
+
+
+@pytest.mark.parametrize(("servers", "is_told"), [([], True), (["a"], False)])
+def test_an_empty_list_among_derived_values_is_pointed_out(servers, is_told):
+    bundle, case = SimpleNamespace(values_schema=Schema(True)), SimpleNamespace(values=None, secret_values=None)
+    assert ("an empty list in `servers`" in values.describe_derived(bundle, case, {"servers": servers})) is is_told
 
 
 def test_a_refusal_names_the_key():

@@ -49,6 +49,9 @@ class Candidates:
             yield from self._objects(shape, depth)
         elif type_ == "array":
             count = min(shape.get("minItems", 0), _MAX_CHOICES)
+            if not count:  # A list that is required is seldom meant to be empty.
+                shapes = self._shapes(shape.get("items", {}), depth)
+                yield from ([example] for each in shapes for example in each.get("examples", ()))
             items = self._choices(shape.get("items", {}), depth) if count else []
             yield from ([item] * count for item in items) if count else [[]]
             if 1 < count <= len(items):

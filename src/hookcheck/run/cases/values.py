@@ -45,7 +45,9 @@ def describe_derived(bundle: Bundle, case: Case, chosen: Mapping[str, object]) -
     if case.values is not None or bundle.values_schema is None:
         return ""
     shown = {key: value for key, value in chosen.items() if key not in (case.secret_values or {})}
-    return f"the least valid ones: {as_toml(shown)}"
+    empty = ", ".join(f"`{key}`" for key, value in shown.items() if value == [])
+    caution = empty and f". The bundle may need more than an empty list in {empty}: `hookcheck init` writes a case"
+    return f"the least valid ones: {as_toml(shown)}{caution}"
 
 
 def with_secrets(values: Mapping[str, object], case: Case) -> Mapping[str, object]:
