@@ -52,13 +52,14 @@ class Layers:
         layers.insert(0, self._derived("stand-ins", script("stand_ins.sh"), layers, self._add_stand_ins))
         if runtime:
             layers.insert(0, self._derived(runtime.name, runtime.recipe, layers, runtime.install))
+        # Below the furniture, whose grub.cfg depends on the kernel's configuration in /boot.
+        layers.insert(0, self._derived("kernel-modules", kernel.modules_recipe(), [system], kernel.install_modules))
         furnish = partial(furniture.install, is_own_image=bool(own))
         layers.insert(0, self._derived("furniture", furniture.recipe(is_own_image=bool(own)), layers, furnish))
         if wanted:
             recipe, install = [wanted, script("packages.sh")], partial(self._add_packages, wanted)
             layers.insert(0, self._derived("packages", recipe, layers, install, with_mirror=True))
         layers.insert(0, self._derived("kernel-programs", kernel.programs_recipe(), layers, kernel.install_programs))
-        layers.insert(0, self._derived("kernel-modules", kernel.modules_recipe(), [system], kernel.install_modules))
         if ansible:
             name = f"ansible-{ansible.name}"
             layers.insert(0, self._derived(name, ansible.recipe, [system], partial(self._add_ansible, ansible)))
