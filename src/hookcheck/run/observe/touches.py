@@ -16,6 +16,9 @@ from hookcheck.syntax.files import Files
 _COMMENT = re.compile(r"(?m)(?:^|\s)#.*")
 _TITLE = re.compile(r"\s*-\s+name:")
 _CONDITION = re.compile(r"(?s)\bwhen:.*?(?=\n\s*[\w.]+:|\Z)")
+_EXPRESSION = re.compile(r"(?s)\{[{%].*?[}%]\}")
+_INCLUDED_FILE = re.compile(r"\b(?:include|import)_tasks:.*")
+_ONLY_TEXT = r"(?m)^[ -]{%d}(?:ansible\.builtin\.)?(?:set_fact|debug|fail):"
 
 
 def touched(
@@ -60,11 +63,16 @@ def _text(path: Path, files: Files) -> str:
 
 
 def _of_task(task: TaskRun, lines: Sequence[str]) -> str:
-    """Without its title. Of a skipped task only the condition was read."""
+    """Without its title. Of a skipped task only the condition was read, and a fact or a message is mere text."""
     first, *rest = lines[task.span.line - 1 :] or [""]
     body = takewhile(lambda line: not line.strip() or _depth(line) > _depth(first), rest)
     text = "\n".join(["" if _TITLE.match(first) else first, *body])
-    return "\n".join(_CONDITION.findall(text)) if task.status is Status.SKIPPED else text
+    conditions = _CONDITION.findall(text)
+    if task.status is Status.SKIPPED:
+        return "\n".join(conditions)
+    if re.search(_ONLY_TEXT % (len(first) - len(first.lstrip(" -"))), text):
+        return "\n".join([*conditions, *_EXPRESSION.findall(text)])
+    return _INCLUDED_FILE.sub(lambda line: " ".join(_EXPRESSION.findall(line[0])), text)
 
 
 def _depth(line: str) -> int:

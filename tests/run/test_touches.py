@@ -1,0 +1,33 @@
+from types import SimpleNamespace
+
+import pytest
+
+from hookcheck.harness.trace import Purpose, Round, Status, StepRun, TaskRun
+from hookcheck.model.bundle import TaskFile
+from hookcheck.model.source import Span
+from hookcheck.model.stand_in import StandIn
+from hookcheck.run.observe.touches import touched
+from hookcheck.syntax.files import Files
+
+DOCKER = StandIn("docker", words="docker")
+
+
+@pytest.mark.parametrize(
+    ("task", "is_touched"),
+    [
+        ("- command: docker ps", True),
+        ("- set_fact:\n    presets: [docker]", False),
+        ("- name: Tell\n  ansible.builtin.debug:\n    msg: docker is left alone", False),
+        ("- set_fact:\n    found: \"{{ lookup('pipe', 'docker ps') }}\"", True),
+        ("- fail:\n  when: \"'docker' in services\"", True),
+        ("- copy:\n    content: |\n      debug: true\n    dest: /etc/docker/a", True),
+        ("- include_tasks: docker.yml", False),
+        ("- include_tasks: check.yml\n  loop: [docker]", True),
+    ],
+)
+def test_mere_text_touches_no_stand_in(tmp_path, task, is_touched):
+    path = tmp_path / "tasks.yml"
+    path.write_text(task)
+    step = SimpleNamespace(hook=SimpleNamespace(code=object.__new__(TaskFile)))
+    round_ = Round(Purpose.APPLY, steps=(StepRun(step, (TaskRun("", Span(path), Status.OK),)),))
+    assert bool(touched([DOCKER], round_, (), {}, Files([tmp_path]))) is is_touched
