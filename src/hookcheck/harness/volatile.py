@@ -103,7 +103,7 @@ UNITS = any_of(
     )
 )
 
-_TRIGGERS = ("vm.drop_caches", "vm.compact_memory")
+_TRIGGERS = ("vm.drop_caches", "vm.compact_memory", "net.ipv?.route.flush")
 SYSCTLS = any_of(("kernel.ns_last_pid", "kernel.random.*", "kernel.*_next_id", "net.ipv4.tcp_fastopen_key", *_TRIGGERS))
 
 

@@ -5,7 +5,7 @@ A cause is a function from a `Failure` to its explanation, which is empty unless
 
 from collections.abc import Callable
 
-from hookcheck.run.causes import bounds, commands, network, packages, privileges
+from hookcheck.run.causes import bounds, commands, kernel, network, packages, privileges
 from hookcheck.run.causes.failure import Failure
 
 # The first that has something to say is told, so the more specific come first.
@@ -13,6 +13,7 @@ _CAUSES: tuple[Callable[[Failure], str], ...] = (
     bounds.explain,
     packages.explain,
     network.explain,
+    kernel.explain,
     commands.explain,
     privileges.explain_devices,
     privileges.explain_refusal,

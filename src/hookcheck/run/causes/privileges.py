@@ -5,7 +5,7 @@ import re
 from hookcheck.run.causes.commands import replacing
 from hookcheck.run.causes.failure import Failure
 
-_REAL_MACHINE = "use a test machine with --hookcheck-driver=ssh --hookcheck-ssh=HOST"
+REAL_MACHINE = "use a test machine with --hookcheck-driver=ssh --hookcheck-ssh=HOST"
 # Programs that need a capability in the first user namespace. Any other's refusal may be the hook's own doing.
 _PRIVILEGED = "auditctl|chattr|chrt|date|dmesg|dmsetup|hwclock|ionice|kexec|mknod|mount|prlimit|renice|swapoff|swapon"
 _REFUSED = re.compile(
@@ -26,8 +26,8 @@ def explain_refusal(failure: Failure) -> str:
     program = found[1] or found[2]
     cause = f"The sandbox is the cause: the kernel refuses this `{program}` to a user namespace."
     if program == "ulimit":  # A part of the shell, which no file replaces.
-        return f"{cause} Raise that limit for pytest, or {_REAL_MACHINE}."
-    return f"{cause} To try it, {_REAL_MACHINE}. To pass over it, {failure.paste(replacing(program))}"
+        return f"{cause} Raise that limit for pytest, or {REAL_MACHINE}."
+    return f"{cause} To try it, {REAL_MACHINE}. To pass over it, {failure.paste(replacing(program))}"
 
 
 def explain_devices(failure: Failure) -> str:
@@ -37,7 +37,7 @@ def explain_devices(failure: Failure) -> str:
         return ""
     cause = (
         "The sandbox is the cause: a node has no block devices. "
-        f"Give the hook the file /dev/hookcheck-disk as its disk, or {_REAL_MACHINE}."
+        f"Give the hook the file /dev/hookcheck-disk as its disk, or {REAL_MACHINE}."
     )
     program = _PROGRAM.search(said)
     if program and failure.ask("sh", "-c", 'command -v "$1"', "sh", program[1]).startswith(("/usr/sbin/", "/sbin/")):

@@ -8,7 +8,7 @@ from hookcheck.harness.trace import Purpose, Round, Status, TaskRun, Trace, chan
 from hookcheck.harness.volatile import REBOOT_REQUESTS
 from hookcheck.model.settings import Preparation
 from hookcheck.model.verdict import CheckResult, CheckStatus
-from hookcheck.run.checks import missed_edits
+from hookcheck.run.checks import kernel_names, missed_edits
 from hookcheck.run.checks.wording import Wording, headline, is_ansible
 
 _NOT_RENEWED = (
@@ -36,6 +36,7 @@ def _rounds(context: CheckContext) -> Iterator[Request]:
         yield play
         if play.purpose is Purpose.APPLY:
             yield Examine(missed_edits.look)
+            yield Examine(kernel_names.look)
 
 
 def judge(context: CheckContext, trace: Trace) -> CheckResult:
@@ -49,6 +50,7 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
         if task.status is Status.IGNORED or (task.status is Status.FAILED and not run.failure)
     )
     warnings |= dict.fromkeys(missed_edits.warnings(context, trace))
+    warnings |= dict.fromkeys(kernel_names.warnings(trace))
     warnings |= dict.fromkeys(_passed_over(rounds, wording))
     notes = [f"no case gives values, so it ran with {trace.derived_values}"] if trace.derived_values else []
     if not failure and changed_nothing(rounds):

@@ -17,6 +17,11 @@ _BACKUPS = any_of(
     )
 )
 _SECTION_HEAD = re.compile(r"\[[\w .:@-]+\]")
+_STILL_LIVE = {
+    Kind.SYSCTL: "A sysctl keeps its value when its line is removed. Set it back as well, or ask for a reboot.",
+    Kind.KERNEL_MODULE: "A kernel module stays as it was loaded. Unload it as well, or ask for a reboot.",
+    Kind.SETTING: "A setting under /sys keeps its value until the next boot. Set it back as well, or ask for a reboot.",
+}
 
 
 def is_exempt(left: Difference, applied: Iterable[Difference]) -> bool:
@@ -110,3 +115,9 @@ def _settings(text: str) -> Counter[str]:
     """The lines that set something, however they are spaced."""
     lines = (" ".join(line.replace("=", " = ").split()) for line in text.splitlines())
     return Counter(line for line in lines if line and line[0] not in "#;" and not _SECTION_HEAD.fullmatch(line))
+
+
+def still_live(changes: Iterable[Difference]) -> list[str]:
+    """The remedies for those that only the running kernel holds."""
+    kinds = {change.subject.kind for change in changes}
+    return [advice for kind, advice in _STILL_LIVE.items() if kind in kinds]

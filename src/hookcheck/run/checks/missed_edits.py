@@ -43,8 +43,7 @@ def look(nodes: Mapping[str, Node], rounds: Sequence[Round]) -> list[Miss]:
 
 def warnings(context: CheckContext, trace: Trace) -> Iterator[str]:
     culprits = Culprits(context)
-    for misses in trace.examined:
-        assert isinstance(misses, list)
+    for misses in (each for each in trace.examined if isinstance(each, list)):
         yield from (f"{_step(miss, culprits)} {_fault(miss)}. {_REMEDY}" for miss in misses)
 
 

@@ -14,7 +14,7 @@ from hookcheck.run.checks import apply
 from hookcheck.run.checks.comparison.lane import Lane
 from hookcheck.run.checks.culprits import Culprits, is_named
 from hookcheck.run.checks.destruction import Destruction, destruction, switches
-from hookcheck.run.checks.in_force import is_exempt, survives
+from hookcheck.run.checks.in_force import is_exempt, still_live, survives
 from hookcheck.run.checks.wording import Wording, differences, is_ansible, names
 from hookcheck.secrets.finder import scalars_in
 
@@ -121,7 +121,8 @@ def _judge_state(
     failures = []
     if in_force:
         found = differences(in_force, "before apply", f"after the {which}", wording.writers([*earlier, reset]))
-        failures.append(f"still in force after the {which} of {wording.hooks(reset)}:\n{found}")
+        heading = f"still in force after the {which} of {wording.hooks(reset)}:"
+        failures.append("\n".join([heading, found, *still_live(in_force)]))
     if lost.destroyed:
         found = differences(
             lost.destroyed,

@@ -27,6 +27,7 @@ STAND_INS = (
         subjects=(
             *(f"sysctl:{group}.*" for group in ("vm", "fs", "dev", "net.bridge", "net.ipv4.vs", "net.*.neigh.default")),
             *("sysctl:kernel.[!h]*", "sysctl:kernel.h[!o]*", "sysctl:net.*nf_conntrack_[mb]*", "sysctl:net.core.[!s]*"),
+            *("sysctl:net.sctp.*", "sysctl:net.mpls.*", "sysctl:net.ipv4.tcp_congestion_control"),
         ),
         words=r"\b(?:fs|kernel|vm|net[./]core)[./]\w+_|/proc/sys/(?:vm|fs)/|\bnet[./]bridge[./]",
     ),
@@ -34,7 +35,7 @@ STAND_INS = (
         "the settings under /sys, which keep their values but do not reach the kernel",
         subjects=("setting:*",),
         mark=KERNEL_SETTINGS,
-        words=r"/sys/(?:kernel/mm|block|devices/system/cpu)\b",
+        words=r"/sys/(?:kernel/mm|block|devices/system/(?:cpu|node))\b",
     ),
 )
 

@@ -69,6 +69,9 @@ list=/run/hookcheck/kernel/modules
 for program in awk cat cut egrep grep head sort tail wc; do
     [ -e /usr/bin/$program ] || [ -e /bin/$program ] || continue
     [ ! -e /usr/local/bin/$program ] || continue
+    # By its bare name, so that its messages start as usual. But awk would hand that PATH on to its commands.
+    real="PATH=/usr/bin:/bin:\$PATH exec $program"
+    [ $program != awk ] || real="exec $(command -v awk)"
     cat > /usr/local/bin/$program <<READER
 #!/bin/sh
 # Runs the real $program, with hookcheck's stand-in for /proc/modules.
@@ -79,7 +82,7 @@ case " \$* " in *" /proc/modules "*)
         set -- "\$@" "\$word"
     done
 esac
-PATH=/usr/bin:/bin:\$PATH exec $program "\$@"
+$real "\$@"
 READER
     chmod 755 /usr/local/bin/$program
 done

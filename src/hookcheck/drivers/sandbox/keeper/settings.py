@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,11 +46,12 @@ def seal(file_system: str) -> None:
 
 
 def record(root: str, settings: dict[str, Setting]) -> None:
-    """Also hides this machine's modules and command line."""
+    """Also hides this machine's modules, command line and huge pages."""
     state = Path(root + STATE)
     state.mkdir(parents=True, exist_ok=True)
     (state / "settings.json").write_text(json.dumps({path: each._asdict() for path, each in settings.items()}))
-    for name, content in (("modules", ""), ("cmdline", _DEFAULT_COMMAND_LINE)):
+    memory = re.sub(r"(?m)^(HugePages_\w+:).*", r"\1 0", Path(root, "proc/meminfo").read_text())
+    for name, content in (("modules", ""), ("cmdline", _DEFAULT_COMMAND_LINE), ("meminfo", memory)):
         (state / name).write_text(content)
         if Path(root, "proc", name).exists():
             linux.bind(str(state / name), f"{root}/proc/{name}")

@@ -17,11 +17,11 @@ _UNLIMITED = str(2**31 - 1)  # What each key under `user` starts as.
 _NAMESPACED = ("net", "user")
 # A network namespace lacks some keys of these directories, or cannot write them. Its own keys are mounted back.
 _MIXED = (
-    *("net", "net/core", "net/netfilter", "net/ipv4"),
+    *("net", "net/core", "net/netfilter", "net/ipv4", "net/ipv4/route", "net/ipv6/route"),
     *("net/ipv4/neigh", "net/ipv4/neigh/default", "net/ipv6/neigh", "net/ipv6/neigh/default"),
 )
-# The kernel has these only while it has their modules, so they are copies on every machine.
-_OF_MODULES = ("net/bridge", "net/ipv4/vs")
+# These depend on the modules that the kernel has loaded, so they are copies on every machine.
+_OF_MODULES = ("net/bridge", "net/ipv4/vs", "net/sctp", "net/mpls", "net/ipv4/tcp_congestion_control")
 # These follow the node's own namespaces, or are computed when read.
 _LIVE = ("kernel/hostname", "kernel/random/uuid", "fs/mqueue")
 _NOT_COPIED = ("fs/binfmt_misc", "vm/stat_refresh")
@@ -85,7 +85,8 @@ def make_private(proc: str, wanted: dict[str, Setting]) -> dict[str, Setting]:
         else:
             (copies / key).touch()
         if key == "net/ipv6":  # It comes last, as it covers the copies below it.
-            linux.bind(str(copies / key / "neigh"), str(real / key / "neigh"), linux.RECURSIVE)
+            for below in (f"{key}/neigh", f"{key}/route"):
+                linux.bind(str(copies / below), str(real / below), linux.RECURSIVE)
         linux.bind(str(real / key), str(copies / key), linux.RECURSIVE)
     settings.seal(_COPIES)
 

@@ -35,6 +35,8 @@ def make_private(root: str, stock: dict[str, Setting]) -> dict[str, Setting]:
     settings.seal(_COPIES)
     for tree in set(trees) - {_MODULE}:
         linux.bind(_COPIES + tree, root + tree, linux.RECURSIVE)
+    for pool in Path(root, "sys/devices/system/node").glob("node*/hugepages"):  # As if there were one NUMA node.
+        linux.bind(f"{_COPIES}/sys/kernel/mm/hugepages", str(pool))
     return made
 
 

@@ -14,13 +14,8 @@ from hookcheck.model.verdict import CheckResult
 from hookcheck.run.checks import apply
 from hookcheck.run.checks.changeover import stale
 from hookcheck.run.checks.comparison import Comparison, compare, control_run
+from hookcheck.run.checks.in_force import still_live
 from hookcheck.run.checks.wording import Wording, headline
-
-_STILL_LIVE = {
-    Kind.SYSCTL: "A sysctl keeps its value when its line is removed. Set it back as well, or ask for a reboot.",
-    Kind.KERNEL_MODULE: "A kernel module stays as it was loaded. Unload it as well, or ask for a reboot.",
-    Kind.SETTING: "A setting under /sys keeps its value until the next boot. Set it back as well, or ask for a reboot.",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +132,6 @@ def _obstacle(context: CheckContext, trace: Trace, past: Past) -> str:
 def _failure(found: Comparison, past: Past, wording: Wording, later: Sequence[Round]) -> list[str]:
     if not found.faults:
         return []
-    kinds = {fault.subject.kind for fault in found.faults}
     again = {run.step.hook.name for round_ in later for run in round_.steps}
     hooks = (run.step.hook for round_ in found.reference for run in round_.steps)
     once = ", ".join(dict.fromkeys(wording.hook(hook) for hook in hooks if hook.name not in again))
@@ -145,6 +139,6 @@ def _failure(found: Comparison, past: Past, wording: Wording, later: Sequence[Ro
         f"after {past.name}, {wording.hooks(later[-1]) if later else once} leaves another state than on a fresh node:",
         found.told(wording, "on a fresh node", f"after {past.name}"),
         past.remedy,
-        *(advice for kind, advice in _STILL_LIVE.items() if kind in kinds),
+        *still_live(found.faults),
         *([f"An existing cluster does not fire {once}. Do what it needs in a stage of every run."] if once else []),
     ]

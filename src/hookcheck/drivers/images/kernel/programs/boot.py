@@ -7,10 +7,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from . import choices, home, kmod, settings
+from . import choices, home, kmod, modules, settings
 
-# What the runtime and a Pod network load, and what Ubuntu builds in.
-_LOADED = "overlay bridge veth nf_conntrack nf_nat nf_tables ip_tables ext4 configfs dm_mod fuse loop tun"
 _MENU_ENTRY = re.compile(r"(?m)^\s*linux\s+(\S+)[ \t]*(.*)")
 _CPU = "/sys/devices/system/cpu"
 _PARAMETERS = {
@@ -32,7 +30,7 @@ def main(_: list[str]) -> int:
         if entry := _MENU_ENTRY.search(Path("/boot/grub/grub.cfg").read_text(errors="replace")):
             _take_command_line([f"BOOT_IMAGE={entry[1]}", *entry[2].split()])
     if (home.REAL / "modprobe").exists():
-        names = _LOADED.split()
+        names = modules.AT_BOOT.split()
         kmod.carry_out(["--all", "--use-blacklist"], names, names)
     return 0
 

@@ -30,6 +30,13 @@ def editing(name: str) -> Iterator[dict[str, Any]]:
         draft.replace(STATE / f"{name}.json")
 
 
+def drop_ins(directory: str) -> list[Path]:
+    """In systemd's order: by name, and a file in a later place replaces one of the same name."""
+    places = ("/usr/lib", "/usr/local/lib", "/run", "/etc")
+    found = {file.name: file for place in places for file in Path(place, directory).glob("*.conf")}
+    return [found[name] for name in sorted(found) if found[name].is_file()]
+
+
 def become_real(name: str, arguments: list[str]) -> int:
     os.execv(REAL / name, [name, *arguments])
 

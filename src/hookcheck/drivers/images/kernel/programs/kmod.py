@@ -18,7 +18,6 @@ _LONG = (
     "dump-modversions show-exports dry-run show config= dirname= set-version= syslog quiet verbose version help"
 )
 _QUESTION = re.compile(r"-[DcnVhR]|--(?:show.*|dump-modversions|resolve-alias|dry-run|version|help)")
-_LISTS = ("/usr/lib", "/usr/local/lib", "/run", "/etc")  # A later one's file replaces an earlier one's.
 
 
 def modprobe(arguments: list[str]) -> int:
@@ -41,12 +40,15 @@ def modprobe(arguments: list[str]) -> int:
 
 def carry_out(options: list[str], words: list[str], asked: list[str]) -> tuple[int, str]:
     """The exit status and the complaints. `asked` are the modules that do not count as mere dependencies."""
-    code, plan, complaints = home.run_real("modprobe", ["--dry-run", "--verbose", *options, "--", *words])
+    others = [
+        each for each in options if each not in ("-v", "--verbose")
+    ]  # Given twice, it would log its own workings.
+    code, plan, complaints = home.run_real("modprobe", ["--dry-run", "--verbose", *others, "--", *words])
     steps = [line.strip().partition(" ")[::2] for line in plan.splitlines()]
     name = words[0].replace("-", "_")
     for step in steps:
         verb, rest = step
-        if "-v" in options or "--verbose" in options:
+        if others != options:
             print(verb, rest, flush=True)
         try:
             if verb == "insmod":
@@ -121,8 +123,7 @@ def lsmod(arguments: list[str]) -> int:
 
 def load_listed(arguments: list[str]) -> int:
     """As systemd-modules-load, which logs a name that it cannot find, and fails only if a module does not load."""
-    found = {file.name: file for top in _LISTS for file in Path(top).glob("modules-load.d/*.conf")}
-    files = [Path(each) for each in arguments] or [found[name] for name in sorted(found)]
+    files = [Path(each) for each in arguments] or home.drop_ins("modules-load.d")
     lines = (line.strip() for file in files if file.is_file() for line in file.read_text(errors="replace").splitlines())
     names = [line for line in lines if line and line[0] not in "#;"]
     status = 0

@@ -29,6 +29,10 @@ _DEFAULTS = {
     "nvme_core": {"io_timeout": "30", "admin_timeout": "60", "max_retries": "5", "multipath": "Y"},
     "sunrpc": {"tcp_slot_table_entries": "2", "tcp_max_slot_table_entries": "65536"},
 }
+# A real kernel has these keys only while it has the module, so their values go with it.
+_SYSCTLS = {"br_netfilter": "bridge", "ip_vs": "ipv4/vs", "mpls_router": "mpls", "sctp": "sctp"}
+# What the runtime and a Pod network use, and what Ubuntu builds in.
+AT_BOOT = "overlay bridge veth nf_conntrack nf_nat nf_tables ip_tables ext4 configfs dm_mod fuse loop tun"
 
 
 def name_of(word: str) -> str:
@@ -88,10 +92,12 @@ def remove(name: str) -> list[str]:
         for key in module["defaults"]:
             del known[f"{_SYS}/{name}/parameters/{key}"]
         shutil.rmtree(_SYS / name)
+        if name in _SYSCTLS:
+            settings.restore(known, f"/proc/sys/net/{_SYSCTLS[name]}")
         for need in module["needs"]:
             (_SYS / need / "holders" / name).unlink()
         _publish(loaded, module["needs"])
-        return [need for need in module["needs"] if not users(loaded, need)]
+        return [need for need in module["needs"] if not users(loaded, need) and need not in AT_BOOT.split()]
 
 
 def _parameters(name: str, types: dict[str, str]) -> dict[str, dict[str, str]]:

@@ -54,5 +54,15 @@ def _number(word: str, bounds: str) -> int:
     return number
 
 
+def described(rule: str, value: str) -> str:
+    """Completes "It takes"."""
+    if rule == "choice" or "|" in rule:
+        return "one of: " + ", ".join(re.findall(r"[^][|\s]+", value if rule == "choice" else rule))
+    least, _, most = rule.partition("..")
+    if most:
+        return f"a whole number from {least} to {most}"
+    return {"fixed": "no value, as it is read-only", "bool": "Y or N"}.get(rule, "a whole number")
+
+
 def selected(choice: str) -> str:
     return choice.partition("[")[2].partition("]")[0]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import json
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -50,15 +51,35 @@ def _partners(groups: tuple[set[str], ...], path: str) -> list[str]:
 def _store(known: dict[str, Any], path: str, value: str) -> None:
     if path not in known:
         return
+    known[path].setdefault("default", known[path]["value"])
     known[path]["value"] = value
     with suppress(OSError):  # A service may see the settings as read-only.
         is_choice = known[path]["rule"] == "choice"
         Path(path).write_text(f"{rules.selected(value) if is_choice else value}\n", errors="replace")
+        if path == f"{_VM}/nr_hugepages":
+            _show_huge_pages(value)
+
+
+def _show_huge_pages(count: str) -> None:
+    """In /proc/meminfo, which is not emptied first, as anything may be reading it."""
+    with (home.STATE / "meminfo").open("r+") as file:
+        shown = re.sub(r"(?m)^(HugePages_(?:Total|Free):).*", rf"\1 {count:>7}", file.read())
+        file.seek(0)
+        file.write(shown)
+        file.truncate()
+
+
+def restore(known: dict[str, Any], directory: str) -> None:
+    """Gives the settings below it the values that they started with."""
+    for path in (each for each in known if each.startswith(f"{directory}/")):
+        _store(known, path, known[path].get("default", known[path]["value"]))
 
 
 def note_refusal(path: str, written: str, error: OSError, modified: float) -> None:
     moment = modified - time.time() + time.monotonic()
     refusal = {"path": path, "value": written.strip()[:200], "reason": error.strerror, "time": moment}
+    if setting := home.read("settings").get(path):
+        refusal["takes"] = rules.described(setting["rule"], setting["value"])
     with _REFUSALS.open("a") as notes:
         print(json.dumps(refusal), file=notes)
 

@@ -11,7 +11,6 @@ from . import home, settings
 
 _FLAGS = re.compile(r"-[AaXbeNnqwoxdr]+")
 _TERSE = {"--quiet": "q", "--values": "n", "--names": "N", "--binary": "b"}
-_DIRECTORIES = ("/etc", "/run", "/usr/local/lib", "/usr/lib")
 
 
 def main(arguments: list[str]) -> int:
@@ -27,8 +26,10 @@ def apply_files(arguments: list[str]) -> int:
     """As systemd-sysctl, which passes over a key that is missing or read-only, and fails for a refused value."""
     if any(each in ("--cat-config", "--help", "-h", "--version") for each in arguments):
         return home.become_real("systemd-sysctl", arguments)
-    files = [each for each in arguments if each.endswith(".conf")]
-    complaints = _run(["--ignore", *(["--load", *files] if files else ["--system"])])[2]
+    # Not `--system`, which reads /etc/sysctl.conf last. A boot reads it as 99-sysctl.conf.
+    by_name = {file.name: str(file) for file in home.drop_ins("sysctl.d")}
+    files = [by_name.get(each, each) for each in arguments if each.endswith(".conf")] or by_name.values()
+    complaints = _run(["--ignore", "--load", *files])[2]
     sys.stderr.write(complaints)
     return int("Invalid argument" in complaints)
 
@@ -78,6 +79,6 @@ def _may_fail(key: str, arguments: list[str]) -> bool:
     """Whether a file that was loaded has a minus sign before the key."""
     if any("=" in each and not each.startswith("-") for each in arguments):
         return False
-    files = [*(file for top in _DIRECTORIES for file in Path(top).glob("sysctl.d/*.conf")), *map(Path, arguments)]
+    files = [*home.drop_ins("sysctl.d"), *map(Path, arguments)]
     line = re.compile(rf"(?m)^\s*-\s*{'[./]'.join(map(re.escape, key.split('.')))}\s*=")
     return any(file.is_file() and line.search(file.read_text(errors="replace")) for file in files)
