@@ -52,6 +52,11 @@ def run():
         ("sgdisk --version", "has no `sgdisk`", {"prepare": {"packages": ["gdisk"]}}),
         ("vendorctl status", "If real nodes have that", {"prepare": {"commands": {"vendorctl": "exit 0"}}}),
         ("mknod /opt/device c 1 3", "user namespace", {"prepare": {"commands": {"mknod": "exit 0"}}}),
+        (
+            "modprobe acme",
+            "`acme` is not one",
+            {"prepare": {"files": {"/etc/modprobe.d/acme-stand-in.conf": "install acme /bin/true"}}},
+        ),
         ("wipefs /dev/vdzz", "no block devices", {"prepare": {"commands": {"wipefs": "exit 0"}}}),
     ],
 )
@@ -91,6 +96,11 @@ def test_a_bound_is_named_once(run, source, setting):
 )
 def test_the_node_is_not_blamed_for_the_hooks_own_fault(run, source):
     assert not run(source).cause
+
+
+def test_what_the_stand_in_kernel_lacks(run):
+    assert "/proc/sys/vm/swapiness is not one" in run("sysctl vm.swapiness=1").cause
+    assert "no stand-in for /sys/class/net/lo/mtu." in run("echo 1500 > /sys/class/net/lo/mtu").cause
 
 
 def test_a_misspelt_command(run):

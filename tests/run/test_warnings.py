@@ -1,4 +1,4 @@
-"""The warnings of a restart on the second run, and of an edit that misses."""
+"""The warnings of a restart on the second run, of an edit that misses, and of what the kernel would pass over."""
 
 import re
 
@@ -93,3 +93,33 @@ def test_on_a_node(tmp_path, run_gate):
         "and adds its text at the end",
     ]
     assert warned("idempotent[ansible]") == []
+
+
+KERNEL_SCRIPT = f"""\
+#!/bin/sh
+{GUARD} || exit 1
+printf '%s=1\\n' net.bridge.bridge-nf-call-iptables "vm.$KEY" net.ipv4.conf.bond0.rp_filter > /etc/sysctl.d/a.conf
+echo "$MODULE" > /etc/modules-load.d/a.conf
+echo "$SCHEDULER" > /sys/block/sda/queue/scheduler
+sysctl --system
+"""
+KERNEL_CASES = """
+[[case]]
+path = "a.sh"
+name = "right"
+values = { KEY = "swappiness", MODULE = "br_netfilter", SCHEDULER = "none" }
+
+[[case]]
+path = "a.sh"
+name = "wrong"
+values = { KEY = "swapiness", MODULE = "br_netfiltr", SCHEDULER = "noop" }
+"""
+
+
+@pytest.mark.node
+def test_what_a_real_node_would_pass_over(tmp_path, run_gate):
+    run = run_gate(write(tmp_path, {"a.sh": KERNEL_SCRIPT, "hookcheck.toml": KERNEL_CASES}), "a.sh", "-k", "apply")
+    assert set(run.outcomes.values()) == {"passed"}, run.output
+    warning = r'names the \w+ ([\w.]+)|refuses "(\w+)"|only while (\w+) is loaded'
+    warned = {item: list(map("".join, re.findall(warning, told))) for item, told in run.messages.items()}
+    assert warned == {"apply[right]": [], "apply[wrong]": ["noop", "vm.swapiness", "br_netfiltr", "br_netfilter"]}

@@ -104,7 +104,17 @@ UNITS = any_of(
 )
 
 _TRIGGERS = ("vm.drop_caches", "vm.compact_memory", "net.ipv?.route.flush")
-SYSCTLS = any_of(("kernel.ns_last_pid", "kernel.random.*", "kernel.*_next_id", "net.ipv4.tcp_fastopen_key", *_TRIGGERS))
+_SECOND_NAMES = ("vm.nr_hugepages_mempolicy",)
+SYSCTLS = any_of(
+    (
+        "kernel.ns_last_pid",
+        "kernel.random.*",
+        "kernel.*_next_id",
+        "net.ipv4.tcp_fastopen_key",
+        *_TRIGGERS,
+        *_SECOND_NAMES,
+    )
+)
 
 
 def files(further: Iterable[str] = ()) -> re.Pattern[str]:

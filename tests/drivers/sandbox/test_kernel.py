@@ -31,6 +31,11 @@ MODULES = [
     ("echo sctp >> /etc/modules; systemctl restart systemd-modules-load && lsmod", 0, "sctp"),
     ("echo usb-storage >> /etc/modules; systemctl restart systemd-modules-load", 1, "failed"),
     ("setpriv --reuid=1 modprobe dummy", 1, "Operation not permitted"),
+    ("sysctl -q net.bridge.bridge-nf-call-iptables=0; modprobe -rv br_netfilter | tr '\\n' .", 0, "br_netfilter."),
+    ("test -d /sys/module/bridge && sysctl net.bridge.bridge-nf-call-iptables", 0, "= 1"),
+    ("modprobe -v dummy 2>&1 | grep -v ^insmod", 1, ""),
+    ("""test "$(awk 'BEGIN { print ENVIRON["PATH"] }')" = "$PATH" """, 0, ""),
+    ("dpkg -L kmod | grep -A1 bin/lsmod | grep -c diverted", 0, "2"),
     ("grep BRIDGE_NETFILTER /boot/config-$(uname -r)", 0, "=m"),
 ]
 SETTINGS = [
@@ -44,6 +49,9 @@ SETTINGS = [
     ("sysctl fs.may_detach_mounts=1", 1, "No such file"),
     ("sysctl net.ipv4.vs.conntrack=1 net.ipv6.neigh.default.gc_thresh1=9 kernel.yama.ptrace_scope=2", 0, "= 9"),
     ("sysctl -q vm.nr_hugepages=4 && cat /sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages", 0, "4"),
+    ("grep HugePages_Total /proc/meminfo | tr -s ' '", 0, "HugePages_Total: 4\n"),
+    ("! cat /sys/devices/system/node/node*/hugepages/hugepages-2048kB/nr_hugepages 2>&- | grep -vx 4", 0, ""),
+    ("sysctl net.ipv4.route.flush=1 net.ipv6.route.flush=1 net.ipv4.tcp_congestion_control=htcp", 0, "htcp"),
     ("echo -vm.swappiness=x > /etc/sysctl.d/a.conf; systemctl restart systemd-sysctl", 0, ""),
     ("echo vm.swappiness=x > /etc/sysctl.d/a.conf; sysctl --system", 1, "Invalid argument"),
     ("systemctl restart systemd-sysctl", 1, "failed"),
@@ -59,6 +67,7 @@ printf '%s\\n' nbd sctp no_such_module > /etc/modules-load.d/a.conf
 printf '%s\\n' 'options nbd max_part=4' 'blacklist sctp' 'blacklist veth' > /etc/modprobe.d/a.conf
 printf 'w %s - - - - %s\\n' {THP}/defrag never {THP}/khugepaged/max_ptes_none 0 > /etc/tmpfiles.d/a.conf
 echo 'GRUB_CMDLINE_LINUX="transparent_hugepage=never nbd.nbds_max=2"' > /etc/default/grub.d/a.cfg; update-grub
+echo vm.swappiness=1 >> /etc/sysctl.conf; echo vm.swappiness=2 > /etc/sysctl.d/zz.conf
 modprobe dummy; echo 1 > /sys/kernel/mm/ksm/run; echo none > /sys/block/sda/queue/scheduler
 """
 # Prints what the real keys of a new network namespace make of each value.
@@ -102,7 +111,7 @@ def test_a_boot_starts_afresh_and_follows_the_files(node, sh):
     assert not node.reboot(timeout=60, restore=lambda: None).failure
     assert sh("systemctl is-system-running; lsmod | grep -Eo '^(nbd|sctp|veth|dummy)'") == "running\nnbd"
     assert sh("cd /sys/module/nbd/parameters; cat max_part nbds_max /sys/kernel/mm/ksm/run").split() == ["4", "2", "0"]
-    assert sh(f"cat {THP}/khugepaged/max_ptes_none") == "0"
+    assert sh(f"cat {THP}/khugepaged/max_ptes_none /proc/sys/vm/swappiness") == "0\n2"
     chosen = sh(rf"grep -ho '\[.*\]' {THP}/enabled {THP}/defrag /sys/block/sda/queue/scheduler")
     assert chosen.split() == ["[never]", "[never]", "[mq-deadline]"]
 

@@ -17,6 +17,7 @@ _KEY = re.compile(r"(?m)^[ \t]*(?!net[./]\w+[./](?:conf|neigh)[./]|sunrpc[./])(\
 _MODULE = re.compile(r"(?m)^[ \t]*(\w[\w-]*)[ \t]*$")
 _LACKS_KEY = 'for key; do test -e "/proc/sys/$(echo "$key" | tr . /)" || echo "$key"; done'
 _LACKS_MODULE = 'for name; do modprobe -nq "$name" || echo "$name"; done'
+_NOT_LOADED = 'test -d "/sys/module/$1" || echo "$1"'
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +47,7 @@ def _doubts(node: Node, changes: Sequence[Difference]) -> Iterator[str]:
             )
     live = (change.subject.name for change in changes if change.subject.kind is Kind.SYSCTL)
     bridged = next((key for key in (*keys, *live) if re.match(r"net[./]bridge[./]", key)), "")
-    if (
-        bridged
-        and "br_netfilter" not in modules
-        and _lacking(node, 'test -d "/sys/module/$1" || echo "$1"', ["br_netfilter"])
-    ):
+    if bridged and "br_netfilter" not in modules and _lacking(node, _NOT_LOADED, ["br_netfilter"]):
         yield (
             f"a real node has {bridged} only while br_netfilter is loaded, and nothing here loads it. "
             "Unless your nodes load it at boot, run `modprobe br_netfilter` first and name it in /etc/modules-load.d"

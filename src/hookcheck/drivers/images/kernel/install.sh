@@ -26,6 +26,9 @@ for program in /sbin/modprobe /sbin/insmod /sbin/rmmod /sbin/lsmod /lib/systemd/
     wrap $program
 done
 if [ -L /bin/lsmod ]; then
+    if path=$(grep -shx -m1 -e /bin/lsmod -e /usr/bin/lsmod /var/lib/dpkg/info/kmod.list); then
+        dpkg-divert --quiet --local --no-rename --divert $home/real/bin-lsmod "$path"
+    fi
     ln -sf /sbin/lsmod /bin/lsmod
 fi
 wrap /sbin/sysctl "case \" \$*\" in *=* | *' -'*[pf]* | *' --'[sl]*) ;; *) exec $home/real/sysctl \"\$@\" ;; esac"

@@ -40,9 +40,7 @@ def modprobe(arguments: list[str]) -> int:
 
 def carry_out(options: list[str], words: list[str], asked: list[str]) -> tuple[int, str]:
     """The exit status and the complaints. `asked` are the modules that do not count as mere dependencies."""
-    others = [
-        each for each in options if each not in ("-v", "--verbose")
-    ]  # Given twice, it would log its own workings.
+    others = [each for each in options if each not in ("-v", "--verbose")]  # Given twice, it logs its own workings.
     code, plan, complaints = home.run_real("modprobe", ["--dry-run", "--verbose", *others, "--", *words])
     steps = [line.strip().partition(" ")[::2] for line in plan.splitlines()]
     name = words[0].replace("-", "_")
