@@ -56,7 +56,7 @@ def _doubts(node: Node, changes: Sequence[Difference]) -> Iterator[str]:
 
 def _added(changes: Sequence[Difference], files: re.Pattern[str], name: re.Pattern[str]) -> dict[str, str]:
     """The names that are new in such files, each with its file."""
-    found = {}
+    found: dict[str, str] = {}
     for change in changes:
         old, new, path = change.before, change.after, change.subject.name
         if change.subject.kind is Kind.FILE and files.fullmatch(path) and new and not (new.packaged or new.sealed):
