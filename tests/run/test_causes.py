@@ -86,6 +86,7 @@ def test_a_bound_is_named_once(run, source, setting):
     "source",
     [
         "sh -c 'kill -9 $$'",
+        "echo \"couldn't resolve module/action 'a.b.c'\" >&2; exit 4",
         "/opt/agent/bin/start",
         "/usr/local/bin/systemctl status",
         "vendorctl status; echo 'the port is wrong'; exit 1",

@@ -7,7 +7,8 @@ from hookcheck.run.causes.failure import Failure
 # The kernel's answer to a route through a gateway that is out of reach is the same on a real node.
 _SIGNS = re.compile(
     r"(?i)(?<!RTNETLINK answers: )network is unreachable|no route to host|name or service not known"
-    r"|temporary failure (?:in name resolution|resolving)|(?:could not|couldn't|unable to) resolve"
+    r"|temporary failure (?:in name resolution|resolving)"
+    r"|(?:could not|couldn't|unable to) resolve(?! (?:the )?(?:module|action|collection|dependenc))"
     r"|failed to update apt cache|failed to connect to (?!localhost|127\.|::1)\S+ port \d+"
 )
 
