@@ -63,6 +63,9 @@ def judge_reset(*histories):
         ("user", "a", None, Entry({"shell": "/bin/sh"}), Entry({"shell": "/bin/false"})),
         ("group", "sudo", Entry({"members": ""}), Entry({"members": "a,b"}), Entry({"members": "b"})),
         ("package", "cron", Entry({"status": "install ok installed"}), None, None),
+        ("package", "kubelet", *(Entry({"status": f"{wish} ok installed"}) for wish in ("install", "hold", "hold"))),
+        ("package", "kubelet", *(Entry({"status": f"{wish} ok installed"}) for wish in ("hold", "install", "install"))),
+        ("package", "chrony", None, *[Entry({"status": "hold ok installed"})] * 2),
     ],
 )
 def test_in_force(history):
@@ -80,6 +83,7 @@ def test_in_force(history):
         ("file", "/run/day2/reboot-required", None, text("x"), text("x")),
         ("file", "/usr/bin/a", None, *[text("x", packaged=True)] * 2),
         ("package", "a", None, *[Entry({"status": "install ok installed"})] * 2),
+        ("package", "a", None, *(Entry({"status": f"{wish} ok installed"}) for wish in ("hold", "install"))),
         ("package", "a", None, *(Entry({"status": s}) for s in ("install ok installed", "deinstall ok config-files"))),
         ("file", "/etc/a.bak20300102", None, text("x"), text("x")),
     ],

@@ -79,6 +79,7 @@ def outcome(*lanes):
         (CONF, file("a", mode="0600"), "a", "fault"),
         ("package tool", None, {"status": "install ok installed"}, "same"),
         ("package tool", {"status": "install ok installed"}, None, "fault"),
+        ("package tool", None, {"status": "hold ok installed"}, "fault"),
         ("/etc/subuid", "a:100:9\nb:200:9\n", "b:100:9\na:200:9\n", "same"),
     ],
 )

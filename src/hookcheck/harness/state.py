@@ -58,3 +58,7 @@ class Difference:
     subject: Subject
     before: Entry | None
     after: Entry | None
+
+
+def is_held(package: Entry | None) -> bool:
+    return package is not None and package.facts.get("status", "").startswith("hold ")

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable
 
-from hookcheck.harness.state import Difference, Entry, Kind, Subject
+from hookcheck.harness.state import Difference, Entry, Kind, Subject, is_held
 from hookcheck.harness.trace import Round
 from hookcheck.harness.volatile import REBOOT_REQUESTS, any_of
 from hookcheck.run.checks.structured import documents, leaves
@@ -28,6 +28,8 @@ def is_exempt(left: Difference, applied: Iterable[Difference]) -> bool:
     """Whether this difference from a fresh node is of a kind that never counts."""
     _, kind, name = left.subject
     if kind is Kind.PACKAGE:
+        if is_held(left.before) != is_held(left.after):  # A package may stay, but a hold keeps its updates away.
+            return False
         return left.before is None or (left.after is not None and left.after.facts["status"].endswith(" installed"))
     if kind is Kind.KERNEL_MODULE:
         return is_only_a_dependency(left)

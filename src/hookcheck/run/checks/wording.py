@@ -8,7 +8,7 @@ from difflib import unified_diff
 from pathlib import Path
 from textwrap import indent
 
-from hookcheck.harness.state import CLUSTER, Difference, Entry, Kind
+from hookcheck.harness.state import CLUSTER, Difference, Entry, Kind, is_held
 from hookcheck.harness.trace import Round, Status, StepRun, TaskRun, with_reboots
 from hookcheck.model.bundle import Hook, Playbook, Role, TaskFile
 from hookcheck.model.source import Span
@@ -166,6 +166,8 @@ def describe(difference: Difference, before: str, after: str) -> list[str]:
         summary = "created" if new else "removed"
         if new and "target" in new.facts:
             summary += f", to {new.facts['target']}"
+        if difference.subject.kind is Kind.PACKAGE and is_held(new):
+            summary += ", and held"
     if new and new.sealed and "content" in new.facts:
         summary += " (not shown, as a no_log task handles this file)"
     return [summary, *diff]
