@@ -51,6 +51,15 @@ def test_the_schemas_examples_bring_out_a_fault_that_the_least_values_hide(tmp_p
     assert (run.outcomes["apply[default]"], run.outcomes["idempotent[default]"]) == ("passed", "failed")
 
 
+@pytest.mark.parametrize(("name", "outcome"), [("chronny", "failed"), ("{{ values.word }}", "passed")])
+def test_a_missing_package_is_excused_only_if_the_schema_made_it_up(tmp_path, day2_module, run_gate, name, outcome):
+    tasks = f'- ansible.builtin.ping:\n- ansible.builtin.apt: {{name: "{name}"}}\n  when: values.word is defined\n'
+    day2_module("m", tasks, json.dumps({"properties": {"word": {"examples": ["chronny"]}}}))
+    run = run_gate(tmp_path, "-k", "apply")
+    assert run.outcomes["apply[default]"] == outcome
+    assert "chronny" in run.messages["apply[default]"]
+
+
 def test_refused_reset_values_need_no_run_and_steps_after_a_failure_are_counted(tmp_path, day2_module, run_gate):
     day2_module("m", "- ansible.builtin.fail:\n- {name: Later, ansible.builtin.ping: }", json.dumps(SCHEMA))
     (tmp_path / "hookcheck.toml").write_text('[[case]]\npath = "modules/m"\nvalues = {}\nreset.purge = "yes"\n')

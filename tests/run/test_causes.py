@@ -51,6 +51,7 @@ def run():
         ("python3 -c 'import socket; socket.getaddrinfo(\"a.invalid\", 80)'", "needs the network", {"network": True}),
         ("sgdisk --version", "has no `sgdisk`", {"prepare": {"packages": ["gdisk"]}}),
         ("vendorctl status", "If real nodes have that", {"prepare": {"commands": {"vendorctl": "exit 0"}}}),
+        ("systemctl restart vendor-agent", "no service vendor-agent", {"prepare": {"units": ["vendor-agent"]}}),
         ("mknod /opt/device c 1 3", "user namespace", {"prepare": {"commands": {"mknod": "exit 0"}}}),
         (
             "modprobe acme",
@@ -93,6 +94,8 @@ def test_a_bound_is_named_once(run, source, setting):
         "ip route add 198.51.100.0/24 via 192.0.2.1",
         "setpriv --reuid=65534 chown root /etc/hostname",
         "head -c 1 /dev/zero >/dev/full",
+        "setpriv --reuid=65534 swapoff -a",
+        "echo 'Failed to update apt cache: E:Malformed entry 1 in list file' >&2; exit 1",
     ],
 )
 def test_the_node_is_not_blamed_for_the_hooks_own_fault(run, source):
@@ -100,12 +103,18 @@ def test_the_node_is_not_blamed_for_the_hooks_own_fault(run, source):
 
 
 def test_what_the_stand_in_kernel_lacks(run):
-    assert "/proc/sys/vm/swapiness is not one" in run("sysctl vm.swapiness=1").cause
+    misspelt = run("sysctl vm.swapiness=1")
+    assert "/proc/sys/vm/swapiness is not one" in misspelt.cause
+    assert misspelt.is_slip
     assert "no stand-in for /sys/class/net/lo/mtu." in run("echo 1500 > /sys/class/net/lo/mtu").cause
 
 
-def test_a_misspelt_command(run):
-    assert run("sytemctl status").cause == "Did you mean `systemctl`?"
+@pytest.mark.parametrize(
+    ("source", "meant"), [("sytemctl status", "`systemctl`"), ("systemctl start rsyslogd", "the service `rsyslog`")]
+)
+def test_a_misspelt_name(run, source, meant):
+    ran = run(source)
+    assert (ran.cause, ran.is_slip) == (f"Did you mean {meant}?", True)
 
 
 def test_a_units_journal_is_shown_in_place_of_the_advice_to_read_it(run):

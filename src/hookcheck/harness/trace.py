@@ -85,6 +85,7 @@ class StepRun:
     reboots: tuple[TaskRun, ...] = field(default=(), kw_only=True, metadata=_INTERNAL)
     journal: str = field(default="", kw_only=True, metadata=_INTERNAL)  # Of the units that its failure names.
     cause: str = field(default="", kw_only=True, metadata=_INTERNAL)  # What the node lacks, if that is why it failed.
+    is_slip: bool = field(default=False, kw_only=True, metadata=_INTERNAL)  # `cause` does not clear the hook.
 
 
 def with_reboots(run: StepRun) -> list[TaskRun]:

@@ -65,7 +65,7 @@ class Runner:
         if not is_idle or not (case := values.fuller(context.bundle, context.case)):
             return least
         run, suggested = self._run(replace(context, case=case), checks), values.as_toml(case.values)
-        if any(step.cause for round_ in run.trace.of(Purpose.APPLY) for step in round_.steps):
+        if any(step.cause and not step.is_slip for round_ in run.trace.of(Purpose.APPLY) for step in round_.steps):
             return least.told_with(
                 f"{least.trace.derived_values}. Those that the schema suggests need what the node lacks: {suggested}"
             )

@@ -5,7 +5,7 @@ import re
 from difflib import get_close_matches
 
 from hookcheck.run.cases.values import as_toml
-from hookcheck.run.causes.failure import Failure
+from hookcheck.run.causes.failure import Failure, Slip
 
 _MISSING = re.compile(
     r"(?m)([\w./+-]+): (?:command )?not found$"
@@ -18,7 +18,9 @@ _OF_KUBERNETES = frozenset({"containerd", "crictl", "ctr", "docker", "helm", "ku
 # What servers commonly have, by Debian's package.
 _PACKAGES = {
     "apparmor": ("aa-status", "apparmor_parser"),
+    "auditd": ("auditctl", "augenrules"),
     "bind9-dnsutils": ("dig", "nslookup"),
+    "chrony": ("chronyc",),
     "conntrack": ("conntrack",),
     "curl": ("curl",),
     "dmidecode": ("dmidecode",),
@@ -33,11 +35,19 @@ _PACKAGES = {
     "lsb-release": ("lsb_release",),
     "lsof": ("lsof",),
     "lvm2": ("lvcreate", "lvs", "pvcreate", "pvs", "vgcreate", "vgs"),
+    "mdadm": ("mdadm",),
+    "multipath-tools": ("multipath",),
+    "net-tools": ("ifconfig", "netstat", "route"),
+    "netcat-openbsd": ("nc",),
     "netplan.io": ("netplan",),
     "openssl": ("openssl",),
+    "numactl": ("numactl",),
+    "nvme-cli": ("nvme",),
+    "open-iscsi": ("iscsiadm",),
     "parted": ("parted", "partprobe"),
     "pciutils": ("lspci",),
     "rsync": ("rsync",),
+    "smartmontools": ("smartctl",),
     "socat": ("socat",),
     "ufw": ("ufw",),
     "unzip": ("unzip",),
@@ -66,7 +76,7 @@ def explain(failure: Failure) -> str:
     if name in _OF_KUBERNETES:
         return f"The sandbox has no `{name}`. Use --hookcheck-driver=kind, or {remedy}"
     if alike := get_close_matches(name, present, 1, _MISSPELT):
-        return f"Did you mean `{alike[0]}`?"
+        return Slip(f"Did you mean `{alike[0]}`?")
     return f"Check the name `{name}`, and that the bundle installs it. If real nodes have that command, {remedy}"
 
 

@@ -1,5 +1,6 @@
 """A step that has just failed, as a cause gets to see it."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,10 @@ from hookcheck.model.settings import Case
 # Programs such as apt, pip and git close with a summary, some lines after the reason.
 _SUMMARY = re.compile(r"(?:E|ERROR|fatal): |.*for more information|.*dmesg\(1\)|hwclock: ")
 _LINES_BEFORE_SUMMARY = 8
+
+
+class Slip(str):
+    """An explanation that does not clear the hook, such as a misspelt name. It may fail on a real node too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,10 @@ class Failure:
         """What a command prints on the node. Empty if it fails."""
         done = self.node.run(argv, timeout=30)
         return "" if done.code else done.stdout.decode(errors="replace").strip()
+
+    def is_given(self, name: str) -> bool:
+        """Whether a name is in the values, and so not the hook's own. A schema's example may be made up."""
+        return name in json.dumps(dict(self.case.values or {}), default=str)
 
     def paste(self, *lines: str) -> str:
         """Tells the author to add these lines of TOML to the case."""

@@ -10,7 +10,7 @@ from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.run.cases.values import as_toml
 from hookcheck.run.causes import bounds, explain
-from hookcheck.run.causes.failure import Failure
+from hookcheck.run.causes.failure import Failure, Slip
 from hookcheck.run.observe import logs
 
 
@@ -30,4 +30,5 @@ def inquire(run: StepRun, node: Node, case: Case, project: Project, *, throwaway
     if not any(each.name == case.name for each in config.cases_of(case.path)):
         path = Path(os.path.relpath(case.path, config.directory)).as_posix()
         failure = replace(failure, place=file, heading=("[[case]]", f"path = {as_toml(path)}"))
-    return replace(run, cause=explain(failure))
+    cause = explain(failure)
+    return replace(run, cause=str(cause), is_slip=isinstance(cause, Slip))

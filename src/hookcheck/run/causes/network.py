@@ -9,7 +9,7 @@ _SIGNS = re.compile(
     r"(?i)(?<!RTNETLINK answers: )network is unreachable|no route to host|name or service not known"
     r"|temporary failure (?:in name resolution|resolving)"
     r"|(?:could not|couldn't|unable to) resolve(?! (?:the )?(?:module|action|collection|dependenc))"
-    r"|failed to update apt cache|failed to connect to (?!localhost|127\.|::1)\S+ port \d+"
+    r"|failed to connect to (?!localhost|127\.|::1)\S+ port \d+"
 )
 
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from hookcheck.model.packages import REPOSITORY
-from hookcheck.run.causes.failure import Failure
+from hookcheck.run.causes.failure import Failure, Slip
 from hookcheck.run.nodes.demand import complained_of
 
 _UNREACHABLE = "/run/hookcheck/unreachable-repositories"
@@ -17,19 +17,22 @@ def explain(failure: Failure) -> str:
     names = complained_of(failure.said)
     if failure.case.network or not (names or _UPDATE_FAILED.search(failure.said)):
         return ""
+    if not failure.ask("ls", REPOSITORY):
+        remedy = f"Install {', '.join(names)} in the image, or" if names else "To reach a mirror,"
+        return f"This node's image has no offline repository. {remedy} {_ALLOW}{failure.paste('network = true')}"
     absent = _absent(failure)
     told = [_why(name, absent[name], failure) for name in names if name in absent]
     if hosts := ", ".join(dict.fromkeys(failure.ask("cat", _UNREACHABLE).split())):
         remedy = _ALLOW + failure.paste("network = true")
         told.append(f"A node has no network, so apt could not reach the repository at {hosts}. To reach it, {remedy}")
     elif unforeseen := [name for name in names if name not in absent]:
-        if not failure.ask("ls", REPOSITORY):
-            return f"This node's image has no offline repository. Install {', '.join(unforeseen)} in the image."
         line = f"prepare.packages = {json.dumps([*failure.case.prepare.packages, *unforeseen])}"
         told.append(
             f"The node's apt did not find {', '.join(unforeseen)}, as only what hookcheck foresees is on offer. "
             f"Unless the hook removed the package lists or sources, {failure.paste(line)}"
         )
+    elif any(absent[name].startswith("unknown") and not failure.is_given(name) for name in names):
+        return Slip("\n".join(told))
     return "\n".join(told)
 
 

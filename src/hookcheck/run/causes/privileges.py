@@ -7,9 +7,9 @@ from hookcheck.run.causes.failure import Failure
 
 REAL_MACHINE = "use a test machine with --hookcheck-driver=ssh --hookcheck-ssh=HOST"
 # Programs that need a capability in the first user namespace. Any other's refusal may be the hook's own doing.
-_PRIVILEGED = "auditctl|chattr|chrt|date|dmesg|dmsetup|hwclock|ionice|kexec|mknod|mount|prlimit|renice|swapoff|swapon"
+_PRIVILEGED = "chattr|chrt|date|dmesg|dmsetup|hwclock|ionice|kexec|mknod|mount|prlimit|renice"
 _REFUSED = re.compile(
-    rf"(?im)\b({_PRIVILEGED}|ulimit): .*(?:operation not permitted|not superuser|cannot access the hardware clock)"
+    rf"(?im)\b({_PRIVILEGED}|ulimit): .*(?:operation not permitted|cannot access the hardware clock)"
     r"|\b(mount): .*permission denied"
 )
 _DEVICE = re.compile(r"/dev/(?:(?:sd|vd|xvd)[a-z]+\d*|nvme\d\w*|md\d+|loop[\w-]*|mapper/control)\b")
