@@ -28,6 +28,11 @@ def test_the_runtimes_files_are_valid_and_its_packages_can_be_held(sh):
 def test_ubuntus_accounts_and_daemons_are_there(sh):
     sh("id syslog; sudo -u ubuntu sudo -n true; sshd -t; grep -q minlen /etc/security/pwquality.conf")
     assert set(sh("systemctl is-active ssh rsyslog apparmor udev").split()) == {"active"}
+    unwanted = "unattended-upgrades apport snapd snapd.socket motd-news.timer"
+    assert set(sh(f"systemctl is-active {unwanted}").split()) == {"active"}
+    assert set(sh(f"systemctl -q disable --now {unwanted}; systemctl is-active {unwanted} || :").split()) == {
+        "inactive"
+    }
 
 
 def test_the_initrd_follows_its_inputs(sh):
@@ -47,6 +52,7 @@ def test_the_initrd_follows_its_inputs(sh):
         ("echo 'profile a { /a {}, }' | apparmor_parser -r; aa-status | grep -x ' *a'", "r", "rzq"),
         (f"echo '{{}} a.invalid' > /etc/chrony/chrony.conf; {SYNCHRONISED}", "server", "srver"),
         (f"echo '{{}}server a.invalid' > /etc/chrony/chrony.conf; {SYNCHRONISED}", "", "#"),
+        ("systemctl {} chrony; chronyc -a 'burst 4/4'; chronyc makestep", "start", "stop"),
         (f"echo '-a always,exit -S {{}} -k a' {LOAD}; auditctl -l | grep key=a", "openat", "opn"),
         (f"echo '-w {{}} -p wa' {LOAD}", "/etc/absent", "/absent/file"),
         ("sed -i '/^num_logs/c num_logs = {}' /etc/audit/auditd.conf; systemctl restart auditd", "4", "four"),

@@ -4,6 +4,7 @@ from hookcheck.model.stand_in import StandIn
 
 _PACKAGES = ("kubelet", "kubeadm", "kubectl", "kubernetes-cni", "cri-tools", "containerd*", "docker-ce*")
 _SETTINGS = ("/etc/containerd/*", "/etc/docker/*", "/var/lib/kubelet/*", "/etc/default/kubelet", "/etc/crictl.yaml")
+_UBUNTUS_UNITS = ("unattended-upgrades", "apport", "snapd", "motd-news")
 # The mark, the unit, and what is left of the daemon.
 _DAEMONS = (
     ("auditd", "auditd", "auditd and auditctl, which check and keep settings and rules but audit nothing"),
@@ -33,6 +34,10 @@ _OF_EVERY_NODE = (
         subjects=[f"package:{name}" for name in _PACKAGES],
     ),
     StandIn("the initrd, which holds only its settings, under the real update-initramfs", mark="initramfs"),
+    StandIn(
+        f"the units {', '.join(_UBUNTUS_UNITS)}, which run nothing unless their packages are installed",
+        subjects=[f"unit:{name}.*" for name in _UBUNTUS_UNITS],
+    ),
     StandIn("swapon and swapoff, which only keep a list", mark="swap"),
     StandIn("the clock, which is never set, and counts as synchronised once a daemon has a source", mark="clock"),
     *(

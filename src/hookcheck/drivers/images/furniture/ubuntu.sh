@@ -38,7 +38,16 @@ ExecStart=/usr/libexec/hookcheck/idle/systemd-timesyncd infinity
 [Install]
 WantedBy=sysinit.target
 UNIT
-systemctl enable systemd-timesyncd.service
+
+# Node code often switches these off. They run nothing, and a real package's unit takes the place of its stand-in.
+for name in unattended-upgrades apport snapd; do
+    printf '%s\n' '[Unit]' "Description=Stand-in for $name" '[Service]' Type=oneshot RemainAfterExit=yes ExecStart=/bin/true \
+        '[Install]' WantedBy=multi-user.target > /lib/systemd/system/$name.service
+done
+printf '%s\n' '[Service]' Type=oneshot ExecStart=/bin/true > /lib/systemd/system/motd-news.service
+printf '%s\n' '[Timer]' OnActiveSec=12h '[Install]' WantedBy=timers.target > /lib/systemd/system/motd-news.timer
+printf '%s\n' '[Socket]' ListenStream=/run/snapd.socket '[Install]' WantedBy=sockets.target > /lib/systemd/system/snapd.socket
+systemctl enable systemd-timesyncd unattended-upgrades apport snapd snapd.socket motd-news.timer
 
 # Node code finds these by `uname -r`.
 mv /boot/vmlinuz-0-hookcheck "/boot/vmlinuz-$(uname -r)"

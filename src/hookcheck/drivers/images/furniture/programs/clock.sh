@@ -17,6 +17,11 @@ chronyd() {
 }
 
 chronyc() {
+    # The daemon may not step the clock, and has resolved no source to ask.
+    if has '(makestep|burst)( .*)?' "$@" && "$real" -n tracking >/dev/null 2>&1; then
+        echo '200 OK'
+        return
+    fi
     command=$(printf '%s\n' "$@" | grep -m 1 -xE 'tracking|sources|waitsync')
     # Without a daemon or a source, the real answer is the true one.
     sources=$([ -z "$command" ] || "$real" -c -N sources -a 2>/dev/null | grep '^.,.,' | cut -d , -f 3 | uniq)
