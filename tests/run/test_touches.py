@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from hookcheck.drivers.images.furniture.stand_ins import stand_ins
 from hookcheck.harness.trace import Purpose, Round, Status, StepRun, TaskRun
 from hookcheck.model.bundle import TaskFile
 from hookcheck.model.source import Span
@@ -26,8 +27,17 @@ DOCKER = StandIn("docker", words="docker")
     ],
 )
 def test_mere_text_touches_no_stand_in(tmp_path, task, is_touched):
+    assert bool(touched_by(task, [DOCKER], tmp_path)) is is_touched
+
+
+def test_reading_the_runtimes_settings_touches_their_stand_in(tmp_path):
+    [phrase] = touched_by("- slurp: {src: /etc/docker/daemon.json}", stand_ins(has_real_runtime=False), tmp_path)
+    assert "settings of the kubelet and the container runtime" in phrase
+
+
+def touched_by(task, candidates, tmp_path):
     path = tmp_path / "tasks.yml"
     path.write_text(task)
     step = SimpleNamespace(hook=SimpleNamespace(code=object.__new__(TaskFile)))
     round_ = Round(Purpose.APPLY, steps=(StepRun(step, (TaskRun("", Span(path), Status.OK),)),))
-    assert bool(touched([DOCKER], round_, (), {}, Files([tmp_path]))) is is_touched
+    return touched(candidates, round_, (), {}, Files([tmp_path]))

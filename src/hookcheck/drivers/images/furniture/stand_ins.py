@@ -1,5 +1,7 @@
 """How the report names the furniture that is not real. A `mark` is what its program gives to `used`."""
 
+import re
+
 from hookcheck.model.stand_in import StandIn
 
 _PACKAGES = ("kubelet", "kubeadm", "kubectl", "kubernetes-cni", "cri-tools", "containerd*", "docker-ce*")
@@ -49,6 +51,7 @@ _OF_IDLE_RUNTIME = StandIn(
     "the programs and settings of the kubelet and the container runtime, which run no container",
     subjects=[f"file:{glob}" for glob in _SETTINGS],
     mark="runtime",
+    words="|".join(re.escape(glob.removesuffix("*")) for glob in _SETTINGS),
 )
 
 
