@@ -54,7 +54,7 @@ def test_the_schemas_examples_bring_out_a_fault_that_the_least_values_hide(tmp_p
 @pytest.mark.parametrize(("name", "outcome"), [("chronny", "failed"), ("{{ values.word }}", "passed")])
 def test_a_missing_package_is_excused_only_if_the_schema_made_it_up(tmp_path, day2_module, run_gate, name, outcome):
     tasks = f'- ansible.builtin.ping:\n- ansible.builtin.apt: {{name: "{name}"}}\n  when: values.word is defined\n'
-    day2_module("m", tasks, json.dumps({"properties": {"word": {"examples": ["chronny"]}}}))
+    day2_module("m", tasks, json.dumps({"properties": {"word": {"examples": ["chronny-tools"]}}}))
     run = run_gate(tmp_path, "-k", "apply")
     assert run.outcomes["apply[default]"] == outcome
     assert "chronny" in run.messages["apply[default]"]

@@ -44,7 +44,8 @@ class Failure:
 
     def is_given(self, name: str) -> bool:
         """Whether a name is in the values, and so not the hook's own. A schema's example may be made up."""
-        return name in json.dumps(dict(self.case.values or {}), default=str)
+        values = json.dumps(dict(self.case.values or {}), default=str)
+        return bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", values))
 
     def paste(self, *lines: str) -> str:
         """Tells the author to add these lines of TOML to the case."""
