@@ -188,6 +188,11 @@ PROJECTS = [
     (GO | role("b", notifying("Go"), handlers=handler("Go")) | site("a, b"), None, ""),
     (role("a", notifying("a : Go"), handlers=handler("Go")) | OTHER_GO | site("a, b"), None, ""),
     (role("a", notifying("Go"), handlers=handler("Go") + handler("Go", "'false'")), "warning", "also named `Go`"),
+    (
+        role("a", notifying("t"), handlers=handler("Go", more=", listen: t") + handler("Go", "'false'", ", listen: t")),
+        "warning",
+        "ansible-core 2.16 runs only one",
+    ),
 ]
 
 

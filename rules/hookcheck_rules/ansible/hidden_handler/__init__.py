@@ -18,8 +18,10 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
                     namesakes.setdefault(name, {})[handler.span] = handler
             for name, same in namesakes.items():
                 for first, last in combinations(same.values(), 2):
-                    if _hides(last, first, outline) and any(_wants(task, first, last) for task in tasks):
-                        message = f"another handler of the play is also named `{name}`, and only one of the two runs"
+                    by_name = any(_names(task, first, last) for task in tasks)
+                    if _hides(last, first, outline) and (by_name or any(_calls(task, first, last) for task in tasks)):
+                        runs = "only one of the two runs" if by_name else "ansible-core 2.16 runs only one of the two"
+                        message = f"another handler of the play is also named `{name}`, and {runs}"
                         via = (Hop(last.span, "the other handler, which does something else"),)
                         yield Problem("hidden-handler", message, first.node.key_span("name"), via)
 
@@ -51,9 +53,12 @@ def _may_be_absent(handler: Task, outline: Outline) -> bool:
     )
 
 
-def _wants(task: Task, first: Task, last: Task) -> bool:
+def _calls(task: Task, first: Task, last: Task) -> bool:
+    """Whether the task notifies a topic that both listen to."""
+    topics = (topic for topic in listed(first.node.get("listen")) if topic in listed(last.node.get("listen")))
+    return any(topic in task.notifies for topic in topics)
+
+
+def _names(task: Task, first: Task, last: Task) -> bool:
     """Whether the task means the first one. A task of another role most likely means that role's own."""
-    topics = [topic for topic in listed(first.node.get("listen")) if topic in listed(last.node.get("listen"))]
-    if any(topic in task.notifies for topic in topics):  # Listeners of one name count as one, too.
-        return True
     return first.node["name"] in task.notifies and (first.role == last.role or task.role != last.role or not first.role)
