@@ -84,5 +84,5 @@ def test_without_an_engine_or_the_programs_every_check_is_an_error(tmp_path, run
         run = run_gate(shutil.copytree(FIXTURE, tmp_path / "project"), env=env | {"HOOKCHECK_CACHE": cache})
 
     assert (run.code, run.outcomes.pop("lint")) == (1, "passed"), run.output
-    assert list(run.outcomes.values()) == ["error"] * 4
+    assert list(run.outcomes.values()) == ["error"] * 5
     assert all(remedy in run.messages[item] for item in run.outcomes)
