@@ -15,10 +15,12 @@ IDS = {kind.id for kind in hookcheck_formats()}
 HOMONYMS = {
     # The PyPI package, and the case's key for its version.
     "ansible": ("drivers/images/", "config/reader.py", "run/checks/transition.py"),
-    "kubeadm": ("drivers/kind/", "effects/commands/kubeadm.py"),  # The program.
+    # The program.
+    "kubeadm": ("drivers/kind/", "drivers/images/furniture/", "effects/commands/kubeadm.py", "run/causes/commands.py"),
     "shell": (
         *("effects/", "loading/content.py", "secrets/", "syntax/tasks.py"),  # Ansible's module.
         "harness/in_node/hookcheck_continuation.py",  # That too.
+        "drivers/images/ansible_warm.py",  # A type of Ansible's plugins.
         *("syntax/outline/", "run/checks/health/validators.py"),  # The language.
         "run/in_node/probe.py",  # A field of /etc/passwd.
     ),

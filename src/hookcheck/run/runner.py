@@ -61,7 +61,7 @@ class Runner:
             told = f"{self.project.display(context.bundle.path)}[{context.case.name}]: {refusal}"
             self.options.progress(Mask(context.case.secret_values).text(" ".join(told.split())))
         least = self._run(context, checks)
-        is_idle = self.driver.throwaway and not least.trace.kept and changed_nothing(least.trace.of(Purpose.APPLY))
+        is_idle = changed_nothing(least.trace.of(Purpose.APPLY)) and not least.trace.kept and self.driver.throwaway
         if not is_idle or not (case := values.fuller(context.bundle, context.case)):
             return least
         run, suggested = self._run(replace(context, case=case), checks), values.as_toml(case.values)
