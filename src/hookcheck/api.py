@@ -11,8 +11,22 @@ from hookcheck.effects.outline.model import Outline, Read, Task, Variable
 from hookcheck.effects.scripts import FileUse, ScriptRun
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
 from hookcheck.inspection import Inspection
-from hookcheck.kubernetes.objects import dig
-from hookcheck.model.bundle import Bundle, Hook, Plan, Playbook, Role, Schema, ShellScript, Step, TaskFile
+from hookcheck.kubernetes.needs import Need, pod_needs
+from hookcheck.kubernetes.objects import dig, written_objects
+from hookcheck.kubernetes.validator import object_problems
+from hookcheck.model.bundle import (
+    Bundle,
+    Hook,
+    Idle,
+    Manifest,
+    Plan,
+    Playbook,
+    Role,
+    Schema,
+    ShellScript,
+    Step,
+    TaskFile,
+)
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, SwitchedOff, Verb
 from hookcheck.model.errors import RuntimeUnavailableError, nearest
@@ -32,7 +46,7 @@ from hookcheck.model.node import (
 )
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Activity, Page, Rule
-from hookcheck.model.source import Hop, Span, Text, located
+from hookcheck.model.source import Hop, Piece, Span, SplicedText, Text, located
 from hookcheck.model.validator import Validator
 from hookcheck.project import Project
 from hookcheck.rulebook import rules_in
@@ -41,6 +55,7 @@ from hookcheck.syntax.configuration import file_faults, syntax_of
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
 from hookcheck.syntax.shell.listing import WrittenCommand, written_commands
 from hookcheck.syntax.tasks import FREE_FORM, Action
+from hookcheck.syntax.yaml import load_all as load_yaml
 
 if TYPE_CHECKING:
     from hookcheck.checking import Check, CheckContext, Fresh, Play, Query, Reboot
@@ -136,6 +151,16 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Schema",
     "Settings",
     "Setting",
+    "Idle",
+    # Formats of Kubernetes objects
+    "Manifest",
+    "load_yaml",
+    "written_objects",
+    "object_problems",
+    "pod_needs",
+    "Need",
+    "SplicedText",
+    "Piece",
     # Platforms
     "Platform",
     "Pass",

@@ -30,7 +30,7 @@ def apply_manifest(manifest: Manifest, record: Record, site: Site) -> None:
     if manifest.text is None:
         record.unseen(f"the manifest `{show(manifest.location)}`, which is not in the project", site)
         return
-    documents = load_all(manifest.text)
+    documents = load_all(manifest.text) if manifest.objects is None else manifest.objects
     inside = site.through(f"applies {show(manifest.location)}")
     for document in objects_in(documents):
         at = inside._replace(span=position(document, (), site.span))
@@ -39,7 +39,7 @@ def apply_manifest(manifest: Manifest, record: Record, site: Site) -> None:
         record.add(Change(Verb.CHANGE, Resource.OBJECT, name), at)
         if document.get("kind") == "Node" and dig(document, "metadata", "labels"):
             record.add(NODE_LABELS, at._replace(span=position(document, ("metadata", "labels"), at.span)))
-        run_pods(document, record, site, documents)
+        run_pods(document, record, site, (*manifest.beside, *documents))
 
 
 class _Valid(set[tuple[int, int, bool]]):

@@ -63,6 +63,10 @@ class Manifest:
     condition: str | None = None
     timeout: str | None = None
     delete_on_success: bool = False
+    # Those of `text` that this hook applies, if not all.
+    objects: tuple[Mapping[str, object], ...] | None = field(default=None, compare=False, repr=False, kw_only=True)
+    # Objects that something else applies, whose ConfigMaps may hold the scripts that its Pods mount.
+    beside: tuple[Mapping[str, object], ...] = field(default=(), compare=False, repr=False, kw_only=True)
 
 
 Code = Playbook | TaskFile | Role | ShellScript | Program | Manifest
