@@ -16,15 +16,19 @@ from pytest_hookcheck.summary import HOST
 
 @dataclass(frozen=True, slots=True)
 class Argument:
-    """`PATH`, `PATH::CHECK` or `PATH::CHECK[CASE]`."""
+    """`PATH`, `PATH::CHECK` or `PATH::CHECK[CASE]`. `PATH+ENVIRONMENT` may stand for `PATH`."""
 
     text: str
     path: Path
     item: str
+    environment: str = ""
 
     @classmethod
     def parse(cls, text: str, cwd: Path) -> "Argument":
         path, _, item = text.partition("::")
+        base, _, environment = path.rpartition("+")
+        if os.path.isfile(cwd / base) and not os.path.lexists(cwd / path):  # noqa: PTH113 (`Path.is_file` can raise)
+            return cls(text, Path(os.path.normpath(cwd / base)), item, environment)
         return cls(text, Path(os.path.normpath(cwd / path)), item)
 
     @property
@@ -32,7 +36,8 @@ class Argument:
         return self.path.suffix == ".py"
 
     def selects(self, bundle: Bundle, name: str) -> bool:
-        related = bundle.path.is_relative_to(self.path) or self.path.is_relative_to(bundle.path)
+        is_under = any(path.is_relative_to(self.path) for path in (bundle.path, *bundle.variant.files))
+        related = (is_under or self.path.is_relative_to(bundle.path)) and self.environment in ("", bundle.variant.name)
         return related and self.item in ("", name, name.partition("[")[0])
 
 
@@ -90,8 +95,8 @@ class Collection:
         return not (self._suite.discovery.bundles or self._suite.discovery.failures or self._host_was_used)
 
     def _collectors(self, session: pytest.Session) -> Iterator[BundleCollector]:
-        def collector(path: Path, judges: dict[str, Judge]) -> BundleCollector:
-            name = Path(os.path.relpath(path, self._config.rootpath)).as_posix()
+        def collector(path: Path, judges: dict[str, Judge], suffix: str = "") -> BundleCollector:
+            name = Path(os.path.relpath(path, self._config.rootpath)).as_posix() + suffix
             return BundleCollector.from_parent(session, name=name, nodeid=name, path=path, judges=judges)
 
         # An item rather than a collection error, which would keep the other bundles from running.
@@ -100,10 +105,11 @@ class Collection:
         for bundle in self._suite.bundles:
             judges = self._suite.items(bundle)
             selected = [name for name in judges if any(argument.selects(bundle, name) for argument in self._arguments)]
-            yield collector(bundle.path, {name: judges[name] for name in selected})
+            yield collector(bundle.path, {name: judges[name] for name in selected}, bundle.variant.suffix)
 
     def _refuse_unknown_items(self) -> None:
         items = [(bundle, name) for bundle in self._suite.discovery.bundles for name in self._suite.items(bundle)]
         for argument in self._arguments:
-            if argument.item and not any(argument.selects(bundle, name) for bundle, name in items):
+            is_narrow = argument.item or argument.environment
+            if is_narrow and not any(argument.selects(bundle, name) for bundle, name in items):
                 raise pytest.UsageError(f"hookcheck: there is no {argument.text}\n--collect-only lists the items.")

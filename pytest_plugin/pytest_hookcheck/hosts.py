@@ -57,7 +57,7 @@ class Hosts:
         self._suite = suite
         self._seconds = seconds
         self._stack = ExitStack()
-        self._applied: dict[tuple[Path, str], Testbed | HookcheckError] = {}
+        self._applied: dict[tuple[Path, str, str], Testbed | HookcheckError] = {}
 
     def close(self) -> None:
         self._stack.close()
@@ -69,7 +69,7 @@ class Hosts:
             node = self._testbed(bundle, case).nodes[target]
         except HookcheckError as error:
             raise pytest.fail.Exception(harmless(f"hookcheck_host: {error}"), pytrace=False) from None
-        test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on {target}"))
+        test.user_properties.append((HOST, f"{bundle.path.name}{bundle.variant.suffix}[{case.name}] on {target}"))
         test.user_properties.extend((STAND_IN, str(phrase)) for phrase in node.stand_ins)
         backend = NodeBackend(node, target, self._seconds)
         host = Host(backend)
@@ -85,12 +85,12 @@ class Hosts:
         except HookcheckError as error:
             raise pytest.fail.Exception(harmless(f"hookcheck_cluster: {error}"), pytrace=False) from None
         assert testbed.cluster
-        test.user_properties.append((HOST, f"{bundle.path.name}[{case.name}] on the cluster"))
+        test.user_properties.append((HOST, f"{bundle.path.name}{bundle.variant.suffix}[{case.name}] on the cluster"))
         test.user_properties.extend((STAND_IN, str(phrase)) for phrase in testbed.stand_ins)
         return testbed.cluster.client
 
     def _testbed(self, bundle: Bundle, case: Case) -> Testbed:
-        key = (bundle.path, case.name)
+        key = (bundle.path, bundle.variant.name, case.name)
         if key not in self._applied:
             # The one machine, or the one cluster, is about to hold another case.
             if not self._suite.throwaway or self._suite.uses_cluster(bundle):

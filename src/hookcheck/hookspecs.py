@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 from hookcheck.config.settings import Settings
-from hookcheck.model.bundle import Bundle
+from hookcheck.model.bundle import Bundle, Variant
 from hookcheck.model.cluster import ClusterSource
 from hookcheck.model.grammar import CommandGrammar, ModuleGrammar
 from hookcheck.model.node import Driver
@@ -43,6 +43,7 @@ class Claim:
     path: Path
     owns: tuple[Path, ...]  # Files and directories that later formats are not offered.
     named: tuple[Path, ...] = ()  # Files of the bundle that were named on the command line.
+    variant: Variant = field(default=Variant(), kw_only=True, metadata={"internal": True})
 
 
 @dataclass(frozen=True, slots=True)

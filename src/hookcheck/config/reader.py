@@ -51,10 +51,15 @@ def read_config(path: Path, formats: Mapping[str, Settings] | None) -> Config | 
     _refuse_twins(cases, path)
     declarations = tuple(
         Declaration(
-            _existing(entry["path"], "bundle", path), entry["format"], _added(entry, core, "bundle"), path.parent
+            _existing(entry["path"], "bundle", path),
+            entry["format"],
+            _added(entry, core, "bundle"),
+            path.parent,
+            name=entry.get("name", ""),
         )
         for entry in table.get("bundle", ())
     )
+    _refuse_twin_environments(declarations, path)
     for settings in (formats or {}).values():
         for name in (name for case in cases for name in written_paths(settings.case, case)):
             _existing(name, "case", path, "a path that exists")
@@ -115,6 +120,7 @@ def _case(entry: dict[str, Any], settings: dict[str, Any], config: Path, files: 
         directory=config.parent,
         run=entry.get("run", True),
         skip=entry.get("skip", {}),
+        environment=entry.get("environment", ""),
         sources=tuple(normal(config.parent / entry[key]) for key in _VALUES if isinstance(entry.get(key), str)),
     )
 
@@ -159,9 +165,16 @@ def _refuse_stray_bytes(text: FileText) -> None:
 def _refuse_twins(cases: tuple[Case, ...], config: Path) -> None:
     seen = set()
     for case in cases:
-        if (case.path, case.name) in seen:
+        if (case.path, case.environment, case.name) in seen:
             raise UsageError(
                 f"{config}: {case.path.name} has two cases named {case.name!r}.",
                 "Give each its own `name`, or remove one: `hookcheck init` writes a case for each bundle.",
             )
-        seen.add((case.path, case.name))
+        seen.add((case.path, case.environment, case.name))
+
+
+def _refuse_twin_environments(declarations: tuple[Declaration, ...], config: Path) -> None:
+    named = [(each.path, each.name) for each in declarations if each.name]
+    for path, name in named:
+        if named.count((path, name)) > 1:
+            raise UsageError(f"{config}: {path.name} has two environments named {name!r}.", "Give each its own `name`.")

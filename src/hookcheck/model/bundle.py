@@ -111,6 +111,20 @@ class Plan:
 
 
 @dataclass(frozen=True, slots=True)
+class Variant:
+    """Which of the environments at one path a bundle is, such as a base DSF with one of its overlays."""
+
+    name: str = ""
+    files: tuple[Path, ...] = ()  # Those that are laid over the path.
+    has_siblings: bool = False
+
+    @property
+    def suffix(self) -> str:
+        """What follows the path where the bundle is named. An only environment goes by its path alone."""
+        return f"+{self.name}" if self.has_siblings else ""
+
+
+@dataclass(frozen=True, slots=True)
 class Bundle:
     path: Path
     format: str
@@ -122,6 +136,7 @@ class Bundle:
     details: object = None  # What else this format's runner needs to know, in a type of the format's own.
     # The versions of ansible-core that its platform may run it with. Empty if the operator chooses.
     ansible_cores: tuple[str, ...] = field(default=(), kw_only=True, metadata={"internal": True})
+    variant: Variant = field(default=Variant(), kw_only=True, metadata={"internal": True})  # That of its claim.
     # The `Format` that loaded it, and what from. Discovery sets them, and they are not for plugins.
     kind: object = field(default=None, compare=False, repr=False, kw_only=True, metadata={"internal": True})
     claim: object = field(default=None, compare=False, repr=False, kw_only=True, metadata={"internal": True})

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hookcheck.model.bundle import Bundle, Variant
 from hookcheck.model.finding import Severity
 
 
@@ -37,10 +38,18 @@ class Case:
     settings: Mapping[str, object] = field(default_factory=dict)  # The formats' own keys, as written. See `Setting`.
     directory: Path = field(default=Path(), compare=False)  # What the paths in `settings` start from.
     skip: Mapping[str, str] = field(default_factory=dict)  # The checks that it leaves out, and why.
+    # The one environment of its bundle that it is for. Empty: all of them.
+    environment: str = field(default="", kw_only=True, metadata={"internal": True})
 
     def is_for(self, bundle_path: Path) -> bool:
         """A case names its bundle, or a file at the top of the bundle's directory."""
         return self.path == bundle_path or (self.path.parent == bundle_path and self.path.is_file())
+
+    def serves(self, bundle: Bundle) -> bool:
+        return self.suits(bundle.variant) and (self.is_for(bundle.path) or self.path in bundle.variant.files)
+
+    def suits(self, variant: Variant) -> bool:
+        return self.environment in ("", variant.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +79,7 @@ class Declaration:
     format: str
     settings: Mapping[str, object] = field(default_factory=dict)  # The formats' own keys, as written. See `Setting`.
     directory: Path = field(default=Path(), compare=False)  # What the paths in `settings` start from.
+    name: str = field(default="", kw_only=True, metadata={"internal": True})  # Of its environment.
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,3 +99,13 @@ class Config:
 
     def cases_of(self, bundle_path: Path) -> list[Case]:
         return [case for case in self.cases if case.is_for(bundle_path)]
+
+    def cases_for(self, bundle: Bundle) -> list[Case]:
+        """A case for one environment takes the place of one of the same name for all."""
+        cases = [case for case in self.cases if case.serves(bundle)]
+
+        def closeness(case: Case) -> tuple[bool, bool]:
+            return bool(case.environment), case.path in bundle.variant.files
+
+        closest = {case.name: closeness(case) for case in sorted(cases, key=closeness)}
+        return [case for case in cases if closeness(case) == closest[case.name]]

@@ -7,13 +7,14 @@ from hookcheck.model.bundle import Step
 from hookcheck.model.holes import show
 from hookcheck.plan.schedule import Schedule
 from hookcheck.project import Project
-from hookcheck.report.json import position
+from hookcheck.report.json import environment, position
 
 
 def render(schedules: Sequence[Schedule], project: Project) -> str:
     document: dict[str, list[object]] = {"plans": [], "never_fire": [], "obstacles": []}
     for schedule in schedules:
         origin = {"bundle": project.display(schedule.bundle.path), "format": schedule.bundle.format}
+        origin |= environment(schedule.bundle)
         document["plans"] += [
             {**origin, "scenario": plan.scenario, "steps": [_step(step, schedule, project) for step in plan.steps]}
             for plan in schedule.plans

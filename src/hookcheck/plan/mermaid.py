@@ -14,7 +14,7 @@ _MOST_EFFECTS = 3
 def render(schedules: Sequence[Schedule], project: Project) -> str:
     lines = ["flowchart TD"]
     for number, schedule in enumerate(schedules):
-        bundle = project.display(schedule.bundle.path)
+        bundle = project.display(schedule.bundle.path) + schedule.bundle.variant.suffix
         for index, plan in enumerate(schedule.plans):
             prefix = f"b{number}p{index}"
             lines += _subgraph(prefix, f"{bundle}: {plan.scenario}", list(_steps(prefix, plan, schedule)))

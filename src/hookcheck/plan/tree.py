@@ -34,7 +34,8 @@ def _bundle(schedule: Schedule, project: Project) -> _Branch:
     if schedule.obstacles:
         obstacles = [_Branch(f"{place(problem.span)}: {problem.message}") for problem in schedule.obstacles]
         parts.append(_Branch("cannot be planned", obstacles))
-    return _Branch(f"{project.display(bundle.path)} ({bundle.format})", parts or [_Branch("has no hooks")])
+    title = f"{project.display(bundle.path)}{bundle.variant.suffix} ({bundle.format})"
+    return _Branch(title, parts or [_Branch("has no hooks")])
 
 
 def _scenario(plan: Plan, schedule: Schedule) -> _Branch:

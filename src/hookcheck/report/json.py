@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 
 from hookcheck.hookspecs import Terminal
+from hookcheck.model.bundle import Bundle
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.report import Report
 from hookcheck.model.source import Span
@@ -13,7 +14,10 @@ from hookcheck.project import Project
 def render(report: Report, project: Project, terminal: Terminal) -> str:
     document = {
         "version": 1,
-        "bundles": [{"path": project.display(bundle.path), "format": bundle.format} for bundle in report.bundles],
+        "bundles": [
+            {"path": project.display(bundle.path), "format": bundle.format, **environment(bundle)}
+            for bundle in report.bundles
+        ],
         "findings": [_finding(finding, project) for finding in report.findings],
         "waived": [
             {**_finding(entry.finding, project), "by": entry.by, "reason": entry.reason} for entry in report.waived
@@ -29,6 +33,10 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
         },
     }
     return json.dumps(document, indent=2) + "\n"
+
+
+def environment(bundle: Bundle) -> dict[str, str]:
+    return {"environment": bundle.variant.name} if bundle.variant.has_siblings else {}
 
 
 def position(span: Span, project: Project) -> dict[str, object]:

@@ -54,8 +54,8 @@ class Suite:
         )
         if options.upgrade_from is not None:
             self._services.history.checkout(options.upgrade_from)  # A wrong revision is refused before anything runs.
-        self._runs: dict[tuple[Path, str], CaseRun | HookcheckError] = {}
-        self._summarised: set[tuple[Path, str]] = set()
+        self._runs: dict[tuple[Path, str, str], CaseRun | HookcheckError] = {}
+        self._summarised: set[tuple[Path, str, str]] = set()
 
         scope = scope_of(paths, self._project, self._plugins, options.lint)
         self.discovery = scope.found
@@ -98,7 +98,7 @@ class Suite:
         verdict = self._linting.judge(bundle)
         if self._cases(bundle):
             return verdict
-        is_off = any(not case.run for case in self._project.config.cases_of(bundle.path))
+        is_off = any(not case.run for case in self._project.config.cases_for(bundle))
         why = "its case has `run = false`" if is_off else "give it a case to run it"
         return replace(verdict, notes=(*verdict.notes, f"only linted: {why}"))
 
@@ -108,7 +108,7 @@ class Suite:
             return CheckResult.skipped(f"the case leaves it out: {case.skip[check.name]}")
         if check.name == "reset" and (refusal := values.reset_refusal(bundle, case)):
             return CheckResult.of(Mask(case.secret_values).text(f"on reset, {refusal}"))
-        key = (bundle.path, case.name)
+        key = (bundle.path, bundle.variant.name, case.name)
         if key not in self._runs:
             try:
                 self._runs[key] = self._runner.run(self._context(bundle, self._admitted(bundle, case)), self._checks)
@@ -150,10 +150,11 @@ class Suite:
         """Not only those under the paths: `pytest --hookcheck tests` names none."""
         top = self._project.config.directory
         found = (*lint.discover([top], self._project, self._plugins).bundles, *self.bundles)
-        return {Path(os.path.relpath(each.path, top)).as_posix(): each for each in found if self._cases(each)}
+        runnable = (each for each in found if self._cases(each))
+        return {Path(os.path.relpath(each.path, top)).as_posix() + each.variant.suffix: each for each in runnable}
 
     def _cases(self, bundle: Bundle) -> list[Case]:
-        declared = self._project.config.cases_of(bundle.path)
+        declared = self._project.config.cases_for(bundle)
         cases = [case for case in declared if case.run] if declared else [Case(bundle.path)]
         return cases if cases and is_run(bundle, self._project, has_case=bool(declared)) else []
 
@@ -173,7 +174,14 @@ class Suite:
         """A case that matches no bundle would silently never run."""
         for case in self._project.config.cases:
             searched = any(case.path.is_relative_to(path) for path in paths)
-            if searched and not any(case.is_for(bundle.path) for bundle in self.discovery.bundles):
+            there = [each for each in self.discovery.bundles if replace(case, environment="").serves(each)]
+            if searched and there and not any(case.serves(bundle) for bundle in there):
+                names = ", ".join(bundle.variant.name for bundle in there if bundle.variant.name)
+                raise UsageError(
+                    f"the case {case.name!r} is for the environment {case.environment!r}, which {case.path} lacks",
+                    f"Set its `environment` to one of: {names}." if names else "Remove its `environment`.",
+                )
+            if searched and not there:
                 raise UsageError(
                     f"the case {case.name!r} is for {case.path}, where there is no bundle",
                     f"Set its `path` to a bundle's directory, relative to {self._project.config.file}.",

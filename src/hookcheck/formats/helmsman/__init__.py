@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hookcheck.formats.helmsman.invocation import DsfClaim
 from hookcheck.formats.helmsman.recognition import find
 from hookcheck.formats.helmsman.settings import LOCAL, SETTINGS
 from hookcheck.hookspecs import Claim, Format
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 def load(claim: Claim, project: Project) -> Bundle:
     from hookcheck.formats.helmsman.bundle import for_lint  # Most trees have no DSF.
 
-    return for_lint(claim.path, project)
+    invocation = claim.invocation if isinstance(claim, DsfClaim) else None
+    return for_lint(claim.path, project, invocation, claim.variant)
 
 
 def _platform(bundle: Bundle, project: Project) -> "Platform":

@@ -10,7 +10,7 @@ from hookcheck.formats.helmsman.environment import Environment, read_environment
 from hookcheck.formats.helmsman.fields import Fields, value_of
 from hookcheck.formats.helmsman.firing import plans, why_idle
 from hookcheck.formats.helmsman.hooks import AppHooks
-from hookcheck.formats.helmsman.invocation import HelmsmanCommand, invocation_of, spec_entries
+from hookcheck.formats.helmsman.invocation import HelmsmanCommand, invocations_of, spec_entries
 from hookcheck.formats.helmsman.manifests import ManifestContent, read_manifest
 from hookcheck.formats.helmsman.reading import DsfReading
 from hookcheck.formats.helmsman.recognition import TOML
@@ -20,7 +20,7 @@ from hookcheck.formats.helmsman.state import DesiredState
 from hookcheck.formats.helmsman.substitution import DsfSubstitution
 from hookcheck.formats.helmsman.validation import spec_problems, state_problems
 from hookcheck.formats.helmsman.values import Classifier, Target
-from hookcheck.model.bundle import Bundle, Idle
+from hookcheck.model.bundle import Bundle, Idle, Variant
 from hookcheck.model.finding import Problem
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
@@ -28,9 +28,13 @@ from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.refusals import encoding_refusals
 
 
-def for_lint(path: Path, project: Project) -> Bundle:
+def for_lint(
+    path: Path, project: Project, invocation: HelmsmanCommand | None = None, variant: Variant | None = None
+) -> Bundle:
     """With the hooks and problems of every case, and the plans of the first."""
-    cases = [case for case in project.config.cases if case.path in (path, path.parent)] or [Case(path)]
+    variant = variant or Variant()
+    own = project.config.cases_for(Bundle(path, "helmsman", variant=variant))
+    cases = [case for case in project.config.cases if case in own or (case.path == path.parent and case.suits(variant))]
     bundles = [
         read(
             path,
@@ -39,8 +43,9 @@ def for_lint(path: Path, project: Project) -> Bundle:
             SSM.of(case),
             LOCAL.of(case),
             conceal=True,
+            invocation=invocation,
         )
-        for case in cases
+        for case in cases or [Case(path)]
     ]
     problems = dict.fromkeys(problem for bundle in bundles for problem in bundle.problems)
     hooks = dict.fromkeys(hook for bundle in bundles for hook in bundle.hooks)
@@ -61,12 +66,13 @@ def read(
     local: Mapping[str, Path] | None = None,
     *,
     conceal: bool = False,
+    invocation: HelmsmanCommand | None = None,
 ) -> Bundle:
     """The bundle as Helmsman sees it, given its environment, the SSM parameters by path, and local files by URL.
 
     What is not given becomes a hole. With `conceal`, so does every variable in the hooks' code, which messages quote.
     """
-    invocation = invocation_of(path, project)
+    invocation = invocation or invocations_of(path, project)[0]
     problems = list(spec_problems(invocation, project.files))
     environment = read_environment(invocation, variables, project.files, problems)
     parameters = parameters or {}

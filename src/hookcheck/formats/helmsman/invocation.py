@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.formats.helmsman.settings import FILES, FLAGS
+from hookcheck.hookspecs import Claim
+from hookcheck.model.settings import Declaration
 from hookcheck.model.source import Text
 from hookcheck.project import Project
 from hookcheck.syntax.data import Map, ParseError, mappings
@@ -20,6 +22,7 @@ class HelmsmanCommand:
     spec: Path | None = None
     flags: tuple[tuple[str, str], ...] = ()
     declared: bool = False  # The configuration gives the command line, so a flag that is not here is not used.
+    name: str = ""  # Of its environment.
 
     def values(self, flag: str) -> list[str]:
         return [value for name, value in self.flags if name == flag]
@@ -36,8 +39,18 @@ class HelmsmanCommand:
         return "" if self.has("no-ns") else "".join(self.values("ns-override")[-1:])
 
 
-def invocation_of(path: Path, project: Project) -> HelmsmanCommand:
-    declaration = project.config.declared("helmsman").get(path)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DsfClaim(Claim):
+    invocation: HelmsmanCommand
+
+
+def invocations_of(path: Path, project: Project) -> list[HelmsmanCommand]:
+    """One for each `[[bundle]]` of this path, or else that of the file alone."""
+    tables = [each for each in project.config.declarations if (each.format, each.path) == ("helmsman", path)]
+    return list(dict.fromkeys(_invocation(path, table, project) for table in tables or [None]))
+
+
+def _invocation(path: Path, declaration: Declaration | None, project: Project) -> HelmsmanCommand:
     directory = project.config.directory if declaration else project.cwd
     flags = tuple(_flags(FLAGS.of(declaration)))
     spec = next((normal(directory / value) for name, value in flags if name == "spec"), None)
@@ -45,7 +58,8 @@ def invocation_of(path: Path, project: Project) -> HelmsmanCommand:
         spec = path
     further = [*FILES.of(declaration), *(normal(directory / v) for k, v in flags if k == "f")]
     files = further if spec else [path, *further]
-    return HelmsmanCommand(directory, tuple(dict.fromkeys(files)), spec, flags, declaration is not None)
+    name = declaration.name if declaration else ""
+    return HelmsmanCommand(directory, tuple(dict.fromkeys(files)), spec, flags, declaration is not None, name)
 
 
 def spec_entries(invocation: HelmsmanCommand, files: Files) -> list[tuple[Text, Path | None]]:

@@ -6,8 +6,10 @@ from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
 
-from hookcheck.formats.helmsman.invocation import invocation_of, spec_entries
+from hookcheck.formats.helmsman.invocation import DsfClaim, invocations_of, spec_entries
+from hookcheck.formats.helmsman.naming import with_names
 from hookcheck.hookspecs import Claim, Search
+from hookcheck.model.bundle import Variant
 from hookcheck.model.source import Span, located
 from hookcheck.syntax import yaml
 from hookcheck.syntax.data import ParseError
@@ -42,15 +44,18 @@ def find(search: Search) -> Iterator[Claim]:
     merged: set[Path] = set()
     declared = project.config.declared("helmsman")
     for path in dict.fromkeys([*declared, *(path for path in candidates if is_spec(path, files))]):
-        if path in merged:
+        if path in merged and path not in declared:
             continue
-        invocation = invocation_of(path, project)
-        members = {path, *invocation.files}
-        if invocation.spec:
-            members |= {invocation.spec, *(found for _, found in spec_entries(invocation, files) if found)}
-        if members & offered:
-            merged |= members
-            yield Claim(path, tuple(sorted(members)), tuple(sorted(members & search.named)))
+        invocations = with_names(invocations_of(path, project))
+        for invocation in invocations:
+            members = {path, *invocation.files}
+            if invocation.spec:
+                members |= {invocation.spec, *(found for _, found in spec_entries(invocation, files) if found)}
+            if members & offered:
+                merged |= members
+                variant = Variant(invocation.name, tuple(sorted(members - {path})), len(invocations) > 1)
+                named = tuple(sorted(members & search.named))
+                yield DsfClaim(path, tuple(sorted(members)), named, variant=variant, invocation=invocation)
     for path in dict.fromkeys(candidates):
         if path not in merged and is_dsf(path, files):
             named = tuple(file for file in in_order if file == path or file.name in _text(path, files))

@@ -68,7 +68,7 @@ def _offer(
         for claim in claims:
             try:
                 with blaming(f"format {kind.id}, loading {project.display(claim.path)},"):
-                    bundles.append(replace(kind.load(claim, project), kind=kind, claim=claim))
+                    bundles.append(replace(kind.load(claim, project), kind=kind, claim=claim, variant=claim.variant))
             except PluginError as error:
                 failures.append(error)
         if owned := {path.parts for claim in claims for path in claim.owns}:

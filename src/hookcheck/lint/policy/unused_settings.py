@@ -43,7 +43,13 @@ def idle_tables(found: Discovery, project: Project) -> Iterator[Problem]:
     if found.failures or not found.bundles:
         return
     for index, case in enumerate(config.cases):
-        if not any(_overlap(case.path, bundle.path) for bundle in found.bundles):
+        there = [each for each in found.bundles if _overlap(case.path, each.path) or case.path in each.variant.files]
+        if there and not any(case.suits(bundle.variant) for bundle in there):
+            message = f"this `[[case]]` is never run: its bundle has no environment `{case.environment}`"
+            names = ", ".join(bundle.variant.name for bundle in there if bundle.variant.name)
+            remedy = f"The environments there are: {names}." if names else "Remove `environment`."
+            yield Problem(_RULE, message, _place("case", index, "environment", project), remedy=remedy)
+        elif not there:
             message = f"this `[[case]]` is never run: there is no bundle at `{_shown(case.path, config)}`"
             yield Problem(_RULE, message, _place("case", index, "path", project))
     for index, declared in enumerate(config.declarations):

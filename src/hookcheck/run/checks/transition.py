@@ -24,7 +24,7 @@ def applies(context: CheckContext) -> bool:
 
 
 def _cases_before(context: CheckContext) -> list[Case]:
-    cases = [case for case in context.project.config.cases_of(context.bundle.path) if case.run]
+    cases = [case for case in context.project.config.cases_for(context.bundle) if case.run]
     names = [case.name for case in cases]
     return cases[: names.index(context.case.name)] if context.case.name in names else []
 

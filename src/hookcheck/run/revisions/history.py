@@ -26,7 +26,7 @@ class History:
     def __init__(self, project: Project, plugins: Plugins) -> None:
         self._project, self._plugins = project, plugins
         self._checkouts: dict[str, Checkout] = {}
-        self._found: dict[tuple[str, Path, str, bool], Earlier | str] = {}
+        self._found: dict[tuple[str, Path, str, str, bool], Earlier | str] = {}
 
     def close(self) -> None:
         for checkout in self._checkouts.values():
@@ -41,7 +41,7 @@ class History:
     def earlier(self, revision: str, bundle: Bundle, case: Case) -> Earlier | str:
         """Or else why the bundle cannot be run as it was then."""
         # A case without values may be run again with those that its schema suggests.
-        if (key := (revision, bundle.path, case.name, case.values is None)) not in self._found:
+        if (key := (revision, bundle.path, bundle.variant.name, case.name, case.values is None)) not in self._found:
             checkout = self.checkout(revision)
             try:
                 self._found[key] = self._load(checkout, bundle, case)
@@ -57,12 +57,12 @@ class History:
             place = checkout.former_place(bundle.path) or place
         config = self._config(checkout)
         project = Project(config.directory, config, Files([checkout.root]))
-        old = self._find(place, bundle.format, project) if place.resolve().is_relative_to(checkout.root) else None
+        old = self._find(place, bundle, project) if place.resolve().is_relative_to(checkout.root) else None
         if old is None:
             return f"there is nothing to upgrade from: the bundle is new since {revision}"
         if not old.plans:
             return f"the bundle is too broken to run at {revision}"
-        own = next((each for each in config.cases_of(old.path) if each.name == case.name), None)
+        own = next((each for each in config.cases_for(old) if each.name == case.name), None)
         now = values.as_json(values.for_case(bundle, case, self._project.config.directory))
         secrets = own.secret_values if own else case.secret_values
         as_then = replace(case, path=old.path, secret_values=secrets)
@@ -94,20 +94,32 @@ class History:
         )
         return Config(directory, declarations=declarations, kubernetes_version=today.kubernetes_version)
 
-    def _find(self, place: Path, format_id: str, project: Project) -> Bundle | None:
+    def _find(self, place: Path, bundle: Bundle, project: Project) -> Bundle | None:
         if not place.exists():
             return None
         found = discover([place], project, self._plugins)
         if found.failures:
             raise found.failures[0]
-        alike = [each for each in found.bundles if each.format == format_id]
-        return next((each for each in alike if each.path == place), None)
+        alike = [each for each in found.bundles if each.format == bundle.format]
+        return _same_environment(bundle, [each for each in alike if each.path == place])
 
     def _has_changed(self, checkout: Checkout, bundle: Bundle) -> bool:
         # Of the configuration only the values matter, and they are compared as values.
         paths = frozenset(p for p in checkout.edited | checkout.come_or_gone if p.name not in (NAME, SHARED_NAME))
         change = ChangeSet(paths, checkout.edited, checkout.repository, checkout.commit, is_whole_repository=True)
         return _names_any(bundle, paths, self._project) or reaches(change, bundle, self._project, self._plugins)
+
+
+def _same_environment(bundle: Bundle, earlier: list[Bundle]) -> Bundle | None:
+    """By its name, or by its overlays if it was renamed. An only environment continues an only one."""
+
+    def overlays(each: Bundle) -> list[str]:
+        return [os.path.relpath(file, each.path) for file in each.variant.files]
+
+    matches = [each for each in earlier if each.variant.name == bundle.variant.name]
+    matches += [each for each in earlier if overlays(each) == overlays(bundle)]
+    matches += [each for each in earlier if not (each.variant.has_siblings or bundle.variant.has_siblings)]
+    return next(iter(matches), None)
 
 
 def _values(old: Bundle, own: Case | None, now: Mapping[str, object], case: Case) -> tuple[dict[str, object], str]:

@@ -57,7 +57,9 @@ class Helmsman(Platform):
         """Reads the DSF again: lint's reading hides values, and takes some from the user's environment."""
         super().adopt(case)
         variables = as_environment({**(case.values or {}), **(case.secret_values or {})})
-        self.bundle = read(self.bundle.path, self.project, variables, SSM.of(case), LOCAL.of(case))
+        linted, invocation = self.bundle, self._deployment.invocation
+        again = read(linted.path, self.project, variables, SSM.of(case), LOCAL.of(case), invocation=invocation)
+        self.bundle = replace(again, kind=linted.kind, claim=linted.claim, variant=linted.variant)
         plans = tuple(with_releases(plan, self._deployment) for plan in self.bundle.plans)
         self.bundle = replace(self.bundle, plans=plans)
 

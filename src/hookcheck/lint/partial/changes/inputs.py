@@ -44,13 +44,14 @@ def owned(bundle: Bundle, project: Project, plugins: Plugins) -> Footprint:
 
 def _declared_inputs(bundle: Bundle, project: Project) -> Iterator[Path | Scan]:
     """What the bundle's tables in the configuration name, and what its format adds."""
-    cases = project.config.cases_of(bundle.path)
+    cases = project.config.cases_for(bundle)
     yield from (source for case in cases for source in case.sources)
     if not isinstance(kind := bundle.kind, Format):
         return
     settings, directory = kind.settings or Settings(), project.config.directory
     yield from (directory / name for case in cases for name in written_paths(settings.case, case))
-    if declaration := project.config.declared(kind.id).get(bundle.path):
+    declaration = project.config.declared(kind.id).get(bundle.path)
+    if declaration and not bundle.variant.has_siblings:  # Or else its claim has the files of its own table.
         yield from (directory / name for name in written_paths(settings.bundle, declaration))
     if kind.inputs:
         yield from kind.inputs(bundle, project)
@@ -140,7 +141,7 @@ def _tasks_of_roles_with(paths: Iterable[Path], files: Files) -> Iterator[Path]:
 def _variants(bundle: Bundle, project: Project) -> Iterator[Hook]:
     """A case's values may turn on tasks that are otherwise off."""
     yield from bundle.hooks
-    cases = () if traits_of(bundle).nests_values else project.config.cases_of(bundle.path)
+    cases = () if traits_of(bundle).nests_values else project.config.cases_for(bundle)
     for values in (values for case in cases for values in (case.values, case.reset) if values):
         for hook in bundle.hooks:
             if isinstance(hook.code, Playbook | TaskFile):
