@@ -31,6 +31,19 @@ class Cluster(Protocol):
         """Copies an image in from the user's container engine. False if that does not have it."""
 
 
+VOLUMES = "/var/lib/hookcheck-volumes"  # On the cluster's own node. The guard admits volumes here.
+
+
+@runtime_checkable
+class VolumeStore(Protocol):
+    """A cluster that has no provisioner, and leaves its claims to the run."""
+
+    def make_volume(self, name: str) -> str:
+        """Makes a directory in `VOLUMES` that any user can write, and returns its path."""
+
+    def remove_volumes(self) -> None: ...
+
+
 @runtime_checkable
 class ClusterSource(Protocol):
     @property

@@ -10,7 +10,14 @@ from pathlib import Path
 from hookcheck.drivers.kind.engine import Engine, succeeded
 from hookcheck.drivers.kind.home import Home
 from hookcheck.drivers.kind.local_images import export, full_name
+from hookcheck.model.cluster import VOLUMES
 from hookcheck.model.node import Relay
+from hookcheck.model.stand_in import StandIn
+
+_VOLUMES = StandIn(
+    "a directory for each volume claim, whatever its size, its access mode and its class's provisioner",
+    subjects=["object:PersistentVolumeClaim *"],
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +32,8 @@ class KindCluster:
 
     @property
     def stand_ins(self) -> tuple[str, ...]:
-        built = "the cluster's node image, built from packages: one node, an older etcd and CoreDNS, and no volumes"
-        return () if self.stock else (built,)
+        built = "the cluster's node image, built from packages: one node, and an older etcd and CoreDNS"
+        return (_VOLUMES,) if self.stock else (built, _VOLUMES)
 
     @classmethod
     def at(cls, home: Home) -> "KindCluster":
@@ -39,6 +46,22 @@ class KindCluster:
     def answers(self) -> bool:
         argv = [str(self.programs / "kubectl"), f"--kubeconfig={self.kubeconfig}", "get", "--raw=/version"]
         return self.engine.beside(argv, timeout=30).code == 0
+
+    def make_volume(self, name: str) -> str:
+        path = f"{VOLUMES}/{name}"
+        self._has_volumes.touch()
+        succeeded(self.engine.in_node(["install", "-d", "-m", "777", path], timeout=60), "make a volume")
+        return path
+
+    def remove_volumes(self) -> None:
+        """A Pod that is being killed may still write. What it leaves goes next time, and no other claim gets it."""
+        remove = ["rm", "-rf", "--one-file-system", VOLUMES]
+        if self._has_volumes.exists() and not self.engine.in_node(remove, timeout=300).code:
+            self._has_volumes.unlink(missing_ok=True)
+
+    @property
+    def _has_volumes(self) -> Path:
+        return self.directory / "has-volumes"
 
     def load_image(self, name: str) -> bool:
         with tempfile.TemporaryDirectory(dir=self.directory) as scratch:

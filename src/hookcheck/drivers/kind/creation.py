@@ -12,6 +12,15 @@ from hookcheck.model.node import Progress
 
 # Waits for what a hook's first Pod would otherwise race with.
 _SETTLE = """
+# hookcheck provides the volumes. The provisioner of kindest/node mounts any path that a class names.
+kubectl --namespace=local-path-storage delete deployments --all
+kubectl replace --force --filename=- <<CLASS
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: standard, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}
+provisioner: hookcheck/directory
+allowVolumeExpansion: true
+CLASS
 # CoreDNS waits for the proxy. Its readiness is probed every second, not every ten.
 dns='{"name": "coredns", "readinessProbe": {"periodSeconds": 1, "failureThreshold": 30}}'
 kubectl --namespace=kube-system patch deployment/coredns \\
@@ -25,7 +34,7 @@ done
 kubectl wait --timeout=180s --for=condition=Ready nodes --all
 kubectl wait --timeout=60s --for=create serviceaccount/default
 # A CoreDNS that starts before the proxy has made its rules loses half a minute on its first connection.
-until iptables-save | grep -q default/kubernetes:https; do sleep 0.5; done
+until iptables-save | grep -q default/kubernetes:https; do sleep 0.2; done
 kubectl --namespace=kube-system scale deployment/coredns --replicas=1
 kubectl --namespace=kube-system rollout status deployment/coredns --timeout=180s
 """
@@ -51,6 +60,9 @@ def _config(base: Base, port: int) -> dict[str, object]:
     return {
         "kind": "Cluster",
         "apiVersion": "kind.x-k8s.io/v1alpha4",
+        # For a case's map of images.
+        "featureGates": {"MutatingAdmissionPolicy": True},
+        "runtimeConfig": {"admissionregistration.k8s.io/v1beta1": "true"},
         "networking": networking if base.stock else networking | image_facts.NETWORKING,
         "kubeadmConfigPatches": () if base.stock else image_facts.KUBEADM_PATCHES,
     }

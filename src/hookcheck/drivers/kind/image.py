@@ -20,7 +20,7 @@ from hookcheck.drivers.sandbox.lifecycle import unbooted_node
 from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.model.node import Node, Progress
 
-_PACKAGES = ("busybox-static", "conntrack", "containerd", "containernetworking-plugins", "etcd-server", "runc")
+_PACKAGES = ("busybox", "conntrack", "containerd", "containernetworking-plugins", "etcd-server", "runc")
 _NODE_PROGRAMS = ("kubeadm", "kubelet", "kubectl")
 _POD_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "coredns")
 _SETTINGS = (
@@ -33,6 +33,7 @@ _SETTINGS = (
 )
 _STEPS = {"pack the control plane's images": "image_pods.sh", "set up containerd and kubelet": "image_node.sh"}
 _ENTRYPOINT = "image_entrypoint.sh"
+_APPLETS = {"wget": "image_wget.sh", "nc": "image_nc.sh"}  # They add the options that Debian's BusyBox lacks.
 _ARCHIVE = "node.tar"
 _PACK = (
     *("tar", "-cf", f"/{_ARCHIVE}", "--numeric-owner", "--anchored", "-C", "/"),
@@ -61,7 +62,7 @@ def node_image(cache: Cache, progress: Progress) -> Path:
             _assemble(node, programs)
         (into / "root" / _ARCHIVE).rename(into / _ARCHIVE)
 
-    scripts = [_script(name) for name in (*_STEPS.values(), _ENTRYPOINT)]
+    scripts = [_script(name) for name in (*_STEPS.values(), *_APPLETS.values(), _ENTRYPOINT)]
     recipe = [_names((*layers, programs)), _NODE_PROGRAMS, _POD_PROGRAMS, _SETTINGS, scripts, _PACK]
     return cache.entry("kind-node", recipe, build, progress) / _ARCHIVE
 
@@ -84,6 +85,8 @@ def _assemble(node: Node, programs: Path) -> None:
         for name in names:
             _add_program(node, f"{directory}/{name}", (programs / name).read_bytes())
     _add_program(node, facts.ENTRYPOINT, _script(_ENTRYPOINT).encode())
+    for applet, script in _APPLETS.items():
+        _add_program(node, f"/build/applets/{applet}", _script(script).encode())
     for purpose, script in _STEPS.items():
         build_step(node, purpose, ["env", *_SETTINGS, "bash", "-euo", "pipefail", "-c", _script(script)])
     # The archive exists beforehand, or tar would see the root directory change as it reads.

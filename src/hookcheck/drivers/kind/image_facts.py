@@ -24,6 +24,15 @@ IMPORT_CHANGES = (
 NETWORKING = {"disableDefaultCNI": True, "podSubnet": POD_SUBNET}
 
 _UNELECTED = {"extraArgs": {"leader-elect": "false"}}
+# The defaults spare a large cluster's API server, and would have a case wait.
+_EAGER = {
+    "extraArgs": {
+        "kube-api-qps": "200",
+        "kube-api-burst": "400",
+        "node-monitor-period": "1s",
+        "pvclaimbinder-sync-period": "2s",
+    }
+}
 
 # The `kubeadmConfigPatches` of kind's configuration.
 KUBEADM_PATCHES = tuple(
@@ -32,6 +41,7 @@ KUBEADM_PATCHES = tuple(
         {"kind": "ClusterConfiguration", "etcd": {"local": {"imageTag": ETCD_TAG}}, "dns": {"imageTag": COREDNS_TAG}},
         # One node has nobody to elect, and a busy machine would lose the lease.
         {"kind": "ClusterConfiguration", "controllerManager": _UNELECTED, "scheduler": _UNELECTED},
+        {"kind": "ClusterConfiguration", "controllerManager": _EAGER},
         {"kind": "InitConfiguration", "patches": {"directory": "/kind/kubeadm-patches"}},
         {"kind": "KubeletConfiguration", "cgroupDriver": "cgroupfs", "cgroupRoot": "/"},
         # Pods do not inherit this machine's search domains, for which nothing answers.

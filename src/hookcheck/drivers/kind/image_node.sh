@@ -2,6 +2,7 @@
 put() { mkdir -p "${1%/*}" && cat > "$1"; }
 
 printf %s "$VERSION" | put /kind/version
+# kind insists on a class. It is replaced once the cluster is up.
 put /kind/manifests/default-storage.yaml <<'FILE'
 apiVersion: storage.k8s.io/v1
 kind: StorageClass

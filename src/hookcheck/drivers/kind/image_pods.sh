@@ -30,8 +30,12 @@ pack() {
 
 mkdir -p shell/{bin,etc,root} libc
 mkdir -m 1777 shell/tmp
-cp /bin/busybox shell/bin/
+# Not the static BusyBox: its shell calls its own applets, whatever is on the PATH.
+add shell /bin/busybox /etc/{services,protocols}
+# The official image has these applets, and Debian's BusyBox does not.
+add shell /usr/bin/{base32,cksum,comm,flock,install,mountpoint,nice,nohup,pgrep,pkill,printenv,split,sum}
 for applet in $(busybox --list | grep -vx busybox); do ln -s busybox "shell/bin/$applet"; done
+cp --remove-destination applets/* shell/bin/
 printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/:/bin/false > shell/etc/passwd
 printf '%s\n' root:x:0: nobody:x:65534: > shell/etc/group
 pack "$BUSYBOX" '{"Cmd": ["sh"]}' shell
@@ -60,7 +64,7 @@ cat > coredns.d/usr/local/bin/start <<'START'
 # This CoreDNS is older than kubeadm's cache options. And no outside resolver is in reach, so other names fail at once.
 sed -E '/^ *(cache|forward) .*[{]/,/[}]/d; /^ *loop$/d' /etc/coredns/Corefile > /dev/shm/Corefile
 # A connection that is made before kube-proxy has written its rules would hang for 30 seconds.
-until nc -w 1 "$KUBERNETES_SERVICE_HOST" "$KUBERNETES_SERVICE_PORT" -e true; do sleep 0.2; done
+until nc -z -w 1 "$KUBERNETES_SERVICE_HOST" "$KUBERNETES_SERVICE_PORT"; do sleep 0.2; done
 exec coredns -conf /dev/shm/Corefile
 START
 chmod 755 coredns.d/usr/local/bin/start

@@ -18,15 +18,20 @@ PLURALS = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")
 _OPTION = "--hookcheck-allow-privileged"
 _SECONDS = 30
 _KINDS = ("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ClusterRole", "ClusterRoleBinding")
+# A plugin's cluster may have kind's own, which mounts the node's files.
+_PROVISIONER = "system:serviceaccount:local-path-storage:local-path-provisioner-service-account"
+_NOT_THE_PROVISIONER = {"name": "not-the-provisioner", "expression": f"request.userInfo.username != '{_PROVISIONER}'"}
 
 
 def owns(key: Key) -> bool:
     return key.name == NAME and (key.kind in _KINDS or (key.kind, key.namespace) == ("ServiceAccount", "kube-system"))
 
 
-def enforce(api: Api, *, allow_privileged: bool) -> None:
+def enforce(api: Api, *, allow_privileged: bool, has_provisioner: bool = False) -> None:
     """Returns once the API server behaves as asked, which is a moment after it has stored the policy."""
-    documents = yaml.safe_load_all(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8"))
+    documents = list(yaml.safe_load_all(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")))
+    if has_provisioner:
+        documents[0]["spec"]["matchConditions"].append(_NOT_THE_PROVISIONER)
     for stored in map(Stored, PLURALS, documents):
         if allow_privileged:
             api.call("DELETE", stored.path, unless=[HTTPStatus.NOT_FOUND])

@@ -18,13 +18,17 @@ spec:
   matchConditions:
     - name: changes-the-spec
       expression: oldObject == null || object.spec != oldObject.spec
-    # Mirrors of static Pods, the Pods of DaemonSets that were admitted or built in, and kind's own volumes.
+    # Mirrors of static Pods, the Pods of DaemonSets that were admitted or built in, and the binding of volumes.
     - name: not-the-cluster-itself
       expression: >-
         !request.userInfo.username.startsWith('system:node:') && !(request.userInfo.username in [
         'system:serviceaccount:kube-system:daemon-set-controller',
-        'system:serviceaccount:kube-system:persistent-volume-binder',
-        'system:serviceaccount:local-path-storage:local-path-provisioner-service-account'])
+        'system:serviceaccount:kube-system:persistent-volume-binder'])
+    # No Pod can mount the directory above such a volume, so none can put a link in its place.
+    - name: not-the-volume-of-a-claim
+      expression: >-
+        request.kind.kind != 'PersistentVolume' || !has(object.spec.hostPath)
+        || !object.spec.hostPath.path.matches('^/var/lib/hookcheck-volumes/pvc-[0-9a-f-]{36}$')
   variables:
     - name: pod
       expression: >-

@@ -8,9 +8,9 @@ from functools import partial
 from hookcheck.drivers.locks import locked
 from hookcheck.harness.cluster.access import ClusterAccess
 from hookcheck.harness.cluster.api import Api
-from hookcheck.model.cluster import Cluster, ClusterSource
+from hookcheck.model.cluster import Cluster, ClusterSource, VolumeStore
 from hookcheck.model.errors import HookcheckError, UsageError
-from hookcheck.run.cluster import account, guard, sweep
+from hookcheck.run.cluster import account, guard, sweep, volumes
 from hookcheck.run.options import RunOptions
 
 
@@ -26,8 +26,12 @@ class Lease:
     def renew(self) -> str:
         """Clears the cluster and proves its guard. Returns a kubeconfig for hooks."""
         sweep.sweep(self.api, self.built_in)
-        guard.enforce(self.api, allow_privileged=self.allow_privileged)
-        return account.open_account(self.api, self.access.provided, unlimited=self.allow_privileged)
+        cluster = self.access.provided
+        if isinstance(cluster, VolumeStore):
+            cluster.remove_volumes()
+        has_provisioner = not isinstance(cluster, VolumeStore)
+        guard.enforce(self.api, allow_privileged=self.allow_privileged, has_provisioner=has_provisioner)
+        return account.open_account(self.api, cluster, unlimited=self.allow_privileged)
 
     def check_guard(self) -> None:
         if not self.allow_privileged and (admitted := guard.admitted(self.api)):
@@ -58,7 +62,9 @@ class Clusters:
             built_in = sweep.baseline(api, cluster.directory / "baseline.json")
             self._is_lent = True
             try:
-                with account.rights_kept_current(api):
+                with account.rights_kept_current(api), ExitStack() as stack:
+                    if isinstance(cluster, VolumeStore):
+                        stack.enter_context(volumes.provisioned(api, cluster))
                     yield Lease(api, ClusterAccess(api, cluster), built_in, self._options.allow_privileged)
             finally:
                 self._is_lent = False

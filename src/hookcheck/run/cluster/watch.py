@@ -26,7 +26,7 @@ class Follower:
         self._api, self._path, self._changed = api, path, changed
         listed = api.call("GET", path)
         self._version: str = listed["metadata"]["resourceVersion"]
-        self._known: dict[str, Object] = {item["metadata"]["name"]: item for item in listed["items"]}
+        self._known: dict[str, Object] = {_id(item): item for item in listed["items"]}
         self._closed = threading.Event()
         threading.Thread(target=self._follow, daemon=True).start()
 
@@ -69,7 +69,7 @@ class Follower:
     def _list_again(self) -> None:
         """The server no longer has the changes since our version, as after its restart."""
         listed = self._api.call("GET", self._path)
-        now = {item["metadata"]["name"]: item for item in listed["items"]}
+        now = {_id(item): item for item in listed["items"]}
         for name in sorted({*self._known, *now}):
             before, after = self._known.get(name, {}), now.get(name, {})
             if not (before and after) or _versions([before]) != _versions([after]):
@@ -79,7 +79,7 @@ class Follower:
 
     def _take(self, event: Object) -> None:
         metadata = event["object"]["metadata"]
-        name, is_deleted = metadata["name"], event["type"] == "DELETED"
+        name, is_deleted = _id(event["object"]), event["type"] == "DELETED"
         self._changed(self._known.get(name, {}), {} if is_deleted else event["object"])
         others = {key: item for key, item in self._known.items() if key != name}
         self._known = others if is_deleted else {**others, name: event["object"]}
@@ -118,6 +118,10 @@ class LabelWatcher:
         old, new = _labels(before), _labels(after)
         if changed := sorted(name for name in {*old, *new} if old.get(name) != new.get(name)):
             self._sightings.put((time.monotonic(), ", ".join(changed)))
+
+
+def _id(item: Object) -> str:
+    return f"{item['metadata'].get('namespace', '')}/{item['metadata']['name']}"
 
 
 def _labels(node: Object) -> dict[str, str]:

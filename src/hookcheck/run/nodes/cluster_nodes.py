@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from hookcheck.harness.cluster.access import ADMIN_CONF, NODE_KUBECONFIG
 from hookcheck.harness.cluster.api import Key
+from hookcheck.model.cluster import VOLUMES
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # What containerd and the kubelet write by themselves.
 OWN_FILES = (
+    VOLUMES,
     *("/var/lib/containerd", "/run/containerd", "/var/lib/cni", "/run/cni-ipam", "/run/netns", "/run/runc"),
     *(f"/var/lib/kubelet/{name}" for name in ("pods", "pki", "*plugins", "plugins_registry", "*_state", "checkpoints")),
 )

@@ -21,6 +21,7 @@ from hookcheck.run.causes.inquiry import inquire
 from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
 from hookcheck.run.cluster.objects import ObjectObserver
+from hookcheck.run.cluster.volumes import with_pending_claims
 from hookcheck.run.cluster.watch import Follower, LabelWatcher
 from hookcheck.run.heartbeat import heartbeat
 from hookcheck.run.nodes import cluster_nodes
@@ -233,6 +234,8 @@ class Testbed:
         except HookcheckError as error:
             reason = error.cause if self.nodes[step.target].running else "the node went down before it"
             run = StepRun(step, (), f"could not be started: {reason}")
+        if self._lease:
+            run = with_pending_claims(run, self._lease.api)
         run = self._watched(replace(run, started=started, seconds=time.monotonic() - started))
         return inquire(run, self.nodes[step.target], self._case, self._project, throwaway=self.throwaway)
 

@@ -1,0 +1,35 @@
+"""Says why a volume claim is pending."""
+
+import json
+from collections.abc import Iterator
+
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Api
+
+
+def pending_claims(api: Api) -> Iterator[str]:
+    """A sentence for each."""
+    for claim in api.read("/api/v1/persistentvolumeclaims").get("items") or ():
+        metadata = claim["metadata"]
+        if claim.get("status", {}).get("phase") == "Pending" and "deletionTimestamp" not in metadata:
+            yield f"PersistentVolumeClaim {metadata['namespace']}/{metadata['name']} is pending: {_why(api, claim)}"
+
+
+def _why(api: Api, claim: Object) -> str:
+    metadata, spec = claim["metadata"], claim["spec"]
+    if volume := spec.get("volumeName"):
+        return f"it waits for the PersistentVolume {volume}"
+    if not (name := spec.get("storageClassName")):
+        return "it has no storage class, and no PersistentVolume fits it"
+    if not api.read(f"/apis/storage.k8s.io/v1/storageclasses/{name}"):
+        return (
+            f"the cluster has no StorageClass {name}."
+            f" If yours has, give the case `prepare.storage_classes = [{json.dumps(name)}]`"
+        )
+    events = api.call(
+        "GET",
+        f"/api/v1/namespaces/{metadata['namespace']}/events",
+        fieldSelector=f"involvedObject.uid={metadata['uid']}",
+    )["items"]
+    telling = sorted(events, key=lambda event: (event.get("type") == "Warning", event["metadata"]["creationTimestamp"]))
+    return str(telling[-1].get("message")) if telling else "it has no volume yet"
