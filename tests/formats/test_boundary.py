@@ -15,7 +15,8 @@ IDS = {kind.id for kind in hookcheck_formats()}
 HOMONYMS = {
     # The PyPI package, and the case's key for its version.
     "ansible": ("drivers/images/", "config/reader.py", "run/checks/transition.py"),
-    # The program.
+    # The programs.
+    "helm": ("drivers/", "effects/", "harness/", "loading/content.py", "run/"),
     "kubeadm": ("drivers/kind/", "drivers/images/furniture/", "effects/commands/kubeadm.py", "run/causes/commands.py"),
     "shell": (
         *("effects/", "loading/content.py", "secrets/", "syntax/tasks.py"),  # Ansible's module.

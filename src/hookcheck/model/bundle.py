@@ -134,6 +134,8 @@ class Bundle:
     values_schema: Schema | None = None  # What a case's values must satisfy.
     idle: tuple[Idle, ...] = ()
     details: object = None  # What else this format's runner needs to know, in a type of the format's own.
+    # The paths of other bundles that it checks in its own way. Those are not checked alone, unless they have a case.
+    includes: tuple[Path, ...] = field(default=(), kw_only=True)
     # The versions of ansible-core that its platform may run it with. Empty if the operator chooses.
     ansible_cores: tuple[str, ...] = field(default=(), kw_only=True, metadata={"internal": True})
     variant: Variant = field(default=Variant(), kw_only=True, metadata={"internal": True})  # That of its claim.

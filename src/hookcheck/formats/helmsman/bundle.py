@@ -182,5 +182,6 @@ def _assemble(
         tuple(plans(deployment, by_app)),
         tuple(dict.fromkeys(problems)),
         idle=tuple(idle),
+        includes=tuple(Path(release.chart) for release in deployment.releases),
         details=deployment,
     )

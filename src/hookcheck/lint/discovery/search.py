@@ -39,6 +39,7 @@ def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Disco
         bundles += [bundle for bundle in more if bundle.path in wanted]
         failures += further_failures
         unclaimed = [path for path in unclaimed if all(bundle.path != path for bundle in more)]
+    bundles = _without_included(bundles, project)
     bundles.sort(key=lambda bundle: (bundle.path, bundle.format))
     told = {problem.span.path for bundle in bundles for problem in bundle.problems}
     told |= {idle.span.path for bundle in bundles for idle in bundle.idle}  # A rule may say more of these.
@@ -74,6 +75,13 @@ def _offer(
         if owned := {path.parts for claim in claims for path in claim.owns}:
             offered = [file for file in offered if not is_under(file.parts, owned)]
     return bundles, failures, offered
+
+
+def _without_included(bundles: Sequence[Bundle], project: Project) -> list[Bundle]:
+    """Two bundles that include each other both stay."""
+    inner = {path for bundle in bundles for path in bundle.includes}
+    included = {path for bundle in bundles if bundle.path not in inner for path in bundle.includes}
+    return [bundle for bundle in bundles if bundle.path not in included or project.config.cases_of(bundle.path)]
 
 
 def is_under(parts: tuple[str, ...], owned: set[tuple[str, ...]]) -> bool:
