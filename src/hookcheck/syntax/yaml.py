@@ -41,6 +41,22 @@ def load_all(text: str, *, merge_overrides: bool = False) -> list[Any]:
         raise
 
 
+def redefines_anchor(text: str) -> bool:
+    """Whether it is YAML but for an anchor that is set twice. YAML allows that, and PyYAML does not."""
+    anchors, is_redefined = set(), False
+    try:
+        for event in yaml.parse(text.encode(errors="replace"), Loader=yaml.CSafeLoader):
+            if isinstance(event, yaml.AliasEvent):
+                if event.anchor not in anchors:
+                    return False
+            elif isinstance(event, yaml.NodeEvent) and event.anchor:
+                is_redefined |= event.anchor in anchors
+                anchors.add(event.anchor)
+    except yaml.YAMLError:
+        return False
+    return is_redefined
+
+
 def _load_yaml(source: Text, merge_overrides: bool) -> list[Any]:
     try:
         loader = _CountingLoader if len(source) > limits.FILE_VALUES // 2 else _Loader

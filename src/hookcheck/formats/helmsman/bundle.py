@@ -19,6 +19,7 @@ from hookcheck.formats.helmsman.settings import LOCAL, SSM
 from hookcheck.formats.helmsman.state import DesiredState
 from hookcheck.formats.helmsman.substitution import DsfSubstitution
 from hookcheck.formats.helmsman.validation import spec_problems, state_problems
+from hookcheck.formats.helmsman.value_files import ValueFiles
 from hookcheck.formats.helmsman.values import Classifier, Target
 from hookcheck.model.bundle import Bundle, Idle, Variant
 from hookcheck.model.finding import Problem
@@ -111,6 +112,9 @@ def read(
         parameters=in_dsf.parameters if invocation.has("subst-ssm-values") else None,
         conceal=conceal,
     )
+    value_files = ValueFiles(invocation, in_manifests, project.files, local or {})
+    for app, release in zip(state.apps.values(), releases, strict=True):
+        value_files.check(app, release)
     reading.apps = _app_hooks(reading, deployment, in_manifests, environment, project, local or {})
     return _assemble(path, deployment, reading.apps, problems, conceal)
 

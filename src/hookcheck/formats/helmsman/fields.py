@@ -1,6 +1,8 @@
 """Reads a parsed DSF into Helmsman's structures: names in any letter case, unknown ones dropped, types enforced."""
 
+import math
 import re
+import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +12,7 @@ from hookcheck.formats.helmsman.substitution import respelt
 from hookcheck.model.finding import Problem
 from hookcheck.model.holes import Hole, is_known, show
 from hookcheck.model.source import Span
-from hookcheck.syntax.data import Map
+from hookcheck.syntax.data import Map, Seq
 
 STAGES = ("preInstall", "postInstall", "preUpgrade", "postUpgrade", "preDelete", "postDelete")
 OPTIONS = ("successCondition", "successTimeout", "deleteOnSuccess")
@@ -41,6 +43,18 @@ APP = (
     | _typed(list, "valuesFiles secretsFiles helmFlags helmDiffFlags")
     | _typed(dict, "set setString setFile hooks")
 )
+LIMIT = _typed(dict, "max min default defaultRequest maxLimitRequestRatio") | {"type": str}
+RESOURCES = _typed(str, "cpu memory")
+QUOTAS = _typed(str, "pods limits.cpu requests.cpu limits.memory requests.memory") | {"customQuotas": list}
+# The TOML decoder knows a field only by its name in Go.
+TOML_QUOTAS = _typed(str, "pods cpuLimits cpuRequests memoryLimits memoryRequests") | {"customQuotas": list}
+CUSTOM_QUOTA = _typed(str, "name value")
+_OF_STRINGS = _typed(
+    str,
+    "metadata certificates helmRepos preconfiguredHelmRepos labels annotations "
+    "valuesFiles secretsFiles helmFlags helmDiffFlags set setString setFile",
+)
+_ITEM_TYPES = _OF_STRINGS | _typed(dict, "namespaces appsTemplates limits customQuotas")
 _TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", list: "a list", dict: "a map"}
 _TRUE, _FALSE = ("true", "t", "1", "y"), ("false", "f", "0", "n")
 
@@ -98,6 +112,34 @@ def is_open(value: object) -> bool:
     return isinstance(value, str) and not is_known(value)
 
 
+def as_string(table: Map, key: object) -> str:
+    """What a string field gets from YAML: null is empty, `y` is `true`, and a fraction has 32 bits."""
+    value = table.get(key)
+    if value is None or isinstance(value, list | dict):
+        return ""
+    spelling = table.written(key)
+    if spelling in ("y", "Y", "n", "N"):
+        value = spelling in "yY"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float) and ":" in spelling:  # Go has no numbers in base 60.
+        return spelling
+    return _short_float(value) if isinstance(value, float) else str(value)
+
+
+def _short_float(value: float) -> str:
+    if not math.isfinite(value) or abs(value) > 1e38:
+        return f"{value:g}"
+    single = struct.pack("f", value)
+    digits = next((count for count in range(1, 9) if struct.pack("f", float(f"{value:.{count}g}")) == single), 9)
+    scientific = f"{value:.{digits - 1}e}"
+    return scientific if abs(value) >= 1e6 else f"{float(scientific):.9g}"
+
+
+def invalid_dsf(message: str, span: Span, remedy: str) -> Problem:
+    return Problem("invalid-dsf", message, span, remedy=remedy)
+
+
 @dataclass(slots=True)
 class DroppedKeys:
     """What Helmsman reads past in silence."""
@@ -128,7 +170,28 @@ class Reader:
                 self.dropped.unknown.append((entry, types))
             elif entry.value is not None:
                 fields[name] = Field(entry.holder, entry.key, self._converted(entry, types[name], types is APP))
+                if name in _ITEM_TYPES:
+                    self._check_items(fields[name], _ITEM_TYPES[name])
         return fields
+
+    def _check_items(self, entry: Field, kind: type) -> None:
+        items = entry.value
+        if isinstance(items, Map):
+            places = [(f"`{Field(items, key, None).name}`", item, items.key_span(key)) for key, item in items.items()]
+        elif isinstance(items, Seq):
+            places = [("each entry", item, items.item_span(index)) for index, item in enumerate(items)]
+        else:
+            return
+        for subject, item, span in places:
+            is_converted = kind is str and not self.toml and not isinstance(item, list | dict)
+            if isinstance(item, kind) or item is None or is_converted or is_open(item):
+                continue
+            remedy = "Put it in quotes." if kind is str else "Write its settings below it, or nothing."
+            if entry.name.lower().startswith("set") and isinstance(item, list | dict):
+                remedy = "Write each value under its whole path, as in `image.tag` or `hosts[0]`."
+                remedy += " Put a key with dots in quotes." if self.toml else ""
+            message = f"{subject} under `{entry.name}` must be {_TYPE_NAMES[kind]}; Helmsman refuses the file"
+            self.problems.append(invalid_dsf(message, span, remedy))
 
     def _converted(self, entry: Field, kind: type, in_app: bool) -> Any:
         value, spelling = entry.value, entry.holder.written(entry.key)
@@ -136,20 +199,23 @@ class Reader:
             return value
         if is_open(value) and (self.toml or spelling[:1] not in "\"'"):
             return value
+        if kind is int and isinstance(value, float) and value.is_integer() and not self.toml:
+            return int(value)
         word = str(value).lower()
         if kind is bool and word in (*_TRUE, *_FALSE) and (in_app if self.toml else spelling.lower() in "yn"):
             return word in _TRUE
         if kind is str and not self.toml and not isinstance(value, list | dict):
-            text = f"{value:g}" if isinstance(value, float) else word
             if str(entry.key).lower() == "version" and re.fullmatch(r"\d+\.\d*0", spelling):
                 message = (
                     f"the bare `version: {entry.written}` is a number, and loses its last zero, as 1.10 becomes 1.1"
                 )
                 remedy = f'Write `version: "{entry.written}"`.'
                 self.problems.append(Problem("invalid-dsf", message, entry.span, remedy=remedy))
-            return text
+            return as_string(entry.holder, entry.key)
         quoted = ", without quotes" if isinstance(value, str) and kind in (bool, int) else ""
-        message = f"`{entry.name}` must be {_TYPE_NAMES[kind]}{quoted}; Helmsman refuses the file"
+        is_dropped = self.toml and kind is dict and str(entry.key).lower() not in ("settings", "quotas", *LIMIT)
+        outcome = "Helmsman silently drops it" if is_dropped else "Helmsman refuses the file"
+        message = f"`{entry.name}` must be {_TYPE_NAMES[kind]}{quoted}; {outcome}"
         self.problems.append(Problem("invalid-dsf", message, entry.span, remedy=f"Correct the type of `{entry.name}`."))
         return UNREADABLE
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hookcheck.formats.helmsman.fields import Field, is_open, value_of
+from hookcheck.formats.helmsman.fields import Field, as_string, is_open, value_of
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.formats.helmsman.state import App, DesiredState
 from hookcheck.model.source import Span
@@ -98,7 +98,12 @@ def release_of(app: App, state: DesiredState, invocation: HelmsmanCommand) -> Re
         targeted=_is_targeted(name, text("group"), invocation),
         values_files=paths("valuesFile"),
         secrets_files=paths("secretsFile"),
-        helm_flags=tuple(str(flag) for each in app.collections.get("helmFlags", ()) for flag in each.value),
+        helm_flags=tuple(
+            str(flag).lower() if isinstance(flag, bool) else str(flag)
+            for each in app.collections.get("helmFlags", ())
+            for flag in each.value
+            if flag not in (None, "")
+        ),
         set_values=table("set"),
         set_strings=table("setString"),
         set_files=table("setFile"),
@@ -125,8 +130,7 @@ def resolved(location: str, holder: Field) -> str:
 
 
 def _strings(table: object) -> dict[str, str]:
-    items = table.items() if isinstance(table, Map) else ()
-    return {str(key): str(value).lower() if isinstance(value, bool | None) else str(value) for key, value in items}
+    return {str(key): as_string(table, key) for key in table} if isinstance(table, Map) else {}
 
 
 def _is_targeted(name: str, group: str, invocation: HelmsmanCommand) -> bool:

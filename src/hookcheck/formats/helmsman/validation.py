@@ -4,17 +4,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.formats.helmsman.fields import Field, is_open, value_of
+from hookcheck.formats.helmsman.chart_checks import chart_problems
+from hookcheck.formats.helmsman.fields import Field, invalid_dsf, is_open, value_of
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand, spec_entries
+from hookcheck.formats.helmsman.namespace_checks import namespace_problems
 from hookcheck.formats.helmsman.recognition import YAML, neighbours
-from hookcheck.formats.helmsman.releases import Release, file_entries, resolved
+from hookcheck.formats.helmsman.releases import Release, resolved
+from hookcheck.formats.helmsman.setting_checks import missing_settings, setting_problems
 from hookcheck.formats.helmsman.state import App, DesiredState
-from hookcheck.formats.helmsman.substitution import respelt
+from hookcheck.kubernetes.names import name_of
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
 from hookcheck.syntax.files import Files
-from hookcheck.syntax.scalar import Scalar
+
+_LONGEST_RELEASE_NAME = 53
+_EXCLUSIVE_FLAGS = (("apply", "dry-run"), ("apply", "destroy"), ("target", "group"))
 
 
 def state_problems(
@@ -35,20 +40,24 @@ def state_problems(
     for app, release in zip(state.apps.values(), releases, strict=True):
         if (first := seen.setdefault((release.name, release.namespace), app.label)) != app.label:
             message = f"`{app.label}` has the same release name and namespace as `{first}`"
-            yield _invalid(message, app.fields.get("name", app.entry).key_span, "Give it a `name` of its own.")
-        if release.priority > 0:
-            message = f"the `priority` of `{app.label}` is above 0"
-            yield _invalid(message, app.fields["priority"].span, "Use 0 or less; the lowest goes first.")
-        for kind in ("valuesFile", "secretsFile"):
-            yield from _file_problems(app, kind, files)
+            yield invalid_dsf(message, app.fields.get("name", app.entry).key_span, "Give it a `name` of its own.")
+        yield from _app_problems(app, release, invocation)
+        if not invocation.has("skip-validation"):
+            yield from chart_problems(app, release, files)
+    yield from _flag_problems(path, invocation)
+    yield from setting_problems(state, invocation, files)
+    if not invocation.has("no-ns") and not invocation.namespace_override:
+        yield from namespace_problems(state)
 
 
 def spec_problems(invocation: HelmsmanCommand, files: Files) -> Iterator[Problem]:
     if invocation.spec and invocation.files:
-        yield _invalid("`--spec` cannot be used together with `-f`", Span(invocation.spec), "List every DSF here.")
+        yield invalid_dsf("`--spec` cannot be used together with `-f`", Span(invocation.spec), "List every DSF here.")
     for written, found in spec_entries(invocation, files):
         if not written.lower().endswith(YAML):
-            yield _invalid(f"a spec file takes only YAML, not `{written}`", written.span(), "Convert it, or use `-f`.")
+            yield invalid_dsf(
+                f"a spec file takes only YAML, not `{written}`", written.span(), "Convert it, or use `-f`."
+            )
         elif found is None:
             reason = "; a spec file gets no substitution" if "$" in written else ""
             yield Problem("missing-dsf-file", f"`{written}` does not exist{reason}", written.span())
@@ -58,12 +67,14 @@ def _gaps(path: Path, state: DesiredState, invocation: HelmsmanCommand, files: F
     """What another file could supply, each with the name that it would have to mention."""
     if not state.namespaces and not invocation.namespace_override:
         span = state.sections["namespaces"].key_span if "namespaces" in state.sections else Span(path)
-        yield _invalid("the DSF declares no `namespaces`", span, "Declare each app's namespace."), ""
+        yield invalid_dsf("the DSF declares no `namespaces`", span, "Declare each app's namespace."), ""
+    if not invocation.has("skip-validation"):
+        yield from missing_settings(state)
     for app in state.apps.values():
         for name in ("chart", "version", *(() if invocation.namespace_override else ("namespace",))):
             if not value_of(app.fields, name):
                 span = app.fields.get(name, app.entry).key_span
-                yield _invalid(f"`{app.label}` has no `{name}`", span, f"Set `{name}`."), ""
+                yield invalid_dsf(f"`{app.label}` has no `{name}`", span, f"Set `{name}`."), ""
         if (namespace := app.fields.get("namespace")) and not invocation.namespace_override:
             yield from _undeclared(namespace, state)
         if (chart := app.fields.get("chart")) and chart.value and not is_open(chart.value):
@@ -83,18 +94,33 @@ def _undeclared(namespace: Field, state: DesiredState) -> Iterator[tuple[Problem
         close = None if getattr(text, "replacements", None) else nearest(namespace.value, state.namespaces)
         remedy = f"Declare it, or write `{close}`." if close else "Declare it."
         message = f"the namespace `{namespace.written}` is not under `namespaces`"
-        yield _invalid(message, namespace.span, remedy), namespace.value
+        yield invalid_dsf(message, namespace.span, remedy), namespace.value
 
 
-def _file_problems(app: App, kind: str, files: Files) -> Iterator[Problem]:
-    if value_of(app.fields, kind) and value_of(app.fields, f"{kind}s"):
-        message = f"`{app.label}` has both `{kind}` and `{kind}s`"
-        yield _invalid(message, app.fields[f"{kind}s"].key_span, f"List every file in `{kind}s`.")
-    for holder, value in file_entries(app, kind):
-        if isinstance(value, Scalar) and not is_open(value) and "://" not in value:
-            written = respelt(value.source, value.start, value.end) or value
-            if not files.is_file(location := Path(resolved(value, holder))):
-                yield missing_file(f"the `{kind}` `{written}` does not exist", value.span(), location, files)
+def _app_problems(app: App, release: Release, invocation: HelmsmanCommand) -> Iterator[Problem]:
+    is_name = len(release.name) <= _LONGEST_RELEASE_NAME and not any(name_of("Secret").faults((), release.name))
+    if release.enabled and release.targeted and not is_name and not is_open(release.name):
+        span = app.fields["name"].span if value_of(app.fields, "name") else app.entry.key_span
+        remedy = f"Set `name` to at most {_LONGEST_RELEASE_NAME} lowercase letters, digits, `-` and `.`."
+        yield invalid_dsf(f"helm refuses the release name of `{app.label}`", span, remedy)
+    if invocation.has("skip-validation"):
+        return
+    if release.chart in app.repositories:
+        message = f"the chart of `{app.label}` names only a repository"
+        yield invalid_dsf(message, app.fields["chart"].span, "Write `REPOSITORY/CHART`.")
+    if release.priority > 0:
+        message = f"the `priority` of `{app.label}` is above 0"
+        yield invalid_dsf(message, app.fields["priority"].span, "Use 0 or less; the lowest goes first.")
+    for kind in ("valuesFile", "secretsFile"):
+        if value_of(app.fields, kind) and value_of(app.fields, f"{kind}s"):
+            message = f"`{app.label}` has both `{kind}` and `{kind}s`"
+            yield invalid_dsf(message, app.fields[f"{kind}s"].key_span, f"List every file in `{kind}s`.")
+
+
+def _flag_problems(path: Path, invocation: HelmsmanCommand) -> Iterator[Problem]:
+    for first, second in _EXCLUSIVE_FLAGS:
+        if invocation.has(first) and invocation.has(second):
+            yield invalid_dsf(f"Helmsman refuses `--{first}` together with `--{second}`", Span(path), "Pass only one.")
 
 
 def missing_file(message: str, span: Span, location: Path, files: Files) -> Problem:
@@ -102,7 +128,3 @@ def missing_file(message: str, span: Span, location: Path, files: Files) -> Prob
     inside = any(files.is_dir(parent) for parent in location.parents)
     message += "" if inside else " in the project"
     return Problem("missing-dsf-file", message, span, severity=None if inside else Severity.WARNING)
-
-
-def _invalid(message: str, span: Span, remedy: str) -> Problem:
-    return Problem("invalid-dsf", message, span, remedy=remedy)
