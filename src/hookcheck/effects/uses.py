@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from hookcheck.effects.commands.options import parse
+from hookcheck.effects.commands.inputs import files_read
 from hookcheck.effects.jinja.values import Sketch
 from hookcheck.effects.paths import absolute
 from hookcheck.effects.record import Record, Site
@@ -24,8 +24,6 @@ _SHEBANG_OPTIONS = re.compile(r"#![^\n]*?sh[ \t]+-(\w+)")
 _ALTERNATIVE = re.compile(r"\{%[-+]?\s*(?:else|elif|include|if not)\b")
 _LEAVES_PROJECT = re.compile(r"\b(?:cd|pushd)\b(?![ \t]+[\w.][\w./-]*(?:[\s;]|$))")
 _DATA = (*YAML_SUFFIXES, ".json", ".tpl", ".tmpl")
-_FILE_OPTIONS = {"kubectl": ("-f", "--filename", "-k", "--kustomize"), "helm": ("-f", "--values")}
-_READING = {"apply", "create", "replace", "delete", "diff", "install", "upgrade", "template"}
 
 
 @lru_cache(maxsize=64)
@@ -129,11 +127,8 @@ class Uses:
         elif argv[0] == "cat":
             for path in argv[1:]:
                 self.data(path, site, cwd)
-        if (names := _FILE_OPTIONS.get(argv[0].rpartition("/")[2])) and _READING.intersection(argv):
-            for name, value in parse(argv[1:], " ".join(names)).given:
-                for path in value.split(",") if name in names and value and "://" not in value else ():
-                    if path != "-" and not re.search(r"[*?]|^[\w-]+\.(com|io|org)/", path):
-                        self.file(path, "reads", site, cwd)
+        for path in files_read(argv):
+            self.file(path, "reads", site, cwd)
 
     def data(self, path: str, site: Site, cwd: str) -> None:
         """A file that is read into a pipe. Only the kinds that are applied count."""

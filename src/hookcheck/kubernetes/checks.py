@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hookcheck.kubernetes import custom, names
 from hookcheck.kubernetes.catalogue import catalogue
+from hookcheck.kubernetes.definitions import definition_faults
 from hookcheck.kubernetes.fields import field_faults
 from hookcheck.kubernetes.objects import Fault, Object, dig, known_text, required
 from hookcheck.kubernetes.schemas import ObjectShape, built_in, metadata_only
@@ -42,6 +43,7 @@ def built_in_faults(document: Object, minor: int | None, *, partial: bool) -> It
     elif definition := catalogue().definition_of(api_version, kind):
         yield from _shaped(document, built_in(definition), partial)
         yield from workload_faults(document, partial=partial)
+        yield from definition_faults(document, partial=partial)
     else:
         yield from _unchecked(document, f"`{api_version}` is older than the definitions that hookcheck has")
 

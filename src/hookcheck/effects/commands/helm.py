@@ -10,7 +10,7 @@ from hookcheck.model.grammar import Command, CommandGrammar
 from hookcheck.model.holes import Hole, is_known
 
 _SETTERS = ("--set", "--set-string", "--set-json", "--set-literal")
-_SYNTAX = pflag(
+SYNTAX = pflag(
     """
     -n --namespace --kube-context --kubeconfig --kube-apiserver --kube-as-user --kube-as-group --kube-ca-file
     --kube-token --kube-tls-server-name --burst-limit --qps --registry-config --repository-cache --repository-config
@@ -80,7 +80,7 @@ def _pull(command: Command, options: Options) -> Outcomes:
 
 
 _HELM = subcommands(
-    _SYNTAX,
+    SYNTAX,
     {
         "install": _install,
         "upgrade": _upgrade,

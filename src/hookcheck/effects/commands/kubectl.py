@@ -29,7 +29,7 @@ from hookcheck.model.holes import Hole, hole_names, is_known
 
 NODE_LABELS = Change(Verb.CHANGE, Resource.NODE_LABELS, "Kubernetes node labels")
 
-_SYNTAX = pflag(
+SYNTAX = pflag(
     """
     -n --namespace --context --kubeconfig --cluster --user -s --server --token --as --as-group --as-uid --username
     --password --request-timeout --certificate-authority --client-certificate --client-key --tls-server-name --cache-dir
@@ -122,7 +122,7 @@ def submission(command: Command) -> Submission | None:
     """How the objects on standard input are sent to the cluster, if they are."""
     if GRAMMARS.get(command.name) is not _kubectl:
         return None
-    options = _SYNTAX.parse(command.args)
+    options = SYNTAX.parse(command.args)
     if not (options.operands and _reads_input(options)) or _is_dry_run(options) or options.enabled("--local"):
         return None
     if from_verb(options.operands, _VERBS)[0] not in ("apply", "create", "replace"):
@@ -256,7 +256,7 @@ def _rollout(options: Options, action: str, operands: Sequence[str]) -> Outcomes
         yield from (changed(name, hazard) for name in _objects(operands))
 
 
-@parsed_by(_SYNTAX)
+@parsed_by(SYNTAX)
 def _kubectl(command: Command, options: Options) -> Outcomes:
     own = command.args[: command.args.index("--")] if "--" in command.args else command.args
     inner = command.args[len(own) + 1 :]
@@ -307,6 +307,8 @@ def _act(command: Command, options: Options, verb: str, operands: Sequence[str])
         elif _holds_nodes(command, options):
             yield unread("the Node objects that `kubectl` sends back")
         names = _declared(command, options)
+        if verb == "replace" and options.enabled("--force"):  # It deletes each object first.
+            yield from (Change(Verb.DELETE, Resource.OBJECT, name) for name in names)
         is_volatile = len(names) == 1 and _reads_input(options) and Hole.VOLATILE.within(command.stdin or "")
         yield from (changed(name, _ANOTHER_VALUE if is_volatile else None) for name in names)
     elif verb == "delete":

@@ -14,14 +14,15 @@ _GENERATED = Hazard("creates another object, as it has `generateName` and no nam
 BY_MODULE = "--field-manager=OpenAPI-Generator"  # The modules' client, which lets the server drop unknown fields.
 # As in a server-side apply, the objects may be partial: parameters fill their gaps.
 _APPLY = ("kubectl", "apply", "--server-side", BY_MODULE, "-f", "-")
+_DELETE = ("kubectl", "delete", "--ignore-not-found", "-f", "-")
 _Object = Mapping[object, object]
 
 
 def _k8s(call: ModuleCall) -> Iterator[Outcome]:
     definition = value(call, "_definitions", "definition", "resource_definition", "inline", "inline_data")
     if definition is None and value(call, "src", "template", "file_reference") is not None:
-        source = text(call, "src") if state(call) != "absent" else ""
-        yield Feed(source, _APPLY, (_UNREAD,)) if source and "://" not in source else _UNREAD
+        source, argv = text(call, "src"), _DELETE if state(call) == "absent" else _APPLY
+        yield Feed(source, argv, (_UNREAD,)) if source and "://" not in source else _UNREAD
         return
     for found in _objects({} if definition is None else definition):
         if found is None:
