@@ -19,7 +19,8 @@ from benchmarks.settings import Settings
 from benchmarks.timing import Sample, Timing, require
 from hookcheck.drivers.kind.image_facts import BUSYBOX
 from hookcheck.drivers.kind.tools import KUBERNETES
-from hookcheck.formats.helmsman.platform import Helmsman, terminal
+from hookcheck.formats.helmsman.platform import Helmsman
+from hookcheck.harness.cluster.workstation import CommandResult, Workstation
 from hookcheck.model.verdict import CheckStatus
 from hookcheck.run.options import RunOptions
 from hookcheck.run.suite import Suite
@@ -64,15 +65,15 @@ def _timed_case(suite: Suite, name: str) -> tuple[float, float]:
     """The seconds in all, and those in Helmsman's commands."""
     [bundle] = suite.bundles
     checks = [(case, check) for case, check in suite.checks(bundle) if case.name == name]
-    run, commands = terminal.Workstation.run, []
+    run, commands = Workstation.run, []
 
-    def timed_run(self: terminal.Workstation, argv: Sequence[str], **options: Any) -> terminal.CommandResult:
+    def timed_run(self: Workstation, argv: Sequence[str], **options: Any) -> CommandResult:
         start = time.perf_counter()
         result = run(self, argv, **options)
         commands.append(time.perf_counter() - start)
         return result
 
-    with mock.patch.object(terminal.Workstation, "run", timed_run):
+    with mock.patch.object(Workstation, "run", timed_run):
         start = time.perf_counter()
         verdicts = {check.name: suite.judge(bundle, case, check) for case, check in checks}
         seconds = time.perf_counter() - start

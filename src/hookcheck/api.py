@@ -29,7 +29,7 @@ from hookcheck.model.bundle import (
 )
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, SwitchedOff, Verb
-from hookcheck.model.errors import RuntimeUnavailableError, nearest
+from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, nearest
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, RunScript
 from hookcheck.model.holes import Hole, fill, hole_names, is_known, show
@@ -59,10 +59,13 @@ from hookcheck.syntax.yaml import load_all as load_yaml
 
 if TYPE_CHECKING:
     from hookcheck.checking import Check, CheckContext, Fresh, Play, Query, Reboot
+    from hookcheck.harness.cluster.platform import ClusterPlatform
+    from hookcheck.harness.cluster.workloads import Workloads
+    from hookcheck.harness.cluster.workstation import CommandResult, Workstation
     from hookcheck.harness.hooks import run_ansible, run_script
     from hookcheck.harness.platform import Pass, Platform
     from hookcheck.harness.state import Difference
-    from hookcheck.harness.trace import Round, StepRun, Trace
+    from hookcheck.harness.trace import NestedRun, Round, StepRun, Trace
     from hookcheck.harness.workspace import Workspace
     from hookcheck.model.maintenance import Diagnosis, Health
     from hookcheck.model.verdict import CheckResult
@@ -70,10 +73,13 @@ if TYPE_CHECKING:
 # What only a run needs is imported on first use, so that lint starts without it.
 _LAZY = {
     "hookcheck.checking": ("Check", "CheckContext", "Fresh", "Play", "Query", "Reboot"),
+    "hookcheck.harness.cluster.platform": ("ClusterPlatform",),
+    "hookcheck.harness.cluster.workloads": ("Workloads",),
+    "hookcheck.harness.cluster.workstation": ("CommandResult", "Workstation"),
     "hookcheck.harness.hooks": ("run_ansible", "run_script"),
     "hookcheck.harness.platform": ("Pass", "Platform"),
     "hookcheck.harness.state": ("Difference",),
-    "hookcheck.harness.trace": ("Round", "StepRun", "Trace"),
+    "hookcheck.harness.trace": ("NestedRun", "Round", "StepRun", "Trace"),
     "hookcheck.harness.workspace": ("Workspace",),
     "hookcheck.model.maintenance": ("Diagnosis", "Health"),
     "hookcheck.model.verdict": ("CheckResult",),
@@ -168,6 +174,13 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Workspace",
     "run_ansible",
     "run_script",
+    "NestedRun",
+    "HookcheckError",
+    # Platforms that install into a cluster
+    "ClusterPlatform",
+    "Workstation",
+    "CommandResult",
+    "Workloads",
     # Run-time checks
     "Check",
     "CheckContext",

@@ -28,9 +28,12 @@ PARTLY_PUBLIC = {
     "CheckContext": ("schedule",),
     "Platform": (
         *("node", "own_files", "runs_on_node"),
-        *("is_run", "needs_cluster", "obstacle", "stand_ins", "install", "begin", "fire"),
+        *("is_run", "needs_cluster", "obstacle", "stand_ins", "install", "begin", "fire", "has_nested_hooks"),
     ),
-    "Workspace": ("copy_to", "in_node"),
+    "ClusterPlatform": ("ignores", "workstation"),
+    "Workloads": ("dead_end", "lacks", "fault", "evidence"),
+    "Workspace": ("copy_to", "in_node", "as_written"),
+    "Workstation": ("run", "run_unless", "read", "write", "load_images", "make_namespace", "following", "workloads"),
 }
 
 

@@ -61,6 +61,10 @@ class Platform(ABC):
         """If so, each node gets kubectl, helm and a kubeconfig for a test cluster."""
         return False
 
+    def has_nested_hooks(self) -> bool:
+        """Whether its steps may report a `NestedRun`. If so, the case gets the check `success`."""
+        return False
+
     def ignores(self, object_: Object) -> bool:
         """Whether this object of the cluster is the platform's own bookkeeping, which is not state."""
         return False

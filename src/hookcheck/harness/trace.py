@@ -65,12 +65,25 @@ class Wait:
 
 
 @dataclass(frozen=True, slots=True)
+class NestedRun:
+    """A hook that a step's own program ran and waited for, as helm does with a chart's."""
+
+    hook: Hook
+    failure: str = ""  # Completes "the hook ...". Empty if it succeeded.
+    evidence: str = ""
+    is_early: bool = False  # It came before the step's own work.
+
+
+@dataclass(frozen=True, slots=True)
 class StepRun:
     step: Step
     tasks: tuple[TaskRun, ...] = ()
     failure: str = ""  # Completes "the hook ...". Empty if it succeeded.
     stderr: str = ""
     stdout: str = ""  # Of a script.
+    nested: tuple[NestedRun, ...] = field(default=(), kw_only=True)  # In the order in which they began.
+    # The manifests that it made up and applied. A run cannot see into Pods, so `forbidden` judges these as lint does.
+    rendered: tuple[Hook, ...] = field(default=(), kw_only=True, repr=False)
     # What the node's watcher saw this step do.
     observed: tuple[Effect, ...] = field(default=(), metadata=_INTERNAL)
     # Those judged by the end of this step, which may be of earlier hooks.

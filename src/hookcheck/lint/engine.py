@@ -115,7 +115,7 @@ class Linter:
     def check_hook(self, hook: Hook, bundle: Bundle) -> Report:
         """What is found in one hook's own code, and which of it is waived. For matching only: secrets are left in."""
         examined = examine([replace(bundle, hooks=(hook,), problems=())], self._project, self._plugins)
-        report = Report((), *self.policy.judge(examined.problems, self._plugins.rules))
+        report = Report((), *self.policy.judge(examined.problems, self._plugins.rules), failures=examined.failures)
         return self._baseline.apply(report, examined.causes, lambda *_: False) if self._baseline else report
 
     def _rivals(self, problems: Sequence[Problem], report: Report) -> list[Finding]:

@@ -41,7 +41,7 @@ class Recalling:
             round_ = self.earlier.relocated(self._perform_as(self.earlier.platform, testbed, purpose))
         else:
             round_ = self.playing.perform(testbed, purpose)
-        return replace(round_, steps=tuple(replace(run, observed=()) for run in round_.steps))
+        return replace(round_, steps=tuple(replace(run, observed=(), rendered=()) for run in round_.steps))
 
     def _perform_as(self, platform: Platform, testbed: Testbed, purpose: Purpose) -> Round:
         round_ = Round(purpose)

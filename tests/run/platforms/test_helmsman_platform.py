@@ -5,7 +5,8 @@ import pytest
 
 from hookcheck.formats.helmsman import FORMAT
 from hookcheck.formats.helmsman.bundle import for_lint
-from hookcheck.formats.helmsman.platform import helm, lookup, work
+from hookcheck.formats.helmsman.platform import lookup
+from hookcheck.harness.cluster import work
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
@@ -77,36 +78,6 @@ def test_a_hook_that_helmsman_cannot_use_stops_the_run(platform, tmp_path, value
     (tmp_path / "bad.yaml").write_text("kind: [Job\n")
     obstacle = platform(DSF.replace("echo $STAGE", value)).obstacle()
     assert cause in obstacle if cause else not obstacle
-
-
-RENDERED = """
-kind: Deployment
-image: server
----
-kind: Job
-image: batch
----
-kind: Job
-annotations: {helm.sh/hook: pre-install}
-image: hook
----
-kind: Pod
-annotations: {"helm.sh/hook": test}
-image: probe
-"""
-
-
-@pytest.mark.parametrize(
-    ("command", "awaited"),
-    [
-        ("upgrade", {"hook"}),
-        ("upgrade --wait", {"hook", "server"}),
-        ("upgrade --wait --wait-for-jobs --no-hooks", {"server", "batch"}),
-        ("test", {"probe"}),
-    ],
-)
-def test_only_an_image_that_helm_waits_for_can_stop_it(command, awaited):
-    assert helm.awaited_images(["helm", *command.split()], RENDERED) == awaited
 
 
 def test_a_server_may_have_crashed_before_it_was_ready_but_not_after():

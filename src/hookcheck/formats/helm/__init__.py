@@ -1,9 +1,14 @@
 """Helm charts, with their own hooks. It uses only what `hookcheck.api` exports."""
 
+from typing import TYPE_CHECKING
+
 from hookcheck.formats.helm.recognition import find
 from hookcheck.hookspecs import Claim, Format
 from hookcheck.model.bundle import Bundle
 from hookcheck.project import Project
+
+if TYPE_CHECKING:
+    from hookcheck.harness.platform import Platform
 
 
 def load(claim: Claim, project: Project) -> Bundle:
@@ -12,5 +17,11 @@ def load(claim: Claim, project: Project) -> Bundle:
     return chart_alone(claim.path, project)
 
 
+def _platform(bundle: Bundle, project: Project) -> "Platform":
+    from hookcheck.formats.helm.platform.chart import ChartPlatform  # Lint runs no platform.
+
+    return ChartPlatform(bundle, project)
+
+
 # First of all formats: a template may look like anything.
-FORMAT = Format("helm", find, load, 10)
+FORMAT = Format("helm", find, load, 10, _platform)

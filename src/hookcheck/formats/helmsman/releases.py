@@ -39,6 +39,8 @@ class Release:
     set_files: Mapping[str, str]
     timeout: int = 0
     no_hooks: bool = False  # Concerns the chart's hooks only.
+    post_renderer: str = ""  # A program on the PATH, or a path from the working directory.
+    max_history: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ def release_of(app: App, state: DesiredState, invocation: HelmsmanCommand) -> Re
 
     name = text("name") or str(app.entry.key)
     namespace = invocation.namespace_override or text("namespace")
-    chart = text("chart")
+    chart, inherited = text("chart"), value_of(state.settings, "globalMaxHistory")
     if chart and chart.partition("/")[0] not in app.repositories:
         chart = resolved(chart, app.fields["chart"])
     return Release(
@@ -109,6 +111,8 @@ def release_of(app: App, state: DesiredState, invocation: HelmsmanCommand) -> Re
         set_files=table("setFile"),
         timeout=number("timeout"),
         no_hooks=switch("noHooks"),
+        post_renderer=text("postRenderer"),
+        max_history=number("maxHistory") or (inherited if isinstance(inherited, int) else 0),
     )
 
 

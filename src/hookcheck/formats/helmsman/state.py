@@ -75,6 +75,7 @@ class DesiredState:
     repositories: dict[str, str] = field(default_factory=dict)  # A preconfigured one has no URL.
     apps: dict[str, App] = field(default_factory=dict)
     certificates: Fields = field(default_factory=dict)
+    namespace_layers: dict[str, list[Fields]] = field(default_factory=dict)  # What each file says of it.
     # How it was written.
     repository_entries: Fields = field(default_factory=dict)
     namespace_entries: Fields = field(default_factory=dict)
@@ -112,6 +113,7 @@ class DesiredState:
     def _merge_namespace(self, entry: Field, reader: Reader) -> None:
         fields = reader.structure(entry.value, NAMESPACE)
         self.namespace_entries.setdefault(str(entry.key), entry)
+        self.namespace_layers.setdefault(str(entry.key), []).append(fields)
         _override(self.namespaces.setdefault(str(entry.key), {}), fields, self.dropped)
         for item in mappings(value_of(fields, "limits")):
             limit = reader.structure(item, LIMIT)

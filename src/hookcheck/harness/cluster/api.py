@@ -109,6 +109,9 @@ class Api:
                 return None
             raise
 
+    def text(self, path: str, **query: object) -> str:
+        return str(self._open("GET", path, None, query, "*/*").data.decode(errors="replace"))
+
     def put(self, stored: Stored) -> None:
         """Creates the object, or gives it these fields."""
         if not self.call("PATCH", stored.path, stored.body, unless=[HTTPStatus.NOT_FOUND]):

@@ -6,10 +6,11 @@ from functools import cache
 
 from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Purpose, StepRun, Trace
+from hookcheck.model.bundle import Hook, Manifest
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.report import Waived
 from hookcheck.model.rule import Activity
-from hookcheck.model.source import Hop
+from hookcheck.model.source import Hop, Span
 from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.plugins import blaming
 from hookcheck.run.checks.waivers import waiver_for
@@ -22,6 +23,8 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
     wording = Wording(context.project.cwd)
     runs = [run for round_ in trace.rounds for run in round_.steps]
     findings, waived = _findings(context, runs, wording)
+    unseen, unseen_waived = _in_rendered(context, runs)
+    findings, waived = [*findings, *unseen], [*waived, *unseen_waived]
     failures = [
         f"{_told(finding, wording)}\n  {finding.remedy}" for finding in findings if finding.severity is Severity.ERROR
     ]
@@ -63,13 +66,37 @@ def _findings(context: CheckContext, runs: list[StepRun], wording: Wording) -> t
     return findings, waived
 
 
+def _in_rendered(context: CheckContext, runs: list[StepRun]) -> tuple[list[Finding], list[Waived]]:
+    """What lint finds in the manifests that were made during the run, each finding once."""
+    findings: dict[tuple[str, Span], Finding] = {}
+    waived: dict[tuple[str, Span], Waived] = {}
+    for hook in {_identity(hook): hook for run in runs for hook in run.rendered}.values():
+        report = context.services.linter.check_hook(hook, context.bundle)
+        if report.failures:
+            raise report.failures[0]
+        via = (Hop(hook.span, f"{hook.name}, as it was rendered,"),)
+        for finding in (each for each in report.findings if _is_judged(context, each.rule)):
+            findings.setdefault((finding.rule, finding.span), replace(finding, via=via))
+        for entry in (each for each in report.waived if _is_judged(context, each.finding.rule)):
+            finding = replace(entry.finding, via=via)
+            waived.setdefault((finding.rule, finding.span), replace(entry, finding=finding))
+    return list(findings.values()), list(waived.values())
+
+
+def _identity(hook: Hook) -> tuple[object, ...]:
+    return hook.name, hook.stage, hook.span, hook.code.text if isinstance(hook.code, Manifest) else id(hook)
+
+
+def _is_judged(context: CheckContext, rule: str) -> bool:
+    return rule.startswith("forbidden-") and context.services.linter.selection.includes(rule)
+
+
 def _problems(context: CheckContext, run: StepRun, wording: Wording) -> Iterator[Problem]:
     hook = run.step.hook
     activity = Activity(hook, run.observed, context.project.config.protected)
     tasks = {task.span: f'{hook.name}, in task "{task.name}",' for task in run.tasks if task.name != hook.name}
     for rule in context.services.plugins.rules.values():
-        is_chosen = rule.id.startswith("forbidden-") and context.services.linter.selection.includes(rule.id)
-        if rule.check and is_chosen and rule.applies_to(context.bundle.format):
+        if rule.check and _is_judged(context, rule.id) and rule.applies_to(context.bundle.format):
             with blaming(f"rule {rule.id}, on {wording.place(hook.span)},"):
                 problems = list(rule.check(activity))
             for problem in problems:

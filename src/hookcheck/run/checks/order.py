@@ -1,6 +1,7 @@
 """`order`: hooks run in the declared order, and those whose order is undefined do not depend on it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -62,7 +63,7 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
                     f"{_hook(late, wording)} ran before {_hook(early, wording)}, against the declared order "
                     f"(scenario {round_.scenario}, on {early.target})",
                 )
-            elif early.tie and early.tie == late.tie:
+            elif early.tie and early.tie == late.tie and early.id != late.id:
                 by_chance.append(
                     f"{_hook(early, wording)} ran before {_hook(late, wording)} only by chance: they are tied, "
                     "so the platform may break the declared order. Give each an order of its own."
@@ -75,7 +76,7 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
 
 
 def _never_ran(declared: Sequence[str], rounds: Sequence[Round]) -> Iterator[str]:
-    ran = dict.fromkeys(run.step.hook.name for round_ in rounds for run in round_.steps)
+    ran = dict.fromkeys(step.hook.name for round_ in rounds for step in _steps(round_))
     for name in declared:
         if name not in ran:
             close = nearest(name, ran.keys() - declared)
@@ -86,10 +87,19 @@ def _never_ran(declared: Sequence[str], rounds: Sequence[Round]) -> Iterator[str
 def _declared_pairs(declared: Sequence[str], round_: Round) -> Iterator[tuple[tuple[int, Step], tuple[int, Step]]]:
     """Neighbours in the declared order, each as its first step on one target, with that step's place."""
     firsts: dict[str, dict[str, tuple[int, Step]]] = {}
-    for place, run in enumerate(round_.steps):
-        firsts.setdefault(run.step.target, {}).setdefault(run.step.hook.name, (place, run.step))
+    for place, step in enumerate(_steps(round_)):
+        firsts.setdefault(step.target, {}).setdefault(step.hook.name, (place, step))
     for by_name in firsts.values():
         yield from pairwise(by_name[name] for name in dict.fromkeys(declared) if name in by_name)
+
+
+def _steps(round_: Round) -> Iterator[Step]:
+    """With the hooks that a step ran itself, which share its tie. Steps that keep their order in a tie get one id."""
+    for run in round_.steps:
+        step = replace(run.step, id=run.step.hook.name)
+        yield from (replace(step, hook=each.hook) for each in run.nested if each.is_early)
+        yield step
+        yield from (replace(step, hook=each.hook) for each in run.nested if not each.is_early)
 
 
 def _reversal(round_: Round, wording: Wording) -> str:

@@ -64,6 +64,11 @@ class Wording:
             for run in round_.steps:
                 lines.append(f"{run.step.hook.name}{_whereabouts(run, round_.scenario)}")
                 lines += (f"  {task.status:<10} {self.place(task.span)}  {task.name}" for task in with_reboots(run))
+                lines += (
+                    f"  {Status.FAILED if each.failure else Status.OK:<10} {self.place(each.hook.span)}"
+                    f"  {each.hook.stage} {each.hook.name}"
+                    for each in run.nested
+                )
                 lines += (f"  | {line}" for line in run.stdout.splitlines()[-_MAX_LINES:])
         return "\n".join(lines)
 

@@ -9,9 +9,9 @@ import yaml
 
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, Stored
+from hookcheck.harness.cluster.follower import Follower
 from hookcheck.model.cluster import Cluster
 from hookcheck.run.cluster.guard import NAME, PLURALS
-from hookcheck.run.cluster.watch import Follower
 
 _RBAC = "rbac.authorization.k8s.io"
 _ADMISSION = "admissionregistration.k8s.io"

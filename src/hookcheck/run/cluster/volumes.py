@@ -9,10 +9,10 @@ from itertools import islice
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, ApiError, Stored
 from hookcheck.harness.cluster.claims import pending_claims
+from hookcheck.harness.cluster.follower import Follower
 from hookcheck.harness.trace import StepRun
 from hookcheck.model.cluster import VolumeStore
 from hookcheck.model.errors import HookcheckError
-from hookcheck.run.cluster.watch import Follower
 
 # Kubernetes sets this once a claim has a class, fits no existing volume and, if the class says so, has a Pod.
 _WANTED_FROM = "volume.kubernetes.io/storage-provisioner"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import cast
 
 from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.follower import Follower
 from hookcheck.harness.platform import Machine, Pass, Platform
 from hookcheck.harness.state import Difference
 from hookcheck.harness.trace import Purpose, Round, StepRun
@@ -22,7 +23,7 @@ from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES
 from hookcheck.run.cluster.objects import ObjectObserver
 from hookcheck.run.cluster.volumes import with_pending_claims
-from hookcheck.run.cluster.watch import Follower, LabelWatcher
+from hookcheck.run.cluster.watch import LabelWatcher
 from hookcheck.run.heartbeat import heartbeat
 from hookcheck.run.nodes import cluster_nodes
 from hookcheck.run.nodes.allowed_reboots import Allowance, AllowedReboots, without_wiped

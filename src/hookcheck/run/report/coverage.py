@@ -27,6 +27,8 @@ def unreached(bundle: Bundle, traces: Iterable[Trace], files: Files) -> tuple[Un
     """A task is reached if it started in any round, whatever came of it. One that was skipped is not."""
     runs = [run for trace in traces for round_ in trace.rounds for run in round_.steps]
     fired = {(run.step.hook.name, run.step.hook.span) for run in runs}
+    fired |= {(each.hook.name, each.hook.span) for run in runs for each in run.nested}
+    fired |= {(hook.name, hook.span) for run in runs for hook in run.rendered}
     reached = {(t.span.path, t.span.line) for run in runs for t in run.tasks if t.status is not Status.SKIPPED}
 
     missed = {Unreached(idle.span, f"hook {idle.name}") for idle in bundle.idle}

@@ -4,9 +4,10 @@ import re
 import time
 from collections.abc import Sequence
 
-from hookcheck.formats.helmsman.platform import evidence, lookup, work
-from hookcheck.formats.helmsman.platform.terminal import CommandResult, Workstation
+from hookcheck.formats.helmsman.platform import lookup
+from hookcheck.harness.cluster import evidence, work
 from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.workstation import CommandResult, Workstation
 from hookcheck.harness.trace import Wait
 from hookcheck.model.bundle import Hook, Manifest
 
@@ -125,7 +126,7 @@ class ManifestHook:
         """Reads the hook's objects again, and returns the Pods that may be theirs."""
         self.objects = self._existing()
         owns_pods = any(item["kind"] in ("Job", "Deployment") for item in self.objects)
-        return lookup.pods(self._terminal.api, self._manifest.namespace) if owns_pods else []
+        return evidence.pods(self._terminal.api, self._manifest.namespace) if owns_pods else []
 
     def _existing(self) -> list[Object]:
         if self._references is None:
@@ -133,7 +134,7 @@ class ManifestHook:
         return list(filter(None, map(self._terminal.api.find, self._references)))
 
     def _conclude(self, fault: str, culprits: Sequence[Object]) -> str:
-        self.wait = Wait(self._hook, fault, evidence.gather(self._terminal, self._manifest.namespace, culprits))
+        self.wait = Wait(self._hook, fault, evidence.gather(self._terminal.api, self._manifest.namespace, culprits))
         return self.wait.evidence
 
 

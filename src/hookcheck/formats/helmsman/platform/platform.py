@@ -1,57 +1,56 @@
 """Runs a DSF's scenarios: `install`, `upgrade` twice, then `delete`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import cast
 
+from hookcheck.formats.helm.platform import dependencies
+from hookcheck.formats.helm.platform import release as helm_release
+from hookcheck.formats.helm.platform.mentions import may_have_hooks
 from hookcheck.formats.helmsman.bundle import as_environment, read
-from hookcheck.formats.helmsman.platform import helm, work
+from hookcheck.formats.helmsman.platform import helm, namespaces
+from hookcheck.formats.helmsman.platform.dropped import dropped_settings, storage_driver
 from hookcheck.formats.helmsman.platform.manifest import ManifestHook
-from hookcheck.formats.helmsman.platform.schedule import RELEASE, TARGET, with_apps_swapped, with_releases
-from hookcheck.formats.helmsman.platform.sources import LocalSources, known
-from hookcheck.formats.helmsman.platform.terminal import CommandResult, Workstation
-from hookcheck.formats.helmsman.releases import DeclaredNamespace, Deployment, Release
+from hookcheck.formats.helmsman.platform.schedule import RELEASE, with_apps_swapped, with_releases
+from hookcheck.formats.helmsman.platform.sources import LocalSources
+from hookcheck.formats.helmsman.releases import Deployment, Release
 from hookcheck.formats.helmsman.settings import LOCAL, SSM
-from hookcheck.harness.cluster.access import ClusterAccess, Object
-from hookcheck.harness.platform import Pass, Platform
-from hookcheck.harness.trace import Purpose, Status, StepRun, TaskRun
-from hookcheck.harness.volatile import WORKSPACE
+from hookcheck.harness.cluster import work
+from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.platform import ClusterPlatform
+from hookcheck.harness.cluster.workstation import CommandResult, Workstation
+from hookcheck.harness.platform import Pass
+from hookcheck.harness.trace import Status, StepRun, TaskRun
 from hookcheck.harness.workspace import write
 from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Program, Step
+from hookcheck.model.errors import HookcheckError
 from hookcheck.model.finding import Severity
-from hookcheck.model.node import Node, NodeSpec
+from hookcheck.model.node import Node
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 
-_ROUNDS = (
-    (Purpose.APPLY, "install"),
-    (Purpose.APPLY, "upgrade"),
-    (Purpose.REPEAT, "upgrade"),
-    (Purpose.REMOVE, "delete"),
-)
 _FATAL = ("syntax-error", "invalid-dsf", "invalid-hook", "missing-dsf-file", "unset-variable", "unrunnable-hook-script")
 
 
-class Helmsman(Platform):
-    node = NodeSpec(workstation=True)
-    own_files = ("/root/.cache/helm", "/root/.config/helm", "/root/.kube/cache")
-
+class Helmsman(ClusterPlatform):
     def __init__(self, bundle: Bundle, project: Project) -> None:
         super().__init__(bundle, project)
         self._fired: list[ManifestHook] = []  # In this round.
         self._hook_work: set[tuple[str, str]] = set()
-        self._images: set[str] = set()  # Those that the local engine has been asked for.
-        self._rendered: dict[tuple[str, ...], str] = {}  # By command, since a script could last have changed a chart.
+        self._previewed: set[tuple[str, ...]] = set()  # Commands, since a script could last have changed a chart.
+        self._is_set_up = False  # The namespaces and the charts' dependencies.
         self._steps_left = 0
 
     def is_run(self, *, has_case: bool) -> bool:
         has_refused_hook = any(problem.rule in ("invalid-hook", "hook-needs-shell") for problem in self.bundle.problems)
-        return has_case or bool(self.bundle.hooks) or has_refused_hook or not self.bundle.plans
+        has_own_hooks = bool(self.bundle.hooks) or has_refused_hook
+        return has_case or has_own_hooks or not self.bundle.plans or self.has_nested_hooks()
 
-    def needs_cluster(self) -> bool:
-        return True
+    def has_nested_hooks(self) -> bool:
+        return any(map(self._may_fire_chart_hooks, self._acting()))
 
     def adopt(self, case: Case) -> None:
         """Reads the DSF again: lint's reading hides values, and takes some from the user's environment."""
@@ -81,44 +80,49 @@ class Helmsman(Platform):
                     self._sources.manifest(step.hook.code)
                 else:
                     self._commands(step.hook, plan.scenario)
+        self._dependency_commands()
         return ""
-
-    def schedule(self) -> Sequence[tuple[Purpose, Plan]]:
-        return [(purpose, self._plan(scenario)) for purpose, scenario in _ROUNDS]
 
     def with_ties_reversed(self, plan: Plan) -> Plan:
         return with_apps_swapped(plan)
 
     def stand_ins(self) -> Sequence[str]:
-        return ("hookcheck in place of the helmsman program, with real kubectl and helm", *self._sources.stand_ins())
+        return tuple(self._stand_ins())
 
     def ignores(self, object_: Object) -> bool:
-        is_record = object_["kind"] == "Secret" and object_.get("type") == "helm.sh/release.v1"
-        return is_record or (object_["metadata"].get("namespace"), work.label(object_)) in self._hook_work
+        is_hook_work = (object_["metadata"].get("namespace"), work.label(object_)) in self._hook_work
+        return is_hook_work or helm_release.is_bookkeeping(object_)
 
     def install(self, node: Node) -> None:
         self._sources.copy_to(node)
+        self._is_set_up = False
 
     def begin(self, pass_: Pass) -> None:
         self._fired, self._steps_left = [], len(self._plan(pass_.scenario).steps)
-        if pass_.scenario == "install":
-            override = self._deployment.invocation.namespace_override
-            namespaces = [DeclaredNamespace(override, {}, {})] if override else self._deployment.namespaces
-            helm.create_namespaces(namespaces, self._terminal(pass_))
+        if self._is_set_up:
+            return
+        terminal = self._terminal(pass_)
+        namespaces.make(self._deployment, terminal)
+        for argv in self._dependency_commands():
+            if (result := terminal.run(argv)).failure:
+                output = self._sources.workspace.as_written(result.output)
+                raise HookcheckError(f"`{' '.join(argv[:3])}` failed for `--update-deps`: {output}")
+        self._is_set_up = True
 
     def fire(self, step: Step, pass_: Pass) -> StepRun:
         hook = step.hook
         if isinstance(hook.code, Manifest):
-            name, result = f"{hook.stage} `{hook.code.location}`", self._apply(hook, hook.code, pass_)
+            name = f"{hook.stage} `{hook.code.location}`"
+            run = _as_run(step, name, self._apply(hook, hook.code, pass_))
         elif hook.stage == RELEASE:
-            name, result = self._release(hook, pass_)
+            name, run = f"{RELEASE} of {hook.name}", self._release(step, pass_)
         else:
-            name, result = self._execute(hook, cast("Program", hook.code), pass_)
-        output = self._sources.workspace.as_written(result.output)
-        task = TaskRun(name, hook.span, Status.FAILED if result.failure else Status.OK)
-        run = StepRun(step, (task,), result.failure and f"{name} {result.failure}", stdout=output)
+            name = f"{hook.stage} `{cast('Program', hook.code).argv[0]}`"
+            run = _as_run(step, name, self._execute(hook, pass_))
+        task = TaskRun(name, hook.span, Status.FAILED if run.failure else Status.OK)
+        run = replace(run, tasks=(task,), stdout=self._sources.workspace.as_written(run.stdout))
         self._steps_left -= 1
-        if self._steps_left and not result.failure:
+        if self._steps_left and not run.failure:
             return run
         # Helmsman goes on once a condition is met, and the work may need what comes next. So it is judged last.
         for fired in self._fired:
@@ -127,9 +131,9 @@ class Helmsman(Platform):
 
     def _apply(self, hook: Hook, manifest: Manifest, pass_: Pass) -> CommandResult:
         terminal, text = self._terminal(pass_), self._sources.manifest(manifest)
-        file = f"{WORKSPACE}/hook-{len(self._fired)}-{PurePosixPath(manifest.location).name.partition('?')[0]}"
-        write(terminal.node, file, text)
-        self._load_images(text, pass_)
+        name = PurePosixPath(manifest.location).name.partition("?")[0]
+        file = terminal.write(f"hook-{len(self._fired)}-{name}", text)
+        terminal.load_images(text)
         fired = ManifestHook(hook, manifest, file, text, terminal)
         result = fired.fire()
         if fired.objects or fired.wait or not result.failure:
@@ -137,49 +141,68 @@ class Helmsman(Platform):
         self._hook_work |= {(manifest.namespace, work.label(item)) for item in fired.objects if work.runs_once(item)}
         return replace(result, output=result.output.replace(file, manifest.location))
 
-    def _release(self, hook: Hook, pass_: Pass) -> tuple[str, CommandResult]:
-        terminal, commands = self._terminal(pass_), self._commands(hook, pass_.scenario)
+    def _release(self, step: Step, pass_: Pass) -> StepRun:
+        terminal, commands = self._terminal(pass_), self._commands(step.hook, pass_.scenario)
         for file, text in self._sources.substituted.items():
             write(terminal.node, file, text)
-        manifests = "" if pass_.scenario == "delete" else self._render(commands[0], terminal)
-        self._load_images(manifests, pass_)
-        for argv in commands:
-            result = helm.run(argv, self._release_of(hook).namespace, helm.awaited_images(argv, manifests), terminal)
-            if result.failure:
-                break
-        return f"{hook.stage} `{' '.join(argv[:3])}`", _as_failed(result)
+        if pass_.scenario != "delete" and tuple(commands[0]) not in self._previewed:
+            self._previewed.add(tuple(commands[0]))
+            terminal.load_images(terminal.read(helm_release.template_command(commands[0])))
+        app, driver = self._release_of(step.hook), storage_driver(self._deployment)
+        release = helm_release.Release(app.name, app.namespace, self._sources.local_chart(app), driver)
+        run = helm_release.play(step, commands, release, terminal, self.project)
+        return replace(run, failure=run.failure and f"{RELEASE} {run.failure}")
 
-    def _render(self, upgrade: Sequence[str], terminal: Workstation) -> str:
-        if (key := tuple(upgrade)) not in self._rendered:
-            self._rendered[key] = helm.rendered(upgrade, terminal)
-        return self._rendered[key]
-
-    def _execute(self, hook: Hook, program: Program, pass_: Pass) -> tuple[str, CommandResult]:
-        self._rendered.clear()
+    def _execute(self, hook: Hook, pass_: Pass) -> CommandResult:
+        self._previewed.clear()
         [argv] = self._commands(hook, pass_.scenario)
-        return f"{hook.stage} `{program.argv[0]}`", _as_failed(self._terminal(pass_).run(argv))
+        result = self._terminal(pass_).run(argv)
+        return replace(result, failure=result.failure and f"failed ({result.failure})")
 
     def _release_of(self, hook: Hook) -> Release:
         return next(each for each in self._deployment.releases if each.app == hook.name)
 
     def _commands(self, hook: Hook, scenario: str) -> list[list[str]]:
         if hook.stage == RELEASE:
-            return helm.commands(self._release_of(hook), scenario, self._sources)
-        program = cast("Program", hook.code)
-        first, *arguments = (known(str(word)) for word in program.argv)
-        is_copied = program.script and program.script.is_relative_to(self._sources.workspace.root)
-        return [[self._sources.in_node(program.script) if program.script and is_copied else first, *arguments]]
+            return helm.commands(self._release_of(hook), scenario, self._deployment.invocation, self._sources)
+        return [self._sources.program(cast("Program", hook.code))]
 
-    def _load_images(self, manifests: str, pass_: Pass) -> None:
-        for image in sorted(helm.images(manifests) - self._images):
-            self._images.add(image)
-            if pass_.cluster:
-                pass_.cluster.load_image(image)
+    def _acting(self) -> list[Release]:
+        return [each for each in self._deployment.releases if each.enabled and each.targeted]
+
+    def _may_fire_chart_hooks(self, release: Release) -> bool:
+        with suppress(HookcheckError):  # A remote chart.
+            if chart := self._sources.local_chart(release):
+                sources = [chart, *(Path(file) for file in release.values_files if Path(file).is_absolute())]
+                values = "\n".join(f"{k}={v}" for k, v in {**release.set_values, **release.set_strings}.items())
+                others = not release.no_hooks and "--no-hooks" not in release.helm_flags
+                return may_have_hooks(sources, self.project, tests=release.test, others=others, values=values)
+        return False
+
+    def _charts_to_update(self) -> list[Path]:
+        releases = self._acting() if self._deployment.invocation.has("update-deps") else []
+        charts = filter(None, map(self._sources.local_chart, releases))
+        return list(dict.fromkeys(filter(self.project.files.is_dir, charts)))
+
+    def _dependency_commands(self) -> list[list[str]]:
+        in_node, network = self._sources.in_node, self.case.network
+        charts = self._charts_to_update()
+        return [a for c in charts for a in dependencies.update_commands(c, self.project, in_node, network=network)]
+
+    def _stand_ins(self) -> Iterator[str]:
+        yield "hookcheck in place of the helmsman program, with real kubectl and helm"
+        yield from self._sources.stand_ins()
+        for chart in self._charts_to_update():
+            yield from dependencies.kept_as_vendored(chart, self.project, network=self.case.network)
+        if self._deployment.invocation.has("no-ns"):
+            yield "empty namespaces in place of those that `--no-ns` expects to find"
+        if dropped := ", ".join(dropped_settings(self._deployment)):
+            yield f"a run that does not act on {dropped}"
 
     def _terminal(self, pass_: Pass) -> Workstation:
         environment = {name: value for name, value in self._deployment.environment.items() if name != "KUBECONFIG"}
-        api = cast("ClusterAccess", pass_.cluster).api
-        return Workstation(pass_.nodes[TARGET], self._sources.cwd, environment, pass_.step_seconds, api)
+        environment["HELM_DRIVER"] = storage_driver(self._deployment)
+        return self.workstation(pass_, self._sources.cwd, environment)
 
     def _plan(self, scenario: str) -> Plan:
         return next(plan for plan in self.bundle.plans if plan.scenario == scenario)
@@ -193,5 +216,5 @@ class Helmsman(Platform):
         return LocalSources(self.bundle.path, self._deployment, self.case, self.project)
 
 
-def _as_failed(result: CommandResult) -> CommandResult:
-    return replace(result, failure=result.failure and f"failed ({result.failure})")
+def _as_run(step: Step, name: str, result: CommandResult) -> StepRun:
+    return StepRun(step, failure=result.failure and f"{name} {result.failure}", stdout=result.output)
