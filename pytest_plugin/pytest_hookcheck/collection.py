@@ -10,7 +10,7 @@ import pytest
 from hookcheck.model.bundle import Bundle
 from hookcheck.report.summary import counted
 from hookcheck.run.suite import Suite
-from pytest_hookcheck.items import BundleCollector, Judge
+from pytest_hookcheck.items import BundleCollector, Judge, harmless
 from pytest_hookcheck.summary import HOST
 
 
@@ -82,6 +82,9 @@ class Collection:
             terminalreporter.write_line(
                 "hookcheck: nothing to check. Name a bundle, or a directory that holds one.", red=True
             )
+        for bundle, releases in self._suite.deleted().items():
+            told = f"{bundle} was deleted. Its releases stay installed, and unmanaged: {', '.join(releases)}"
+            terminalreporter.write_line(harmless(f"hookcheck: warning: {told}"), yellow=True)
         if untouched := self._suite.untouched:
             lead = "no bundle is touched by the changes; " if self._nothing_is_touched else ""
             terminalreporter.write_line(f"hookcheck: {lead}{counted(untouched, 'untouched bundle')} left out.")

@@ -131,5 +131,13 @@ class Check:
     judges_failures: bool = field(default=False, kw_only=True, metadata=_INTERNAL)
     # Its judge is given the rounds of every check.
     sees_all_rounds: bool = field(default=False, kw_only=True, metadata=_INTERNAL)
+    # Gives the verdict if that is known without a run, and otherwise None.
+    foregone: Callable[[CheckContext], CheckResult | None] = field(
+        default=lambda context: None, kw_only=True, metadata=_INTERNAL
+    )
+    # Says whether a bundle that is only linted gets it all the same. It is then the only check of that run.
+    needs_no_case: Callable[[CheckContext], bool] = field(
+        default=lambda context: False, kw_only=True, metadata=_INTERNAL
+    )
     # False: it is judged once for a bundle, even one that is only linted, and has no rounds.
     per_case: bool = field(default=True, kw_only=True, metadata=_INTERNAL)

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from hookcheck.config.schema import keys_of, schema_for
 from hookcheck.config.settings import Settings, written_paths
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
-from hookcheck.model.settings import Allowance, Case, Config, Declaration, Preparation, Protected
+from hookcheck.model.settings import Allowance, AllowedLoss, Case, Config, Declaration, Preparation, Protected
 from hookcheck.model.source import FileText, Span
 from hookcheck.syntax.data import ParseError, listed, plain, printable, too_deep
 from hookcheck.syntax.files import Files, leaves_repository, normal
@@ -75,6 +76,7 @@ def read_config(path: Path, formats: Mapping[str, Settings] | None) -> Config | 
         declarations=declarations,
         kubernetes_version=table.get("kubernetes_version"),
         checks=tuple(listed(table.get("checks"))),
+        allowed_losses=tuple(_allowed_loss(entry, path) for entry in table.get("allow_loss", ())),
     )
 
 
@@ -123,6 +125,11 @@ def _case(entry: dict[str, Any], settings: dict[str, Any], config: Path, files: 
         environment=entry.get("environment", ""),
         sources=tuple(normal(config.parent / entry[key]) for key in _VALUES if isinstance(entry.get(key), str)),
     )
+
+
+def _allowed_loss(entry: dict[str, Any], config: Path) -> AllowedLoss:
+    allowed = AllowedLoss(**entry)
+    return replace(allowed, path=_existing(entry["path"], "allow_loss", config)) if "path" in entry else allowed
 
 
 def _preparation(table: dict[str, Any]) -> Preparation:

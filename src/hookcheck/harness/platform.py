@@ -34,6 +34,7 @@ class Pass:
     # With it, every node has kubectl, helm and KUBECONFIG.
     cluster: ClusterAccess | None = field(default=None, metadata={"internal": True})
     reboots: Reboots | None = field(default=None, kw_only=True, metadata={"internal": True})
+    plan: Plan | None = field(default=None, kw_only=True, metadata={"internal": True})
 
 
 class Platform(ABC):

@@ -63,6 +63,22 @@ class Allowance:
 
 
 @dataclass(frozen=True, slots=True)
+class AllowedLoss:
+    """A release or a claim, as NAMESPACE/NAME, that an upgrade is meant to lose."""
+
+    reason: str
+    release: str = ""
+    claim: str = ""
+    path: Path | None = None  # Of the bundles that it is for. None: all.
+    environment: str = ""
+
+    def serves(self, bundle: Bundle) -> bool:
+        files = (bundle.path, *bundle.variant.files)
+        is_there = self.path is None or any(file.is_relative_to(self.path) for file in files)
+        return is_there and self.environment in ("", bundle.variant.name)
+
+
+@dataclass(frozen=True, slots=True)
 class Protected:
     """What a team protects on top of the built-in lists. Each entry is a glob."""
 
@@ -93,6 +109,7 @@ class Config:
     declarations: tuple[Declaration, ...] = ()
     kubernetes_version: str | None = None  # Such as "1.31". None: the newest that hookcheck knows.
     checks: tuple[str, ...] = ()  # Those that are asked for, or the one word "all".
+    allowed_losses: tuple[AllowedLoss, ...] = field(default=(), kw_only=True, metadata={"internal": True})
 
     def declared(self, format_id: str) -> dict[Path, Declaration]:
         return {entry.path: entry for entry in self.declarations if entry.format == format_id}

@@ -32,6 +32,7 @@ class Traits:
     is_self_contained: bool = False  # A bundle is a directory that is loaded whole, whichever of its files is named.
     takes_values: bool = True  # False: a case's values do not reach its hooks.
     converges: bool = True  # A run on what an earlier one set up is meant to end as a first run does.
+    declares_releases: bool = False  # It lists the releases of a cluster, so that an edit can uninstall one.
     nests_values: bool = False  # A case's values are not variables of their own, but the keys of one.
     markers: tuple[str, ...] = ()  # The names of the files that make their directory a bundle.
     object_kinds: tuple[ObjectKind, ...] = ()

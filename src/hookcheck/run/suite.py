@@ -61,12 +61,18 @@ class Suite:
         self.discovery = scope.found
         self.bundles: tuple[Bundle, ...] = scope.bundles
         self.untouched = scope.untouched  # How many bundles were left out because no change reaches them.
+        self._paths = paths
         if not self.discovery.failures:
             self._refuse_stray_cases(paths)
 
     def close(self) -> None:
         self._services.history.close()
         self._clusters.close()
+
+    def deleted(self) -> dict[str, list[str]]:
+        """The bundles that are gone since the revision to upgrade from, each with the releases that it leaves."""
+        revision = self._services.upgrade_from
+        return self._services.history.deleted(revision, self._paths, self.discovery.bundles) if revision else {}
 
     def uses_cluster(self, bundle: Bundle) -> bool:
         return self._runner.uses_cluster(platform_for(bundle, self._project))
@@ -83,13 +89,20 @@ class Suite:
         return items
 
     def checks(self, bundle: Bundle) -> list[tuple[Case, Check]]:
-        contexts = [self._context(bundle, case) for case in self._cases(bundle)]
+        contexts = [self._context(bundle, case) for case in self._cases(bundle) or [Case(bundle.path)]]
         return [
             (each.case, check)
             for each in contexts
-            for check in self._checks
+            for check in self._checks_of(bundle)
             if check.per_case and _applies(check, each)
         ]
+
+    def _checks_of(self, bundle: Bundle) -> Sequence[Check]:
+        if self._cases(bundle):
+            return self._checks
+        is_off = bool(self._project.config.cases_for(bundle))
+        context = self._context(bundle, Case(bundle.path))
+        return [check for check in self._checks if not is_off and check.needs_no_case(context)]
 
     def judge_discovery(self) -> CheckResult:
         return self._linting.judge_discovery(self.discovery)
@@ -108,10 +121,13 @@ class Suite:
             return CheckResult.skipped(f"the case leaves it out: {case.skip[check.name]}")
         if check.name == "reset" and (refusal := values.reset_refusal(bundle, case)):
             return CheckResult.of(Mask(case.secret_values).text(f"on reset, {refusal}"))
+        if verdict := check.foregone(self._context(bundle, case)):
+            return verdict
         key = (bundle.path, bundle.variant.name, case.name)
         if key not in self._runs:
             try:
-                self._runs[key] = self._runner.run(self._context(bundle, self._admitted(bundle, case)), self._checks)
+                context = self._context(bundle, self._admitted(bundle, case))
+                self._runs[key] = self._runner.run(context, self._checks_of(bundle))
             except HookcheckError as error:
                 self._runs[key] = error
         run = self._runs[key]

@@ -59,5 +59,5 @@ def _case_hints(bundle: Bundle) -> CaseHints:
     return CaseHints(tuple(unset), (charts,))
 
 
-_TRAITS = Traits(converges=False, members=_members, has_ties=_has_ties, case_hints=_case_hints)
+_TRAITS = Traits(converges=False, declares_releases=True, members=_members, has_ties=_has_ties, case_hints=_case_hints)
 FORMAT = Format("helmsman", find, load, 40, _platform, SETTINGS, _inputs, traits=_TRAITS)

@@ -19,6 +19,7 @@ from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 
 _KEPT_CHARACTERS = 4000
+_KEPT_OF_A_LINE = 400  # At each end.
 _POLL_SECONDS = 1
 _CONTROLLER_SECONDS = 30
 _PID_FILE = f"{WORKSPACE}/waiting.pid"
@@ -50,7 +51,7 @@ class Workstation:
     def run(self, argv: Sequence[str], *, stdin: str = "", seconds: float | None = None) -> CommandResult:
         limit = min(seconds or self.seconds, self.seconds)
         done = self.node.run(argv, timeout=limit, stdin=stdin.encode(), env=self.environment, cwd=self.cwd)
-        output = (done.stdout + done.stderr).decode(errors="replace")[-_KEPT_CHARACTERS:].strip()
+        output = _shortened((done.stdout + done.stderr).decode(errors="replace"))
         if done.timed_out:
             return CommandResult(f"not finished in {limit:g} s", output)
         return CommandResult(f"exit status {done.code}" if done.code else "", output)
@@ -128,3 +129,13 @@ class Workstation:
             return False
         self._asked_images.add(image)
         return self._cluster.load_image(image)
+
+
+def _shortened(output: str) -> str:
+    """The API server quotes a whole Pod template between the field's name and the fault. helm joins such errors."""
+    lines = output.replace(" && cannot ", "\ncannot ").splitlines()[-_KEPT_CHARACTERS:]
+    ends = _KEPT_OF_A_LINE
+    cut = (
+        f"{line[:ends]} ... {line[-ends:]}" if " is invalid: " in line and line[3 * ends :] else line for line in lines
+    )
+    return "\n".join(cut)[-_KEPT_CHARACTERS:].strip()

@@ -1,8 +1,15 @@
-"""`upgrade`: nodes that had an earlier revision and then the work tree's are as nodes that only had the latter."""
+"""`upgrade`: nodes that had an earlier revision and then the work tree's are as nodes that only had the latter.
 
-from hookcheck.checking import CheckContext, Play
+Helm releases are judged by `release_upgrade`.
+"""
+
+from dataclasses import replace
+
+from hookcheck.checking import Check, CheckContext, Play
+from hookcheck.harness.cluster.platform import ClusterPlatform
 from hookcheck.harness.trace import Purpose
 from hookcheck.hookspecs import traits_of
+from hookcheck.run.checks import release_upgrade
 from hookcheck.run.checks.changeover import Changeover, Past, first_plans
 from hookcheck.run.report.masking import Mask
 
@@ -13,7 +20,11 @@ _REMEDY = (
 
 
 def applies(context: CheckContext) -> bool:
-    return traits_of(context.bundle).converges
+    return traits_of(context.bundle).converges or _installs_releases(context)
+
+
+def _installs_releases(context: CheckContext) -> bool:
+    return isinstance(context.platform, ClusterPlatform)
 
 
 def _past(context: CheckContext) -> Past | str:
@@ -40,4 +51,21 @@ def _past(context: CheckContext) -> Past | str:
     return Past(name, plays, _REMEDY, notes=tuple(notes))
 
 
-CHECK = Changeover(Purpose.UPGRADE, _past).check("upgrade", applies)
+_OF_NODES = Changeover(Purpose.UPGRADE, _past).check("upgrade", applies)
+
+
+def _fitting(context: CheckContext) -> Check:
+    return release_upgrade.CHECK if _installs_releases(context) else _OF_NODES
+
+
+CHECK = replace(
+    _OF_NODES,
+    judge=lambda context, trace: _fitting(context).judge(context, trace),
+    rounds=lambda context: _fitting(context).rounds(context),
+    follow_ups=(
+        lambda context, trace: _fitting(context).follow_ups[0](context, trace),
+        lambda context, trace: _fitting(context).follow_ups[1](context, trace),
+    ),
+    foregone=lambda context: _fitting(context).foregone(context),
+    needs_no_case=lambda context: traits_of(context.bundle).declares_releases,
+)

@@ -108,7 +108,8 @@ class Testbed:
     def play(
         self, purpose: Purpose, plan: Plan, values: Mapping[str, object], supervisor: Supervisor | None = None
     ) -> Round:
-        pass_ = Pass(plan.scenario, values, self.nodes, self._options.step_seconds, self.cluster, reboots=self._reboots)
+        seconds = self._options.step_seconds
+        pass_ = Pass(plan.scenario, values, self.nodes, seconds, self.cluster, reboots=self._reboots, plan=plan)
         steps: list[StepRun] = []
         try:
             self._platform.begin(pass_)

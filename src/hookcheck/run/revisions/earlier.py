@@ -18,17 +18,18 @@ class Earlier:
     is_unchanged: bool  # Neither the bundle, nor a file that it uses, nor its values have changed since.
     copy: Path  # The top of the revision's files.
     top: Path  # The top of the work tree.
+    obstacle: str = ""  # Why it cannot be run.
 
     def relocated(self, round_: Round) -> Round:
         """With places as `path@REVISION`, so that none is taken for a place in the work tree."""
         return replace(round_, steps=tuple(map(self._step, round_.steps)), fault=self._text(round_.fault))
 
     def _step(self, run: StepRun) -> StepRun:
-        hook = replace(run.step.hook, span=self._span(run.step.hook.span))
-        tasks = tuple(replace(task, span=self._span(task.span), detail=self._text(task.detail)) for task in run.tasks)
+        hook = replace(run.step.hook, span=self.span(run.step.hook.span))
+        tasks = tuple(replace(task, span=self.span(task.span), detail=self._text(task.detail)) for task in run.tasks)
         return replace(run, step=replace(run.step, hook=hook), tasks=tasks, stderr=self._text(run.stderr))
 
-    def _span(self, span: Span) -> Span:
+    def span(self, span: Span) -> Span:
         if not span.path.is_relative_to(self.copy):
             return span
         return Span(self.top / f"{span.path.relative_to(self.copy)}@{self.revision}", span.line, span.column)

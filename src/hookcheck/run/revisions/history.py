@@ -1,12 +1,15 @@
 """Finds a bundle at an earlier revision, and loads it as the work tree's was loaded."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.config import NAME, SHARED_NAME
 from hookcheck.config.reader import read_config
+from hookcheck.harness.platform import Platform
+from hookcheck.harness.releases import Upgradable
+from hookcheck.hookspecs import traits_of
 from hookcheck.lint.discovery.search import discover
 from hookcheck.lint.partial.changes import reaches
 from hookcheck.lint.partial.changes.change import ChangeSet
@@ -27,6 +30,7 @@ class History:
         self._project, self._plugins = project, plugins
         self._checkouts: dict[str, Checkout] = {}
         self._found: dict[tuple[str, Path, str, str, bool], Earlier | str] = {}
+        self._gone_since: dict[str, list[tuple[Bundle, set[str]]]] = {}
 
     def close(self) -> None:
         for checkout in self._checkouts.values():
@@ -40,6 +44,11 @@ class History:
 
     def earlier(self, revision: str, bundle: Bundle, case: Case) -> Earlier | str:
         """Or else why the bundle cannot be run as it was then."""
+        found = self.read(revision, bundle, case)
+        return found if isinstance(found, str) else found.obstacle or found
+
+    def read(self, revision: str, bundle: Bundle, case: Case) -> Earlier | str:
+        """As `earlier`, but also of a bundle that can be read and not run."""
         # A case without values may be run again with those that its schema suggests.
         if (key := (revision, bundle.path, bundle.variant.name, case.name, case.values is None)) not in self._found:
             checkout = self.checkout(revision)
@@ -55,9 +64,10 @@ class History:
             return f"the bundle is not in the repository {checkout.repository.top}"
         if not os.path.lexists(place):
             place = checkout.former_place(bundle.path) or place
-        config = self._config(checkout)
-        project = Project(config.directory, config, Files([checkout.root]))
+        project = self._project_at(checkout)
+        config, today = project.config, self._project.config
         old = self._find(place, bundle, project) if place.resolve().is_relative_to(checkout.root) else None
+        old = old or self._forerunner(checkout, bundle)
         if old is None:
             return f"there is nothing to upgrade from: the bundle is new since {revision}"
         if not old.plans:
@@ -67,13 +77,56 @@ class History:
         secrets = own.secret_values if own else case.secret_values
         as_then = replace(case, path=old.path, secret_values=secrets)
         chosen, origin = _values(old, own, now, as_then)
+        as_then = _with_its_settings(replace(as_then, values=chosen), own, checkout)
         platform = platform_for(old, project, as_then)
-        if obstacle := platform.obstacle():
-            return f"at {revision}, {obstacle}"
-        if not any(plan.steps for plan in old.plans):
-            return f"there is nothing to upgrade from: no hook fires at {revision}"
-        is_unchanged = chosen == now and not self._has_changed(checkout, bundle)
-        return Earlier(revision, platform, chosen, origin, is_unchanged, checkout.root, checkout.repository.top)
+        is_set_up_alike = (own or case).settings == case.settings and _declared(old, config) == _declared(bundle, today)
+        is_unchanged = chosen == now and is_set_up_alike and not self._has_changed(checkout, bundle)
+        top = checkout.repository.top
+        obstacle = _obstacle(platform, revision).replace(f"{checkout.root}/", f"{revision}:")
+        return Earlier(revision, platform, chosen, origin, is_unchanged, checkout.root, top, obstacle)
+
+    def deleted(self, revision: str, paths: Sequence[Path], bundles: Sequence[Bundle]) -> dict[str, list[str]]:
+        """The bundles under `paths` that are gone, and that none of `bundles` continues, each with its releases."""
+        checkout = self.checkout(revision)
+        try:
+            gone = self._gone(checkout)
+        except HookcheckError:  # Each `upgrade` item says why.
+            return {}
+        kept = {name for bundle in bundles for name in _releases(bundle, self._project)} if gone else set()
+        found = {}
+        for old, names in gone:
+            path = checkout.repository.top / old.path.relative_to(checkout.root)
+            if names and not names & kept and any(path.is_relative_to(each.resolve()) for each in paths):
+                found[os.path.relpath(path, self._project.cwd.resolve()) + old.variant.suffix] = sorted(names)
+        return found
+
+    def _forerunner(self, checkout: Checkout, bundle: Bundle) -> Bundle | None:
+        """Git knows of no move that is not staged, or that comes with many edits. The releases tell of it."""
+        own = _releases(bundle, self._project)
+        sharing = [(old, len(names & own)) for old, names in self._gone(checkout) if names & own] if own else []
+        best = max(sharing, key=lambda each: (each[0].variant.name == bundle.variant.name, each[1]), default=None)
+        return best[0] if best else None
+
+    def _gone(self, checkout: Checkout) -> list[tuple[Bundle, set[str]]]:
+        """The revision's bundles of releases that have lost one of their own files, each with its releases."""
+        if checkout.revision not in self._gone_since:
+            top = checkout.repository.top
+            lost = (path for path in checkout.come_or_gone if not os.path.lexists(path))
+            files = {checkout.root / path.relative_to(top) for path in lost}
+            found = []
+            if places := [file for file in files if file.is_file() and not file.is_symlink()]:
+                project = self._project_at(checkout)
+                bundles = discover(places, project, self._plugins).bundles
+                own = (each for each in bundles if files.intersection((each.path, *each.variant.files)))
+                found = [(each, _releases(each, project)) for each in own]
+            self._gone_since[checkout.revision] = found
+        return self._gone_since[checkout.revision]
+
+    def _project_at(self, checkout: Checkout) -> Project:
+        config = self._config(checkout)
+        # Without a configuration, paths start from the working directory.
+        cwd = checkout.copy_of(self._project.cwd)
+        return Project(cwd if cwd and cwd.is_dir() else config.directory, config, Files([checkout.root]))
 
     def _config(self, checkout: Checkout) -> Config:
         """The revision's own. If it has none that can be read, today's declarations, and no cases."""
@@ -108,6 +161,33 @@ class History:
         paths = frozenset(p for p in checkout.edited | checkout.come_or_gone if p.name not in (NAME, SHARED_NAME))
         change = ChangeSet(paths, checkout.edited, checkout.repository, checkout.commit, is_whole_repository=True)
         return _names_any(bundle, paths, self._project) or reaches(change, bundle, self._project, self._plugins)
+
+
+def _releases(bundle: Bundle, project: Project) -> set[str]:
+    platform = platform_for(bundle, project) if traits_of(bundle).declares_releases else None
+    return set(platform.releases()) if isinstance(platform, Upgradable) else set()
+
+
+def _obstacle(platform: Platform, revision: str) -> str:
+    try:
+        if obstacle := platform.obstacle():
+            return f"at {revision}, {obstacle}"
+    except HookcheckError as error:
+        return f"the revision {revision} cannot be run: {error.cause}"
+    if not any(plan.steps for plan in platform.bundle.plans):
+        return f"there is nothing to upgrade from: no hook fires at {revision}"
+    return ""
+
+
+def _with_its_settings(case: Case, own: Case | None, checkout: Checkout) -> Case:
+    """A format's settings name the revision's files. Where it has a case of its own, that one's hold."""
+    if own:
+        return replace(case, settings={**case.settings, **own.settings}, directory=own.directory)
+    return replace(case, directory=checkout.copy_of(case.directory) or case.directory)
+
+
+def _declared(bundle: Bundle, config: Config) -> list[Mapping[str, object]]:
+    return [each.settings for each in config.declarations if each.path == bundle.path]
 
 
 def _same_environment(bundle: Bundle, earlier: list[Bundle]) -> Bundle | None:

@@ -5,16 +5,18 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import cast
+from typing import Self, cast
 
 from hookcheck.formats.helm.platform import dependencies
 from hookcheck.formats.helm.platform import release as helm_release
 from hookcheck.formats.helm.platform.mentions import may_have_hooks
 from hookcheck.formats.helmsman.bundle import as_environment, read
-from hookcheck.formats.helmsman.platform import helm, namespaces
+from hookcheck.formats.helmsman.platform import diff, helm, namespaces
+from hookcheck.formats.helmsman.platform.decisions import UNINSTALL, Decisions, UpgradePlan
 from hookcheck.formats.helmsman.platform.dropped import dropped_settings, storage_driver
 from hookcheck.formats.helmsman.platform.manifest import ManifestHook
-from hookcheck.formats.helmsman.platform.schedule import RELEASE, with_apps_swapped, with_releases
+from hookcheck.formats.helmsman.platform.revision import Revision
+from hookcheck.formats.helmsman.platform.schedule import RELEASE, release_hook, with_apps_swapped, with_releases
 from hookcheck.formats.helmsman.platform.sources import LocalSources
 from hookcheck.formats.helmsman.releases import Deployment, Release
 from hookcheck.formats.helmsman.settings import LOCAL, SSM
@@ -23,6 +25,7 @@ from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.platform import ClusterPlatform
 from hookcheck.harness.cluster.workstation import CommandResult, Workstation
 from hookcheck.harness.platform import Pass
+from hookcheck.harness.releases import Upgrade
 from hookcheck.harness.trace import Status, StepRun, TaskRun
 from hookcheck.harness.workspace import write
 from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Program, Step
@@ -43,6 +46,7 @@ class Helmsman(ClusterPlatform):
         self._previewed: set[tuple[str, ...]] = set()  # Commands, since a script could last have changed a chart.
         self._is_set_up = False  # The namespaces and the charts' dependencies.
         self._steps_left = 0
+        self._up_to_date: set[str] = set()  # The apps that this round leaves alone.
 
     def is_run(self, *, has_case: bool) -> bool:
         has_refused_hook = any(problem.rule in ("invalid-hook", "hook-needs-shell") for problem in self.bundle.problems)
@@ -75,13 +79,30 @@ class Helmsman(ClusterPlatform):
             return "\n".join(["Helmsman cannot carry out this DSF:", *fatal])
         # What a node cannot get is an error now, and not a failure of the hook that needs it.
         for plan in self.bundle.plans:
-            for step in plan.steps:
-                if isinstance(step.hook.code, Manifest):
-                    self._sources.manifest(step.hook.code)
-                else:
-                    self._commands(step.hook, plan.scenario)
+            self._require_sources(plan)
         self._dependency_commands()
         return ""
+
+    def _require_sources(self, plan: Plan) -> None:
+        for step in plan.steps:
+            if isinstance(step.hook.code, Manifest):
+                self._sources.manifest(step.hook.code)
+            else:
+                self._commands(step.hook, plan.scenario)
+
+    def releases(self) -> Sequence[str]:
+        return list(self._revision().installed) if self.bundle.plans else ()
+
+    def upgrade_from(self, earlier: Self) -> Upgrade:
+        upgrade = Decisions(earlier._revision(), self._revision()).upgrade()
+        try:
+            self._require_sources(upgrade.plan)  # No other plan has the delete hooks of an app that is switched off.
+        except HookcheckError as error:
+            return replace(upgrade, obstacle=f"{error.cause}. {error.remedy}")
+        return upgrade
+
+    def _revision(self) -> Revision:
+        return Revision(self.bundle, self.case, self.project.files)
 
     def with_ties_reversed(self, plan: Plan) -> Plan:
         return with_apps_swapped(plan)
@@ -98,10 +119,13 @@ class Helmsman(ClusterPlatform):
         self._is_set_up = False
 
     def begin(self, pass_: Pass) -> None:
-        self._fired, self._steps_left = [], len(self._plan(pass_.scenario).steps)
-        if self._is_set_up:
-            return
-        terminal = self._terminal(pass_)
+        plan = pass_.plan or self._plan(pass_.scenario)
+        self._fired, self._steps_left = [], len(plan.steps)
+        if not self._is_set_up:
+            self._set_up(self._terminal(pass_))
+        self._up_to_date = self._with_empty_diff(plan, pass_) if isinstance(plan, UpgradePlan) else set()
+
+    def _set_up(self, terminal: Workstation) -> None:
         namespaces.make(self._deployment, terminal)
         for argv in self._dependency_commands():
             if (result := terminal.run(argv)).failure:
@@ -109,9 +133,19 @@ class Helmsman(ClusterPlatform):
                 raise HookcheckError(f"`{' '.join(argv[:3])}` failed for `--update-deps`: {output}")
         self._is_set_up = True
 
+    def _with_empty_diff(self, plan: UpgradePlan, pass_: Pass) -> set[str]:
+        terminal = self._terminal(pass_)
+        releases = [each for each in self._acting() if each.app in plan.unless_up_to_date]
+        upgrades = [(each, self._commands(release_hook(each), plan.scenario)[0]) for each in releases]
+        for file, text in self._sources.substituted.items():
+            write(terminal.node, file, text)
+        return {each.app for each, argv in upgrades if diff.is_up_to_date(argv, each.namespace, terminal)}
+
     def fire(self, step: Step, pass_: Pass) -> StepRun:
-        hook = step.hook
-        if isinstance(hook.code, Manifest):
+        hook, status = step.hook, Status.OK
+        if hook.name in self._up_to_date and hook.stage != UNINSTALL:
+            name, run, status = f"{hook.stage}, as the release is up to date", StepRun(step), Status.SKIPPED
+        elif isinstance(hook.code, Manifest):
             name = f"{hook.stage} `{hook.code.location}`"
             run = _as_run(step, name, self._apply(hook, hook.code, pass_))
         elif hook.stage == RELEASE:
@@ -119,7 +153,7 @@ class Helmsman(ClusterPlatform):
         else:
             name = f"{hook.stage} `{cast('Program', hook.code).argv[0]}`"
             run = _as_run(step, name, self._execute(hook, pass_))
-        task = TaskRun(name, hook.span, Status.FAILED if run.failure else Status.OK)
+        task = TaskRun(name, hook.span, Status.FAILED if run.failure else status)
         run = replace(run, tasks=(task,), stdout=self._sources.workspace.as_written(run.stdout))
         self._steps_left -= 1
         if self._steps_left and not run.failure:

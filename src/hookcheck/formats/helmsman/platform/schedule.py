@@ -20,7 +20,7 @@ def with_releases(plan: Plan, deployment: Deployment) -> Plan:
     for release in sorted(acting, key=lambda each: sign * each.priority):
         before, after = (hooks.get((release.app, stage)) for stage in stages(release, plan.scenario, deployment))
         tie = f"priority {release.priority}" if apps_at[release.priority] > 1 else ""
-        steps += [Step(f"{h.name}/{h.stage}", h, TARGET, tie) for h in (before, _helm(release), after) if h]
+        steps += [Step(f"{h.name}/{h.stage}", h, TARGET, tie) for h in (before, release_hook(release), after) if h]
     return Plan(plan.scenario, tuple(steps))
 
 
@@ -33,5 +33,5 @@ def with_apps_swapped(plan: Plan) -> Plan:
     return replace(plan, steps=tuple(swapped))
 
 
-def _helm(release: Release) -> Hook:
+def release_hook(release: Release) -> Hook:
     return Hook(release.app, RELEASE, release.span, Program(("helm",)))

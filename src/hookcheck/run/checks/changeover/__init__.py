@@ -52,7 +52,7 @@ class Changeover:
     def _reference(self, context: CheckContext) -> list[Request]:
         if isinstance(self._past(context), str):
             return []
-        return [*_fresh_apply(context), Examine(stale.running_services)]
+        return [*fresh_apply(context), Examine(stale.running_services)]
 
     def _tried(self, context: CheckContext, trace: Trace) -> list[Request]:
         past = self._past(context)
@@ -67,7 +67,7 @@ class Changeover:
         is_played = trace.of(Purpose.EARLIER) and all(round_.succeeded for round_ in trace.rounds)
         if isinstance(past, str) or not is_played or not self._compare(trace, past).faults:
             return []
-        return control_run(_fresh_apply(context))
+        return control_run(fresh_apply(context))
 
     def _compare(self, trace: Trace, past: Past) -> Comparison:
         is_ignored = volatile.files(past.ignored).fullmatch
@@ -112,7 +112,7 @@ def _later_plans(platform: Platform) -> list[Plan]:
     return [plan for purpose, plan in platform.schedule() if purpose is Purpose.REPEAT]
 
 
-def _fresh_apply(context: CheckContext) -> Sequence[Play]:
+def fresh_apply(context: CheckContext) -> Sequence[Play]:
     """The start of the schedule, so that it is played only once."""
     applies = [index for index, play in enumerate(context.schedule) if play.purpose is Purpose.APPLY]
     return context.schedule[: max(applies, default=0) + 1]
