@@ -238,3 +238,37 @@ CONSTRAINTS = [
 @pytest.mark.parametrize(("constraint", "version", "expected"), CONSTRAINTS)
 def test_constraints(constraint, version, expected):
     assert Constraint(constraint).allows(Version.parse(version)) is expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "kubectl apply -f $ROOT/utils/FILE",
+        'kubectl create configmap a --from-file=key="${ROOT}/utils/FILE"',
+        "kubectl create secret generic a --from-env-file utils/FILE",
+        "kubectl patch deployment a --patch-file $ROOT/utils/FILE",
+        "helm upgrade -i a vendor/a --set-file key=$ROOT/utils/FILE",
+        "helm -n shop upgrade -i a $ROOT/utils/FILE",
+        "sed -i s/a/b/ $ROOT/utils/FILE; helm upgrade -i a vendor/a --values $ROOT/utils/FILE",
+        "envsubst < $ROOT/utils/FILE",
+        ". $ROOT/utils/FILE",
+    ],
+)
+@pytest.mark.parametrize(("name", "expected"), [("kept.yaml", False), ("gone.yaml", True)])
+def test_files_that_a_script_needs(tmp_path, line, name, expected):
+    files = {
+        "hooks/a.sh": f"#!/bin/sh\n{line.replace('FILE', name)}\n",
+        "hooks/b.sh": "#!/bin/sh\nopenssl rand -hex 8\n",
+        "utils/kept.yaml": "# Nothing.\n",
+    }
+    hooks = "hooks: {preInstall: $ROOT/hooks/b.sh, postInstall: $ROOT/hooks/a.sh}"
+    severity = "error" if "ROOT" in line else "warning"
+    found = [each for each in faults(tmp_path, project(app=hooks, files=files)) if "missing-project-file" in each]
+    assert found == [f"{severity} missing-project-file"] * expected
+
+
+def test_a_helper_that_does_not_parse(tmp_path):
+    files = {"hooks/a.sh": "#!/bin/sh\n. $ROOT/utils/b.sh\n", "utils/b.sh": "if true; then\n  date\n"}
+    assert "error shell-syntax-error" in faults(
+        tmp_path, project(app="hooks: {preInstall: $ROOT/hooks/a.sh}", files=files)
+    )

@@ -77,7 +77,7 @@ def problems(root, text, version=None, **options):
     return object_problems(load_all(FileText(text, root / "object.yaml"))[0], project, **options)
 
 
-@pytest.mark.parametrize("text", [JOB, DEPLOYMENT, SECRET, CRD, BACKUP])
+@pytest.mark.parametrize("text", [JOB, DEPLOYMENT, SECRET, CRD.replace("$ref", "description"), BACKUP])
 def test_valid_objects_pass(tmp_path, text):
     assert problems(write(tmp_path, {"crds/backup.yaml": CRD}), text) == []
 

@@ -184,6 +184,8 @@ def _run(program: Program, execution: Execution, site: Site) -> None:
     if program.script:
         inside = site.through(f"runs {program.script.name}")
         inside = inside._replace(directories=(program.script.parent, *site.directories, *_named_root(program)))
+        for root in _named_root(program):
+            execution.uses.roots[str(sole_hole(program.argv[0].partition("/")[0]))] = root
         execution.script(execution.record.files.text(program.script), None, program.argv[1:], inside)
     elif program.argv:
         execution.record.reached.add(site.span)

@@ -37,6 +37,7 @@ class Uses:
         self.starts_in_project = False  # The hook runs where the project is checked out, not on a node.
         self.has_open_environment = True  # Of the hook itself.
         self.options = ""  # Those with which the next shell is started.
+        self.roots: dict[str, Path] = {}  # The directory of the project that an inherited variable stands for.
         self._open: list[tuple[ScriptRun, dict[Span, tuple[Text, ...]]]] = []
         self._places: dict[str, set[Path] | None] = {}  # What each hole from `dirname` and the like may stand for.
 
@@ -147,13 +148,17 @@ class Uses:
         if self.starts_in_project and not self._open and verb != "reads":
             return  # The hook's own script, which its loader has looked for.
         record, path = self._record, absolute(written, cwd)
-        is_own = path in record.written
+        is_own = path in record.written and (verb != "reads" or not self._is_only_edited(path))
         candidates = () if is_own or site.deferred else self._candidates(written, site, cwd)
         if candidates or (is_own and verb == "executes"):
             found = [each for each in candidates if verb == "executes" and record.files.is_file(each)]
             lacks_bit = bool(found) and not any(is_executable(each, record.files) for each in found)
             circumstances = (site.via, record.stage, site.tolerated, site.guards, len(record.command_calls))
             record.file_uses.append(FileUse(written, path, verb, site.span, candidates, lacks_bit, *circumstances))
+
+    def _is_only_edited(self, path: str) -> bool:
+        """`sed -i` leaves content that is remembered, but it needs the file."""
+        return {each.change.verb for each in self._record.effects if each.change.name == path} == {Verb.EDIT}
 
     def _candidates(self, written: str, site: Site, cwd: str) -> tuple[Path, ...]:
         files, path = self._record.files, absolute(written, cwd)
@@ -172,6 +177,8 @@ class Uses:
             bases = dict.fromkeys(base for each in site.directories for base in (each, *each.parents))
             return tuple(normal(base / path) for base in bases if files.is_dir(base))
         places = self._places.get(first) or set()
+        if root := self.roots.get(sole_hole(first) or ""):
+            places = {root}
         if self._open and sole_hole(first) in ("0", "BASH_SOURCE"):
             script = self._open[-1][0].text.span().path if sole_hole(first) == "0" else site.span.path
             places = {script.parent if slash else script}  # As in `${0%/*}/lib.sh`.

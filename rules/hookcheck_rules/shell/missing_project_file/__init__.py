@@ -3,14 +3,29 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from hookcheck.api import Activity, FileUse, Inspection, Problem, Resource, Verb, fill, is_known, nearest, show
+from hookcheck.api import (
+    Activity,
+    FileUse,
+    Inspection,
+    Problem,
+    Resource,
+    Severity,
+    Verb,
+    fill,
+    is_known,
+    nearest,
+    show,
+)
 from hookcheck_rules.repeats import once_each
 
 # These leave files whose names lint does not know.
 _MAKERS = frozenset({"tar", "unzip", "gunzip", "make", "cmake", "go", "cargo", "npm", "rsync", "scp", "openssl"})
 _FETCHING = frozenset({"clone", "checkout", "submodule", "pull", "fetch", "venv", "--output-dir"})
+_BUILD_FILES = ("Makefile", ".mk", "Jenkinsfile", "Dockerfile", ".gitlab-ci.yml", ".tf")
+_WORKFLOWS = (".yml", ".yaml", ".sh")
 _ONLY_READ = frozenset(
-    {"kubectl", "helm", "chmod", "echo", "printf", "cat", "ls", "sh", "bash", "sudo", "timeout", "env"}
+    {"kubectl", "oc", "helm", "chmod", "echo", "printf", "cat", "ls", "sh", "bash", "sudo", "timeout", "env"}
+    | {"sed", "grep", "jq", "rm"}
 )
 
 
@@ -28,11 +43,12 @@ def _problems(use: FileUse, activity: Activity, inspection: Inspection) -> Itera
     if not use.candidates or any(files.is_file(path) or files.is_dir(path) for path in use.candidates):
         return
     parts = {part for part in use.path.split("/") if is_known(part)} - {"", ".", ".."}
-    if use.path.startswith("/"):  # The directories that exist say nothing about who makes the rest.
+    is_rooted = use.path.startswith("/") or (len(use.candidates) == 1 and not is_known(use.path.partition("/")[0]))
+    if is_rooted:  # The directories that exist say nothing about who makes the rest.
         parts = {path.name for path in (use.candidates[0], *use.candidates[0].parents) if not files.is_dir(path)} - {""}
     if (
         _is_optional(use, inspection)
-        or _is_made(parts, use, activity, inspection)
+        or _is_made(parts, use, activity, inspection, is_rooted=is_rooted)
         or _is_ignored(parts, use, inspection)
     ):
         return
@@ -43,7 +59,19 @@ def _problems(use: FileUse, activity: Activity, inspection: Inspection) -> Itera
     message = (
         f"this {verb} `{show(name or inspection.project.display(use.candidates[0]))}`, which is not in the project"
     )
-    yield use.problem("missing-project-file", message, f"Did you mean `{meant}`?" if meant else "")
+    severity = Severity.ERROR if is_rooted and _is_surely_missing(use, inspection) else None
+    yield use.problem("missing-project-file", message, f"Did you mean `{meant}`?" if meant else "", severity)
+
+
+def _is_surely_missing(use: FileUse, inspection: Inspection) -> bool:
+    """Helmsman runs its hooks in the checkout, and no build or submodule seems to supply the file."""
+    files, path = inspection.project.files, use.candidates[0]
+    directories = [parent for parent in path.parents if files.is_dir(parent)]
+    if inspection.bundle.format != "helmsman" or not directories or not files.children(directories[0]):
+        return False
+    root = directories[-1]
+    builds = (*files.holding(path.name, root, _BUILD_FILES), *files.holding(path.name, root / ".github", _WORKFLOWS))
+    return not builds
 
 
 def _is_optional(use: FileUse, inspection: Inspection) -> bool:
@@ -55,7 +83,10 @@ def _is_optional(use: FileUse, inspection: Inspection) -> bool:
     return any(f"{posixpath.normpath(use.path)}/".startswith(f"{path}/") for path in tested)
 
 
-def _is_made(parts: set[str], use: FileUse, own: Activity, inspection: Inspection) -> bool:
+def _is_made(parts: set[str], use: FileUse, own: Activity, inspection: Inspection, *, is_rooted: bool) -> bool:
+    # What another hook unpacks or builds is unlikely to land among the project's own files.
+    has_directory = is_rooted or "/" in posixpath.normpath(use.path)
+    is_among_sources = has_directory and any(inspection.project.files.is_dir(path.parent) for path in use.candidates)
     for activity in inspection.activities:
         for effect in activity.effects:
             change = effect.change
@@ -64,7 +95,8 @@ def _is_made(parts: set[str], use: FileUse, own: Activity, inspection: Inspectio
                 if fill(last, "") and any(fnmatchcase(part, fill(last, "*")) for part in parts):
                     return True
         for command in activity.commands[: use.position] if activity is own else activity.commands:
-            if command.name in _MAKERS or _FETCHING.intersection(command.args):
+            is_maker = command.name in _MAKERS or _FETCHING.intersection(command.args)
+            if is_maker and (activity is own or not is_among_sources):
                 return True
             named = (posixpath.basename(word.rstrip("/")) for word in command.args)
             if command.name not in _ONLY_READ and command.span != use.span and parts.intersection(named):
