@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hookcheck.model.bundle import Bundle
-from hookcheck.report.summary import counted
+from hookcheck.report.summary import counted, unread
 from hookcheck.run.suite import Suite
 from pytest_hookcheck.items import BundleCollector, Judge, harmless
 from pytest_hookcheck.summary import HOST
@@ -85,6 +85,8 @@ class Collection:
         for bundle, releases in self._suite.deleted().items():
             told = f"{bundle} was deleted. Its releases stay installed, and unmanaged: {', '.join(releases)}"
             terminalreporter.write_line(harmless(f"hookcheck: warning: {told}"), yellow=True)
+        for hooks in self._suite.unread_hooks():
+            terminalreporter.write_line(harmless(f"hookcheck: {unread(hooks)}"))
         if untouched := self._suite.untouched:
             lead = "no bundle is touched by the changes; " if self._nothing_is_touched else ""
             terminalreporter.write_line(f"hookcheck: {lead}{counted(untouched, 'untouched bundle')} left out.")

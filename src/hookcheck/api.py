@@ -8,6 +8,7 @@ from hookcheck.effects.calls import CommandCall, TaskCall
 from hookcheck.effects.commands.regex import compile_safe
 from hookcheck.effects.outline.jinja import Jinja
 from hookcheck.effects.outline.model import Outline, Read, Task, Variable
+from hookcheck.effects.reach import reaches_node
 from hookcheck.effects.scripts import FileUse, ScriptRun
 from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hookimpl
 from hookcheck.inspection import Inspection
@@ -163,6 +164,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "load_yaml",
     "written_objects",
     "object_problems",
+    "reaches_node",
     "pod_needs",
     "Need",
     "SplicedText",

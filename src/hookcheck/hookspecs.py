@@ -57,6 +57,8 @@ class Format:
     # For `--changed`: the files and directories that a bundle depends on, but that its loader does not read.
     inputs: "Callable[[Bundle, Project], Iterable[Path | Scan]] | None" = None
     traits: Traits = field(default=Traits(), kw_only=True, metadata={"internal": True})
+    # It takes what is left: it is not offered the files that another bundle's hooks apply, nor test scaffolding.
+    is_fallback: bool = field(default=False, kw_only=True)
 
 
 def traits_of(bundle: Bundle) -> Traits:

@@ -12,7 +12,7 @@ SAMPLES = sorted(path.parent for path in FIXTURES.glob("*/*/*/findings.txt"))
 
 
 def test_each_format_has_a_good_and_a_bad_sample():
-    formats = ("ansible", "day2", "helmsman", "kubeadm", "openfuyao")
+    formats = ("ansible", "day2", "helmsman", "kubeadm", "manifests", "openfuyao")
     assert {sample.parts[-3:-1] for sample in SAMPLES} == {(name, kind) for name in formats for kind in ("good", "bad")}
 
 

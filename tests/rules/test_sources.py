@@ -51,6 +51,7 @@ REFUSED = {
         "unset-variable",
     },
     "kubeadm": {"invalid-hook-file", "invalid-hook-name"},
+    "manifests": {"invalid-object", "not-analysed"},  # The latter for a template.
     "openfuyao": {"invalid-batch-mapping", "invalid-script-config"},
 }
 # Some rules are advice in their examples, and have a case that the platform refuses too.

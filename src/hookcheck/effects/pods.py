@@ -6,18 +6,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from hookcheck.effects.commands.options import parse
+from hookcheck.effects.config_maps import ConfigMaps
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.paths import absolute
 from hookcheck.effects.reach import WHOLE_NODE, Reach
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.shell.result import Result, Streams
-from hookcheck.kubernetes.objects import Object, Trail, dig, entries, objects_in, pod_trail, position
+from hookcheck.kubernetes.objects import Object, Trail, dig, entries, pod_trail, position
 from hookcheck.model.effect import Guard
 from hookcheck.model.holes import Hole, show
 from hookcheck.model.source import Piece, SplicedText, Text, located
 
 _NO_STREAMS = Streams()
+# The entry point of the image with which GKE's samples, and many others, set up a node.
+_STARTUP_SCRIPT_IMAGE = ("nsenter", "-t", "1", "-m", "-u", "-i", "-n", "-p", "--", "bash", "-c")
 _REFERENCE = re.compile(r"\$\$|\$\(([\w.-]+)\)")
+# A script that stops while such a value is not filled in would otherwise seem to do nothing.
+_PLACEHOLDER = re.compile(r"[A-Z]+(?:_[A-Z]+)+|<[\w -]+>|\$\{\w+\}|__\w+__|(?i:change|replace)[-_]?(?i:me)")
+_PAUSE_IMAGE = re.compile(r"(?:^|/)pause(?:-a[mr][dm]64)?(?:[:@][^/]*)?$")
 
 
 def run_pods(document: Object, record: Record, site: Site, siblings: Sequence[object] = ()) -> None:
@@ -30,13 +36,14 @@ def run_pods(document: Object, record: Record, site: Site, siblings: Sequence[ob
         return
     deferred = site.deferred or document["kind"] == "CronJob"
     outer = site.through(show(f"applies the {document['kind']} `{dig(document, 'metadata', 'name') or ''}`"))
+    maps = ConfigMaps(siblings, dig(document, "metadata", "namespace"))
     for field in ("initContainers", "containers"):
         for index, container in enumerate(entries(pod, field)):
             for place, argv in _commands(container):
                 span = position(document, (*trail, field, index, *place), site.span, at_key=True)
                 # The project's own files are not in the image.
                 at = outer._replace(span=span, deferred=deferred, directories=(), depth=site.depth + 1)
-                _run(pod, container, argv, record, at, siblings)
+                _run(pod, container, argv, record, at, maps)
 
 
 def _commands(container: Object) -> Iterator[tuple[Trail, list[str]]]:
@@ -44,6 +51,9 @@ def _commands(container: Object) -> Iterator[tuple[Trail, list[str]]]:
     image = str(container.get("image")).rpartition("/")[2]
     if command:
         yield ("command",), command + args
+    elif image.startswith("startup-script") and (index := _variable_index(container, "STARTUP_SCRIPT")) is not None:
+        script = _words(dig(container, "env", index, "value")) or ["$(STARTUP_SCRIPT)"]
+        yield ("env", index), [*_STARTUP_SCRIPT_IMAGE, *script]
     elif args and image.startswith("kubectl") and args[0] not in ("kubectl", "sh", "bash") and "/" not in args[0]:
         yield ("args",), ["kubectl", *args]
     elif args and not args[0].startswith("-"):  # A base image has no entry point, or one that runs its arguments.
@@ -55,27 +65,29 @@ def _commands(container: Object) -> Iterator[tuple[Trail, list[str]]]:
             yield ("lifecycle", moment, "exec", "command"), argv
 
 
+def _variable_index(container: Object, name: str) -> int | None:
+    return next((index for index, each in enumerate(entries(container, "env")) if each.get("name") == name), None)
+
+
 def _words(value: object) -> list[str]:
     if isinstance(value, str):
         return [value]
     return [word if isinstance(word, str) else str(word) for word in value] if isinstance(value, list) else []
 
 
-def _run(
-    pod: Object, container: Object, argv: list[str], record: Record, site: Site, siblings: Sequence[object]
-) -> None:
+def _run(pod: Object, container: Object, argv: list[str], record: Record, site: Site, maps: ConfigMaps) -> None:
     reach = Reach.of(pod, container)
     if not argv:
-        if not reach.is_confined:
+        if not reach.is_confined and not _PAUSE_IMAGE.search(str(container.get("image"))):
             record.unseen(f"the entry point of `{show(str(container.get('image')))}`, which can reach its node", site)
         return
-    variables = _environment(container, site)
+    variables = _environment(container, site, maps)
     directory = container.get("workingDir")
     streams = Streams(cwd=directory if isinstance(directory, str) else "")
     streams = streams._replace(variables=tuple((name, (value,)) for name, value in variables.items()))
     inside = _Container(record, reach)
-    for path, text in _mounted_files(pod, container, siblings):
-        inside.record.written[path] = ((located(text, site.span),), site.span)
+    for path, texts in maps.mounted(pod, container).items():
+        inside.record.written[path] = (tuple(located(text, site.span) for text in texts), site.span)
     record.reached.add(site.span)
     try:
         inside.command([_expanded(located(word, site.span), variables) for word in argv], site, streams)
@@ -84,12 +96,17 @@ def _run(
         record.steps = inside.record.steps
 
 
-def _environment(container: Object, site: Site) -> dict[str, str]:
-    variables: dict[str, str] = {}
+def _environment(container: Object, site: Site, maps: ConfigMaps) -> dict[str, str]:
+    variables = maps.imported(container)
     for entry in entries(container, "env"):
         name, value = str(entry.get("name")), entry.get("value")
-        text = value if isinstance(value, str) else Hole.UNKNOWN.named(name)
-        variables[name] = _expanded(located(text, site.span), variables)
+        if isinstance(value, str) and _PLACEHOLDER.fullmatch(value):
+            variables[name] = located(Hole.UNKNOWN.named(name), site.span)
+        elif isinstance(value, str):
+            variables[name] = _expanded(located(value, site.span), variables)
+        else:
+            mapped = maps.value(dig(entry, "valueFrom", "configMapKeyRef"))
+            variables[name] = located(Hole.UNKNOWN.named(name) if mapped is None else mapped, site.span)
     return variables
 
 
@@ -98,25 +115,11 @@ def _expanded(word: Text, variables: Mapping[str, str]) -> Text:
     pieces, done = [], 0
     for match in _REFERENCE.finditer(word):
         value = variables.get(match[1], match[0]) if match[1] else "$"
-        pieces += [Piece(word[done : match.start()], word, done), Piece(value, word, match.start(), copied=False)]
+        is_script = isinstance(value, Text) and "\n" in value  # A finding in it belongs on its own line.
+        piece = Piece(value, located(value, word.span())) if is_script else Piece(value, word, match.start(), False)
+        pieces += [Piece(word[done : match.start()], word, done), piece]
         done = match.end()
     return SplicedText([*pieces, Piece(word[done:], word, done)]) if pieces else word
-
-
-def _mounted_files(pod: Object, container: Object, siblings: Sequence[object]) -> Iterator[tuple[str, str]]:
-    maps = {
-        str(dig(each, "metadata", "name")): each["data"]
-        for each in objects_in(siblings)
-        if each.get("kind") == "ConfigMap" and isinstance(each.get("data"), Mapping)
-    }
-    sources = {str(volume.get("name")): volume.get("configMap") for volume in entries(pod, "volumes")}
-    for mount in entries(container, "volumeMounts"):
-        source = sources.get(str(mount.get("name")))
-        paths = {str(item.get("key")): item.get("path") for item in entries(source, "items")}
-        for key, text in maps.get(str(dig(source, "name")), {}).items():
-            name, only = paths.get(key) if paths else key, mount.get("subPath")
-            if name and isinstance(text, str) and only in (None, "", name):
-                yield posixpath.normpath(f"{mount.get('mountPath')}/{'' if only else name}"), text
 
 
 class _Container(Execution):

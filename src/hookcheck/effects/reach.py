@@ -1,11 +1,11 @@
 """How much of its node a container can touch."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from hookcheck.kubernetes.objects import Object, dig, entries
+from hookcheck.kubernetes.objects import Object, dig, entries, pod_trail
 from hookcheck.model.effect import Change, Resource
 from hookcheck.model.holes import is_known
 
@@ -30,9 +30,10 @@ class Reach:
     @classmethod
     def of(cls, pod: Object, container: Object) -> Self:
         added = dig(container, "securityContext", "capabilities", "add")
+        on_windows = (dig(each, "securityContext", "windowsOptions", "hostProcess") for each in (pod, container))
         reach = cls(
             tuple(_mounts(pod, container)),
-            _may_hold(dig(container, "securityContext", "privileged")),
+            _may_hold(dig(container, "securityContext", "privileged")) or any(map(_may_hold, on_windows)),
             frozenset(str(name).upper().removeprefix("CAP_") for name in (added if isinstance(added, list) else ())),
             _may_hold(pod.get("hostPID")),
             _may_hold(pod.get("hostNetwork")),
@@ -89,6 +90,13 @@ class Reach:
 
 
 WHOLE_NODE = Reach((Mount("", ""),), privileged=True, processes=True, network=True)
+
+
+def reaches_node(document: Object) -> bool:
+    """Whether a container of the object's Pods can change its node."""
+    pod = dig(document, *trail) if (trail := pod_trail(document)) else None
+    containers = (*entries(pod, "initContainers"), *entries(pod, "containers"))
+    return isinstance(pod, Mapping) and any(not Reach.of(pod, each).is_confined for each in containers)
 
 
 def _may_hold(flag: object) -> bool:

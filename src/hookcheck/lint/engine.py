@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hookcheck.effects.analyser import Analyser
 from hookcheck.hookspecs import traits_of
-from hookcheck.lint.discovery.passed_over import passed_over
+from hookcheck.lint.discovery.passed_over import hooks_passed_over, passed_over
 from hookcheck.lint.examination import Examination, examine
 from hookcheck.lint.identity.fingerprints import Fingerprints
 from hookcheck.lint.identity.links import under_one_name
@@ -22,7 +22,7 @@ from hookcheck.lint.policy.unused_settings import idle_tables, unread_files
 from hookcheck.model.bundle import Bundle, Hook
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Finding, Problem
-from hookcheck.model.report import LeftOut, Report
+from hookcheck.model.report import LeftOut, PassedOver, Report
 from hookcheck.model.rule import Rule
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
@@ -43,6 +43,8 @@ def lint(paths: Sequence[Path], project: Project, plugins: Plugins, options: Lin
     if not options.follows_changes:  # Or a bundle that was left out may reach them.
         analysed = report.coverage.files | {hook.span.path for bundle in scope.bundles for hook in bundle.hooks}
         report = replace(report, passed_over=passed_over(scope.found, analysed, project))
+    else:
+        report = replace(report, passed_over=PassedOver(hooks=hooks_passed_over(scope.found, project)))
     return replace(report, untouched=scope.untouched)
 
 

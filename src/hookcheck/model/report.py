@@ -32,11 +32,20 @@ class Coverage:
 
 
 @dataclass(frozen=True, slots=True)
+class UnreadHooks:
+    """The files with hooks of one kind that no format reads."""
+
+    kind: str
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class PassedOver:
     """Code that no bundle reaches, by its paths as they are shown."""
 
     tests: tuple[str, ...] = ()  # Directories.
     scripts: tuple[str, ...] = ()
+    hooks: tuple[UnreadHooks, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,8 @@ from hookcheck.model.report import Report
 from hookcheck.project import Project
 from hookcheck.report.escaping import markdown_message, printable
 from hookcheck.report.places import Checkout
-from hookcheck.report.summary import digest
+from hookcheck.report.summary import digest, unread
+from hookcheck.syntax.files import normal
 
 _SEVERITIES = {Severity.ERROR: "critical", Severity.WARNING: "minor", Severity.NOTE: "info"}
 
@@ -27,6 +28,17 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
             "location": {"path": checkout.relative(project.config.file or project.cwd), "lines": {"begin": 1}},
         }
         for cause in dict.fromkeys(failure.cause for failure in report.failures)
+    ]
+    issues += [
+        {
+            "type": "issue",
+            "check_name": "passed-over",
+            "description": printable(unread(hooks)),
+            "severity": "info",
+            "fingerprint": digest(f"{checkout.relative(project.cwd)}\0{hooks.kind}"),
+            "location": {"path": checkout.relative(normal(project.cwd / hooks.paths[0])), "lines": {"begin": 1}},
+        }
+        for hooks in report.passed_over.hooks
     ]
     return json.dumps(issues, indent=2) + "\n"
 

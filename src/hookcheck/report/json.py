@@ -31,6 +31,7 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
             "unresolved_steps": report.coverage.unresolved,
             "untouched": report.untouched,
         },
+        "passed_over": asdict(report.passed_over),
     }
     return json.dumps(document, indent=2) + "\n"
 

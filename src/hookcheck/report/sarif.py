@@ -15,7 +15,7 @@ from hookcheck.model.source import Hop, Span
 from hookcheck.project import Project
 from hookcheck.report.escaping import printable
 from hookcheck.report.places import Checkout
-from hookcheck.report.summary import NOTHING_TO_CHECK, is_empty, waiver
+from hookcheck.report.summary import NOTHING_TO_CHECK, is_empty, unread, waiver
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT = "%SRCROOT%"
@@ -31,14 +31,11 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
     indexes = {name: index for index, name in enumerate(sorted({result["ruleId"] for result in results}))}
     rules = [_rule(report.rules[name]) if name in report.rules else {"id": name} for name in indexes]
     failures = [*map(str, report.failures), *[NOTHING_TO_CHECK] * is_empty(report)]
+    notices = [{"level": "error", "message": _message(each)} for each in failures]
+    notices += [{"level": "note", "message": _message(unread(each))} for each in report.passed_over.hooks]
     run = {
         "tool": {"driver": {"name": "hookcheck", "version": version("hookcheck"), "rules": rules}},
-        "invocations": [
-            {
-                "executionSuccessful": not failures,
-                "toolExecutionNotifications": [{"level": "error", "message": _message(each)} for each in failures],
-            }
-        ],
+        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notices}],
         "originalUriBaseIds": {_ROOT: {"description": {"text": "The top of the repository."}}},
         "columnKind": "unicodeCodePoints",
         "results": [{**result, "ruleIndex": indexes[result["ruleId"]]} for result in results],

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.gaps import is_gap
-from hookcheck.model.report import BaselineUse, Report, Waived
+from hookcheck.model.report import BaselineUse, Report, UnreadHooks, Waived
 
 NOTHING_TO_CHECK = "Found nothing to check."
 _WAIVERS = {"allow": "the configuration", "comment": "a comment", "baseline": "the baseline"}
@@ -28,7 +28,8 @@ def summary(report: Report) -> str:
 
 def summary_lines(report: Report) -> list[str]:
     """What was passed over, a line for each kind, and then the verdict."""
-    return [*(passed_over(report) if report.bundles else ()), _verdict(report)]
+    lines = passed_over(report) if report.bundles else map(unread, report.passed_over.hooks)
+    return [*lines, _verdict(report)]
 
 
 def _verdict(report: Report) -> str:
@@ -63,7 +64,7 @@ def _analysed(report: Report) -> str:
         gaps.append(f"{counted(coverage.unread_files, 'file')} could not be read to the end")
     if gaps:
         return f"{count}; {', and '.join(gaps)}."
-    return f"{count}." if passed.tests or passed.scripts or report.failures else f"{count} in full."
+    return f"{count}." if passed.tests or passed.scripts or passed.hooks or report.failures else f"{count} in full."
 
 
 def passed_over(report: Report) -> Iterator[str]:
@@ -73,6 +74,13 @@ def passed_over(report: Report) -> Iterator[str]:
         yield f"Passed over {directories} of test scaffolding: {_way_to_lint(tests)}."
     if scripts:
         yield f"Passed over {counted(len(scripts), 'shell script')} that no bundle runs: {_way_to_lint(scripts)}."
+    yield from map(unread, report.passed_over.hooks)
+
+
+def unread(hooks: UnreadHooks) -> str:
+    first, *others = hooks.paths
+    more = f" and {counted(len(others), 'other file')}" if others else ""
+    return f"Passed over {hooks.kind}, which hookcheck does not read, in {first}{more}."
 
 
 def _way_to_lint(paths: tuple[str, ...]) -> str:

@@ -3,7 +3,7 @@
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.third_party import ThirdParty
 from hookcheck.hookspecs import Format
-from hookcheck.model.bundle import Bundle
+from hookcheck.model.bundle import Bundle, ShellScript
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 
@@ -19,3 +19,9 @@ def platform_for(bundle: Bundle, project: Project, case: Case | None = None) -> 
 def is_run(bundle: Bundle, project: Project, *, has_case: bool) -> bool:
     """False for a bundle that is only linted."""
     return platform_for(bundle, project).is_run(has_case=has_case)
+
+
+def can_run(bundle: Bundle) -> bool:
+    """Without a platform of its format's own, only shell hooks can."""
+    has_platform = isinstance(bundle.kind, Format) and bundle.kind.platform is not None
+    return has_platform or {type(hook.code) for hook in bundle.hooks} == {ShellScript}

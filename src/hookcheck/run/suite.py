@@ -10,10 +10,12 @@ from pathlib import Path
 from hookcheck import lint
 from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Trace
+from hookcheck.lint.discovery.passed_over import hooks_passed_over
 from hookcheck.lint.partial.scope import scope_of
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.node import Capability
+from hookcheck.model.report import UnreadHooks
 from hookcheck.model.settings import Case
 from hookcheck.model.verdict import CheckResult
 from hookcheck.plugins import Plugins
@@ -27,7 +29,7 @@ from hookcheck.run.linting import Linting
 from hookcheck.run.nodes import real_machine
 from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.options import RunOptions
-from hookcheck.run.platforms import is_run, platform_for
+from hookcheck.run.platforms import can_run, is_run, platform_for
 from hookcheck.run.report.masking import Mask
 from hookcheck.run.report.summary import summarise
 from hookcheck.run.requested import requested
@@ -104,6 +106,9 @@ class Suite:
         context = self._context(bundle, Case(bundle.path))
         return [check for check in self._checks if not is_off and check.needs_no_case(context)]
 
+    def unread_hooks(self) -> tuple[UnreadHooks, ...]:
+        return hooks_passed_over(self.discovery, self._project)
+
     def judge_discovery(self) -> CheckResult:
         return self._linting.judge_discovery(self.discovery)
 
@@ -113,6 +118,7 @@ class Suite:
             return verdict
         is_off = any(not case.run for case in self._project.config.cases_for(bundle))
         why = "its case has `run = false`" if is_off else "give it a case to run it"
+        why = why if can_run(bundle) else f"hookcheck does not run {bundle.format} bundles"
         return replace(verdict, notes=(*verdict.notes, f"only linted: {why}"))
 
     def judge(self, bundle: Bundle, case: Case, check: Check) -> CheckResult:

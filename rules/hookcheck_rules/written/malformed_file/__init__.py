@@ -6,7 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from hookcheck.api import Effect, Hop, Inspection, Problem, Severity, Span, Text, Verb, file_faults, show, syntax_of
+from hookcheck.api import (
+    Effect,
+    Hop,
+    Inspection,
+    Problem,
+    Severity,
+    Span,
+    Text,
+    Verb,
+    file_faults,
+    hole_names,
+    show,
+    syntax_of,
+)
 from hookcheck_rules.written.writes import Histories, Touch, histories
 
 _RULE = "malformed-file"
@@ -14,6 +27,7 @@ _DATA = ("json", "yaml", "toml")
 _COPYING = ("cp", "mv", "install", "rsync", "scp")
 _LINE_MODULES = ("lineinfile", "blockinfile", "ini_file", "sysctl")
 _MOST_CONDITIONS = 3
+_JQ_OUTPUT = "edited_document"  # The hole in a text that only shows what jq or yq was asked to do.
 _UNTRIED = "a template with more branches than are rendered"
 
 
@@ -57,7 +71,8 @@ def _steps(path: str, touches: list[Touch], files: Histories) -> Iterator[tuple[
 
 
 def _is_exact(content: str | None) -> bool:
-    return content is not None and not (isinstance(content, Text) and content.is_rough)
+    is_rough = isinstance(content, Text) and content.is_rough
+    return content is not None and not is_rough and _JQ_OUTPUT not in hole_names(content)
 
 
 def _whole(step: list[Touch], files: Histories) -> list[_Draft]:

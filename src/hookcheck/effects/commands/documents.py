@@ -8,7 +8,9 @@ from hookcheck.effects.commands.readings import parsed_by
 from hookcheck.effects.commands.streams import derived, read_input
 from hookcheck.model.effect import Change, Hazard, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Output
+from hookcheck.model.holes import Hole
 
+_SKETCH = Hole.UNKNOWN.named("edited_document")  # Ends a text that shows an edit, and is not what is written.
 _EDITS = re.compile(r"(?<![=!<>])=(?![=~])|\bdel\(|^\s*\.\s*[+*]")
 _ADDS = re.compile(r"\+=(?!\s*\{)|\|=\s*\.\s*\+\s*\[")
 _LOOKS_FIRST = re.compile(r"\b(unique|unique_by|index|any|contains|if|del)\b|-=")
@@ -23,7 +25,11 @@ def _filtered(tool: str, expression: str, document: str) -> Output:
     """An edited document is the old one and the expression, so that rules can tell which keys it sets."""
     if not _EDITS.search(expression):
         return Output(derived(tool, document + expression))
-    return Output(f"{document if _grows(expression) else derived(tool, document)}\n{expression}\n")
+    return _sketch(document if _grows(expression) else derived(tool, document), expression)
+
+
+def _sketch(document: str, expression: str) -> Output:
+    return Output(f"{document}\n{expression}\n{_SKETCH}\n")
 
 
 def _jq(command: Command) -> Outcomes:
@@ -33,7 +39,7 @@ def _jq(command: Command) -> Outcomes:
         del args[at : at + 3]
     options = parse(args, "--indent -L")
     if options.has("-n", "--null-input") and options.operand(0).lstrip().startswith("{"):
-        yield Output(f"{derived('jq', values)}\n{options.operand(0)}\n")
+        yield _sketch(derived("jq", values), options.operand(0))
     else:
         used = derived("jq", values) if values else ""
         yield _filtered("jq", options.operand(0) + used, read_input(command, options.operands[1:]))

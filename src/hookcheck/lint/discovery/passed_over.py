@@ -6,7 +6,9 @@ from pathlib import Path
 
 from hookcheck.effects.execution import is_shell_script
 from hookcheck.lint.discovery.search import Discovery
-from hookcheck.model.report import PassedOver
+from hookcheck.lint.discovery.unread_hooks import unread_hooks
+from hookcheck.model.bundle import ShellScript
+from hookcheck.model.report import PassedOver, UnreadHooks
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import decode
@@ -27,7 +29,15 @@ def passed_over(found: Discovery, analysed: Collection[Path], project: Project) 
             tests.add(directory)
         else:
             scripts.append(path)
-    return PassedOver(tuple(map(project.display, sorted(tests))), tuple(map(project.display, scripts)))
+    shown = tuple(map(project.display, sorted(tests))), tuple(map(project.display, scripts))
+    return PassedOver(*shown, hooks_passed_over(found, project))
+
+
+def hooks_passed_over(found: Discovery, project: Project) -> tuple[UnreadHooks, ...]:
+    """Not those of a file in which a format, which may be a plugin's, has found commands."""
+    hooks = (hook for bundle in found.bundles for hook in bundle.hooks)
+    read = {hook.span.path for hook in hooks if isinstance(hook.code, ShellScript)}
+    return unread_hooks((path for path in found.files if path not in read), project)
 
 
 def _is_script(path: Path, files: Files) -> bool:

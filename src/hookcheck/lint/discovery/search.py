@@ -4,7 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hookcheck.hookspecs import Search
+from hookcheck.effects.analyser import Analyser
+from hookcheck.hookspecs import Claim, Format, Search
+from hookcheck.lint.discovery.applied import Applied
 from hookcheck.lint.discovery.scaffolding import Scaffolding
 from hookcheck.lint.discovery.unsearched import encrypted, not_files, oversized
 from hookcheck.lint.discovery.walk import Walk
@@ -23,6 +25,7 @@ class Discovery:
     problems: tuple[Problem, ...] = ()  # With what could not be searched.
     files: tuple[Path, ...] = ()  # All that were met.
     scaffolding: Mapping[Path, Path] = field(default_factory=dict)  # Of those that are tests, each one's directory.
+    analyser: Analyser | None = field(default=None, compare=False, repr=False)  # It may have begun on the bundles.
 
 
 def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Discovery:
@@ -32,10 +35,11 @@ def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Disco
     offered = sorted({*named, *walk.paths}, key=lambda file: file.parts)
     tests = Scaffolding([*starts, *(case.path for case in project.config.cases)], project.files)
     scaffolding = {path: directory for path in offered if (directory := tests.around(path))}
-    bundles, failures, unclaimed = _offer(offered, named, project, plugins, scaffolding)
+    applied = Applied(project, plugins)
+    bundles, failures, unclaimed = _offer(offered, named, project, plugins, applied, scaffolding)
     # Some files are bundles only when they are asked for. A case asks as well as the command line does.
     if wanted := frozenset(case.path for case in project.config.cases).intersection(unclaimed) - named:
-        more, further_failures, _ = _offer(sorted(wanted), wanted, project, plugins)
+        more, further_failures, _ = _offer(sorted(wanted), wanted, project, plugins, applied)
         bundles += [bundle for bundle in more if bundle.path in wanted]
         failures += further_failures
         unclaimed = [path for path in unclaimed if all(bundle.path != path for bundle in more)]
@@ -49,20 +53,27 @@ def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Disco
     # A platform's bundle is checked wherever it is, so what could hide one is still said. Vault hides none.
     problems += tuple(encrypted((path for path in unclaimed if path not in scaffolding), project.files))
     scaffolding = {path: scaffolding[path] for path in unclaimed if path in scaffolding}
-    return Discovery(tuple(bundles), tuple(failures), problems, tuple(offered), scaffolding)
+    return Discovery(tuple(bundles), tuple(failures), problems, tuple(offered), scaffolding, applied.analyser)
 
 
 def _offer(
-    offered: list[Path], named: frozenset[Path], project: Project, plugins: Plugins, tests: Collection[Path] = ()
+    offered: list[Path],
+    named: frozenset[Path],
+    project: Project,
+    plugins: Plugins,
+    applied: Applied,
+    tests: Collection[Path] = (),
 ) -> tuple[list[Bundle], list[PluginError], list[Path]]:
     """The bundles, the formats' failures, and the files that no format claimed."""
-    bundles, failures = [], []
+    bundles: list[Bundle] = []
+    failures = []
     for kind in plugins.formats:
         # A platform runs its hooks whatever their directory is called.
-        shown = [path for path in offered if path not in tests] if kind.traits.is_general else offered
+        spares_tests = kind.traits.is_general or kind.is_fallback
+        shown = [path for path in offered if path not in tests] if spares_tests else offered
         try:
             with blaming(f"format {kind.id}"):
-                claims = list(kind.find(Search(project, tuple(shown), named)))
+                claims = _claims(kind, Search(project, tuple(shown), named), bundles, applied)
         except PluginError as error:
             failures.append(error)
             continue
@@ -82,6 +93,13 @@ def _without_included(bundles: Sequence[Bundle], project: Project) -> list[Bundl
     inner = {path for bundle in bundles for path in bundle.includes}
     included = {path for bundle in bundles if bundle.path not in inner for path in bundle.includes}
     return [bundle for bundle in bundles if bundle.path not in included or project.config.cases_of(bundle.path)]
+
+
+def _claims(kind: Format, search: Search, earlier: Sequence[Bundle], applied: Applied) -> list[Claim]:
+    claims = list(kind.find(search))
+    if kind.is_fallback and (taken := applied.among({path for claim in claims for path in claim.owns}, earlier)):
+        return list(kind.find(replace(search, files=tuple(path for path in search.files if path not in taken))))
+    return claims
 
 
 def is_under(parts: tuple[str, ...], owned: set[tuple[str, ...]]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from hookcheck.hookspecs import Claim, Format
 from hookcheck.lint.discovery.scaffolding import Scaffolding
 from hookcheck.lint.discovery.search import is_under
 from hookcheck.lint.examination import Examination
@@ -14,7 +15,7 @@ from hookcheck.syntax.files import Files
 class CheckedFiles:
     def __init__(self, bundles: Sequence[Bundle], examined: Examination, files: Files, is_whole: bool) -> None:
         self._files, self._is_whole = files, is_whole
-        self._homes = {bundle.path.parts for bundle in bundles}
+        self._homes = {path.parts for bundle in bundles for path in _homes(bundle)}
         self._cut_short = {problem.span.path for problem in examined.problems if problem.rule in CUT_SHORT}
         self._has_failed = bool(examined.failures)
         spans = (
@@ -39,3 +40,10 @@ class CheckedFiles:
 
     def is_in_a_bundle(self, path: Path) -> bool:
         return is_under(path.parts, self._homes)
+
+
+def _homes(bundle: Bundle) -> tuple[Path, ...]:
+    """The directory of a fallback format's bundle may hold other bundles."""
+    if isinstance(bundle.kind, Format) and bundle.kind.is_fallback and isinstance(bundle.claim, Claim):
+        return bundle.claim.owns
+    return (bundle.path,)

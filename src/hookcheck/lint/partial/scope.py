@@ -35,7 +35,7 @@ def scope_of(paths: Sequence[Path], project: Project, plugins: Plugins, options:
     starts = [normal(project.cwd / path) for path in paths] or [project.cwd]
     has_found_all = any(root.is_relative_to(start) for start in starts)
     named = tuple(starts) if paths and not has_found_all else ()
-    scope = LintScope(found, found.bundles, has_found_all, named=named, has_found_all=has_found_all)
+    scope = LintScope(found, found.bundles, has_found_all, found.analyser, named=named, has_found_all=has_found_all)
     if not options.follows_changes:
         return scope
     from hookcheck.lint.partial.changes import touched

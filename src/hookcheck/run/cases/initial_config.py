@@ -11,7 +11,7 @@ from hookcheck.model.errors import HookcheckError
 from hookcheck.project import Project
 from hookcheck.run.cases.examples import Candidates
 from hookcheck.run.cases.values import as_toml, derive, enrich
-from hookcheck.run.platforms import is_run
+from hookcheck.run.platforms import can_run, is_run
 
 _HEADER = """\
 #:schema ./{schema}
@@ -68,8 +68,8 @@ def _draft(bundle: Bundle, project: Project) -> Draft:
         return Draft(path, bundle.format, needs="has no case: it is missing, or TOML cannot name it", is_nameable=False)
     # A case alone would start an installer's playbook, or a role, without the inventory and values that it expects.
     if not is_run(bundle, project, has_case=False):
-        can_run = is_run(bundle, project, has_case=True)
-        why = "To run it too, remove this line and give the `values` that it needs." if can_run else "Nothing to run."
+        runs = can_run(bundle) and is_run(bundle, project, has_case=True)
+        why = "To run it too, remove this line and give the `values` that it needs." if runs else "Nothing to run."
         return Draft(path, bundle.format, lines=(f"run = false  # Only linted. {why}",))
     if bundle.values_schema:
         return Draft(path, bundle.format, True, *_from_schema(bundle.values_schema))

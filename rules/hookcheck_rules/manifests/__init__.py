@@ -1,0 +1,1 @@
+"""What Argo CD silently skips, or cannot finish."""

@@ -1,0 +1,15 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: migrate
+spec:
+  template:
+    metadata:
+      annotations:
+        argocd.argoproj.io/hook: PreSync
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: main
+          image: localhost/hookcheck/busybox:1
+          command: [echo, migrated]

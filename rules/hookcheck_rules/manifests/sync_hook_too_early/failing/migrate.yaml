@@ -1,0 +1,20 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: migrate
+  annotations:
+    argocd.argoproj.io/hook: PreSync
+spec:
+  template:
+    spec:
+      serviceAccountName: migrator
+      restartPolicy: Never
+      containers:
+        - name: main
+          image: localhost/hookcheck/busybox:1
+          command: [echo, migrated]
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: migrator
