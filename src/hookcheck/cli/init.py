@@ -33,7 +33,7 @@ def register(add_command: AddCommand) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    from hookcheck.run.cases.initial_config import draft_cases, render
+    from hookcheck.run.cases.initial_config import draft_cases, draft_environments, render
 
     plugins = Plugins.load()
     project = plugins.open_project(Path.cwd())
@@ -48,7 +48,8 @@ def run(arguments: argparse.Namespace) -> Exit:
         complain(HookcheckError("Found no bundle here, so nothing was written.", "Run this at the top of your hooks."))
         return Exit.NOTHING_TO_CHECK
     drafts = draft_cases(found.bundles, project)
-    text = render(drafts, schema=_SCHEMA_COPY)
+    environments = draft_environments(found.bundles, project)
+    text = render(drafts, _SCHEMA_COPY, environments)
     if arguments.print:
         sys.stdout.write(text)
         return Exit.CLEAN
@@ -57,6 +58,8 @@ def run(arguments: argparse.Namespace) -> Exit:
     cases = [draft for draft in drafts if draft.is_nameable]
     running = sum(draft.runs for draft in cases)
     print(f"Wrote {NAME} with a case for each bundle: {running} to run, {len(cases) - running} only to lint.")
+    if written := sum(not table.is_guess for table in environments):
+        print(f"It has a [[bundle]] for each environment that the project's command lines show: {written}.")
     if not os.path.lexists(_SCHEMA_COPY):
         save(Path(_SCHEMA_COPY), _schema(plugins))
         print(f"Wrote {_SCHEMA_COPY}, with which editors complete and check it.")

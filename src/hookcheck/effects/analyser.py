@@ -181,6 +181,8 @@ def _named_root(program: Program) -> tuple[Path, ...]:
 
 
 def _run(program: Program, execution: Execution, site: Site) -> None:
+    execution.uses.roots = dict(program.roots)
+    site = site._replace(directories=(*site.directories, *execution.uses.roots.values()))
     if program.script:
         inside = site.through(f"runs {program.script.name}")
         inside = inside._replace(directories=(program.script.parent, *site.directories, *_named_root(program)))

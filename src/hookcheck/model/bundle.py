@@ -51,6 +51,8 @@ class Program:
 
     argv: tuple[str, ...]
     script: Path | None = None  # The file of the project that its first word names.
+    # The variables that it inherits and that stand for a directory of the project.
+    roots: tuple[tuple[str, Path], ...] = field(default=(), kw_only=True, metadata={"internal": True})
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +117,7 @@ class Variant:
     """Which of the environments at one path a bundle is, such as a base DSF with one of its overlays."""
 
     name: str = ""
-    files: tuple[Path, ...] = ()  # Those that are laid over the path.
+    files: tuple[Path, ...] = ()  # Those that are merged, in order. The path is left out if it comes first.
     has_siblings: bool = False
 
     @property

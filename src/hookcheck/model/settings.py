@@ -121,8 +121,9 @@ class Config:
         """A case for one environment takes the place of one of the same name for all."""
         cases = [case for case in self.cases if case.serves(bundle)]
 
-        def closeness(case: Case) -> tuple[bool, bool]:
-            return bool(case.environment), case.path in bundle.variant.files
+        def closeness(case: Case) -> tuple[bool, int]:
+            files = bundle.variant.files
+            return bool(case.environment), files.index(case.path) if case.path in files else -1
 
         closest = {case.name: closeness(case) for case in sorted(cases, key=closeness)}
         return [case for case in cases if closeness(case) == closest[case.name]]

@@ -1,8 +1,9 @@
 """How the built-in formats differ from the usual, for the code outside them that has to know."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hookcheck.model.bundle import Bundle
 
@@ -26,6 +27,14 @@ class CaseHints:
 
 
 @dataclass(frozen=True, slots=True)
+class BundleTable:
+    """The `[[bundle]]` that `hookcheck init` writes."""
+
+    keys: Mapping[str, object]
+    is_guess: bool = False  # It is written as a comment.
+
+
+@dataclass(frozen=True, slots=True)
 class Traits:
     is_general: bool = False  # It belongs to no installer, so its files may be tests, or parts of other bundles.
     is_ansible: bool = False  # Its YAML is Ansible's, even where no hook leads to it.
@@ -39,3 +48,4 @@ class Traits:
     members: Callable[[Bundle], Iterable[Path]] | None = None  # Its files besides the hooks. None: its directory's.
     has_ties: Callable[[Bundle], bool] = lambda _: False  # Among steps that only its platform adds to the plans.
     case_hints: Callable[[Bundle], CaseHints] = lambda _: CaseHints()
+    table: Callable[[Bundle, Any], BundleTable | None] = lambda *_: None  # It is also given the `Project`.

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hookcheck.formats.helmsman.discovery import find
 from hookcheck.formats.helmsman.invocation import DsfClaim
-from hookcheck.formats.helmsman.recognition import find
 from hookcheck.formats.helmsman.settings import LOCAL, SETTINGS
 from hookcheck.hookspecs import Claim, Format
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.traits import CaseHints, Traits
+from hookcheck.model.traits import BundleTable, CaseHints, Traits
 from hookcheck.project import Project
+from hookcheck.syntax.watched import Scan
 
 if TYPE_CHECKING:
     from hookcheck.harness.platform import Platform
@@ -29,8 +30,11 @@ def _platform(bundle: Bundle, project: Project) -> "Platform":
     return Helmsman(bundle, project)
 
 
-def _inputs(bundle: Bundle, project: Project) -> Iterator[Path]:
-    """Lint also reads a DSF with the values of a case that names its directory."""
+def _inputs(bundle: Bundle, project: Project) -> Iterator[Path | Scan]:
+    """Lint also reads a DSF with the values of a case that names its directory, and with its command lines."""
+    if isinstance(bundle.claim, DsfClaim):
+        yield from bundle.claim.invocation.sources
+        yield Scan(("",), "helmsman ", is_former=True)
     for case in project.config.cases:
         if case.path == bundle.path.parent:
             yield from (*case.sources, *LOCAL.of(case).values())
@@ -59,5 +63,11 @@ def _case_hints(bundle: Bundle) -> CaseHints:
     return CaseHints(tuple(unset), (charts,))
 
 
-_TRAITS = Traits(converges=False, declares_releases=True, members=_members, has_ties=_has_ties, case_hints=_case_hints)
+def _table(bundle: Bundle, project: Project) -> BundleTable | None:
+    from hookcheck.formats.helmsman.tables import table_of
+
+    return table_of(bundle, bundle.claim.invocation, project) if isinstance(bundle.claim, DsfClaim) else None
+
+
+_TRAITS = Traits(converges=False, declares_releases=True, members=_members, has_ties=_has_ties, case_hints=_case_hints, table=_table)
 FORMAT = Format("helmsman", find, load, 40, _platform, SETTINGS, _inputs, traits=_TRAITS)

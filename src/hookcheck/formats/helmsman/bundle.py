@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -10,12 +11,14 @@ from hookcheck.formats.helmsman.environment import Environment, read_environment
 from hookcheck.formats.helmsman.fields import Fields, value_of
 from hookcheck.formats.helmsman.firing import plans, why_idle
 from hookcheck.formats.helmsman.hooks import AppHooks
-from hookcheck.formats.helmsman.invocation import HelmsmanCommand, invocations_of, spec_entries
+from hookcheck.formats.helmsman.invocation import HelmsmanCommand, Origin, invocations_of, spec_entries
 from hookcheck.formats.helmsman.manifests import ManifestContent, read_manifest
 from hookcheck.formats.helmsman.reading import DsfReading
 from hookcheck.formats.helmsman.recognition import TOML
 from hookcheck.formats.helmsman.releases import Deployment, namespaces_of, release_of
-from hookcheck.formats.helmsman.settings import LOCAL, SSM
+from hookcheck.formats.helmsman.remarks import inferred_roots, with_origin, with_unset_listed_once
+from hookcheck.formats.helmsman.roots import inferred, roots_for
+from hookcheck.formats.helmsman.settings import DIRECTORIES, LOCAL, SSM
 from hookcheck.formats.helmsman.state import DesiredState
 from hookcheck.formats.helmsman.substitution import DsfSubstitution
 from hookcheck.formats.helmsman.validation import spec_problems, state_problems
@@ -23,6 +26,7 @@ from hookcheck.formats.helmsman.value_files import ValueFiles
 from hookcheck.formats.helmsman.values import Classifier, Target
 from hookcheck.model.bundle import Bundle, Idle, Variant
 from hookcheck.model.finding import Problem
+from hookcheck.model.holes import is_known
 from hookcheck.model.settings import Case
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
@@ -40,11 +44,13 @@ def for_lint(
         read(
             path,
             project,
-            {**os.environ, **as_environment(case.values or {})},
+            as_environment(case.values or {}),
             SSM.of(case),
             LOCAL.of(case),
             conceal=True,
             invocation=invocation,
+            directories=DIRECTORIES.of(case),
+            inherited={name: value for name, value in os.environ.items() if name != "PWD"},
         )
         for case in cases or [Case(path)]
     ]
@@ -52,7 +58,8 @@ def for_lint(
     hooks = dict.fromkeys(hook for bundle in bundles for hook in bundle.hooks)
     deployments = [cast(Deployment, bundle.details) for bundle in bundles]
     details = replace(deployments[0], readings=tuple(reading for each in deployments for reading in each.readings))
-    return replace(bundles[0], hooks=tuple(hooks), problems=tuple(problems), details=details)
+    told = with_origin(list(with_unset_listed_once(list(problems), details.invocation)), path, details.invocation)
+    return replace(bundles[0], hooks=tuple(hooks), problems=tuple(told), details=details)
 
 
 def as_environment(values: Mapping[str, object]) -> dict[str, str]:
@@ -68,14 +75,17 @@ def read(
     *,
     conceal: bool = False,
     invocation: HelmsmanCommand | None = None,
+    directories: Mapping[str, Path] | None = None,
+    inherited: Mapping[str, str] | None = None,
 ) -> Bundle:
     """The bundle as Helmsman sees it, given its environment, the SSM parameters by path, and local files by URL.
 
     What is not given becomes a hole. With `conceal`, so does every variable in the hooks' code, which messages quote.
+    The command line's variables override `inherited`, and `variables` and `directories` override both.
     """
     invocation = invocation or invocations_of(path, project)[0]
-    problems = list(spec_problems(invocation, project.files))
-    environment = read_environment(invocation, variables, project.files, problems)
+    problems = [*invocation.problems, *spec_problems(invocation, project.files)]
+    environment = _environment(invocation, inherited or {}, variables, directories or {}, project, problems)
     parameters = parameters or {}
     reading = DsfReading(invocation)
     state = reading.state
@@ -89,12 +99,14 @@ def read(
     try:
         _merge_into(state, invocation, in_dsf, project)
     except ParseError as error:
-        unread = Deployment(invocation, (), (), {}, environment.variables, readings=(reading,))
+        unread = Deployment(invocation, (), (), {}, environment.variables, readings=(reading,), roots=environment.roots)
         return Bundle(path, "helmsman", problems=(*problems, error.as_problem()), details=unread)
     releases = [release_of(app, state, invocation) for app in state.apps.values()]
     if not invocation.spec or all(found for _, found in spec_entries(invocation, project.files)):
         faults = list(state_problems(path, state, releases, invocation, project.files))
-        reading.is_whole = all(fault.rule != "not-analysed" for fault in faults)
+        reading.is_whole = invocation.origin is not Origin.UNUSED and all(
+            fault.rule != "not-analysed" for fault in faults
+        )
         problems += faults
     reverse = value_of(state.settings, "reverseDelete") is True
     deployment = Deployment(
@@ -105,6 +117,7 @@ def read(
         environment.variables,
         reverse,
         (reading,),
+        roots=environment.roots,
     )
     in_manifests = replace(
         in_dsf,
@@ -117,6 +130,34 @@ def read(
         value_files.check(app, release)
     reading.apps = _app_hooks(reading, deployment, in_manifests, environment, project, local or {})
     return _assemble(path, deployment, reading.apps, problems, conceal)
+
+
+def _environment(
+    invocation: HelmsmanCommand,
+    inherited: Mapping[str, str],
+    variables: Mapping[str, str],
+    directories: Mapping[str, Path],
+    project: Project,
+    problems: list[Problem],
+) -> Environment:
+    files = project.files
+    dsfs = [found for _, found in spec_entries(invocation, files) if found] or list(invocation.files)
+    given = {name: path for name, path in invocation.directories if name not in variables} | dict(directories)
+    known = {**inherited, **dict(invocation.variables), **variables}
+    first = read_environment(invocation, known, files, []).variables
+    guessed = inferred(dsfs, invocation, files) if dsfs and not invocation.has("no-env-subst") else {}
+    guessed = {
+        name: path
+        for name, path in guessed.items()
+        if name not in given and not (name in first and is_known(first[name]))
+    }
+    with suppress(ParseError):  # The merge reports it.
+        problems += inferred_roots(guessed, dsfs, files)
+    roots = roots_for([invocation.home, *dsfs], given | guessed, (invocation.directory, project.config.directory))
+    environment = read_environment(invocation, known | roots.values, files, problems)
+    return replace(
+        environment, variables={**environment.variables, **{name: roots.values[name] for name in guessed}}, roots=roots
+    )
 
 
 def _merge_into(
@@ -149,10 +190,11 @@ def _app_hooks(
     def targets(hooks: Fields) -> dict[str, Target]:
         return {key: target for key, hook in hooks.items() if (target := classifier.classify(hook))}
 
+    roots = tuple(environment.roots.directories.items()) if environment.roots else ()
     shared, apps = targets(state.global_hooks), []
     for app, release in zip(state.apps.values(), deployment.releases, strict=True):
         inherited = {stage: target for stage, target in shared.items() if stage not in app.hooks}
-        each = AppHooks(app, release, state.global_hooks | app.hooks, inherited | targets(app.hooks), contents)
+        each = AppHooks(app, release, state.global_hooks | app.hooks, inherited | targets(app.hooks), contents, roots)
         apps.append(each)
         for stage, target in each.targets.items():
             if target.is_manifest and target.file and target not in contents and each.can_fire(stage):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
+from hookcheck.formats.helmsman.roots import Roots
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import Hole
@@ -24,6 +25,7 @@ class Environment:
     variables: Mapping[str, str]
     written_at: Mapping[str, Span]  # For those that an env file sets.
     recursive: bool
+    roots: Roots | None = None
 
     def value(self, name: str, problems: list[Problem], used_at: Span, lossy: list[tuple[str, Span]]) -> str | None:
         """None if the variable is not set. It is added to `lossy` if its value names one that is not."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from hookcheck.formats.helmsman.fields import STAGES, Field, Fields, value_of
 from hookcheck.formats.helmsman.manifests import ManifestContent, namespace_problems
@@ -21,6 +22,7 @@ class AppHooks:
     fields: Fields  # Each of the nine keys is the app's own, or else inherited.
     targets: Mapping[str, Target]
     contents: Mapping[Target, ManifestContent]
+    roots: tuple[tuple[str, Path], ...] = ()
 
     def hooks(self, *, conceal: bool) -> dict[str, Hook]:
         return {stage: self._hook(stage, conceal) for stage in STAGES if stage in self.targets}
@@ -45,7 +47,9 @@ class AppHooks:
                 self.deletes,
             )
         else:
-            code = Program(tuple(PinnedText(word, entry.span) for word in text(entry).split()), target.file)
+            code = Program(
+                tuple(PinnedText(word, entry.span) for word in text(entry).split()), target.file, roots=self.roots
+            )
         via = (Hop(entry.span, f"the {stage} hook of {self.app.label}"),) if target.is_manifest else ()
         return Hook(self.app.label, stage, entry.span, code, self.fires_once(stage), via)
 

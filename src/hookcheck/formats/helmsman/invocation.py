@@ -1,11 +1,13 @@
 """The command line with which Helmsman is run, as far as the project tells it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from pathlib import Path
 
-from hookcheck.formats.helmsman.settings import FILES, FLAGS
+from hookcheck.formats.helmsman.settings import DIRECTORIES, DIRECTORY, FILES, FLAGS, VARIABLES
 from hookcheck.hookspecs import Claim
+from hookcheck.model.finding import Problem
 from hookcheck.model.settings import Declaration
 from hookcheck.model.source import Text
 from hookcheck.project import Project
@@ -13,6 +15,17 @@ from hookcheck.syntax.data import Map, ParseError, mappings
 from hookcheck.syntax.files import Files, normal
 
 _WITH_VALUE = {"f", "e", "spec", "target", "group", "exclude-target", "exclude-group", "ns-override", "p"}
+_WITH_VALUE |= {"kubeconfig", "context-override", "diff-context", "pending-max-retries"}
+
+
+class Origin(Enum):
+    """How the files of a command line are known."""
+
+    DECLARED = auto()
+    FOUND = auto()  # In a Makefile, a script or a CI file.
+    ALONE = auto()  # A DSF that no command line names.
+    GUESSED = auto()  # Files that no command line names, and that complete each other.
+    UNUSED = auto()  # Likewise, though the base has command lines, all of them without this overlay.
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +34,27 @@ class HelmsmanCommand:
     files: tuple[Path, ...]
     spec: Path | None = None
     flags: tuple[tuple[str, str], ...] = ()
-    declared: bool = False  # The configuration gives the command line, so a flag that is not here is not used.
+    declared: bool = False  # The whole command line is known, so a flag that is not here is not used.
     name: str = ""  # Of its environment.
+    origin: Origin = Origin.ALONE
+    variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # Those that it sets to a known value.
+    directories: tuple[tuple[str, Path], ...] = ()  # Those that it sets to a directory of the project.
+    provided: frozenset[str] = frozenset()  # All that it sets.
+    lacks_files: bool = False  # It names further DSFs, which cannot be read.
+    missing: tuple[Path, ...] = ()  # Those of them that should be in the project.
+    problems: tuple[Problem, ...] = ()
+    sources: tuple[Path, ...] = ()  # The files in which the project's command lines were found.
+
+    @property
+    def home(self) -> Path:
+        return self.spec or self.files[0]
+
+    def in_parallel(self) -> list["HelmsmanCommand"]:
+        """With `--parallel-files`, Helmsman starts itself once for each file."""
+        if not self.has("parallel-files") or len(self.files) < 2:
+            return [self]
+        flags = tuple(flag for flag in self.flags if flag[0] not in ("parallel-files", "f"))
+        return [replace(self, files=(file,), flags=flags, lacks_files=False) for file in self.files]
 
     def values(self, flag: str) -> list[str]:
         return [value for name, value in self.flags if name == flag]
@@ -39,6 +71,15 @@ class HelmsmanCommand:
         return "" if self.has("no-ns") else "".join(self.values("ns-override")[-1:])
 
 
+@dataclass(frozen=True, slots=True)
+class CommandLine:
+    """One that was found in the project."""
+
+    command: HelmsmanCommand
+    is_matched: bool = False  # A part of a path was not known, and was filled in from the files that exist.
+    has_open_arguments: bool = False  # It is handed more, which may be further files.
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DsfClaim(Claim):
     invocation: HelmsmanCommand
@@ -51,15 +92,24 @@ def invocations_of(path: Path, project: Project) -> list[HelmsmanCommand]:
 
 
 def _invocation(path: Path, declaration: Declaration | None, project: Project) -> HelmsmanCommand:
-    directory = project.config.directory if declaration else project.cwd
-    flags = tuple(_flags(FLAGS.of(declaration)))
+    directory = normal(project.config.directory / DIRECTORY.of(declaration)) if declaration else project.cwd
+    flags = tuple(parsed_flags(FLAGS.of(declaration)))
     spec = next((normal(directory / value) for name, value in flags if name == "spec"), None)
     if spec is None and _is_spec(path, project.files):
         spec = path
     further = [*FILES.of(declaration), *(normal(directory / v) for k, v in flags if k == "f")]
     files = further if spec else [path, *further]
-    name = declaration.name if declaration else ""
-    return HelmsmanCommand(directory, tuple(dict.fromkeys(files)), spec, flags, declaration is not None, name)
+    command = HelmsmanCommand(directory, tuple(dict.fromkeys(files)), spec, flags)
+    if declaration is None:
+        return command
+    variables, directories = (tuple(each.of(declaration).items()) for each in (VARIABLES, DIRECTORIES))
+    command = replace(command, declared=True, name=declaration.name, origin=Origin.DECLARED)
+    return replace(command, variables=variables, directories=directories)
+
+
+def members_of(invocation: HelmsmanCommand, files: Files) -> set[Path]:
+    listed = (found for _, found in spec_entries(invocation, files))
+    return {path for path in (invocation.spec, *invocation.files, *listed) if path}
 
 
 def spec_entries(invocation: HelmsmanCommand, files: Files) -> list[tuple[Text, Path | None]]:
@@ -86,7 +136,7 @@ def _is_spec(path: Path, files: Files) -> bool:
     return isinstance(document, Map) and "stateFiles" in document
 
 
-def _flags(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
+def parsed_flags(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
     """As Go reads them: one dash or two, and a value after `=` or in the next argument."""
     remaining = iter(arguments)
     for argument in remaining:

@@ -9,6 +9,11 @@ from pathlib import Path
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 
 _NOT_IN_NAMES = re.compile(r"[^\w.-]+", re.ASCII)
+# The value of any other variable might be a secret.
+_NAMING_VARIABLE = re.compile(
+    r"(?:^|_)(?:env|environment|stage|cluster|region|tier|namespace)(?:_name)?$", re.IGNORECASE
+)
+_PLAIN_WORD = re.compile(r"[\w.-]{1,30}")
 _SELECTING_FLAGS = ("group", "target", "ns-override")
 
 
@@ -37,5 +42,11 @@ def _possible_names(command: HelmsmanCommand, others: Sequence[HelmsmanCommand])
     env_files = [Path(name).name.removesuffix(".env").removeprefix(".env.") for name in command.values("e")]
     selected = [value for flag in _SELECTING_FLAGS for value in command.values(flag)]
     choices = [stems or env_files or selected or ["base"], env_files, [file.parent.name for file in own]]
-    choices += [[*stems, *env_files], [*stems, *env_files, *selected]]
+    values = [value for key, value in command.variables if any(_differs(key, value, other) for other in others)]
+    short = [value for value in values if _PLAIN_WORD.fullmatch(value)]
+    choices += [[*stems, *env_files], [*stems, *env_files, *selected], [*stems, *short[:2]]]
     return [name for words in choices if (name := _NOT_IN_NAMES.sub("_", "-".join(words)))]
+
+
+def _differs(variable: str, value: str, other: HelmsmanCommand) -> bool:
+    return bool(_NAMING_VARIABLE.search(variable)) and (variable, value) not in other.variables

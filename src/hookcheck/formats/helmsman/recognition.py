@@ -6,10 +6,6 @@ from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
 
-from hookcheck.formats.helmsman.invocation import DsfClaim, invocations_of, spec_entries
-from hookcheck.formats.helmsman.naming import with_names
-from hookcheck.hookspecs import Claim, Search
-from hookcheck.model.bundle import Variant
 from hookcheck.model.source import Span, located
 from hookcheck.syntax import yaml
 from hookcheck.syntax.data import ParseError
@@ -26,6 +22,11 @@ _KEY = re.compile(r"""\b(\w++)["']?[ \t]*+[:=\]]""")
 _APP_LIST = re.compile(r"^apps:\s*+(?:#.*+\s*+)*+- ", re.MULTILINE)
 _STAGES = {f"{when}{action}" for when in ("pre", "post") for action in ("install", "upgrade", "delete")}
 _SECTIONS = {"metadata", "certificates", "settings", "context", "namespaces", "apps", "helmrepos"}
+_ALL_SECTIONS = _SECTIONS | {"appstemplates", "preconfiguredhelmrepos"}
+_TELLING_KEYS = {"valuesfile", "valuesfiles", "secretsfile", "secretsfiles", "helmflags", "setstring", "kubecontext"}
+_TELLING_KEYS |= {"storagebackend", "reversedelete", "protected", "nohooks", "helmrepos"}
+_NAMESPACE_KEYS = {"labels", "annotations", "quotas", "protected", "limits"}
+_FRAGMENT_START = re.compile(r"""^(?:\{ ?|[ \t]*\[)?["']?(?:apps|namespaces|settings|context|helmRepos)\b""", re.I | re.MULTILINE)
 
 
 class _Shape(NamedTuple):
@@ -36,41 +37,15 @@ class _Shape(NamedTuple):
     lists_apps: bool  # Helmsman's `apps` is a mapping.
 
 
-def find(search: Search) -> Iterator[Claim]:
-    project, files = search.project, search.project.files
-    in_order = sorted(search.named)
-    candidates = [*search.files, *_mentioning(in_order, files)]
-    offered = set(candidates)
-    merged: set[Path] = set()
-    declared = project.config.declared("helmsman")
-    for path in dict.fromkeys([*declared, *(path for path in candidates if is_spec(path, files))]):
-        if path in merged and path not in declared:
-            continue
-        invocations = with_names(invocations_of(path, project))
-        for invocation in invocations:
-            members = {path, *invocation.files}
-            if invocation.spec:
-                members |= {invocation.spec, *(found for _, found in spec_entries(invocation, files) if found)}
-            if members & offered:
-                merged |= members
-                variant = Variant(invocation.name, tuple(sorted(members - {path})), len(invocations) > 1)
-                named = tuple(sorted(members & search.named))
-                yield DsfClaim(path, tuple(sorted(members)), named, variant=variant, invocation=invocation)
-    for path in dict.fromkeys(candidates):
-        if path not in merged and is_dsf(path, files):
-            named = tuple(file for file in in_order if file == path or file.name in _text(path, files))
-            yield Claim(path, (path, *named), named)
-
-
 def is_spec(path: Path, files: Files) -> bool:
-    if path.suffix.lower() not in YAML or "stateFiles" not in (text := _text(path, files)):
+    if path.suffix.lower() not in YAML or "stateFiles" not in (text := text_of(path, files)):
         return False
     return "statefiles" in _shape(path, text, files).sections
 
 
 def is_dsf(path: Path, files: Files) -> bool:
     suffix = path.suffix.lower()
-    if suffix not in (*YAML, *TOML, ".json") or not _may_be_dsf(text := _text(path, files)):
+    if suffix not in (*YAML, *TOML, ".json") or not _may_be_dsf(text := text_of(path, files)):
         return False
     sections, keys, lists_apps = _shape(path, text, files)
     if suffix == ".json" and not ("chart" in keys and "namespaces" in keys):
@@ -86,7 +61,54 @@ def is_dsf(path: Path, files: Files) -> bool:
     if keys & _STAGES and "hooks" in keys and ("chart" in keys or sections <= _SECTIONS):
         return True
     # The values of an "app of apps" chart look much the same, but have sections and keys of their own.
-    return "namespaces" in sections and sections <= _SECTIONS and "chart" in keys and "repourl" not in keys
+    if not sections <= _SECTIONS or "repourl" in keys:
+        return False
+    if "namespaces" in sections and "chart" in keys:
+        return True
+    is_whole_app = keys >= {"chart", "version", "namespace", "enabled"} and "values" not in path.name.lower()
+    return is_whole_app or bool(
+        keys & _TELLING_KEYS and keys & {"chart", "valuesfile", "valuesfiles"} and _has_apps(path, files)
+    )
+
+
+def is_fragment(path: Path, files: Files) -> bool:
+    """Whether it has only what a DSF may have. Whether it is one depends on the files around it."""
+    if path.suffix.lower() not in (*YAML, *TOML) or not _FRAGMENT_START.search(text := text_of(path, files)):
+        return False
+    sections, keys, lists_apps = _shape(path, text, files)
+    if lists_apps or not {name for name in sections if not name.startswith(("x-", "."))} <= _ALL_SECTIONS:
+        return False
+    if any(files.is_file(directory / "Chart.yaml") for directory in path.parents[:2]) and not keys & _TELLING_KEYS:
+        return False
+    top = top_level(path, files)
+    if not top:
+        return bool(sections and keys & _TELLING_KEYS)
+    if top.get("apps"):
+        return _has_apps(path, files)
+    namespaces = top.get("namespaces")
+    return bool(keys & _TELLING_KEYS) or (isinstance(namespaces, dict) and _are_made_of(namespaces, _NAMESPACE_KEYS))
+
+
+def top_level(path: Path, files: Files) -> dict[str, object]:
+    """Its sections, by their names in lower case. Empty if it does not parse."""
+    try:
+        documents = [each for each in _documents(path, text_of(path, files), files) if isinstance(each, dict)]
+    except ParseError:
+        return {}
+    return {str(key).lower(): value for document in documents[:1] for key, value in document.items()}
+
+
+def _has_apps(path: Path, files: Files) -> bool:
+    from hookcheck.formats.helmsman.fields import APP  # Most trees have no DSF.
+
+    apps = top_level(path, files).get("apps")
+    return isinstance(apps, dict) and _are_made_of(apps, {key.lower() for key in APP})
+
+
+def _are_made_of(entries: dict[object, object], known: set[str]) -> bool:
+    """Whether at least half of their keys are known ones. The others may be misspelt."""
+    keys = [str(key).lower() in known for entry in entries.values() if isinstance(entry, dict) for key in entry]
+    return all(isinstance(entry, dict | None) for entry in entries.values()) and 2 * sum(keys) >= len(keys)
 
 
 def neighbours(path: Path, files: Files) -> list[Path]:
@@ -101,7 +123,7 @@ def _may_be_dsf(text: str) -> bool:
     words = text.lower()
     if any(word in words for word in ("helmrepos", "appstemplates", "globalhooks")):
         return True
-    return "apps" in words and ("chart" in words or "hooks" in words)
+    return "apps" in words and any(word in words for word in ("chart", "hooks", "valuesfile"))
 
 
 def _shape(path: Path, text: str, files: Files) -> _Shape:
@@ -144,18 +166,18 @@ def _keys_in(value: object) -> Iterator[str]:
             yield from _keys_in(item)
 
 
-def _mentioning(named: list[Path], files: Files) -> Iterator[Path]:
+def mentioning(named: list[Path], files: Files) -> Iterator[Path]:
     """The DSFs just above some scripts or manifests that name them."""
     paths = [path for path in named if not is_dsf(path, files)]
     places = {directory for path in paths for directory in path.parents[:3]}
     dsfs = {place: [file for file in files.children(place) if is_dsf(file, files)] for place in places}
     for path in paths:
         for file in (file for directory in path.parents[:3] for file in dsfs[directory]):
-            if path.relative_to(file.parent).as_posix() in _text(file, files):
+            if path.relative_to(file.parent).as_posix() in text_of(file, files):
                 yield file
 
 
-def _text(path: Path, files: Files) -> str:
+def text_of(path: Path, files: Files) -> str:
     try:
         return files.glance(path)
     except ParseError:

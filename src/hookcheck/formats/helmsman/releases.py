@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from hookcheck.formats.helmsman.fields import Field, as_string, is_open, value_of
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
+from hookcheck.formats.helmsman.roots import Roots
 from hookcheck.formats.helmsman.state import App, DesiredState
+from hookcheck.formats.helmsman.substitution import on_disk
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map
 from hookcheck.syntax.files import normal
@@ -59,6 +61,7 @@ class Deployment:
     environment: Mapping[str, str] = field(repr=False)  # What commands inherit.
     reverse_delete: bool = False
     readings: tuple["DsfReading", ...] = field(default=(), repr=False, compare=False)
+    roots: Roots | None = field(default=None, kw_only=True)
 
 
 def release_of(app: App, state: DesiredState, invocation: HelmsmanCommand) -> Release:
@@ -130,6 +133,7 @@ def file_entries(app: App, singular: str) -> list[tuple[Field, object]]:
 
 
 def resolved(location: str, holder: Field) -> str:
+    location = on_disk(location, holder.holder.source)
     return location if "://" in location or is_open(location) else str(normal(holder.directory / Path(location)))
 
 

@@ -36,5 +36,19 @@ FILES = _list(
 FLAGS = _list(
     "flags", "helmsman: a list of its other command-line arguments.", "One argument, such as `--subst-env-values`."
 )
+DIRECTORY = Setting(
+    "directory",
+    {"description": "helmsman: its working directory, relative to this file.", "type": "string"},
+    ".",
+)
+VARIABLES = _table("variables", "helmsman: a table of the variables that it is started with.", "A string.")
+DIRECTORIES = _table(
+    "directories",
+    "helmsman: a table from a variable, such as WORKDIR, to the directory of the project that it stands for.",
+    "A directory, relative to this file.",
+    holds_paths=True,
+)
 
-SETTINGS = Settings(case=(LOCAL, STAND_IN_CHARTS, SSM), bundle=(FILES, FLAGS))
+SETTINGS = Settings(
+    case=(DIRECTORIES, LOCAL, STAND_IN_CHARTS, SSM), bundle=(FILES, FLAGS, DIRECTORY, VARIABLES, DIRECTORIES)
+)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hookcheck.formats.helmsman.environment import Environment
+from hookcheck.formats.helmsman.roots import Roots
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import Hole, is_known
@@ -58,8 +59,15 @@ class SubstitutionLog:
 class Substituted(SplicedText):
     """Knows what it replaced, so that a message can quote the author's text in place of a secret."""
 
-    __slots__ = ("replacements",)
+    __slots__ = ("replacements", "roots")
     replacements: list[Replacement]
+    roots: Roots | None
+
+
+def on_disk(location: str, source: Text) -> str:
+    """The project's own path for one that starts with a variable such as `$WORKDIR`. Any other stays as it is."""
+    roots = source.roots if isinstance(source, Substituted) else None
+    return roots.on_disk(location) if roots else location
 
 
 def respelt(source: Text, start: int, end: int, *, holes: bool = False) -> str | None:
@@ -110,7 +118,7 @@ class DsfSubstitution:
             message = f"Helmsman substitutes in the file's bytes, so in UTF-16 it misses `{replacements[0].written}`"
             self.problems.append(Problem("wrong-encoding", message, pieces[1].source.span(pieces[1].offset)))
         result = Substituted([*pieces, Piece(text[position:], text, position)])
-        result.replacements = replacements
+        result.replacements, result.roots = replacements, self.environment.roots if self.environment else None
         return result
 
     def _value(self, match: re.Match[str], text: Text, before: str, unset: set[str]) -> str | None:

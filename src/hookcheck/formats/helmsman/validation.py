@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hookcheck.formats.helmsman.chart_checks import chart_problems
 from hookcheck.formats.helmsman.fields import Field, invalid_dsf, is_open, value_of
-from hookcheck.formats.helmsman.invocation import HelmsmanCommand, spec_entries
+from hookcheck.formats.helmsman.invocation import HelmsmanCommand, Origin, spec_entries
 from hookcheck.formats.helmsman.namespace_checks import namespace_problems
 from hookcheck.formats.helmsman.recognition import YAML, neighbours
 from hookcheck.formats.helmsman.releases import Release, resolved
@@ -27,9 +27,9 @@ def state_problems(
 ) -> Iterator[Problem]:
     gaps = list(_gaps(path, state, invocation, files))
     has_gaps = bool(gaps) or not (value_of(state.sections, "apps") or state.apps)
-    others = neighbours(path, files) if has_gaps and not (invocation.declared or invocation.spec) else []
-    if others and not (state.namespaces and state.apps and all("chart" in app.fields for app in state.apps.values())):
-        message = f"this DSF is not complete by itself, and was not checked as merged with one such as {others[0].name}"
+    others = neighbours(path, files) if has_gaps and invocation.origin is Origin.ALONE and not invocation.spec else []
+    if has_gaps and invocation.lacks_files:
+        message = "this DSF is not complete by itself, and its command line names a further file that cannot be read"
         remedy = "List the files that are merged in a [[bundle]] table."
         yield Problem("not-analysed", message, Span(path), remedy=remedy)
     else:

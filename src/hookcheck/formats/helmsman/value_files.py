@@ -12,7 +12,7 @@ from hookcheck.formats.helmsman.fields import Field, invalid_dsf, is_open
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.formats.helmsman.releases import Release, resolved
 from hookcheck.formats.helmsman.state import App
-from hookcheck.formats.helmsman.substitution import DsfSubstitution, respelt
+from hookcheck.formats.helmsman.substitution import DsfSubstitution, on_disk, respelt
 from hookcheck.formats.helmsman.supplied import may_be_supplied
 from hookcheck.formats.helmsman.validation import missing_file
 from hookcheck.model.finding import Problem, Severity
@@ -99,6 +99,7 @@ class ValueFiles:
         is_program = kind in ("postRenderer", "--post-renderer")
         if value in ("", "-") or is_open(value) or "://" in value or (is_program and "/" not in value):
             return
+        value = on_disk(value, place.source)
         expected = normal(self.invocation.directory / value)
         nearby = [normal(base / value) for base in (holder.directory, *holder.directory.parents)]
         shown = value if respelt(place.source, place.start, place.end) is None else _written(place)

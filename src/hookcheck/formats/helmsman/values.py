@@ -9,6 +9,7 @@ from pathlib import Path
 from hookcheck.formats.helmsman.fields import OPTIONS, STAGES, Field, is_open
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.formats.helmsman.recognition import YAML
+from hookcheck.formats.helmsman.substitution import on_disk
 from hookcheck.formats.helmsman.validation import missing_file
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
@@ -68,7 +69,7 @@ class Classifier:
                 hook, message, 'Name one manifest, script or command. The command "true", in quotes, does nothing.'
             )
             return None
-        return self._string(hook, hook.value.split())
+        return self._string(hook, [on_disk(word, hook.holder.source) for word in hook.value.split()])
 
     def _string(self, hook: Field, words: list[str]) -> Target | None:
         first = words[0].lower()
@@ -116,7 +117,11 @@ class Classifier:
 
     def _from_working_directory(self, hook: Field, word: str) -> Path | None:
         if is_open(word) or word.startswith(("/", "~")):
-            return self.files.first_file([Path(word)])
+            found = self.files.first_file([Path(word)])
+            if not found and word not in hook.value.split():  # It starts with a variable that stands for a directory.
+                message = f"`{hook.written}` names a file that does not exist"
+                self.problems.append(missing_file(message, hook.span, Path(word), self.files))
+            return found
         if found := self.files.first_file([self.invocation.directory / word]):
             return found
         if found := self.files.first_file(base / word for base in (hook.directory, *hook.directory.parents)):

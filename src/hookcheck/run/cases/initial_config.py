@@ -8,6 +8,7 @@ from pathlib import Path
 from hookcheck.hookspecs import traits_of
 from hookcheck.model.bundle import Bundle, Schema
 from hookcheck.model.errors import HookcheckError
+from hookcheck.model.traits import BundleTable
 from hookcheck.project import Project
 from hookcheck.run.cases.examples import Candidates
 from hookcheck.run.cases.values import as_toml, derive, enrich
@@ -52,8 +53,23 @@ def draft_cases(bundles: Sequence[Bundle], project: Project) -> list[Draft]:
     return list(drafts.values())
 
 
-def render(drafts: Sequence[Draft], schema: str) -> str:
-    return "\n".join([_HEADER.format(schema=schema), *map(_table, drafts), _FOOTER])
+def draft_environments(bundles: Sequence[Bundle], project: Project) -> list[BundleTable]:
+    tables = filter(None, (traits_of(bundle).table(bundle, project) for bundle in bundles))
+    return [table for table in tables if all(_setting(key, value) for key, value in table.keys.items())]
+
+
+def render(drafts: Sequence[Draft], schema: str, environments: Sequence[BundleTable] = ()) -> str:
+    return "\n".join([_HEADER.format(schema=schema), *map(_table, drafts), *map(_environment, environments), _FOOTER])
+
+
+def _environment(table: BundleTable) -> str:
+    lines = ["[[bundle]]", *(f"{key} = {as_toml(value)}" for key, value in table.keys.items())]
+    if table.is_guess:
+        lines = [
+            "# No command line shows all of this. If it is right, take the `#` away.",
+            *(f"# {each}" for each in lines),
+        ]
+    return "\n".join([*lines, ""])
 
 
 def _table(draft: Draft) -> str:

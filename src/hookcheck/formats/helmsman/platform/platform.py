@@ -11,6 +11,7 @@ from hookcheck.formats.helm.platform import dependencies
 from hookcheck.formats.helm.platform import release as helm_release
 from hookcheck.formats.helm.platform.mentions import may_have_hooks
 from hookcheck.formats.helmsman.bundle import as_environment, read
+from hookcheck.formats.helmsman.invocation import Origin
 from hookcheck.formats.helmsman.platform import diff, helm, namespaces
 from hookcheck.formats.helmsman.platform.decisions import UNINSTALL, Decisions, UpgradePlan
 from hookcheck.formats.helmsman.platform.dropped import dropped_settings, storage_driver
@@ -19,7 +20,7 @@ from hookcheck.formats.helmsman.platform.revision import Revision
 from hookcheck.formats.helmsman.platform.schedule import RELEASE, release_hook, with_apps_swapped, with_releases
 from hookcheck.formats.helmsman.platform.sources import LocalSources
 from hookcheck.formats.helmsman.releases import Deployment, Release
-from hookcheck.formats.helmsman.settings import LOCAL, SSM
+from hookcheck.formats.helmsman.settings import DIRECTORIES, LOCAL, SSM
 from hookcheck.harness.cluster import work
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.platform import ClusterPlatform
@@ -49,6 +50,8 @@ class Helmsman(ClusterPlatform):
         self._up_to_date: set[str] = set()  # The apps that this round leaves alone.
 
     def is_run(self, *, has_case: bool) -> bool:
+        if self._deployment.invocation.origin is Origin.UNUSED:  # A case for its base does not ask for it.
+            return has_case and any(case.path == self.bundle.path for case in self.project.config.cases)
         has_refused_hook = any(problem.rule in ("invalid-hook", "hook-needs-shell") for problem in self.bundle.problems)
         has_own_hooks = bool(self.bundle.hooks) or has_refused_hook
         return has_case or has_own_hooks or not self.bundle.plans or self.has_nested_hooks()
@@ -61,7 +64,15 @@ class Helmsman(ClusterPlatform):
         super().adopt(case)
         variables = as_environment({**(case.values or {}), **(case.secret_values or {})})
         linted, invocation = self.bundle, self._deployment.invocation
-        again = read(linted.path, self.project, variables, SSM.of(case), LOCAL.of(case), invocation=invocation)
+        again = read(
+            linted.path,
+            self.project,
+            variables,
+            SSM.of(case),
+            LOCAL.of(case),
+            invocation=invocation,
+            directories=DIRECTORIES.of(case),
+        )
         self.bundle = replace(again, kind=linted.kind, claim=linted.claim, variant=linted.variant)
         plans = tuple(with_releases(plan, self._deployment) for plan in self.bundle.plans)
         self.bundle = replace(self.bundle, plans=plans)

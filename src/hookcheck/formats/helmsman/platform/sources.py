@@ -32,8 +32,7 @@ class LocalSources:
         directory = deployment.invocation.directory
         self._local = Replacements(LOCAL.of(case), (project.config.directory, dsf.parent), project)
         self._word_bases = (directory,) if deployment.invocation.declared else (directory, *dsf.parents)
-        above = [each for each in (directory, project.config.directory, dsf.parent) if dsf.is_relative_to(each)]
-        self.workspace = Workspace(min(above, key=lambda each: len(each.parts)), project.files)
+        self.workspace = Workspace(deployment.roots.top if deployment.roots else dsf.parent, project.files)
         self.substituted: dict[str, str] = {}  # The values files asked for so far, by their place in the node.
         self.cwd = self.in_node(directory if directory.is_relative_to(self.workspace.root) else dsf.parent)
 

@@ -1,0 +1,1 @@
+"""The command lines with which a project's Makefiles, scripts and CI files run Helmsman."""
