@@ -69,5 +69,7 @@ def _table(bundle: Bundle, project: Project) -> BundleTable | None:
     return table_of(bundle, bundle.claim.invocation, project) if isinstance(bundle.claim, DsfClaim) else None
 
 
-_TRAITS = Traits(converges=False, declares_releases=True, members=_members, has_ties=_has_ties, case_hints=_case_hints, table=_table)
+_TRAITS = Traits(
+    converges=False, declares_releases=True, members=_members, has_ties=_has_ties, case_hints=_case_hints, table=_table
+)
 FORMAT = Format("helmsman", find, load, 40, _platform, SETTINGS, _inputs, traits=_TRAITS)

@@ -143,6 +143,7 @@ def _environment(
     files = project.files
     dsfs = [found for _, found in spec_entries(invocation, files) if found] or list(invocation.files)
     given = {name: path for name, path in invocation.directories if name not in variables} | dict(directories)
+    given = {name: path for name, path in given.items() if files.is_dir(path)}
     known = {**inherited, **dict(invocation.variables), **variables}
     first = read_environment(invocation, known, files, []).variables
     guessed = inferred(dsfs, invocation, files) if dsfs and not invocation.has("no-env-subst") else {}

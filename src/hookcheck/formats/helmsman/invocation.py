@@ -88,7 +88,8 @@ class DsfClaim(Claim):
 def invocations_of(path: Path, project: Project) -> list[HelmsmanCommand]:
     """One for each `[[bundle]]` of this path, or else that of the file alone."""
     tables = [each for each in project.config.declarations if (each.format, each.path) == ("helmsman", path)]
-    return list(dict.fromkeys(_invocation(path, table, project) for table in tables or [None]))
+    declared = dict.fromkeys(_invocation(path, table, project) for table in tables)
+    return list(declared) or [_invocation(path, None, project)]
 
 
 def _invocation(path: Path, declaration: Declaration | None, project: Project) -> HelmsmanCommand:

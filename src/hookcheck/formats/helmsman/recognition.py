@@ -26,7 +26,9 @@ _ALL_SECTIONS = _SECTIONS | {"appstemplates", "preconfiguredhelmrepos"}
 _TELLING_KEYS = {"valuesfile", "valuesfiles", "secretsfile", "secretsfiles", "helmflags", "setstring", "kubecontext"}
 _TELLING_KEYS |= {"storagebackend", "reversedelete", "protected", "nohooks", "helmrepos"}
 _NAMESPACE_KEYS = {"labels", "annotations", "quotas", "protected", "limits"}
-_FRAGMENT_START = re.compile(r"""^(?:\{ ?|[ \t]*\[)?["']?(?:apps|namespaces|settings|context|helmRepos)\b""", re.I | re.MULTILINE)
+_FRAGMENT_START = re.compile(
+    r"""^(?:\{ ?|[ \t]*\[)?["']?(?:apps|namespaces|settings|context|helmRepos)\b""", re.I | re.MULTILINE
+)
 
 
 class _Shape(NamedTuple):

@@ -7,6 +7,7 @@ from pathlib import Path
 from hookcheck.formats.helmsman.fields import Field, invalid_dsf, is_open, value_of
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.formats.helmsman.state import DesiredState
+from hookcheck.formats.helmsman.substitution import on_disk
 from hookcheck.formats.helmsman.supplied import may_be_supplied
 from hookcheck.kubernetes.names import LABEL_VALUE
 from hookcheck.model.finding import Problem
@@ -104,7 +105,7 @@ def _repository_problems(entry: Field) -> Iterator[Problem]:
 def _credential_problems(entry: Field, bases: list[Path], files: Files) -> Iterator[Problem]:
     if not entry.value or is_open(entry.value) or "://" in entry.value:
         return
-    places = [normal(base / entry.value) for base in bases]
+    places = [normal(base / on_disk(entry.value, entry.holder.source)) for base in bases]
     if not files.first_file(places) and not may_be_supplied(places[0], files):
         message = f"the file that `{entry.name}` names does not exist"
         remedy = "Correct the path. If the deployer supplies the file, list it in `.gitignore`."

@@ -124,8 +124,9 @@ class _Script:
                 self._search.count()
                 self._search.handled.update(map(posixpath.basename, argv))
                 return _tested(tuple(word for word in argv[1:] if word not in ("]", "]]")), state)
-        after = self._statement(node, state)
-        return [(held, each) for each in after for held in ((True, False) if each.cwd == state.cwd else (True,))]
+        ends = self._statement(node, state)
+        # A `cd` is taken to succeed.
+        return [(held, each) for each in ends for held in ((True, False) if each.cwd == state.cwd else (True,))]
 
     def _case(self, node: tree.CaseClause, state: ShellState) -> States:
         subject, states = self._words.text(node.subject, state), []

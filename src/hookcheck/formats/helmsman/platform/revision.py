@@ -79,7 +79,9 @@ class Revision:
                 code[stage] = (str(each.text), each.condition, each.timeout, each.delete_on_success)
             elif hook and isinstance(each := hook.code, Program):
                 # In `bash hooks/a.sh`, the script is an argument.
-                files = [each.script, *(self.invocation.directory / word for word in each.argv)]
+                roots = self.deployment.roots
+                words = map(roots.on_disk, each.argv) if roots else each.argv
+                files = [each.script, *(self.invocation.directory / word for word in words)]
                 code[stage] = (each.argv, [self._text(file) for file in files if file])
         return code
 
