@@ -7,6 +7,7 @@ import pytest
 
 from hookcheck.cli import main
 from hookcheck.formats.helmsman.invocation import Origin
+from hookcheck.harness.workspace import Workspace
 from hookcheck.lint import discover
 from hookcheck.model.errors import UsageError
 from hookcheck.plugins import Plugins
@@ -396,3 +397,10 @@ def test_command_lines_are_inputs(tmp_path, monkeypatch, capsys, changed, count)
     monkeypatch.chdir(write(tmp_path, TREE | script(ONE_ENV) | {"notes.yaml": ""}))
     main(["lint", "--format", "json", "--changed", changed])
     assert len(json.loads(capsys.readouterr().out)["bundles"]) == count
+
+
+def test_a_root_variable_has_the_path_of_the_nodes_copy(tmp_path):
+    [bundle] = bundles(write(tmp_path, ROOTED)).values()
+    in_node = Workspace(bundle.details.roots.top, None).in_node(tmp_path / "deploy")
+    assert bundle.details.environment["ROOT"] == in_node
+    assert bundle.details.releases[0].values_files == (str(tmp_path / "deploy/values/web.yaml"),)

@@ -36,7 +36,6 @@ class Uses:
         self._record = record
         self.starts_in_project = False  # The hook runs where the project is checked out, not on a node.
         self.has_open_environment = True  # Of the hook itself.
-        self.roots: dict[str, Path] = {}  # The directories of the project that inherited variables stand for.
         self.options = ""  # Those with which the next shell is started.
         self.roots: dict[str, Path] = {}  # The directory of the project that an inherited variable stands for.
         self._open: list[tuple[ScriptRun, dict[Span, tuple[Text, ...]]]] = []
@@ -172,8 +171,6 @@ class Uses:
             return (normal(Path(path)),) if is_inside else ()
         if not first or not all(isinstance(script.text, FileText) for script, _ in self._open):
             return ()
-        if root := self.roots.get(sole_hole(first) or ""):
-            return (normal(root / rest),)
         if sole_hole(first) == "PWD" and not any(_LEAVES_PROJECT.search(script.text) for script, _ in self._open):
             first, path = ".", rest
         if is_known(first):  # The working directory is not known.

@@ -191,7 +191,8 @@ def _app_hooks(
     def targets(hooks: Fields) -> dict[str, Target]:
         return {key: target for key, hook in hooks.items() if (target := classifier.classify(hook))}
 
-    roots = tuple(environment.roots.directories.items()) if environment.roots else ()
+    directories = environment.roots.directories if environment.roots else {}
+    roots = tuple(each for each in directories.items() if each[0] != "PWD")  # A script's shell sets its own.
     shared, apps = targets(state.global_hooks), []
     for app, release in zip(state.apps.values(), deployment.releases, strict=True):
         inherited = {stage: target for stage, target in shared.items() if stage not in app.hooks}

@@ -32,8 +32,9 @@ def find(search: Search) -> Iterator[Claim]:
 
 def _top_of(path: Path, files: Files) -> Path:
     """Its repository, or else as much of the tree around it as lint may read."""
-    repository = repository_of(path.parent)
-    readable = [each for each in path.parents if files.is_dir(each)] or [path.parent]
+    if not (readable := [each for each in path.parents if files.is_dir(each)]):
+        return path.parent
+    repository = repository_of(readable[0])
     return repository if repository in readable else readable[-1]
 
 

@@ -8,14 +8,14 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from hookcheck.formats.helmsman.command_lines.tree import CHECKOUT_VARIABLES
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.formats.helmsman.recognition import is_dsf, text_of
-from hookcheck.harness.workspace import COPY
 from hookcheck.syntax.files import Files, repository_of
 
+COPY = PurePosixPath("/var/lib/hookcheck/bundle")  # That of `harness.workspace`, which lint does not load.
 _COMMENT = re.compile(r"(?:^|\s)#.*", re.MULTILINE)
 _USE = re.compile(r"""(?<![^\s"'=\[,:])\$(?:\{(\w+)\}|(\w+))/([^\s"',\]]+)|\$\{?(\w+)""")
 _DIRECTORY_NAME = re.compile(r"ROOT|DIR|PATH|BASE|HOME|WORKSPACE|PWD|REPO|PROJECT|FOLDER|CHECKOUT", re.IGNORECASE)

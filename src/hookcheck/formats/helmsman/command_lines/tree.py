@@ -33,7 +33,7 @@ class Tree:
     @cached_property
     def paths(self) -> list[Path]:
         found: list[Path] = []
-        for directory, children, names in os.walk(self.top):
+        for directory, children, names in os.walk(self.top) if self.files.is_dir(self.top) else ():
             is_foreign = directory != str(self.top) and ("pyvenv.cfg" in names or ".git" in (*names, *children))
             children[:] = [] if is_foreign else sorted(filter(_is_entered, children))
             found += [] if is_foreign else [Path(directory, name) for name in sorted(names)]
