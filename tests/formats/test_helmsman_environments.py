@@ -313,6 +313,10 @@ BARE = BASE.replace(NAMESPACES, "")
         ({"base.yaml": BARE, "envs/a.yaml": NAMESPACES + OVERLAY, "envs/b.yaml": OVERLAY}, ["base.yaml"]),
         ({"base.yaml": BARE, "envs/a.yaml": NAMESPACES, "envs/b.yaml": "namespaces: {other: }\n"}, ["base.yaml"]),
         ({"a/dsf.yaml": BASE, "b/dsf.yaml": BARE}, ["b/dsf.yaml"]),
+        ({"dev.yaml": BASE, "prod.yaml": BASE.replace("chart: example/web, ", "")}, ["prod.yaml"]),
+        ({"dev.yaml": BASE, "prod.yaml": BASE.replace("version: 1.0.0, ", "")}, ["prod.yaml"]),
+        ({"dev.yaml": BASE, "prod.yaml": BASE.replace(REPOSITORIES, "")}, ["prod.yaml"]),
+        ({"dev.yaml": BASE, "prod.yaml": BARE}, ["prod.yaml"]),
         ({"base.yaml": BASE, "envs/a.yaml": BROKEN}, ["envs/a.yaml"]),
         ({"base.yaml": BASE, "envs/a.yaml": "apps: {wbe: {valuesFiles: []}}\n"}, ["envs/a.yaml"]),
         ({"base.yaml": BASE, "envs/a.yaml": "apps:\n  web:\n    valuesFiles: [a\n"}, ["envs/a.yaml"]),
@@ -404,3 +408,23 @@ def test_a_root_variable_has_the_path_of_the_nodes_copy(tmp_path):
     in_node = Workspace(bundle.details.roots.top, None).in_node(tmp_path / "deploy")
     assert bundle.details.environment["ROOT"] == in_node
     assert bundle.details.releases[0].values_files == (str(tmp_path / "deploy/values/web.yaml"),)
+
+
+def test_a_namespace_that_the_deployer_picks_needs_no_declaration(tmp_path):
+    write(tmp_path, {"base.yaml": BARE} | script('helmsman -f base.yaml --ns-override "review-$BRANCH"'))
+    assert [each for each in report_on(tmp_path).findings if each.severity == "error"] == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": "A = $(A) $(A)\nup: up\n\t$(MAKE) up\n\thelmsman $(A\n"},
+        {"Makefile": "include Makefile\n%: %.x\n\thelmsman -f $*\nelse\nendif\ndefine x\n"},
+        script("f() { f; f; . ci/deploy.sh; ci/deploy.sh; }", "f", "helmsman -f '\0' -f"),
+        {".gitlab-ci.yml": "a: {extends: [a, a, a], script: [helmsman, 1, {}], parallel: 2, variables: [a]}\n"},
+        {WORKFLOW: "run: helmsman -f [\n: :\n"},
+    ],
+)
+def test_a_command_line_that_cannot_be_followed_hides_no_overlay(tmp_path, files):
+    write(tmp_path, TREE | {"envs/prod.yaml": BROKEN} | files)
+    assert ("missing-dsf-file", "envs/prod.yaml:3") in faults(tmp_path)

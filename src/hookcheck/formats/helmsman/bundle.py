@@ -84,6 +84,8 @@ def read(
     The command line's variables override `inherited`, and `variables` and `directories` override both.
     """
     invocation = invocation or invocations_of(path, project)[0]
+    if not conceal and not is_known(invocation.namespace_override):  # The deployer picks one, so any will do in a run.
+        invocation = replace(invocation, flags=(*invocation.flags, ("ns-override", "overridden")))
     problems = [*invocation.problems, *spec_problems(invocation, project.files)]
     environment = _environment(invocation, inherited or {}, variables, directories or {}, project, problems)
     parameters = parameters or {}
@@ -143,7 +145,7 @@ def _environment(
     files = project.files
     dsfs = [found for _, found in spec_entries(invocation, files) if found] or list(invocation.files)
     given = {name: path for name, path in invocation.directories if name not in variables} | dict(directories)
-    given = {name: path for name, path in given.items() if files.is_dir(path)}
+    given = {name: path for name, path in given.items() if files.is_dir(path) or files.is_dir(path.parent)}
     known = {**inherited, **dict(invocation.variables), **variables}
     first = read_environment(invocation, known, files, []).variables
     guessed = inferred(dsfs, invocation, files) if dsfs and not invocation.has("no-env-subst") else {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookcheck.formats.helmsman.recognition import top_level
+from hookcheck.formats.helmsman.recognition import is_dsf, top_level
 from hookcheck.syntax.data import listed
 from hookcheck.syntax.files import Files
 
@@ -35,6 +35,8 @@ class Fragment:
 
 def fragment_of(path: Path, files: Files) -> Fragment:
     top = top_level(path, files)
+    if not top and is_dsf(path, files):  # It does not parse, which is all that there is to say.
+        return Fragment(path, frozenset(), frozenset(), frozenset(), frozenset())
     apps = {
         name: {key.lower(): value for key, value in _table(app).items()}
         for name, app in _table(top.get("apps")).items()
@@ -88,7 +90,9 @@ def _may_complete(offer: Fragment, merged: Sequence[Fragment], lacking: set[Need
         is_peer = offer.path.parent == start.path.parent or offer.path.name == start.path.name
         return bool(start.amends and supplied) and not is_peer and not any(each.has("declared") for each in merged)
     if _ANY_APP in supplied or any(kind == "chart" for kind, _ in supplied):
-        return not any(each.stands_alone for each in merged) or not offer.stands_alone or bool(start.amends)
+        if not start.apps and not start.path.is_relative_to(offer.path.parent):
+            return any(name for _, name in needs([offer]) & start.gives) or not start.gives
+        return bool(needs([offer])) or not _is_damaged_peer(start, offer)
     if offer.apps:
         is_rival = any(each.stands_alone or each.apps & offer.apps for each in merged)
         return (
@@ -99,6 +103,14 @@ def _may_complete(offer: Fragment, merged: Sequence[Fragment], lacking: set[Need
         )
     has_own_namespaces = any(each.has("declared") and (each.amends or not each.apps) for each in merged)
     return any(kind == "repository" for kind, _ in supplied) or (bool(supplied) and not has_own_namespaces)
+
+
+def _is_damaged_peer(start: Fragment, whole: Fragment) -> bool:
+    """Whether it is a whole DSF too, which has lost a `chart` or its `apps`. No overlay repeats all the rest."""
+    if not start.has("declared") or any(kind not in ("chart", "apps") for kind, _ in needs([start])):
+        return False
+    is_twin = start.path.name == whole.path.name and not start.path.is_relative_to(whole.path.parent)
+    return start.has("repository") or bool(start.apps - start.amends) or is_twin
 
 
 def _preference(offer: Fragment, merged: Sequence[Fragment], lacking: set[Need]) -> tuple[object, ...]:

@@ -114,10 +114,19 @@ def _are_made_of(entries: dict[object, object], known: set[str]) -> bool:
 
 
 def neighbours(path: Path, files: Files) -> list[Path]:
-    """The DSFs nearby, with which this one may be merged by a command line that lint cannot see."""
+    """The DSFs nearby, with which this one may be merged by a command line that lint cannot see.
+
+    One with the same apps is another environment.
+    """
+    own = _app_names(path, files)
     directories = {path.parent, path.parent.parent, *files.children(path.parent)}
     nearby = (file for directory in sorted(directories) for file in files.children(directory))
-    return [file for file in nearby if file != path and is_dsf(file, files)]
+    return [file for file in nearby if file != path and is_dsf(file, files) and not own & _app_names(file, files)]
+
+
+def _app_names(path: Path, files: Files) -> set[object]:
+    apps = top_level(path, files).get("apps")
+    return set(apps) if isinstance(apps, dict) else set()
 
 
 def _may_be_dsf(text: str) -> bool:

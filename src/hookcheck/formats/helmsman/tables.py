@@ -3,12 +3,13 @@
 from hookcheck.formats.helmsman.choice import used_variables
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand, Origin
 from hookcheck.model.bundle import Bundle
+from hookcheck.model.holes import is_known
 from hookcheck.model.traits import BundleTable
 from hookcheck.project import Project
 
 
 def table_of(bundle: Bundle, command: HelmsmanCommand, project: Project) -> BundleTable | None:
-    """None where the path says it all."""
+    """None where the path says it all, or where a table cannot say what the command line does."""
     flags = [word for name, value in command.flags if name != "f" for word in _spelt(name, value)]
     keys: dict[str, object] = {
         "name": bundle.variant.name if bundle.variant.has_siblings else "",
@@ -19,7 +20,7 @@ def table_of(bundle: Bundle, command: HelmsmanCommand, project: Project) -> Bund
         "variables": dict(sorted(used_variables(command, project.files))) if bundle.variant.has_siblings else {},
     }
     keys = {key: value for key, value in keys.items() if value}
-    if not keys or command.origin is Origin.UNUSED:
+    if not keys or command.origin is Origin.UNUSED or not is_known(command.namespace_override):
         return None
     is_guess = command.origin in (Origin.GUESSED, Origin.ALONE) or command.lacks_files
     return BundleTable({"path": project.display(command.home), "format": bundle.format, **keys}, is_guess)

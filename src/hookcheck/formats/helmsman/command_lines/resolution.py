@@ -120,7 +120,7 @@ class Resolver:
                 kept.append((flag, posixpath.relpath(joined(cwd, value), cwd)))
                 if not (is_matched or self.tree.files.is_file(path)) and self._is_missed(path, call):
                     problems.append(replace(self._missing(path, directory, call), severity=Severity.WARNING))
-            elif flag not in ("f", "e", "spec") and is_known(flag + value):
+            elif flag == "ns-override" or (flag not in ("f", "e", "spec") and is_known(flag + value)):
                 kept.append((flag, value))
         spec = next((path for flag, _, path in named if flag == "spec" and path in paths), None)
         is_open = any(sole_hole(flag) and flag in arguments for flag, _ in flags)

@@ -51,7 +51,7 @@ class Helmsman(ClusterPlatform):
 
     def is_run(self, *, has_case: bool) -> bool:
         if self._deployment.invocation.origin is Origin.UNUSED:  # A case for its base does not ask for it.
-            return has_case and any(case.path == self.bundle.path for case in self.project.config.cases)
+            return has_case and any(case.run for case in self.project.config.cases_of(self.bundle.path))
         has_refused_hook = any(problem.rule in ("invalid-hook", "hook-needs-shell") for problem in self.bundle.problems)
         has_own_hooks = bool(self.bundle.hooks) or has_refused_hook
         return has_case or has_own_hooks or not self.bundle.plans or self.has_nested_hooks()
