@@ -368,6 +368,11 @@ def test_a_file_that_is_deleted_under_a_root_variable_is_found(tmp_path, told, g
     assert [(each.severity, each.rule.partition("-")[0]) for each in loud] == [("error", "missing")] * bool(gone)
 
 
+def test_the_name_of_a_directory_above_the_checkout_hides_no_deleted_helper(tmp_path):
+    files = {name: text for name, text in ROOTED.items() if name != "deploy/lib/c.sh"} | {".gitignore": "build/\n"}
+    assert ("missing-project-file", "deploy/hooks/a.sh:3") in faults(write(tmp_path / "build/project", files))
+
+
 def test_a_variable_that_picks_a_directory_is_no_root(tmp_path):
     dsf = BASE.replace("hooks:", "valuesFiles: [values.yaml, $STAGE/values.yaml, $STAGE/more.yaml], hooks:")
     write(tmp_path, {"d.yaml": dsf, "values.yaml": "", "prod/values.yaml": "", "prod/more.yaml": ""})

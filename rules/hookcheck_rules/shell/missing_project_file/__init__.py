@@ -2,6 +2,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from hookcheck.api import (
     Activity,
@@ -45,7 +46,8 @@ def _problems(use: FileUse, activity: Activity, inspection: Inspection) -> Itera
     parts = {part for part in use.path.split("/") if is_known(part)} - {"", ".", ".."}
     is_rooted = use.path.startswith("/") or (len(use.candidates) == 1 and not is_known(use.path.partition("/")[0]))
     if is_rooted:  # The directories that exist say nothing about who makes the rest.
-        parts = {path.name for path in (use.candidates[0], *use.candidates[0].parents) if not files.is_dir(path)} - {""}
+        lacking = takewhile(lambda path: not files.is_dir(path), (use.candidates[0], *use.candidates[0].parents))
+        parts = {path.name for path in lacking} - {""}
     if (
         _is_optional(use, inspection)
         or _is_made(parts, use, activity, inspection, is_rooted=is_rooted)
