@@ -195,7 +195,12 @@ def test_a_template_that_is_no_yaml_is_said_to_be_unread(tmp_path, line):
 
 @pytest.mark.parametrize(
     ("name", "kustomization"),
-    [("a.yaml", "patches: [{path: x/a.yaml}]"), ("a.yaml", "resources: [x/a.yaml]"), ("patch.yaml", "")],
+    [
+        ("a.yaml", "patches: [{path: x/a.yaml}]"),
+        ("a.yaml", "resources: [x/a.yaml]"),
+        ("patch.yaml", ""),
+        ("template.yaml", ""),
+    ],
 )
 def test_what_kustomize_completes_is_no_error_and_hides_none(tmp_path, name, kustomization):
     fragment = daemon_set()
@@ -211,6 +216,8 @@ DSF += "  web: {namespace: a, enabled: true, chart: r/web, version: '1', hooks: 
     "files",
     [
         {"site.yml": play("- kubernetes.core.k8s: {src: k8s/a.yaml, namespace: a}")},
+        {"site.yml": play("- include_tasks: t.yml"), "t.yml": "- kubernetes.core.k8s: {src: k8s/a.yaml}\n"},
+        {"site.yml": play("- kubernetes.core.k8s: {src: 'k8s/{{ item }}.yaml'}\n  loop: [a]")},
         {"dsf.yaml": DSF % "k8s/a.yaml"},
         {"dsf.yaml": DSF % "bash apply.sh", "apply.sh": "kubectl apply -f k8s/a.yaml\n"},
     ],

@@ -1,5 +1,6 @@
 """The objects that are applied together with a file: those of its kustomization, or else of its directory."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from hookcheck.model.source import Span, Text
 from hookcheck.project import Project
 
 _SKIP_FILE = "+argocd:skip-file-rendering"
+# For `kubectl patch`, for a kustomization that is elsewhere, or for a program such as Spark to complete.
+_FRAGMENT_NAME = re.compile(r"(?i)(?<!dis)patch|template")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,8 +96,8 @@ def members_in(path: Path, reading: Reading, project: Project) -> Iterator[Membe
     for document in reading.objects:
         if lister:
             is_patch = path in lister.patches
-        else:  # For `kubectl patch`, or for a kustomization that is elsewhere.
-            is_patch = "patch" in f"{path.parent.name}/{path.name}".lower() and _is_fragment(document)
+        else:
+            is_patch = bool(_FRAGMENT_NAME.search(f"{path.parent.name}/{path.name}")) and _is_fragment(document)
         yield Member(document, document.span, reading.text, beside is not None, is_patch, left_out)
 
 
@@ -102,5 +105,7 @@ def _is_fragment(document: argocd.Object) -> bool:
     containers = dig(document, "spec", "template", "spec", "containers") or dig(document, "spec", "containers")
     if not isinstance(containers, list) or not all(dig(each, "image") for each in containers):
         return True
+    if document["kind"] == "Pod":
+        return not dig(document, "metadata", "name")
     required = ("template", "spec", "restartPolicy") if document["kind"] == "Job" else ("selector",)
-    return document["kind"] != "Pod" and not dig(document, "spec", *required)
+    return not dig(document, "spec", *required)

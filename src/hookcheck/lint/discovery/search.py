@@ -35,7 +35,7 @@ def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Disco
     offered = sorted({*named, *walk.paths}, key=lambda file: file.parts)
     tests = Scaffolding([*starts, *(case.path for case in project.config.cases)], project.files)
     scaffolding = {path: directory for path in offered if (directory := tests.around(path))}
-    applied = Applied(project, plugins)
+    applied = Applied(offered, project, plugins)
     bundles, failures, unclaimed = _offer(offered, named, project, plugins, applied, scaffolding)
     # Some files are bundles only when they are asked for. A case asks as well as the command line does.
     if wanted := frozenset(case.path for case in project.config.cases).intersection(unclaimed) - named:
