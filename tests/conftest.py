@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -33,9 +34,20 @@ def shared_cluster():
 
 
 @pytest.fixture(autouse=True)
-def _cluster_if_marked(request):
+def _runtimes_if_marked(request):
     if request.node.get_closest_marker("cluster"):
         request.getfixturevalue("shared_cluster")
+    if (slow := request.node.get_closest_marker("slow")) and slow.kwargs.get("helm"):
+        request.getfixturevalue("helm")
+
+
+@pytest.fixture(scope="session")
+def helm():
+    """The one that `--with helm` finds. It may have to be fetched, so its tests are `slow(helm=True)`."""
+    from hookcheck.drivers.images.cache import Cache
+    from hookcheck.drivers.kind.tools import tools
+
+    return Path(shutil.which("helm") or tools(Cache.locate(os.environ), print) / "helm")
 
 
 @dataclass

@@ -3,6 +3,8 @@
 from pathlib import Path
 from textwrap import dedent
 
+import pytest
+
 from hookcheck.lint import discover, lint
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
@@ -35,9 +37,20 @@ def bundles_in(root, *named):
     return {bundle.path.relative_to(root).as_posix(): bundle for bundle in found.bundles}
 
 
-def report_on(root, *named, plugins=()):
-    paths = [Path(name) for name in named]
-    return lint(paths, Project.open(root, paths), Plugins.load(plugins))
+def report_on(root, *named, plugins=(), asked_with=()):
+    paths, loaded = [Path(name) for name in named], Plugins.load(plugins)
+    return lint(
+        paths, loaded.open_project(root, paths, asked_with) if asked_with else Project.open(root, paths), loaded
+    )
+
+
+def programs_of(project):
+    """What a sample is linted `--with`."""
+    return (project / "with.txt").read_text().split() if (project / "with.txt").exists() else []
+
+
+def with_helm_if_asked(value, project, name):
+    return pytest.param(value, id=name, marks=[pytest.mark.slow(helm=True)] if programs_of(project) else [])
 
 
 def places(root, faults):

@@ -121,7 +121,7 @@ def _add_lint_options(group: pytest.OptionGroup) -> None:
     for flag, metavar, purpose in (
         ("--hookcheck-select", "RULES", "report only these rules, such as 'forbidden-*'"),
         ("--hookcheck-ignore", "RULES", "do not report these rules"),
-        ("--hookcheck-with", "LINTERS", "also run these in `lint`: yamllint, ansible-lint, shellcheck"),
+        ("--hookcheck-with", "PROGRAMS", "also run these in `lint`: helm, yamllint, ansible-lint, shellcheck"),
         ("--hookcheck-rules-dir", "DIR", "load and run the rules in DIR"),
     ):
         group.addoption(flag, action="append", default=[], metavar=metavar, help=f"{purpose} (may be repeated)")

@@ -14,6 +14,7 @@ from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hooki
 from hookcheck.inspection import Inspection
 from hookcheck.kubernetes.needs import Need, pod_needs
 from hookcheck.kubernetes.objects import dig, written_objects
+from hookcheck.kubernetes.serving import served_apis
 from hookcheck.kubernetes.validator import object_problems
 from hookcheck.model.bundle import (
     Bundle,
@@ -52,6 +53,7 @@ from hookcheck.model.validator import Validator
 from hookcheck.project import Project
 from hookcheck.rulebook import rules_in
 from hookcheck.secrets.credentials import is_credential_name
+from hookcheck.syntax.archive import read_archive
 from hookcheck.syntax.configuration import file_faults, syntax_of
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
 from hookcheck.syntax.shell.listing import WrittenCommand, written_commands
@@ -165,6 +167,8 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "written_objects",
     "object_problems",
     "reaches_node",
+    "served_apis",
+    "read_archive",
     "pod_needs",
     "Need",
     "SplicedText",

@@ -59,6 +59,8 @@ class Format:
     traits: Traits = field(default=Traits(), kw_only=True, metadata={"internal": True})
     # It takes what is left: it is not offered the files that another bundle's hooks apply, nor test scaffolding.
     is_fallback: bool = field(default=False, kw_only=True)
+    # The programs that its loader may run. Each that `--with` names is in `Project.programs`.
+    programs: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 def traits_of(bundle: Bundle) -> Traits:

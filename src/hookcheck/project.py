@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +18,7 @@ class Project:
     cwd: Path
     config: Config
     files: Files
+    programs: Mapping[str, Path] = field(default_factory=dict, compare=False)  # Those that `--with` lets loaders run.
 
     @classmethod
     def open(cls, cwd: Path, paths: Sequence[Path] = ()) -> Self:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from trees import report_on
+from trees import programs_of, report_on, with_helm_if_asked
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 SAMPLES = sorted(path.parent for path in FIXTURES.glob("*/*/*/findings.txt"))
 
 
 def test_each_format_has_a_good_and_a_bad_sample():
-    formats = ("ansible", "day2", "helmsman", "kubeadm", "manifests", "openfuyao")
+    formats = ("ansible", "day2", "helm", "helmsman", "kubeadm", "manifests", "openfuyao")
     assert {sample.parts[-3:-1] for sample in SAMPLES} == {(name, kind) for name in formats for kind in ("good", "bad")}
 
 
@@ -21,11 +21,13 @@ def test_every_fixture_says_what_it_expects():
     assert projects == {*SAMPLES, *(path.parent for path in FIXTURES.glob("*/*/*/expected.yaml"))}
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.relative_to(FIXTURES).as_posix())
+@pytest.mark.parametrize(
+    "sample", [with_helm_if_asked(each, each, each.relative_to(FIXTURES).as_posix()) for each in SAMPLES]
+)
 def test_sample(sample, tmp_path):
     root = shutil.copytree(sample, tmp_path / "project", symlinks=True)
 
-    report = report_on(root)
+    report = report_on(root, asked_with=programs_of(root))
 
     found = [
         f"{each.span.path.relative_to(root).as_posix()}:{each.span.line}:{each.span.column}: "

@@ -17,7 +17,8 @@ from hookcheck.syntax.files import Files
 
 PINNED = Path(__file__).with_name("surface.txt")
 RELEASED = Path(__file__).with_name("released_surface.txt")  # As it was first published. It is never edited.
-FILES_MEMBERS = ("is_file", "is_dir", "children", "text", "yaml", "documents", "json")  # Through `Project.files`.
+# Through `Project.files`.
+FILES_MEMBERS = ("is_file", "is_dir", "children", "text", "yaml", "documents", "json", "content", "mount")
 INTERNAL = {
     *("Map.duplicates", "Map.end", "Map.places", "Map.source", "Map.start"),  # How a mapping keeps its positions.
     *("Outline[6]", "Read.given", "Rule.applies_to", "Text.extent"),  # Only lint itself uses these.

@@ -8,9 +8,13 @@ import pytest
 
 import hookcheck_rules
 from hookcheck.testing import findings_in
+from trees import with_helm_if_asked
 
 RULES = hookcheck_rules.hookcheck_rules()
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
+each_example = pytest.mark.parametrize(
+    "rule", [with_helm_if_asked(rule, rule.page.examples / "failing", rule.id) for rule in RULES]
+)
 
 
 def test_every_directory_in_a_group_is_a_rule():
@@ -27,7 +31,7 @@ def test_page(rule):
     assert rule.page.body
 
 
-@each_rule
+@each_example
 def test_failing_example(rule):
     found = findings_in(rule.page.examples / "failing")
     assert any(f" [{rule.id}] " in line for line in found), found
@@ -38,6 +42,6 @@ def test_failing_example(rule):
     assert found == recorded, f"If these findings are right, run this test with REWRITE_RULES={rule.id}."
 
 
-@each_rule
+@each_example
 def test_passing_example(rule):
     assert findings_in(rule.page.examples / "passing") == []

@@ -39,7 +39,7 @@ REFUSED = {
         "refused-values",
         "wrong-checksum",
     },
-    "helm": set(),
+    "helm": {"invalid-chart", "not-analysed"},  # With `--with helm`, also what helm and the API server refuse.
     "helmsman": {
         "hook-needs-shell",  # Only if the first word is no program.
         "invalid-dsf",
@@ -83,7 +83,7 @@ def test_each_built_in_format_lists_what_its_loader_reports():
 
 @pytest.mark.parametrize("format_id", REFUSED)
 def test_loading_gives_no_advice(loaded, format_id):
-    assert loaded.get(format_id, set()) - UNREADABLE == REFUSED[format_id]
+    assert loaded[format_id] - UNREADABLE == REFUSED[format_id]
 
 
 def ids_in(code):

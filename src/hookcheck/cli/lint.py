@@ -24,8 +24,9 @@ def run(arguments: argparse.Namespace) -> Exit:
     plugins = Plugins.load(rule_directories=arguments.rules_dir)
     chosen = outputs.Outputs.chosen(arguments, plugins)
     paths = [] if arguments.changed else arguments.paths
-    project = plugins.open_project(Path.cwd(), paths)
-    report = lint(paths, project, plugins, lint_options.chosen(arguments))
+    options = lint_options.chosen(arguments)
+    project = plugins.open_project(Path.cwd(), paths, options.linters)
+    report = lint(paths, project, plugins, options)
     try:
         chosen.write(report, project)
     finally:

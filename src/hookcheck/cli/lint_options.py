@@ -15,7 +15,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     for flag, name, metavar, purpose in (
         ("--select", "select", "RULES", "report only these rules, such as 'forbidden-*'"),
         ("--ignore", "ignore", "RULES", "do not report these rules"),
-        ("--with", "linters", "LINTERS", "also run these: yamllint, ansible-lint, shellcheck"),
+        ("--with", "linters", "PROGRAMS", "also run these: helm, yamllint, ansible-lint, shellcheck"),
     ):
         rules.add_argument(flag, dest=name, action="append", default=[], metavar=metavar, help=purpose)
     rules.add_argument(

@@ -92,6 +92,12 @@ class Catalogue:
             ("kind",), f"`{kind}` is not a kind of `{api_version}`", f"Did you mean `{close}`?" if close else ""
         )
 
+    def served(self, minor: int) -> list[tuple[str, str]]:
+        """Each API version that release `minor` has, with each of its kinds."""
+        current = [(version, kind) for version, kinds in self.kinds.items() for kind in kinds]
+        former = [(version, kind) for _, version, kinds, _ in _REMOVALS for kind in kinds.split()]
+        return [each for each in (*current, *former) if self.availability(*each, minor) is None]
+
     def _current(self, kind: str, minor: int) -> str:
         """The most stable API version that serves `kind`."""
         minor = max(self.oldest, min(minor, self.newest))

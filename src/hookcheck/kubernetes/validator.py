@@ -1,11 +1,11 @@
 """Says what the API server would refuse in an object. Schemas are loaded when the first object needs them."""
 
-import re
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookcheck.kubernetes.objects import Fault, Object, Stray, dig, known_text, objects_in, position
+from hookcheck.kubernetes.serving import configured_minor
 from hookcheck.model.finding import Problem
 from hookcheck.model.holes import show
 from hookcheck.model.source import Span
@@ -73,8 +73,7 @@ class Validator:
         if not api_version or not kind:
             return
         if checks.is_built_in(api_version):
-            release = re.match(r"v?1\.(\d{1,9})", self._project.config.kubernetes_version or "")
-            yield from checks.built_in_faults(document, int(release[1]) if release else None, partial=partial)
+            yield from checks.built_in_faults(document, configured_minor(self._project), partial=partial)
         else:
             served = self._definitions(api_version.rpartition("/")[0], kind, path)
             yield from checks.custom_faults(document, served, partial=partial)

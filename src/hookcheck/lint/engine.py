@@ -58,12 +58,13 @@ class Linter:
     def __init__(
         self, project: Project, plugins: Plugins, options: LintOptions = _DEFAULTS, *, by_bundle: bool = False
     ) -> None:
+        options = replace(options, linters=tuple(name for name in options.linters if name not in project.programs))
         self._project, self._plugins, self._options = project, plugins, options
         self._by_bundle, self._is_partial = by_bundle, by_bundle or options.follows_changes
         self._rest = Surroundings(project, plugins)
         comments = Comments(project.files)
         self.policy = Policy(project.config, plugins, comments)
-        self.selection = Selection(options, plugins.rules)
+        self.selection = Selection(options, plugins.rules, plugins.programs)
         self._audit = Audit(comments, self._rest, plugins, self.selection.includes)
         self._fingerprints = Fingerprints(project.files, root_of(project))
         self._baseline = None

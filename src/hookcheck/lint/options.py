@@ -16,7 +16,7 @@ class LintOptions:
     writes_baseline: bool = False  # The findings are recorded in `baseline` first.
     changed_since: str | None = None  # A git revision.
     changed: tuple[Path, ...] | None = None  # Files that the caller knows to have changed.
-    linters: tuple[str, ...] = ()  # Other linters to run too.
+    linters: tuple[str, ...] = ()  # The names after `--with`: other linters, and programs that loaders may run.
     strict_analysis: bool = False  # What could not be analysed fails.
 
     @property

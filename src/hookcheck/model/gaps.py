@@ -10,7 +10,9 @@ ENCRYPTED = "a file that Ansible Vault encrypts"
 UNDECODED = "a file in an encoding that cannot be told"
 
 STEP_RULES = frozenset({"not-analysed", "limit-exceeded", "missing-include", SWITCHED_OFF})
-_FILE_RULES = frozenset({"syntax-error", "unreadable-file", "limit-exceeded", "missing-playbook"})
+_FILE_RULES = frozenset(
+    {"syntax-error", "unreadable-file", "limit-exceeded", "missing-playbook", "invalid-chart", "broken-template"}
+)
 GAP_RULES = STEP_RULES | _FILE_RULES
 
 

@@ -11,7 +11,7 @@ from hookcheck.report.json import environment, position
 
 
 def render(schedules: Sequence[Schedule], project: Project) -> str:
-    document: dict[str, list[object]] = {"plans": [], "never_fire": [], "obstacles": []}
+    document: dict[str, list[object]] = {"plans": [], "never_fire": [], "obstacles": [], "gaps": []}
     for schedule in schedules:
         origin = {"bundle": project.display(schedule.bundle.path), "format": schedule.bundle.format}
         origin |= environment(schedule.bundle)
@@ -23,10 +23,11 @@ def render(schedules: Sequence[Schedule], project: Project) -> str:
             {**origin, "stage": hook.stage, "name": hook.name, "reason": hook.reason, **position(hook.span, project)}
             for hook in schedule.bundle.idle
         ]
-        document["obstacles"] += [
-            {**origin, "rule": problem.rule, "message": problem.message, **position(problem.span, project)}
-            for problem in schedule.obstacles
-        ]
+        for key, problems in (("obstacles", schedule.obstacles), ("gaps", schedule.gaps)):
+            document[key] += [
+                {**origin, "rule": problem.rule, "message": problem.message, **position(problem.span, project)}
+                for problem in problems
+            ]
     return json.dumps({"version": 1, **document}, indent=2) + "\n"
 
 

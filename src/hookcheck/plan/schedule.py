@@ -8,6 +8,7 @@ from hookcheck.model.bundle import Bundle, Hook, Plan, Step
 from hookcheck.model.effect import Effect, Resource, Verb
 from hookcheck.model.errors import UsageError, nearest
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.gaps import is_gap
 from hookcheck.model.holes import show
 from hookcheck.model.rule import Rule
 from hookcheck.project import Project
@@ -22,6 +23,7 @@ class Schedule:
     plans: tuple[Plan, ...]
     effects: Mapping[int, tuple[Effect, ...]]  # By the id of each hook.
     obstacles: tuple[Problem, ...]  # The errors that leave the bundle without any plan.
+    gaps: tuple[Problem, ...] = ()  # What its loader could not read, so that steps may be missing.
 
     def effects_of(self, step: Step) -> tuple[Effect, ...]:
         return self.effects[id(step.hook)]
@@ -38,18 +40,22 @@ def schedules(
         if plans or not bundle.plans:
             hooks = {id(step.hook): step.hook for plan in plans for step in plan.steps}
             effects = {key: _distinct_effects(hook, analyser, concealer) for key, hook in hooks.items()}
-            errors = (
-                replace(each, message=concealer.text(each.message, each.span, each.via))
-                for each in bundle.problems
-                if (each.severity or rules[each.rule].severity) is Severity.ERROR
-            )
-            found.append(Schedule(bundle, plans, effects, () if plans else tuple(errors)))
+            errors = [
+                each for each in bundle.problems if (each.severity or rules[each.rule].severity) is Severity.ERROR
+            ]
+            obstacles = [] if plans else errors
+            gaps = [each for each in bundle.problems if is_gap(each) and each not in obstacles]
+            found.append(Schedule(bundle, plans, effects, _safe(obstacles, concealer), _safe(gaps, concealer)))
     if bundles and not found:
         known = list(dict.fromkeys(plan.scenario for bundle in bundles for plan in bundle.plans))
         close = nearest(str(scenario), known)
         remedy = f"Did you mean `{close}`?" if close else f"Choose from: {', '.join(known)}."
         raise UsageError(f"No bundle here has the scenario `{scenario}`.", remedy)
     return found
+
+
+def _safe(problems: Sequence[Problem], concealer: Concealer) -> tuple[Problem, ...]:
+    return tuple(replace(each, message=concealer.text(each.message, each.span, each.via)) for each in problems)
 
 
 def in_words(effect: Effect) -> str:

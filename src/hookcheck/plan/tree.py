@@ -31,9 +31,9 @@ def _bundle(schedule: Schedule, project: Project) -> _Branch:
     if bundle.idle:
         idle = [_Branch(f"{hook.name} ({place(hook.span)}): {hook.reason}") for hook in bundle.idle]
         parts.append(_Branch("never fires", idle))
-    if schedule.obstacles:
-        obstacles = [_Branch(f"{place(problem.span)}: {problem.message}") for problem in schedule.obstacles]
-        parts.append(_Branch("cannot be planned", obstacles))
+    for label, problems in (("cannot be planned", schedule.obstacles), ("may be incomplete", schedule.gaps)):
+        if problems:
+            parts.append(_Branch(label, [_Branch(f"{place(each.span)}: {each.message}") for each in problems]))
     title = f"{project.display(bundle.path)}{bundle.variant.suffix} ({bundle.format})"
     return _Branch(title, parts or [_Branch("has no hooks")])
 

@@ -21,6 +21,7 @@ from hookcheck.model.rule import Rule
 from hookcheck.model.validator import Validator
 from hookcheck.plugins.blame import Part, blaming
 from hookcheck.plugins.installed import installed
+from hookcheck.plugins.programs import located
 from hookcheck.project import Project, read_project
 from hookcheck.rulebook import rules_in, vet_directory
 from hookcheck.syntax.files import normal
@@ -88,9 +89,17 @@ class Plugins:
     def settings(self) -> dict[str, Settings]:
         return {kind.id: kind.settings for kind in self.formats if kind.settings}
 
-    def open_project(self, cwd: Path, paths: Sequence[Path] = ()) -> Project:
-        """As `Project.open`, but a key that no format defines is refused."""
-        return Project(normal(cwd), *read_project(cwd, paths, self.settings))
+    @property
+    def programs(self) -> tuple[str, ...]:
+        """Those that a format's loader may run."""
+        return tuple(dict.fromkeys(name for kind in self.formats for name in kind.programs))
+
+    def open_project(self, cwd: Path, paths: Sequence[Path] = (), asked_with: Sequence[str] = ()) -> Project:
+        """As `Project.open`, but a key that no format defines is refused. `asked_with` are the names after `--with`."""
+        config, files = read_project(cwd, paths, self.settings)
+        return Project(
+            normal(cwd), config, files, {name: located(name) for name in self.programs if name in asked_with}
+        )
 
     @cached_property
     def rules(self) -> Mapping[str, Rule]:

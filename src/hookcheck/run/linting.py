@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hookcheck.hookspecs import Claim, Format
 from hookcheck.lint import Discovery, Linter, check
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import CrashError, PluginError
 from hookcheck.model.report import Report
 from hookcheck.model.verdict import CheckResult
-from hookcheck.plugins import Plugins
+from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 from hookcheck.report.summary import counted, fails, remarks
 from hookcheck.report.text import render_findings
@@ -23,7 +24,7 @@ class Linting:
         self.linter = Linter(project, plugins, options, by_bundle=True)
 
     def judge(self, bundle: Bundle) -> CheckResult:
-        return self._verdict(_sound(self.linter.check([bundle])))
+        return self._verdict(_sound(self.linter.check([self._with_programs(bundle)])))
 
     def judge_discovery(self, found: Discovery) -> CheckResult:
         if found.failures:
@@ -32,7 +33,15 @@ class Linting:
 
     def by_every_rule(self, bundle: Bundle) -> Report:
         """The report with nothing left out, whatever the command line selects."""
-        return _sound(check([bundle], self._project, self._plugins))
+        return _sound(check([self._with_programs(bundle)], self._project, self._plugins))
+
+    def _with_programs(self, bundle: Bundle) -> Bundle:
+        """A suite finds its bundles without the programs that `--with` gives their loaders."""
+        kind, claim = bundle.kind, bundle.claim
+        if not (self._project.programs and isinstance(kind, Format) and isinstance(claim, Claim)):
+            return bundle
+        with blaming(f"format {kind.id}, loading {self._project.display(claim.path)},"):
+            return replace(kind.load(claim, self._project), kind=kind, claim=claim, variant=bundle.variant)
 
     def _verdict(self, report: Report) -> CheckResult:
         place = Wording(self._project.cwd).place

@@ -41,9 +41,10 @@ class Suite:
 
     def __init__(self, cwd: Path, paths: Sequence[Path], options: RunOptions, plugins: Iterable[object] = ()) -> None:
         self._plugins = Plugins.load(plugins, options.rule_directories)
-        self._project = self._plugins.open_project(cwd, paths)
+        linted = self._plugins.open_project(cwd, paths, options.lint.linters)
+        self._project = replace(linted, programs={})  # `--with` is for lint alone, and changes nothing of a run.
         self._wording = Wording(cwd)
-        self._linting = Linting(self._project, self._plugins, options.lint)
+        self._linting = Linting(linted, self._plugins, options.lint)
         driver = self._plugins.driver(options.driver)
         self.throwaway = driver.throwaway
         options.refuse_unfit(driver)

@@ -13,7 +13,7 @@ def findings_in(example: Path, plugins: Iterable[object] = ()) -> list[str]:
     """The findings in a rule's `failing` or `passing` directory, as the lines of its expected.txt.
 
     A copy is linted, so that the configuration and the files around it play no part. `plugins` are those that are
-    not installed.
+    not installed. A file `with.txt` names the programs that `--with` would.
     """
     assert example.is_dir(), f"The rule needs an example in {example}."
     with TemporaryDirectory(prefix="hookcheck-") as directory:
@@ -23,7 +23,8 @@ def findings_in(example: Path, plugins: Iterable[object] = ()) -> list[str]:
             stand_in.unlink()
         paths = [Path(), *(Path(script.name) for script in sorted(root.glob("*.sh")))]
         loaded = Plugins.load(plugins)
-        project = loaded.open_project(root, paths)
+        asked_with = (root / "with.txt").read_text().split() if (root / "with.txt").exists() else []
+        project = loaded.open_project(root, paths, asked_with)
         report = lint(paths, project, loaded)
         assert not report.failures, report.failures
         assert report.bundles, f"Lint finds nothing to check in {example}."

@@ -20,7 +20,7 @@ _PACKAGES = (
     *(f"kubernetes-{part} =={KUBERNETES}" for part in ("client", "node", "server")),
     f"coredns =={COREDNS}",
 )
-_PROGRAMS = (
+PROGRAMS = (
     *("kind", "kubectl", "helm", "kubeadm", "kubelet", "coredns"),
     *("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"),
 )
@@ -37,8 +37,16 @@ def tools_are_cached(cache: Cache) -> bool:
     return cache.place(_NAME, _recipe()).is_dir()
 
 
+def fetched_program(name: str, cache: Cache) -> Path | None:
+    """Without making the cache, if there is none."""
+    if not os.path.isdir(cache.root / "images"):  # noqa: PTH112 (`Path.is_dir` can raise)
+        return None
+    program = cache.place(_NAME, _recipe()) / "bin" / name
+    return program if os.access(program, os.X_OK) else None
+
+
 def _recipe() -> object:
-    return [platform.machine(), _PACKAGES, _PROGRAMS]
+    return [platform.machine(), _PACKAGES, PROGRAMS]
 
 
 def _fetch(into: Path, progress: Progress) -> None:
@@ -52,6 +60,6 @@ def _fetch(into: Path, progress: Progress) -> None:
             message = f"Could not get the Kubernetes programs from {channel}:\n{detail}"
             raise RuntimeUnavailableError(without_credentials(message), _REMEDY)
         (into / "bin").mkdir()
-        for name in _PROGRAMS:
+        for name in PROGRAMS:
             Path(scratch, "prefix/bin", name).resolve().rename(into / "bin" / name)
             (into / "bin" / name).chmod(0o755)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from hookcheck.formats.helm.recognition import find
+from hookcheck.formats.helm.recognition import PROGRAM, find
 from hookcheck.hookspecs import Claim, Format
 from hookcheck.model.bundle import Bundle
 from hookcheck.project import Project
@@ -24,4 +24,4 @@ def _platform(bundle: Bundle, project: Project) -> "Platform":
 
 
 # First of all formats: a template may look like anything.
-FORMAT = Format("helm", find, load, 10, _platform)
+FORMAT = Format("helm", find, load, 10, _platform, programs=(PROGRAM,))

@@ -5,24 +5,27 @@ from pathlib import Path
 
 from hookcheck.hookspecs import Claim, Search
 from hookcheck.project import Project
+from hookcheck.syntax.data import ParseError
 
+PROGRAM = "helm"  # What renders them, under `--with helm`.
 METADATA = "Chart.yaml"
 VALUES = "values.yaml"
 SCHEMA = "values.schema.json"
 CI_SUFFIX = "-values.yaml"
 # Whatever else lies beside a `Chart.yaml`, such as a playbook or a DSF, is left to its own format.
-_PARTS = (METADATA, VALUES, SCHEMA, "requirements.yaml", "templates", "crds", "charts")
+_DIRECTORIES = frozenset({"templates", "crds", "charts"})
+_PARTS = (METADATA, VALUES, SCHEMA, "requirements.yaml", *sorted(_DIRECTORIES))
 
 
 def find(search: Search) -> Iterator[Claim]:
     project = search.project
-    found = {path.parent for path in search.files if path.name == METADATA and project.files.is_file(path)}
+    found = {path.parent for path in search.files if path.name == METADATA and _is_chart(path.parent, project)}
     # A search that starts inside a chart does not meet its `Chart.yaml`.
-    for directory in {path.parent for path in search.files if path in search.named or "templates" in path.parts}:
-        found.update(_charts_around(directory, project))
-    offered = {ancestor for path in search.files for ancestor in (path, *path.parents)} if found else set()
-    charts = {_outermost(chart, project) for chart in found if not offered.isdisjoint(_parts(chart, project))}
-    for chart in sorted(charts):
+    one_of_each = {path.parent: path for path in search.files if not _DIRECTORIES.isdisjoint(path.parts)}
+    for path in (*one_of_each.values(), *search.named.intersection(search.files)):
+        around = (place for place in path.parents if place not in found and _is_chart(place, project))
+        found.update([chart for chart in around if any(map(path.is_relative_to, _parts(chart, project)))])
+    for chart in sorted({_outermost(chart, project) for chart in found}):
         parts = _parts(chart, project)
         named = sorted(path for path in search.named if any(map(path.is_relative_to, parts)))
         yield Claim(chart, parts, tuple(named))
@@ -38,8 +41,16 @@ def _parts(chart: Path, project: Project) -> tuple[Path, ...]:
     return (*(chart / name for name in _PARTS), *ci_values(chart, project))
 
 
-def _charts_around(directory: Path, project: Project) -> Iterator[Path]:
-    return (place for place in (directory, *directory.parents) if project.files.is_file(place / METADATA))
+def _is_chart(directory: Path, project: Project) -> bool:
+    """Another program may have a file of that name."""
+    files = project.files
+    if not files.is_file(directory / METADATA):
+        return False
+    try:
+        text = files.text(directory / METADATA)
+    except ParseError:
+        return True
+    return "version" in text.lower() or files.is_dir(directory / "templates") or files.is_file(directory / VALUES)
 
 
 def _outermost(chart: Path, project: Project) -> Path:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from hookcheck.formats.helmsman.chart_hooks import AppCharts
 from hookcheck.formats.helmsman.environment import Environment, read_environment
 from hookcheck.formats.helmsman.fields import Fields, value_of
 from hookcheck.formats.helmsman.firing import plans, why_idle
@@ -59,7 +60,9 @@ def for_lint(
     deployments = [cast(Deployment, bundle.details) for bundle in bundles]
     details = replace(deployments[0], readings=tuple(reading for each in deployments for reading in each.readings))
     told = with_origin(list(with_unset_listed_once(list(problems), details.invocation)), path, details.invocation)
-    return replace(bundles[0], hooks=tuple(hooks), problems=tuple(told), details=details)
+    details = replace(details, rendered=tuple(release for each in deployments for release in each.rendered))
+    includes = tuple(path for bundle in bundles for path in bundle.includes)
+    return replace(bundles[0], hooks=tuple(hooks), problems=tuple(told), details=details, includes=includes)
 
 
 def as_environment(values: Mapping[str, object]) -> dict[str, str]:
@@ -131,7 +134,11 @@ def read(
     for app, release in zip(state.apps.values(), releases, strict=True):
         value_files.check(app, release)
     reading.apps = _app_hooks(reading, deployment, in_manifests, environment, project, local or {})
-    return _assemble(path, deployment, reading.apps, problems, conceal)
+    charts = AppCharts(deployment, in_manifests, local or {}, project)
+    if conceal:  # Or else this is for a run, which renders in its node.
+        for app, release in zip(state.apps.values(), releases, strict=True):
+            charts.add(app, release)
+    return _assemble(path, deployment, reading.apps, charts, problems, conceal)
 
 
 def _environment(
@@ -214,7 +221,12 @@ def _app_hooks(
 
 
 def _assemble(
-    path: Path, deployment: Deployment, apps: Sequence[AppHooks], problems: list[Problem], conceal: bool
+    path: Path,
+    deployment: Deployment,
+    apps: Sequence[AppHooks],
+    charts: AppCharts,
+    problems: list[Problem],
+    conceal: bool,
 ) -> Bundle:
     by_app = [app.hooks(conceal=conceal) for app in apps]
     analysed, idle = [], []
@@ -228,10 +240,10 @@ def _assemble(
     return Bundle(
         path,
         "helmsman",
-        tuple(analysed),
-        tuple(plans(deployment, by_app)),
-        tuple(dict.fromkeys(problems)),
-        idle=tuple(idle),
-        includes=tuple(Path(release.chart) for release in deployment.releases),
-        details=deployment,
+        (*analysed, *charts.hooks),
+        tuple(plans(deployment, by_app, charts.steps)),
+        tuple(dict.fromkeys((*problems, *charts.problems))),
+        idle=(*idle, *charts.idle),
+        includes=charts.paths,
+        details=replace(deployment, rendered=charts.rendered),
     )

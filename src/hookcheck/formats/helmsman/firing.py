@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from hookcheck.formats.helmsman.releases import Deployment, Release
 from hookcheck.model.bundle import Hook, Plan, Step
@@ -9,22 +10,31 @@ from hookcheck.model.bundle import Hook, Plan, Step
 SCENARIOS = ("install", "rerun", "upgrade", "delete")
 
 
-def plans(deployment: Deployment, hooks: Sequence[Mapping[str, Hook]]) -> Iterator[Plan]:
-    """`hooks` has those of each release, by stage."""
+def plans(
+    deployment: Deployment, hooks: Sequence[Mapping[str, Hook]], charts: Sequence[Mapping[str, Sequence[Step]]] = ()
+) -> Iterator[Plan]:
+    """`hooks` has those of each release, by stage, and `charts` the steps of its chart's hooks, by scenario."""
     for scenario in SCENARIOS:
         sign = -1 if scenario == "delete" and deployment.reverse_delete else 1
         firing = [
             (sign * release.priority, fired)
-            for release, own in zip(deployment.releases, hooks, strict=True)
-            if (fired := [own[stage] for stage in stages(release, scenario, deployment) if stage in own])
+            for release, own, chart in zip(deployment.releases, hooks, charts or [{}] * len(hooks), strict=True)
+            if (fired := _steps(own, stages(release, scenario, deployment), chart.get(scenario, ())))
         ]
         apps_at = Counter(priority for priority, _ in firing)
         steps = (
-            Step(f"{hook.name}/{hook.stage}", hook, "cluster", f"priority {priority}" if apps_at[priority] > 1 else "")
+            replace(step, tie=f"priority {priority}" if apps_at[priority] > 1 else "")
             for priority, fired in sorted(firing, key=lambda each: each[0])
-            for hook in fired
+            for step in fired
         )
         yield Plan(scenario, tuple(steps))
+
+
+def _steps(hooks: Mapping[str, Hook], around: Sequence[str], between: Sequence[Step]) -> list[Step]:
+    def at(stages: Sequence[str]) -> list[Step]:
+        return [Step(f"{hooks[stage].name}/{stage}", hooks[stage], "cluster") for stage in stages if stage in hooks]
+
+    return [*at(around[:1]), *between, *at(around[1:])]
 
 
 def stages(release: Release, scenario: str, deployment: Deployment) -> tuple[str, ...]:

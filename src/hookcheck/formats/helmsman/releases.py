@@ -15,6 +15,7 @@ from hookcheck.syntax.data import Map
 from hookcheck.syntax.files import normal
 
 if TYPE_CHECKING:
+    from hookcheck.formats.helm.release import RenderedRelease
     from hookcheck.formats.helmsman.reading import DsfReading
 
 
@@ -62,6 +63,7 @@ class Deployment:
     reverse_delete: bool = False
     readings: tuple["DsfReading", ...] = field(default=(), repr=False, compare=False)
     roots: Roots | None = field(default=None, kw_only=True)
+    rendered: tuple["RenderedRelease", ...] = field(default=(), repr=False, compare=False)  # Under `--with helm`.
 
 
 def release_of(app: App, state: DesiredState, invocation: HelmsmanCommand) -> Release:

@@ -1,6 +1,6 @@
 """Runs other linters on the files of the bundles, and reads their findings as ours."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -43,11 +43,12 @@ _NOT_CHECKED = Page(
 )
 
 
-def validate(names: Sequence[str]) -> None:
+def validate(names: Sequence[str], programs: Collection[str] = ()) -> None:
+    """`programs` are the other names that `--with` takes."""
     for name in names:
         if name not in NAMES:
-            close = nearest(name, NAMES)
-            remedy = f"Did you mean `{close}`?" if close else f"Choose from {', '.join(NAMES)}."
+            close = nearest(name, known := (*NAMES, *programs))
+            remedy = f"Did you mean `{close}`?" if close else f"Choose from {', '.join(known)}."
             raise UsageError(f"hookcheck cannot run a linter called `{name}`.", remedy)
 
 

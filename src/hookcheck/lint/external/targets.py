@@ -11,6 +11,7 @@ from hookcheck.model.bundle import Bundle, Manifest, Playbook, Role, TaskFile
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
 
 _ANSIBLE_PARTS = frozenset({"tasks", "handlers", "meta", "defaults", "vars", "group_vars", "host_vars"})
+_CHART = "Chart.yaml"
 _PAYLOAD = frozenset({"files", "templates"})
 
 
@@ -24,6 +25,8 @@ class FileKind(StrEnum):
 
 def targets_of(bundle: Bundle, files: Files) -> dict[Path, FileKind]:
     known = dict(_entry_points(bundle))
+    if not known and files.is_file(bundle.path / _CHART):  # Its templates are no YAML yet.
+        return {}
     root = bundle.path if files.is_dir(bundle.path) else bundle.path.parent
     is_ansible = bool(known) or traits_of(bundle).is_ansible
     for path in _members(bundle, files):
@@ -31,6 +34,10 @@ def targets_of(bundle: Bundle, files: Files) -> dict[Path, FileKind]:
         if path.suffix in YAML_SUFFIXES and not (is_ansible and "templates" in directories):
             known.setdefault(path, _kind_of(path, directories, files) if is_ansible else FileKind.DATA)
     return {path: kind for path, kind in known.items() if kind is FileKind.ROLE or files.is_file(path)}
+
+
+def _is_chart_template(path: Path, files: Files) -> bool:
+    return any(each.name == "templates" and files.is_file(each.with_name(_CHART)) for each in path.parents)
 
 
 def _entry_points(bundle: Bundle) -> Iterator[tuple[Path, FileKind]]:
@@ -47,8 +54,8 @@ def _entry_points(bundle: Bundle) -> Iterator[tuple[Path, FileKind]]:
 
 def _members(bundle: Bundle, files: Files) -> Iterator[Path]:
     yield bundle.path
-    yield from (idle.span.path for idle in bundle.idle)
-    for hook in bundle.hooks:
+    yield from (idle.span.path for idle in bundle.idle if not _is_chart_template(idle.span.path, files))
+    for hook in (hook for hook in bundle.hooks if not _is_chart_template(hook.span.path, files)):
         yield hook.span.path
         yield from (hop.span.path for hop in hook.via)
         if isinstance(hook.code, Playbook | TaskFile):

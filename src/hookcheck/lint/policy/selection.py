@@ -27,12 +27,12 @@ def _names(pattern: str, rule: str) -> bool:
 class Selection:
     """Raises `UsageError` if a choice names no rule."""
 
-    def __init__(self, options: LintOptions, rules: Collection[str]) -> None:
+    def __init__(self, options: LintOptions, rules: Collection[str], programs: Collection[str] = ()) -> None:
         self._options = options
         if options.linters:
             from hookcheck.lint.external import validate
 
-            validate(options.linters)
+            validate(options.linters, programs)
         for pattern in (*options.select, *options.ignore):
             if not linter_of(pattern) and not any(fnmatchcase(rule, pattern) for rule in rules):
                 close = nearest(pattern, rules)

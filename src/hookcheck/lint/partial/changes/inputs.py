@@ -25,7 +25,7 @@ from hookcheck.syntax.watched import Scan, Tripped, WatchedFiles
 
 def owned(bundle: Bundle, project: Project, plugins: Plugins) -> Footprint:
     """What is known without analysis. That includes the files which make the bundle what it is."""
-    footprint = Footprint(trees={bundle.path})
+    footprint = Footprint(trees={bundle.path, *bundle.includes})
     if isinstance(bundle.claim, Claim):
         footprint.trees.update(bundle.claim.owns)
     # A configuration that is not read is reported with the bundles below it.

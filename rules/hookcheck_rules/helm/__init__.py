@@ -1,0 +1,1 @@
+"""Rules for Helm charts, alone or as an app of a DSF installs them."""
