@@ -46,6 +46,7 @@ REFUSED = {
         "invalid-hook",
         "mangled-variable",  # Only if it refers to itself.
         "missing-dsf-file",
+        "not-analysed",  # A chart that is not rendered.
         "refused-hook-manifest",
         "unrunnable-hook-script",
         "unset-variable",
