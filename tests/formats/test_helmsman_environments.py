@@ -415,6 +415,11 @@ def test_a_root_variable_has_the_path_of_the_nodes_copy(tmp_path):
     assert bundle.details.releases[0].values_files == (str(tmp_path / "deploy/values/web.yaml"),)
 
 
+@pytest.mark.parametrize(("named", "expected"), [("old.yaml", [("missing-dsf-file", "Makefile:2")]), ("/a/b.yaml", [])])
+def test_a_command_line_must_follow_a_renamed_dsf(tmp_path, named, expected):
+    assert faults(write(tmp_path, {"new.yaml": BASE, "Makefile": f"up:\n\thelmsman -f {named}\n"})) == expected
+
+
 def test_a_namespace_that_the_deployer_picks_needs_no_declaration(tmp_path):
     write(tmp_path, {"base.yaml": BARE} | script('helmsman -f base.yaml --ns-override "review-$BRANCH"'))
     assert [each for each in report_on(tmp_path).findings if each.severity == "error"] == []

@@ -27,6 +27,8 @@ class Survey:
         shaped = [path for path in paths if path in self._dsfs or is_fragment(path, self._files)]
         self._fragments = {path: fragment_of(path, self._files) for path in shaped}
         lines, self.sources = command_lines(tree, dict.fromkeys([*shaped, *self._specs]))
+        self._stale = [line.command for line in lines if not members_of(line.command, self._files)]
+        lines = [line for line in lines if line.command not in self._stale]
         apart = [replace(line, command=each) for line in lines for each in line.command.in_parallel()]
         self._lines = environments([line for line in apart if not self._is_mismatch(line)], self._files)
 
@@ -118,7 +120,10 @@ class Survey:
         is_unused = bool(covered.intersection(paths)) and not any(map(_is_open, related))
         origin = Origin.UNUSED if is_unused else Origin.GUESSED if paths[1:] else Origin.ALONE
         if not related:
-            return HelmsmanCommand(self._project.cwd, tuple(paths), origin=origin)
+            # A line whose only DSF is gone from this directory has most likely not followed it to its new name.
+            stale = (each for each in self._stale if any(gone.parent == paths[0].parent for gone in each.missing))
+            problems = tuple(dict.fromkeys(problem for each in stale for problem in each.problems))
+            return HelmsmanCommand(self._project.cwd, tuple(paths), origin=origin, problems=problems)
         like = min((line.command for line in related), key=lambda each: len(set(each.files) ^ set(paths)))
         flags = tuple(flag for flag in like.flags if flag[0] not in SELECTING)
         lacks_files = like.lacks_files and not like.missing

@@ -104,14 +104,10 @@ class Resolver:
         named = [(flag, value, self._path(value, cwd)) for flag, value in flags if flag in ("f", "spec")]
         paths = [path for _, _, path in named if path and self.tree.files.is_file(path)]
         is_matched = any(not value.startswith(TOP) for value in bound.values())
-        if (
-            not directory
-            or not any(path in self.dsfs for path in paths)
-            or (is_matched and len(set(paths)) < len(paths))
-        ):
+        if not directory or (paths and not any(path in self.dsfs for path in paths)):
             return None
         gone = [path for _, _, path in named if path and path not in paths and self._is_missed(path, call)]
-        if is_matched and gone:
+        if not (paths or gone) or (is_matched and (gone or len(set(paths)) < len(paths))):
             return None
         problems = [self._missing(path, directory, call) for path in gone]
         kept = []
