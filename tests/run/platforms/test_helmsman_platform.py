@@ -1,3 +1,5 @@
+import json
+import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -5,10 +7,12 @@ import pytest
 
 from hookcheck.formats.helmsman import FORMAT
 from hookcheck.formats.helmsman.bundle import for_lint
-from hookcheck.formats.helmsman.platform import lookup
+from hookcheck.formats.helmsman.platform import lookup, namespaces
 from hookcheck.harness.cluster import work
+from hookcheck.harness.workspace import COPY
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.settings import Case
+from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.run.platforms import platform_for
 
@@ -108,3 +112,146 @@ items: [{apiVersion: v1, kind: Pod, metadata: {name: probe, namespace: other}}]
 )
 def test_a_manifest_whose_objects_are_not_plain_is_left_to_kubectl(manifest):
     assert lookup.references(manifest, "shop") is None
+
+
+LOCAL_DSF = """
+namespaces: {shop: {}}
+apps:
+  web: {namespace: shop, enabled: true, chart: chart, version: 0.1.0, SETTINGS}
+"""
+CHART = {"chart/Chart.yaml": "{apiVersion: v2, name: web, version: 0.1.0}"}
+JOB = "{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME}}"
+
+
+@pytest.fixture
+def project(tmp_path):
+    """The platform for a DSF with a local chart, with its command line and its case."""
+
+    def make(settings="wait: false", files=None, flags=(), case="", top=""):
+        config = f'[[bundle]]\npath = "helmsman.yaml"\nformat = "helmsman"\nflags = {json.dumps(flags)}\n'
+        config += f'[[case]]\npath = "helmsman.yaml"\n{case}'
+        dsf = LOCAL_DSF.replace("SETTINGS", settings) + top
+        for name, text in (CHART | {"helmsman.yaml": dsf, "hookcheck.toml": config} | (files or {})).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+            (tmp_path / name).chmod(0o755)
+        opened = Plugins.load().open_project(tmp_path, [tmp_path])
+        bundle = replace(for_lint(tmp_path / "helmsman.yaml", opened), kind=FORMAT)
+        return platform_for(bundle, opened, opened.config.cases[0])
+
+    return make
+
+
+def upgrade_command(helmsman):
+    [step] = helmsman.schedule()[0][1].steps
+    return " ".join(helmsman._commands(step.hook, "install")[0]).replace(f"{COPY}/", "")
+
+
+def test_helm_gets_the_flags_that_helmsman_gives_it(project):
+    helmsman = project(
+        "postRenderer: bin/paint, helmFlags: [--atomic], setFile: {motd: 'a,b/motd'}",
+        {"bin/paint": "#!/bin/sh\ncat\n", "a,b/motd": "hello"},
+        ["--force-upgrades"],
+        top="settings: {globalMaxHistory: 5}",
+    )
+    assert upgrade_command(helmsman) == (
+        r"helm upgrade web chart --install --namespace shop --set-file motd=a\,b/motd"
+        " --history-max 5 --atomic --force --post-renderer bin/paint"
+    )
+
+
+def test_an_apps_own_history_wins(project):
+    assert upgrade_command(project("maxHistory: 2", top="settings: {globalMaxHistory: 5}")).endswith("--history-max 2")
+
+
+def test_whatever_a_run_drops_is_named(project):
+    top = "context: team\nsettings: {kubeContext: prod, storageBackend: sql, reverseDelete: true}"
+    helmsman = project("helmDiffFlags: [--three-way-merge]", flags=["--verify", "-p", "4", "--no-banner"], top=top)
+    assert helmsman.stand_ins()[-1] == (
+        "a run that does not act on `context`, `settings.kubeContext`, `settings.storageBackend`, "
+        "`helmDiffFlags` of web, `--verify`, `-p`"
+    )
+
+
+def test_nothing_is_named_if_nothing_is_dropped(project):
+    assert (
+        len(project(flags=["--apply", "--update-deps"], top="settings: {storageBackend: configmap}").stand_ins()) == 1
+    )
+
+
+@pytest.mark.parametrize("key", ["hooks/job.yaml", "./hooks/../hooks/job.yaml"])
+def test_a_local_entry_replaces_a_manifest_of_the_project_in_the_run_only(project, key):
+    files = {"hooks/job.yaml": JOB.replace("NAME", "real"), "stub.yaml": JOB.replace("NAME", "stub")}
+    helmsman = project("hooks: {preInstall: hooks/job.yaml}", files, case=f'local = {{ "{key}" = "stub.yaml" }}')
+    manifest = helmsman.bundle.hooks[0].code
+    assert "stub" in helmsman._sources.manifest(manifest)
+    assert "real" in manifest.text
+    assert f"stub.yaml in place of {key}" in helmsman.stand_ins()
+
+
+def test_a_local_entry_that_matches_nothing_is_not_listed_as_used(project):
+    helmsman = project(files={"stub.yaml": JOB}, case='local = { "hooks/typo.yaml" = "stub.yaml" }')
+    helmsman.obstacle()
+    assert helmsman.stand_ins()[1].startswith("no use of stub.yaml")
+
+
+@pytest.mark.parametrize(
+    ("annotation", "settings", "is_run"),
+    [
+        ("helm.sh/hook: pre-install", "wait: false", True),
+        ("helm.sh/hook: pre-install", "noHooks: true", False),
+        ('"helm.sh/hook": test', "wait: false", False),
+        ('"helm.sh/hook": test-success', "test: true", True),
+        ("helm.sh/hook: test,post-upgrade", "wait: false", True),
+        ("helm.sh/hook: {{ .Values.hook }}", "wait: false", True),
+        ("# helm.sh/hook: pre-install", "wait: false", False),
+        ("helm.sh/hook-weight: '1'", "wait: false", False),
+        ("{{ toYaml .Values.tags }}", r"set: {'tags.helm\.sh/hook': pre-install}", True),
+    ],
+)
+def test_a_dsf_is_run_for_the_chart_hooks_that_can_fire(project, annotation, settings, is_run):
+    helmsman = project(settings, {"chart/templates/job.yaml": f"metadata:\n  annotations:\n    {annotation}\n"})
+    assert helmsman.is_run(has_case=False) is is_run
+
+
+def test_the_hooks_of_a_packaged_subchart_count(project, tmp_path):
+    helmsman = project(files={"db/templates/job.yaml": "helm.sh/hook: pre-install"})
+    assert not helmsman.has_nested_hooks()
+    (tmp_path / "chart/charts").mkdir()
+    with tarfile.open(tmp_path / "chart/charts/db-1.0.0.tgz", "w:gz") as archive:
+        archive.add(tmp_path / "db", "db")
+    assert project().has_nested_hooks()
+
+
+def with_dependencies(*repositories):
+    entries = [{"name": each.rpartition("/")[2], "repository": each} for each in repositories]
+    return {"chart/Chart.yaml": json.dumps({"name": "web", "version": "0.1.0", "dependencies": entries})}
+
+
+def test_a_remote_dependency_must_be_in_the_chart(project):
+    with pytest.raises(HookcheckError, match="depends on redis, which a node cannot fetch"):
+        project(files=with_dependencies("oci://example.com/redis"), flags=["--update-deps"]).obstacle()
+
+
+def test_beside_a_remote_dependency_the_local_ones_are_still_updated(project):
+    files = with_dependencies("oci://example.com/redis", "file://../common") | {"chart/charts/redis-1.0.0.tgz": ""}
+    helmsman = project(files=files, flags=["--update-deps"])
+    assert helmsman._dependency_commands() == [
+        ["helm", "package", f"{COPY}/common", "--destination", f"{COPY}/chart/charts"]
+    ]
+    assert "the copy of redis in chart/charts, which is not updated" in helmsman.stand_ins()
+    assert project(files=files)._dependency_commands() == []
+
+
+def test_limits_and_quotas_add_up_over_the_files(project):
+    base = """{shop: {
+        limits: [{type: Container, defaultrequest: {cpu: 0.1}}],
+        quotas: {pods: 5, limits.cpu: "2", customQuotas: [{name: count/jobs.batch, value: 3}]}}}"""
+    files = {
+        "helmsman.yaml": LOCAL_DSF.replace("{shop: {}}", base).replace("SETTINGS", "wait: true"),
+        "prod.toml": '[namespaces.shop.quotas]\ncpuLimits = "8"\n',
+    }
+    state = project(files=files, flags=["-f", "prod.toml"]).bundle.details.readings[0].state
+    limits, quota = namespaces.policies(state.namespace_layers["shop"])
+    assert limits["spec"]["limits"][0]["defaultRequest"] == {"cpu": "0.1"}
+    assert quota["spec"]["hard"] == {"pods": "5", "limits.cpu": "8", "count/jobs.batch": "3"}

@@ -11,7 +11,7 @@ from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 
 _ANNOTATION = re.compile(r"""^[^#\n]*?helm\\?\.sh/hook(?![\w-])(.*)""", re.MULTILINE)
-_ONLY_TESTS = re.compile(r"""["']?[:=][ "']*(test(-success|-failure)?[ ,]*)+["']?\s*([,}#].*)?""")
+_ONLY_TESTS = re.compile(r"""["']?[:=][ "']*(test(-success|-failure)?[ ,]*)+(["'}#].*)?\s*""")
 _READ = (".yaml", ".yml", ".json", ".tpl")
 _MOST_BYTES = 32 * 2**20
 _ARCHIVE_DEPTH = 3
@@ -21,7 +21,7 @@ def may_have_hooks(sources: Iterable[Path], project: Project, *, tests: bool, ot
     """`sources` are charts and values files, and `values` any further text that may annotate an object."""
     texts = (text for source in sources for text in _texts(source, project, set()))
     found = (rest for each in ([values], texts) for text in each for rest in _annotations(text))
-    return any(tests if _ONLY_TESTS.fullmatch(rest) else others or "{{" in rest for rest in found)
+    return any(tests if _ONLY_TESTS.fullmatch(rest) else others or (tests and "{{" in rest) for rest in found)
 
 
 def _annotations(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Runs one helm command on a release, and tells what came of the chart's hooks."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,6 +20,8 @@ from hookcheck.project import Project
 _AWAITED_HOOKS = ("Job", "Pod")
 _SERVERS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Pod")
 _MOST_CULPRITS = 3
+_SKIPPED = re.compile(r'skipping unknown hook: "(.*)"')
+_OF_HELM_2 = ("crd-install", "test-failure")  # Charts keep these on purpose.
 _ONLY_FOR_UPGRADE = (
     *("--install", "-i", "--history-max", "--cleanup-on-fail"),
     *("--reuse-values", "--reset-values", "--reset-then-reuse-values"),
@@ -55,13 +58,20 @@ def play(
         calls[-1].run(workstation)
         if calls[-1].failure:
             break
+    fires_hooks = "--no-hooks" not in commands[0]
     return StepRun(
         step,
         failure=calls[-1].failure,
         stdout=calls[-1].output,
-        nested=tuple(each for call in calls for each in call.nested),
-        rendered=calls[0].rendered().hooks() if commands[0][1] == "upgrade" else (),
+        nested=(*(_skipped(step, calls[0].output) if fires_hooks else ()), *(n for call in calls for n in call.nested)),
+        rendered=calls[0].rendered().hooks(fires_hooks=fires_hooks) if commands[0][1] == "upgrade" else (),
     )
+
+
+def _skipped(step: Step, output: str) -> Iterator[NestedRun]:
+    """Helm drops an object whose hook it does not know. Only a line of its log tells of that."""
+    if names := [f"`{name}`" for name in dict.fromkeys(_SKIPPED.findall(output)) if name not in _OF_HELM_2]:
+        yield NestedRun(step.hook, f"lost an object: helm knows no hook {', '.join(names)}, so it never makes it")
 
 
 class _Call:

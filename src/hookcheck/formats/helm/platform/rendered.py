@@ -37,10 +37,10 @@ class Rendered:
     def hook(self, index: int, event: str) -> Hook:
         return self._as_hook(self.hook_document(index), event)
 
-    def hooks(self) -> tuple[Hook, ...]:
+    def hooks(self, *, fires_hooks: bool) -> tuple[Hook, ...]:
         """All that the release may apply, as hooks for lint."""
         events = enumerate(self._record.get("hooks") or ())
-        own = (self.hook(index, event) for index, hook in events for event in hook["events"])
+        own = (self.hook(index, event) for index, hook in events for event in hook["events"] if fires_hooks)
         return (*own, *(self._as_hook(each, self._installer.stage) for each in self.ordinary))
 
     @cached_property

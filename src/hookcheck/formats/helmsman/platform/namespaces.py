@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from hookcheck.formats.helmsman.fields import Fields, value_of
+from hookcheck.formats.helmsman.fields import LIMIT, QUOTAS, RESOURCES, TOML_QUOTAS, Fields, as_string, value_of
 from hookcheck.formats.helmsman.platform.sources import known
+from hookcheck.formats.helmsman.recognition import TOML
 from hookcheck.formats.helmsman.releases import Deployment
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Reference
@@ -13,9 +14,6 @@ from hookcheck.model.errors import HookcheckError
 from hookcheck.syntax.data import Map, mappings
 
 _QUOTA = "resource-quota"
-_BOUNDS = ("max", "min", "default", "defaultRequest", "maxLimitRequestRatio")
-_QUOTAS = ("pods", "limits.cpu", "requests.cpu", "limits.memory", "requests.memory")
-_TOML_QUOTAS = ("pods", "cpulimits", "cpurequests", "memorylimits", "memoryrequests")  # The names of Go's fields.
 
 
 def make(deployment: Deployment, workstation: Workstation) -> None:
@@ -63,38 +61,31 @@ def _is_in_force(quota: Object) -> bool:
 
 def _limit(item: Map) -> Object:
     limit: dict[str, object] = {"type": _scalars(item).get("type", "")}
-    for name in _BOUNDS:
+    for name in (name for name, kind in LIMIT.items() if kind is dict):
         given = _scalars(_part(item, name))
-        limit[name] = {resource: given[resource] for resource in ("cpu", "memory") if given.get(resource)}
+        limit[name] = {resource: given[resource] for resource in RESOURCES if given.get(resource)}
     return limit
 
 
 def _quotas(table: object) -> Iterator[tuple[str, str]]:
     given = _scalars(table)
-    for name, in_toml in zip(_QUOTAS, _TOML_QUOTAS, strict=True):
-        is_toml = isinstance(table, Map) and table.span.path.suffix.lower() in (".toml", ".tml")
-        if value := given.get(in_toml if is_toml else name):
+    is_toml = isinstance(table, Map) and table.span.path.suffix.lower() in TOML
+    for name, in_toml in zip(QUOTAS, TOML_QUOTAS, strict=True):
+        if value := given.get(in_toml.lower() if is_toml else name):
             yield name, value
     for custom in map(_scalars, mappings(_part(table, "customQuotas"))):
         yield custom.get("name", ""), custom.get("value", "")
 
 
 def _merged(tables: Iterable[object]) -> dict[str, str]:
-    return {known(str(key)): _text(table[key]) for table in tables if isinstance(table, Map) for key in table}
+    return {known(str(key)): known(as_string(each, key)) for each in tables if isinstance(each, Map) for key in each}
 
 
 def _scalars(table: object) -> dict[str, str]:
     """By their keys in lower case, as Go matches them in any."""
-    items = table.items() if isinstance(table, Map) else ()
-    return {str(key).lower(): _text(value) for key, value in items if not isinstance(value, list | dict)}
+    return {key.lower(): value for key, value in _merged([table]).items()}
 
 
 def _part(table: object, name: str) -> object:
     items = table.items() if isinstance(table, Map) else ()
     return next((value for key, value in items if str(key).lower() == name.lower()), None)
-
-
-def _text(value: object) -> str:
-    if value is None:
-        return ""
-    return str(value).lower() if isinstance(value, bool) else known(str(value))

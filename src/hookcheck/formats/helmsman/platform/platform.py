@@ -11,6 +11,7 @@ from hookcheck.formats.helm.platform import dependencies
 from hookcheck.formats.helm.platform import release as helm_release
 from hookcheck.formats.helm.platform.mentions import may_have_hooks
 from hookcheck.formats.helmsman.bundle import as_environment, read
+from hookcheck.formats.helmsman.fields import STAGES
 from hookcheck.formats.helmsman.invocation import Origin
 from hookcheck.formats.helmsman.platform import diff, helm, namespaces
 from hookcheck.formats.helmsman.platform.decisions import UNINSTALL, Decisions, UpgradePlan
@@ -53,7 +54,7 @@ class Helmsman(ClusterPlatform):
         if self._deployment.invocation.origin is Origin.UNUSED:  # A case for its base does not ask for it.
             return has_case and any(case.run for case in self.project.config.cases_of(self.bundle.path))
         has_refused_hook = any(problem.rule in ("invalid-hook", "hook-needs-shell") for problem in self.bundle.problems)
-        has_own_hooks = bool(self.bundle.hooks) or has_refused_hook
+        has_own_hooks = has_refused_hook or any(hook.stage in STAGES for hook in self.bundle.hooks)
         return has_case or has_own_hooks or not self.bundle.plans or self.has_nested_hooks()
 
     def has_nested_hooks(self) -> bool:
