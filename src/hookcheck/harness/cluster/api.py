@@ -13,6 +13,7 @@ from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError
 
 _SECONDS = 30
+_CONNECTIONS = 128  # Each watch holds one, for some seconds after it is closed too.
 _NEVER_READ = ("events", "componentstatuses")
 _ALL_KINDS_AT_ONCE = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 _ABSENT = (HTTPStatus.NOT_FOUND, HTTPStatus.SERVICE_UNAVAILABLE)
@@ -90,6 +91,7 @@ class Api:
         settings = client.Configuration()
         config.load_kube_config(str(cluster.kubeconfig), client_configuration=settings, persist_config=False)
         settings.proxy = None
+        settings.connection_pool_maxsize = _CONNECTIONS
         self._last_reading: tuple[object, dict[Key, Stored]] = (None, {})
         cache = cluster.directory / "discovery.json"
         cache.unlink(missing_ok=True)  # It may hold the kinds of an earlier case.

@@ -117,6 +117,10 @@ class Workloads:
 
     def _live(self, document: Object) -> Object:
         name = dig(document, "metadata", "name")
+        if not name and document.get("kind") in _ONE_OFF:  # The server drew one.
+            pods = self._pods(document)[-1:]
+            made = (each for pod in pods for each in (*_owners(pod), {"kind": "Pod", **pod["metadata"]}))
+            name = next((each["name"] for each in made if _names(document, each)), "")
         if document.get("kind") not in _KINDS or not name:
             return {}
         version, namespace = str(document.get("apiVersion")), self._namespace_of(document)
