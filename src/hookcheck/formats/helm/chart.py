@@ -18,6 +18,7 @@ ARCHIVE_BYTES = 64 * 2**20
 
 _VERSION = re.compile(r"v?\d+(\.\d+){0,2}(-[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?(\+[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?")
 _PLACEHOLDER = re.compile(r".*[${@%<].*|[A-Z_-]{3,}")  # What a release script replaces.
+_LONGEST_RELEASE_NAME = 53
 _LOCAL = "file://"
 
 
@@ -63,6 +64,11 @@ def open_chart(path: Path, project: Project) -> Chart:
     has_requirements = "dependencies" not in metadata and files.is_file(path / "requirements.yaml")
     entries = (_mapping(path / "requirements.yaml", project) if has_requirements else metadata).get("dependencies")
     return Chart(path, metadata, tuple(_dependency(entry, path) for entry in mappings(entries)))
+
+
+def release_name(chart_name: str) -> str:
+    """That of a release which no app names."""
+    return re.sub(r"[^a-z0-9]+", "-", chart_name.lower())[:_LONGEST_RELEASE_NAME].strip("-") or "release"
 
 
 def local_dependencies(chart: Chart, project: Project) -> list[Path]:

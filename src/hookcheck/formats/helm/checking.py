@@ -1,43 +1,39 @@
 """One chart, checked with one set of values after another. What several sets give alike is checked once."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hookcheck.formats.helm.applied import RELEASE, acts, as_hook, mounted_by
 from hookcheck.formats.helm.chart import (
     Chart,
     default_values,
     dependency_problems,
     identity_problems,
     open_chart,
+    release_name,
     unread,
     values_in,
 )
 from hookcheck.formats.helm.documents import Document
-from hookcheck.formats.helm.hooks import EVENTS, SCENARIOS, is_ordinary
+from hookcheck.formats.helm.hooks import EVENTS, is_ordinary
 from hookcheck.formats.helm.recognition import PROGRAM, VALUES, ci_values
 from hookcheck.formats.helm.release import RenderedRelease, release_of
 from hookcheck.formats.helm.values import Unknown, Values
-from hookcheck.kubernetes.objects import dig, written_objects
+from hookcheck.kubernetes.objects import dig
 from hookcheck.kubernetes.validator import object_problems
-from hookcheck.model.bundle import Hook, Manifest
+from hookcheck.model.bundle import Hook
 from hookcheck.model.finding import Problem
-from hookcheck.model.holes import show
 from hookcheck.model.source import Hop, Span
 from hookcheck.project import Project
-from hookcheck.syntax.data import Map, ParseError
+from hookcheck.syntax.data import ParseError
 
 if TYPE_CHECKING:
     from hookcheck.formats.helm.rendering import Renderer
 
-RELEASE = "release"  # The stage of an object that is no hook.
 
-_LONGEST_NAME = 53
 _DEFINITION = "CustomResourceDefinition"
-_ONCE = (*SCENARIOS["install"], *SCENARIOS["delete"])
-_ACTING = ("Pod", "Job", "CronJob", "DaemonSet", "Deployment", "StatefulSet", "ReplicaSet", "Node")
 
 
 class ChartCheck:
@@ -81,8 +77,7 @@ class ChartCheck:
     @property
     def release_name(self) -> str:
         """That of a release which no app names."""
-        name = self.chart.name.lower() if self.chart else ""
-        return re.sub(r"[^a-z0-9]+", "-", name)[:_LONGEST_NAME].strip("-") or "release"
+        return release_name(self.chart.name if self.chart else "")
 
     def ci_values(self, path: Path) -> Values | None:
         try:
@@ -121,7 +116,7 @@ class ChartCheck:
                 self.hooks_at(release, event)
             for documents in (release.install, release.upgrade):
                 for document in filter(is_ordinary, documents):
-                    if any(each.get("kind") in _ACTING for each in written_objects([document.content])):
+                    if acts(document):
                         self._hook(document, RELEASE, documents, release)
         return release
 
@@ -172,20 +167,9 @@ class ChartCheck:
         return self._project.files.text(span.path).split("\n")[span.line - 1]
 
     def _hook(self, document: Document, stage: str, others: Sequence[Document], release: RenderedRelease) -> Hook:
-        mounted = tuple(each for each in others if each.kind == "ConfigMap" and each.name in document.text)
+        mounted = mounted_by(document, others)
         if (key := (document, stage, mounted)) not in self._hooks:
-            metadata = document.content.get("metadata")
-            span = metadata.value_span("name") if isinstance(metadata, Map) else document.content.span
-            code = Manifest(
-                document.source.partition("/")[2],
-                document.text,
-                release.namespace_of(document),
-                objects=(document.content,),
-                beside=tuple(each.content for each in mounted),
-            )
-            is_once = stage in _ONCE or (stage == RELEASE and document.kind == "Job")
-            name = show(document.name or str(dig(metadata, "generateName") or document.kind))
-            self._hooks[key] = Hook(name, stage, span, code, is_once, release.values.via)
+            self._hooks[key] = as_hook(document, stage, mounted, release.values.namespace, release.values.via)
         return self._hooks[key]
 
 

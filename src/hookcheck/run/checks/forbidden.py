@@ -34,6 +34,9 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
     notes = [f"{_told(entry.finding, wording)}; allowed: {entry.reason}" for entry in waived]
     if left_out := [rule for rule in context.services.linter.selection.left_out if rule.startswith("forbidden-")]:
         notes.append(f"not selected, so not judged: {', '.join(left_out)}")
+    rendered = (hook.code for run in runs for hook in run.rendered)
+    if unread := {code.location for code in rendered if isinstance(code, Manifest) and code.text is None}:
+        warnings += (f"not judged, as what was rendered could not be read: {', '.join(sorted(unread))}",)
     if trace.of(Purpose.REBOOT):
         notes.append("what units do while the node shuts down and boots is not watched")
     if not runs:

@@ -2,13 +2,14 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from hookcheck.formats.helm.applied import RELEASE
+from hookcheck.formats.helm.chart import open_chart, release_name
 from hookcheck.formats.helm.platform import dependencies, release
 from hookcheck.formats.helm.platform.mentions import may_have_hooks
 from hookcheck.formats.helm.recognition import CI_SUFFIX, METADATA, ci_values
@@ -21,16 +22,19 @@ from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 from hookcheck.model.source import Span
 from hookcheck.project import Project
+from hookcheck.syntax.data import ParseError
 
 _NAMESPACE = "default"
-_LONGEST_NAME = 53
 _TIME_TO_TELL = 0.9  # Of a step's time. helm gives up before hookcheck does, and says what it waited for.
 
 
 class ChartPlatform(ClusterPlatform):
     def __init__(self, bundle: Bundle, project: Project) -> None:
-        name = re.sub(r"[^a-z0-9]+", "-", bundle.path.name.lower())[:_LONGEST_NAME].strip("-") or "release"
-        hook = Hook(name, "release", Span(bundle.path / METADATA), Manifest(bundle.path.name, None))
+        try:
+            name = release_name(open_chart(bundle.path, project).name)
+        except ParseError:  # helm will say what is wrong.
+            name = release_name(bundle.path.name)
+        hook = Hook(name, RELEASE, Span(bundle.path / METADATA), Manifest(bundle.path.name, None))
         steps = (Step(f"{name}/release", hook, "cluster"),)
         plans = tuple(Plan(scenario, steps) for scenario in ("install", "upgrade", "delete"))
         super().__init__(replace(bundle, plans=plans), project)
@@ -97,7 +101,8 @@ class ChartPlatform(ClusterPlatform):
     def _dependency_commands(self) -> list[list[str]]:
         """A chart that has all of its dependencies in `charts/` is installed as it is."""
         chart = self.bundle.path
-        if all(each.is_vendored for each in dependencies.dependencies_of(chart, self.project)):
+        wanted = dependencies.dependencies_of(chart, self.project)
+        if all(dependencies.is_vendored(each, chart, self.project) for each in wanted):
             return []
         return dependencies.update_commands(chart, self.project, self._workspace.in_node, network=self.case.network)
 

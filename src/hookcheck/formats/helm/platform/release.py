@@ -107,7 +107,7 @@ class _Call:
 
     def rendered(self) -> Rendered:
         if not self._rendered or self._rendered.is_empty:
-            self._rendered = Rendered(self._history.record, self._release.chart, self._step.hook, self._project)
+            self._rendered = Rendered(self._history.record, self._release.chart, self._step.hook.span, self._project)
         return self._rendered
 
     def _document(self, start: Start) -> Document:
