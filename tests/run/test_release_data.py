@@ -111,7 +111,7 @@ def dsf(**apps):
 def upgraded(run_gate, root, old, new):
     run = run_gate(write(commit(root, old), new), "--hookcheck-upgrade-from=base", "helmsman.yaml::upgrade")
     assert "upgrade[default]" in run.outcomes, run.output
-    return run.outcomes["upgrade[default]"], run.messages["upgrade[default]"]
+    return run.outcomes["upgrade[default]"], run.messages["upgrade[default]"], run.output
 
 
 @pytest.mark.node
@@ -123,7 +123,7 @@ def test_each_immutable_field_is_named(run_gate, tmp_path):
         return workload("web", label=word), stateful("db", size), job("seed", word), claim("files", size), sealed, kept
 
     old, new = dsf(web={}) | chart("web", *objects("true", "2Mi")), chart("web", *objects("echo", "1Mi"))
-    outcome, message = upgraded(run_gate, tmp_path, old, new)
+    outcome, message, _ = upgraded(run_gate, tmp_path, old, new)
     assert outcome == "failed", message
     for phrase in (
         "Deployment shop/web: `spec.selector.matchLabels.app` cannot be changed",
@@ -152,14 +152,13 @@ def test_only_the_losses_that_are_not_meant_fail(run_gate, tmp_path):
     }
     web = workload("web", "uploads", volumes=[{"name": "token", "secret": {"secretName": "token"}}])
     new = {
-        **dsf(web={}, off={"enabled": False}, idle=idle, added={}),
+        **dsf(web={}, off={"enabled": False}, idle=idle),
         **chart("web", claim("uploads"), web, stateful("pg"), claim("big", "3Mi"), drawn, token),
-        **chart("added", claim("added")),
         "web/crds/carts.yaml": yaml.dump(definition("size", "owner")),
         "seed.yaml": yaml.dump(item("ConfigMap", "seed", data={"a": "new"})),
         "hookcheck.toml": '[[allow_loss]]\nclaim = "shop/old"\nreason = "it was a cache"\n',
     }
-    outcome, message = upgraded(run_gate, tmp_path, old, new)
+    outcome, message, output = upgraded(run_gate, tmp_path, old, new)
     assert outcome == "failed", message
     failure, _, warnings = message.partition("the release shop/off")
     assert re.findall(r"^([A-Z]\w+ \S+) (?:would|keeps|needs)", failure, re.MULTILINE) == [
@@ -171,3 +170,4 @@ def test_only_the_losses_that_are_not_meant_fail(run_gate, tmp_path):
     for name in ("Claim shop/off", "Claim shop/old", "Claim shop/kept", "ConfigMap shop/seed"):
         assert name in warnings
     assert "shop/drawn" not in message
+    assert output.count("as the release is up to date") == 1

@@ -173,3 +173,12 @@ def test_each_environment_is_upgraded_from_itself(tmp_path):
 def test_an_allowed_loss_names_a_release_or_a_claim(tmp_path):
     with pytest.raises(UsageError, match="release"):
         verdict(write(commit(tmp_path, BASE), allowed()))
+
+
+def test_a_chart_gets_the_item_with_a_case(tmp_path):
+    charts = {f"{name}/Chart.yaml": f"apiVersion: v2\nname: {name}\nversion: 1.0.0\n" for name in ("run", "linted")}
+    commit(tmp_path, charts | {"hookcheck.toml": '[[case]]\npath = "run"\nvalues = { size = 1 }\n'})
+    with suite_of(tmp_path) as suite:
+        items = {each.path.name: suite.items(each) for each in suite.bundles}
+        assert list(items["linted"]) == ["lint"]
+        assert "unchanged since base" in items["run"]["upgrade[default]"]().message

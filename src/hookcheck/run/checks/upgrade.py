@@ -67,5 +67,5 @@ CHECK = replace(
         lambda context, trace: _fitting(context).follow_ups[1](context, trace),
     ),
     foregone=lambda context: _fitting(context).foregone(context),
-    needs_no_case=lambda context: traits_of(context.bundle).declares_releases,
+    needs_no_case=lambda context: traits_of(context.bundle).declares_releases and context.services.throwaway,
 )
