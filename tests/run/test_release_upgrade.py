@@ -170,6 +170,15 @@ def test_each_environment_is_upgraded_from_itself(tmp_path):
     assert "store/db (helmsman.yaml:3) would be lost: it is moved" in found["prod"].message
 
 
+def test_a_deleted_environment_is_not_continued_by_one_that_shares_its_base(tmp_path):
+    table = '[[bundle]]\npath = "helmsman.yaml"\nformat = "helmsman"\nfiles = ["{}.yaml"]\n'.format
+    overlays = {f"{name}.yaml": "apps:\n  db: {wait: true}\n" for name in ("dev", "prod")}
+    commit(tmp_path, BASE | overlays | {"hookcheck.toml": table("dev") + table("prod")})
+    (write(tmp_path, {"hookcheck.toml": table("prod")}) / "dev.yaml").unlink()
+    with suite_of(tmp_path) as suite:
+        assert suite.deleted() == {"helmsman.yaml+dev": ["shop/db", "shop/web"]}
+
+
 def test_an_allowed_loss_names_a_release_or_a_claim(tmp_path):
     with pytest.raises(UsageError, match="release"):
         verdict(write(commit(tmp_path, BASE), allowed()))

@@ -92,7 +92,7 @@ class History:
             gone = self._gone(checkout)
         except HookcheckError:  # Each `upgrade` item says why.
             return {}
-        kept = {name for bundle in bundles for name in _releases(bundle, self._project)} if gone else set()
+        kept = {name for bundle in bundles for name in self._newly_placed(checkout, bundle)} if gone else set()
         found = {}
         for old, names in gone:
             path = checkout.repository.top / old.path.relative_to(checkout.root)
@@ -102,10 +102,16 @@ class History:
 
     def _forerunner(self, checkout: Checkout, bundle: Bundle) -> Bundle | None:
         """Git knows of no move that is not staged, or that comes with many edits. The releases tell of it."""
-        own = _releases(bundle, self._project)
+        own = self._newly_placed(checkout, bundle)
         sharing = [(old, len(names & own)) for old, names in self._gone(checkout) if names & own] if own else []
         best = max(sharing, key=lambda each: (each[0].variant.name == bundle.variant.name, each[1]), default=None)
         return best[0] if best else None
+
+    def _newly_placed(self, checkout: Checkout, bundle: Bundle) -> set[str]:
+        """Its releases, if one of its own files is new. Only then can it be another bundle under a new name."""
+        copies = (checkout.copy_of(file) for file in (bundle.path, *bundle.variant.files))
+        is_new = any(copy and not os.path.lexists(copy) for copy in copies)
+        return _releases(bundle, self._project) if is_new else set()
 
     def _gone(self, checkout: Checkout) -> list[tuple[Bundle, set[str]]]:
         """The revision's bundles of releases that have lost one of their own files, each with its releases."""
