@@ -96,7 +96,8 @@ class History:
         found = {}
         for old, names in gone:
             path = checkout.repository.top / old.path.relative_to(checkout.root)
-            if names and not names & kept and any(path.is_relative_to(each.resolve()) for each in paths):
+            is_continued = names & kept or any(_is_the_same(old, each, path) for each in bundles)
+            if names and not is_continued and any(path.is_relative_to(each.resolve()) for each in paths):
                 found[os.path.relpath(path, self._project.cwd.resolve()) + old.variant.suffix] = sorted(names)
         return found
 
@@ -167,6 +168,11 @@ class History:
         paths = frozenset(p for p in checkout.edited | checkout.come_or_gone if p.name not in (NAME, SHARED_NAME))
         change = ChangeSet(paths, checkout.edited, checkout.repository, checkout.commit, is_whole_repository=True)
         return _names_any(bundle, paths, self._project) or reaches(change, bundle, self._project, self._plugins)
+
+
+def _is_the_same(old: Bundle, new: Bundle, path: Path) -> bool:
+    """Though it has lost one of the files that are merged."""
+    return new.path.resolve() == path and _same_environment(new, [old]) is not None
 
 
 def _releases(bundle: Bundle, project: Project) -> set[str]:
