@@ -87,8 +87,8 @@ def _attempt(context: CheckContext) -> _Attempt | str:
 
 
 def _upgrade(old: Platform, new: Platform) -> Upgrade:
-    if isinstance(new, Upgradable):
-        return new.upgrade_from(cast(Upgradable, old))
+    if isinstance(new, Upgradable) and isinstance(old, Upgradable):
+        return new.upgrade_from(old)
     (_, install), *_ = old.schedule()
     plan = next((plan for purpose, plan in new.schedule() if purpose is Purpose.REPEAT), None)
     if plan is None:
