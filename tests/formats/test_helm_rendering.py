@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from charts import chart, config_map, described, found, header, job, packaged, rendered
+from hookcheck.cli import main
 from hookcheck.formats.helm import program
 from hookcheck.formats.helm.hooks import hooks_among, is_ordinary, kind_order
 from trees import write
@@ -81,8 +82,8 @@ def test_helms_own_errors(tmp_path, templates, place):
 
 
 def test_defaults_need_not_be_enough(tmp_path):
-    report = rendered(tmp_path, chart(REQUIRED))
-    assert described(tmp_path, report) == ["web/templates/a.yaml:7 note not-analysed"]
+    report = rendered(tmp_path, chart(REQUIRED | RESTART, "unit: kubelet\n"))
+    assert described(tmp_path, report) == ["web/templates/a.yaml:7 note not-analysed", f"web/{FORBIDDEN}"]
     assert "give a host" in report.findings[0].message
     assert "web/templates/a.yaml:7 error broken-template" in found(tmp_path, {"web/ci/a-values.yaml": "port: 1\n"})
 
@@ -253,6 +254,15 @@ def test_helm_is_bounded(tmp_path, monkeypatch, limit, value, template, named):
     (finding,) = rendered(tmp_path, chart({"a.yaml": template})).findings
     assert finding.rule == "limit-exceeded"
     assert named in finding.message
+
+
+def test_a_chart_that_no_change_touches_is_not_rendered(tmp_path, monkeypatch, capsys):
+    names = []
+    template = program.template
+    monkeypatch.setattr(program, "template", lambda *given: names.append(given[2][-2]) or template(*given))
+    monkeypatch.chdir(write(tmp_path, chart(RESTART, "unit: kubelet\n") | chart(RESTART, name="db", at="db")))
+    assert main(["lint", "--with", "helm", "--changed", "web/values.yaml"]) == 1
+    assert names == ["web"]
 
 
 def test_pytest_mirrors_the_option(tmp_path, run_gate):

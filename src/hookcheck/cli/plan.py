@@ -2,12 +2,14 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from hookcheck.cli.console import AddCommand, Exit, complain
 from hookcheck.cli.lint import nothing_found
 from hookcheck.lint import analyser_for, discover
+from hookcheck.lint.discovery.programs import with_programs, without_programs
 from hookcheck.lint.options import names_in
 from hookcheck.model.errors import UsageError
 from hookcheck.plugins import Plugins
@@ -34,7 +36,9 @@ def run(arguments: argparse.Namespace) -> Exit:
     if unknown := [name for name in programs if name not in plugins.programs]:
         raise UsageError(f"A plan has no use for `{unknown[0]}`.", f"Choose from: {', '.join(plugins.programs)}.")
     project = plugins.open_project(Path.cwd(), arguments.paths, programs)
-    found = discover(arguments.paths, project, plugins)
+    found = discover(arguments.paths, without_programs(project), plugins)
+    bundles, failures = with_programs(found.bundles, project)
+    found = replace(found, bundles=bundles, failures=(*found.failures, *failures))
     planned = schedules(found.bundles, arguments.scenario, analyser_for(project, plugins), plugins.rules, project)
     sys.stdout.write(import_module(f"hookcheck.plan.{_LAYOUTS[arguments.format]}").render(planned, project))
     for failure in found.failures:

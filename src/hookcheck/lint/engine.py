@@ -7,6 +7,7 @@ from pathlib import Path
 from hookcheck.effects.analyser import Analyser
 from hookcheck.hookspecs import traits_of
 from hookcheck.lint.discovery.passed_over import hooks_passed_over, passed_over
+from hookcheck.lint.discovery.programs import with_programs, without_programs
 from hookcheck.lint.examination import Examination, examine
 from hookcheck.lint.identity.fingerprints import Fingerprints
 from hookcheck.lint.identity.links import under_one_name
@@ -33,7 +34,9 @@ _DEFAULTS = LintOptions()
 
 def lint(paths: Sequence[Path], project: Project, plugins: Plugins, options: LintOptions = _DEFAULTS) -> Report:
     linter = Linter(project, plugins, options)
-    scope = scope_of(paths, project, plugins, options)
+    scope = scope_of(paths, without_programs(project), plugins, options)
+    bundles, failures = with_programs(scope.bundles, project)
+    scope = replace(scope, bundles=bundles, found=replace(scope.found, failures=(*scope.found.failures, *failures)))
     known = scope.found.problems
     if scope.has_found_all and project.config.directory.is_relative_to(root_of(project)):
         known += tuple(idle_tables(scope.found, project))

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hookcheck.hookspecs import Claim, Format
 from hookcheck.lint import Discovery, Linter, check
+from hookcheck.lint.discovery.programs import with_programs
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import CrashError, PluginError
 from hookcheck.model.report import Report
 from hookcheck.model.verdict import CheckResult
-from hookcheck.plugins import Plugins, blaming
+from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.report.summary import counted, fails, remarks
 from hookcheck.report.text import render_findings
@@ -24,7 +24,8 @@ class Linting:
         self.linter = Linter(project, plugins, options, by_bundle=True)
 
     def judge(self, bundle: Bundle) -> CheckResult:
-        return self._verdict(_sound(self.linter.check([self._with_programs(bundle)])))
+        bundles, failures = with_programs([bundle], self._project)
+        return self._verdict(_sound(self.linter.check(bundles, (), failures)))
 
     def judge_discovery(self, found: Discovery) -> CheckResult:
         if found.failures:
@@ -33,15 +34,7 @@ class Linting:
 
     def by_every_rule(self, bundle: Bundle) -> Report:
         """The report with nothing left out, whatever the command line selects."""
-        return _sound(check([self._with_programs(bundle)], self._project, self._plugins))
-
-    def _with_programs(self, bundle: Bundle) -> Bundle:
-        """A suite finds its bundles without the programs that `--with` gives their loaders."""
-        kind, claim = bundle.kind, bundle.claim
-        if not (self._project.programs and isinstance(kind, Format) and isinstance(claim, Claim)):
-            return bundle
-        with blaming(f"format {kind.id}, loading {self._project.display(claim.path)},"):
-            return replace(kind.load(claim, self._project), kind=kind, claim=claim, variant=bundle.variant)
+        return _sound(check([bundle], self._project, self._plugins))
 
     def _verdict(self, report: Report) -> CheckResult:
         place = Wording(self._project.cwd).place

@@ -11,6 +11,7 @@ from hookcheck import lint
 from hookcheck.checking import Check, CheckContext
 from hookcheck.harness.trace import Trace
 from hookcheck.lint.discovery.passed_over import hooks_passed_over
+from hookcheck.lint.discovery.programs import without_programs
 from hookcheck.lint.partial.scope import scope_of
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
@@ -42,7 +43,7 @@ class Suite:
     def __init__(self, cwd: Path, paths: Sequence[Path], options: RunOptions, plugins: Iterable[object] = ()) -> None:
         self._plugins = Plugins.load(plugins, options.rule_directories)
         linted = self._plugins.open_project(cwd, paths, options.lint.linters)
-        self._project = replace(linted, programs={})  # `--with` is for lint alone, and changes nothing of a run.
+        self._project = without_programs(linted)  # `--with` is for lint alone, and changes nothing of a run.
         self._wording = Wording(cwd)
         self._linting = Linting(linted, self._plugins, options.lint)
         driver = self._plugins.driver(options.driver)

@@ -32,6 +32,7 @@ class Attempts:
     renderer: Renderer
     request: Request
     problems: list[Problem] = field(default_factory=list)
+    _wanted: set[str] = field(default_factory=set)
 
     @property
     def unknown(self) -> Unknown:
@@ -50,7 +51,8 @@ class Attempts:
                 return rendering.documents
             if not self._gets_around(rendering.failure, rendering):
                 return None
-        self._note(f"the chart was not rendered: helm still failed after {MOST_ATTEMPTS} attempts", self._chart_span)
+        message = f"the chart was not rendered: helm still failed after {MOST_ATTEMPTS} attempts"
+        self._note(message, self._chart_span, _GIVE_VALUES if self._wanted else "")
         return None
 
     @property
@@ -71,17 +73,18 @@ class Attempts:
         elif failure.cause is Cause.DELIBERATE and not request.assumes_apis and asked_apis(self.renderer.code):
             self.request = replace(request, assumes_apis=True)
             return True
-        elif self._is_for_want_of_values(failure, span):
-            return self._leave_out(failure, span, "it may need what lint does not have")
         elif failure.cause is Cause.DELIBERATE and values.are_defaults:
-            outcome = "rendered for an upgrade" if request.revision > 1 else "rendered"
-            self._note(f"the chart was not {outcome}, as it refuses its defaults: {failure.text}", span, _GIVE_VALUES)
+            self._do_without("templates that refuse the chart's defaults were not rendered", failure, span)
+            self.request = replace(self.request, left_out=request.left_out | {failure.places[0].source})
+            return True
+        elif self._is_for_want_of_values(failure, span):
+            return self._leave_out(failure, span, "lint may lack what is needed")
         elif self._follows_lookup(failure):
             is_likely = request.revision == 1 and not values.are_defaults
             if is_likely:
                 message = f"this template fails unless its `lookup` finds an object: {show(failure.text)}"
                 self.problems.append(Problem("broken-template", message, span, via, severity=Severity.WARNING))
-            return self._leave_out(failure, span, "it looks up objects in the cluster")
+            return self._leave_out(failure, span, "a `lookup` needs a cluster")
         else:
             what = {Cause.YAML: "gives YAML that helm refuses", Cause.DELIBERATE: "refuses these values"}
             when = " on an upgrade" if request.revision > 1 else ""
@@ -115,7 +118,7 @@ class Attempts:
             sources |= {each for each in rendered if renderer.definitions.reached(renderer.text(each))[1]}
         others = len({renderer.copy.templates[each].path for each in sources - self.request.left_out}) - 1
         which = f"`{failing.rpartition('/')[2]}`" + (f" and {others} more templates were" if others > 0 else " was")
-        self._note(f"{which} not rendered, as {reason}: {failure.text}", span, "Give the chart what it lacks here.")
+        self._note(f"{which} not rendered, as {reason}: {failure.text}", span)
         is_new = failing not in self.request.left_out
         self.request = replace(self.request, left_out=self.request.left_out | sources)
         return is_new
@@ -128,14 +131,20 @@ class Attempts:
             self.request = replace(self.request, values=replace(values, checks_schema=False))
             return values.checks_schema
         if values.are_defaults and not _WRONG_VALUE.search(failure.text):
-            self._note(
-                f"the chart was not rendered, as its schema wants more values: {failure.text}", span, _GIVE_VALUES
-            )
-        else:
-            message = f"the chart's schema refuses these values: {show(failure.text)}"
-            remedy = "Correct the values, or `values.schema.json`."
-            self.problems.append(Problem("invalid-chart", message, span, values.via, remedy))
+            self._do_without("the chart was rendered without values that its schema asks for", failure, span)
+            self.request = replace(self.request, values=replace(self.request.values, checks_schema=False))
+            return True
+        message = f"the chart's schema refuses these values: {show(failure.text)}"
+        remedy = "Correct the values, or `values.schema.json`."
+        self.problems.append(Problem("invalid-chart", message, span, values.via, remedy))
         return False
+
+    def _do_without(self, outcome: str, failure: Failure, span: Span) -> None:
+        """The chart leaves values to its user. Whatever else fails from here on may be for want of them."""
+        if failure.text not in self._wanted:
+            self._wanted.add(failure.text)
+            self._note(f"{outcome}: {failure.text}", span, _GIVE_VALUES)
+        self.request = replace(self.request, values=replace(self.request.values, unknown=Unknown(is_any=True)))
 
     def _report_refusal(self, failure: Failure) -> None:
         chart, values = self.renderer.chart, self.request.values
@@ -186,7 +195,7 @@ class Attempts:
         return _origin(values)
 
     def _note(self, message: str, span: Span, remedy: str = "") -> None:
-        remedy = remedy or "A run renders the chart in full: `pytest --hookcheck`."
+        remedy = remedy or "Give lint what it lacks, or give the chart a case: a run renders it in a cluster."
         self.problems.append(Problem("not-analysed", show(message), span, self.request.values.via, remedy))
 
 

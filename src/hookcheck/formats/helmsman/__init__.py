@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hookcheck.formats.helm.recognition import PROGRAM
 from hookcheck.formats.helmsman.discovery import find
 from hookcheck.formats.helmsman.invocation import DsfClaim
 from hookcheck.formats.helmsman.settings import LOCAL, SETTINGS
@@ -72,4 +73,4 @@ def _table(bundle: Bundle, project: Project) -> BundleTable | None:
 _TRAITS = Traits(
     converges=False, declares_releases=True, members=_members, has_ties=_has_ties, case_hints=_case_hints, table=_table
 )
-FORMAT = Format("helmsman", find, load, 40, _platform, SETTINGS, _inputs, traits=_TRAITS)
+FORMAT = Format("helmsman", find, load, 40, _platform, SETTINGS, _inputs, traits=_TRAITS, programs=(PROGRAM,))
