@@ -53,7 +53,7 @@ def _metadata(chart: Field, location: Path, files: Files) -> Map | Problem | Non
     try:
         if files.is_file(location / _METADATA):
             document = files.yaml(location / _METADATA)
-        elif files.children(location):
+        elif files.is_dir(location) and files.children(location):  # An archive has children too, once it is read.
             message = f"the chart `{chart.written}` has no {_METADATA}"
             return Problem("missing-dsf-file", message, chart.span, remedy="Add it, or name the directory that has it.")
         elif files.is_dir(location):

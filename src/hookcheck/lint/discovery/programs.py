@@ -1,4 +1,4 @@
-"""Bundles are found without the programs that `--with` gives their loaders. Only those that are checked pay for them."""
+"""Bundles are found without the programs that `--with` gives loaders. Only those that are checked pay for them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
