@@ -30,10 +30,15 @@ systemctl start --no-block late
 @pytest.mark.node
 def test_a_snapshot_has_every_enabled_or_masked_unit_and_waits_for_jobs():
     with SandboxDriver().node(NodeSpec(), print) as node:
+        observer = Observer("node", node)
+        observer.snapshot()  # What it remembers of this reading must not hide what follows.
         done = node.run(["sh", "-ec", UNITS], timeout=60)
         assert done.code == 0, done.stderr.decode()
-        snapshot = Observer("node", node).snapshot()
+        snapshot = observer.snapshot()
+        node.run(["sh", "-c", ": > /usr/lib/systemd/system/plain.service"], timeout=60)
+        [emptied] = (each for each in observer.compare(snapshot, observer.snapshot()) if each.subject.kind is Kind.UNIT)
 
+    assert (emptied.subject.name, emptied.after.facts["at boot"]) == ("plain.service", "masked")
     listed = dict(line.split()[:2] for line in done.stdout.decode().splitlines())
     seen = {subject.name: entry.facts["at boot"] for subject, entry in snapshot.items() if subject.kind is Kind.UNIT}
     assert set(listed.values()) == {"enabled", "enabled-runtime", "masked", "masked-runtime"}

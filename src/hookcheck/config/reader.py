@@ -11,7 +11,16 @@ from hookcheck.config.schema import keys_of, schema_for
 from hookcheck.config.settings import Settings, written_paths
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Severity
-from hookcheck.model.settings import Allowance, AllowedLoss, Case, Config, Declaration, Preparation, Protected
+from hookcheck.model.settings import (
+    Allowance,
+    AllowedLoss,
+    Case,
+    Config,
+    Declaration,
+    Preparation,
+    Protected,
+    SeedBundle,
+)
 from hookcheck.model.source import FileText, Span
 from hookcheck.syntax.data import ParseError, listed, plain, printable, too_deep
 from hookcheck.syntax.files import Files, leaves_repository, normal
@@ -117,7 +126,7 @@ def _case(entry: dict[str, Any], settings: dict[str, Any], config: Path, files: 
         ansible=entry.get("ansible"),
         distribution=entry.get("distribution"),
         network=entry.get("network", False),
-        prepare=_preparation(entry.get("prepare", {})),
+        prepare=_preparation(entry.get("prepare", {}), config),
         settings=settings,
         directory=config.parent,
         run=entry.get("run", True),
@@ -132,9 +141,25 @@ def _allowed_loss(entry: dict[str, Any], config: Path) -> AllowedLoss:
     return replace(allowed, path=_existing(entry["path"], "allow_loss", config)) if "path" in entry else allowed
 
 
-def _preparation(table: dict[str, Any]) -> Preparation:
-    packages, units = (tuple(table.get(key, ())) for key in ("packages", "units"))
-    return Preparation(packages, table.get("files", {}), table.get("commands", {}), units)
+def _preparation(table: dict[str, Any], config: Path) -> Preparation:
+    return Preparation(
+        packages=tuple(table.get("packages", ())),
+        files=table.get("files", {}),
+        commands=table.get("commands", {}),
+        units=tuple(table.get("units", ())),
+        objects=tuple(_existing(name, "case", config, "a path that exists") for name in table.get("objects", ())),
+        bundles=tuple(_seed_bundle(name, config) for name in table.get("bundles", ())),
+        storage_classes=tuple(table.get("storage_classes", ())),
+        images=table.get("images", {}),
+        kubeconfigs=tuple(table.get("kubeconfigs", ())),
+    )
+
+
+def _seed_bundle(name: str, config: Path) -> SeedBundle:
+    path, _, environment = name.rpartition("+")
+    if not path or os.path.exists(config.parent / name):  # noqa: PTH110 (`Path.exists` can raise)
+        path, environment = name, ""
+    return SeedBundle(_existing(path, "case", config), environment)
 
 
 def _values(given: dict[str, Any] | str | None, config: Path, files: Files) -> dict[str, Any] | None:

@@ -9,13 +9,28 @@ from hookcheck.model.finding import Severity
 
 
 @dataclass(frozen=True, slots=True)
+class SeedBundle:
+    path: Path
+    environment: str = ""  # Needed only if the path has several.
+
+
+@dataclass(frozen=True, slots=True)
 class Preparation:
-    """What a case's node has before any hook runs."""
+    """What a case's node and cluster have before any hook runs."""
 
     packages: tuple[str, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)  # Content by path.
     commands: Mapping[str, str] = field(default_factory=dict)  # The shell code of each stand-in command.
     units: tuple[str, ...] = ()  # Stand-in units, which run and do nothing.
+    objects: tuple[Path, ...] = ()  # Files of Kubernetes objects, or directories of them.
+    bundles: tuple[SeedBundle, ...] = ()
+    storage_classes: tuple[str, ...] = ()
+    images: Mapping[str, str] = field(default_factory=dict)  # The local image, by the name that it replaces.
+    kubeconfigs: tuple[str, ...] = ()  # Further paths in the node.
+
+    @property
+    def uses_cluster(self) -> bool:
+        return bool(self.objects or self.bundles or self.storage_classes or self.images or self.kubeconfigs)
 
 
 @dataclass(frozen=True, slots=True)

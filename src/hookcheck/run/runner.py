@@ -1,7 +1,7 @@
 """Runs one case: makes its nodes, and plays on them the rounds that its checks ask for."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -9,6 +9,7 @@ from hookcheck.checking import Check, CheckContext
 from hookcheck.drivers.options import read_options
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.trace import Purpose, Round, Trace, changed_nothing
+from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError, PluginError, UsageError
 from hookcheck.model.node import Capability, Driver, NodeSpec, capabilities_of
@@ -32,6 +33,7 @@ from hookcheck.run.options import RunOptions
 from hookcheck.run.platforms import platform_for
 from hookcheck.run.report.masking import Mask, conceal
 from hookcheck.run.rounds import Rounds
+from hookcheck.run.seeds.seeding import Seeding
 
 _MOST_REPLAYS = 3  # Ansible names only the first package that it misses.
 
@@ -209,6 +211,9 @@ class Runner:
 
     def _lease(self, platform: Platform, stack: ExitStack) -> Lease | None:
         if not self.uses_cluster(platform):
+            if platform.case.prepare.uses_cluster:
+                cause = f"the case {platform.case.name!r} prepares a cluster, which this bundle does not use"
+                raise UsageError(cause, "Remove those keys from `prepare`, or pass --hookcheck-driver=kind.")
             return None
         if not self.clusters or not self.can(Capability.CLUSTER_ACCESS):
             obstacle = "this driver's nodes cannot" if self.driver.throwaway else "only a throwaway node can"
@@ -218,9 +223,37 @@ class Runner:
     def _testbed(
         self, platform: Platform, context: CheckContext, stack: ExitStack, lease: Lease | None, demand: Demand
     ) -> Testbed:
-        case = context.case
-        kubeconfig = lease.renew() if lease else ""
+        if not lease:
+            return self._on_fresh_nodes(platform, context, stack, None, demand)
+        with closing(Seeding(context, lease)) as seeding:
+            seeding.install_bundles(partial(self._installed, context, seeding))
+            testbed = self._on_fresh_nodes(platform, context, stack, seeding, demand)
+        testbed.stand_ins += seeding.stand_ins
+        testbed.secret_data += seeding.secrets
+        return testbed
+
+    @contextmanager
+    def _installed(
+        self, context: CheckContext, seeding: Seeding, bundle: Bundle, case: Case
+    ) -> Iterator[tuple[Round, Testbed]]:
+        """The first round of another bundle, on nodes of its own and the cluster of this case."""
+        context = replace(context, bundle=bundle, case=case)
+        platform = context.platform
+        chosen, obstacle = self._admit(platform, case)
+        if obstacle or not platform.needs_cluster():
+            raise HookcheckError(obstacle or "it does not use the cluster")
+        with ExitStack() as stack:
+            demand = self._demand(context, [(platform, chosen)])
+            testbed = self._on_fresh_nodes(platform, context, stack, seeding, demand)
+            yield testbed.play(Purpose.APPLY, platform.schedule()[0][1], chosen), testbed
+
+    def _on_fresh_nodes(
+        self, platform: Platform, context: CheckContext, stack: ExitStack, seeding: Seeding | None, demand: Demand
+    ) -> Testbed:
+        case, lease = context.case, seeding.lease if seeding else None
         platform.on_cluster_nodes = self.can(Capability.CLUSTER_NODES) and not platform.node.workstation
+        if seeding and platform.on_cluster_nodes:
+            seeding.kubeconfig()  # Clearing the cluster would remove a Node that has joined.
         cluster = lease.access.provided if lease and (platform.on_cluster_nodes or platform.needs_cluster()) else None
         machines = platform.machines() if self.driver.throwaway else platform.machines()[:1]
         if platform.on_cluster_nodes:
@@ -233,8 +266,10 @@ class Runner:
             )
             for machine in machines
         }
-        if cluster:
+        kubeconfig = seeding.kubeconfig() if seeding else ""
+        if cluster and seeding:
             nodes = {machine: connect(node, kubeconfig) for machine, node in nodes.items()}
+            seeding.apply_objects(case, next(iter(nodes.values())))
         if platform.on_cluster_nodes:
             cluster_nodes.give_admin_conf(nodes.values())
         testbed = Testbed(
@@ -246,6 +281,7 @@ class Runner:
             throwaway=self.driver.throwaway,
             lease=lease,
             reboot_obstacle=self._reboot_obstacle(),
+            kubeconfig=kubeconfig,
         )
         if not testbed.reboot_obstacle:
             testbed.carry_out_reboots(partial(forbidden.allows, context))

@@ -6,8 +6,10 @@ from contextlib import closing
 import pytest
 import yaml
 
+from hookcheck.drivers.kind.image_facts import BUSYBOX
 from hookcheck.formats import day2, openfuyao
 from hookcheck.model.bundle import Bundle
+from hookcheck.model.cluster import VOLUMES
 from hookcheck.plugins import Plugins
 from hookcheck.run.cluster import acceptance, guard
 from hookcheck.run.cluster.lease import Clusters
@@ -37,6 +39,10 @@ items:
       scope: Cluster
       names: {kind: Till, plural: tills}
       versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+  - apiVersion: v1
+    kind: PersistentVolumeClaim
+    metadata: {name: orders, namespace: shop}
+    spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}}
   - apiVersion: apps/v1
     kind: Deployment
     metadata: {name: idler}
@@ -53,6 +59,13 @@ kind: Job
 metadata: {name: reach}
 spec: {template: {spec: {hostPID: true, restartPolicy: Never, containers: [{name: main, image: none}]}}}
 """
+VOLUME = """
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: reach}
+spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, hostPath: {path: PATH}}
+"""
+IMAGE_OF_A_POD = "run probe --image=redis:7 --dry-run=server --output=jsonpath={.spec.containers[0].image}"
 
 
 @pytest.fixture
@@ -63,20 +76,28 @@ def lease():
 
 
 def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
-    (tmp_path / "config").write_text(lease.renew())
+    (tmp_path / "config").write_text(lease.renew({"*": BUSYBOX}))
 
     def kubectl(line, stdin=""):
         argv = [lease.access.provided.programs / "kubectl", "--kubeconfig", tmp_path / "config", *line.split()]
         done = subprocess.run(argv, input=stdin, text=True, capture_output=True, env={"HOME": str(tmp_path)})
-        return done.stderr if done.returncode else "done"
+        return done.stderr if done.returncode else done.stdout if "--output" in line else "done"
+
+    def volumes():
+        return lease.access.provided.engine.in_node(["ls", VOLUMES], timeout=60).stdout.split()
 
     observer = ObjectObserver(lease.api, lease.built_in, lambda _: False)
     fresh = observer.snapshot()
     assert "needs --hookcheck-allow-privileged" in kubectl("create --dry-run=server -f -", HOST_JOB)
+    for path in (VOLUMES, f"{VOLUMES}/pvc-{'0' * 36}/link"):
+        assert "needs --hookcheck-allow" in kubectl("create --dry-run=server -f -", VOLUME.replace("PATH", path))
+    assert kubectl(IMAGE_OF_A_POD) == BUSYBOX
 
     assert kubectl("apply -f -", MESS) == "done"
     assert kubectl("wait --for=condition=Established crd/tills.example.com") == "done"
     assert kubectl("apply -f -", "apiVersion: example.com/v1\nkind: Till\nmetadata: {name: one}") == "done"
+    assert kubectl("wait -n shop --for=jsonpath={.status.phase}=Bound pvc/orders") == "done"
+    assert len(volumes()) == 1
     for line in ("label till one a=b", "label nodes --all a=b", "delete -n kube-system configmap kubeadm-config"):
         assert kubectl(line) == "done"
     assert kubectl("delete validatingadmissionpolicybinding shop") == "done"
@@ -85,6 +106,7 @@ def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
     assert {name for name in changed if not name.startswith("Node ")} == {
         "Namespace shop",
         "ConfigMap shop/stuck",
+        "PersistentVolumeClaim shop/orders",
         "Secret kube-system/stray",
         "ClusterRole shop",
         "CustomResourceDefinition tills.example.com",
@@ -94,7 +116,9 @@ def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
     }
     assert any(name.startswith("Node ") for name in changed)
 
-    lease.renew()
+    (tmp_path / "config").write_text(lease.renew())
+    assert kubectl(IMAGE_OF_A_POD) == "redis:7"
+    assert not volumes()
     assert observer.compare(fresh, observer.snapshot()) == []
     assert not [key for key in lease.api.everything() if "shop" in key or key.name.startswith("idler")]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hookcheck.drivers.kind.engine import Engine, succeeded
 from hookcheck.drivers.kind.home import Home
+from hookcheck.drivers.kind.image_facts import BUSYBOX
 from hookcheck.drivers.kind.local_images import export, full_name
 from hookcheck.model.cluster import VOLUMES
 from hookcheck.model.node import Relay
@@ -64,6 +65,8 @@ class KindCluster:
         return self.directory / "has-volumes"
 
     def load_image(self, name: str) -> bool:
+        if name == BUSYBOX and not self.stock:
+            return True
         with tempfile.TemporaryDirectory(dir=self.directory) as scratch:
             archive = Path(scratch, "image.tar")
             saved_as = export(name, archive, os.environ)

@@ -24,6 +24,7 @@ class Follower:
         listed = api.call("GET", path)
         self._version: str = listed["metadata"]["resourceVersion"]
         self._known: dict[str, Object] = {_id(item): item for item in listed["items"]}
+        self.first = tuple(self._known.values())  # Those that were there before it followed.
         self._closed = threading.Event()
         threading.Thread(target=self._follow, daemon=True).start()
 

@@ -40,6 +40,8 @@ class ClusterUse:
 
     @cached_property
     def is_needed(self) -> bool:
+        if any(case.prepare.uses_cluster for case in self._project.config.cases_for(self._bundle)):
+            return True
         if self.calls_a_client or (self.has_modules and not self._only_runs_a_replaced_helm()):
             return True
         return any(map(self._names_a_client, self._reached_tasks))

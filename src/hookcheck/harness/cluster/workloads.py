@@ -8,6 +8,7 @@ from typing import Any
 from hookcheck.harness.cluster import evidence, work
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, Reference
+from hookcheck.harness.cluster.claims import lacking_class
 from hookcheck.harness.cluster.follower import Follower
 from hookcheck.harness.cluster.pods import containers, missing_images
 from hookcheck.kubernetes.needs import Need, pod_needs
@@ -36,12 +37,15 @@ class Workloads:
         self._follower.close()
 
     def dead_end(self, document: Mapping[str, Any]) -> str:
-        """Why it will never run, however long one waits: an image cannot be had, or its Pods are not admitted."""
+        """Why it will never run, however long one waits: it lacks an image or a volume, or admission refuses it."""
         for image, reason in (each for pod in self._pods(document) for each in missing_images(pod)):
             if self._load_new_image(image):
                 self._late_images.add(image)
             if image not in self._late_images:
                 return f"{_label(document)} cannot get the image {image} ({reason})"
+        for claim in self._claims(document):
+            if reason := lacking_class(self._api, self._namespace_of(document), claim):
+                return reason
         return next(filter(_FINAL_REFUSAL.search, self._refusals(document)), "")
 
     def lacks(self, document: Map) -> list[Need]:
@@ -114,6 +118,14 @@ class Workloads:
         served = (pod for pod in pods if all(owner["kind"] != "Job" for owner in _owners(pod)))
         staying = (pod for pod in served if pod["metadata"]["uid"] not in self._deleted and _owners(pod))
         return [pod for pod in staying if labels.items() <= pod["metadata"].get("labels", {}).items()]
+
+    def _claims(self, document: Object) -> Iterator[str]:
+        """The one that it is, or those that its pending Pods mount."""
+        if document.get("kind") == "PersistentVolumeClaim":
+            yield _name(document)
+        for pod in (pod for pod in self._pods(document) if not pod["spec"].get("nodeName")):
+            mounted = (volume.get("persistentVolumeClaim") for volume in pod["spec"].get("volumes", ()))
+            yield from (claim["claimName"] for claim in mounted if claim)
 
     def _live(self, document: Object) -> Object:
         name = dig(document, "metadata", "name")

@@ -15,7 +15,7 @@ from hookcheck.run.cluster.guard import NAME, PLURALS
 
 _RBAC = "rbac.authorization.k8s.io"
 _ADMISSION = "admissionregistration.k8s.io"
-_DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 _ALTER = ["update", "patch", "delete", "deletecollection"]
 _TOKEN_SECONDS = 24 * 3600
 
@@ -65,9 +65,19 @@ def rights_kept_current(api: Api) -> Iterator[None]:
             _grant(api, groups, policies)
 
     with ExitStack() as stack:
-        for path in (_DEFINITIONS, *(f"/apis/{_ADMISSION}/v1/{plural}" for plural in PLURALS)):
+        for path in (DEFINITIONS, *(f"/apis/{_ADMISSION}/v1/{plural}" for plural in PLURALS)):
             stack.enter_context(closing(Follower(api, path, learn)))
         yield
+
+
+def may_alter(api: Api, group: str) -> bool:
+    """Whether the account has learnt of this API group."""
+    asked = {
+        "user": f"system:serviceaccount:kube-system:{NAME}",
+        "resourceAttributes": {"group": group, "resource": "*", "verb": "patch"},
+    }
+    review = api.call("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", {"spec": asked})
+    return bool(review["status"]["allowed"])
 
 
 def _grant(api: Api, new_groups: Collection[str] = (), policies: Collection[str] = ()) -> None:

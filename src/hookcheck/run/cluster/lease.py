@@ -1,16 +1,17 @@
 """One cluster for a whole run, lent to one case at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
+from hookcheck.drivers.kind.local_images import full_name
 from hookcheck.drivers.locks import locked
 from hookcheck.harness.cluster.access import ClusterAccess
 from hookcheck.harness.cluster.api import Api
 from hookcheck.model.cluster import Cluster, ClusterSource, VolumeStore
 from hookcheck.model.errors import HookcheckError, UsageError
-from hookcheck.run.cluster import account, guard, sweep, volumes
+from hookcheck.run.cluster import account, guard, image_map, sweep, volumes
 from hookcheck.run.options import RunOptions
 
 
@@ -22,16 +23,34 @@ class Lease:
     access: ClusterAccess
     built_in: sweep.Objects
     allow_privileged: bool
+    _images: dict[str, bool] = field(default_factory=dict)  # Whether the cluster has each that was asked for.
 
-    def renew(self) -> str:
-        """Clears the cluster and proves its guard. Returns a kubeconfig for hooks."""
+    def renew(self, images: Mapping[str, str] | None = None) -> str:
+        """Clears the cluster, proves its guard and has it map these images. Returns a kubeconfig for hooks."""
         sweep.sweep(self.api, self.built_in)
         cluster = self.access.provided
         if isinstance(cluster, VolumeStore):
             cluster.remove_volumes()
         has_provisioner = not isinstance(cluster, VolumeStore)
         guard.enforce(self.api, allow_privileged=self.allow_privileged, has_provisioner=has_provisioner)
+        self._map(images or {})
         return account.open_account(self.api, cluster, unlimited=self.allow_privileged)
+
+    def has_image(self, name: str) -> bool:
+        """Loads it from the user's container engine, if that has it."""
+        if name not in self._images:
+            nodes = (stored.body for key, stored in self.built_in.items() if key.kind == "Node")
+            own = {each for node in nodes for image in node["status"].get("images", ()) for each in image["names"]}
+            self._images[name] = full_name(name) in own or self.access.load_image(name)
+        return self._images[name]
+
+    def _map(self, images: Mapping[str, str]) -> None:
+        for local in images.values():
+            if not self.has_image(local):
+                cause = f"`prepare.images` names the image {local}, which your container engine does not have"
+                raise HookcheckError(cause, "Build or pull it first.")
+        pods = (stored.body for key, stored in self.built_in.items() if key.kind == "Pod")
+        image_map.enforce(self.api, images, {each["image"] for pod in pods for each in pod["spec"]["containers"]})
 
     def check_guard(self) -> None:
         if not self.allow_privileged and (admitted := guard.admitted(self.api)):

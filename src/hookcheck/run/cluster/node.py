@@ -1,23 +1,35 @@
 """A node whose commands find the cluster."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 from hookcheck.harness.cluster.access import NODE_KUBECONFIG
-from hookcheck.harness.workspace import write
+from hookcheck.harness.workspace import COPY, write
+from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Completed, Node, RebootableNode, Rebooted
 from hookcheck.run.causes import bounds
 
 # What kubectl, helm and the Python client remember between calls.
 CLIENT_CACHES = ("/root/.kube/cache", "/root/.cache/helm", "/tmp/k8srcp-*.json", "/tmp/osrcp-*.json")
+_COPY = 'mkdir -p "${0%/*}/"; rm -f "$0"; cat >"$0"'
 
 
 def connect(node: Node, kubeconfig: str) -> Node:
     node.run(["mkdir", "-p", NODE_KUBECONFIG.rpartition("/")[0]], timeout=30)
     write(node, NODE_KUBECONFIG, kubeconfig)
     return _Connected(node)
+
+
+def copy_kubeconfig(node: Node, kubeconfig: str, paths: Iterable[str]) -> None:
+    """Any user may read these, as a task may become one. A relative path starts at the node's copy of the bundle."""
+    for path in paths:
+        place = f"/root{path[1:]}" if path.startswith("~/") else str(COPY / path)
+        done = node.run(["sh", "-ec", _COPY, place], stdin=kubeconfig.encode(), timeout=30)
+        if done.code:
+            cause = f"cannot put the kubeconfig at {path}: {done.stderr.decode(errors='replace').strip()}"
+            raise HookcheckError(cause, "Correct `prepare.kubeconfigs` in the case.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,12 +7,14 @@ from typing import Any
 
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Stored
+from hookcheck.harness.cluster.pods import MAPPED, written_image
 
 _CONTROL_PLANE = {"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet"}
 _BOOKKEEPING = re.compile(
     r"kubectl\.kubernetes\.io/last-applied-configuration|deployment\.kubernetes\.io/revision"
     r"|deprecated\.daemonset\.template\.generation|(batch\.kubernetes\.io/)?controller-uid"
     r"|kubernetes\.io/service-account\.uid|(pv|volume|volume\.beta)\.kubernetes\.io/.*"
+    rf"|{re.escape(MAPPED)}.*"
 )
 _TOKEN_VOLUME = re.compile(r"kube-api-access-\w{5}")
 _OWN_FINALIZER = re.compile(r"orphan|foregroundDeletion|([\w.-]+\.)?(kubernetes|k8s)\.io(/.*)?")
@@ -72,6 +74,10 @@ def normalise(stored: Stored) -> dict[str, Any]:
     elif kind == "Pod":
         body["spec"].pop("nodeName", None)
         body["spec"] = json.loads(_TOKEN_VOLUME.sub("kube-api-access", json.dumps(body["spec"])))
+        for container in (*body["spec"].get("initContainers", ()), *body["spec"]["containers"]):
+            if (written := written_image(stored.body, container)) != container["image"]:
+                container["image"] = written
+                del container["imagePullPolicy"]
     return body
 
 

@@ -6,6 +6,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ import yaml
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, Key, Stored
 from hookcheck.harness.state import ABANDONED, CLUSTER, Difference, Entry, Kind, Subject
-from hookcheck.run.cluster import guard
+from hookcheck.run.background import in_background
+from hookcheck.run.cluster import guard, image_map
 from hookcheck.run.cluster.normalise import is_automatic, is_held, is_transient, normalise, outlives_its_maker
 from hookcheck.run.observe.snapshot import Snapshot
 
@@ -26,8 +28,10 @@ _Described = tuple[str, Entry]  # With the name that a report gives it.
 
 
 class _Reading(NamedTuple):
+    found: Mapping[Key, Stored]
     state: Snapshot
     is_waiting: bool  # A finalizer still holds something.
+    began: float
     ended: float
 
 
@@ -36,36 +40,45 @@ class ObjectObserver:
 
     def __init__(self, api: Api, built_in: Collection[Key], ignores: Callable[[Object], bool]) -> None:
         self._api, self._built_in, self._ignores = api, built_in, ignores
-        self._early: _Reading | None = None
+        self._early: Future[_Reading] | None = None
         self._known: dict[Key, tuple[Stored, _Described]] = {}
 
     def read_early(self) -> None:
-        """Takes the next snapshot's first reading, so that other work can fill the pause before the second."""
-        self._early = self._read()
+        """Begins the next snapshot's first reading, so that other work can go on until the second."""
+        self._early = self._early or in_background(self._read)
 
     def snapshot(self) -> Snapshot:
-        """Once two readings agree. What never comes to rest is taken as it is, and shows as a difference."""
+        """Once two readings agree across a pause. What never comes to rest is taken as it is, and shows as a change."""
         deadline = time.monotonic() + _SETTLE_SECONDS
-        earlier, self._early = self._early or self._read(), None
+        early, self._early = self._early, None
+        earlier = early.result() if early else self._read()
+        pause_from = earlier.began
         while True:
-            time.sleep(max(0, earlier.ended + _PAUSE_SECONDS - time.monotonic()))
+            time.sleep(max(0, pause_from + _PAUSE_SECONDS - time.monotonic()))
             latest = self._read()
-            if (latest.state == earlier.state and not latest.is_waiting) or time.monotonic() > deadline:
+            if time.monotonic() > deadline:
                 return latest.state
-            earlier = latest
+            if latest.state != earlier.state or latest.is_waiting:
+                earlier, pause_from = latest, latest.ended
+            # If nothing at all has been written since the earlier one began, its own time counts towards the pause.
+            elif latest.found is earlier.found or latest.began >= earlier.ended + _PAUSE_SECONDS:
+                return latest.state
+            else:
+                pause_from = earlier.ended
 
     def compare(self, before: Snapshot, after: Snapshot) -> list[Difference]:
         pairs = ((subject, before.get(subject), after.get(subject)) for subject in sorted({*before, *after}))
         return [Difference(subject, old, new) for subject, old, new in pairs if old != new]
 
     def _read(self) -> _Reading:
+        began = time.monotonic()
         found = self._api.everything()
         ended = time.monotonic()
         leaving = _leaving(found)
         held = {key for key in leaving if is_held(found[key])}
         staying = (stored for key, stored in found.items() if key in held or key not in leaving)
         state = dict(_entries(self._describe(stored) for stored in staying if self._is_state(stored)))
-        return _Reading(state, bool(held), ended)
+        return _Reading(found, state, bool(held), began, ended)
 
     def _describe(self, stored: Stored) -> _Described:
         """Most objects never change, and writing them all as YAML takes as long as listing them."""
@@ -75,7 +88,7 @@ class ObjectObserver:
         return known[1]
 
     def _is_state(self, stored: Stored) -> bool:
-        if is_transient(stored) or guard.owns(stored.key) or self._ignores(stored.body):
+        if is_transient(stored) or guard.owns(stored.key) or image_map.owns(stored.key) or self._ignores(stored.body):
             return False
         return stored.key in self._built_in or not is_automatic(stored) or outlives_its_maker(stored)
 

@@ -19,6 +19,7 @@ _WANTED_FROM = "volume.kubernetes.io/storage-provisioner"
 _PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
 _MANAGER = {"app.kubernetes.io/managed-by": "hookcheck"}
 _MOST_NAMED = 5
+_CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
 _VOLUMES = "/api/v1/persistentvolumes"
 
 
@@ -34,6 +35,16 @@ def provisioned(api: Api, store: VolumeStore) -> Iterator[None]:
 
     with closing(Follower(api, "/api/v1/persistentvolumeclaims", serve)), closing(Follower(api, _VOLUMES, reclaim)):
         yield
+
+
+def define_class(api: Api, name: str) -> None:
+    """Like the default class, unless the cluster has one of that name."""
+    classes = api.call("GET", _CLASSES)["items"]
+    if all(each["metadata"]["name"] != name for each in classes):
+        provisioner = classes[0]["provisioner"] if classes else "hookcheck/directory"
+        api.call(
+            "POST", _CLASSES, {"metadata": {"name": name}, "provisioner": provisioner, "allowVolumeExpansion": True}
+        )
 
 
 def with_pending_claims(run: StepRun, api: Api) -> StepRun:
@@ -57,7 +68,7 @@ def _awaits_a_volume(claim: Object) -> bool:
 def _is_spent(volume: Object) -> bool:
     is_ours = _MANAGER.items() <= volume["metadata"].get("labels", {}).items()
     is_released = volume.get("status", {}).get("phase") == "Released"
-    return is_ours and is_released and volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete"
+    return bool(is_ours and is_released and volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete")
 
 
 def _provision(api: Api, store: VolumeStore, claim: Object) -> None:
@@ -68,7 +79,7 @@ def _provision(api: Api, store: VolumeStore, claim: Object) -> None:
     reference = {"apiVersion": "v1", "kind": "PersistentVolumeClaim"}
     reference |= {key: metadata[key] for key in ("namespace", "name", "uid")}
     class_name = metadata["annotations"].get("volume.beta.kubernetes.io/storage-class") or spec["storageClassName"]
-    storage_class = api.read(f"/apis/storage.k8s.io/v1/storageclasses/{class_name}")
+    storage_class = api.read(f"{_CLASSES}/{class_name}")
     try:
         _refuse_what_is_no_directory(spec)
         volume = {

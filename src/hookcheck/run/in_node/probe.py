@@ -1,6 +1,7 @@
 """Prints a node's state as JSON: `{kind: {name: {"facts": {...}}}}`.
 
-Reads `{"paths": [...], "trees": [...], "ignored": REGEX}` from standard input. A path that does not exist is null.
+Reads `{"paths": [...], "trees": [...], "ignored": REGEX, "memo": {...}}` from standard input. A missing path is null.
+The output has a `memo` too, which spares the next reading a question whose answer cannot have changed.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ import stat
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
@@ -157,10 +158,35 @@ def linked_units() -> set[str]:
     return {each for name in names if UNIT_NAME.fullmatch(name) for each in (name, re.sub(r"@.*\.", "@.", name))}
 
 
-def units() -> dict[str, Any]:
+def fingerprint(trees: Iterable[str]) -> str:
+    """It changes with any write to these trees or to what their links lead to, and with each boot."""
+    seen: list[object] = [Path("/proc/1/stat").read_text().rpartition(")")[2].split()[19]]  # When init started.
+    for path in (path for tree in trees for path in (tree, *walk(tree))):
+        for look in (os.lstat, os.stat):
+            with suppress(OSError):
+                status = look(path)
+                seen.append((path, status.st_ino, status.st_size, status.st_ctime_ns))
+    return hashlib.sha256(ascii(seen).encode()).hexdigest()
+
+
+def remembered(memo: dict[str, Any], name: str, sources: Iterable[str], ask: Callable[[], Any]) -> Any:
+    key = fingerprint(sources)
+    if memo.get(name, {}).get("key") != key:
+        memo[name] = {"key": key, "answer": ask()}
+    return memo[name]["answer"]
+
+
+def unit_files(memo: dict[str, Any]) -> Any:
+    """This question takes longer than all the rest of a reading."""
+    runtime = (str(path) for name in ("system*", "generator*", "transient") for path in Path("/run/systemd").glob(name))
+    sources = ("/etc/systemd", *runtime, *sorted({os.path.realpath(directory) for directory in VENDOR_UNITS}))
+    return remembered(memo, "unit files", sources, lambda: systemctl("list-unit-files", "--", *linked_units()))
+
+
+def units(memo: dict[str, Any]) -> dict[str, Any]:
     """Only units that are switched on or masked: a stopped, disabled unit is the same as none."""
     facts: dict[str, dict[str, str]] = {}
-    for name, state, *_ in systemctl("list-unit-files", "--", *linked_units()):
+    for name, state, *_ in unit_files(memo):
         if state.startswith(("enabled", "masked")):
             facts.setdefault(name, {})["at boot"] = state
     # Not listed above: instances of a template, and units whose file was deleted while they were enabled.
@@ -244,10 +270,12 @@ def settings() -> dict[str, Any]:
 
 def main() -> None:
     asked: dict[str, Any] = {}
-    asking = Thread(target=lambda: asked.update(unit=units(), package=packages()))  # It mostly waits for programs.
+    request = json.load(sys.stdin)
+    memo = request.pop("memo", {})
+    asking = Thread(target=lambda: asked.update(unit=units(memo), package=packages()))  # It mostly waits.
     asking.start()
     state = {
-        "file": files(**json.load(sys.stdin)),
+        "file": files(**request),
         "user": accounts("/etc/passwd", "/etc/shadow", ("uid", "gid", "comment", "home", "shell")),
         "group": accounts("/etc/group", "/etc/gshadow", ("gid", "members")),
         "sysctl": sysctls(),
@@ -257,7 +285,7 @@ def main() -> None:
     asking.join()
     if not asked:  # The thread has said why.
         sys.exit(1)
-    sys.stdout.write(json.dumps({**state, **asked}))  # `dump` has no encoder in C.
+    sys.stdout.write(json.dumps({**state, **asked, "memo": memo}))  # `dump` has no encoder in C.
 
 
 if __name__ == "__main__":

@@ -2,25 +2,29 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import cast
 
 from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.api import Key
 from hookcheck.harness.cluster.follower import Follower
 from hookcheck.harness.platform import Machine, Pass, Platform
 from hookcheck.harness.state import Difference
 from hookcheck.harness.trace import Purpose, Round, StepRun
+from hookcheck.harness.volatile import UNTIL_REBOOT
 from hookcheck.harness.workspace import COPY
 from hookcheck.model.bundle import Plan, Step
 from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Completed, Node, RebootableNode, Rebooted
 from hookcheck.model.settings import Case
+from hookcheck.run.background import in_background
 from hookcheck.run.causes import bounds
 from hookcheck.run.causes.inquiry import inquire
 from hookcheck.run.cluster.lease import Lease
-from hookcheck.run.cluster.node import CLIENT_CACHES
+from hookcheck.run.cluster.node import CLIENT_CACHES, copy_kubeconfig
 from hookcheck.run.cluster.objects import ObjectObserver
 from hookcheck.run.cluster.volumes import with_pending_claims
 from hookcheck.run.cluster.watch import LabelWatcher
@@ -56,6 +60,7 @@ class Testbed:
         throwaway: bool,
         lease: Lease | None = None,
         reboot_obstacle: str = "these nodes cannot be rebooted",
+        kubeconfig: str = "",
     ) -> None:
         self.nodes = {machine.name: node for machine, node in nodes.items()}
         self.throwaway = throwaway
@@ -66,14 +71,19 @@ class Testbed:
         self._machines = tuple(nodes)
         self._platform, self._project = platform, platform.project
         self._options = options
-        self._lease = lease
+        self._lease, self._kubeconfig = lease, kubeconfig
         self._reboots: AllowedReboots | None = None
         self._last_steps: Sequence[StepRun] = ()
         self.cluster = lease.access if lease else None
+        self._objects = None
+        if lease:
+            built_in = {*lease.built_in, *(cluster_nodes.keys(self._machines) if platform.on_cluster_nodes else ())}
+            self._objects = ObjectObserver(lease.api, built_in, platform.ignores)
+            self._objects.read_early()
         phrases = [*platform.stand_ins(), *(lease.access.provided.stand_ins if lease else ())]
         for index, node in enumerate(nodes.values()):
             phrases += (*node.stand_ins, *(add_interface(node, index) if throwaway else ()), *prepare(node, case))
-            platform.install(node)
+            self._install(node)
             if throwaway:
                 edits.follow_sed(node)
         self.stand_ins = tuple(dict.fromkeys(phrases))
@@ -88,9 +98,12 @@ class Testbed:
         self._labels = stack.enter_context(closing(LabelWatcher(lease.api))) if lease else None
         self.secret_data: list[str] = []  # Of every Secret that the cluster held meanwhile, however briefly.
         if lease:
-            stack.enter_context(closing(Follower(lease.api, "/api/v1/secrets", self._learn)))
-            built_in = {*lease.built_in, *(cluster_nodes.keys(self._machines) if platform.on_cluster_nodes else ())}
-            self._observers.append(ObjectObserver(lease.api, built_in, platform.ignores))
+            secrets = stack.enter_context(closing(Follower(lease.api, "/api/v1/secrets", self._learn)))
+            for secret in secrets.first:  # The seeded ones.
+                if Key("", "Secret", secret["metadata"]["namespace"], secret["metadata"]["name"]) not in lease.built_in:
+                    self._learn({}, secret)
+        if self._objects:
+            self._observers.append(self._objects)
         self._fresh = self.state = self._snapshots()
         self._news()  # The boot and the preparation are no round's doing.
 
@@ -117,10 +130,13 @@ class Testbed:
             for index, step in enumerate(placed):
                 label = f"{step.hook.name} ({purpose}, {step.target})"
                 with heartbeat(self._options.progress, label, every=_HEARTBEAT_SECONDS, limit=pass_.step_seconds):
-                    steps.append(self._fire(step, pass_, supervisor))
+                    run, guard_check = self._fire(step, pass_, supervisor)
+                    steps.append(run)
                     if self._reboots:
-                        steps[-1] = self._reboots.after(steps[-1], placed[index + 1 :])
-                if self._lease:
+                        steps[-1] = self._reboots.after(run, placed[index + 1 :])
+                if guard_check:
+                    guard_check.result()
+                if self._lease and steps[-1] is not run:  # The hook's code may have gone on, as after a reboot.
                     self._lease.check_guard()
                 if steps[-1].failure:
                     break
@@ -180,6 +196,7 @@ class Testbed:
         rebooted = node.reboot(timeout=self._options.step_seconds, restore=restore)
         if not rebooted.failure:
             prepare_again(node, self._case, below="/tmp/")  # The boot itself empties it.
+            copy_kubeconfig(node, self._kubeconfig, filter(UNTIL_REBOOT.fullmatch, self._case.prepare.kubeconfigs))
             self._watchers[name] = self._watch(node)
             return replace(rebooted, warnings=(*rebooted.warnings, *refused_writes.at_boot(node)))
         return rebooted
@@ -219,7 +236,11 @@ class Testbed:
             self._reboots = replace(self._reboots, platform=platform)
         for node in self.nodes.values():
             node.run(["rm", "-rf", str(COPY)], timeout=self._options.step_seconds)
-            platform.install(node)
+            self._install(node)
+
+    def _install(self, node: Node) -> None:
+        self._platform.install(node)
+        copy_kubeconfig(node, self._kubeconfig, self._case.prepare.kubeconfigs)
 
     def _placed(self, steps: Sequence[Step]) -> list[Step]:
         return [replace(step, target=m.name) for step in steps for m in self._machines if step.target in m.targets]
@@ -227,19 +248,25 @@ class Testbed:
     def _learn(self, before: Object, after: Object) -> None:
         self.secret_data.extend(secret_data.of_object(after))
 
-    def _fire(self, step: Step, pass_: Pass, supervisor: Supervisor | None) -> StepRun:
+    def _fire(self, step: Step, pass_: Pass, supervisor: Supervisor | None) -> tuple[StepRun, Future[None] | None]:
+        """Also gives the check of the cluster's guard, which goes on while the node is asked what happened."""
         started = time.monotonic()
         try:
             fire = self._platform.fire
             run = supervisor(fire, step, pass_) if supervisor else fire(step, pass_)
+            guard_check = self._check_guard()
             run = refused_writes.judged(run, self.nodes[step.target], self._platform.project)
         except HookcheckError as error:
             reason = error.cause if self.nodes[step.target].running else "the node went down before it"
             run = StepRun(step, (), f"could not be started: {reason}")
+            guard_check = self._check_guard()
         if self._lease:
             run = with_pending_claims(run, self._lease.api)
         run = self._watched(replace(run, started=started, seconds=time.monotonic() - started))
-        return inquire(run, self.nodes[step.target], self._case, self._project, throwaway=self.throwaway)
+        return inquire(run, self.nodes[step.target], self._case, self._project, throwaway=self.throwaway), guard_check
+
+    def _check_guard(self) -> Future[None] | None:
+        return in_background(self._lease.check_guard) if self._lease else None
 
     def _news(self) -> dict[str, logs.News]:
         return {name: logs.news(node) for name, node in self.nodes.items() if self.throwaway}
@@ -264,7 +291,6 @@ class Testbed:
         return tuple(self._watched(run) if run is last[run.step.target] else run for run in steps)
 
     def _snapshots(self) -> dict[str, Snapshot]:
-        for observer in self._observers:
-            if isinstance(observer, ObjectObserver):
-                observer.read_early()
+        if self._objects:
+            self._objects.read_early()
         return {observer.target: observer.snapshot() for observer in self._observers}

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hookcheck.harness import volatile
@@ -36,18 +36,25 @@ class Observer:
     node: Node
     ignored: Collection[str] = ()  # Globs of further paths that are not state. A directory includes what is in it.
     counted: str = ""  # A regular expression for paths that are read although they are not state.
+    _memo: dict[str, object] = field(default_factory=dict, compare=False)  # The probe's, from its last reading.
 
     def snapshot(self) -> Snapshot:
         self._settle()
         ignored = volatile.files(self.ignored).pattern
         if self.counted:
             ignored = f"(?!{self.counted})(?:{ignored})"
-        request = {"paths": list(self.node.touched_paths()), "trees": _MEMORY_TREES, "ignored": ignored}
+        request: dict[str, object] = {
+            "paths": list(self.node.touched_paths()),
+            "trees": _MEMORY_TREES,
+            "ignored": ignored,
+        }
+        request["memo"] = self._memo
         source = Path(probe.__file__).read_text(encoding="utf-8")
         try:
             answer = json.loads(self._output("python3", "-ISB", "-c", source, stdin=json.dumps(request).encode()))
         except ValueError:
             raise ProbeError("the node's state could not be read: its python3 no longer works") from None
+        self._memo.update(answer.get("memo", ()))
         return {
             Subject(self.target, kind, name): Entry(**entry) if entry else None
             for kind in Kind

@@ -18,7 +18,7 @@ from hookcheck.model.bundle import Step
 from hookcheck.project import Project
 
 _AWAITED_HOOKS = ("Job", "Pod")
-_SERVERS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Pod")
+_SERVERS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Pod", "PersistentVolumeClaim")
 _MOST_CULPRITS = 3
 _SKIPPED = re.compile(r'skipping unknown hook: "(.*)"')
 _OF_HELM_2 = ("crd-install", "test-failure")  # Charts keep these on purpose.

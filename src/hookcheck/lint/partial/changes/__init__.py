@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from hookcheck.config import NAME, SHARED_NAME
 from hookcheck.effects.analyser import Analyser
+from hookcheck.lint.discovery.seeds import seed_bundles
 from hookcheck.lint.options import LintOptions
 from hookcheck.lint.partial.changes.change import ChangeSet, named, since
 from hookcheck.lint.partial.changes.footprint import Footprint
 from hookcheck.lint.partial.changes.inputs import Inputs, owned
 from hookcheck.model.bundle import Bundle
-from hookcheck.model.errors import PluginError
+from hookcheck.model.errors import HookcheckError
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 
@@ -66,6 +67,10 @@ def _touches(change: ChangeSet, bundle: Bundle, project: Project, plugins: Plugi
         return False
     try:
         with blaming("the search for a bundle's inputs"):
-            return owned(bundle, project, plugins).meets(change) or inputs.have_changed(bundle)
-    except PluginError:
-        return True  # The lint that follows meets the same failure, and reports it.
+            cases = project.config.cases_for(bundle)
+            seeds = [seed for case in cases for seed, _ in seed_bundles(bundle, case, project, plugins)]
+            return any(
+                owned(each, project, plugins).meets(change) or inputs.have_changed(each) for each in (bundle, *seeds)
+            )
+    except HookcheckError:
+        return True  # The lint or the run that follows meets the same failure, and reports it.

@@ -45,7 +45,7 @@ def owned(bundle: Bundle, project: Project, plugins: Plugins) -> Footprint:
 def _declared_inputs(bundle: Bundle, project: Project) -> Iterator[Path | Scan]:
     """What the bundle's tables in the configuration name, and what its format adds."""
     cases = project.config.cases_for(bundle)
-    yield from (source for case in cases for source in case.sources)
+    yield from (source for case in cases for source in (*case.sources, *case.prepare.objects))
     if not isinstance(kind := bundle.kind, Format):
         return
     settings, directory = kind.settings or Settings(), project.config.directory

@@ -1,0 +1,1 @@
+"""What a case puts in the cluster before any hook runs."""
