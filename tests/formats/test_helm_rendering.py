@@ -63,6 +63,16 @@ def test_a_workload_is_checked_like_a_hook(tmp_path):
     ]
 
 
+def test_what_popular_charts_do_is_no_error(tmp_path):
+    """A CNI puts its configuration on the node, and templates leave empty documents and keys."""
+    mount = "          volumeMounts: [{name: cni, mountPath: /etc/cni/net.d}]\n      tolerations:\n"
+    volume = "      volumes: [{name: cni, hostPath: {path: /etc/cni/net.d}}]\n"
+    cni = job(hook=None, script="cp /flannel.json /etc/cni/net.d/10-flannel.conflist", pod=mount + volume)
+    custom = header("ServiceMonitor", "web", api="monitoring.coreos.com/v1")
+    report = rendered(tmp_path, chart({"a.yaml": f"---\nnull\n---\n# none\n---\n{cni}---\n{custom}"}))
+    assert [each.rule for each in report.findings] == ["unknown-custom-resource"]
+
+
 @pytest.mark.parametrize(
     ("templates", "place"),
     [
