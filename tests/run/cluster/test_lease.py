@@ -66,6 +66,7 @@ metadata: {name: reach}
 spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, hostPath: {path: PATH}}
 """
 IMAGE_OF_A_POD = "run probe --image=redis:7 --dry-run=server --output=jsonpath={.spec.containers[0].image}"
+LOG_OF_A_POD = IMAGE_OF_A_POD.replace(".image}", ".terminationMessagePolicy}")
 
 
 @pytest.fixture
@@ -118,6 +119,8 @@ def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
 
     (tmp_path / "config").write_text(lease.renew())
     assert kubectl(IMAGE_OF_A_POD) == "redis:7"
+    assert kubectl(LOG_OF_A_POD) == "File"
+    assert kubectl(f"{LOG_OF_A_POD} --annotations=helm.sh/hook=test") == "FallbackToLogsOnError"
     assert not volumes()
     assert observer.compare(fresh, observer.snapshot()) == []
     assert not [key for key in lease.api.everything() if "shop" in key or key.name.startswith("idler")]

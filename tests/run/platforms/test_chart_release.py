@@ -3,15 +3,19 @@
 import base64
 import gzip
 import json
+import re
 import threading
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from hookcheck.formats.helm.platform import release
+from hookcheck.formats.helm.platform.mentions import may_have_hooks
 from hookcheck.harness.cluster import workstation
+from hookcheck.harness.cluster.api import ApiError
 from hookcheck.harness.cluster.workstation import Workstation
 from hookcheck.model.bundle import Hook, Program, Step
 from hookcheck.model.node import Completed
@@ -148,6 +152,40 @@ def test_the_clean_up_after_atomic_is_not_taken_for_the_failed_hook(cluster):
     failure = "failed: Job migrate failed (the container main exited with status 3)"
     assert fired(run) == [("migrate", "pre-install", failure)]
     assert "log of main: no table" in run.nested[0].evidence
+
+
+@pytest.mark.parametrize("answer", [ApiError(404, "not found"), "unable to retrieve container logs for containerd://a"])
+@pytest.mark.parametrize("earlier", ["", "half-a-secret" * 200 + "\n"], ids=["whole", "cut"])
+def test_the_log_of_a_hook_that_is_deleted_at_once_comes_from_its_status(cluster, answer, earlier):
+    cluster.text = Mock(side_effect=[answer] * 9)
+
+    def helm():
+        cluster.record([hook(workload("migrate"), "pre-install")], {"migrate": ("Running", "1")})
+        end = {"exitCode": 3, "containerID": "a", "message": f"{earlier}table locked\n"[-2048:]}
+        cluster.pod("migrate", "Failed", {"terminated": end})
+        return 1
+
+    evidence = cluster.play(helm).nested[0].evidence
+    assert [line for line in evidence.splitlines() if "log of" in line] == ["  log of main: table locked"]
+
+
+@pytest.mark.parametrize("start", ["Error: Job is invalid: ", "Error: "])
+def test_a_long_output_is_not_cut_within_a_secret(cluster, start):
+    cluster.said = (start + 'Value:"ZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZZ", ' * 200 + "field is immutable").encode()
+    output = cluster.play(lambda: 1).stdout
+    assert output.endswith("field is immutable")
+    assert len(output) <= 4000
+    assert {len(each) for each in re.findall("Z+", output)} == {39}
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [("templates/job", True), ("templates/a/job.gotmpl", True), ("templates/NOTES.txt", False), ("README.md", False)],
+)
+def test_a_template_of_any_name_may_hold_a_hook(tmp_path, name, counts):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("metadata:\n  annotations:\n    helm.sh/hook: pre-install\n")
+    assert may_have_hooks([tmp_path], Project.open(tmp_path, []), tests=False, others=True) is counts
 
 
 def test_a_pre_install_hook_that_needs_an_object_of_the_release_stops_helm(cluster):

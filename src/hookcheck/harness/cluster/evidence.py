@@ -1,5 +1,6 @@
 """What an author would look up about an object that went wrong: its conditions, events and container logs."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from hookcheck.harness.cluster import work
@@ -11,6 +12,8 @@ _MAX_OBJECTS = 3
 _MAX_EVENTS = 8
 _LOG_LINES = 15
 _LOG_BYTES = 64 * 1024
+_LOG_IS_GONE = "unable to retrieve container logs for "  # The kubelet sends this as if it were the log.
+_MESSAGE_BYTES = 2048  # Of a log, in a container's status.
 
 
 def gather(api: Api, namespace: str, objects: Sequence[Object]) -> str:
@@ -32,13 +35,23 @@ def summary(item: Object, its_events: Iterable[Object]) -> Iterator[str]:
 
 
 def log(api: Api, pod: Object, container: str) -> list[str]:
-    """Its last lines. None if it has not started, or is gone."""
+    """Its last lines. Of one that is gone, those that its status had. None if it has not started."""
     path = f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}/log"
     try:
         text = api.text(path, container=container, tailLines=_LOG_LINES, limitBytes=_LOG_BYTES)
     except ApiError:
-        return []
-    return [f"  log of {container}: {line}" for line in text.splitlines()]
+        text = ""
+    if not text or text.startswith(_LOG_IS_GONE):
+        text = _last_words(pod, container)
+    return [f"  log of {container}: {line}" for line in text.splitlines()[-_LOG_LINES:]]
+
+
+def _last_words(pod: Object, container: str) -> str:
+    statuses = (each for each in containers(pod) if each["name"] == container)
+    ends = (each.get(when, {}).get("terminated", {}) for each in statuses for when in ("state", "lastState"))
+    message: str = next((end["message"] for end in ends if end.get("message")), "")
+    # The kubelet cuts it anywhere, and half a secret would not be masked.
+    return re.sub(r"\A\S*\s*", "", message) if len(message.encode()) >= _MESSAGE_BYTES else message
 
 
 def pods(api: Api, namespace: str) -> list[Object]:

@@ -99,7 +99,7 @@ class Workloads:
             self._deleted.add(after["metadata"]["uid"])
             return
         uid, pod = after["metadata"]["uid"], {**after, "kind": "Pod"}
-        # A container is seen to end before its Pod or Job fails, and so before a delete policy takes the log away.
+        # A delete policy may soon take the log away, and a restart does so too.
         for container, _ in _failed_runs(after) - _failed_runs(before):
             if lines := evidence.log(self._api, pod, container):
                 self._logs[uid, container] = lines

@@ -20,6 +20,7 @@ from hookcheck.model.node import Node
 
 _KEPT_CHARACTERS = 4000
 _KEPT_OF_A_LINE = 400  # At each end.
+_GAP = re.compile(r'[\s"]')
 _POLL_SECONDS = 1
 _CONTROLLER_SECONDS = 30
 _PID_FILE = f"{WORKSPACE}/waiting.pid"
@@ -136,6 +137,19 @@ def _shortened(output: str) -> str:
     lines = output.replace(" && cannot ", "\ncannot ").splitlines()[-_KEPT_CHARACTERS:]
     ends = _KEPT_OF_A_LINE
     cut = (
-        f"{line[:ends]} ... {line[-ends:]}" if " is invalid: " in line and line[3 * ends :] else line for line in lines
+        f"{_head(line, ends)} ... {_tail(line, ends)}" if " is invalid: " in line and line[3 * ends :] else line
+        for line in lines
     )
-    return "\n".join(cut)[-_KEPT_CHARACTERS:].strip()
+    return _tail("\n".join(cut), _KEPT_CHARACTERS).strip()
+
+
+def _head(text: str, length: int) -> str:
+    return _tail(text[::-1], length)[::-1]
+
+
+def _tail(text: str, length: int) -> str:
+    """Cut between words, as half a secret would not be masked."""
+    if len(text) <= length:
+        return text
+    gap = _GAP.search(text, len(text) - length - 1)
+    return text[gap.end() :] if gap else f"({len(text)} characters without a space)"

@@ -8,17 +8,15 @@ from collections.abc import Collection, Mapping
 from http import HTTPStatus
 
 from hookcheck.drivers.kind.local_images import full_name
-from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, Key, Stored
 from hookcheck.harness.cluster.pods import MAPPED
 from hookcheck.model.errors import HookcheckError
+from hookcheck.run.cluster import pod_mutation
+from hookcheck.run.cluster.pod_mutation import CONTAINER_FIELDS, POLICIES, VERSION
 
 _NAME = "hookcheck-images"
-_VERSION = "admissionregistration.k8s.io/v1beta1"
-_POLICIES = "mutatingadmissionpolicies"
 _PROBE = "localhost/hookcheck/probe"
 _SECONDS = 30
-_FIELDS = ("initContainers", "containers")
 # For each container in FIELD, its local image or ''. One that has been given its image keeps it.
 _LOCAL = """
 object.spec.?FIELD.orValue([]).map(c,
@@ -40,7 +38,7 @@ _ANNOTATIONS = """
 
 
 def owns(key: Key) -> bool:
-    return key.name == _NAME and key.kind.startswith("MutatingAdmissionPolicy")
+    return pod_mutation.is_part_of(_NAME, key)
 
 
 def enforce(api: Api, images: Mapping[str, str], spared: Collection[str]) -> None:
@@ -50,7 +48,7 @@ def enforce(api: Api, images: Mapping[str, str], spared: Collection[str]) -> Non
     """
     wanted = _PROBE
     if images:
-        if not any(each["name"] == _POLICIES for each in api.read(f"/apis/{_VERSION}").get("resources", ())):
+        if not any(each["name"] == POLICIES for each in api.read(f"/apis/{VERSION}").get("resources", ())):
             raise HookcheckError(
                 "`prepare.images` needs mutating admission policies, which this cluster does not serve",
                 "If it is a kept one, remove it: hookcheck clean --kept",
@@ -97,30 +95,20 @@ def _escaped(glob: str) -> str:
 
 
 def _policy(replacements: list[tuple[str, str]], spared: Collection[str]) -> tuple[Stored, Stored]:
-    patches = (_ANNOTATIONS, *(_PATCHES.replace("FIELD", field) for field in _FIELDS))
-    pods = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"], "resources": ["pods"]}
+    patches = (_ANNOTATIONS, *(_PATCHES.replace("FIELD", field) for field in CONTAINER_FIELDS))
     policy = {
         "failurePolicy": "Fail",
         "reinvocationPolicy": "IfNeeded",  # A webhook may add a container.
-        "matchConstraints": {"resourceRules": [pods]},
         "matchConditions": [
             {"name": "not-a-mirror", "expression": "!request.userInfo.username.startsWith('system:node:')"}
         ],
         "variables": [
             {"name": "rules", "expression": json.dumps(replacements)},
             {"name": "spared", "expression": json.dumps(sorted(spared) or [""])},
-            *({"name": field, "expression": _LOCAL.replace("FIELD", field)} for field in _FIELDS),
+            *({"name": field, "expression": _LOCAL.replace("FIELD", field)} for field in CONTAINER_FIELDS),
         ],
-        "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": "+".join(patches)}}],
     }
-
-    def stored(plural: str, kind: str, spec: Object) -> Stored:
-        return Stored(plural, {"apiVersion": _VERSION, "kind": kind, "metadata": {"name": _NAME}, "spec": spec})
-
-    return (
-        stored(_POLICIES, "MutatingAdmissionPolicy", policy),
-        stored("mutatingadmissionpolicybindings", "MutatingAdmissionPolicyBinding", {"policyName": _NAME}),
-    )
+    return pod_mutation.policy(_NAME, ["CREATE", "UPDATE"], patches, policy)
 
 
 def _image_of_probe(api: Api) -> str:

@@ -11,7 +11,7 @@ from hookcheck.harness.cluster.access import ClusterAccess
 from hookcheck.harness.cluster.api import Api
 from hookcheck.model.cluster import Cluster, ClusterSource, VolumeStore
 from hookcheck.model.errors import HookcheckError, UsageError
-from hookcheck.run.cluster import account, guard, image_map, sweep, volumes
+from hookcheck.run.cluster import account, guard, image_map, log_tails, sweep, volumes
 from hookcheck.run.options import RunOptions
 
 
@@ -31,6 +31,7 @@ class Lease:
         cluster = self.access.provided
         if isinstance(cluster, VolumeStore):
             cluster.remove_volumes()
+        log_tails.keep(self.api)
         has_provisioner = not isinstance(cluster, VolumeStore)
         guard.enforce(self.api, allow_privileged=self.allow_privileged, has_provisioner=has_provisioner)
         self._map(images or {})

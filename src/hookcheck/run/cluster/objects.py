@@ -16,8 +16,9 @@ from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, Key, Stored
 from hookcheck.harness.state import ABANDONED, CLUSTER, Difference, Entry, Kind, Subject
 from hookcheck.run.background import in_background
-from hookcheck.run.cluster import guard, image_map
+from hookcheck.run.cluster import image_map
 from hookcheck.run.cluster.normalise import is_automatic, is_held, is_transient, normalise, outlives_its_maker
+from hookcheck.run.cluster.sweep import is_standing
 from hookcheck.run.observe.snapshot import Snapshot
 
 _SETTLE_SECONDS = 10
@@ -88,7 +89,7 @@ class ObjectObserver:
         return known[1]
 
     def _is_state(self, stored: Stored) -> bool:
-        if is_transient(stored) or guard.owns(stored.key) or image_map.owns(stored.key) or self._ignores(stored.body):
+        if is_transient(stored) or is_standing(stored.key) or image_map.owns(stored.key) or self._ignores(stored.body):
             return False
         return stored.key in self._built_in or not is_automatic(stored) or outlives_its_maker(stored)
 

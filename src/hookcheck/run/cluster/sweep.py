@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hookcheck.harness.cluster.api import Api, ApiError, Key, Stored
 from hookcheck.model.errors import HookcheckError
-from hookcheck.run.cluster import guard
+from hookcheck.run.cluster import guard, log_tails
 from hookcheck.run.cluster.normalise import chosen_taints, is_automatic, is_transient, normalise
 
 Objects = Mapping[Key, Stored]
@@ -32,7 +32,7 @@ def baseline(api: Api, file: Path) -> Objects:
             earlier, found = found, api.everything()
         draft = file.with_suffix(".draft")
         draft.touch(0o600)
-        draft.write_text(json.dumps([(each.plural, each.body) for key, each in found.items() if not guard.owns(key)]))
+        draft.write_text(json.dumps([(each.plural, each.body) for key, each in found.items() if not is_standing(key)]))
         draft.replace(file)
     return {stored.key: stored for stored in (Stored(*pair) for pair in json.loads(file.read_text()))}
 
@@ -67,6 +67,11 @@ def sweep(api: Api, new: Objects) -> None:
             _remove_events(api, key.name)
 
 
+def is_standing(key: Key) -> bool:
+    """Whether hookcheck made it for every case."""
+    return guard.owns(key) or log_tails.owns(key)
+
+
 def _turn(stored: Stored) -> tuple[bool, bool, bool]:
     return stored.key.group != _GROUP_FIRST, stored.key.kind != "Namespace", stored.key.kind == "Pod"
 
@@ -74,7 +79,7 @@ def _turn(stored: Stored) -> tuple[bool, bool, bool]:
 def _is_added(stored: Stored, found: Objects, new: Objects) -> bool:
     """What the control plane makes for the built-in objects, such as a new CoreDNS Pod, is left to it."""
     key = stored.key
-    if key in new or guard.owns(key):
+    if key in new or is_standing(key):
         return False
     if not is_automatic(stored) or (key.namespace and Key("", "Namespace", "", key.namespace) not in new):
         return True

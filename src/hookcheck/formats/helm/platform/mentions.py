@@ -4,7 +4,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from hookcheck.formats.helm.platform.dependencies import dependencies_of
 from hookcheck.project import Project
@@ -40,17 +40,22 @@ def _texts(source: Path, project: Project, seen: set[Path]) -> Iterator[str]:
                 yield from _texts(child, project, seen)
         for dependency in dependencies_of(source, project) if files.is_file(source / "Chart.yaml") else ():
             yield from _texts(dependency.directory, project, seen) if dependency.directory else ()
-    elif source.suffix in (*_READ, ".tgz"):
+    elif source.suffix == ".tgz" or _may_annotate(source):
         try:
-            yield from _contents(source.name, files.head(source, _MOST_BYTES), _ARCHIVE_DEPTH)
+            yield from _contents(source, files.head(source, _MOST_BYTES), _ARCHIVE_DEPTH)
         except ParseError:
             return
 
 
-def _contents(name: str, content: bytes, depth: int) -> Iterator[str]:
-    if name.endswith(_READ):
+def _may_annotate(file: PurePath) -> bool:
+    """Helm renders a template whatever its name is."""
+    return file.suffix in _READ or ("templates" in file.parent.parts and file.name != "NOTES.txt")
+
+
+def _contents(file: PurePath, content: bytes, depth: int) -> Iterator[str]:
+    if file.suffix != ".tgz" and _may_annotate(file):
         yield content.decode(errors="replace")
-    elif name.endswith(".tgz") and depth:
+    elif file.suffix == ".tgz" and depth:
         import tarfile
 
         try:
@@ -58,6 +63,6 @@ def _contents(name: str, content: bytes, depth: int) -> Iterator[str]:
             with tarfile.open(fileobj=io.BytesIO(unpacked), mode="r:") as archive:
                 for member in archive:
                     if member.isfile() and (stream := archive.extractfile(member)):
-                        yield from _contents(member.name, stream.read(_MOST_BYTES), depth - 1)
+                        yield from _contents(PurePath(member.name), stream.read(_MOST_BYTES), depth - 1)
         except (tarfile.TarError, zlib.error):
             return  # helm refuses it too.
