@@ -6,8 +6,11 @@ from contextlib import closing
 import pytest
 
 from hookcheck.checking import CheckContext
+from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
 from hookcheck.model.errors import UsageError
 from hookcheck.model.settings import Case
+from hookcheck.model.verdict import CheckStatus
+from hookcheck.run.checks.release_upgrade import CHECK
 from hookcheck.run.options import RunOptions
 from hookcheck.run.suite import Suite
 from run.test_changeover import commit, git
@@ -177,6 +180,25 @@ def test_a_deleted_environment_is_not_continued_by_one_that_shares_its_base(tmp_
     (write(tmp_path, {"hookcheck.toml": table("prod")}) / "dev.yaml").unlink()
     with suite_of(tmp_path) as suite:
         assert suite.deleted() == {"helmsman.yaml+dev": ["shop/db", "shop/web"]}
+
+
+@pytest.mark.parametrize(
+    ("hooks", "earlier_failure", "status"),
+    [(None, "", CheckStatus.FAILED), (None, "no such kind", CheckStatus.SKIPPED), (HOOKS, "", CheckStatus.SKIPPED)],
+)
+def test_a_dsf_without_an_apply_item_fails_if_it_no_longer_installs(tmp_path, hooks, earlier_failure, status):
+    chart = {"web/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\n"}
+    write(commit(tmp_path, dsf({"web": app("./web", hooks=hooks)}) | chart), {"web/templates/a.yaml": "{{ broken }}"})
+    with suite_of(tmp_path) as suite:
+        [bundle] = suite.bundles
+        context = suite._context(bundle, Case(bundle.path))
+        step = context.platform.bundle.plans[0].steps[0]
+        rounds = [Round(Purpose.APPLY, "install", (StepRun(step, failure="no function broken"),))]
+        if CHECK.follow_ups[0](context, Trace(tuple(rounds))):
+            rounds.append(Round(Purpose.EARLIER, "install", (StepRun(step, failure=earlier_failure),)))
+        result = CHECK.judge(context, Trace(tuple(rounds)))
+    assert result.outcome is status
+    assert "no function broken" in result.message
 
 
 def test_an_allowed_loss_names_a_release_or_a_claim(tmp_path):

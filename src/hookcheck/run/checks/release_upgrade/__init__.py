@@ -41,6 +41,12 @@ class _Attempt:
     def only_uninstalls(self) -> bool:
         return bool(self.upgrade.departures) and not any(plan.steps for plan in self.context.platform.bundle.plans)
 
+    @property
+    def stands_for_apply(self) -> bool:
+        """A DSF with no hook and no case has no other item that would tell of a failed install."""
+        context = self.context
+        return not context.platform.is_run(has_case=bool(context.project.config.cases_for(context.bundle)))
+
     def losses(self) -> Losses:
         """What the two revisions show without a run."""
         config, bundle = self.context.project.config, self.context.bundle
@@ -115,13 +121,18 @@ def _reference(context: CheckContext) -> Sequence[Request]:
 
 def _tried(context: CheckContext, trace: Trace) -> list[Request]:
     attempt = _attempt(context)
-    if isinstance(attempt, str) or not trace.rounds or apply.obstacle(trace, attempt.wording):
+    if isinstance(attempt, str) or not trace.rounds:
         return []
     revision, upgrade = attempt.earlier.revision, attempt.upgrade
     label = f"of {attempt.name}"
-    return [
+    history: list[Request] = [
         Fresh(tag=Purpose.UPGRADE),
         *(Play(revision=revision, plan=plan, purpose=Purpose.EARLIER, label=label) for plan in upgrade.history),
+    ]
+    if apply.obstacle(trace, attempt.wording):
+        return history if attempt.stands_for_apply else []
+    return [
+        *history,
         Examine(inventory.look),
         Play(plan=upgrade.plan, purpose=Purpose.UPGRADE, label=f"from {attempt.name}"),
         Examine(inventory.look),
@@ -149,6 +160,9 @@ def _judge(context: CheckContext, trace: Trace) -> CheckResult:
         return CheckResult.skipped(attempt)
     losses, wording = attempt.losses(), attempt.wording
     log = wording.log([*trace.of(Purpose.EARLIER), *trace.of(Purpose.UPGRADE)])
+    if broken := _newly_broken(attempt, trace):
+        losses.failures += [broken, f"The work tree cannot be installed, while {attempt.name} can."]
+        return attempt.verdict(losses, log=wording.log(trace.rounds))
     if obstacle := attempt.why_not_run() or _obstacle(attempt, trace):
         return attempt.verdict(losses, obstacle, log)
     [upgraded] = trace.of(Purpose.UPGRADE)
@@ -163,6 +177,13 @@ def _judge(context: CheckContext, trace: Trace) -> CheckResult:
     losses.failures += found.failures
     losses.warnings += found.warnings
     return attempt.verdict(losses, log=log)
+
+
+def _newly_broken(attempt: _Attempt, trace: Trace) -> str:
+    """If neither revision installs, the test cluster may lack something that the real one has."""
+    earlier = trace.of(Purpose.EARLIER)
+    was_sound = bool(earlier) and all(round_.succeeded for round_ in earlier)
+    return apply.failure_of(trace, attempt.wording) if was_sound else ""
 
 
 def _obstacle(attempt: _Attempt, trace: Trace) -> str:
