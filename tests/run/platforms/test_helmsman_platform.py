@@ -214,6 +214,15 @@ def test_a_dsf_is_run_for_the_chart_hooks_that_can_fire(project, annotation, set
     assert helmsman.is_run(has_case=False) is is_run
 
 
+@pytest.mark.parametrize(
+    ("event", "settings", "is_named"),
+    [("test", "test: false", True), ("test", "test: true", False), ("pre-install", "test: false", False)],
+)
+def test_a_chart_whose_tests_are_not_run_is_named(project, event, settings, is_named):
+    helmsman = project(settings, {"chart/templates/pod.yaml": f"helm.sh/hook: {event}\n"})
+    assert any(each.startswith("no `helm test`") and each.endswith("web") for each in helmsman.stand_ins()) is is_named
+
+
 def test_the_hooks_of_a_packaged_subchart_count(project, tmp_path):
     helmsman = project(files={"db/templates/job.yaml": "helm.sh/hook: pre-install"})
     assert not helmsman.has_nested_hooks()

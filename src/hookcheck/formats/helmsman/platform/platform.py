@@ -217,12 +217,15 @@ class Helmsman(ClusterPlatform):
         return [each for each in self._deployment.releases if each.enabled and each.targeted]
 
     def _may_fire_chart_hooks(self, release: Release) -> bool:
+        others = not release.no_hooks and "--no-hooks" not in release.helm_flags
+        return self._may_have_hooks(release, tests=release.test, others=others)
+
+    def _may_have_hooks(self, release: Release, *, tests: bool, others: bool) -> bool:
         with suppress(HookcheckError):  # A remote chart.
             if chart := self._sources.local_chart(release):
                 sources = [chart, *(Path(file) for file in release.values_files if Path(file).is_absolute())]
                 values = "\n".join(f"{k}={v}" for k, v in {**release.set_values, **release.set_strings}.items())
-                others = not release.no_hooks and "--no-hooks" not in release.helm_flags
-                return may_have_hooks(sources, self.project, tests=release.test, others=others, values=values)
+                return may_have_hooks(sources, self.project, tests=tests, others=others, values=values)
         return False
 
     def _charts_to_update(self) -> list[Path]:
@@ -242,6 +245,9 @@ class Helmsman(ClusterPlatform):
             yield from dependencies.kept_as_vendored(chart, self.project, network=self.case.network)
         if self._deployment.invocation.has("no-ns"):
             yield "empty namespaces in place of those that `--no-ns` expects to find"
+        untested = (each for each in self._acting() if not each.test)
+        if apps := [each.app for each in untested if self._may_have_hooks(each, tests=True, others=False)]:
+            yield f"no `helm test` for apps without `test: true`, as in Helmsman: {', '.join(apps)}"
         if dropped := ", ".join(dropped_settings(self._deployment)):
             yield f"a run that does not act on {dropped}"
 
