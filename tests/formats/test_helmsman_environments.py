@@ -6,6 +6,7 @@ import re
 import pytest
 
 from hookcheck.cli import main
+from hookcheck.formats.helmsman import recognition
 from hookcheck.formats.helmsman.invocation import Origin
 from hookcheck.harness.workspace import Workspace
 from hookcheck.lint import discover
@@ -438,3 +439,12 @@ def test_a_namespace_that_the_deployer_picks_needs_no_declaration(tmp_path):
 def test_a_command_line_that_cannot_be_followed_hides_no_overlay(tmp_path, files):
     write(tmp_path, TREE | {"envs/prod.yaml": BROKEN} | files)
     assert ("missing-dsf-file", "envs/prod.yaml:3") in faults(tmp_path)
+
+
+def test_the_search_for_dsfs_parses_no_manifest_and_no_schema(tmp_path, monkeypatch):
+    monkeypatch.setattr(recognition, "_documents", lambda path, *_: pytest.fail(f"{path.name} was parsed"))
+    files = {
+        "install.yaml": "apiVersion: apps/v1\nkind: Deployment\nspec: {chart: a, hooks: []}\nsettings: {}\n",
+        "swagger.json": '{"paths": {"/apps": {"chart": "The chart, in all namespaces"}}}',
+    }
+    assert not bundles(write(tmp_path, files))

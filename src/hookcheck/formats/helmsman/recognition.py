@@ -29,6 +29,8 @@ _NAMESPACE_KEYS = {"labels", "annotations", "quotas", "protected", "limits"}
 _FRAGMENT_START = re.compile(
     r"""^(?:\{ ?|[ \t]*\[)?["']?(?:apps|namespaces|settings|context|helmRepos)\b""", re.I | re.MULTILINE
 )
+_OBJECT = re.compile(r"^(?:apiVersion|kind)[ \t]*:\s", re.MULTILINE)  # Manifests are many, and some are huge.
+_JSON_SECTION = re.compile(r'"namespaces"\s*:', re.IGNORECASE)
 
 
 class _Shape(NamedTuple):
@@ -47,7 +49,7 @@ def is_spec(path: Path, files: Files) -> bool:
 
 def is_dsf(path: Path, files: Files) -> bool:
     suffix = path.suffix.lower()
-    if suffix not in (*YAML, *TOML, ".json") or not _may_be_dsf(text := text_of(path, files)):
+    if suffix not in (*YAML, *TOML, ".json") or not _may_be_dsf(text := text_of(path, files), suffix):
         return False
     sections, keys, lists_apps = _shape(path, text, files)
     if suffix == ".json" and not ("chart" in keys and "namespaces" in keys):
@@ -75,7 +77,8 @@ def is_dsf(path: Path, files: Files) -> bool:
 
 def is_fragment(path: Path, files: Files) -> bool:
     """Whether it has only what a DSF may have. Whether it is one depends on the files around it."""
-    if path.suffix.lower() not in (*YAML, *TOML) or not _FRAGMENT_START.search(text := text_of(path, files)):
+    text = text_of(path, files) if path.suffix.lower() in (*YAML, *TOML) else ""
+    if _OBJECT.search(text) or not _FRAGMENT_START.search(text):
         return False
     sections, keys, lists_apps = _shape(path, text, files)
     if lists_apps or not {name for name in sections if not name.startswith(("x-", "."))} <= _ALL_SECTIONS:
@@ -129,8 +132,10 @@ def _app_names(path: Path, files: Files) -> set[object]:
     return set(apps) if isinstance(apps, dict) else set()
 
 
-def _may_be_dsf(text: str) -> bool:
+def _may_be_dsf(text: str, suffix: str) -> bool:
     """Only spares other files from being parsed."""
+    if (suffix in YAML and _OBJECT.search(text)) or (suffix == ".json" and not _JSON_SECTION.search(text)):
+        return False
     words = text.lower()
     if any(word in words for word in ("helmrepos", "appstemplates", "globalhooks")):
         return True
