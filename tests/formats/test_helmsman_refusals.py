@@ -73,6 +73,7 @@ CASES = {
     "key missing": (settings(f"{CLUSTER}, username: a, password: b", "certificates: {caCrt: ca.pem}"), INVALID),
     "client certificate": (settings(CLUSTER, PAIR.replace("}", ", caClient: ca.pem}")), None),
     "context missing": (settings("clusterURI: 'https://a.example.com', username: a, password: b", PAIR), INVALID),
+    "only a cluster": (settings("clusterURI: 'https://a.example.com'"), INVALID),
     "cluster without a scheme": (
         settings("kubeContext: a, clusterURI: '10.0.0.1:6443', bearerToken: true", PAIR),
         INVALID,

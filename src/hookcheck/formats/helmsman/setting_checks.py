@@ -14,6 +14,7 @@ from hookcheck.model.finding import Problem
 from hookcheck.model.holes import fill
 from hookcheck.syntax.files import Files, normal
 
+_CERTIFICATES = ("caCrt", "caKey")
 _EYAML_KEYS = ("eyamlPrivateKeyPath", "eyamlPublicKeyPath")
 _GKMS = ("eyamlGkmsProject", "eyamlGkmsLocation", "eyamlGkmsKeyring", "eyamlGkmsCryptoKey")
 _BACKENDS = ("secret", "secrets", "configmap", "configmaps", "memory", "sql")
@@ -27,25 +28,28 @@ _URL = re.compile(
 )
 
 
-def missing_settings(state: DesiredState) -> Iterator[tuple[Problem, str]]:
-    """What one setting needs of the others, each with the name that is missing. Another file could supply it."""
+def missing_settings(state: DesiredState) -> Iterator[tuple[Problem, tuple[str, ...]]]:
+    """What one setting needs of the others, with the names that are missing. Another file could supply them."""
 
-    def needs(name: str, *others: str, remedy: str = "") -> Iterator[tuple[Problem, str]]:
-        for other in others:
-            is_certificate = other in ("caCrt", "caKey")
-            if not (other in state.certificates if is_certificate else value_of(state.settings, other)):
-                message = f"`{name}` needs `{other}` under `{'certificates' if is_certificate else 'settings'}`"
-                yield (
-                    invalid_dsf(message, state.settings[name].key_span, remedy or f"Set it, or remove `{name}`."),
-                    other,
-                )
+    def needs(name: str, *others: str) -> Iterator[tuple[Problem, tuple[str, ...]]]:
+        settings = [each for each in others if each not in _CERTIFICATES and not value_of(state.settings, each)]
+        certificates = [each for each in others if each in _CERTIFICATES and each not in state.certificates]
+        lacks = [
+            f"{', '.join(f'`{each}`' for each in names)} under `{section}`"
+            for section, names in (("settings", settings), ("certificates", certificates))
+            if names
+        ]
+        remedy = f"Set what is missing, or remove `{name}`."
+        if {"username", "password"} & {*settings}:
+            remedy += " `bearerToken` or a `caClient` certificate can replace `username` and `password`."
+        if lacks:
+            problem = invalid_dsf(f"`{name}` needs {', and '.join(lacks)}", state.settings[name].key_span, remedy)
+            yield problem, (*settings, *certificates)
 
     token = value_of(state.settings, "bearerToken")
     if value_of(state.settings, "clusterURI"):
-        yield from needs("clusterURI", "kubeContext", "caCrt", *(() if token else ("caKey",)))
-        if not token and "caClient" not in state.certificates:
-            remedy = "Set `username` and `password`, or use `bearerToken` or a `caClient` certificate."
-            yield from needs("clusterURI", "username", "password", remedy=remedy)
+        login = () if token or "caClient" in state.certificates else ("username", "password")
+        yield from needs("clusterURI", "kubeContext", *login, "caCrt", *(() if token else ("caKey",)))
     elif token is True:
         yield from needs("bearerToken", "clusterURI")
     for name in _EYAML_KEYS:

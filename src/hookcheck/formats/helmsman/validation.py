@@ -18,6 +18,8 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
 from hookcheck.syntax.files import Files
 
+_Gap = tuple[Problem, tuple[str, ...]]
+
 _LONGEST_RELEASE_NAME = 53
 _EXCLUSIVE_FLAGS = (("apply", "dry-run"), ("apply", "destroy"), ("target", "group"))
 
@@ -35,7 +37,8 @@ def state_problems(
     else:
         nearby = "".join(files.text(other) for other in others)
         for problem, missing in gaps:
-            yield replace(problem, severity=Severity.WARNING) if missing and missing in nearby else problem
+            is_nearby = missing and all(name in nearby for name in missing)
+            yield replace(problem, severity=Severity.WARNING) if is_nearby else problem
     seen: dict[tuple[str, str], str] = {}
     for app, release in zip(state.apps.values(), releases, strict=True):
         if (first := seen.setdefault((release.name, release.namespace), app.label)) != app.label:
@@ -63,18 +66,18 @@ def spec_problems(invocation: HelmsmanCommand, files: Files) -> Iterator[Problem
             yield Problem("missing-dsf-file", f"`{written}` does not exist{reason}", written.span())
 
 
-def _gaps(path: Path, state: DesiredState, invocation: HelmsmanCommand, files: Files) -> Iterator[tuple[Problem, str]]:
-    """What another file could supply, each with the name that it would have to mention."""
+def _gaps(path: Path, state: DesiredState, invocation: HelmsmanCommand, files: Files) -> Iterator[_Gap]:
+    """What another file could supply, each with the names that it would have to mention."""
     if not state.namespaces and not invocation.namespace_override:
         span = state.sections["namespaces"].key_span if "namespaces" in state.sections else Span(path)
-        yield invalid_dsf("the DSF declares no `namespaces`", span, "Declare each app's namespace."), ""
+        yield invalid_dsf("the DSF declares no `namespaces`", span, "Declare each app's namespace."), ()
     if not invocation.has("skip-validation"):
         yield from missing_settings(state)
     for app in state.apps.values():
         for name in ("chart", "version", *(() if invocation.namespace_override else ("namespace",))):
             if not value_of(app.fields, name):
                 span = app.fields.get(name, app.entry).key_span
-                yield invalid_dsf(f"`{app.label}` has no `{name}`", span, f"Set `{name}`."), ""
+                yield invalid_dsf(f"`{app.label}` has no `{name}`", span, f"Set `{name}`."), ()
         if (namespace := app.fields.get("namespace")) and not invocation.namespace_override:
             yield from _undeclared(namespace, state)
         if (chart := app.fields.get("chart")) and chart.value and not is_open(chart.value):
@@ -83,10 +86,10 @@ def _gaps(path: Path, state: DesiredState, invocation: HelmsmanCommand, files: F
             if not (known or files.is_dir(location) or files.is_file(location)):
                 message = f"the chart `{chart.written}` is neither beside the DSF nor from a repository in `helmRepos`"
                 remedy = "Add its repository to `helmRepos` or `preconfiguredHelmRepos`, here or in an earlier file."
-                yield replace(missing_file(message, chart.span, location, files), remedy=remedy), repository
+                yield replace(missing_file(message, chart.span, location, files), remedy=remedy), (repository,)
 
 
-def _undeclared(namespace: Field, state: DesiredState) -> Iterator[tuple[Problem, str]]:
+def _undeclared(namespace: Field, state: DesiredState) -> Iterator[_Gap]:
     if not (state.namespaces and namespace.value) or any(map(is_open, (namespace.value, *state.namespaces))):
         return
     if namespace.value not in (*state.namespaces, "kube-system"):
@@ -94,7 +97,7 @@ def _undeclared(namespace: Field, state: DesiredState) -> Iterator[tuple[Problem
         close = None if getattr(text, "replacements", None) else nearest(namespace.value, state.namespaces)
         remedy = f"Declare it, or write `{close}`." if close else "Declare it."
         message = f"the namespace `{namespace.written}` is not under `namespaces`"
-        yield invalid_dsf(message, namespace.span, remedy), namespace.value
+        yield invalid_dsf(message, namespace.span, remedy), (namespace.value,)
 
 
 def _app_problems(app: App, release: Release, invocation: HelmsmanCommand) -> Iterator[Problem]:
