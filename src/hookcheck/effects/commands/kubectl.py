@@ -285,7 +285,7 @@ def _act(command: Command, options: Options, verb: str, operands: Sequence[str])
     if not is_known(verb):
         yield unseen(command)
     elif verb == "get" and operands and options.value("-o", "--output") == "name" and is_known(operands[0]):
-        yield Output(f"{_kind(operands[0].partition('/')[0])}/{FOUND}")
+        yield Output("\n".join(f"{_kind(kind)}/{FOUND}" for kind in operands[0].partition("/")[0].split(",")))
     elif verb == "get" and options.value("-o", "--output") in ("yaml", "json"):
         if any(name.startswith("node/") for name in _objects(operands)):
             yield Output(Hole.PROBED.named(_NODES))

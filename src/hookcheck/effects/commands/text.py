@@ -20,6 +20,8 @@ _ESCAPE = re.compile(r"\\(0?[0-7]{1,3}|x[0-9a-fA-F]{1,2}|[abefnrtv\\])")
 _CONTROLS = dict(zip("abefnrtv\\", "\a\b\x1b\f\n\r\t\v\\", strict=True))
 _CONVERSION = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?(?:\([^)]*\))?[a-zA-Z%])")
 _MAX_SEQUENCE = 20
+_OBJECT_NAMES = re.compile(rf"(?:[a-z]+/{re.escape(FOUND)}\n?)+")  # As `kubectl get -o name` lists them.
+_GREP_RESHAPING = ("-c", "--count", "-o", "--only-matching", "-q", "--quiet", "--silent", "-n", "--line-number")
 _GREP = Syntax(
     "-e --regexp -f --file -m --max-count -A --after-context -B --before-context -C --context --include --exclude "
     "--exclude-dir -d --directories -D --label --binary-files",
@@ -161,6 +163,8 @@ def _grep(command: Command) -> Iterator[Outcome]:
         yield Output(pid_of(patterns[0]))
     elif parsed.has("-l", "-L") and len(files) == 1:
         yield Output(_found_in(files[0] if parsed.has("-r", "-R") else posixpath.dirname(files[0])))
+    elif _OBJECT_NAMES.fullmatch(text) and not parsed.has(*_GREP_RESHAPING):
+        yield Output(text)
     else:
         yield Output(derived("grep", text))
     if len(files) != 1 or files[0] == "-" or parsed.has("-r", "-R", "--recursive"):
