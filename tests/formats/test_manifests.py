@@ -368,3 +368,10 @@ def test_a_baseline_outlives_a_new_wave_but_not_a_new_deed(tmp_path):
     errors(job(PRE, script=RESTART, **ON_NODE), writes_baseline=True)
     assert errors(job(PRE | {"sync-wave": "3"}, script=RESTART, **ON_NODE)) == []
     assert errors(job(PRE, script=RESTART.replace("containerd", "docker"), **ON_NODE)) == [FORBIDDEN]
+
+
+def test_no_run_is_advised_for_what_a_pod_does(tmp_path):
+    report = report_on(write(tmp_path, {"a.yaml": text(daemon_set("nsenter -t 1 -m -- vendor-tool"))}))
+    assert [(each.rule, each.remedy.partition(",")[0]) for each in report.findings] == [
+        ("not-analysed", "Review it by hand")
+    ]

@@ -1,12 +1,14 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
-from hookcheck.api import Activity, Change, Effect, Hole, Problem, Resource, Span, Verb, fill, is_known
+from hookcheck.api import Activity, Change, Effect, Hole, Manifest, Problem, Resource, Span, Verb, fill, is_known
 from hookcheck_rules.places import WRITES, matches, node_path
 from hookcheck_rules.protected import CLUSTER_DAEMONS, ENGINE_SETTINGS, FIREWALL_DAEMONS, NETWORK_DAEMONS, SYSRQ_TRIGGER
 from hookcheck_rules.units import INTERRUPTIONS, Daemons
 from hookcheck_rules.wording import by_place, listed, problem_at, verb_of
 
 _OWN_SCRIPT = Hole.UNKNOWN.named("0")
+_IN_A_POD = "Review it by hand, or write the commands in the manifest. No run watches what a Pod does to its node."
 
 
 def check(activity: Activity) -> Iterator[Problem]:
@@ -16,7 +18,9 @@ def check(activity: Activity) -> Iterator[Problem]:
     filled = {(effect.span, effect.change.name) for effect in activity.effects if effect.change.content is not None}
     unseen = (effect for effect in activity.effects if effect.change in gaps and not _is_superseded(effect, filled))
     for effects in by_place(unseen):
-        yield problem_at("not-analysed", f"could not analyse {listed(gaps[each.change] for each in effects)}", effects)
+        message = f"could not analyse {listed(gaps[each.change] for each in effects)}"
+        problem = problem_at("not-analysed", message, effects)
+        yield replace(problem, remedy=_IN_A_POD) if isinstance(activity.hook.code, Manifest) else problem
 
 
 def _is_superseded(effect: Effect, filled: set[tuple[Span, str]]) -> bool:
