@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hookcheck.kubernetes import custom, names
 from hookcheck.kubernetes.catalogue import catalogue
+from hookcheck.kubernetes.combinations import combination_faults
 from hookcheck.kubernetes.definitions import definition_faults
 from hookcheck.kubernetes.fields import field_faults
 from hookcheck.kubernetes.objects import Fault, Object, dig, known_text, required
@@ -77,3 +78,5 @@ def _shaped(document: Object, shape: ObjectShape, partial: bool, *, spells_name:
         yield from names.name_of(document["kind"]).faults(("metadata", "name"), dig(document, "metadata", "name"))
     for trail, type_name, value in shape.parts(document):
         yield from field_faults(trail, type_name, value)
+        if not partial:
+            yield from combination_faults(trail, type_name, value)

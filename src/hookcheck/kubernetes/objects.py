@@ -1,5 +1,6 @@
 """Finds one's way in objects whose values may have any type, and may or may not know their positions."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -12,6 +13,7 @@ from hookcheck.syntax.data import Map, Seq, span_of
 Object = Mapping[Any, Any]
 Trail = tuple[Any, ...]  # The keys and indexes that lead from an object to one of its values.
 
+_UNNAMESPACED = re.compile(r"Cluster\w+|Namespace|PersistentVolume|CustomResourceDefinition|APIService|\w+Class")
 _POD_TEMPLATE = ("spec", "template", "spec")
 _POD_SPECS: dict[str, Trail] = {
     "Pod": ("spec",),
@@ -103,6 +105,11 @@ def entries(value: object, *trail: object) -> list[Object]:
 
 def known_text(value: object) -> str | None:
     return value if isinstance(value, str) and is_known(value) else None
+
+
+def is_namespaced(document: Object) -> bool:
+    """Judged by the name of its kind."""
+    return not _UNNAMESPACED.fullmatch(str(document.get("kind")))
 
 
 def pod_trail(document: Object) -> Trail | None:

@@ -1,20 +1,18 @@
 """What the API server demands of a workload's fields taken together."""
 
-import re
 from collections.abc import Iterator, Mapping
 
+from hookcheck.kubernetes.cron import schedule_remedy
 from hookcheck.kubernetes.objects import Fault, Object, Trail, dig, entries, known_text, pod_trail, required, spelt
 
 _BATCH = ("Job", "CronJob")
-_SCHEDULE = re.compile(r"\s*(?:@\w+.*|(?:(?:CRON_)?TZ=\S+\s+)?\S+(?:\s+\S+){4}\s*)")
 
 
 def workload_faults(document: Object, *, partial: bool) -> Iterator[Fault]:
     if (trail := pod_trail(document)) is None:
         return
     kind, pod = str(document["kind"]), dig(document, *trail)
-    if (schedule := known_text(dig(document, "spec", "schedule"))) and not _SCHEDULE.fullmatch(schedule):
-        remedy = "Give five fields: minute, hour, day of the month, month and day of the week."
+    if (schedule := known_text(dig(document, "spec", "schedule"))) and (remedy := schedule_remedy(schedule)):
         yield Fault(("spec", "schedule"), f"`{schedule}` in `spec.schedule` is not a cron schedule", remedy)
     if isinstance(pod, Mapping):
         yield from _restart_policy(kind, trail, pod, partial)

@@ -10,7 +10,7 @@ from hookcheck.formats.helmsman.fields import Field, is_open
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.formats.helmsman.substitution import DsfSubstitution, LeftPlaceholder
 from hookcheck.kubernetes import object_problems
-from hookcheck.kubernetes.objects import written_objects
+from hookcheck.kubernetes.objects import is_namespaced, written_objects
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Hop, Span, Text
 from hookcheck.project import Project
@@ -20,7 +20,6 @@ from hookcheck.syntax.data import Map, ParseError, span_of
 _PLACEHOLDER = re.compile(r"(?<!\$)\$\{?([A-Za-z_]\w*)\}?|\{\{ssm: [^}]+\}\}")
 # Under these keys, a `$NAME` is most likely meant for a program in the cluster.
 _FREE_TEXT = {"command", "args", "data", "stringData", "annotations", "value", "description"}
-_UNNAMESPACED = re.compile(r"Cluster\w+|Namespace|PersistentVolume|CustomResourceDefinition|APIService|\w+Class")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +76,7 @@ def namespace_problems(content: ManifestContent, hook: Field, app: str, namespac
     for item in content.objects:
         metadata = section(item, "metadata")
         own = metadata.get("namespace")
-        if (
-            not isinstance(metadata, Map)
-            or not own
-            or own == namespace
-            or _UNNAMESPACED.fullmatch(str(item.get("kind")))
-        ):
+        if not isinstance(metadata, Map) or not own or own == namespace or not is_namespaced(item):
             continue
         if namespace and not is_open(own) and not is_open(namespace) and "$" not in str(own):
             shown = Field(metadata, "namespace", own).written

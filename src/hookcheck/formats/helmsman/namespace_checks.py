@@ -7,6 +7,7 @@ from itertools import combinations
 from hookcheck.formats.helmsman.fields import Field, Fields, as_string, invalid_dsf, is_open, value_of
 from hookcheck.formats.helmsman.state import DesiredState, Limit, Quotas
 from hookcheck.kubernetes import names
+from hookcheck.kubernetes.quantities import exceeds
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map
@@ -18,10 +19,6 @@ _STANDARD_QUOTA = re.compile(
     r"|services(?:\.nodeports|\.loadbalancers)?|secrets|configmaps|persistentvolumeclaims|replicationcontrollers"
     r"|resourcequotas|.+/.+"
 )
-_FACTORS = {
-    **{f"{prefix}i": 1024.0**power for power, prefix in enumerate("KMGTPE", 1)},
-    **{prefix: 1000.0**power for power, prefix in enumerate(("n", "u", "m", "", *"kMGTPE"), -3)},
-}
 
 
 def namespace_problems(state: DesiredState) -> Iterator[Problem]:
@@ -68,16 +65,10 @@ def _limit_problems(limit: Limit) -> Iterator[Problem]:
     for resource in ("cpu", "memory"):
         given = [(name, limit.bounds[name][resource]) for name in _ASCENDING if resource in limit.bounds.get(name, ())]
         for (lower, low), (upper, high) in combinations(given, 2):
-            least, most = _amount(low.value), _amount(high.value)
-            if least is not None and most is not None and least > most * (1 + 1e-9):
+            if exceeds(low.value, high.value):
                 message = f"the `{lower}` of `{resource}` is above its `{upper}`, so Kubernetes refuses the limit"
                 yield invalid_dsf(message, low.span, "Keep min <= defaultRequest <= default <= max.")
                 break
-
-
-def _amount(quantity: str) -> float | None:
-    match = re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+)([A-Za-z]{0,2})", quantity)
-    return float(match[1]) * _FACTORS[match[2]] if match and match[2] in _FACTORS else None
 
 
 def _quota_problems(quotas: Quotas) -> Iterator[Problem]:
