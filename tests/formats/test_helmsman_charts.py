@@ -135,3 +135,9 @@ def test_a_charts_hooks_are_planned_between_the_apps(tmp_path, monkeypatch, caps
     steps = {each["scenario"]: [step["name"] for step in each["steps"]] for each in plan["plans"]}
     assert (steps["install"], steps["rerun"], steps["delete"]) == (install, [], ["last"])
     assert {each["name"] for each in plan["never_fire"]} == idle
+
+
+def test_a_key_of_the_object_is_not_taken_for_a_value_that_is_not_known(tmp_path):
+    template = {"a.yaml": config_map('email: {{ required "give it" .Values.contact }}')}
+    files = chart(template) | dsf("set: {acme.email: $EMAIL}")
+    assert any("error broken-template" in each for each in found(tmp_path, files))

@@ -273,3 +273,53 @@ def test_a_helper_that_does_not_parse(tmp_path):
     assert "error shell-syntax-error" in faults(
         tmp_path, project(app="hooks: {preInstall: $ROOT/hooks/a.sh}", files=files)
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "is_refused"),
+    [
+        ("A=1\r\n\n  # note\nexport B = 'x y' # note\nC: 3\nD=\n", False),
+        ('KEY="first\nsecond line\n"\nB=it\'s\n', False),
+        ("A=1\nStart the tunnel first\n", True),
+        ("MY-NAME=1\n", True),
+        ("A=1\nexport A\n", True),
+        ('A="open\nB=2\n', True),
+    ],
+)
+def test_lines_of_an_env_file(tmp_path, text, is_refused):
+    assert faults(tmp_path, project(files={".env": text})) == [INVALID] * is_refused
+
+
+INIT = "init: {args: ['login ${WHO}'], env: [{name: WHO, valueFrom: {secretKeyRef: {name: a, key: b}}}]}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_error"),
+    [
+        (INIT, True),
+        (INIT.replace("${", "$${"), False),
+        (INIT + "secret: {b: '${WHO}'}\n", False),
+        ("env: [{name: WHO, value: '${WHO}'}]\n", False),
+        ("env: ['WHO=${WHO}']\n", False),
+        ("script: WHO=me; login $WHO\n", True),
+    ],
+)
+def test_a_variable_that_is_not_the_deployers(tmp_path, text, is_error):
+    assert ("error unset-variable" in faults(tmp_path, values(text, "--subst-env-values"))) is is_error
+
+
+WORKFLOW = "on: push\njobs:\n  deploy:\n    steps:\n      - run: helmsman --apply -f d.yaml\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({".github/workflows/a.yml": WORKFLOW}, ["error"]),
+        ({".github/workflows/a.yml": WORKFLOW, "ci.sh": "echo PLACE=a >>$GITHUB_ENV\n"}, ["warning"]),
+        ({}, ["warning"]),
+    ],
+)
+def test_a_variable_that_the_workflow_does_not_give_a_script(tmp_path, files, expected):
+    files = files | {"hooks/a.sh": "#!/bin/sh\nset -u\nkubectl get pods -n $PLACE\n"}
+    found = faults(tmp_path, project(app="hooks: {preInstall: hooks/a.sh}", files=files))
+    assert [each.split()[0] for each in found if "unset-shell-variable" in each] == expected

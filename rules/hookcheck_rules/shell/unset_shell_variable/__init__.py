@@ -1,8 +1,9 @@
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
-from hookcheck.api import Inspection, Problem, ScriptRun, ShellScript, nearest
+from hookcheck.api import Inspection, Problem, ScriptRun, Severity, ShellScript, nearest
 from hookcheck_rules.shell.scripts import judge_scripts
 
 _USUAL = re.compile(
@@ -48,7 +49,22 @@ def _problems(inspection: Inspection, script: ScriptRun) -> Iterator[Problem]:
         else:
             message = f"`${name}` {_CAUSES[read.cause]}, so `set -u` may stop the script"
         remedy = f"Did you mean `{meant}`?" if meant else remedy
-        yield script.problem("unset-shell-variable", message, read.span, remedy)
+        problem = script.problem("unset-shell-variable", message, read.span, remedy)
+        is_certain = read.cause == "never" and _is_surely_unset(name, inspection, script)
+        yield replace(problem, severity=Severity.ERROR) if is_certain else problem
+
+
+def _is_surely_unset(name: str, inspection: Inspection, script: ScriptRun) -> bool:
+    """A GitHub workflow runs Helmsman, so the project shows all of the environment that its hooks get."""
+    if inspection.bundle.format != "helmsman" or script.has_open_environment or script.tolerated:
+        return False
+    files, own = inspection.project.files, script.text.span().path
+    root = next((parent for parent in reversed(own.parents) if files.is_dir(parent)), own.parent)
+    export = re.compile(rf"\bexport .*\b{name}\b|\b{name}=.*(?:GITHUB_ENV|helmsman)")
+    if any(export.search(files.glance(path)) for path in files.holding(name, root, (".sh",))):
+        return False
+    workflows = files.holding("helmsman ", root / ".github", (".yml", ".yaml"))
+    return any(inspection.bundle.path.name in files.glance(path) for path in workflows)
 
 
 def _has_params(inspection: Inspection) -> bool:

@@ -19,6 +19,7 @@ from hookcheck.syntax.data import Map, ParseError
 MOST_ATTEMPTS = 12
 
 _LOOKUP = re.compile(r"(?<![\w.$\"])lookup\s")
+_BEFORE_ACTION = re.compile(r"\A[^{}]*(?=\{\{)")  # Such as a key of the object, which is no value.
 # As each of helm's two schema libraries words it. The other complaints are also made of a value that is left empty.
 _WRONG_VALUE = re.compile(r"got (?!null)\w+, want|given: (?!null)|[Aa]dditional propert")
 _VIOLATION = re.compile(r"- at '(?P<pointer>[^']*)': |- (?P<dotted>\S+): ")
@@ -33,6 +34,11 @@ class Attempts:
     request: Request
     problems: list[Problem] = field(default_factory=list)
     _wanted: set[str] = field(default_factory=set)
+    _unparsed: set[str] = field(default_factory=set)
+
+    @property
+    def unrendered(self) -> frozenset[str]:
+        return self.request.left_out | self._unparsed | {each.name for each in self.renderer.copy.missing}
 
     @property
     def unknown(self) -> Unknown:
@@ -46,6 +52,7 @@ class Attempts:
         for _ in range(MOST_ATTEMPTS):
             rendering = self.renderer.render(self.request)
             if rendering.failure is None:
+                self._unparsed.update(rendering.unparsed)
                 for error in rendering.unparsed.values():
                     self._note(f"what this template gives was not checked: {error.message}", error.span)
                 return rendering.documents
@@ -100,7 +107,8 @@ class Attempts:
         lines = self.renderer.project.files.text(span.path).split("\n")
         # A `fail` follows its condition.
         start = span.line - (3 if failure.cause is Cause.DELIBERATE and "fail" in lines[span.line - 1] else 1)
-        evidence = "\n".join([failure.text, *lines[max(start, 0) : span.line]])
+        code = (_BEFORE_ACTION.sub("", line) for line in lines[max(start, 0) : span.line])
+        evidence = "\n".join([failure.text, *code])
         return self.unknown.is_named_in(evidence) or ".Values." not in evidence
 
     def _follows_lookup(self, failure: Failure) -> bool:

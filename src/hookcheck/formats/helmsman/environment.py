@@ -1,9 +1,11 @@
 """The variables that Helmsman sees: its own environment, overridden by `.env` and then by each `-e` file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
+from hookcheck.formats.helmsman.env_syntax import refused_lines
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.formats.helmsman.roots import Roots
 from hookcheck.model import limits
@@ -14,6 +16,7 @@ from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, normal
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)", re.ASCII)
+_CIPHERTEXTS = ("\0GITCRYPT", "-----BEGIN", "age-encryption.org", "$ANSIBLE_VAULT", "{")
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?([\w.]+)(?:[ \t]*=[ \t]*|:[ \t]+)(?:'([^'\n]*)'|"((?:\\.|[^"\\\n])*)"|([^#\n]*))""",
     re.MULTILINE,
@@ -60,6 +63,7 @@ def read_environment(
         except ParseError as error:
             problems.append(error.as_problem())
             continue
+        problems += _refusals(text, path, invocation)
         room = limits.FILE_BYTES
         for match in _ASSIGNMENT.finditer(text):
             key, literal, quoted, bare = match.groups()
@@ -71,6 +75,17 @@ def read_environment(
             variables[key] = literal if literal is not None else _expanded(value, variables)
             written_at[key] = text.span(match.start(1))
     return Environment(variables, written_at, not invocation.has("no-recursive-env-expand"))
+
+
+def _refusals(text: Text, path: Path, invocation: HelmsmanCommand) -> Iterator[Problem]:
+    if text.startswith(_CIPHERTEXTS):
+        return
+    is_surely_read = invocation.declared or invocation.home.parent == path.parent
+    for reason, span in refused_lines(text):
+        message, remedy = f"Helmsman loads {path.name} and stops: {reason}", "Correct it, or start it with `#`."
+        yield Problem(
+            "invalid-dsf", message, span, remedy=remedy, severity=None if is_surely_read else Severity.WARNING
+        )
 
 
 def _length(value: str, variables: Mapping[str, str]) -> int:

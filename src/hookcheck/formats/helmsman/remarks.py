@@ -20,8 +20,9 @@ _DECLARE = "List the files that are merged in a [[bundle]] table."
 def with_unset_listed_once(problems: Sequence[Problem], invocation: HelmsmanCommand) -> Iterator[Problem]:
     """The first is a warning that lists the others. These stay as notes, so that what waives one still finds it."""
     unset = [each for each in problems if isinstance(each, UnsetVariable) and each.variable not in invocation.provided]
+    certain, unset = [each for each in unset if each.severity], [each for each in unset if not each.severity]
     for problem in problems:
-        if not isinstance(problem, UnsetVariable):
+        if not isinstance(problem, UnsetVariable) or problem in certain:
             yield problem
         elif problem.variable in invocation.provided:
             remedy = "The command line sets it for the deployment. Give it a value in a case to run this."

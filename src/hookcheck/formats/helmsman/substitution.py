@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hookcheck.formats.helmsman.containers import is_containers_own
 from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.roots import Roots
 from hookcheck.model import limits
@@ -149,10 +150,20 @@ class DsfSubstitution:
         elif value is None and name not in unset and problems is self.problems:
             unset.add(name)
             outcome = "Helmsman stops" if checked else "it silently becomes empty"
-            if re.search(rf"(?:\b{name}=|\bfor {name} in\b|\bread (?:-r )?{name}\b)", text):
+            if re.search(rf"(?:\b{name}=(?![\"']?\$\{{?{name}\b)|\bfor {name} in\b|\bread (?:-r )?{name}\b)", text):
                 message = f"`{written}` is the script's own variable, but Helmsman substitutes it first, so {outcome}"
                 remedy = f"Write `${written}`."
                 problems.append(Problem("unset-variable", message, span, remedy=remedy, severity=Severity.ERROR))
+            elif is_containers_own(name, text):
+                message = (
+                    f"`{written}` is the container's own variable, but Helmsman substitutes it first, so {outcome}"
+                )
+                remedy = f"Write `${written}`."
+                problems.append(
+                    UnsetVariable(
+                        "unset-variable", message, span, remedy=remedy, severity=Severity.ERROR, variable=name
+                    )
+                )
             else:
                 message = f"no case or env file sets `{written}`; unless the deployer does, {outcome}"
                 problems.append(UnsetVariable("unset-variable", message, span, variable=name))
