@@ -1,10 +1,12 @@
 """What `upgrade` asks of a platform that installs Helm releases."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Protocol, Self, runtime_checkable
 
+from hookcheck.kubernetes.objects import Object
 from hookcheck.model.bundle import Plan
 from hookcheck.model.source import Span
 
@@ -35,6 +37,27 @@ class Upgrade:
     obstacle: str = ""  # Why the installer would carry out `plan`, but hookcheck cannot.
     untouched: frozenset[str] = frozenset()  # The releases that are not upgraded, whatever has changed.
     notes: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()  # What the installer would carry out, and should not.
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """The objects that one revision gives a release, as they are written. Their strings may have holes."""
+
+    namespace: str
+    at_install: tuple[Object, ...] = ()  # Those that the installer's hooks apply, and that stay.
+    at_upgrade: tuple[Object, ...] = ()
+    preparation: str = ""  # The code that runs before an upgrade.
+    chart: tuple[Object, ...] | None = None  # Without its hooks. None if it was not rendered.
+    unrendered: frozenset[str] = frozenset()  # Templates and dependencies.
+    doubt: str = ""  # Why the chart's objects may be others in a deployment.
+    doubted_kinds: frozenset[str] = frozenset()  # Those of which that holds anyway. An empty name stands for all.
+
+
+@runtime_checkable
+class Comparable(Protocol):
+    def contents(self, programs: Mapping[str, Path]) -> Mapping[str, Contents]:
+        """By NAMESPACE/NAME. It needs no cluster, and may run these programs to render charts."""
 
 
 @runtime_checkable

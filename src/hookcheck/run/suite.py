@@ -43,7 +43,7 @@ class Suite:
     def __init__(self, cwd: Path, paths: Sequence[Path], options: RunOptions, plugins: Iterable[object] = ()) -> None:
         self._plugins = Plugins.load(plugins, options.rule_directories)
         linted = self._plugins.open_project(cwd, paths, options.lint.linters)
-        self._project = without_programs(linted)  # `--with` is for lint alone, and changes nothing of a run.
+        self._project = without_programs(linted)  # `--with` changes nothing of what a node does.
         self._wording = Wording(cwd)
         self._linting = Linting(linted, self._plugins, options.lint)
         driver = self._plugins.driver(options.driver)
@@ -54,7 +54,13 @@ class Suite:
         self._clusters = Clusters(self._plugins.cluster_source(driver, options.cluster), options)
         self._runner = Runner(driver, options, self._project, self._clusters)
         self._services = Services(
-            self._project, self._plugins, self._linting.linter, self.throwaway, self._in_use, options.upgrade_from
+            self._project,
+            self._plugins,
+            self._linting.linter,
+            self.throwaway,
+            self._in_use,
+            options.upgrade_from,
+            linted.programs,
         )
         if options.upgrade_from is not None:
             self._services.history.checkout(options.upgrade_from)  # A wrong revision is refused before anything runs.

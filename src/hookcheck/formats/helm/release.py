@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # What makes a template give something else the next time.
 _DRAWN = re.compile(r"\b(?:rand[A-Z]\w+|gen[A-Z]\w+|uuidv4|htpasswd|bcrypt|encryptAES|shuffle|now|Revision)\b")
 _AWARE_OF_UPGRADES = re.compile(r"\b(?:IsInstall|IsUpgrade|lookup)\b")
+_LOOKUP = re.compile(r'(?<![\w.$"])lookup\s+(?:"[^"]*"\s+"(\w+)")?')
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,8 @@ class RenderedRelease:
     next_upgrade: tuple[Document, ...]  # With the same values, on the same objects.
     skipped_events: frozenset[str] = frozenset()  # As under `--no-hooks`.
     definitions: frozenset[str] = frozenset()  # The names of those in `crds/`.
+    unrendered: frozenset[str] = frozenset()  # Templates and dependencies.
+    looked_up: frozenset[str] = frozenset()  # The kinds that its templates seek. An empty name stands for any.
 
     def documents_at(self, event: str) -> tuple[Document, ...]:
         return self.install if event in SCENARIOS["install"] else self.upgrade
@@ -64,7 +67,9 @@ def release_of(attempts: "Attempts", skipped_events: frozenset[str]) -> Rendered
     again = attempts.documents(3, cluster) if is_drawn and is_telling else None
     upgrade = install if upgrade is None else upgrade
     definitions = frozenset(str(dig(each, "metadata", "name")) for each in attempts.renderer.crd_objects)
-    return RenderedRelease(values, install, upgrade, upgrade if again is None else again, skipped_events, definitions)
+    again = upgrade if again is None else again
+    looked_up = frozenset(_LOOKUP.findall(code))
+    return RenderedRelease(values, install, upgrade, again, skipped_events, definitions, attempts.unrendered, looked_up)
 
 
 def secret_data(secret: Document) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """What the built-in checks use of the suite that they are in."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from hookcheck.harness.platform import Platform
 from hookcheck.lint import Linter
@@ -23,6 +24,7 @@ class Services:
     throwaway: bool = True  # False on a real machine.
     clusters: Callable[[], Clusters | None] = lambda: None  # None unless the run has a cluster anyway.
     upgrade_from: str | None = None  # A git revision.
+    programs: Mapping[str, Path] = field(default_factory=dict, compare=False)  # Those that `--with` allows.
 
     @cached_property
     def history(self) -> History:

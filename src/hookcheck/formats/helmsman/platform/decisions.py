@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from hookcheck.formats.helmsman.platform.revision import Revision, key_of
+from hookcheck.formats.helmsman.platform.revision import PLACEHOLDERS, Revision, key_of
 from hookcheck.formats.helmsman.platform.schedule import TARGET, release_hook
 from hookcheck.formats.helmsman.releases import Release
 from hookcheck.harness.releases import Departure, Fate, Upgrade
@@ -42,6 +42,7 @@ class Decisions:
             self._refusal(kept),
             untouched=protected,
             notes=tuple(self._notes(protected, upgraded)),
+            faults=tuple(self._no_longer_substituted(upgraded)),
         )
 
     def _is_seen(self, release: Release) -> bool:
@@ -63,6 +64,18 @@ class Decisions:
             f'{show(key_of(kept[0]))}: it "already exists but is not managed by the current context".\n'
             "Keep the context, or deploy with `--migrate-context`."
         )
+
+    def _no_longer_substituted(self, upgraded: Sequence[Release]) -> Iterator[str]:
+        for flag in PLACEHOLDERS:
+            if not (self.old.invocation.has(flag) and self.new.invocation.declared) or self.new.invocation.has(flag):
+                continue
+            for release in upgraded:
+                if left := self.old.placeholders(self._former(release), flag) & self.new.placeholders(release, flag):
+                    names = ", ".join(f"`{each}`" for each in sorted(left))
+                    yield (
+                        f"the release {show(key_of(release))} now gets {names} as plain text, as Helmsman is no longer "
+                        f"run with `--{flag}`.\n  Keep the flag, or give those values in another way."
+                    )
 
     def _work(self, release: Release) -> _Work:
         def between(action: str, helm: Hook) -> list[Hook]:

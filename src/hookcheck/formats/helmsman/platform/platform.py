@@ -1,6 +1,6 @@
 """Runs a DSF's scenarios: `install`, `upgrade` twice, then `delete`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from hookcheck.formats.helmsman.fields import STAGES
 from hookcheck.formats.helmsman.invocation import Origin
 from hookcheck.formats.helmsman.platform import diff, helm, namespaces
 from hookcheck.formats.helmsman.platform.decisions import UNINSTALL, Decisions, UpgradePlan
+from hookcheck.formats.helmsman.platform.declared import contents_of
 from hookcheck.formats.helmsman.platform.dropped import dropped_settings, storage_driver
 from hookcheck.formats.helmsman.platform.manifest import ManifestHook
 from hookcheck.formats.helmsman.platform.revision import Revision
@@ -27,7 +28,7 @@ from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.platform import ClusterPlatform
 from hookcheck.harness.cluster.workstation import CommandResult, Workstation
 from hookcheck.harness.platform import Pass
-from hookcheck.harness.releases import Upgrade
+from hookcheck.harness.releases import Contents, Upgrade
 from hookcheck.harness.trace import Status, StepRun, TaskRun
 from hookcheck.harness.workspace import write
 from hookcheck.model.bundle import Bundle, Hook, Manifest, Plan, Program, Step
@@ -112,6 +113,20 @@ class Helmsman(ClusterPlatform):
         except HookcheckError as error:
             return replace(upgrade, obstacle=f"{error.cause}. {error.remedy}")
         return upgrade
+
+    def contents(self, programs: Mapping[str, Path]) -> Mapping[str, Contents]:
+        case, project = self.case, replace(self.project, programs=programs)
+        linted = read(
+            self.bundle.path,
+            project,
+            as_environment({**(case.values or {}), **(case.secret_values or {})}),
+            SSM.of(case),
+            LOCAL.of(case),
+            conceal=True,
+            invocation=self._deployment.invocation,
+            directories=DIRECTORIES.of(case),
+        )
+        return contents_of(linted, project.files)
 
     def _revision(self) -> Revision:
         return Revision(self.bundle, self.case, self.project.files)

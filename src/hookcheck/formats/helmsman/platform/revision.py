@@ -1,5 +1,6 @@
 """What one revision of a DSF says about its releases, for comparing it with another."""
 
+import re
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,11 @@ from hookcheck.model.settings import Case
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 
+PLACEHOLDERS = {  # By the flag that has them replaced in values files.
+    "subst-env-values": re.compile(r"(?<!\$)\$(?:\{[A-Za-z_]\w*\}|[A-Za-z_]\w*)"),
+    "subst-ssm-values": re.compile(r"\{\{ssm: [^{}\n]+\}\}"),
+}
+_COMMENT = re.compile(r"(?:^|\s)#.*", re.MULTILINE)
 _UPGRADE_STAGES = ("preUpgrade", "postUpgrade")
 
 
@@ -84,6 +90,10 @@ class Revision:
                 files = [each.script, *(self.invocation.directory / word for word in words)]
                 code[stage] = (each.argv, [self._text(file) for file in files if file])
         return code
+
+    def placeholders(self, release: Release, flag: str) -> set[str]:
+        texts = (_COMMENT.sub("", self._text(Path(each))) for each in release.values_files)
+        return {found for text in texts for found in PLACEHOLDERS[flag].findall(text)}
 
     def _values(self, release: Release) -> object:
         local = LOCAL.of(self._case)

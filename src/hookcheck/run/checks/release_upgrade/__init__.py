@@ -6,7 +6,7 @@ from typing import cast
 
 from hookcheck.checking import Check, CheckContext, Examine, Fresh, Play, Request
 from hookcheck.harness.platform import Platform
-from hookcheck.harness.releases import Upgradable, Upgrade
+from hookcheck.harness.releases import Comparable, Upgradable, Upgrade
 from hookcheck.harness.trace import Purpose, Round, Trace
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.verdict import CheckResult
@@ -16,11 +16,13 @@ from hookcheck.run.checks.comparison import compare, control_run
 from hookcheck.run.checks.release_upgrade import claims, immutable, inventory, objects
 from hookcheck.run.checks.release_upgrade.gaps import Gaps, gaps
 from hookcheck.run.checks.release_upgrade.losses import Losses
+from hookcheck.run.checks.release_upgrade.offline import Comparison
 from hookcheck.run.checks.wording import Wording, headline
 from hookcheck.run.report.masking import Mask
 from hookcheck.run.revisions.earlier import Earlier
 
-_IMMUTABLE_REMEDY = "Keep the old value, give the object a new name, or delete it in a hook before the upgrade."
+_ALL_COMPARED = "the hook manifests and local charts of the two revisions were compared without a cluster"
+_HOOKS_COMPARED = "only hook manifests were compared without a cluster. For local charts, add `--hookcheck-with helm`"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +55,20 @@ class _Attempt:
         losses = Losses([each for each in config.allowed_losses if each.serves(bundle)])
         if self.upgrade.refusal:
             losses.failures.append(self.upgrade.refusal)
+        losses.failures += self.upgrade.faults
         for departure in self.upgrade.departures:
             losses.add_release(departure, self.wording.place(self.earlier.span(departure.span)))
         return losses
+
+    def compared(self, losses: Losses, reason: str) -> CheckResult:
+        """The verdict on an upgrade that cannot be run for this reason."""
+        old, new, programs = self.earlier.platform, self.context.platform, self.context.services.programs
+        if not (isinstance(old, Comparable) and isinstance(new, Comparable)):
+            return self.verdict(losses, reason)
+        now = {key: each for key, each in new.contents(programs).items() if key not in self.upgrade.untouched}
+        Comparison(old.contents(programs), now).add_to(losses)
+        verdict = self.verdict(losses, reason)
+        return replace(verdict, notes=(*verdict.notes, _ALL_COMPARED if programs else _HOOKS_COMPARED))
 
     def why_not_run(self) -> str:
         try:
@@ -87,7 +100,7 @@ def _attempt(context: CheckContext) -> _Attempt | str:
     if isinstance(earlier, str):
         return earlier
     upgrade = _upgrade(earlier.platform, context.platform)
-    if earlier.is_unchanged and not (upgrade.departures or upgrade.refusal):
+    if earlier.is_unchanged and not (upgrade.departures or upgrade.refusal or upgrade.faults):
         return f"there is nothing to upgrade from: the bundle is unchanged since {revision}"
     return _Attempt(context, earlier, upgrade)
 
@@ -112,11 +125,13 @@ def _foregone(context: CheckContext) -> CheckResult | None:
         return None
     mask = Mask([context.case.secret_values, attempt.earlier.platform.case.secret_values])
     is_all_known = attempt.only_uninstalls and not context.bundle.hooks
-    return mask.verdict(attempt.verdict(attempt.losses(), "" if is_all_known else reason))
+    losses = attempt.losses()
+    return mask.verdict(attempt.verdict(losses) if is_all_known else attempt.compared(losses, reason))
 
 
 def _reference(context: CheckContext) -> Sequence[Request]:
-    return () if _foregone(context) else fresh_apply(context)
+    attempt = _attempt(context)
+    return () if isinstance(attempt, str) or attempt.why_not_run() else fresh_apply(context)
 
 
 def _tried(context: CheckContext, trace: Trace) -> list[Request]:
@@ -164,7 +179,7 @@ def _judge(context: CheckContext, trace: Trace) -> CheckResult:
         losses.failures += [broken, f"The work tree cannot be installed, while {attempt.name} can."]
         return attempt.verdict(losses, log=wording.log(trace.rounds))
     if obstacle := attempt.why_not_run() or _obstacle(attempt, trace):
-        return attempt.verdict(losses, obstacle, log)
+        return replace(attempt.compared(losses, obstacle), log=log)
     [upgraded] = trace.of(Purpose.UPGRADE)
     if not upgraded.succeeded:
         return _judge_refusal(attempt, trace, upgraded, losses, log)
@@ -200,7 +215,7 @@ def _judge_refusal(attempt: _Attempt, trace: Trace, upgraded: Round, losses: Los
         names = ", ".join(each.name for each in refused)
         return attempt.verdict(losses, f"{names} grows, which needs a storage class that can expand its volume", log)
     fields = [each.told for each in refused if each.fields and not each.only_grows]
-    remedy = _IMMUTABLE_REMEDY if fields or "immutable" in output else "Let that step cope with what is already there."
+    remedy = immutable.REMEDY if fields or "immutable" in output else "Let that step cope with what is already there."
     losses.failures += [*fields, attempt.wording.failure(upgraded), f"A fresh install succeeds. {remedy}"]
     return attempt.verdict(losses, log=log)
 

@@ -6,29 +6,12 @@ from dataclasses import dataclass
 
 from hookcheck.harness.cluster.access import Object
 from hookcheck.kubernetes.objects import dig
+from hookcheck.kubernetes.quantities import exceeds
+from hookcheck.kubernetes.updates import SIZE, immutable_fields
 from hookcheck.run.checks.release_upgrade.objects import differing_fields
 
+REMEDY = "Keep the old value, give the object a new name, or delete it in a hook before the upgrade."
 _MAX_FIELDS = 4
-_SIZE = "spec.resources.requests.storage"
-_SELECTOR = ("spec.selector",)
-_IMMUTABLE = {
-    "Deployment": _SELECTOR,
-    "DaemonSet": _SELECTOR,
-    "ReplicaSet": _SELECTOR,
-    "StatefulSet": (*_SELECTOR, "spec.volumeClaimTemplates", "spec.serviceName", "spec.podManagementPolicy"),
-    "Job": (*_SELECTOR, "spec.template", "spec.completions", "spec.completionMode", "spec.podFailurePolicy"),
-    "PersistentVolumeClaim": ("spec",),
-    "PersistentVolume": ("spec.csi", "spec.hostPath", "spec.local", "spec.nfs", "spec.nodeAffinity", "spec.volumeMode"),
-    "Service": ("spec.clusterIP",),
-    "Secret": ("type",),
-    "RoleBinding": ("roleRef",),
-    "ClusterRoleBinding": ("roleRef",),
-    "StorageClass": ("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
-    "PriorityClass": ("value", "preemptionPolicy"),
-    "IngressClass": ("spec.controller",),
-    "CustomResourceDefinition": ("spec.scope", "spec.names.kind"),
-}
-_SEALED = ("data", "binaryData", "immutable")  # With `immutable: true`.
 # As in `Deployment.apps "web" is invalid`, which kubectl words as `The Deployment "web" is invalid`.
 _REFUSAL = re.compile(r'(\w+)[\w.]* "([^"]+)" is (invalid|forbidden): ')
 
@@ -43,7 +26,7 @@ class Refused:
     def told(self) -> str:
         more = len(self.fields) - _MAX_FIELDS
         fields = ", ".join(f"`{each}`" for each in self.fields[:_MAX_FIELDS]) + (f" and {more} more" * (more > 0))
-        return f"{self.name}: {fields} cannot be {'made smaller' if self.fields == (_SIZE,) else 'changed'}"
+        return f"{self.name}: {fields} cannot be {'made smaller' if self.fields == (SIZE,) else 'changed'}"
 
 
 def refused(output: str, installed: Mapping[str, Object], wanted: Mapping[str, Object]) -> list[Refused]:
@@ -62,15 +45,10 @@ def _is_called(item: Object, kind_or_plural: str, name: str) -> bool:
 
 def _refused(name: str, old: Object, new: Object) -> Refused:
     fields = tuple(_changed_fields(old, new))
-    return Refused(name, fields, only_grows=fields == (_SIZE,) and _size(new) > _size(old))
+    sizes = (dig(each, *SIZE.split(".")) for each in (new, old))
+    return Refused(name, fields, only_grows=fields == (SIZE,) and exceeds(*sizes))
 
 
 def _changed_fields(old: Object, new: Object) -> Iterator[str]:
-    for path in (*_IMMUTABLE.get(old["kind"], ()), *(_SEALED if old.get("immutable") is True else ())):
+    for path in immutable_fields(old):
         yield from differing_fields(dig(old, *path.split(".")), dig(new, *path.split(".")), path)
-
-
-def _size(claim: Object) -> float:
-    from kubernetes.utils.quantity import parse_quantity  # A run with a cluster has loaded the client.
-
-    return float(parse_quantity(dig(claim, *_SIZE.split("."))))
