@@ -40,6 +40,23 @@ def test_an_immutable_field_of_a_hook_manifest(tmp_path, fields, outcome, phrase
     assert (found, phrase in text, "selector" in text) == (outcome, True, bool(phrase)), text
 
 
+@pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("kubectl -n store apply -f hook.yaml", "failed"),
+        ("kubectl apply --force -f hook.yaml", "skipped"),
+        ("kubectl delete -f hook.yaml; kubectl apply -f hook.yaml", "skipped"),
+        ("kubectl get deploy web || kubectl apply -f hook.yaml", "skipped"),
+        ("if ! kubectl get deploy web; then kubectl apply -f hook.yaml; fi", "skipped"),
+    ],
+)
+def test_an_immutable_field_of_a_file_that_a_script_applies(tmp_path, line, outcome):
+    hooks = dict.fromkeys(APPLIES, "sh hook.sh")
+    commit(tmp_path, dsf({"web": app(hooks=hooks)}) | hook(workload("web")) | {"hook.sh": f"set -e\n{line}\n"})
+    found, text = told(verdict(write(tmp_path, hook(workload("web", label="front")))))
+    assert (found, "Deployment store/web: `spec.selector" in text) == (outcome, outcome == "failed"), text
+
+
 @pytest.mark.parametrize(("values", "outcome"), [("id: ${CLIENT}\n", "failed"), ("id: a # ${CLIENT}\n", "skipped")])
 def test_values_that_are_no_longer_substituted(tmp_path, values, outcome):
     commit(
@@ -71,6 +88,7 @@ SOUGHT = claim("files", '{{ lookup "v1" "PersistentVolumeClaim" "shop" "files" |
             "Secret shop/token is deleted, but Deployment shop/web",
         ),
         ([TOKEN, USER], [item("SealedSecret", "token", version="example.com/v1"), USER], "skipped", "may make it"),
+        ([job("v{{ .Release.Revision }}")], [job("v{{ .Release.Revision }}", "echo")], "skipped", "not certain"),
         ([TOKEN, USER], [workload("web")], "skipped", ""),
         ([definition("size"), TOKEN], [TOKEN], "failed", "with it every object of its kind"),
     ],

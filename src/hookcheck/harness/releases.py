@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol, Self, runtime_checkable
 
 from hookcheck.kubernetes.objects import Object
-from hookcheck.model.bundle import Plan
+from hookcheck.model.bundle import Hook, Plan
 from hookcheck.model.source import Span
 
 
@@ -47,11 +47,14 @@ class Contents:
     namespace: str
     at_install: tuple[Object, ...] = ()  # Those that the installer's hooks apply, and that stay.
     at_upgrade: tuple[Object, ...] = ()
+    install_programs: tuple[Hook, ...] = ()  # The hooks that are scripts or commands, and may apply more.
+    upgrade_programs: tuple[Hook, ...] = ()
     preparation: str = ""  # The code that runs before an upgrade.
     chart: tuple[Object, ...] | None = None  # Without its hooks. None if it was not rendered.
     unrendered: frozenset[str] = frozenset()  # Templates and dependencies.
     doubt: str = ""  # Why the chart's objects may be others in a deployment.
-    doubted_kinds: frozenset[str] = frozenset()  # Those of which that holds anyway. An empty name stands for all.
+    looked_up: frozenset[str] = frozenset()  # The kinds that the chart seeks. An empty name stands for any.
+    may_vary: bool = False  # It takes values that are drawn or not known. Once hashed or encoded, they leave no hole.
 
 
 @runtime_checkable

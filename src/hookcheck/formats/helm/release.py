@@ -38,6 +38,7 @@ class RenderedRelease:
     definitions: frozenset[str] = frozenset()  # The names of those in `crds/`.
     unrendered: frozenset[str] = frozenset()  # Templates and dependencies.
     looked_up: frozenset[str] = frozenset()  # The kinds that its templates seek. An empty name stands for any.
+    varies: bool = False  # Its templates use chance, the time or the revision.
 
     def documents_at(self, event: str) -> tuple[Document, ...]:
         return self.install if event in SCENARIOS["install"] else self.upgrade
@@ -69,7 +70,9 @@ def release_of(attempts: "Attempts", skipped_events: frozenset[str]) -> Rendered
     definitions = frozenset(str(dig(each, "metadata", "name")) for each in attempts.renderer.crd_objects)
     again = upgrade if again is None else again
     looked_up = frozenset(_LOOKUP.findall(code))
-    return RenderedRelease(values, install, upgrade, again, skipped_events, definitions, attempts.unrendered, looked_up)
+    return RenderedRelease(
+        values, install, upgrade, again, skipped_events, definitions, attempts.unrendered, looked_up, is_drawn
+    )
 
 
 def secret_data(secret: Document) -> dict[str, str]:

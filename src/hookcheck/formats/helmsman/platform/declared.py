@@ -24,10 +24,13 @@ def contents_of(bundle: Bundle, files: Files) -> dict[str, Contents]:
     found = {}
     for release in (each for each in deployment.releases if each.enabled and each.targeted):
         hooks = {hook.stage: hook for hook in bundle.hooks if hook.name == release.app}
+        programs = [hook for hook in hooks.values() if isinstance(hook.code, Program)]
         contents = Contents(
             release.namespace,
             at_install=(*_applied(hooks.get("preInstall")), *_applied(hooks.get("postInstall"))),
             at_upgrade=(*_applied(hooks.get("preUpgrade")), *_applied(hooks.get("postUpgrade"))),
+            install_programs=tuple(hook for hook in programs if hook.stage.endswith("Install")),
+            upgrade_programs=tuple(hook for hook in programs if hook.stage.endswith("Upgrade")),
             preparation=_code(hooks.get("preUpgrade"), files),
         )
         chart = rendered.get(release.span)
@@ -41,14 +44,13 @@ def _with_chart(contents: Contents, chart: RenderedRelease, release: Release) ->
         doubt = "a post-renderer changes its objects"
     elif chart.values.unknown.is_any or {"--reuse-values", "--reset-then-reuse-values"} & {*release.helm_flags}:
         doubt = "some of its values are not known"
-    # What is looked up or not known can be encoded or hashed, and then leaves no hole.
-    is_veiled = chart.looked_up or chart.values.unknown
     return replace(
         contents,
         chart=tuple(each.content for each in chart.upgrade if is_ordinary(each)),
         unrendered=chart.unrendered,
         doubt=doubt,
-        doubted_kinds=chart.looked_up | ({"Job", "Secret", "ConfigMap"} if is_veiled else set()),
+        looked_up=chart.looked_up,
+        may_vary=bool(chart.varies or chart.looked_up or chart.values.unknown),
         preparation="\n".join([contents.preparation, *(hook.document.text for hook in chart.hooks_at("pre-upgrade"))]),
     )
 

@@ -17,6 +17,7 @@ from hookcheck.run.checks.release_upgrade import claims, immutable, inventory, o
 from hookcheck.run.checks.release_upgrade.gaps import Gaps, gaps
 from hookcheck.run.checks.release_upgrade.losses import Losses
 from hookcheck.run.checks.release_upgrade.offline import Comparison
+from hookcheck.run.checks.release_upgrade.scripted import with_scripted
 from hookcheck.run.checks.wording import Wording, headline
 from hookcheck.run.report.masking import Mask
 from hookcheck.run.revisions.earlier import Earlier
@@ -66,7 +67,9 @@ class _Attempt:
         if not (isinstance(old, Comparable) and isinstance(new, Comparable)):
             return self.verdict(losses, reason)
         now = {key: each for key, each in new.contents(programs).items() if key not in self.upgrade.untouched}
-        Comparison(old.contents(programs), now).add_to(losses)
+        plugins = self.context.services.plugins
+        then = with_scripted(old.contents(programs), self.earlier.platform.project, plugins)
+        Comparison(then, with_scripted(now, self.context.project, plugins)).add_to(losses)
         verdict = self.verdict(losses, reason)
         return replace(verdict, notes=(*verdict.notes, _ALL_COMPARED if programs else _HOOKS_COMPARED))
 

@@ -17,6 +17,7 @@ from hookcheck.run.checks.release_upgrade.losses import Losses
 
 _CLAIM = "PersistentVolumeClaim"
 _HOLDERS = {"Namespace": "everything in it", "CustomResourceDefinition": "every object of its kind"}
+_OFTEN_DERIVED = ("Job", "Secret", "ConfigMap")  # Their names or data.
 _DELETES = re.compile(r"(?<![\w-])(?:delete|replace|uninstall)(?![\w-])")
 
 
@@ -77,11 +78,13 @@ class Comparison:
         return each.is_helms and is_rendered and not each.is_kept and each.key not in self._applied
 
     def _doubt(self, release: str, kind: str) -> str:
-        then, now = self._old.get(release), self._new[release]
+        then, now = self._old.get(release), self._new.get(release)
+        if now is None:
+            return "its release is not known"
         if then and then.unrendered != now.unrendered:
             return "the two revisions could not be rendered alike"
-        if {kind, ""} & now.doubted_kinds:
-            return "its chart looks up objects or takes values that are not known"
+        if {kind, ""} & now.looked_up:
+            return "its chart looks up objects"
         return now.doubt or (then.doubt if then else "")
 
     def _refusals(self) -> Iterator[tuple[_Placed, str, str, str]]:
@@ -91,6 +94,8 @@ class Comparison:
                 continue
             if fields := refused_fields(then.content, now.content):
                 doubt = "a hook may delete it first" if self._may_be_cleared(now) else ""
+                if now.is_helms and now.kind in _OFTEN_DERIVED and self._new[now.release].may_vary:
+                    doubt = "its chart takes values that are drawn or not known"
                 yield now, Refused(str(now), tuple(fields)).told, REMEDY, doubt
 
     def _may_be_cleared(self, each: _Placed) -> bool:
