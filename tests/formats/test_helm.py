@@ -29,6 +29,13 @@ def test_subcharts_and_local_dependencies_are_no_bundles(tmp_path):
     assert list(bundles_in(tmp_path, "web/charts/db/Chart.yaml")) == ["web"]
 
 
+@pytest.mark.parametrize(("copy", "expected"), [({}, ["invalid-chart"]), (chart(name="lib", at="web/charts/lib"), [])])
+def test_a_local_dependency_that_is_gone(tmp_path, copy, expected):
+    files = chart(metadata="dependencies: [{name: lib, version: 1.0.0, repository: 'file://../lib'}]\n")
+    report = report_on(write(tmp_path, files | copy))
+    assert [each.rule for each in report.findings if each.severity == "error"] == expected
+
+
 def test_a_chart_of_a_dsf_is_a_bundle_too_if_it_has_a_case(tmp_path):
     write(tmp_path, chart() | {"dsf.yaml": DSF, "hookcheck.toml": '[[case]]\npath = "web"\n'})
     assert list(bundles_in(tmp_path)) == ["dsf.yaml", "web"]

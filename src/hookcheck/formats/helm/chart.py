@@ -102,11 +102,22 @@ def identity_problems(chart: Chart) -> Iterator[Problem]:
         yield _refused(message, metadata.value_span("type"), "Write `application` or `library`.")
 
 
-def dependency_problems(chart: Chart) -> Iterator[Problem]:
+def dependency_problems(chart: Chart, project: Project) -> Iterator[Problem]:
     names = [each.alias or each.name for each in chart.dependencies]
     for index, each in enumerate(chart.dependencies):
         if names[index] in names[:index]:
             yield _refused(f"two dependencies are called `{names[index]}`", each.span, "Give one an `alias`.")
+        if not project.files.children(chart.path / "charts") and (error := missing_directory(each, project)):
+            yield error.as_problem()
+
+
+def missing_directory(dependency: Dependency, project: Project) -> ParseError | None:
+    """It matters only if `charts/` has no copy of the dependency."""
+    directory = dependency.directory
+    if not directory or not project.files.is_dir(directory.parent) or os.path.lexists(directory):
+        return None
+    message = f"the directory of the dependency `{dependency.name}` does not exist"
+    return ParseError(message, dependency.span, "invalid-chart")
 
 
 def default_values(chart: Chart, project: Project) -> Map | None:

@@ -50,7 +50,7 @@ class ChartCheck:
         try:
             self.chart = open_chart(path, project)
             refusals = list(identity_problems(self.chart))
-            self.problems += (*(() if is_vetted else refusals), *dependency_problems(self.chart))
+            self.problems += (*(() if is_vetted else refusals), *dependency_problems(self.chart, project))
             default_values(self.chart, project)
             if not refusals and not self.problems:
                 self._prepare(self.chart)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookcheck.formats.helm import ignoring
-from hookcheck.formats.helm.chart import ARCHIVE_BYTES, Chart, Dependency, open_chart
+from hookcheck.formats.helm.chart import ARCHIVE_BYTES, Chart, Dependency, missing_directory, open_chart
 from hookcheck.formats.helm.ignoring import Ignored
 from hookcheck.formats.helm.recognition import METADATA, SCHEMA
 from hookcheck.model.finding import Problem
@@ -137,9 +137,8 @@ class _Copier:
                     f"the dependency `{dependency.name}` leads in a circle", dependency.span, "invalid-chart"
                 )
             self._subchart(directory, name, parent, is_packaged=True)
-        elif directory and self._files.is_dir(directory.parent) and not os.path.lexists(directory):
-            message = f"the directory of the dependency `{dependency.name}` does not exist"
-            raise ParseError(message, dependency.span, "invalid-chart")
+        elif error := missing_directory(dependency, self._project):
+            raise error
         elif directory or dependency.is_remote or self._is_submodule(parent.chart.path / "charts" / dependency.name):
             stand_in = {"apiVersion": "v2", "name": dependency.name, "version": "0.0.0"}
             self.copy.files[f"{parent.prefix}{name}/{METADATA}"] = json.dumps(stand_in).encode()
