@@ -12,6 +12,7 @@ from charts import chart, config_map, described, found, header, job, packaged, r
 from hookcheck.cli import main
 from hookcheck.formats.helm import program
 from hookcheck.formats.helm.hooks import hooks_among, is_ordinary, kind_order
+from hookcheck.model.errors import RuntimeUnavailableError
 from trees import write
 
 pytestmark = pytest.mark.slow(helm=True)
@@ -278,3 +279,11 @@ def test_a_chart_that_no_change_touches_is_not_rendered(tmp_path, monkeypatch, c
 def test_pytest_mirrors_the_option(tmp_path, run_gate):
     write(tmp_path, chart(RESTART, "unit: kubelet\n"))
     assert run_gate(tmp_path, "--hookcheck-with", "helm").outcomes == {"lint": "failed"}
+
+
+def test_a_helm_that_cannot_be_kept_from_looking_up_names_is_refused(tmp_path):
+    old = tmp_path / "helm"
+    old.write_text('#!/bin/sh\ncase "$*" in *--enable-dns*) echo "Error: unknown flag" >&2; exit 1; esac\n')
+    old.chmod(0o755)
+    with pytest.raises(RuntimeUnavailableError, match="unknown flag"):
+        program.template(old, (("chart/Chart.yaml", b""),), ("./chart",))

@@ -19,8 +19,9 @@ OUTPUT_BYTES = 32 * 2**20
 
 _INHERITED = ("PATH", "HOME", "SYSTEMROOT")  # What it takes to start helm, or a version manager's shim for it.
 _HOMES = ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "HELM_PLUGINS", "DOCKER_CONFIG", "KUBECONFIG")
+_NO_DNS = "--enable-dns=false"  # Before 3.11.1, helm lets any template look up names. It then refuses this flag.
 _OUT_OF_MEMORY = ("out of memory", "cannot allocate memory", "stack overflow", "pthread_create failed")
-_REMEDY = "Check that `helm version` works and says 3 or 4, or take that helm off the PATH and run `hookcheck setup`."
+_REMEDY = "Check that `helm version` says 3.11.1 or later, or take that helm off the PATH and run `hookcheck setup`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ def template(helm: Path, files: tuple[tuple[str, bytes], ...], arguments: tuple[
             for name, content in files:
                 (path := top / "work" / name).parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
-            code, limit = _run([str(helm), "template", *arguments], top)
+            code, limit = _run([str(helm), "template", _NO_DNS, *arguments], top)
         except OSError as error:
             raise RuntimeUnavailableError(f"{helm} could not be run: {error.strerror}.", _REMEDY) from None
         if limit:
