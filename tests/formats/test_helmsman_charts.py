@@ -141,3 +141,21 @@ def test_a_key_of_the_object_is_not_taken_for_a_value_that_is_not_known(tmp_path
     template = {"a.yaml": config_map('email: {{ required "give it" .Values.contact }}')}
     files = chart(template) | dsf("set: {acme.email: $EMAIL}")
     assert any("error broken-template" in each for each in found(tmp_path, files))
+
+
+@pytest.mark.parametrize(
+    ("action", "line", "is_error"),
+    [
+        ('required "give a host" .Values.db.host', "set: {cache.host: $HOST}", True),
+        ('required "give a host" $.Values.host', "set: {db.host: $HOST}", True),
+        (".Values.queue.host.name", "valuesFile: a.yaml", True),
+        (".Values.cache.host.name", "valuesFile: a.yaml", False),
+        ('required "give a host" (.Values.db.host | fromYaml).name', "set: {db.host: $HOST}", False),
+    ],
+)
+def test_a_value_is_not_taken_for_an_unknown_one_of_the_same_name(tmp_path, action, line, is_error):
+    files = chart({"a.yaml": config_map(f"a: {{{{ {action} }}}}")}, "db: {}\n") | {
+        "a.yaml": "cache:\n  host: ${HOST}\n"
+    }
+    errors = [each for each in found(tmp_path, files | dsf(line)) if " error " in each]
+    assert errors == ["web/templates/a.yaml:7 error broken-template"] * is_error

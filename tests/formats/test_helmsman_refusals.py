@@ -161,6 +161,7 @@ CASES = {
     "chart without an apiVersion": (chart("name: web\nversion: 1.2.3\n"), None),
     "chart version not SemVer": (chart(CHART.replace("1.2.3", "one")), INVALID),
     "chart is a library": (chart(f"{CHART}type: library\n"), INVALID),
+    "chart name with a slash": (chart("name: a/web\nversion: 1.2.3\n"), INVALID),
     "chart version differs": (project(version="1.2.4"), INVALID),
     "chart version differs for a disabled app": (project(version="1.2.4", enabled="false"), INVALID),
     "chart version differs unvalidated": (project(version="1.2.4", flags=["--skip-validation"]), None),

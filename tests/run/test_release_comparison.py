@@ -1,5 +1,6 @@
 """`upgrade` of a DSF that cannot be run, as one of its charts is remote: the two revisions are compared."""
 
+import shutil
 from contextlib import closing
 
 import pytest
@@ -108,3 +109,31 @@ def test_a_chart_is_not_rendered_here_unless_that_is_asked_for(tmp_path):
     commit(tmp_path, dsf({"web": app("./web"), "db": app("vendor/db")}) | chart("web", *WEB))
     found = verdict(write(tmp_path, chart("web", workload("web"))))
     assert (found.outcome, "add `--hookcheck-with helm`" in found.notes[-1]) == ("skipped", True)
+
+
+def depending_on(*names):
+    entries = [{"name": name, "version": "1.0.0", "repository": "https://charts.invalid"} for name in names]
+    return {"web/Chart.yaml": yaml.dump({"name": "web", "version": "1.0.0", "dependencies": entries})}
+
+
+VENDORED = {"web/charts/db/Chart.yaml": "name: db\nversion: 1.0.0\n"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fails"),
+    [
+        (VENDORED, {}, True),
+        (VENDORED, VENDORED | depending_on("db", "cache"), True),
+        (flags("--update-deps"), flags(), True),
+        (VENDORED, depending_on(), False),
+        (VENDORED, flags("--update-deps"), False),
+        (VENDORED, {"Makefile": "charts:\n\thelm dependency build web\n"}, False),
+        (VENDORED, {".gitignore": "*.tgz\n"}, False),
+        ({}, depending_on("db", "cache"), False),
+    ],
+)
+def test_a_dependency_that_is_no_longer_supplied(tmp_path, old, new, fails):
+    commit(tmp_path, dsf({"web": app("./web"), "db": app("vendor/db")}) | depending_on("db") | old)
+    shutil.rmtree(tmp_path / "web/charts", ignore_errors=True)
+    found, text = told(verdict(write(tmp_path, new)))
+    assert (found, "`charts/` lacks" in text) == ("failed" if fails else "skipped", fails), text

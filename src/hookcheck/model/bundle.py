@@ -53,6 +53,8 @@ class Program:
     script: Path | None = None  # The file of the project that its first word names.
     # The variables that it inherits and that stand for a directory of the project.
     roots: tuple[tuple[str, Path], ...] = field(default=(), kw_only=True, metadata={"internal": True})
+    # All the variables that it may inherit, apart from the machine's own. None if the project does not show them.
+    inherits: frozenset[str] | None = field(default=None, kw_only=True, metadata={"internal": True})
 
 
 @dataclass(frozen=True, slots=True)

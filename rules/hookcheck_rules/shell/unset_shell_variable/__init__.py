@@ -34,6 +34,7 @@ def _problems(inspection: Inspection, script: ScriptRun) -> Iterator[Problem]:
         meant = _near_miss(name, assigned | script.environment) if read.cause == "never" else None
         if name in script.environment or _USUAL.fullmatch(name):
             continue
+        is_certain = read.cause == "never" and _is_surely_unset(name, inspection, script)
         if read.cause == "argument":
             if _has_params(inspection) and not read.function:
                 continue
@@ -42,29 +43,29 @@ def _problems(inspection: Inspection, script: ScriptRun) -> Iterator[Problem]:
             remedy = f"Pass it, or write `${{{name}:-}}`."
         elif read.cause == "never" and _is_param(name, inspection, script, is_test=read.is_test):
             continue
-        elif read.is_test and not _is_supplied(name, inspection, script):
+        elif read.is_test and (is_certain or not _is_supplied(name, inspection, script)):
             message = f"`set -u` stops the script at this test of `${name}`, just when the variable is not set"
-        elif _may_be_input(name, read.cause, inspection, script, is_near_miss=bool(meant)):
+        elif not is_certain and _may_be_input(name, read.cause, inspection, script, is_near_miss=bool(meant)):
             continue
         else:
             message = f"`${name}` {_CAUSES[read.cause]}, so `set -u` may stop the script"
         remedy = f"Did you mean `{meant}`?" if meant else remedy
         problem = script.problem("unset-shell-variable", message, read.span, remedy)
-        is_certain = read.cause == "never" and _is_surely_unset(name, inspection, script)
         yield replace(problem, severity=Severity.ERROR) if is_certain else problem
 
 
 def _is_surely_unset(name: str, inspection: Inspection, script: ScriptRun) -> bool:
-    """A GitHub workflow runs Helmsman, so the project shows all of the environment that its hooks get."""
-    if inspection.bundle.format != "helmsman" or script.has_open_environment or script.tolerated:
+    """The project shows all of the environment that the hook gets, as when a GitHub workflow runs Helmsman."""
+    if script.has_open_environment or script.tolerated or name.startswith("RUNNER_"):
         return False
-    files, own = inspection.project.files, script.text.span().path
-    root = next((parent for parent in reversed(own.parents) if files.is_dir(parent)), own.parent)
-    export = re.compile(rf"\bexport .*\b{name}\b|\b{name}=.*(?:GITHUB_ENV|helmsman)")
-    if any(export.search(files.glance(path)) for path in files.holding(name, root, (".sh",))):
-        return False
-    workflows = files.holding("helmsman ", root / ".github", (".yml", ".yaml"))
-    return any(inspection.bundle.path.name in files.glance(path) for path in workflows)
+    export = re.compile(rf"\bexport .*\b{name}\b")
+    return any(
+        (inherited := getattr(activity.hook.code, "inherits", None)) is not None
+        and name not in inherited
+        and not any(export.search(each.text) for each in activity.script_runs if each is not script)
+        for activity in inspection.activities
+        if script in activity.script_runs
+    )
 
 
 def _has_params(inspection: Inspection) -> bool:

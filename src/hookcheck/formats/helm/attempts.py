@@ -43,8 +43,8 @@ class Attempts:
     @property
     def unknown(self) -> Unknown:
         missing = self.renderer.copy.missing
-        names = {name for each in missing for name in (each.alias or each.name, "global", "Subcharts")}
-        return self.request.values.unknown | Unknown(frozenset(names), any(each.exports_values for each in missing))
+        paths = frozenset((name,) for each in missing for name in (each.alias or each.name, "global", "Subcharts"))
+        return self.request.values.unknown | Unknown(paths, any(each.exports_values for each in missing))
 
     def documents(self, revision: int, cluster: dict[str, object]) -> tuple[Document, ...] | None:
         """None if nothing can be rendered. Then `problems` says why."""
@@ -107,8 +107,11 @@ class Attempts:
         lines = self.renderer.project.files.text(span.path).split("\n")
         # A `fail` follows its condition.
         start = span.line - (3 if failure.cause is Cause.DELIBERATE and "fail" in lines[span.line - 1] else 1)
-        code = (_BEFORE_ACTION.sub("", line) for line in lines[max(start, 0) : span.line])
-        evidence = "\n".join([failure.text, *code])
+        code = "\n".join(_BEFORE_ACTION.sub("", line) for line in lines[max(start, 0) : span.line])
+        first, *included = failure.places
+        if not included and first.source.split("/")[1] == "templates" and self.unknown.is_apart_from(code):
+            return False
+        evidence = f"{failure.text}\n{code}"
         return self.unknown.is_named_in(evidence) or ".Values." not in evidence
 
     def _follows_lookup(self, failure: Failure) -> bool:

@@ -86,20 +86,36 @@ def local_dependencies(chart: Chart, project: Project) -> list[Path]:
     return list(found.values())[1:]
 
 
-def identity_problems(chart: Chart) -> Iterator[Problem]:
-    metadata = chart.metadata
+def identity_faults(metadata: Map) -> Iterator[tuple[str, str, str]]:
+    """Each key for which helm refuses a chart, with the fault and its remedy."""
     for key in ("name", "version"):
         if metadata.get(key) in (None, ""):
-            yield _refused(f"{METADATA} has no `{key}`", metadata.value_span(key), f"Add `{key}`.")
-    if "/" in chart.name:
-        yield _refused(f"the name `{chart.name}` has a slash", metadata.value_span("name"), "Remove it.")
-    version = metadata.get("version")
-    if version not in (None, "") and not (_VERSION.fullmatch(str(version)) or chart.has_placeholder_version):
-        message = f"the version `{metadata.written('version')}` is not SemVer"
-        yield _refused(message, metadata.value_span("version"), "Write it like `1.2.3`.")
+            yield key, f"{METADATA} has no `{key}`", f"Add `{key}`."
+    if "/" in str(metadata.get("name")):
+        yield "name", f"the name `{metadata['name']}` has a slash", "Remove it."
+    if metadata.get("version") not in (None, "") and not _VERSION.fullmatch(str(metadata["version"])):
+        yield "version", f"the version `{metadata.written('version')}` is not SemVer", "Write it like `1.2.3`."
     if metadata.get("type") not in (None, "", "application", "library"):
-        message = f"the type `{metadata.written('type')}` is not known"
-        yield _refused(message, metadata.value_span("type"), "Write `application` or `library`.")
+        yield "type", f"the type `{metadata.written('type')}` is not known", "Write `application` or `library`."
+
+
+def identity_problems(chart: Chart) -> Iterator[Problem]:
+    for key, fault, remedy in identity_faults(chart.metadata):
+        if not (key == "version" and chart.has_placeholder_version):
+            yield _refused(fault, chart.metadata.value_span(key), remedy)
+
+
+def unvendored(chart: Chart, project: Project) -> list[Dependency]:
+    """Those that `helm dependency build` has yet to put into `charts/`."""
+    wanted = [each for each in chart.dependencies if each.is_remote or each.directory]
+    for child in project.files.children(chart.path / "charts") if wanted else ():
+        if child.suffix == ".tgz" or project.files.is_dir(child):
+            try:
+                name = open_chart(child, project).name
+            except ParseError:  # Such as a submodule that is not checked out. It may be any of them.
+                return []
+            wanted = [each for each in wanted if each.name != name]
+    return wanted
 
 
 def dependency_problems(chart: Chart, project: Project) -> Iterator[Problem]:

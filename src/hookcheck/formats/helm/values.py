@@ -7,22 +7,37 @@ from dataclasses import dataclass
 from hookcheck.model.holes import Hole, fill, hole_names
 from hookcheck.model.source import Hop, Text
 
+_ACTION = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+_STRING = re.compile(r'"(?:\\.|[^"\\])*"|`[^`]*`')
+_VALUE = re.compile(r"(?<![\w)$])\$?\.Values((?:\.\w+)+)")
+_INDIRECT = re.compile(r"[.$]|\b(?:include|template|tpl)\b")
+
 
 @dataclass(frozen=True, slots=True)
 class Unknown:
     """The values that a rendering lacks, so that what goes wrong with them is no fault of the chart."""
 
-    keys: frozenset[str] = frozenset()
+    paths: frozenset[tuple[str, ...]] = frozenset()  # The keys that lead to each, without the indices of lists.
     is_any: bool = False  # A whole file is not known, so any key may be in it.
 
     def __bool__(self) -> bool:
-        return self.is_any or bool(self.keys)
+        return self.is_any or bool(self.paths)
 
     def __or__(self, other: "Unknown") -> "Unknown":
-        return Unknown(self.keys | other.keys, self.is_any or other.is_any)
+        return Unknown(self.paths | other.paths, self.is_any or other.is_any)
 
     def is_named_in(self, text: str) -> bool:
-        return self.is_any or any(re.search(rf"(?<!\w){re.escape(key)}(?!\w)", text) for key in self.keys)
+        keys = {key for path in self.paths for key in path[-1:]}
+        return self.is_any or any(re.search(rf"(?<!\w){re.escape(key)}(?!\w)", text) for key in keys)
+
+    def is_apart_from(self, code: str) -> bool:
+        """Whether these lines of a top chart's template read only known values, each by its whole path."""
+        actions = _STRING.sub("", " ".join(_ACTION.findall(code)))
+        read = [tuple(each.split(".")[1:]) for each in _VALUE.findall(actions)]
+        is_whole = code.count("{{") == code.count("}}") and not _INDIRECT.search(_VALUE.sub("", actions))
+        if self.is_any or not read or not is_whole:
+            return False
+        return not any(path[: len(each)] == each[: len(path)] for path in self.paths for each in read)
 
 
 @dataclass(frozen=True, slots=True)

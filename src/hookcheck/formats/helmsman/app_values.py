@@ -65,7 +65,7 @@ class AppValues:
             name,
             namespace or "default",
             checks_schema="--skip-schema-validation" not in release.helm_flags,
-            unknown=self._unknown | Unknown(frozenset(["Release"] if is_open(name + namespace) else [])),
+            unknown=self._unknown | Unknown(frozenset([("Release",)] if is_open(name + namespace) else [])),
         )
 
     def _path(self, location: str) -> Path | None:
@@ -93,9 +93,9 @@ class AppValues:
             text = located(json.dumps(content, ensure_ascii=False), text.span())
             self.lacks.append(f"the values in `{name}`")
         else:
-            self.lacks += (f"`{hole}`" for _, value in _open_values(content, "") for hole in hole_names(value))
+            self.lacks += (f"`{hole}`" for _, value in _open_values(content) for hole in hole_names(value))
         self._files.append(text)
-        self._unknown |= Unknown(frozenset(key for key, _ in _open_values(content, "")))
+        self._unknown |= Unknown(frozenset(keys for keys, _ in _open_values(content)))
 
     def _substituted(self, text: Text) -> Text:
         if self._substitution.environment is not None or self._substitution.parameters is not None:
@@ -110,7 +110,7 @@ class AppValues:
         self._settings.append((flag, setting))
         for pair in filter(is_open, _UNESCAPED_COMMA.split(setting)):
             key = pair.partition("=")[0]
-            self._unknown |= Unknown(frozenset([_last_key(key)]), is_open(key) or flag == "set-json")
+            self._unknown |= Unknown(frozenset([_keys(key)]), is_open(key) or flag == "set-json")
             self.lacks += (f"`{each}`" for each in hole_names(pair))
 
     def _set_file(self, key: str, location: str, holder: Field) -> None:
@@ -120,9 +120,9 @@ class AppValues:
         except ParseError:
             content = None
         if content is None:
-            self._unknown |= Unknown(frozenset([_last_key(key)]))
+            self._unknown |= Unknown(frozenset([_keys(key)]))
             self.lacks.append(f"`{show(location)}`")
-        self._set_files.append((key, Hole.UNKNOWN.named(_last_key(key)) if content is None else content))
+        self._set_files.append((key, Hole.UNKNOWN.named(_keys(key)[-1]) if content is None else content))
 
     def _add_flags(self, app: App) -> None:
         """Only those that give values. Any other acts in a run, inside a node."""
@@ -202,17 +202,17 @@ def _hidden(value: object, key: str) -> object:
     return value if isinstance(value, bool | None) else Hole.UNKNOWN.named(key)
 
 
-def _open_values(value: object, key: str) -> Iterator[tuple[str, str]]:
-    """Each string with a hole, after the nearest key above it."""
+def _open_values(value: object, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each string with a hole, after the keys that lead to it."""
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _open_values(item, str(name))
+            yield from _open_values(item, (*keys, str(name)))
     elif isinstance(value, list):
         for item in value:
-            yield from _open_values(item, key)
+            yield from _open_values(item, keys)
     elif is_open(value):
-        yield key, str(value)
+        yield keys, str(value)
 
 
-def _last_key(path: str) -> str:
-    return re.sub(r"\[\d+\]", "", path).rpartition(".")[2]
+def _keys(path: str) -> tuple[str, ...]:
+    return tuple(re.sub(r"\[\d+\]", "", path).split("."))

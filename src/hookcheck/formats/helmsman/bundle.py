@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import cast
 
 from hookcheck.formats.helmsman.chart_hooks import AppCharts
+from hookcheck.formats.helmsman.dependencies import dependency_problems
 from hookcheck.formats.helmsman.environment import Environment, read_environment
 from hookcheck.formats.helmsman.fields import Fields, value_of
 from hookcheck.formats.helmsman.firing import plans, why_idle
 from hookcheck.formats.helmsman.hooks import AppHooks
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand, Origin, invocations_of, spec_entries
+from hookcheck.formats.helmsman.job_variables import given_to_hooks, unset_in_jobs
 from hookcheck.formats.helmsman.manifests import ManifestContent, read_manifest
 from hookcheck.formats.helmsman.reading import DsfReading
 from hookcheck.formats.helmsman.recognition import TOML
@@ -60,9 +62,16 @@ def for_lint(
     deployments = [cast(Deployment, bundle.details) for bundle in bundles]
     details = replace(deployments[0], readings=tuple(reading for each in deployments for reading in each.readings))
     told = with_origin(list(with_unset_listed_once(list(problems), details.invocation)), path, details.invocation)
+    told += _of_other_lines(details.invocation, told)
+    told += (*unset_in_jobs(details.invocation, project.files), *dependency_problems(details, project))
     details = replace(details, rendered=tuple(release for each in deployments for release in each.rendered))
     includes = tuple(path for bundle in bundles for path in bundle.includes)
     return replace(bundles[0], hooks=tuple(hooks), problems=tuple(told), details=details, includes=includes)
+
+
+def _of_other_lines(invocation: HelmsmanCommand, told: Sequence[Problem]) -> list[Problem]:
+    messages = {problem.message for problem in told}
+    return [problem for problem in invocation.refusals if problem.message not in messages]
 
 
 def as_environment(values: Mapping[str, object]) -> dict[str, str]:
@@ -202,10 +211,13 @@ def _app_hooks(
 
     directories = environment.roots.directories if environment.roots else {}
     roots = tuple(each for each in directories.items() if each[0] != "PWD")  # A script's shell sets its own.
+    given = given_to_hooks(deployment.invocation, project.files)
     shared, apps = targets(state.global_hooks), []
     for app, release in zip(state.apps.values(), deployment.releases, strict=True):
         inherited = {stage: target for stage, target in shared.items() if stage not in app.hooks}
-        each = AppHooks(app, release, state.global_hooks | app.hooks, inherited | targets(app.hooks), contents, roots)
+        each = AppHooks(
+            app, release, state.global_hooks | app.hooks, inherited | targets(app.hooks), contents, roots, given
+        )
         apps.append(each)
         for stage, target in each.targets.items():
             if target.is_manifest and target.file and target not in contents and each.can_fire(stage):

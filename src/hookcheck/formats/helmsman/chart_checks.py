@@ -6,6 +6,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from hookcheck.formats.helm.chart import identity_faults
+from hookcheck.formats.helm.recognition import METADATA
 from hookcheck.formats.helmsman.constraints import Constraint, Version
 from hookcheck.formats.helmsman.fields import Field, as_string, invalid_dsf, is_open
 from hookcheck.formats.helmsman.releases import Release
@@ -17,7 +19,6 @@ from hookcheck.syntax import yaml
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 
-_METADATA = "Chart.yaml"
 _LARGE_FILE_POINTER = b"version https://git-lfs"
 
 
@@ -39,22 +40,34 @@ def chart_problems(app: App, release: Release, files: Files) -> Iterator[Problem
     metadata = _metadata(chart, location, files)
     if not isinstance(metadata, Map):
         yield from [metadata] if metadata else ()
-    elif fault := _metadata_fault(metadata, is_installed=release.enabled):
-        message = f"helm refuses the chart `{chart.written}`: its {_METADATA} {fault}"
-        yield invalid_dsf(message, chart.span, f"Correct its {_METADATA}.")
-    elif constraint and not constraint.allows(Version.parse(actual := as_string(metadata, "version"))):
+    elif refusal := next(identity_faults(metadata), None):
+        _, fault, remedy = refusal
+        yield invalid_dsf(f"helm refuses the chart `{chart.written}`: {fault}", chart.span, remedy)
+    elif metadata.get("type") == "library" and release.enabled:
+        message = (
+            f"helm refuses the chart `{chart.written}`: its {METADATA} makes it a library, which cannot be installed"
+        )
+        yield invalid_dsf(message, chart.span, f"Correct its {METADATA}.")
+    elif constraint and not _allows(constraint, actual := as_string(metadata, "version")):
         wanted = app.fields["version"]
-        message = f"`{app.label}` asks for version `{wanted.written}`, but its chart's {_METADATA} has `{actual}`"
+        message = f"`{app.label}` asks for version `{wanted.written}`, but its chart's {METADATA} has `{actual}`"
         yield invalid_dsf(message, wanted.span, "Make them agree: Helmsman refuses a mismatch.")
+
+
+def _allows(constraint: Constraint, version: str) -> bool:
+    try:
+        return constraint.allows(Version.parse(version))
+    except ValueError:  # Its numbers are too long for Helmsman.
+        return False
 
 
 def _metadata(chart: Field, location: Path, files: Files) -> Map | Problem | None:
     """None if the chart is missing, which the validation of the state reports."""
     try:
-        if files.is_file(location / _METADATA):
-            document = files.yaml(location / _METADATA)
+        if files.is_file(location / METADATA):
+            document = files.yaml(location / METADATA)
         elif files.is_dir(location) and files.children(location):  # An archive has children too, once it is read.
-            message = f"the chart `{chart.written}` has no {_METADATA}"
+            message = f"the chart `{chart.written}` has no {METADATA}"
             return Problem("missing-dsf-file", message, chart.span, remedy="Add it, or name the directory that has it.")
         elif files.is_dir(location):
             return _unread(chart, "its directory is empty, as that of a submodule is until it is checked out")
@@ -76,7 +89,7 @@ def _packaged_metadata(chart: Field, archive: bytes) -> Map | Problem:
         start = zlib.decompressobj(wbits=31).decompress(archive, limits.FILE_BYTES)
         with tarfile.open(fileobj=io.BytesIO(start), mode="r:") as members:
             for member in members:
-                is_metadata = member.name.partition("/")[2] == _METADATA and member.isfile() and not member.issparse()
+                is_metadata = member.name.partition("/")[2] == METADATA and member.isfile() and not member.issparse()
                 if is_metadata and (stream := members.extractfile(member)):
                     documents = yaml.load_all(located(stream.read().decode(errors="replace"), chart.span))
                     if documents and isinstance(documents[0], Map):
@@ -84,23 +97,9 @@ def _packaged_metadata(chart: Field, archive: bytes) -> Map | Problem:
     except (zlib.error, tarfile.TarError, ParseError, ValueError):
         pass
     if max(len(start), len(archive)) >= limits.FILE_BYTES:
-        return _unread(chart, f"its {_METADATA} is not near the start of the archive")
-    message = f"the chart `{chart.written}` is a file, but not an archive with a valid {_METADATA}"
+        return _unread(chart, f"its {METADATA} is not near the start of the archive")
+    message = f"the chart `{chart.written}` is a file, but not an archive with a valid {METADATA}"
     return invalid_dsf(message, chart.span, "Name the chart's directory, or what `helm package` makes of it.")
-
-
-def _metadata_fault(metadata: Map, *, is_installed: bool) -> str:
-    for key in ("name", "version"):
-        if not as_string(metadata, key):
-            return f"has no `{key}`"
-    try:
-        Version.parse(as_string(metadata, "version"))
-    except ValueError:
-        return "has a `version` that is not SemVer"
-    kind = as_string(metadata, "type")
-    if kind == "library":
-        return "makes it a library, which cannot be installed" if is_installed else ""
-    return "" if kind in ("", "application") else "has a `type` other than `application` or `library`"
 
 
 def _unread(chart: Field, reason: str) -> Problem:

@@ -16,7 +16,7 @@ from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, normal
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)", re.ASCII)
-_CIPHERTEXTS = ("\0GITCRYPT", "-----BEGIN", "age-encryption.org", "$ANSIBLE_VAULT", "{")
+CIPHERTEXTS = ("\0GITCRYPT", "-----BEGIN", "age-encryption.org", "$ANSIBLE_VAULT", "{")
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?([\w.]+)(?:[ \t]*=[ \t]*|:[ \t]+)(?:'([^'\n]*)'|"((?:\\.|[^"\\\n])*)"|([^#\n]*))""",
     re.MULTILINE,
@@ -78,7 +78,7 @@ def read_environment(
 
 
 def _refusals(text: Text, path: Path, invocation: HelmsmanCommand) -> Iterator[Problem]:
-    if text.startswith(_CIPHERTEXTS):
+    if text.startswith(CIPHERTEXTS):
         return
     is_surely_read = invocation.declared or invocation.home.parent == path.parent
     for reason, span in refused_lines(text):

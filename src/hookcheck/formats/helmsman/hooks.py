@@ -23,6 +23,7 @@ class AppHooks:
     targets: Mapping[str, Target]
     contents: Mapping[Target, ManifestContent]
     roots: tuple[tuple[str, Path], ...] = ()
+    inherits: frozenset[str] | None = None
 
     def hooks(self, *, conceal: bool) -> dict[str, Hook]:
         return {stage: self._hook(stage, conceal) for stage in STAGES if stage in self.targets}
@@ -48,7 +49,10 @@ class AppHooks:
             )
         else:
             code = Program(
-                tuple(PinnedText(word, entry.span) for word in text(entry).split()), target.file, roots=self.roots
+                tuple(PinnedText(word, entry.span) for word in text(entry).split()),
+                target.file,
+                roots=self.roots,
+                inherits=self.inherits,
             )
         via = (Hop(entry.span, f"the {stage} hook of {self.app.label}"),) if target.is_manifest else ()
         return Hook(self.app.label, stage, entry.span, code, self.fires_once(stage), via)

@@ -1,21 +1,18 @@
 """The command line with which Helmsman is run, as far as the project tells it."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 
+from hookcheck.formats.helmsman.flags import parsed_flags
 from hookcheck.formats.helmsman.settings import DIRECTORIES, DIRECTORY, FILES, FLAGS, VARIABLES
 from hookcheck.hookspecs import Claim
 from hookcheck.model.finding import Problem
 from hookcheck.model.settings import Declaration
-from hookcheck.model.source import Text
+from hookcheck.model.source import Span, Text
 from hookcheck.project import Project
 from hookcheck.syntax.data import Map, ParseError, mappings
 from hookcheck.syntax.files import Files, normal
-
-_WITH_VALUE = {"f", "e", "spec", "target", "group", "exclude-target", "exclude-group", "ns-override", "p"}
-_WITH_VALUE |= {"kubeconfig", "context-override", "diff-context", "pending-max-retries"}
 
 
 class Origin(Enum):
@@ -26,6 +23,17 @@ class Origin(Enum):
     ALONE = auto()  # A DSF that no command line names.
     GUESSED = auto()  # Files that no command line names, and that complete each other.
     UNUSED = auto()  # Likewise, though the base has command lines, all of them without this overlay.
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A call of Helmsman in a CI job whose whole environment the project shows."""
+
+    span: Span
+    workflow: Path
+    variables: frozenset[str]  # All that it may set, apart from the runner's own.
+    deploys_all: bool  # It selects no apps, and does not destroy them.
+    checks_variables: bool  # It stops at one that is not set.
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +52,8 @@ class HelmsmanCommand:
     missing: tuple[Path, ...] = ()  # Those of them that should be in the project.
     problems: tuple[Problem, ...] = ()
     sources: tuple[Path, ...] = ()  # The files in which the project's command lines were found.
+    refusals: tuple[Problem, ...] = ()  # Of the flags of every command line with these files.
+    jobs: tuple[Job, ...] = ()  # Those that run Helmsman with these files.
 
     @property
     def home(self) -> Path:
@@ -78,6 +88,8 @@ class CommandLine:
     command: HelmsmanCommand
     is_matched: bool = False  # A part of a path was not known, and was filled in from the files that exist.
     has_open_arguments: bool = False  # It is handed more, which may be further files.
+    refusals: tuple[Problem, ...] = ()
+    job: Job | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -135,11 +147,3 @@ def _is_spec(path: Path, files: Files) -> bool:
     except ParseError:
         return any(line.lstrip(" {\"'").startswith("stateFiles") for line in text.split("\n"))
     return isinstance(document, Map) and "stateFiles" in document
-
-
-def parsed_flags(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """As Go reads them: one dash or two, and a value after `=` or in the next argument."""
-    remaining = iter(arguments)
-    for argument in remaining:
-        name, equals, value = argument.lstrip("-").partition("=")
-        yield name, value if equals else next(remaining, "") if name in _WITH_VALUE else "true"

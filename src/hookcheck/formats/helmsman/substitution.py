@@ -30,6 +30,7 @@ class UnsetVariable(Problem):
     """A case can mend this one, with a value for `variable`."""
 
     variable: str
+    is_fatal: bool = False  # Helmsman stops, unless the deployer sets it.
 
 
 class Replacement(NamedTuple):
@@ -166,5 +167,5 @@ class DsfSubstitution:
                 )
             else:
                 message = f"no case or env file sets `{written}`; unless the deployer does, {outcome}"
-                problems.append(UnsetVariable("unset-variable", message, span, variable=name))
+                problems.append(UnsetVariable("unset-variable", message, span, variable=name, is_fatal=checked))
         return Hole.UNKNOWN.named(name) if value is None else value

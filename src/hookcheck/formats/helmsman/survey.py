@@ -30,7 +30,8 @@ class Survey:
         self._stale = [line.command for line in lines if not members_of(line.command, self._files)]
         lines = [line for line in lines if line.command not in self._stale]
         apart = [replace(line, command=each) for line in lines for each in line.command.in_parallel()]
-        self._lines = environments([line for line in apart if not self._is_mismatch(line)], self._files)
+        self._every_line = [line for line in apart if not self._is_mismatch(line)]
+        self._lines = environments(self._every_line, self._files)
 
     def environments(self) -> dict[Path, list[HelmsmanCommand]]:
         placed = list(self._declared())
@@ -43,8 +44,20 @@ class Survey:
         placed += self._left_over(self._covered(placed))
         by_path: dict[Path, list[HelmsmanCommand]] = {}
         for path, command in placed:
-            by_path.setdefault(path, []).append(replace(command, sources=tuple(sorted(self.sources))))
+            by_path.setdefault(path, []).append(self._with_all_lines(command))
         return {path: with_names(commands) for path, commands in by_path.items()}
+
+    def _with_all_lines(self, command: HelmsmanCommand) -> HelmsmanCommand:
+        """One line stands for the environment, but any of the others can fail too."""
+        members = members_of(command, self._files)
+        lines = [line for line in self._every_line if members_of(line.command, self._files) <= members]
+        same = (line for line in lines if _inputs(line.command) == _inputs(command))
+        return replace(
+            command,
+            sources=tuple(sorted(self.sources)),
+            refusals=tuple(dict.fromkeys(problem for line in lines for problem in line.refusals)),
+            jobs=tuple(dict.fromkeys(line.job for line in same if line.job)),
+        )
 
     def _declared(self) -> Iterator[Placed]:
         for path in self._project.config.declared("helmsman"):
@@ -130,6 +143,10 @@ class Survey:
         return replace(
             like, files=tuple(paths), flags=flags, origin=origin, lacks_files=lacks_files, problems=(), missing=()
         )
+
+
+def _inputs(command: HelmsmanCommand) -> tuple[object, ...]:
+    return command.files, command.spec, command.directory, command.values("e")
 
 
 def _is_open(line: CommandLine) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hookcheck.formats.helmsman.chart_checks import chart_problems
 from hookcheck.formats.helmsman.fields import Field, invalid_dsf, is_open, value_of
+from hookcheck.formats.helmsman.flags import conflicts
 from hookcheck.formats.helmsman.invocation import HelmsmanCommand, Origin, spec_entries
 from hookcheck.formats.helmsman.namespace_checks import namespace_problems
 from hookcheck.formats.helmsman.recognition import YAML, neighbours
@@ -21,7 +22,6 @@ from hookcheck.syntax.files import Files
 _Gap = tuple[Problem, tuple[str, ...]]
 
 _LONGEST_RELEASE_NAME = 53
-_EXCLUSIVE_FLAGS = (("apply", "dry-run"), ("apply", "destroy"), ("target", "group"))
 
 
 def state_problems(
@@ -47,7 +47,7 @@ def state_problems(
         yield from _app_problems(app, release, invocation)
         if not invocation.has("skip-validation"):
             yield from chart_problems(app, release, files)
-    yield from _flag_problems(path, invocation)
+    yield from conflicts(invocation.flags, Span(path))
     yield from setting_problems(state, invocation, files)
     if not invocation.has("no-ns") and not invocation.namespace_override:
         yield from namespace_problems(state)
@@ -118,12 +118,6 @@ def _app_problems(app: App, release: Release, invocation: HelmsmanCommand) -> It
         if value_of(app.fields, kind) and value_of(app.fields, f"{kind}s"):
             message = f"`{app.label}` has both `{kind}` and `{kind}s`"
             yield invalid_dsf(message, app.fields[f"{kind}s"].key_span, f"List every file in `{kind}s`.")
-
-
-def _flag_problems(path: Path, invocation: HelmsmanCommand) -> Iterator[Problem]:
-    for first, second in _EXCLUSIVE_FLAGS:
-        if invocation.has(first) and invocation.has(second):
-            yield invalid_dsf(f"Helmsman refuses `--{first}` together with `--{second}`", Span(path), "Pass only one.")
 
 
 def missing_file(message: str, span: Span, location: Path, files: Files) -> Problem:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from hookcheck.formats.helmsman.command_lines.state import Call
 from hookcheck.formats.helmsman.command_lines.tree import TOP, Tree, joined
-from hookcheck.formats.helmsman.invocation import CommandLine, HelmsmanCommand, Origin, parsed_flags
+from hookcheck.formats.helmsman.flags import parsed_flags, refusals
+from hookcheck.formats.helmsman.invocation import CommandLine, HelmsmanCommand, Origin
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import hole_extents, is_known, replaced, sole_hole
@@ -157,6 +158,16 @@ class Resolver:
         shown = posixpath.relpath(self.tree.portable(path), self.tree.portable(directory))
         message = f"this runs Helmsman with `{shown}`, which does not exist"
         return Problem("missing-dsf-file", message, call.span, remedy="Restore the file, or change the command.")
+
+
+def refusals_of(call: Call, calls: Collection[Call]) -> Iterator[Problem]:
+    """Where a line has sound ways too, the tests that lead to a refused one may rule each other out."""
+    ways = [set(refusals(each.arguments, each.span)) for each in calls if each.span == call.span]
+    for problem in refusals(call.arguments, call.span):
+        if all(problem in way for way in ways):
+            yield problem
+        elif not call.is_conditional:
+            yield replace(problem, severity=Severity.WARNING)
 
 
 def _filled(text: str, bound: Mapping[str, str]) -> str:

@@ -218,7 +218,8 @@ class _Script:
         search, name = self._search, posixpath.basename(argv[0])
         operands = [word for word in argv[1:] if not word.startswith("-")]
         if is_helmsman(argv[0]):
-            search.calls.append(Call(tuple(argv[1:]), state.filled(state.cwd), state.environment, span))
+            cwd = state.filled(state.cwd)
+            search.calls.append(Call(tuple(argv[1:]), cwd, state.environment, span, bool(state.outcomes)))
         elif name in ("make", "gmake"):
             search.make(search, argv[1:], state, span.path)
         elif name in _SHELLS and operands and any(re.fullmatch(r"-\w*c", word) for word in argv):

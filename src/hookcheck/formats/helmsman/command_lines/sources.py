@@ -1,8 +1,9 @@
 """Finds the files that run Helmsman, and follows each."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.formats.helmsman.command_lines.tree import Tree
@@ -21,17 +22,18 @@ _MAKE_CALL = re.compile(r"\bmake\s|\(MAKE\)|^-?include\s", re.MULTILINE)
 
 def command_lines(tree: Tree, dsfs: Collection[Path]) -> tuple[list[CommandLine], set[Path]]:
     """Those that name any of `dsfs`, and the files that were read for them."""
-    leads = _leads({path: tree.text(path) for path in tree.paths if path not in dsfs and _holds_code(path, tree)})
+    code = {path: tree.text(path) for path in tree.paths if path not in dsfs and holds_code(path, tree)}
+    leads = _leads(code)
     lines: list[CommandLine] = []
     read: set[Path] = set()
     for path in leads:
-        for own, sources in _follow(path, tree, leads, dsfs):
+        for own, sources in _follow(path, tree, leads, dsfs, code):
             lines += own
             read |= sources if own else set()
     return lines, read
 
 
-def _holds_code(path: Path, tree: Tree) -> bool:
+def holds_code(path: Path, tree: Tree) -> bool:
     if path.suffix in (".sh", ".bash", *YAML_SUFFIXES) or _MAKE.fullmatch(path.name) or _LINES.fullmatch(path.name):
         return True
     with suppress(ParseError):
@@ -55,10 +57,11 @@ def _leads(texts: dict[Path, str]) -> list[Path]:
 
 
 def _follow(
-    path: Path, tree: Tree, leads: list[Path], dsfs: Collection[Path]
+    path: Path, tree: Tree, leads: list[Path], dsfs: Collection[Path], code: Mapping[Path, str]
 ) -> Iterator[tuple[list[CommandLine], set[Path]]]:
     """Once with the defaults of its variables, and once with whatever else a caller may give."""
-    from hookcheck.formats.helmsman.command_lines import ci, make, resolution, shell, state  # Loads the shell parser.
+    # These load the shell parser.
+    from hookcheck.formats.helmsman.command_lines import ci, jobs, make, resolution, shell, state
 
     for takes_defaults in (True, False):
         search = shell.Search(tree, leads, takes_defaults, make.follow_call)
@@ -74,7 +77,16 @@ def _follow(
                 search.run(tree.text(path), Span(path), [state.ShellState(state.unknown("cwd"))])
         resolver = resolution.Resolver(tree, dsfs, search.handled)
         calls = {repr(call): call for call in search.calls}.values()
-        lines = [line for call in calls for line in resolver.command_lines(call)]
+        workflow = jobs.Workflow.if_closed(path, search.read, code, tree) if calls else None
+        lines = [
+            replace(
+                line,
+                refusals=tuple(resolution.refusals_of(call, calls)),
+                job=workflow.job(call, line, tree) if workflow else None,
+            )
+            for call in calls
+            for line in resolver.command_lines(call)
+        ]
         yield [line for line in lines if takes_defaults or line.is_matched], search.read
         if not calls:
             return

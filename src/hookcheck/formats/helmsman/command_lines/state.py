@@ -21,6 +21,7 @@ class Call:
     cwd: str
     variables: Mapping[str, str]
     span: Span
+    is_conditional: bool = False  # It follows a test whose outcome is not known.
 
 
 @dataclass(frozen=True, slots=True)

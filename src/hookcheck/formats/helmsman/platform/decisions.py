@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from hookcheck.formats.helmsman import dependencies
 from hookcheck.formats.helmsman.platform.revision import PLACEHOLDERS, Revision, key_of
 from hookcheck.formats.helmsman.platform.schedule import TARGET, release_hook
 from hookcheck.formats.helmsman.releases import Release
@@ -42,7 +43,7 @@ class Decisions:
             self._refusal(kept),
             untouched=protected,
             notes=tuple(self._notes(protected, upgraded)),
-            faults=tuple(self._no_longer_substituted(upgraded)),
+            faults=(*self._no_longer_substituted(upgraded), *self._no_longer_supplied(upgraded)),
         )
 
     def _is_seen(self, release: Release) -> bool:
@@ -76,6 +77,16 @@ class Decisions:
                         f"the release {show(key_of(release))} now gets {names} as plain text, as Helmsman is no longer "
                         f"run with `--{flag}`.\n  Keep the flag, or give those values in another way."
                     )
+
+    def _no_longer_supplied(self, upgraded: Sequence[Release]) -> Iterator[str]:
+        for release in upgraded:
+            now = self.new.supply(release)
+            if now.lacking and not now.is_ignored and self.old.supply(self._former(release)).is_shown:
+                names = ", ".join(f"`{each.name}`" for each in now.lacking)
+                yield (
+                    f"helm refuses the chart of the release {show(key_of(release))}: `charts/` lacks {names}, and "
+                    f"nothing in the project fetches dependencies.\n  {dependencies.REMEDY}"
+                )
 
     def _work(self, release: Release) -> _Work:
         def between(action: str, helm: Hook) -> list[Hook]:

@@ -129,7 +129,7 @@ class Helmsman(ClusterPlatform):
         return contents_of(linted, project.files)
 
     def _revision(self) -> Revision:
-        return Revision(self.bundle, self.case, self.project.files)
+        return Revision(self.bundle, self.case, self.project)
 
     def with_ties_reversed(self, plan: Plan) -> Plan:
         return with_apps_swapped(plan)

@@ -6,13 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from hookcheck.formats.helmsman.dependencies import Supply, supply_of
 from hookcheck.formats.helmsman.fields import value_of
 from hookcheck.formats.helmsman.releases import Deployment, Release
 from hookcheck.formats.helmsman.settings import LOCAL, STAND_IN_CHARTS
 from hookcheck.model.bundle import Bundle, Manifest, Plan, Program
 from hookcheck.model.settings import Case
+from hookcheck.project import Project
 from hookcheck.syntax.data import Map, ParseError
-from hookcheck.syntax.files import Files
 
 PLACEHOLDERS = {  # By the flag that has them replaced in values files.
     "subst-env-values": re.compile(r"(?<!\$)\$(?:\{[A-Za-z_]\w*\}|[A-Za-z_]\w*)"),
@@ -34,8 +35,8 @@ def key_of(release: Release) -> str:
 
 
 class Revision:
-    def __init__(self, bundle: Bundle, case: Case, files: Files) -> None:
-        self._bundle, self._case, self._files = bundle, case, files
+    def __init__(self, bundle: Bundle, case: Case, project: Project) -> None:
+        self._bundle, self._case, self._project, self._files = bundle, case, project, project.files
         self.path = bundle.path
         self.deployment = cast("Deployment", bundle.details)
         self.invocation = self.deployment.invocation
@@ -75,6 +76,9 @@ class Revision:
         name, version = (str(metadata.get(key, "")) if isinstance(metadata, Map) else "" for key in ("name", "version"))
         values = self._values(release) if self.is_stand_in(release) else None
         return Chart(name or release.chart.rpartition("/")[2], (release.version, version), values)
+
+    def supply(self, release: Release) -> Supply:
+        return supply_of(release, self.invocation, self._project)
 
     def upgrade_code(self, release: Release) -> dict[str, object]:
         """Equal for hooks that do the same, wherever their files are."""
