@@ -65,6 +65,7 @@ JOBS = [
     (workflow() | TABLE, True),
     (workflow() | {"README.md": "ZONE=a\n", "other.sh": "#!/bin/sh\nexport ZONE=a\n"}, True),
     (workflow() | {"other.sh": '#!/bin/sh\nvault-env >> "$GITHUB_ENV"\n'}, True),
+    (workflow(before="run: git diff -- charts"), True),
     (workflow(f"AREA=a {APPLY}"), True),
     (workflow("make deploy") | {"Makefile": f"deploy:\n\t{APPLY}\n"}, True),
     (workflow(f"ZONE=a {APPLY}"), False),

@@ -25,7 +25,7 @@ _RUNNER = re.compile(
 _HIDDEN_SETTING = re.compile(
     r"""\beval\b|\b(?:export|declare|env) +(?:-\w+ +)*["']?[$`]|\benv["']?: *["']?\$|BASH_ENV|::set-env"""
     r"""|(?<![\w}])\.env\b|(?:^|[{,]) *["']?container["']?:|\b(?:docker|podman|nerdctl|compose)\b.*\brun\b"""
-    r"""|\bexec-env\b|\s-- |\bshell["']?:.*\{0\}|^[-s]?include\s""",
+    r"""|\bexec-env\b|^(?!.*\b(?:git|kubectl|grep|rm) ).*\s-- |\bshell["']?:.*\{0\}|^[-s]?include\s""",
     re.MULTILINE,
 )
 _SOURCE = re.compile(r"""(?:^|[;&|:"'(]|\bthen|\bdo)\s*(?:source|\.) +([^\s;]+)""", re.MULTILINE)
