@@ -67,6 +67,7 @@ JOBS = [
     (workflow() | {"other.sh": '#!/bin/sh\nvault-env >> "$GITHUB_ENV"\n'}, True),
     (workflow(before="run: git diff -- charts"), True),
     (workflow(f"AREA=a {APPLY}"), True),
+    (workflow(before="run: for ZONE in a b; do echo $ZONE; done"), True),
     (workflow("make deploy") | {"Makefile": f"deploy:\n\t{APPLY}\n"}, True),
     (workflow(f"ZONE=a {APPLY}"), False),
     (workflow(job="runs-on: ubuntu-latest\n    env: {ZONE: '${{ vars.ZONE }}'}"), False),

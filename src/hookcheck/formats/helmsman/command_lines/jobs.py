@@ -14,7 +14,7 @@ from hookcheck.formats.helmsman.invocation import CommandLine, Job
 from hookcheck.syntax.files import YAML_SUFFIXES, normal
 
 _COMMENT = re.compile(r"^\s*#.*", re.MULTILINE)
-_SETTING = re.compile(r"""(?<![\w${])([A-Za-z_]\w*)["']? *(?:[?+]?=|:|<<)|\b(?:export|read|for)((?: +[\w-]+)+)""")
+_SETTING = re.compile(r"""(?<![\w${])([A-Za-z_]\w*)["']? *(?:[?+]?=|:|<<)|\bexport((?: +[\w-]+)+)""")
 _ACTION = re.compile(r"""\buses["']?: *["']?([^\s"'@,}]+)""")
 _QUIET_ACTION = re.compile(
     r"actions/(?:checkout|cache|(?:up|down)load-artifact)|azure/setup-(?:helm|kubectl)", re.IGNORECASE
