@@ -10,8 +10,8 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from hookcheck.model.node import Completed
@@ -25,6 +25,9 @@ _GRACE = 5
 _NUDGE = 0.5
 _KEYCTL = {"x86_64": 250, "aarch64": 219, "riscv64": 219, "ppc64le": 271, "s390x": 280}
 _JOIN_SESSION_KEYRING = 1
+# A session keyring belongs to a thread, and this one takes a new one for each program. Changing it in the child would
+# take a real fork, at ten times the cost. The thread lasts as long as the process, which `--pdeathsig` relies on.
+_SPAWNER = ThreadPoolExecutor(1, "spawner")
 
 
 def system_env() -> dict[str, str]:
@@ -41,24 +44,22 @@ def last_lines(output: bytes, count: int = 8) -> str:
 
 def spawn(argv: Sequence[str | Path], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     """Start a program on pipes, with a session and a keyring of its own: no namespace hides the user's."""
+    starting = _SPAWNER.submit(_start, argv, env)
+    try:
+        return starting.result()
+    except KeyboardInterrupt:
+        with suppress(OSError):
+            os.killpg(starting.result().pid, signal.SIGKILL)
+        raise
+
+
+def _start(argv: Sequence[str | Path], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    if number := _KEYCTL.get(platform.machine()):
+        ctypes.CDLL(None).syscall(number, _JOIN_SESSION_KEYRING, None)
     pipe = subprocess.PIPE
     return subprocess.Popen(
-        argv,
-        env=env,
-        cwd="/",
-        stdin=pipe,
-        stdout=pipe,
-        stderr=pipe,
-        bufsize=0,
-        start_new_session=True,
-        preexec_fn=_keyring_leaver(),
+        argv, env=env, cwd="/", stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
     )
-
-
-def _keyring_leaver() -> Callable[[], object] | None:
-    """A bare system call, which takes no lock and so is safe between fork and exec."""
-    number = _KEYCTL.get(platform.machine())
-    return partial(ctypes.CDLL(None).syscall, number, _JOIN_SESSION_KEYRING, None) if number else None
 
 
 def execute(

@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -84,8 +85,6 @@ class Stored:
 class Api:
     def __init__(self, cluster: Cluster) -> None:
         # Importing the client takes about a second, which a run without a cluster is spared.
-        from urllib3.exceptions import HTTPError
-
         from kubernetes import client, config, dynamic
 
         settings = client.Configuration()
@@ -93,10 +92,19 @@ class Api:
         settings.proxy = None
         settings.connection_pool_maxsize = _CONNECTIONS
         self._last_reading: tuple[object, dict[Key, Stored]] = (None, {})
-        cache = cluster.directory / "discovery.json"
-        cache.unlink(missing_ok=True)  # It may hold the kinds of an earlier case.
+        self._discovery = cluster.directory / "discovery.json"
+        self._plain = dynamic.DynamicClient(client.ApiClient(settings), discoverer=lambda *_: None)
+
+    @cached_property
+    def client(self) -> Any:
+        """A dynamic client that looks kinds up, which hookcheck's own requests have no need of."""
+        from urllib3.exceptions import HTTPError
+
+        from kubernetes import client, dynamic
+
+        self._discovery.unlink(missing_ok=True)  # It may hold the kinds of an earlier case.
         try:
-            self.client = dynamic.DynamicClient(client.ApiClient(settings), cache_file=str(cache))
+            return dynamic.DynamicClient(self._plain.client, cache_file=str(self._discovery))
         except (client.ApiException, HTTPError) as error:
             raise ApiError(0, str(error)) from None
 
@@ -183,7 +191,7 @@ class Api:
         from urllib3.exceptions import HTTPError
 
         try:
-            return self.client.request(
+            return self._plain.request(
                 method,
                 path,
                 body,
