@@ -27,6 +27,7 @@ from hookcheck.run.heartbeat import heartbeat
 from hookcheck.run.judging import CaseRun
 from hookcheck.run.nodes import cluster_nodes
 from hookcheck.run.nodes.demand import foreseen, missed_in
+from hookcheck.run.nodes.spare import Spare
 from hookcheck.run.nodes.supply import Supply
 from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.options import RunOptions
@@ -46,6 +47,7 @@ class Runner:
     options: RunOptions
     project: Project
     clusters: Clusters | None = None
+    spare: Spare | None = None
 
     def run(self, context: CheckContext, checks: Iterable[Check]) -> CaseRun:
         """Raises `HookcheckError` if the case cannot be tried at all. What the bundle does wrong is in the trace."""
@@ -258,14 +260,9 @@ class Runner:
         machines = platform.machines() if self.driver.throwaway else platform.machines()[:1]
         if platform.on_cluster_nodes:
             machines = cluster_nodes.named_apart(machines)
-        nodes = {
-            machine: stack.enter_context(
-                self.driver.node(
-                    self._spec(platform.node, machine.hostname, case, cluster, demand), self.options.progress
-                )
-            )
-            for machine in machines
-        }
+        specs = {machine: self._spec(platform.node, machine.hostname, case, cluster, demand) for machine in machines}
+        source = self.spare or self.driver
+        nodes = {each: stack.enter_context(source.node(spec, self.options.progress)) for each, spec in specs.items()}
         kubeconfig = seeding.kubeconfig() if seeding else ""
         if cluster and seeding:
             nodes = {machine: connect(node, kubeconfig) for machine, node in nodes.items()}
@@ -285,6 +282,8 @@ class Runner:
         )
         if not testbed.reboot_obstacle:
             testbed.carry_out_reboots(partial(forbidden.allows, context))
+        if self.spare and cluster and specs:
+            self.spare.boot(specs[machines[0]])
         return testbed
 
     def _spec(self, usual: NodeSpec, hostname: str, case: Case, cluster: Cluster | None, demand: Demand) -> NodeSpec:

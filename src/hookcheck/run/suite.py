@@ -28,6 +28,7 @@ from hookcheck.run.cluster.lease import Clusters
 from hookcheck.run.judging import CaseRun
 from hookcheck.run.linting import Linting
 from hookcheck.run.nodes import real_machine
+from hookcheck.run.nodes.spare import Spare
 from hookcheck.run.nodes.testbed import Testbed
 from hookcheck.run.options import RunOptions
 from hookcheck.run.platforms import can_run, is_run, platform_for
@@ -52,7 +53,8 @@ class Suite:
         asked = requested(self._plugins.checks, self._project.config, options)
         self._checks, self.left_out = asked.made, asked.left_out
         self._clusters = Clusters(self._plugins.cluster_source(driver, options.cluster), options)
-        self._runner = Runner(driver, options, self._project, self._clusters)
+        self._spare = Spare(driver) if driver.name == "sandbox" else None  # Another driver's node may be dear.
+        self._runner = Runner(driver, options, self._project, self._clusters, self._spare)
         self._services = Services(
             self._project,
             self._plugins,
@@ -77,6 +79,8 @@ class Suite:
 
     def close(self) -> None:
         self._services.history.close()
+        if self._spare:
+            self._spare.close()
         self._clusters.close()
 
     def deleted(self) -> dict[str, list[str]]:

@@ -126,6 +126,31 @@ def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
     assert not [key for key in lease.api.everything() if "shop" in key or key.name.startswith("idler")]
 
 
+def test_a_reading_of_only_what_was_written_equals_a_whole_one(lease, monkeypatch):
+    def own(api):
+        return {key: stored.body for key, stored in api.everything().items() if key.name == "tally"}
+
+    lease.renew()
+    api, listed = lease.api, []
+    monkeypatch.setattr(api, "_list", lambda kind, real=api._list: listed.append(kind) or real(kind))
+    counts = []
+    for plural in ("configmaps", "secrets", "serviceaccounts"):
+        path = f"/api/v1/namespaces/default/{plural}"
+        for request in (
+            ("POST", path, {"metadata": {"name": "tally"}}),
+            ("PATCH", f"{path}/tally", {"metadata": {"labels": {"a": "b"}}}),
+            ("DELETE", f"{path}/tally"),
+        ):
+            before = own(api)
+            api.call(*request)
+            listed.clear()
+            after = own(api)
+            counts.append(len(listed))
+            api._last_reading = api._last_reading._replace(lists={})
+            assert before != after == own(api)
+    assert min(counts) < 10
+
+
 def test_the_api_server_judges_a_bundles_objects(lease, tmp_path):
     lease.renew()
     kinds = {openfuyao: ("v1", "ConfigMap"), day2: ("kaas.mirantis.com/v1alpha1", "HostOSConfiguration")}

@@ -79,7 +79,7 @@ def _podman(home: Home) -> Iterator[tuple[int, Callable[[], bool]]]:
         if not (unshare.stdout and unshare.stdout.readline()):
             raise OSError("Its namespaces could not be made.")
         podman.engine(home.path, unshare.pid).save(home.path)
-        relay.serve(listener, str(home.socket))
+        relay.serve(listener, str(home.socket), relay.MOST_TO_A_CLUSTER)
         yield port, lambda: unshare.poll() is None
 
 

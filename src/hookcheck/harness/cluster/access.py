@@ -25,7 +25,7 @@ class ClusterAccess:
 
     @property
     def client(self) -> "DynamicClient":
-        return self.api.client
+        return self.api.dynamic_client()
 
     def load_image(self, name: str) -> bool:
         """Copies an image in from the user's container engine. False if that does not have it."""

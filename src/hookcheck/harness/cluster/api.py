@@ -4,17 +4,20 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from hookcheck.harness.cluster.access import Object
+from hookcheck.harness.cluster.writes import WriteLog
 from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError
 
 _SECONDS = 30
-_CONNECTIONS = 128  # Each watch holds one, for some seconds after it is closed too.
+_CONNECTIONS = 256  # Each watch holds one, for some seconds after it is closed too.
+_MOST_WATCHES = 80  # A chart may define a hundred kinds more.
+_EVENTS = "/api/v1/events"
 _NEVER_READ = ("events", "componentstatuses")
 _ALL_KINDS_AT_ONCE = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 _ABSENT = (HTTPStatus.NOT_FOUND, HTTPStatus.SERVICE_UNAVAILABLE)
@@ -54,6 +57,10 @@ class _Kind(NamedTuple):
     plural: str
     name: str
 
+    @property
+    def collection(self) -> str:
+        return f"{_root(self.version)}/{self.plural}"
+
 
 @dataclass(frozen=True, slots=True)
 class Stored:
@@ -82,6 +89,12 @@ class Stored:
         return f"{self.collection}/{self.metadata['name']}"
 
 
+class _Reading(NamedTuple):
+    revision: int  # Each list is at least that new.
+    lists: Mapping[_Kind, list[Stored]]
+    found: Mapping[Key, Stored]
+
+
 class Api:
     def __init__(self, cluster: Cluster) -> None:
         # Importing the client takes about a second, which a run without a cluster is spared.
@@ -91,13 +104,17 @@ class Api:
         config.load_kube_config(str(cluster.kubeconfig), client_configuration=settings, persist_config=False)
         settings.proxy = None
         settings.connection_pool_maxsize = _CONNECTIONS
-        self._last_reading: tuple[object, dict[Key, Stored]] = (None, {})
+        self._last_reading = _Reading(0, {}, {})
+        self._writes = WriteLog(partial(self.watch, headers={"Connection": "close"}))
         self._discovery = cluster.directory / "discovery.json"
         self._plain = dynamic.DynamicClient(client.ApiClient(settings), discoverer=lambda *_: None)
 
-    @cached_property
-    def client(self) -> Any:
-        """A dynamic client that looks kinds up, which hookcheck's own requests have no need of."""
+    def rest(self) -> None:
+        """Gives up the connections with which it follows writes, until it next reads everything."""
+        self._writes.rest()
+
+    def dynamic_client(self) -> Any:
+        """One that looks kinds up, which hookcheck's own requests have no need of."""
         from urllib3.exceptions import HTTPError
 
         from kubernetes import client, dynamic
@@ -120,20 +137,20 @@ class Api:
             raise
 
     def text(self, path: str, **query: object) -> str:
-        return str(self._open("GET", path, None, query, "*/*").data.decode(errors="replace"))
+        return str(self._open("GET", path, None, query, {"Accept": "*/*"}).data.decode(errors="replace"))
 
     def put(self, stored: Stored) -> None:
         """Creates the object, or gives it these fields."""
         if not self.call("PATCH", stored.path, stored.body, unless=[HTTPStatus.NOT_FOUND]):
             self.call("POST", stored.collection, stored.body)
 
-    def watch(self, path: str, since: str, seconds: int) -> Iterator[Object]:
+    def watch(self, path: str, since: str, seconds: int, headers: Mapping[str, str] | None = None) -> Iterator[Object]:
         from kubernetes.watch.watch import iter_resp_lines
         from urllib3.exceptions import HTTPError
 
         query = {"watch": "true", "resourceVersion": since, "timeoutSeconds": seconds}
         try:
-            for line in filter(None, iter_resp_lines(self._open("GET", path, None, query))):
+            for line in filter(None, iter_resp_lines(self._open("GET", path, None, query, headers))):
                 event = json.loads(line)
                 if event["type"] == "ERROR":
                     raise ApiError(event["object"]["code"], event["object"]["message"])
@@ -156,24 +173,32 @@ class Api:
         return {}
 
     def everything(self) -> Mapping[Key, Stored]:
-        """Every object of every kind, but for events. They are not listed again if nothing has been written since."""
+        """Every object of every kind, but for events. A kind that has not been written since is not listed again."""
         # Any write moves etcd's revision on, and a list's version is at least that.
-        revision = self.call("GET", "/api/v1/namespaces", limit=1)["metadata"]["resourceVersion"]
-        kinds = self._kinds()
-        moment, found = self._last_reading
-        if moment != (revision, kinds) or any(map(_has_own_storage, found.values())):
-            with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
-                found = {stored.key: stored for listed in pool.map(self._list, kinds) for stored in listed}
-            self._last_reading = (revision, kinds), found
+        revision = int(self.call("GET", "/api/v1/namespaces", limit=1)["metadata"]["resourceVersion"])
+        kinds, last = self._kinds(), self._last_reading
+        written = None
+        if kinds == list(last.lists) and not any(map(_has_own_storage, last.found.values())):
+            if revision == last.revision:
+                return last.found
+            written = self._writes.between(last.revision, revision)
+        if len(kinds) <= _MOST_WATCHES:
+            self._writes.follow([_EVENTS, *(kind.collection for kind in kinds)], revision)
+        stale = [kind for kind in kinds if written is None or kind.collection in written]
+        with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+            listed = dict(zip(stale, pool.map(self._list, stale), strict=True))
+        lists = {kind: listed[kind] if kind in listed else last.lists[kind] for kind in kinds}
+        found = {stored.key: stored for each in lists.values() for stored in each}
+        self._last_reading = _Reading(revision, lists, found)
         return found
 
     def _list(self, kind: _Kind) -> list[Stored]:
-        items = self.read(f"{_root(kind.version)}/{kind.plural}").get("items") or ()
+        items = self.read(kind.collection).get("items") or ()
         return [Stored(kind.plural, {**item, "apiVersion": kind.version, "kind": kind.name}) for item in items]
 
     def _kinds(self) -> list[_Kind]:
         """Each in the version that the server prefers, which it names first."""
-        answers = (self._open("GET", path, None, {}, _ALL_KINDS_AT_ONCE) for path in ("/api", "/apis"))
+        answers = (self._open("GET", path, None, {}, {"Accept": _ALL_KINDS_AT_ONCE}) for path in ("/api", "/apis"))
         kinds: dict[tuple[str, str], _Kind] = {}
         for group in (group for answer in answers for group in json.loads(answer.data)["items"]):
             name = group["metadata"].get("name", "")
@@ -185,7 +210,12 @@ class Api:
         return list(kinds.values())
 
     def _open(
-        self, method: str, path: str, body: object, query: Mapping[str, object], accept: str = "application/json"
+        self,
+        method: str,
+        path: str,
+        body: object,
+        query: Mapping[str, object],
+        headers: Mapping[str, str] | None = None,
     ) -> Any:
         from kubernetes.client.exceptions import ApiException
         from urllib3.exceptions import HTTPError
@@ -197,7 +227,7 @@ class Api:
                 body,
                 query_params=list(query.items()),
                 content_type="application/merge-patch+json" if method == "PATCH" else "application/json",
-                header_params={"Accept": accept},
+                header_params={"Accept": "application/json", **(headers or {})},
                 serialize=False,
                 _request_timeout=_SECONDS,
             )

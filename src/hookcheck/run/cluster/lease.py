@@ -65,7 +65,7 @@ class Clusters:
         self._source = source
         self._options = options
         self._stack = ExitStack()
-        self._started: Cluster | HookcheckError | None = None
+        self._started: tuple[Cluster, Api] | HookcheckError | None = None
         self._is_lent = False
 
     def close(self) -> None:
@@ -75,10 +75,9 @@ class Clusters:
     def lease(self) -> Iterator[Lease]:
         if self._is_lent:  # Waiting for the lock would never end.
             raise UsageError("another case of this run holds the cluster", "Use one case in each test.")
-        cluster = self._cluster()
+        cluster, api = self._cluster()
         waiting = partial(self._options.progress, "waiting for another case to finish with the cluster")
         with locked(cluster.directory / "case.lock", create=True, wait=waiting):
-            api = Api(cluster)
             built_in = sweep.baseline(api, cluster.directory / "baseline.json")
             self._is_lent = True
             try:
@@ -87,9 +86,10 @@ class Clusters:
                         stack.enter_context(volumes.provisioned(api, cluster))
                     yield Lease(api, ClusterAccess(api, cluster), built_in, self._options.allow_privileged)
             finally:
+                api.rest()
                 self._is_lent = False
 
-    def _cluster(self) -> Cluster:
+    def _cluster(self) -> tuple[Cluster, Api]:
         """A start that failed is not tried again for every case."""
         if self._started is None:
             try:
@@ -100,10 +100,10 @@ class Clusters:
             raise self._started
         return self._started
 
-    def _start(self) -> Cluster:
+    def _start(self) -> tuple[Cluster, Api]:
         started = self._source.cluster(self._options.progress, keep=self._options.keep_cluster)
         cluster = self._stack.enter_context(started)
         for name in self._options.images:
             if not cluster.load_image(name):
                 raise UsageError(f"your container engine has no image {name}", "Build or pull it first.")
-        return cluster
+        return cluster, Api(cluster)

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 _SET_FLAGS, _UP = 0x8914, 1
 _MOST_CONNECTIONS = 128
+MOST_TO_A_CLUSTER = 1024  # Its users share these, and each watches every kind of object.
 
 
 def listen(ports: list[int]) -> list[socket.socket]:
@@ -23,9 +24,9 @@ def listen(ports: list[int]) -> list[socket.socket]:
     return [socket.create_server(("127.0.0.1", port)) for port in ports]
 
 
-def serve(listener: socket.socket, path: str) -> None:
+def serve(listener: socket.socket, path: str, most: int = _MOST_CONNECTIONS) -> None:
     """Returns at once. The relay lasts until `listener` is shut down."""
-    room = threading.Semaphore(_MOST_CONNECTIONS)
+    room = threading.Semaphore(most)
 
     def carry(client: socket.socket) -> None:
         with suppress(OSError), client, socket.socket(socket.AF_UNIX) as server:
