@@ -159,3 +159,9 @@ def test_a_value_is_not_taken_for_an_unknown_one_of_the_same_name(tmp_path, acti
     }
     errors = [each for each in found(tmp_path, files | dsf(line)) if " error " in each]
     assert errors == ["web/templates/a.yaml:7 error broken-template"] * is_error
+
+
+def test_a_local_copy_that_is_no_chart(tmp_path):
+    case = '[[case]]\npath = "dsf.yaml"\nlocal = { "vendor/web" = "copy" }\n'
+    files = dsf(chart="vendor/web") | {"hookcheck.toml": case, "copy/values.yaml": "a: b\n"}
+    assert found(tmp_path, files) == ["dsf.yaml:4 error invalid-chart"]

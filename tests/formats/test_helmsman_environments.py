@@ -382,10 +382,7 @@ def test_a_variable_that_picks_a_directory_is_no_root(tmp_path):
 
 def test_the_deployers_variables_are_listed_once(tmp_path):
     write(tmp_path, {"base.yaml": BASE.replace("hooks:", "set: {a: $FIRST_ONE, b: $SECOND_ONE, c: $TOKEN}, hooks:")})
-    write(
-        tmp_path,
-        job("runs-on: self-hosted", "env: {TOKEN: '${{ secrets.T }}'}", "steps: [{run: helmsman -f base.yaml}]"),
-    )
+    write(tmp_path, job("env: {TOKEN: '${{ secrets.T }}'}", "steps: [{run: helmsman -f base.yaml}]"))
     [warning] = [each for each in report_on(tmp_path).findings if each.severity != "note"]
     assert re.findall(r"\$(\w+)", warning.message + warning.remedy) == ["FIRST_ONE", "SECOND_ONE"]
 

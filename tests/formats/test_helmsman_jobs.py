@@ -98,8 +98,10 @@ JOBS = [
     ],
 )
 def test_a_variable_of_the_dsf(tmp_path, files, is_unset):
-    dsf = {"dsf.yaml": DSF.replace("a: b", "a: $ZONE, b: $GITHUB_SHA")}
-    assert rules(tmp_path, files | dsf) == ["unset-variable"] * is_unset
+    dsf = {"dsf.yaml": DSF.replace("set: {a: b}", "valuesFile: $ZONE/values/web.yaml"), "values/web.yaml": "a: b\n"}
+    write(tmp_path, files | dsf)
+    told = [each.severity for each in report_on(tmp_path).findings if "does not set `$ZONE`" in each.message]
+    assert told == ["warning"] * is_unset
 
 
 @pytest.mark.parametrize(("files", "is_unset"), [*JOBS, (workflow(f"{APPLY} --target other"), False)])

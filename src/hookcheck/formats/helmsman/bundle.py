@@ -63,7 +63,7 @@ def for_lint(
     details = replace(deployments[0], readings=tuple(reading for each in deployments for reading in each.readings))
     told = with_origin(list(with_unset_listed_once(list(problems), details.invocation)), path, details.invocation)
     told += _of_other_lines(details.invocation, told)
-    told += (*unset_in_jobs(details.invocation, project.files), *dependency_problems(details, project))
+    told += (*unset_in_jobs(details.invocation, project.files, problems), *dependency_problems(details, project))
     details = replace(details, rendered=tuple(release for each in deployments for release in each.rendered))
     includes = tuple(path for bundle in bundles for path in bundle.includes)
     return replace(bundles[0], hooks=tuple(hooks), problems=tuple(told), details=details, includes=includes)

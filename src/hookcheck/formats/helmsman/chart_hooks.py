@@ -47,6 +47,10 @@ class AppCharts:
                 message = f"the chart `{app.fields['chart'].written}` was not rendered: it is not in the project"
                 self._note(message, app.fields["chart"].span, "Map it to a copy in the `local` table of a case.")
             return
+        if self.project.files.is_dir(path) and not self.project.files.is_file(path / METADATA):
+            message = f"the directory that a case puts in place of `{release.chart}` has no {METADATA}"
+            self._problems.append(Problem("invalid-chart", message, release.span, remedy="Name a chart in `local`."))
+            return
         if path not in self._checks:
             self._checks[path] = check = ChartCheck(path, self.project, is_vetted=release.chart not in self.local)
             check.with_ci_values()

@@ -1,7 +1,7 @@
 """The variables that a CI job fails to set. There, no deployer can add one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from hookcheck.formats.helmsman.environment import CIPHERTEXTS, read_environment
@@ -18,7 +18,9 @@ _OF_THE_RUNNER = re.compile(
 )
 
 
-def unset_in_jobs(invocation: HelmsmanCommand, files: Files) -> Iterator[Problem]:
+def unset_in_jobs(invocation: HelmsmanCommand, files: Files, told: Iterable[Problem]) -> Iterator[Problem]:
+    """Those that are not `told` already: one that lint takes for a directory, or that another command line sets."""
+    seen = {each.variable for each in told if isinstance(each, UnsetVariable)} - invocation.provided
     for job in (each for each in invocation.jobs if each.checks_variables and not _has_ciphertext(invocation, files)):
         found: list[Problem] = []
         environment = read_environment(invocation, dict.fromkeys(job.variables, "set"), files, [])
@@ -26,10 +28,13 @@ def unset_in_jobs(invocation: HelmsmanCommand, files: Files) -> Iterator[Problem
             with suppress(ParseError):  # The merge reports it.
                 DsfSubstitution(environment, None, True, found).apply(files.text(path))
         for each in found:
-            if isinstance(each, UnsetVariable) and each.is_fatal and not _OF_THE_RUNNER.fullmatch(each.variable):
+            if not isinstance(each, UnsetVariable) or each.variable in seen:
+                continue
+            if each.is_fatal and not _OF_THE_RUNNER.fullmatch(each.variable):
+                seen.add(each.variable)
                 message = f"the workflow {job.workflow.name} does not set `${each.variable}`, so Helmsman stops"
                 via = (Hop(job.span, "Helmsman is run here"),)
-                yield Problem("unset-variable", message, each.span, via, "Set it in the job's `env`.", Severity.ERROR)
+                yield Problem("unset-variable", message, each.span, via, "Set it in the job's `env`.", Severity.WARNING)
 
 
 def given_to_hooks(invocation: HelmsmanCommand, files: Files) -> frozenset[str] | None:

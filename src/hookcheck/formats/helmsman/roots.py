@@ -17,7 +17,7 @@ from hookcheck.syntax.files import Files, repository_of
 
 COPY = PurePosixPath("/var/lib/hookcheck/bundle")  # That of `harness.workspace`, which lint does not load.
 _COMMENT = re.compile(r"(?:^|\s)#.*", re.MULTILINE)
-_USE = re.compile(r"""(?<![^\s"'=\[,:])\$(?:\{(\w+)\}|(\w+))/([^\s"',\]]+)|\$\{?(\w+)""")
+_USE = re.compile(r"""(?<![^\s"'=\[,:])\$(?:\{(\w+)\}|(\w+))/((?:\$\{\w+\}|[^\s"',\]}])+)|\$\{?(\w+)""")
 _DIRECTORY_NAME = re.compile(r"ROOT|DIR|PATH|BASE|HOME|WORKSPACE|PWD|REPO|PROJECT|FOLDER|CHECKOUT", re.IGNORECASE)
 
 
