@@ -22,8 +22,8 @@ OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
 
 
 def pytest_collection_modifyitems(items):
-    """The cluster is up from its first test to the end, so those tests come last."""
-    items.sort(key=lambda item: item.get_closest_marker("cluster") is not None)
+    """The cluster serves one test at a time. So those come first, on one worker, while another takes the rest."""
+    items.sort(key=lambda item: item.get_closest_marker("cluster") is None)
 
 
 @pytest.fixture(scope="session")
