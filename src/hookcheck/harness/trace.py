@@ -84,6 +84,8 @@ class StepRun:
     nested: tuple[NestedRun, ...] = field(default=(), kw_only=True)  # In the order in which they began.
     # The manifests that it made up and applied. A run cannot see into Pods, so `forbidden` judges these as lint does.
     rendered: tuple[Hook, ...] = field(default=(), kw_only=True, repr=False)
+    # No code of the bundle ran on the node, so the node need not be read again.
+    only_calls_cluster: bool = field(default=False, kw_only=True, repr=False)
     # What the node's watcher saw this step do.
     observed: tuple[Effect, ...] = field(default=(), metadata=_INTERNAL)
     # Those judged by the end of this step, which may be of earlier hooks.

@@ -255,7 +255,7 @@ class Runner:
         case, lease = context.case, seeding.lease if seeding else None
         platform.on_cluster_nodes = self.can(Capability.CLUSTER_NODES) and not platform.node.workstation
         if seeding and platform.on_cluster_nodes:
-            seeding.kubeconfig()  # Clearing the cluster would remove a Node that has joined.
+            seeding.await_renewal()  # Clearing the cluster would remove a Node that has joined.
         cluster = lease.access.provided if lease and (platform.on_cluster_nodes or platform.needs_cluster()) else None
         machines = platform.machines() if self.driver.throwaway else platform.machines()[:1]
         if platform.on_cluster_nodes:
@@ -279,6 +279,7 @@ class Runner:
             lease=lease,
             reboot_obstacle=self._reboot_obstacle(),
             kubeconfig=kubeconfig,
+            await_cluster=seeding.await_renewal if seeding else None,
         )
         if not testbed.reboot_obstacle:
             testbed.carry_out_reboots(partial(forbidden.allows, context))

@@ -77,7 +77,8 @@ def lease():
 
 
 def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
-    (tmp_path / "config").write_text(lease.renew({"*": BUSYBOX}))
+    (tmp_path / "config").write_text(lease.open_account())
+    lease.renew({"*": BUSYBOX})
 
     def kubectl(line, stdin=""):
         argv = [lease.access.provided.programs / "kubectl", "--kubeconfig", tmp_path / "config", *line.split()]
@@ -117,7 +118,10 @@ def test_hooks_are_guarded_and_leave_nothing_for_the_next_case(lease, tmp_path):
     }
     assert any(name.startswith("Node ") for name in changed)
 
-    (tmp_path / "config").write_text(lease.renew())
+    assert kubectl("create quota none --namespace kube-system --hard count/serviceaccounts=0") == "done"
+    assert kubectl("wait -n kube-system --for=jsonpath={.status.hard} quota/none") == "done"
+    (tmp_path / "config").write_text(lease.open_account())
+    lease.renew()
     assert kubectl(IMAGE_OF_A_POD) == "redis:7"
     assert kubectl(LOG_OF_A_POD) == "File"
     assert kubectl(f"{LOG_OF_A_POD} --annotations=helm.sh/hook=test") == "FallbackToLogsOnError"

@@ -246,6 +246,11 @@ def test_a_hook_that_helm_skips_is_a_failure_unless_it_is_one_of_helm_2(cluster,
     assert any(f"no hook `{name}`" in each.failure for each in cluster.play(lambda: 0).nested) is fails
 
 
+@pytest.mark.parametrize(("flags", "runs_code"), [((), False), (("--post-renderer=./patch.sh",), True)])
+def test_a_post_renderer_is_code_that_runs_on_the_node(cluster, flags, runs_code):
+    assert cluster.play(lambda: 0, *flags).only_calls_cluster is not runs_code
+
+
 def test_the_preview_lacks_the_flags_that_only_an_upgrade_takes():
     upgrade = "helm upgrade web chart --install --history-max 3 --wait --reuse-values --history-max=4 -f a.yaml"
     assert release.template_command(upgrade.split()) == ["helm", "template", "web", "chart", "--wait", "-f", "a.yaml"]

@@ -42,6 +42,8 @@ KUBEADM_PATCHES = tuple(
         # One node has nobody to elect, and a busy machine would lose the lease.
         {"kind": "ClusterConfiguration", "controllerManager": _UNELECTED, "scheduler": _UNELECTED},
         {"kind": "ClusterConfiguration", "controllerManager": _EAGER},
+        # The usual way writes to etcd every ten seconds, unseen by any watch, so that all objects are listed again.
+        {"kind": "ClusterConfiguration", "apiServer": {"extraArgs": {"endpoint-reconciler-type": "master-count"}}},
         {"kind": "InitConfiguration", "patches": {"directory": "/kind/kubeadm-patches"}},
         {"kind": "KubeletConfiguration", "cgroupDriver": "cgroupfs", "cgroupRoot": "/"},
         # Pods do not inherit this machine's search domains, for which nothing answers.

@@ -6,13 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from urllib.parse import quote
 
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.writes import WriteLog
 from hookcheck.model.cluster import Cluster
 from hookcheck.model.errors import HookcheckError
+
+if TYPE_CHECKING:
+    from kubernetes.dynamic import DynamicClient
 
 _SECONDS = 30
 _CONNECTIONS = 256  # Each watch holds one, for some seconds after it is closed too.
@@ -113,7 +116,7 @@ class Api:
         """Gives up the connections with which it follows writes, until it next reads everything."""
         self._writes.rest()
 
-    def dynamic_client(self) -> Any:
+    def dynamic_client(self) -> "DynamicClient":
         """One that looks kinds up, which hookcheck's own requests have no need of."""
         from urllib3.exceptions import HTTPError
 
@@ -229,7 +232,7 @@ class Api:
                 content_type="application/merge-patch+json" if method == "PATCH" else "application/json",
                 header_params={"Accept": "application/json", **(headers or {})},
                 serialize=False,
-                _request_timeout=_SECONDS,
+                _request_timeout=_SECONDS + cast(int, query.get("timeoutSeconds", 0)),
             )
         except ApiException as error:
             raise ApiError(error.status or 0, _message(error.body) or str(error.reason)) from None

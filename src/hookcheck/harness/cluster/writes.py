@@ -10,7 +10,7 @@ from contextlib import suppress
 from hookcheck.harness.cluster.access import Object
 from hookcheck.model.errors import HookcheckError
 
-_WATCH_SECONDS = 25
+_WATCH_SECONDS = 60
 _LAG_SECONDS = 0.03  # Some writes are never told, such as the API server's note of its own address.
 
 Watch = Callable[[str, str, int], Iterator[Object]]

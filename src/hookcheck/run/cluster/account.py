@@ -34,7 +34,7 @@ def open_account(api: Api, cluster: Cluster, *, unlimited: bool) -> str:
         api.call("DELETE", stored.path, unless=[HTTPStatus.NOT_FOUND])
         api.call("POST", stored.collection, stored.body)
     token = api.call("POST", f"{account.path}/token", {"spec": {"expirationSeconds": _TOKEN_SECONDS}})
-    server = yaml.safe_load(cluster.kubeconfig.read_text(encoding="utf-8"))["clusters"][0]["cluster"]
+    server = yaml.load(cluster.kubeconfig.read_bytes(), yaml.CSafeLoader)["clusters"][0]["cluster"]
     return yaml.safe_dump(
         {
             "apiVersion": "v1",

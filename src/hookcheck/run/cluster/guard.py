@@ -29,7 +29,7 @@ def owns(key: Key) -> bool:
 
 def enforce(api: Api, *, allow_privileged: bool, has_provisioner: bool = False) -> None:
     """Returns once the API server behaves as asked, which is a moment after it has stored the policy."""
-    documents = list(yaml.safe_load_all(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")))
+    documents = list(yaml.load_all(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.CSafeLoader))
     if has_provisioner:
         documents[0]["spec"]["matchConditions"].append(_NOT_THE_PROVISIONER)
     for stored in map(Stored, PLURALS, documents):

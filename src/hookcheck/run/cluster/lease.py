@@ -1,5 +1,6 @@
 """One cluster for a whole run, lent to one case at a time."""
 
+import gc
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from functools import partial
 from hookcheck.drivers.kind.local_images import full_name
 from hookcheck.drivers.locks import locked
 from hookcheck.harness.cluster.access import ClusterAccess
-from hookcheck.harness.cluster.api import Api
+from hookcheck.harness.cluster.api import Api, ApiError
 from hookcheck.model.cluster import Cluster, ClusterSource, VolumeStore
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.run.cluster import account, guard, image_map, log_tails, sweep, volumes
@@ -25,8 +26,17 @@ class Lease:
     allow_privileged: bool
     _images: dict[str, bool] = field(default_factory=dict)  # Whether the cluster has each that was asked for.
 
-    def renew(self, images: Mapping[str, str] | None = None) -> str:
-        """Clears the cluster, proves its guard and has it map these images. Returns a kubeconfig for hooks."""
+    def open_account(self) -> str:
+        """Returns a kubeconfig for hooks. None may run until `renew` has returned."""
+        opening = partial(account.open_account, self.api, self.access.provided, unlimited=self.allow_privileged)
+        try:
+            return opening()
+        except ApiError:  # An earlier case's webhook or quota may be in the way.
+            sweep.sweep(self.api, self.built_in)
+            return opening()
+
+    def renew(self, images: Mapping[str, str] | None = None) -> None:
+        """Clears the cluster, proves its guard and has it map these images."""
         sweep.sweep(self.api, self.built_in)
         cluster = self.access.provided
         if isinstance(cluster, VolumeStore):
@@ -35,7 +45,6 @@ class Lease:
         has_provisioner = not isinstance(cluster, VolumeStore)
         guard.enforce(self.api, allow_privileged=self.allow_privileged, has_provisioner=has_provisioner)
         self._map(images or {})
-        return account.open_account(self.api, cluster, unlimited=self.allow_privileged)
 
     def has_image(self, name: str) -> bool:
         """Loads it from the user's container engine, if that has it."""
@@ -106,4 +115,6 @@ class Clusters:
         for name in self._options.images:
             if not cluster.load_image(name):
                 raise UsageError(f"your container engine has no image {name}", "Build or pull it first.")
-        return cluster, Api(cluster)
+        api = Api(cluster)
+        gc.freeze()  # The client's classes would hold up each full collection for a tenth of a second.
+        return cluster, api

@@ -235,7 +235,8 @@ def sysctls() -> dict[str, Any]:
     for path in walk("/proc/sys"):
         if os.access(path, os.W_OK) or path == "/proc/sys/kernel/hostname":  # A system call sets that.
             try:
-                value = " ".join(Path(path).read_text(errors="replace").split())
+                with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib doubles the time)
+                    value = " ".join(file.read().decode(errors="replace").split())
             except OSError:  # A directory, or a trigger that has no value.
                 continue
             found[path[len("/proc/sys/") :].replace("/", ".")] = {"facts": {"value": value}}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from hookcheck.harness.cluster.access import Object
@@ -61,6 +62,7 @@ class Testbed:
         lease: Lease | None = None,
         reboot_obstacle: str = "these nodes cannot be rebooted",
         kubeconfig: str = "",
+        await_cluster: Callable[[], None] | None = None,
     ) -> None:
         self.nodes = {machine.name: node for machine, node in nodes.items()}
         self.throwaway = throwaway
@@ -75,11 +77,6 @@ class Testbed:
         self._reboots: AllowedReboots | None = None
         self._last_steps: Sequence[StepRun] = ()
         self.cluster = lease.access if lease else None
-        self._objects = None
-        if lease:
-            built_in = {*lease.built_in, *(cluster_nodes.keys(self._machines) if platform.on_cluster_nodes else ())}
-            self._objects = ObjectObserver(lease.api, built_in, platform.ignores)
-            self._objects.read_early()
         phrases = [*platform.stand_ins(), *(lease.access.provided.stand_ins if lease else ())]
         for index, node in enumerate(nodes.values()):
             phrases += (*node.stand_ins, *(add_interface(node, index) if throwaway else ()), *prepare(node, case))
@@ -95,6 +92,13 @@ class Testbed:
             Observer(name, node, ignored) for name, node in self.nodes.items()
         ]
         self._watchers = {name: self._watch(node) for name, node in self.nodes.items()}
+        if await_cluster:
+            await_cluster()
+        self._objects = None
+        if lease:
+            built_in = {*lease.built_in, *(cluster_nodes.keys(self._machines) if platform.on_cluster_nodes else ())}
+            self._objects = ObjectObserver(lease.api, built_in, platform.ignores)
+            self._objects.read_early()
         self._labels = stack.enter_context(closing(LabelWatcher(lease.api))) if lease else None
         self.secret_data: list[str] = []  # Of every Secret that the cluster held meanwhile, however briefly.
         if lease:
@@ -130,7 +134,7 @@ class Testbed:
             for index, step in enumerate(placed):
                 label = f"{step.hook.name} ({purpose}, {step.target})"
                 with heartbeat(self._options.progress, label, every=_HEARTBEAT_SECONDS, limit=pass_.step_seconds):
-                    run, guard_check = self._fire(step, pass_, supervisor)
+                    run, guard_check = self._fire(step, pass_, supervisor, is_last=step is placed[-1])
                     steps.append(run)
                     if self._reboots:
                         steps[-1] = self._reboots.after(run, placed[index + 1 :])
@@ -140,7 +144,11 @@ class Testbed:
                     self._lease.check_guard()
                 if steps[-1].failure:
                     break
-            before, self.state = self.state, self._snapshots()
+            before = self.state
+            if self._objects and steps and all(run.only_calls_cluster for run in steps):
+                self.state = {**before, self._objects.target: self._objects.snapshot()}
+            else:
+                self.state = self._snapshots()
         except HookcheckError as error:
             # The node worked until the bundle's code ran on it, so this is the bundle's doing.
             ran = self._with_aftermath(steps)
@@ -248,13 +256,17 @@ class Testbed:
     def _learn(self, before: Object, after: Object) -> None:
         self.secret_data.extend(secret_data.of_object(after))
 
-    def _fire(self, step: Step, pass_: Pass, supervisor: Supervisor | None) -> tuple[StepRun, Future[None] | None]:
+    def _fire(
+        self, step: Step, pass_: Pass, supervisor: Supervisor | None, *, is_last: bool
+    ) -> tuple[StepRun, Future[None] | None]:
         """Also gives the check of the cluster's guard, which goes on while the node is asked what happened."""
         started = time.monotonic()
         try:
             fire = self._platform.fire
             run = supervisor(fire, step, pass_) if supervisor else fire(step, pass_)
             guard_check = self._check_guard()
+            if self._objects and is_last and run.only_calls_cluster:
+                self._objects.read_early()
             run = refused_writes.judged(run, self.nodes[step.target], self._platform.project)
         except HookcheckError as error:
             reason = error.cause if self.nodes[step.target].running else "the node went down before it"
@@ -282,8 +294,9 @@ class Testbed:
         )
 
     def _watched(self, run: StepRun) -> StepRun:
-        in_cluster = self._labels.seen(run) if self._labels else ()
-        return replace(run, observed=(*run.observed, *self._watchers[run.step.target].seen(run), *in_cluster))
+        in_cluster = in_background(partial(self._labels.seen, run)) if self._labels else None
+        on_node = self._watchers[run.step.target].seen(run)
+        return replace(run, observed=(*run.observed, *on_node, *(in_cluster.result() if in_cluster else ())))
 
     def _with_aftermath(self, steps: Sequence[StepRun]) -> tuple[StepRun, ...]:
         """What happened while a node settled is put down to its last step."""

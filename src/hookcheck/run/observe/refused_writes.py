@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from hookcheck.harness.trace import Status, StepRun, TaskRun
-from hookcheck.model.bundle import Manifest, Playbook, Program, Role, TaskFile
+from hookcheck.model.bundle import Playbook, Role, TaskFile
 from hookcheck.model.node import Node
 from hookcheck.model.stand_in import KERNEL_SETTINGS, StandIn
 from hookcheck.project import Project
@@ -40,7 +40,7 @@ class Refusal:
 
 def judged(run: StepRun, node: Node, project: Project) -> StepRun:
     """The settings get their old values back, and the step fails unless its author allowed for the error."""
-    refusals = [] if _only_calls_the_cluster(run) else _take(node)
+    refusals = [] if run.only_calls_cluster else _take(node)
     if run.failure or not run.tasks:
         return run
     for refusal in refusals:
@@ -62,12 +62,6 @@ def at_boot(node: Node) -> list[str]:
 
 def has_stand_in_kernel(node: Node) -> bool:
     return any(isinstance(each, StandIn) and each.mark == KERNEL_SETTINGS for each in node.stand_ins)
-
-
-def _only_calls_the_cluster(run: StepRun) -> bool:
-    code = run.step.hook.code
-    is_client = isinstance(code, Program) and not code.script and code.argv[0] in ("helm", "kubectl")
-    return is_client or isinstance(code, Manifest)
 
 
 def _take(node: Node) -> list[Refusal]:

@@ -25,7 +25,7 @@ Install = Callable[[Bundle, Case], AbstractContextManager[tuple[Round, Testbed]]
 
 
 class Seeding:
-    """For one lane. The cluster is cleared in the background, so that a node can boot meanwhile.
+    """For one lane. The cluster is cleared in the background, so that a node can be readied meanwhile.
 
     What goes wrong with a seed is a `HookcheckError`, and so no failure of the bundle.
     """
@@ -41,6 +41,7 @@ class Seeding:
         self._manifests = {each.objects: objects.read(each.objects, context.project) for each in every}
         self._phrases = list(self._described())
         self._has_seeds = False
+        self._account = in_background(lease.open_account)
         self._renewal = in_background(self._renew)
 
     def close(self) -> None:
@@ -51,12 +52,16 @@ class Seeding:
         return tuple(dict.fromkeys(self._phrases))
 
     def kubeconfig(self) -> str:
-        """That of the hooks' account, once the cluster is cleared and its guard is proved."""
-        return self._renewal.result()
+        """That of the hooks' account."""
+        return self._account.result()
+
+    def await_renewal(self) -> None:
+        """Returns once the cluster is cleared and its guard is proved."""
+        self._renewal.result()
 
     def install_bundles(self, install: Install) -> None:
         for bundle, case in self._bundles:
-            self.kubeconfig()
+            self.await_renewal()
             name = name_of(bundle, self._project)
             try:
                 self._install(bundle, case, install)
@@ -71,16 +76,17 @@ class Seeding:
         """Those of the case, or of one of its bundles' cases. Returns when all that is seeded so far runs."""
         lease = self.lease
         if manifests := self._manifests[case.prepare.objects]:
+            self.await_renewal()
             objects.apply(manifests, node, lease.api)
         if manifests or self._has_seeds:
             self._phrases += workloads.await_running(lease.api, lease.built_in, lease.has_image)
             lease.check_guard()
 
-    def _renew(self) -> str:
-        kubeconfig = self.lease.renew(self._images)
+    def _renew(self) -> None:
+        self._account.result()
+        self.lease.renew(self._images)
         for name in self._classes:
             volumes.define_class(self.lease.api, name)
-        return kubeconfig
 
     def _install(self, bundle: Bundle, case: Case, install: Install) -> None:
         with install(bundle, case) as (played, testbed):

@@ -65,6 +65,7 @@ def play(
         stdout=calls[-1].output,
         nested=(*(_skipped(step, calls[0].output) if fires_hooks else ()), *(n for call in calls for n in call.nested)),
         rendered=calls[0].rendered().hooks(fires_hooks=fires_hooks) if commands[0][1] == "upgrade" else (),
+        only_calls_cluster=not any(word.startswith("--post-renderer") for word in commands[0]),
     )
 
 

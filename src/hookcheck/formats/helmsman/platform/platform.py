@@ -46,7 +46,7 @@ class Helmsman(ClusterPlatform):
         super().__init__(bundle, project)
         self._fired: list[ManifestHook] = []  # In this round.
         self._hook_work: set[tuple[str, str]] = set()
-        self._previewed: set[tuple[str, ...]] = set()  # Commands, since a script could last have changed a chart.
+        self._previewed: set[tuple[str, ...]] = set()  # The commands whose images have been loaded.
         self._is_set_up = False  # The namespaces and the charts' dependencies.
         self._steps_left = 0
         self._up_to_date: set[str] = set()  # The apps that this round leaves alone.
@@ -174,7 +174,7 @@ class Helmsman(ClusterPlatform):
             name, run, status = f"{hook.stage}, as the release is up to date", StepRun(step), Status.SKIPPED
         elif isinstance(hook.code, Manifest):
             name = f"{hook.stage} `{hook.code.location}`"
-            run = _as_run(step, name, self._apply(hook, hook.code, pass_))
+            run = replace(_as_run(step, name, self._apply(hook, hook.code, pass_)), only_calls_cluster=True)
         elif hook.stage == RELEASE:
             name, run = f"{RELEASE} of {hook.name}", self._release(step, pass_)
         else:
@@ -215,7 +215,6 @@ class Helmsman(ClusterPlatform):
         return replace(run, failure=run.failure and f"{RELEASE} {run.failure}")
 
     def _execute(self, hook: Hook, pass_: Pass) -> CommandResult:
-        self._previewed.clear()
         [argv] = self._commands(hook, pass_.scenario)
         result = self._terminal(pass_).run(argv)
         return replace(result, failure=result.failure and f"failed ({result.failure})")
