@@ -18,12 +18,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 collect_ignore = ["plugins/released_example"]  # Its tests need it installed, which test_example.py does.
 
+UNTRACED = ("fuzz", "limits", "properties")  # Tracing their generated input for coverage would take minutes.
 OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
 
 
 def pytest_collection_modifyitems(items):
     """The cluster serves one test at a time. So those come first, on one worker, while another takes the rest."""
     items.sort(key=lambda item: item.get_closest_marker("cluster") is None)
+    for item in items:
+        if item.path.parent.name in UNTRACED:
+            item.add_marker("no_cover")
 
 
 @pytest.fixture(scope="session")
