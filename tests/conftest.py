@@ -23,10 +23,10 @@ OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
 
 
 def pytest_collection_modifyitems(items):
-    """The cluster serves one test at a time. So those come first, on one worker, while another takes the rest."""
+    """The cluster serves one test at a time. So those come first, on one worker, while others take the rest."""
     items.sort(key=lambda item: item.get_closest_marker("cluster") is None)
     for item in items:
-        if item.path.parent.name in UNTRACED:
+        if item.path.parent.name in UNTRACED or item.get_closest_marker("node") or item.get_closest_marker("slow"):
             item.add_marker("no_cover")
 
 
