@@ -205,7 +205,7 @@ def test_what_a_linter_cannot_be_given_is_noted(tmp_path):
 @pytest.mark.parametrize(
     ("program", "expected"),
     [
-        (None, "pip install|apt-get install shellcheck"),
+        (None, "pip install|or install it"),
         ("#!/no/such/python\n", "could not be started"),
         ("#!/bin/sh\necho 'ImportError: gone' >&2; exit 1\n", "ImportError: gone"),
         ("#!/bin/sh\nkill -KILL $$\n", "exit code -9"),

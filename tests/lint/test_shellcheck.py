@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from hookcheck.drivers.host_packages import install_advice
 from hookcheck.lint import lint
 from hookcheck.lint.external import tool
 from hookcheck.lint.options import LintOptions
@@ -76,4 +77,4 @@ def test_a_missing_program_is_a_failure(tmp_path, monkeypatch):
     monkeypatch.setattr(tool.sysconfig, "get_path", lambda _: str(tmp_path))
     monkeypatch.setenv("PATH", str(tmp_path))
     (failure,) = report_on(tmp_path, {"a.sh": "ls\n"}, "a.sh").failures
-    assert "apt-get install shellcheck" in failure.remedy
+    assert failure.remedy.endswith(install_advice(["shellcheck"]))

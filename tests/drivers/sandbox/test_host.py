@@ -45,7 +45,7 @@ def test_a_kernel_that_cannot_serve_names_the_remedy(proc, path, content, messag
     [
         ("platform.system", "Darwin", "this is Darwin.*virtual machine"),
         ("platform.release", "5.4.0-42-generic", "Linux 5.14 or later.*newer kernel"),
-        ("hookcheck.drivers.sandbox.host.find_program", None, "nsenter.*apt-get install tar util-linux"),
+        ("hookcheck.drivers.sandbox.host.find_program", None, "nsenter.*lacks.*(tar util-linux|setpriv, tar)"),
     ],
 )
 def test_a_machine_that_cannot_serve_names_the_remedy(proc, monkeypatch, function, answer, message):

@@ -7,14 +7,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.drivers.host_packages import install_advice
 from hookcheck.drivers.process import find_program
 from hookcheck.drivers.sandbox.cgroups import Cgroups, find_cgroups
 from hookcheck.drivers.sandbox.ids import IdRange
 from hookcheck.model.errors import RuntimeUnavailableError
 
 NEEDS_PRIVILEGES = "Run as root on a Linux machine or virtual machine. A container must be started with --privileged."
-_PROGRAMS = {"nsenter": "util-linux", "unshare": "util-linux", "setpriv": "util-linux", "tar": "tar"}
-_ROOTLESS_PROGRAMS = {"newuidmap": "uidmap", "newgidmap": "uidmap"}
+_PROGRAMS = ("nsenter", "unshare", "setpriv", "tar")
+_ROOTLESS_PROGRAMS = ("newuidmap", "newgidmap")
 # Switches that keep user namespaces from ordinary users, and the value that allows them.
 _ROOTLESS_SYSCTLS = {"unprivileged_userns_clone": "1", "apparmor_restrict_unprivileged_userns": "0"}
 NAMESPACES = ("user", "mnt", "pid", "net", "uts", "ipc", "cgroup")
@@ -41,12 +42,10 @@ def choose_ids(proc: Path, etc: Path) -> IdRange:
 
 
 def require_programs() -> None:
-    programs = _PROGRAMS | _ROOTLESS_PROGRAMS if os.geteuid() else _PROGRAMS
+    programs = _PROGRAMS + _ROOTLESS_PROGRAMS if os.geteuid() else _PROGRAMS
     if missing := [program for program in programs if not find_program(program)]:
-        packages = " ".join(sorted({programs[program] for program in missing}))
         raise RuntimeUnavailableError(
-            f"A sandbox node needs {', '.join(missing)}, which this machine lacks.",
-            f"On Debian or Ubuntu, run: sudo apt-get install {packages}",
+            f"A sandbox node needs {', '.join(missing)}, which this machine lacks.", install_advice(missing)
         )
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 
+from hookcheck.drivers.host_packages import install_advice
 from hookcheck.drivers.process import execute
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.node import Completed
@@ -45,7 +46,7 @@ class Connection:
 def connect(host: str) -> Iterator[Connection]:
     program = shutil.which("ssh")
     if not program:
-        raise RuntimeUnavailableError("There is no ssh on the PATH.", "Install the OpenSSH client.")
+        raise RuntimeUnavailableError("There is no ssh on the PATH.", install_advice(["ssh"]))
     # Not under TMPDIR, which may be longer than a socket's path can be.
     with TemporaryDirectory(prefix="hookcheck-ssh-", dir="/tmp") as directory:
         client = (program, *(f"-o{setting}" for setting in (*_SETTINGS, f"ControlPath={directory}/control")))

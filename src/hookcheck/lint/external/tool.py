@@ -20,7 +20,6 @@ TIMEOUT = 900  # Seconds, for one batch of files.
 _BATCH_FILES = 200
 _BATCH_CHARACTERS = 24_000  # Windows, the tightest, allows a command line 32,767.
 _QUOTED_LINES = 8
-_INSTALL = {"shellcheck": "apt-get install shellcheck"}  # The others come from PyPI.
 
 
 @dataclass(slots=True)
@@ -47,10 +46,12 @@ class Tool:
         places = (str(Path(sys.executable).parent), sysconfig.get_path("scripts"), *os.get_exec_path())
         if program := shutil.which(name, path=os.pathsep.join(places)):
             return cls(name, Path(program).absolute())
-        install = _INSTALL.get(name, f"{sys.executable} -m pip install {name}")
+        from hookcheck.drivers.host_packages import install_advice
+
+        advice = install_advice([name]) if name == "shellcheck" else f"Run: {sys.executable} -m pip install {name}"
         raise LinterError(
             f"{name} is not installed: it is neither beside {sys.executable} nor on PATH.",
-            f"Install it with `{install}`, or leave it out of --with.",
+            f"Leave it out of --with, or install it. {advice}",
         )
 
     def call(

@@ -1,6 +1,7 @@
 """A copy of one commit's files. It is made from git's objects, so no hook or filter of the repository runs."""
 
 import os
+import shutil
 from collections import Counter
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -22,7 +23,9 @@ class Checkout:
         try:
             self.repository = Repository.around(directory)
         except UsageError as error:
-            remedy = f"The revision {revision} is read from git: install it, and run this in a git work tree."
+            remedy = f"The revision {revision} is read from git: run this in a git work tree."
+            if not shutil.which("git"):
+                remedy += f" {error.remedy}"
             raise UsageError(error.cause, remedy) from None
         self.commit = self.repository.commit(revision)
         self._directory: TemporaryDirectory[str] | None = None

@@ -132,8 +132,10 @@ def _git(directory: Path, *arguments: str, stdin: bytes = b"") -> subprocess.Com
             check=False,
         )
     except OSError as error:
+        from hookcheck.drivers.host_packages import install_advice
+
         raise UsageError(
-            f"Following changes needs git, which could not be started: {error.strerror}.", "Install git, on the PATH."
+            f"Following changes needs git, which could not be started: {error.strerror}.", install_advice(["git"])
         ) from None
     except subprocess.TimeoutExpired:
         raise UsageError(
