@@ -273,5 +273,5 @@ def test_each_failure_of_git_names_its_remedy(root, tmp_path, monkeypatch):
     with pytest.raises(UsageError, match="in a git work tree"):
         selected(write(tmp_path / "plain", module("m")))
     monkeypatch.setenv("PATH", os.devnull)
-    with pytest.raises(UsageError, match="(Install|Run: sudo .*) git"):
+    with pytest.raises(UsageError, match=r"(Install|Run: sudo .*) git"):
         selected(root)
