@@ -2,7 +2,8 @@
 # Starts systemd in a privileged container, so that neither it nor kubelet changes the host's sysctls.
 set -eu
 
-mount -o remount,bind,ro /sys
+# A user namespace, as with rootless Docker, may refuse this. Its root cannot change the host through /sys anyway.
+mount -o remount,bind,ro /sys || grep -qv 4294967295 /proc/self/uid_map
 
 # Only the network's keys stay writable: the node has a network namespace of its own.
 mount --bind /proc/sys /proc/sys

@@ -17,8 +17,9 @@ IMPORT_CHANGES = (
     f'ENTRYPOINT ["{ENTRYPOINT}"]',
     "ENV container=docker",
     "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-    "STOPSIGNAL SIGRTMIN+3",
 )
+# What has systemd shut down. `docker import` refuses STOPSIGNAL, so the engine is told when it starts the node.
+STOP_SIGNAL = "SIGRTMIN+3"
 
 # The `networking` of kind's configuration. The image has a static CNI file, which serves one node.
 NETWORKING = {"disableDefaultCNI": True, "podSubnet": POD_SUBNET}

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from hookcheck.drivers.kind.engine import Engine
+from hookcheck.drivers.kind.image_facts import STOP_SIGNAL
 from hookcheck.drivers.process import SYSTEM_PATH, find_program, system_env
 
 # kind passes no options on, and mounts /lib/modules whether or not this machine has it.
@@ -18,7 +19,7 @@ if [ "$1" = run ]; then
         [ "$argument" != /lib/modules:/lib/modules:ro ] || [ -d /lib/modules ] || argument={empty}:/lib/modules:ro
         set -- "$@" "$argument"
     done
-    set -- run --cgroup-parent=/{cluster} --pull=never --http-proxy=false "$@"
+    set -- run --cgroup-parent=/{cluster} --pull=never --http-proxy=false --stop-signal={stop} "$@"
 fi
 exec {podman} "$@"
 """
@@ -49,7 +50,7 @@ def configure(directory: Path) -> dict[str, str]:
         (directory / name).mkdir()
     wrapper = directory / "bin/podman"
     empty, podman = shlex.quote(str(directory / "empty")), shlex.quote(find_program("podman") or "false")
-    wrapper.write_text(_WRAPPER.format(empty=empty, cluster=directory.name, podman=podman))
+    wrapper.write_text(_WRAPPER.format(empty=empty, cluster=directory.name, podman=podman, stop=STOP_SIGNAL))
     wrapper.chmod(0o700)
     ulimits = [_ulimit("nofile", resource.RLIMIT_NOFILE, 65536), _ulimit("nproc", resource.RLIMIT_NPROC, 16384)]
     containers, storage = directory / "containers.conf", directory / "storage.conf"
