@@ -58,14 +58,14 @@ def test_pips_configuration_chooses_the_index(tmp_path):
 
 def test_missing_mmdebstrap_names_the_package(tmp_path, monkeypatch):
     monkeypatch.setattr(debian, "find_program", lambda name: None)
-    with pytest.raises(RuntimeUnavailableError, match="sudo apt-get install mmdebstrap"):
+    with pytest.raises(RuntimeUnavailableError, match=r"without mmdebstrap.\n.*nstall.* mmdebstrap"):
         debian.archive(Cache(tmp_path), print)
 
 
 @pytest.mark.node
 def test_a_mirror_without_debian_leaves_no_image(tmp_path, monkeypatch, server):
     monkeypatch.setenv("HOOKCHECK_DEBIAN_MIRROR", f"{server}/debian")
-    with pytest.raises(RuntimeUnavailableError, match=r"(?s)could not build.*HOOKCHECK_DEBIAN_MIRROR") as raised:
+    with pytest.raises(RuntimeUnavailableError, match=r"(?s)is not there.*HOOKCHECK_DEBIAN_MIRROR") as raised:
         debian.archive(Cache(tmp_path), print)
     assert "hunter2" not in str(raised.value)
     assert [path.name for path in (tmp_path / "images").iterdir()] == [".debian.lock"]

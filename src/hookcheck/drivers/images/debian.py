@@ -2,17 +2,18 @@
 
 import os
 import platform
+import re
 import tempfile
 from pathlib import Path
 
+from hookcheck.drivers.host_packages import install_advice
 from hookcheck.drivers.images import mirrors
 from hookcheck.drivers.images.cache import Cache
+from hookcheck.drivers.images.debian_release import SUITE, apt_environment, source_line, verified_release
 from hookcheck.drivers.process import execute, find_program, last_lines, system_env
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.node import Progress
 
-SUITE = "bookworm"
-KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 _PACKAGES = (
     *("systemd", "systemd-sysv", "dbus", "udev", "cron", "logrotate", "sudo", "procps", "psmisc", "kmod", "acl"),
     *("iptables", "nftables", "ipset", "iproute2", "ethtool", "netbase", "inotify-tools"),
@@ -32,7 +33,8 @@ _OPTIONS = (
 )
 # Whatever ends hookcheck ends the whole build, and its mounts with it.
 _CONFINED = ("setpriv", "--pdeathsig=KILL", "unshare", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child")
-_PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
+_OLDEST_MMDEBSTRAP = (0, 7, 5)
+_ROOT_MODE_WITHOUT_ROOT = (0, 8, 6)  # Before, that mode cannot mount /sys in a user namespace. Ubuntu 22.04 has 0.8.4.
 _STAGES = {
     b"I: downloading packages": "downloading packages",
     b"I: installing essential": "installing the base system",
@@ -47,7 +49,8 @@ def archive(cache: Cache, progress: Progress) -> Path:
 
 
 def _bootstrap(into: Path, cache: Cache, progress: Progress) -> None:
-    require_tools()
+    version = require_mmdebstrap()
+    mode = "unshare" if cache.as_owner and version < _ROOT_MODE_WITHOUT_ROOT else "root"
     mirror = mirrors.debian_mirror(os.environ)
     progress(f"Building the node's Debian {SUITE} image. This happens once and takes a few minutes")
 
@@ -56,30 +59,56 @@ def _bootstrap(into: Path, cache: Cache, progress: Progress) -> None:
             if marker in output:
                 progress(f"Debian {SUITE}: {stage}")
 
-    proxies = {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
-    with tempfile.TemporaryDirectory(dir=into, ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(dir=into, ignore_cleanup_errors=True) as scratch, source_line(mirror) as source:
         settings = Path(scratch, "apt.conf")
         settings.write_text(mirrors.apt_transport_settings())
-        mmdebstrap = ["mmdebstrap", "--mode=root", f"--aptopt={settings}", *_OPTIONS]
+        mmdebstrap = ["mmdebstrap", f"--mode={mode}", f"--aptopt={settings}", *_no_host_keys(Path(scratch)), *_OPTIONS]
         result = execute(
             [*cache.as_owner, *_CONFINED, *mmdebstrap, SUITE, into / "root.tar", "-"],
-            stdin=f"deb [signed-by={KEYRING}] {mirror} {SUITE} main\n".encode(),
-            env={**system_env(), **proxies, "TMPDIR": scratch},
+            stdin=source.encode(),
+            env=apt_environment(Path(scratch)),
             timeout=3600,
             on_stderr=report,
         )
     if result.code:
+        verified_release(mirror)  # Says so if the keys or the mirror are at fault.
         detail = "It did not finish in an hour." if result.timed_out else last_lines(result.stderr, 15)
         raise RuntimeUnavailableError(
             mirrors.without_credentials(f"mmdebstrap could not build Debian {SUITE} from {mirror}:\n{detail}"),
-            "Check the network and the free disk space, or set HOOKCHECK_DEBIAN_MIRROR to a mirror that answers.",
+            "The mirror's release is sound. Check the free disk space and run again, "
+            "or set HOOKCHECK_DEBIAN_MIRROR to another mirror.",
         )
 
 
-def require_tools() -> None:
-    present = {"mmdebstrap": bool(find_program("mmdebstrap")), "debian-archive-keyring": KEYRING.exists()}
-    if missing := [package for package, found in present.items() if not found]:
+def _no_host_keys(scratch: Path) -> list[str]:
+    """mmdebstrap would read every key that this machine's apt trusts, and old versions stop at one that gpg refuses."""
+    (scratch / "no-keys").mkdir()
+    (scratch / "no-keys.gpg").touch()
+    return [f"--keyring={scratch / name}" for name in ("no-keys", "no-keys.gpg")]
+
+
+def require_mmdebstrap() -> tuple[int, ...]:
+    """Returns its version."""
+    if not find_program("mmdebstrap"):
         raise RuntimeUnavailableError(
-            f"The node's image cannot be built without {' and '.join(missing)}.",
-            f"On Debian or Ubuntu, run: sudo apt-get install {' '.join(missing)}",
+            "The node's image cannot be built without mmdebstrap.", install_advice(["mmdebstrap"])
+        )
+    result = execute(["env", "mmdebstrap", "--version"], timeout=60, env=system_env())
+    if result.code or not (found := re.search(r"\d+(\.\d+)+", result.stdout.decode(errors="replace"))):
+        raise RuntimeUnavailableError(f"mmdebstrap does not run:\n{last_lines(result.stderr, 3)}", "Install it again.")
+    if (version := tuple(map(int, found[0].split(".")))) < _OLDEST_MMDEBSTRAP:
+        raise RuntimeUnavailableError(
+            f"The node's image needs mmdebstrap {'.'.join(map(str, _OLDEST_MMDEBSTRAP))} or later, not {found[0]}.",
+            "Debian 11 and Ubuntu 22.04 are the oldest releases that have one.",
+        )
+    return version
+
+
+def require_confinement(cache: Cache) -> None:
+    """Runs `true` as mmdebstrap would be run."""
+    result = execute([*cache.as_owner, *_CONFINED, "true"], timeout=60, env=system_env())
+    if result.code:
+        raise RuntimeUnavailableError(
+            f"setpriv and unshare cannot confine the image's build:\n{last_lines(result.stderr, 3)}",
+            "They must be those of util-linux 2.33 or later. A container must be started with --privileged.",
         )

@@ -71,7 +71,7 @@ def _trial(machine: host.SandboxHost, cache: Cache) -> Iterator[Diagnosis]:
     try:
         yield _tried("A node passed the isolation probes and booted", start)
     except _UnbuiltError:
-        yield _tried("The programs that build the image", debian.require_tools)
+        yield _tried("The programs that build the image", debian.require_mmdebstrap)
         yield Diagnosis(Health.LIMITED, "The image is not built, so no node was tried.", "Run: hookcheck setup")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from hookcheck.drivers.images import debian, mirrors
+from hookcheck.drivers.images import debian_release, mirrors
 from hookcheck.drivers.images.steps import build_step, script
 from hookcheck.model.node import Node
 from hookcheck.model.packages import REPOSITORY, Demand
@@ -23,7 +23,7 @@ def lists_recipe() -> str:
 
 
 def fetch_lists(node: Node) -> None:
-    argv = ["sh", "-euc", lists_recipe(), "lists", mirrors.PUBLIC_DEBIAN, debian.SUITE]
+    argv = ["sh", "-euc", lists_recipe(), "lists", mirrors.PUBLIC_DEBIAN, debian_release.SUITE]
     build_step(node, "fetch the mirror's package lists", argv, remedy=_REMEDY)
 
 
