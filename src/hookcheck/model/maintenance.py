@@ -26,7 +26,7 @@ class Maintained(Protocol):
     """A driver that keeps things on this machine."""
 
     def diagnose(self) -> Iterable[Diagnosis]:
-        """Builds and downloads nothing."""
+        """Tries what it reports, but builds nothing and keeps nothing."""
 
     def set_up(self, spec: NodeSpec, progress: Progress) -> None:
         """Build now what a node like `spec` would have to wait for."""

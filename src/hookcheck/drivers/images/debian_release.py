@@ -103,13 +103,13 @@ def verified_release(mirror: str, *, patience: int = 30) -> bytes:
         lines = "".join(f'{key} "{value}";\n' for key, value in settings.items())
         (root / "apt.conf").write_text(mirrors.apt_transport_settings() + lines)
         environment = {**apt_environment(root), "APT_CONFIG": str(root / "apt.conf")}
-        result = execute(["apt-get", "update", "-q"], timeout=3 * patience, env=environment)
+        result = execute(["apt-get", "update", "-q"], timeout=patience + 30, env=environment)
         said = (result.stdout + result.stderr).decode(errors="replace")
         releases = sorted(root.glob("var/lib/apt/lists/*Release"))
         if releases and not result.code and "Conflicting distribution" not in said:
             return releases[0].read_bytes()
     fault, remedy = next((each[1:] for each in _FAULTS if re.search(each[0], said)), _UNREACHABLE)
-    detail = f"No answer came in {3 * patience} s." if result.timed_out else _complaint(said)
+    detail = f"No answer came in {patience + 30} s." if result.timed_out else _complaint(said)
     raise RuntimeUnavailableError(
         mirrors.without_credentials(f"Debian {SUITE}'s release at {mirror} {fault}:\n{detail}"), remedy
     )

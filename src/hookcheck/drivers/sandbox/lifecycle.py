@@ -36,16 +36,54 @@ def unbooted_node(
 ) -> Iterator[SandboxNode]:
     """A node whose isolation is proved."""
     config = config or NodeConfig()
-    name = f"hookcheck-{uuid.uuid4().hex[:12]}"
-    directory = cache.directory("nodes") / name
-    cgroups = [parent / name for parent in (host.cgroups.unified, *host.cgroups.legacy)]
+    directory = _new_directory(cache)
     lower = (directory / "identity", *layers)
-    order = {
+    order = _order(host, directory, lower, config, keep_changes_in)
+    with ExitStack() as stack:
+        keeper = spawn(keeper_command("keep", json.dumps(order, default=str)), system_env())
+        stack.callback(_dismiss, keeper, directory)
+        init, disk = _await_init(keeper)
+        overlay = Overlay(keep_changes_in or disk / "upper", lower, host.ids.as_owner, seen_from_the_node(host.ids))
+        owner = Keeper(
+            keep=lambda pid, env: keeping.keep(keeper, directory, pid, overlay.upper, env),
+            restart=partial(_restart, keeper),
+            prove=lambda node: prove_isolation(node, host.ids, directory),
+        )
+        node = SandboxNode(_cgroups(host, directory), overlay, config, owner)
+        stack.callback(node.close)
+        node.attach(init)
+        yield node
+
+
+@contextmanager
+def empty_node(host: SandboxHost, cache: Cache) -> Iterator[int]:
+    """The namespaces and mounts of a node that builds a layer, with no image and no program. Gives its process id."""
+    directory = _new_directory(cache)
+    order = {**_order(host, directory, [directory / "identity"], NodeConfig(), directory / "changes"), "init": ()}
+    keeper = spawn(keeper_command("keep", json.dumps(order, default=str)), system_env())
+    try:
+        yield _await_init(keeper)[0]
+    finally:
+        _dismiss(keeper, directory)
+
+
+def _new_directory(cache: Cache) -> Path:
+    return cache.directory("nodes") / f"hookcheck-{uuid.uuid4().hex[:12]}"
+
+
+def _cgroups(host: SandboxHost, directory: Path) -> list[Path]:
+    return [parent / directory.name for parent in (host.cgroups.unified, *host.cgroups.legacy)]
+
+
+def _order(
+    host: SandboxHost, directory: Path, lower: Sequence[Path], config: NodeConfig, upper: Path | None
+) -> dict[str, object]:
+    return {
         "directory": directory,
-        "cgroups": cgroups,
+        "cgroups": _cgroups(host, directory),
         "limits": config.bounds.cgroup_limits(),
-        "disk_bytes": config.bounds.disk if host.bounds_disk and not keep_changes_in else None,
-        "upper": keep_changes_in,
+        "disk_bytes": config.bounds.disk if host.bounds_disk and not upper else None,
+        "upper": upper,
         "lower": lower,
         "files": dict(config.files),
         "copies": dict(config.copies),
@@ -58,20 +96,6 @@ def unbooted_node(
         "gate": booting.GATE,
         "init": booting.INIT,
     }
-    with ExitStack() as stack:
-        keeper = spawn(keeper_command("keep", json.dumps(order, default=str)), system_env())
-        stack.callback(_dismiss, keeper, directory)
-        init, disk = _await_init(keeper)
-        overlay = Overlay(keep_changes_in or disk / "upper", lower, host.ids.as_owner, seen_from_the_node(host.ids))
-        owner = Keeper(
-            keep=lambda pid, env: keeping.keep(keeper, directory, pid, overlay.upper, env),
-            restart=partial(_restart, keeper),
-            prove=lambda node: prove_isolation(node, host.ids, directory),
-        )
-        node = SandboxNode(cgroups, overlay, config, owner)
-        stack.callback(node.close)
-        node.attach(init)
-        yield node
 
 
 def boot(node: SandboxNode, *, strictly: bool = True) -> list[str]:

@@ -92,6 +92,9 @@ def become_init(order: Order, lasting: Lasting, keeper: socket.socket) -> None:
     os.mkfifo(order.gate)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if not order.init:
+        keeper.close()
+        signal.pause()
     os.execve(order.init[0], order.init, {"container": "hookcheck"})
 
 

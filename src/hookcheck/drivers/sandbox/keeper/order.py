@@ -25,7 +25,7 @@ class Order:
         self.as_owner: list[str] = fields["as_owner"]
         self.hostname: str = fields["hostname"]
         self.gate: str = fields["gate"]
-        self.init: list[str] = fields["init"]
+        self.init: list[str] = fields["init"]  # Without one, the node only waits to be removed.
 
 
 class StorageError(OSError):
