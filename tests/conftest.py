@@ -12,7 +12,6 @@ import pytest
 
 from hookcheck.plugins import Plugins
 
-os.environ.setdefault("HOOKCHECK_KIND_IMAGE", "packages")  # No test asks an image registry.
 # A background job inherits an ignored SIGINT, and would pass that on to the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -20,7 +20,6 @@ def test_an_image_is_loaded_from_the_users_podman(tmp_path, state, monkeypatch):
     settings = tmp_path / "storage.conf"
     settings.write_text(f'[storage]\ndriver = "vfs"\ngraphroot = "{tmp_path}/store"\nrunroot = "{state}"\n')
     monkeypatch.setenv("CONTAINERS_STORAGE_CONF", str(settings))
-    monkeypatch.setenv("HOOKCHECK_KIND_IMAGE", "packages")
     with tarfile.open(tmp_path / "files.tar", "w") as files:
         files.add(settings, "file")
     name = f"mine-{os.getpid()}:1"

@@ -64,7 +64,7 @@ def join(cache):
 
         def start(script, *arguments):
             own = {"HOOKCHECK_CACHE": str(cache.root), "KUBECONFIG": str(cache.root / "users-kubeconfig")}
-            env = os.environ | own | {"HOOKCHECK_KIND_IMAGE": "packages", "HOOKCHECK_ENGINE": "podman"}
+            env = os.environ | own | {"HOOKCHECK_ENGINE": "podman"}
             interruptible = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
             argv = [sys.executable, "-c", interruptible + script, *arguments]
             pipe = subprocess.PIPE

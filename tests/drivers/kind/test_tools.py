@@ -1,8 +1,13 @@
+import json
+import tarfile
+
 import pytest
 
 from hookcheck.drivers.images.cache import Cache
-from hookcheck.drivers.kind.tools import tools, tools_are_cached
+from hookcheck.drivers.kind.driver import KindDriver
+from hookcheck.drivers.kind.tools import fetched_program, tools, tools_are_cached
 from hookcheck.model.errors import RuntimeUnavailableError
+from trees import write
 
 
 def test_a_channel_without_the_programs_is_named_and_nothing_is_cached(tmp_path, monkeypatch):
@@ -20,3 +25,21 @@ def test_a_channel_without_the_programs_is_named_and_nothing_is_cached(tmp_path,
     assert "HOOKCHECK_CONDA_CHANNEL" in raised.value.remedy
     assert not tools_are_cached(cache)
     assert not list(cache.root.glob("images/*/"))
+
+
+def test_on_arm64_setup_fetches_helm_from_a_channel_that_has_no_kubernetes(tmp_path, monkeypatch):
+    record = {"name": "kubernetes-helm", "version": "3.19.0", "build": "0", "build_number": 0, "subdir": "noarch"}
+    paths = {"paths_version": 1, "paths": [{"_path": "bin/helm", "path_type": "hardlink"}]}
+    files = {"bin/helm": "helm", "info/index.json": json.dumps(record), "info/paths.json": json.dumps(paths)}
+    package = "kubernetes-helm-3.19.0-0.tar.bz2"
+    channel = write(tmp_path / "channel", {"noarch/repodata.json": json.dumps({"packages": {package: record}})})
+    with tarfile.open(channel / "noarch" / package, "w:bz2") as archive:
+        archive.add(write(tmp_path / "package", files), ".")
+    monkeypatch.setenv("HOOKCHECK_CONDA_CHANNEL", channel.as_uri())
+    monkeypatch.setattr("platform.machine", lambda: "aarch64")
+    cache, said = Cache(tmp_path / "cache"), []
+
+    KindDriver(cache).prefetch(said.append)
+
+    assert fetched_program("helm", cache).read_text() == "helm", said
+    assert "A cluster needs x86-64, and this machine is aarch64" in said[-1]

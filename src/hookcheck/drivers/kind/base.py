@@ -1,5 +1,6 @@
-"""The image that the cluster's node starts from: kind's own, or the one that is built from packages."""
+"""The image that the cluster's node starts from: the one that is built from packages, or on request kind's own."""
 
+import tarfile
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.kind import image_facts, podman
 from hookcheck.drivers.kind.engine import Engine, succeeded
 from hookcheck.drivers.kind.image import node_image
-from hookcheck.drivers.process import execute
+from hookcheck.drivers.process import execute, last_lines
 from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 from hookcheck.model.node import Progress
 
-_STOCK = f"docker.io/kindest/node:{image_facts.VERSION}"
+# kindest/node:v1.34.3 as published with kind 0.31.0. The tag may move to an image that needs a later kind.
+STOCK = "docker.io/kindest/node@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
 _STOCK_ENTRY = "kindest-node"
+_BUSYBOX_MEMBER = f"./kind/images/{image_facts.BUSYBOX.replace('/', '_').replace(':', '_')}.tar"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +28,26 @@ class Base:
     @property
     def name(self) -> str:
         """In the engine."""
-        return _STOCK if self.stock else f"localhost/hookcheck/node:{self.archive.parent.name}"
+        return _local_name(self.archive.parent)
 
     def install(self, engine: Engine, directory: Path, cache: Cache, progress: Progress) -> None:
         """Gives the image to the engine whose settings are in `directory`."""
         if engine.program == "podman":
             podman.add_store(directory, self._unpacked(engine, cache, progress))
-        elif self.stock or engine.run(["image", "inspect", self.name], timeout=60).code:
+        elif engine.run(["image", "inspect", self.name], timeout=60).code:
             succeeded(engine.run(self._loading(), timeout=900), "load the node image")
+
+    def complete(self, engine: Engine, directory: Path, programs: Path, cache: Cache, progress: Progress) -> None:
+        """Gives a running `kindest/node` the busybox image, which the other has built in."""
+        if not self.stock:
+            return
+        archive = directory / "busybox.tar"
+        with tarfile.open(node_image(cache, progress)) as built:
+            busybox = built.extractfile(_BUSYBOX_MEMBER)
+            assert busybox
+            archive.write_bytes(busybox.read())
+        load: list[str | Path] = [programs / "kind", "load", "image-archive", f"--name={engine.cluster}", archive]
+        succeeded(engine.beside(load, timeout=300), f"load {image_facts.BUSYBOX} into the cluster")
 
     def _unpacked(self, engine: Engine, cache: Cache, progress: Progress) -> Path:
         """Each cluster's Podman starts empty, and unpacking the image takes as long as starting Kubernetes."""
@@ -51,36 +66,48 @@ class Base:
         return ["import", *(f"--change={change}" for change in image_facts.IMPORT_CHANGES), self.archive, self.name]
 
 
-def find_base(cache: Cache, program: str, environ: Mapping[str, str], progress: Progress) -> Base:
-    """Asks a registry only if this cache has never had either image."""
-    wanted = environ.get("HOOKCHECK_KIND_IMAGE") or None
-    if wanted not in (None, "packages", "registry"):
+def wants_stock(environ: Mapping[str, str]) -> bool:
+    wanted = environ.get("HOOKCHECK_KIND_IMAGE") or "packages"
+    if wanted not in ("packages", "registry"):
         raise UsageError(f"HOOKCHECK_KIND_IMAGE is {wanted!r}.", "Set it to packages or registry, or unset it.")
-    if wanted == "registry" or not (wanted or _built_before(cache)):
-        try:
-            entry = cache.entry(_STOCK_ENTRY, _STOCK, lambda into: _pull(into, program, environ, progress), progress)
-        except RuntimeUnavailableError:
-            if wanted:
-                raise
-            progress(f"{_STOCK} could not be pulled, so the node image is built from packages")
-        else:
-            return Base(entry / "image.tar", stock=True)
-    return Base(node_image(cache, progress), stock=False)
+    return wanted == "registry"
 
 
-def base_is_cached(cache: Cache) -> bool:
-    return _built_before(cache) or cache.place(_STOCK_ENTRY, _STOCK).is_dir()
+def find_base(cache: Cache, program: str, environ: Mapping[str, str], progress: Progress) -> Base:
+    """Asks a registry only if told to."""
+    if not wants_stock(environ):
+        return Base(node_image(cache, progress), stock=False)
+    stock = stock_base(cache, program, environ, progress)
+    node_image(cache, progress)  # For its busybox image.
+    return stock
 
 
-def _built_before(cache: Cache) -> bool:
-    return any(cache.root.glob("images/kind-node-*"))
+def stock_base(cache: Cache, program: str, environ: Mapping[str, str], progress: Progress) -> Base:
+    def pull(into: Path) -> None:
+        progress(f"Pulling kindest/node:{image_facts.VERSION}. This happens once")
+        # An archive cannot keep a digest, and kind would pull a name with one again. So the image gets a local name.
+        name = _local_name(cache.place(_STOCK_ENTRY, STOCK))
+        with tempfile.TemporaryDirectory(dir=into) as store, tempfile.TemporaryDirectory() as state:
+            apart = ["unshare", "--mount", "podman", f"--root={store}", f"--runroot={state}", f"--tmpdir={state}"]
+            engine = apart if program == "podman" else [program]
+            pulled = execute([*engine, "pull", STOCK], timeout=900, env=environ)
+            if pulled.code:
+                detail = "It took too long." if pulled.timed_out else last_lines(pulled.stderr)
+                raise RuntimeUnavailableError(
+                    f"Cannot pull {STOCK}:\n{detail}",
+                    "Unset HOOKCHECK_KIND_IMAGE: the default image needs no registry.",
+                )
+            succeeded(execute([*engine, "tag", STOCK, name], timeout=60, env=environ), f"name {STOCK}")
+            saved = execute([*engine, "save", "--output", into / "image.tar", name], timeout=900, env=environ)
+            succeeded(saved, f"save {STOCK}")
+
+    return Base(cache.entry(_STOCK_ENTRY, STOCK, pull, progress) / "image.tar", stock=True)
 
 
-def _pull(into: Path, program: str, environ: Mapping[str, str], progress: Progress) -> None:
-    progress(f"Pulling {_STOCK}. This happens once")
-    with tempfile.TemporaryDirectory(dir=into) as store, tempfile.TemporaryDirectory() as state:
-        apart = ["unshare", "--mount", "podman", f"--root={store}", f"--runroot={state}", f"--tmpdir={state}"]
-        engine = apart if program == "podman" else [program]
-        succeeded(execute([*engine, "pull", _STOCK], timeout=900, env=environ), f"pull {_STOCK}")
-        saved = execute([*engine, "save", "--output", into / "image.tar", _STOCK], timeout=900, env=environ)
-        succeeded(saved, f"save {_STOCK}")
+def base_is_cached(cache: Cache, environ: Mapping[str, str]) -> bool:
+    built = any(cache.root.glob("images/kind-node-*"))
+    return built and (not wants_stock(environ) or cache.place(_STOCK_ENTRY, STOCK).is_dir())
+
+
+def _local_name(entry: Path) -> str:
+    return f"localhost/hookcheck/node:{entry.name}"

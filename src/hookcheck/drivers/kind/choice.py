@@ -1,47 +1,92 @@
-"""Which container engine holds the cluster."""
+"""Which container engines could hold the cluster, judged without starting a container."""
 
 import os
+import re
 import shutil
-import sys
 from collections.abc import Mapping
 
-from hookcheck.drivers.process import execute, find_program
+from hookcheck.drivers.host_packages import distribution, install_advice
+from hookcheck.drivers.kind import podman
+from hookcheck.drivers.process import execute, find_program, system_env
 from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 
 _NETWORK_HELPERS = ("/usr/lib/podman", "/usr/libexec/podman", "/usr/local/lib/podman", "/usr/local/libexec/podman")
-_INSTALL = "On Debian or Ubuntu, run: sudo apt-get install podman netavark aardvark-dns runc iptables"
+_FIRST_WITH_NETAVARK = 4
+_FIRST_WITH_NFTABLES = 5
+_NOT_PACKAGED = "Get 4.0 or later from elsewhere, as this release does not package it."
 
 
-def choose_engine(environ: Mapping[str, str]) -> str:
-    """Podman comes first, because it can be kept apart from this machine's network."""
-    lacks = {"podman": _podman_lacks, "docker": _docker_lacks}
+def usable_engines(environ: Mapping[str, str]) -> list[str]:
+    """At least one. Podman comes first, because it can be kept apart from this machine's network."""
+    checks = {"podman": _require_podman, "docker": _require_docker}
     chosen = environ.get("HOOKCHECK_ENGINE")
-    if chosen and chosen not in lacks:
+    if chosen and chosen not in checks:
         raise UsageError(f"HOOKCHECK_ENGINE is {chosen!r}.", "Set it to podman or docker, or unset it.")
-    if sys.platform != "linux":
-        raise RuntimeUnavailableError("A cluster needs Linux.", "Run this in a Linux virtual machine.")
-    reasons = []
-    for program in [chosen] if chosen else lacks:
-        if not (reason := lacks[program](environ)):
-            return program
-        reasons.append(reason)
-    raise RuntimeUnavailableError(
-        f"A cluster needs a container engine. {' '.join(reasons)}", f"Start Docker, or use Podman as root. {_INSTALL}"
-    )
+    usable, refusals = [], {}
+    for program in [chosen] if chosen else checks:
+        try:
+            checks[program](environ)
+        except RuntimeUnavailableError as refusal:
+            refusals[program] = refusal
+        else:
+            usable.append(program)
+    if usable:
+        return usable
+    causes = " ".join(refusal.cause for refusal in refusals.values())
+    remedies = [f"To use {program.capitalize()}: {refusal.remedy}" for program, refusal in refusals.items()]
+    if chosen:
+        remedies.append(f"Only {chosen.capitalize()} was considered, because HOOKCHECK_ENGINE is set.")
+    raise RuntimeUnavailableError(f"A cluster needs a container engine. {causes}", "\n".join(remedies))
 
 
-def _podman_lacks(_: Mapping[str, str]) -> str | None:
-    missing = [name for name in ("podman", "runc", "iptables", "unshare", "nsenter") if not find_program(name)]
-    missing += [
-        name for name in ("netavark", "aardvark-dns") if not shutil.which(name, path=":".join(_NETWORK_HELPERS))
-    ]
+def _require_podman(_: Mapping[str, str]) -> None:
+    program = find_program("podman")
+    version = _version(program) if program else None
+    if version and version[0] < _FIRST_WITH_NETAVARK:
+        remedy = _NOT_PACKAGED if _too_old_for_podman() else "Upgrade it."
+        raise RuntimeUnavailableError(f"Podman is {version[0]}.{version[1]}, and 4.0 or later is needed.", remedy)
+    if not program and _too_old_for_podman():
+        raise RuntimeUnavailableError("Podman is not installed.", _NOT_PACKAGED)
+    missing = [name for name in ("podman", "unshare", "nsenter") if not find_program(name)]
+    helpers = ":".join(_NETWORK_HELPERS)
+    missing += [name for name in ("netavark", "aardvark-dns") if not shutil.which(name, path=helpers)]
+    if not podman.oci_runtime():
+        missing.append("runc" if "runc" in distribution().packages else "crun")
+    if not (find_program("iptables") or (version and version[0] >= _FIRST_WITH_NFTABLES and find_program("nft"))):
+        missing.append("iptables")
+    causes, remedies = [], []
+    if os.geteuid():
+        causes.append("Podman needs root for this.")
+        remedies.append('Run as root, with sudo env "PATH=$PATH" COMMAND.')
     if missing:
-        return f"For Podman, these are missing: {', '.join(missing)}."
-    return None if os.geteuid() == 0 else "Podman needs root for this."
+        causes.append(f"For Podman, these are missing: {', '.join(missing)}.")
+        remedies.append(install_advice(missing))
+    elif not version:
+        causes.append("Podman does not run.")
+        remedies.append(f"Find out why this fails: {program} --version")
+    if causes:
+        raise RuntimeUnavailableError(" ".join(causes), " ".join(remedies))
 
 
-def _docker_lacks(environ: Mapping[str, str]) -> str | None:
+def _too_old_for_podman() -> bool:
+    known = distribution()
+    return bool(known.command) and "podman" not in known.packages
+
+
+def _version(program: str) -> tuple[int, int] | None:
+    said = execute([program, "--version"], timeout=30, env=system_env()).stdout
+    found = re.search(rb"version (\d+)\.(\d+)", said)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def _require_docker(environ: Mapping[str, str]) -> None:
     docker = shutil.which("docker", path=environ.get("PATH"))
     if not docker:
-        return "Docker is not installed."
-    return "Docker's daemon does not answer." if execute([docker, "info"], timeout=30, env=environ).code else None
+        raise RuntimeUnavailableError("Docker is not installed.", install_advice(["docker"]))
+    answer = execute([docker, "info"], timeout=30, env=environ)
+    if b"permission denied" in answer.stderr + answer.stdout and answer.code:
+        raise RuntimeUnavailableError(
+            "Docker's daemon refuses this user.", 'Join its group, and log in again: sudo usermod -aG docker "$USER"'
+        )
+    if answer.code:
+        raise RuntimeUnavailableError("Docker's daemon does not answer.", "Start it, until `docker info` succeeds.")

@@ -34,7 +34,8 @@ class KindCluster:
     @property
     def stand_ins(self) -> tuple[str, ...]:
         built = "the cluster's node image, built from packages: one node, and an older etcd and CoreDNS"
-        return (_VOLUMES,) if self.stock else (built, _VOLUMES)
+        stock = "the cluster's node image, kindest/node, with which hookcheck is not tested"
+        return (stock if self.stock else built, _VOLUMES)
 
     @classmethod
     def at(cls, home: Home) -> "KindCluster":
@@ -65,7 +66,7 @@ class KindCluster:
         return self.directory / "has-volumes"
 
     def load_image(self, name: str) -> bool:
-        if name == BUSYBOX and not self.stock:
+        if name == BUSYBOX:
             return True
         with tempfile.TemporaryDirectory(dir=self.directory) as scratch:
             archive = Path(scratch, "image.tar")

@@ -50,6 +50,7 @@ def create(home: Home, program: str, programs: Path, base: Base, cache: Cache, p
     kubeconfig = f"--kubeconfig={home.kubeconfig}"
     options = [f"--name={engine.cluster}", f"--image={base.name}", f"--config={config}", kubeconfig]
     succeeded(engine.beside([programs / "kind", "create", "cluster", *options], timeout=600), "start the cluster")
+    base.complete(engine, home.path, programs, cache, progress)
     progress("Waiting for the cluster's node, proxy and DNS")
     succeeded(engine.in_node(["sh", "-exc", _SETTLE], timeout=420, env=_ADMIN), "get the cluster ready")
     home.ready.write_text(json.dumps({"port": port, "programs": str(programs), "stock": base.stock}))

@@ -5,14 +5,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookcheck.drivers.images.cache import Cache
-from hookcheck.drivers.kind.base import base_is_cached, find_base
-from hookcheck.drivers.kind.choice import choose_engine
+from hookcheck.drivers.kind.base import base_is_cached, find_base, wants_stock
+from hookcheck.drivers.kind.choice import usable_engines
 from hookcheck.drivers.kind.guard import prove_guard
-from hookcheck.drivers.kind.tools import tools, tools_are_cached
+from hookcheck.drivers.kind.tools import has_kubernetes, require_kubernetes, tools, tools_are_cached
 from hookcheck.drivers.kind.worker_image import runtime
+from hookcheck.drivers.locks import locked
 from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, UsageError
 from hookcheck.model.maintenance import Diagnosis, Health
@@ -20,6 +22,7 @@ from hookcheck.model.node import Capability, Node, NodeSpec, Progress
 
 if TYPE_CHECKING:
     from hookcheck.drivers.kind.cluster import KindCluster
+    from hookcheck.drivers.kind.home import Home
     from hookcheck.drivers.kind.worker import Worker
 
 _GATE = "clusters"
@@ -38,23 +41,19 @@ class KindDriver:
 
     @contextmanager
     def cluster(self, progress: Progress, *, keep: bool) -> Iterator["KindCluster"]:
-        program, cache = choose_engine(os.environ), self._located_cache()
-        if len(os.fsencode(cache.root / _GATE)) > _LONGEST_GATE:
-            raise RuntimeUnavailableError(
-                f"The path {cache.root} is too long for a cluster's socket.", "Set HOOKCHECK_CACHE to a shorter one."
-            )
+        engines, cache = _engines(), self._located_cache()
+        gate = _gate(cache)
         # These cannot be imported on Windows.
         from hookcheck.drivers.kind.cluster import KindCluster
         from hookcheck.drivers.kind.creation import create
         from hookcheck.drivers.kind.sharing import shared
 
-        programs, base = tools(cache, progress), find_base(cache, program, os.environ, progress)
-        with shared(
-            cache.directory(_GATE),
-            create=lambda home: create(home, program, programs, base, cache, progress),
-            answers=lambda home: KindCluster.at(home).answers(),
-            keep=keep,
-        ) as home:
+        programs, base = tools(cache, progress), find_base(cache, engines[0], os.environ, progress)
+
+        def start(home: "Home") -> None:
+            create(home, _first_working(engines, gate, progress), programs, base, cache, progress)
+
+        with shared(gate, create=start, answers=lambda home: KindCluster.at(home).answers(), keep=keep) as home:
             yield replace(KindCluster.at(home), on_load=self._share_image)
 
     @contextmanager
@@ -81,36 +80,52 @@ class KindDriver:
                     yield node
 
     def diagnose(self) -> Iterator[Diagnosis]:
+        cache = self._located_cache()
         try:
-            program = choose_engine(os.environ)
+            engines, gate = _engines(), _gate(cache)
         except HookcheckError as error:
             yield Diagnosis(Health.MISSING, error.cause, error.remedy)
             return
-        yield Diagnosis(Health.OK, f"{program.capitalize()} is there to hold a cluster.")
-        cache = self._located_cache()
-        if tools_are_cached(cache) and base_is_cached(cache):
+        from hookcheck.drivers.kind.trial import try_engine
+
+        for program in engines:
+            try:
+                with locked(gate):
+                    try_engine(gate, program)
+                break
+            except RuntimeUnavailableError as error:
+                if program == engines[-1]:
+                    yield Diagnosis(Health.MISSING, error.cause, error.remedy)
+                    return
+                yield Diagnosis(Health.LIMITED, _passed_over(program, error))
+        yield Diagnosis(Health.OK, f"{program.capitalize()} started a privileged container on a network of its own.")
+        if wants_stock(os.environ):
+            finding = "The node image is kindest/node, with which hookcheck is not tested."
+            yield Diagnosis(Health.LIMITED, finding, "To use the tested one, unset HOOKCHECK_KIND_IMAGE.")
+        if tools_are_cached(cache) and base_is_cached(cache, os.environ):
             yield Diagnosis(Health.OK, "kind, kubectl, helm and the node image are in the cache.")
         else:
             finding = "The first run will fetch kind, kubectl, helm and the node image."
             yield Diagnosis(Health.LIMITED, finding, "To do that now, run: hookcheck setup --driver kind")
 
     def set_up(self, spec: NodeSpec, progress: Progress) -> None:
-        program, cache = choose_engine(os.environ), self._located_cache()
+        engines, cache = _engines(), self._located_cache()
         tools(cache, progress)
-        find_base(cache, program, os.environ, progress)
+        find_base(cache, engines[0], os.environ, progress)
         SandboxDriver(cache).set_up(spec, progress)  # Hooks reach the cluster from a sandbox node.
 
     def prefetch(self, progress: Progress) -> None:
+        names, verb = ("kind, kubectl and helm", "are") if has_kubernetes() else ("helm", "is")
         try:
             programs = tools(self._located_cache(), progress)
         except RuntimeUnavailableError as error:
-            progress(f"Skipped kind, kubectl and helm. {error.cause}\n{error.remedy}")
+            progress(f"Skipped {names}. {error}")
             return
-        progress(f"kind, kubectl and helm are in {programs}.")
+        progress(f"{names} {verb} in {programs}.")
         try:
-            choose_engine(os.environ)
+            _engines()
         except HookcheckError as error:
-            progress(f"Skipped the cluster's node image. {error.cause}\n{error.remedy}")
+            progress(f"Skipped the cluster's node image. {error}")
         else:
             progress("Skipped the cluster's node image. To get it now, run: hookcheck setup --driver kind")
 
@@ -142,3 +157,36 @@ class KindDriver:
 
     def _located_cache(self) -> Cache:
         return self._cache or Cache.locate(os.environ)
+
+
+def _engines() -> list[str]:
+    """Refuses a machine or a setting that cannot give a cluster, before anything is fetched."""
+    wants_stock(os.environ)
+    require_kubernetes()
+    return usable_engines(os.environ)
+
+
+def _gate(cache: Cache) -> Path:
+    if len(os.fsencode(cache.root / _GATE)) > _LONGEST_GATE:
+        raise RuntimeUnavailableError(
+            f"The path {cache.root} is too long for a cluster's socket.", "Set HOOKCHECK_CACHE to a shorter one."
+        )
+    return cache.directory(_GATE)
+
+
+def _first_working(engines: list[str], gate: Path, progress: Progress) -> str:
+    """The last is not tried, as there is nothing to fall back on. The caller has locked `gate`."""
+    from hookcheck.drivers.kind.trial import try_engine
+
+    for program in engines[:-1]:
+        try:
+            try_engine(gate, program)
+        except RuntimeUnavailableError as error:
+            progress(_passed_over(program, error))
+        else:
+            return program
+    return engines[-1]
+
+
+def _passed_over(program: str, error: HookcheckError) -> str:
+    return f"{program.capitalize()} is passed over. {error.cause}"

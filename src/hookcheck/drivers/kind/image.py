@@ -1,4 +1,4 @@
-"""A kind node image made from packages, for machines that reach no image registry.
+"""The kind node's default image, which is made from packages and so needs no image registry.
 
 It is put together in a sandbox node, so the build needs no container engine.
 """

@@ -1,7 +1,6 @@
 """A Podman of the cluster's own: its settings, images, networks and cgroups are apart from the user's."""
 
 import json
-import resource
 import shlex
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from hookcheck.drivers.kind.engine import Engine
 from hookcheck.drivers.kind.image_facts import STOP_SIGNAL
 from hookcheck.drivers.process import SYSTEM_PATH, find_program, system_env
 
+_UNIFIED_CONTROLLERS = Path("/sys/fs/cgroup/unified/cgroup.controllers")
 # kind passes no options on, and mounts /lib/modules whether or not this machine has it.
 _WRAPPER = """\
 #!/bin/sh
@@ -31,7 +31,7 @@ pids_limit = 8192
 [engine]
 cgroup_manager = "cgroupfs"
 events_logger = "file"
-runtime = "runc"
+runtime = "{runtime}"
 [network]
 network_backend = "netavark"
 network_config_dir = {networks}
@@ -44,6 +44,15 @@ graphroot = {storage}
 """
 
 
+def oci_runtime() -> str | None:
+    """runc is the tested one. crun is what most distributions install with Podman."""
+    if find_program("runc"):
+        return "runc"
+    # crun refuses hybrid cgroups where the unified hierarchy has a controller.
+    hybrid = _UNIFIED_CONTROLLERS.exists() and _UNIFIED_CONTROLLERS.read_text().strip()
+    return "crun" if find_program("crun") and not hybrid else None
+
+
 def configure(directory: Path) -> dict[str, str]:
     """Writes the settings, and returns the environment that makes Podman and kind use them."""
     for name in ("bin", "empty", "networks", "tmp"):
@@ -52,9 +61,10 @@ def configure(directory: Path) -> dict[str, str]:
     empty, podman = shlex.quote(str(directory / "empty")), shlex.quote(find_program("podman") or "false")
     wrapper.write_text(_WRAPPER.format(empty=empty, cluster=directory.name, podman=podman, stop=STOP_SIGNAL))
     wrapper.chmod(0o700)
-    ulimits = [_ulimit("nofile", resource.RLIMIT_NOFILE, 65536), _ulimit("nproc", resource.RLIMIT_NPROC, 16384)]
+    ulimits = [_ulimit("nofile", 65536), _ulimit("nproc", 16384)]
     containers, storage = directory / "containers.conf", directory / "storage.conf"
-    containers.write_text(_CONTAINERS.format(ulimits=json.dumps(ulimits), networks=_toml(directory / "networks")))
+    networks = _toml(directory / "networks")
+    containers.write_text(_CONTAINERS.format(ulimits=json.dumps(ulimits), runtime=oci_runtime(), networks=networks))
     storage.write_text(_STORAGE.format(storage=_toml(directory / "storage")))
     return system_env() | {
         "PATH": f"{wrapper.parent}:{SYSTEM_PATH}",
@@ -79,9 +89,11 @@ def engine(directory: Path, unshare: int) -> Engine:
     return Engine("podman", directory.name, configure(directory), entrance)
 
 
-def _ulimit(name: str, kind: int, wanted: int) -> str:
+def _ulimit(name: str, wanted: int) -> str:
     """Podman's defaults are above the hard limit, which not every root may raise."""
-    hard = resource.getrlimit(kind)[1]
+    import resource  # Windows has none, and must get as far as being told that it has no cluster.
+
+    hard = resource.getrlimit(getattr(resource, f"RLIMIT_{name.upper()}"))[1]
     value = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
     return f"{name}={value}:{value}"
 

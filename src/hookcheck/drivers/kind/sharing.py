@@ -19,7 +19,7 @@ def shared(
     try:
         with ExitStack() as use:
             with locked(gate):
-                home = _running(gate, answers) or _new(gate)
+                home = _running(gate, answers) or new_home(gate)
                 use.enter_context(locked(home.users, shared=True))
                 if not home.ready.exists():
                     create(home)
@@ -58,7 +58,7 @@ def _running(gate: Path, answers: Callable[[Home], bool]) -> Home | None:
     return None
 
 
-def _new(gate: Path) -> Home:
+def new_home(gate: Path) -> Home:
     home = Home(gate / f"hookcheck-{secrets.token_hex(4)}")
     home.path.mkdir(mode=0o700)
     home.users.touch()

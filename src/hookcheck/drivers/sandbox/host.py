@@ -19,6 +19,7 @@ _ROOTLESS_PROGRAMS = ("newuidmap", "newgidmap")
 # Switches that keep user namespaces from ordinary users, and the value that allows them.
 _ROOTLESS_SYSCTLS = {"unprivileged_userns_clone": "1", "apparmor_restrict_unprivileged_userns": "0"}
 NAMESPACES = ("user", "mnt", "pid", "net", "uts", "ipc", "cgroup")
+_ARCHITECTURES = ("x86_64", "aarch64")  # The watcher reads kernel structures as these two lay them out.
 _OLDEST_KERNEL = (5, 14)  # For cgroup.kill. Overlays in a user namespace came in 5.11.
 _BOUNDED_DISK_KERNEL = (6, 6)  # From here on, a tmpfs holds the attributes that an overlay needs.
 
@@ -58,6 +59,11 @@ def require_linux() -> None:
         raise RuntimeUnavailableError(
             f"A sandbox node needs Linux namespaces, and this is {platform.system() or sys.platform}.",
             "Run in a Linux virtual machine or in CI. `hookcheck lint` works here.",
+        )
+    if platform.machine() not in _ARCHITECTURES:
+        raise RuntimeUnavailableError(
+            f"A sandbox node needs x86-64 or arm64, and this machine is {platform.machine()}.",
+            "Run on such a machine, or in CI. `hookcheck lint` works here.",
         )
     if _kernel() < _OLDEST_KERNEL:
         raise RuntimeUnavailableError(
