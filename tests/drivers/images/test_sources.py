@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from hookcheck.drivers import process
 from hookcheck.drivers.images import debian, mirrors
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.images.pypi import Pinned, download
@@ -69,3 +70,19 @@ def test_a_mirror_without_debian_leaves_no_image(tmp_path, monkeypatch, server):
         debian.archive(Cache(tmp_path), print)
     assert "hunter2" not in str(raised.value)
     assert [path.name for path in (tmp_path / "images").iterdir()] == [".debian.lock"]
+
+
+@pytest.mark.node
+@pytest.mark.parametrize(
+    ("version", "as_owner", "mode"),
+    [("0.8.4", (), "root"), ("0.8.4", ("env",), "unshare"), ("1.4.3", ("env",), "root")],
+)
+def test_without_root_an_old_mmdebstrap_gets_the_mode_that_can_mount_sys(
+    tmp_path, monkeypatch, version, as_owner, mode
+):
+    script = f'#!/bin/sh\n[ "$1" = --version ] && exec echo mmdebstrap {version}\necho "$1" > {tmp_path}/mode\n'
+    (tmp_path / "mmdebstrap").write_text(script)
+    (tmp_path / "mmdebstrap").chmod(0o755)
+    monkeypatch.setattr(process, "SYSTEM_PATH", f"{tmp_path}:{process.SYSTEM_PATH}")
+    debian.archive(Cache(tmp_path, as_owner), print)
+    assert (tmp_path / "mode").read_text() == f"--mode={mode}\n"
