@@ -21,7 +21,7 @@ _SUITE = pytest.StashKey[Suite]()
 
 
 def activate(config: pytest.Config) -> None:
-    progress = Progress()
+    progress = Progress(config)
     config.add_cleanup(progress.close)
     arguments = take_arguments(config)
     try:

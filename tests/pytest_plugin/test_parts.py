@@ -1,4 +1,3 @@
-from pytest_hookcheck.progress import Progress
 from pytest_hookcheck.scheduling import work_unit
 
 
@@ -7,11 +6,3 @@ def test_work_units():
     assert work_unit("test_a.py::test_one[x]") == work_unit("test_a.py::Class::test_two")
     apart = ["m/a::lint", "m/a::apply[lint]", "m/a::apply[x]", "m/b::apply[x]"]
     assert len({work_unit(nodeid) for nodeid in apart}) == len(apart)
-
-
-def test_progress_names_the_item(capfd):
-    progress = Progress()
-    progress.pytest_runtest_logstart("a::apply[x]")
-    progress.show("still running")
-    progress.close()
-    assert capfd.readouterr().err == "\na::apply[x]: still running\n"

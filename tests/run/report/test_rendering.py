@@ -44,9 +44,10 @@ def everywhere(text):
 def test_the_page_in_a_browser(tmp_path):
     file = tmp_path / "report.html"
     file.write_text(page.render(everywhere(HOSTILE)))
-    assert shutil.which("chromium"), "Install Chromium: scripts/setup --node"
+    browser = shutil.which("google-chrome") or shutil.which("chromium")  # On Ubuntu the second is a confined snap.
+    assert browser, "Install Chromium or Google Chrome: scripts/setup --tests"
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab = playwright.chromium.launch(executable_path=browser).new_page()
         requests, complaints = [], []
         tab.on("request", lambda request: requests.append(request.url))
         tab.on("console", lambda message: complaints.append(message.text))

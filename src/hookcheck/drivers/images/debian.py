@@ -31,6 +31,11 @@ _OPTIONS = (
     f'--customize-hook=echo "deb {mirrors.PUBLIC_DEBIAN} {SUITE} main" > "$1/etc/apt/sources.list"',
     '--customize-hook=find "$1/var/lib/apt/lists" "$1/var/log" -type f -delete',
 )
+# dpkg need not wait for the disk after each file of a scratch directory. The image is the same, so this is no recipe.
+_UNSYNCED = (
+    '--setup-hook=mkdir -p "$1/etc/dpkg/dpkg.cfg.d" && echo force-unsafe-io > "$1/etc/dpkg/dpkg.cfg.d/unsynced"',
+    '--customize-hook=rm "$1/etc/dpkg/dpkg.cfg.d/unsynced"',
+)
 # Whatever ends hookcheck ends the whole build, and its mounts with it.
 _CONFINED = ("setpriv", "--pdeathsig=KILL", "unshare", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child")
 _OLDEST_MMDEBSTRAP = (0, 7, 5)
@@ -52,7 +57,7 @@ def _bootstrap(into: Path, cache: Cache, progress: Progress) -> None:
     version = require_mmdebstrap()
     mode = "unshare" if cache.as_owner and version < _ROOT_MODE_WITHOUT_ROOT else "root"
     mirror = mirrors.debian_mirror(os.environ)
-    progress(f"Building the node's Debian {SUITE} image. This happens once and takes a few minutes")
+    progress(f"Building the node's Debian {SUITE} image. This happens once")
 
     def report(output: bytes) -> None:
         for marker, stage in _STAGES.items():
@@ -64,7 +69,7 @@ def _bootstrap(into: Path, cache: Cache, progress: Progress) -> None:
         settings.write_text(mirrors.apt_transport_settings())
         mmdebstrap = ["mmdebstrap", f"--mode={mode}", f"--aptopt={settings}", *_no_host_keys(Path(scratch)), *_OPTIONS]
         result = execute(
-            [*cache.as_owner, *_CONFINED, *mmdebstrap, SUITE, into / "root.tar", "-"],
+            [*cache.as_owner, *_CONFINED, *mmdebstrap, *_UNSYNCED, SUITE, into / "root.tar", "-"],
             stdin=source.encode(),
             env=apt_environment(Path(scratch)),
             timeout=3600,

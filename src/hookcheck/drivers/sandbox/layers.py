@@ -44,7 +44,7 @@ class Layers:
         runtime: Runtime | None = None,
     ) -> tuple[Path, ...]:
         """The directories to overlay, topmost first. `own` is a team's archive, in place of Debian's."""
-        system = self._own_system(own.absolute()) if own else self._debian()
+        system = self._own_system(own.absolute()) if own else self.debian()
         layers = [system]
         if not own:
             server = self._derived("server", furniture.server_recipe(), layers, self._add_server, with_mirror=True)
@@ -61,9 +61,7 @@ class Layers:
             layers.insert(0, self._derived("packages", recipe, layers, install, with_mirror=True))
         layers.insert(0, self._derived("kernel-programs", kernel.programs_recipe(), layers, kernel.install_programs))
         if ansible:
-            name = f"ansible-{ansible.name}"
-            layers.insert(0, self._derived(name, ansible.recipe, [system], partial(self._add_ansible, ansible)))
-            layers.insert(0, self._derived("ansible-warm", warm_recipe(), [layers[0], system], warm_up))
+            layers[:0] = self.ansible(ansible, system)
         if kubernetes_tools and ansible:
             layers[:0] = self._for_kubernetes_tasks(ansible, layers[1], system)
         if kubernetes_tools:
@@ -72,6 +70,12 @@ class Layers:
             layers.insert(0, self._derived("kubernetes-programs", programs.recipe, [system], add_programs))
         return tuple(layers)
 
+    def ansible(self, series: Series, system: Path) -> tuple[Path, Path]:
+        """Topmost first."""
+        install = partial(self._add_ansible, series)
+        installed = self._derived(f"ansible-{series.name}", series.recipe, [system], install)
+        return self._derived("ansible-warm", warm_recipe(), [installed, system], self._warm_up), installed
+
     def _for_kubernetes_tasks(self, ansible: Series, installed: Path, system: Path) -> Iterator[Path]:
         add_client = partial(kubernetes.install_client, progress=self.progress)
         yield self._derived("kubernetes-client", kubernetes.client_recipe(), [system], add_client)
@@ -79,7 +83,7 @@ class Layers:
             add_collection = partial(kubernetes.install_collection, progress=self.progress)
             yield self._derived("kubernetes-core", kubernetes.collection_recipe(), [installed, system], add_collection)
 
-    def _debian(self) -> Path:
+    def debian(self) -> Path:
         archive = debian.archive(self.cache, self.progress)
 
         def build(into: Path) -> None:
@@ -132,6 +136,10 @@ class Layers:
         imports = ["python3", "-Bc", "import yaml, jinja2, cryptography, packaging"]
         build_step(node, "find Ansible's libraries", imports, remedy=remedy)
         ansible.install(node, self.progress)
+
+    def _warm_up(self, node: Node) -> None:
+        self.progress("Warming Ansible up")
+        warm_up(node)
 
     def _add_server(self, node: Node) -> None:
         self.progress("Adding a server's packages to the node's image")

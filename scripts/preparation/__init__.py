@@ -1,0 +1,1 @@
+"""The parts of scripts/setup. They run before anything is installed, so they import no library."""
