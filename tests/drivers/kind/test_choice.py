@@ -2,6 +2,7 @@
 
 import pytest
 
+from docker_stub import docker_script
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.kind import podman
 from hookcheck.drivers.kind.choice import usable_engines
@@ -58,14 +59,14 @@ def test_an_unknown_engine_is_refused():
 
 
 def test_podman_comes_first_unless_docker_is_asked_for(machine):
-    environ = machine(**PODMAN, docker="")
+    environ = machine(**PODMAN, docker=docker_script())
     assert usable_engines(environ) == ["podman", "docker"]
     assert usable_engines(environ | {"HOOKCHECK_ENGINE": "docker"}) == ["docker"]
 
 
 @pytest.mark.parametrize("fault", CANNOT_SERVE, ids=str)
 def test_a_podman_that_cannot_serve_gives_way_to_docker(machine, fault):
-    assert usable_engines(machine(**PODMAN | fault, docker="")) == ["docker"]
+    assert usable_engines(machine(**PODMAN | fault, docker=docker_script())) == ["docker"]
 
 
 def test_podman_5_may_have_nftables_alone(machine):
@@ -76,14 +77,14 @@ def test_podman_5_may_have_nftables_alone(machine):
     ("others", "runtime"), [({}, "runc"), ({"runc": None}, "crun"), ({"runc": None, "hybrid": "hugetlb\n"}, None)]
 )
 def test_crun_serves_where_runc_is_absent_and_the_cgroups_allow(machine, others, runtime):
-    environ = machine(**PODMAN | others, crun="", docker="")
+    environ = machine(**PODMAN | others, crun="", docker=docker_script())
     assert podman.oci_runtime() == runtime
     assert ("podman" in usable_engines(environ)) == bool(runtime)
 
 
 def test_with_neither_both_causes_are_given_and_only_what_is_missing_is_advised(machine):
-    error = refusal(machine(**PODMAN | {"aardvark-dns": None}, docker="exit 1"))
-    assert "missing: aardvark-dns. Docker's daemon does not answer." in error.cause
+    error = refusal(machine(**PODMAN | {"aardvark-dns": None}, docker=docker_script(ServerVersion="")))
+    assert "missing: aardvark-dns. Docker's daemon does not answer" in error.cause
     assert "To use Podman: Run: sudo apt-get install --no-remove aardvark-dns\nTo use Docker: Start" in error.remedy
 
 
@@ -94,7 +95,7 @@ def test_ubuntu_2204_is_not_told_to_install_its_podman(machine, installed):
 
 
 def test_a_user_outside_the_docker_group_is_told_so(machine):
-    denied = "echo permission denied while trying to connect to the Docker daemon socket >&2; exit 1"
+    denied = docker_script(ServerVersion="", ServerErrors=["permission denied while trying to connect"])
     error = refusal(machine(docker=denied) | {"HOOKCHECK_ENGINE": "docker"})
     assert "usermod -aG docker" in error.remedy
     assert "Podman" not in str(error)

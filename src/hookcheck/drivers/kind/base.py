@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hookcheck.drivers.images.cache import Cache
-from hookcheck.drivers.kind import image_facts, podman
+from hookcheck.drivers.kind import docker_image, image_facts, podman
 from hookcheck.drivers.kind.engine import Engine, succeeded
 from hookcheck.drivers.kind.image import node_image
+from hookcheck.drivers.kind.local_images import docker_save
 from hookcheck.drivers.process import execute, last_lines
 from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 from hookcheck.model.node import Progress
@@ -35,7 +36,11 @@ class Base:
         if engine.program == "podman":
             podman.add_store(directory, self._unpacked(engine, cache, progress))
         elif engine.run(["image", "inspect", self.name], timeout=60).code:
-            succeeded(engine.run(self._loading(), timeout=900), "load the node image")
+            progress("Loading the node image into Docker. This happens once")
+            if self.stock:
+                docker_image.load_saved(engine, self.archive)
+            else:
+                docker_image.load_root(engine, self.archive, self.name, directory)
 
     def complete(self, engine: Engine, directory: Path, programs: Path, cache: Cache, progress: Progress) -> None:
         """Gives a running `kindest/node` the busybox image, which the other has built in."""
@@ -98,7 +103,9 @@ def stock_base(cache: Cache, program: str, environ: Mapping[str, str], progress:
                     "Unset HOOKCHECK_KIND_IMAGE: the default image needs no registry.",
                 )
             succeeded(execute([*engine, "tag", STOCK, name], timeout=60, env=environ), f"name {STOCK}")
-            saved = execute([*engine, "save", "--output", into / "image.tar", name], timeout=900, env=environ)
+            archive = into / "image.tar"
+            save = [*engine, "save", "--output", archive] if program == "podman" else docker_save(archive)
+            saved = execute([*save, name], timeout=900, env=environ)
             succeeded(saved, f"save {STOCK}")
 
     return Base(cache.entry(_STOCK_ENTRY, STOCK, pull, progress) / "image.tar", stock=True)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from hookcheck.drivers.host_packages import distribution, install_advice
 from hookcheck.drivers.kind import podman
+from hookcheck.drivers.kind.docker_daemon import inspect_daemon
 from hookcheck.drivers.process import execute, find_program, system_env
 from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 
@@ -18,7 +19,7 @@ _NOT_PACKAGED = "Get 4.0 or later from elsewhere, as this release does not packa
 
 def usable_engines(environ: Mapping[str, str]) -> list[str]:
     """At least one. Podman comes first, because it can be kept apart from this machine's network."""
-    checks = {"podman": _require_podman, "docker": _require_docker}
+    checks = {"podman": _require_podman, "docker": inspect_daemon}
     chosen = environ.get("HOOKCHECK_ENGINE")
     if chosen and chosen not in checks:
         raise UsageError(f"HOOKCHECK_ENGINE is {chosen!r}.", "Set it to podman or docker, or unset it.")
@@ -77,16 +78,3 @@ def _version(program: str) -> tuple[int, int] | None:
     said = execute([program, "--version"], timeout=30, env=system_env()).stdout
     found = re.search(rb"version (\d+)\.(\d+)", said)
     return (int(found[1]), int(found[2])) if found else None
-
-
-def _require_docker(environ: Mapping[str, str]) -> None:
-    docker = shutil.which("docker", path=environ.get("PATH"))
-    if not docker:
-        raise RuntimeUnavailableError("Docker is not installed.", install_advice(["docker"]))
-    answer = execute([docker, "info"], timeout=30, env=environ)
-    if b"permission denied" in answer.stderr + answer.stdout and answer.code:
-        raise RuntimeUnavailableError(
-            "Docker's daemon refuses this user.", 'Join its group, and log in again: sudo usermod -aG docker "$USER"'
-        )
-    if answer.code:
-        raise RuntimeUnavailableError("Docker's daemon does not answer.", "Start it, until `docker info` succeeds.")

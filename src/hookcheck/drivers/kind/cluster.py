@@ -10,7 +10,7 @@ from pathlib import Path
 from hookcheck.drivers.kind.engine import Engine, succeeded
 from hookcheck.drivers.kind.home import Home
 from hookcheck.drivers.kind.image_facts import BUSYBOX
-from hookcheck.drivers.kind.local_images import export, full_name
+from hookcheck.drivers.kind.local_images import export, import_command
 from hookcheck.model.cluster import VOLUMES
 from hookcheck.model.node import Relay
 from hookcheck.model.stand_in import StandIn
@@ -73,10 +73,7 @@ class KindCluster:
             saved_as = export(name, archive, os.environ)
             if saved_as is None:
                 return False
-            load = [str(self.programs / "kind"), "load", "image-archive", f"--name={self.engine.cluster}", str(archive)]
-            succeeded(self.engine.beside(load, timeout=900), f"load {name} into the cluster")
-        if saved_as != full_name(name):  # Podman calls `app` localhost/app, and kubelet docker.io/library/app.
-            tag = ["ctr", "--namespace=k8s.io", "images", "tag", "--force", saved_as, full_name(name)]
-            succeeded(self.engine.in_node(tag, timeout=60), f"name {name} in the cluster")
+            load = ["exec", "--interactive", self.engine.container, *import_command(name, saved_as)]
+            succeeded(self.engine.run_on([archive], load, timeout=900), f"load {name} into the cluster")
         self.on_load(name)
         return True

@@ -1,13 +1,16 @@
 """Has kind start a cluster, and waits until it can run Pods."""
 
 import json
+import os
+import socket
 from pathlib import Path
 
 from hookcheck.drivers.images.cache import Cache
-from hookcheck.drivers.kind import image_facts, keeper
+from hookcheck.drivers.kind import docker, image_facts, keeper
 from hookcheck.drivers.kind.base import Base
 from hookcheck.drivers.kind.engine import succeeded
 from hookcheck.drivers.kind.home import Home
+from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.node import Progress
 
 # Waits for what a hook's first Pod would otherwise race with.
@@ -51,9 +54,23 @@ def create(home: Home, program: str, programs: Path, base: Base, cache: Cache, p
     options = [f"--name={engine.cluster}", f"--image={base.name}", f"--config={config}", kubeconfig]
     succeeded(engine.beside([programs / "kind", "create", "cluster", *options], timeout=600), "start the cluster")
     base.complete(engine, home.path, programs, cache, progress)
+    if program == "docker":
+        docker.set_up_network(engine, os.environ)
+        _require_answer(port)
     progress("Waiting for the cluster's node, proxy and DNS")
     succeeded(engine.in_node(["sh", "-exc", _SETTLE], timeout=420, env=_ADMIN), "get the cluster ready")
     home.ready.write_text(json.dumps({"port": port, "programs": str(programs), "stock": base.stock}))
+
+
+def _require_answer(port: int) -> None:
+    """A socket that is forwarded from another machine looks like a local daemon's, until now."""
+    try:
+        socket.create_connection(("127.0.0.1", port), timeout=30).close()
+    except OSError as error:
+        raise RuntimeUnavailableError(
+            f"The cluster is up, but Docker did not publish its API server on this machine's 127.0.0.1:{port}.",
+            "Run hookcheck on the machine that runs Docker's daemon.",
+        ) from error
 
 
 def _config(base: Base, port: int) -> dict[str, object]:

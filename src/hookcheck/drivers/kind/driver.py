@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookcheck.drivers.images.cache import Cache
+from hookcheck.drivers.kind import docker_daemon
 from hookcheck.drivers.kind.base import base_is_cached, find_base, wants_stock
 from hookcheck.drivers.kind.choice import usable_engines
 from hookcheck.drivers.kind.guard import prove_guard
@@ -99,6 +100,8 @@ class KindDriver:
                     return
                 yield Diagnosis(Health.LIMITED, _passed_over(program, error))
         yield Diagnosis(Health.OK, f"{program.capitalize()} started a privileged container on a network of its own.")
+        if program == "docker":
+            yield from docker_daemon.limits(os.environ)
         if wants_stock(os.environ):
             finding = "The node image is kindest/node, with which hookcheck is not tested."
             yield Diagnosis(Health.LIMITED, finding, "To use the tested one, unset HOOKCHECK_KIND_IMAGE.")

@@ -1,6 +1,7 @@
 """The container engine that holds one cluster, and how to run commands on it."""
 
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -31,11 +32,18 @@ class Engine:
     def run(self, arguments: Sequence[str | Path], *, timeout: float, stdin: bytes = b"") -> Completed:
         return self.beside([self.program, *arguments], timeout=timeout, stdin=stdin)
 
-    def in_node(self, argv: Sequence[str], *, timeout: float, env: Mapping[str, str] | None = None) -> Completed:
+    def run_on(self, files: Sequence[Path], arguments: Sequence[str], *, timeout: float) -> Completed:
+        """With large files as its input. Through a pipe: a snap's Docker may read neither the cache nor /tmp."""
+        pipeline = f'command -p cat {shlex.join(map(str, files))} | "$@"'
+        return self.beside(["/bin/sh", "-c", pipeline, "sh", self.program, *arguments], timeout=timeout)
+
+    def in_node(
+        self, argv: Sequence[str], *, timeout: float, env: Mapping[str, str] | None = None, stdin: bytes = b""
+    ) -> Completed:
         """Runs a command in the node with all of its privileges, so never code under test without a guard."""
         variables = [f"--env={name}={value}" for name, value in (env or {}).items()]
         options = ["--interactive", "--workdir=/", *variables]
-        return self.run(["exec", *options, self.container, *argv], timeout=timeout)
+        return self.run(["exec", *options, self.container, *argv], timeout=timeout, stdin=stdin)
 
     def save(self, directory: Path) -> None:
         unfinished = directory / f".{_RECORD}"

@@ -12,13 +12,10 @@ COREDNS_TAG = f"v{COREDNS}"
 PAUSE = "registry.k8s.io/pause:3.10.1"
 POD_SUBNET = "10.244.0.0/16"
 
-# The archive is a bare root file system. `podman import` and `docker import` take each of these after --change.
-IMPORT_CHANGES = (
-    f'ENTRYPOINT ["{ENTRYPOINT}"]',
-    "ENV container=docker",
-    "ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-)
-# What has systemd shut down. `docker import` refuses STOPSIGNAL, so the engine is told when it starts the node.
+ENVIRONMENT = ("container=docker", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
+# The archive is a bare root file system. `podman import` takes each of these after --change.
+IMPORT_CHANGES = (f'ENTRYPOINT ["{ENTRYPOINT}"]', *(f"ENV {variable}" for variable in ENVIRONMENT))
+# What has systemd shut down. The engine is told when it starts the node.
 STOP_SIGNAL = "SIGRTMIN+3"
 
 # The `networking` of kind's configuration. The image has a static CNI file, which serves one node.

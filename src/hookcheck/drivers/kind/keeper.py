@@ -54,7 +54,7 @@ def keep(home: Home, program: str) -> None:
                 os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Lets `start` return.
                 while alive() and home.path.exists() and not home.dismissed.exists() and not _deserted(home, gate):
                     time.sleep(_GLANCE)
-        except OSError as error:
+        except (OSError, RuntimeUnavailableError) as error:
             sys.exit(str(error))  # The directory stays, with this message in it, for whoever comes next.
         home.remove()
 
@@ -87,9 +87,12 @@ def _podman(home: Home) -> Iterator[tuple[int, Callable[[], bool]]]:
 def _docker(home: Home) -> Iterator[tuple[int, Callable[[], bool]]]:
     with socket.create_server(("127.0.0.1", 0)) as free:  # Docker itself will listen there.
         port = free.getsockname()[1]
-    docker.engine(home.path.name, os.environ).save(home.path)
+    engine = docker.engine(home.path, os.environ)
+    engine.save(home.path)
     namespace_init.serve(home.socket, port)
     yield port, lambda: True
+    if not home.path.exists():  # The cache was deleted, and the record of the engine with it.
+        docker.remove(engine)
 
 
 if __name__ == "__main__" and not os.fork():  # As an orphan, it is no run's to wait for.

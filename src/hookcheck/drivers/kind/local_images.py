@@ -5,13 +5,20 @@ import os
 import re
 import shutil
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from hookcheck.drivers.process import execute
 
 _TAGGED = re.compile(r"[A-Za-z0-9][\w.:/-]*", re.ASCII)  # An archive cannot keep a digest.
 _ROOT_STORE = Path("/var/lib/containers/storage")
+# Not `kind load`, which asks for all platforms: Docker's containerd store lists them all, and saves only those it has.
+# containerd unpacks an image when a Pod first needs it, which spares the node's memory.
+_IMPORT = """
+ctr --namespace=k8s.io images import --no-unpack -
+[ "$0" = "$1" ] || ctr --namespace=k8s.io images tag --force "$0" "$1"
+"""
 
 
 def full_name(name: str) -> str:
@@ -29,21 +36,32 @@ def export(name: str, archive: Path, environ: Mapping[str, str]) -> str | None:
     if not _TAGGED.fullmatch(name):
         return None
     tagged = name if ":" in name.rpartition("/")[2] else f"{name}:latest"  # Or Docker saves every tag.
-    for engine in _engines(environ):
+    for save in _save_commands(archive, environ):
         archive.unlink(missing_ok=True)
-        if execute([*engine, "save", "--output", archive, tagged], timeout=900, env=environ).code == 0:
-            with tarfile.open(archive) as saved:
+        if execute([*save, tagged], timeout=900, env=environ).code == 0:
+            with tarfile.open(archive) as saved, suppress(KeyError):
                 manifest = saved.extractfile("manifest.json")
                 if manifest and (tags := json.load(manifest)[0].get("RepoTags")):
                     return full_name(tags[0])
     return None
 
 
-def _engines(environ: Mapping[str, str]) -> list[list[str]]:
+def import_command(name: str, saved_as: str) -> list[str]:
+    """Reads what `export` wrote, in a node. Podman calls `app` localhost/app, and kubelet docker.io/library/app."""
+    return ["sh", "-ec", _IMPORT, saved_as, full_name(name)]
+
+
+def docker_save(archive: Path) -> list[str | Path]:
+    """The image's name goes after it. Through a pipe: a snap's Docker may write neither the cache nor /tmp."""
+    return ["bash", "-o", "pipefail", "-c", 'docker save "$1" | cat > "$0"', archive]
+
+
+def _save_commands(archive: Path, environ: Mapping[str, str]) -> Iterator[list[str | Path]]:
     docker, podman = (shutil.which(name, path=environ.get("PATH")) for name in ("docker", "podman"))
-    engines = [[docker]] if docker else []
+    # Not the `docker` of podman-docker.
+    if docker and execute([docker, "--version"], timeout=60, env=environ).stdout.startswith(b"Docker version"):
+        yield docker_save(archive)
     if podman and os.geteuid() != 0:
-        engines.append([podman])
+        yield [podman, "save", "--output", archive]
     elif podman and (_ROOT_STORE.exists() or "CONTAINERS_STORAGE_CONF" in environ):  # Asking would create a store.
-        engines.append(["unshare", "--net", "--mount", podman])  # Root's Podman leaves a mount behind.
-    return engines
+        yield ["unshare", "--net", "--mount", podman, "save", "--output", archive]  # Root's leaves a mount behind.

@@ -11,7 +11,7 @@ import yaml
 
 from hookcheck.drivers.kind.cluster import KindCluster
 from hookcheck.drivers.kind.engine import succeeded
-from hookcheck.drivers.kind.local_images import export, full_name
+from hookcheck.drivers.kind.local_images import export, import_command
 from hookcheck.drivers.process import last_lines
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.node import Node
@@ -43,11 +43,6 @@ export KUBECONFIG=/etc/kubernetes/kubelet.conf
 state='{.status.conditions[?(@.type=="Ready")].status} {.spec.taints[*].effect}'
 until [ "$(kubectl --cache-dir= get node "$0" -o "jsonpath=$state")" = "True PreferNoSchedule" ]; do sleep 0.2; done
 """
-# containerd unpacks an image when a Pod first needs it, which spares the node's memory.
-_IMPORT = """
-ctr --namespace=k8s.io images import --no-unpack -
-[ "$0" = "$1" ] || ctr --namespace=k8s.io images tag --force "$0" "$1"
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +71,7 @@ class Worker:
         with tempfile.TemporaryDirectory(dir=self.cluster.directory) as scratch:
             archive = Path(scratch, "image.tar")
             if saved_as := export(name, archive, os.environ):
-                argv = ["sh", "-ec", _IMPORT, saved_as, full_name(name)]
+                argv = import_command(name, saved_as)
                 succeeded(self.node.run(argv, stdin=archive.read_bytes(), timeout=900), f"load {name} on {self.name}")
 
     def leave(self) -> None:
