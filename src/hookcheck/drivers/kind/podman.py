@@ -73,6 +73,7 @@ def configure(directory: Path) -> dict[str, str]:
         "CONTAINERS_CONF": str(containers),
         "CONTAINERS_STORAGE_CONF": str(storage),
         "KIND_EXPERIMENTAL_PROVIDER": "podman",
+        "PODMAN_IGNORE_CGROUPSV1_WARNING": "1",  # Podman 5 would put it before each error.
     }
 
 
