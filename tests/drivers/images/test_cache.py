@@ -45,10 +45,10 @@ def test_an_interrupted_build_is_never_used(tmp_path, number):
         builder.send_signal(number)
         assert builder.wait(30) == -number
     if number != signal.SIGKILL:
-        assert content(tmp_path / "images") == [".layer.lock"]
+        assert content(tmp_path / "images") == [".layer.lock", ".uses"]
     entry = Cache(tmp_path).entry("layer", 1, lambda into: (into / "fresh").touch(), print)
     assert content(entry) == ["fresh"]
-    assert content(tmp_path / "images") == [".layer.lock", entry.name]
+    assert content(tmp_path / "images") == [".layer.lock", ".uses", entry.name]
 
 
 def test_a_second_process_waits_for_the_first_build(tmp_path):

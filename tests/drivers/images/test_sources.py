@@ -69,7 +69,7 @@ def test_a_mirror_without_debian_leaves_no_image(tmp_path, monkeypatch, server):
     with pytest.raises(RuntimeUnavailableError, match=r"(?s)is not there.*HOOKCHECK_DEBIAN_MIRROR") as raised:
         debian.archive(Cache(tmp_path), print)
     assert "hunter2" not in str(raised.value)
-    assert [path.name for path in (tmp_path / "images").iterdir()] == [".debian.lock"]
+    assert {path.name for path in (tmp_path / "images").iterdir()} == {".debian.lock", ".uses"}
 
 
 @pytest.mark.node

@@ -24,7 +24,7 @@ def test_a_channel_without_the_programs_is_named_and_nothing_is_cached(tmp_path,
     assert "No candidates were found for" in raised.value.cause
     assert "HOOKCHECK_CONDA_CHANNEL" in raised.value.remedy
     assert not tools_are_cached(cache)
-    assert not list(cache.root.glob("images/*/"))
+    assert [path.name for path in cache.root.glob("images/*/")] == [".uses"]
 
 
 def test_on_arm64_setup_fetches_helm_from_a_channel_that_has_no_kubernetes(tmp_path, monkeypatch):

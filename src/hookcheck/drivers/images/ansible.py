@@ -38,7 +38,7 @@ def warm_up(node: Node) -> None:
     build_step(node, "warm Ansible up", ["sh", "-euc", script("ansible_warm.sh")], script("ansible_warm.py").encode())
 
 
-_KNOWN = (
+KNOWN = (
     Series(
         "2.12",
         (
@@ -79,10 +79,10 @@ _KNOWN = (
 
 
 def series(name: str) -> Series:
-    for known in _KNOWN:
+    for known in KNOWN:
         if known.name == name:
             return known
     raise UsageError(
         f"hookcheck has no ansible-core {name} for its nodes.",
-        f"Choose one of: {', '.join(known.name for known in _KNOWN)}.",
+        f"Choose one of: {', '.join(known.name for known in KNOWN)}.",
     )

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.drivers.images.uses import record_use
 from hookcheck.drivers.locks import locked
 from hookcheck.drivers.process import execute, system_env
 from hookcheck.model.errors import RuntimeUnavailableError
@@ -50,6 +51,7 @@ class Cache:
         `renew` replaces one that exists, so nobody else may be using it.
         """
         entry = self.place(name, recipe)
+        record_use(entry)
         if entry.is_dir() and not renew:
             return entry
         waiting = f"Waiting for another hookcheck process to build {name}"

@@ -17,6 +17,7 @@ from hookcheck.model.node import Progress
 
 # kindest/node:v1.34.3 as published with kind 0.31.0. The tag may move to an image that needs a later kind.
 STOCK = "docker.io/kindest/node@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
+LOCAL_REPOSITORY = "localhost/hookcheck/node"
 _STOCK_ENTRY = "kindest-node"
 _BUSYBOX_MEMBER = f"./kind/images/{image_facts.BUSYBOX.replace('/', '_').replace(':', '_')}.tar"
 
@@ -34,7 +35,7 @@ class Base:
     def install(self, engine: Engine, directory: Path, cache: Cache, progress: Progress) -> None:
         """Gives the image to the engine whose settings are in `directory`."""
         if engine.program == "podman":
-            podman.add_store(directory, self._unpacked(engine, cache, progress))
+            podman.add_store(directory, self.unpacked(engine, cache, progress))
         elif engine.run(["image", "inspect", self.name], timeout=60).code:
             progress("Loading the node image into Docker. This happens once")
             if self.stock:
@@ -54,7 +55,7 @@ class Base:
         load: list[str | Path] = [programs / "kind", "load", "image-archive", f"--name={engine.cluster}", archive]
         succeeded(engine.beside(load, timeout=300), f"load {image_facts.BUSYBOX} into the cluster")
 
-    def _unpacked(self, engine: Engine, cache: Cache, progress: Progress) -> Path:
+    def unpacked(self, engine: Engine, cache: Cache, progress: Progress) -> Path:
         """Each cluster's Podman starts empty, and unpacking the image takes as long as starting Kubernetes."""
 
         def build(into: Path) -> None:
@@ -117,4 +118,4 @@ def base_is_cached(cache: Cache, environ: Mapping[str, str]) -> bool:
 
 
 def _local_name(entry: Path) -> str:
-    return f"localhost/hookcheck/node:{entry.name}"
+    return f"{LOCAL_REPOSITORY}:{entry.name}"

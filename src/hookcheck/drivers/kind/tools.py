@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.images.mirrors import without_credentials
+from hookcheck.drivers.images.uses import record_use
 from hookcheck.drivers.process import execute, last_lines
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.node import Progress
@@ -59,7 +60,10 @@ def fetched_program(name: str, cache: Cache) -> Path | None:
     if not os.path.isdir(cache.root / "images"):  # noqa: PTH112 (`Path.is_dir` can raise)
         return None
     program = cache.place(_NAME, _recipe()) / "bin" / name
-    return program if os.access(program, os.X_OK) else None
+    if not os.access(program, os.X_OK):
+        return None
+    record_use(program.parents[1])
+    return program
 
 
 def _wanted() -> tuple[tuple[str, ...], tuple[str, ...]]:

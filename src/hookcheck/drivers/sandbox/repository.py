@@ -57,7 +57,7 @@ class Repositories:
         pool = self.cache.directory("images") / f"pool-{self.image[-1].parent.name}"
         pool.mkdir(exist_ok=True)
         began = time.time_ns()
-        lists = self._lists()
+        lists = self.lists()
         try:
             self._fetch(root, lists, pool, demand, release)
         except RuntimeUnavailableError:
@@ -65,7 +65,7 @@ class Repositories:
                 raise
             # The mirror may have dropped the versions that the cached lists name.
             root.rename(root.with_name("abandoned"))
-            self._fetch(root, self._lists(renew=True), pool, demand, release)
+            self._fetch(root, self.lists(renew=True), pool, demand, release)
             self.cache.discard(root.with_name("abandoned"))
         own = root / REPOSITORY.lstrip("/") / "pool"
         for name in (f"{sha256}.deb" for sha256 in repository.fetched(root)):
@@ -81,7 +81,7 @@ class Repositories:
             repository.fetch(node, demand, release, base, (file.stem for file in pool.iterdir()))
             repository.publish(node)
 
-    def _lists(self, *, renew: bool = False) -> Path:
+    def lists(self, *, renew: bool = False) -> Path:
         def build(into: Path) -> None:
             self.progress("Fetching the mirror's package lists")
             with self._node_with_mirror(self.image[-1:], into / "root") as node:
