@@ -109,6 +109,7 @@ def test_a_node_without_the_busybox_image_is_given_it(shared_cluster, tmp_path):
         assert result.code == 0, result.stderr
         return result.stdout.decode().split()
 
+    assert base.base_is_cached(Cache.locate(os.environ), "podman", {})
     clusters = Clusters(KindDriver(), RunOptions("kind", 60, print))
     try:
         with clusters.lease():  # No other test has a Pod meanwhile.

@@ -161,7 +161,7 @@ def test_a_run_behind_a_proxy_on_a_machine_without_podman(cache, daemon, run_gat
     # Docker itself would hand these to the node.
     settings = {"proxies": {"default": {"httpProxy": proxy, "httpsProxy": proxy}}}
     Path(daemon.env["DOCKER_CONFIG"], "config.json").write_text(json.dumps(settings))
-    env = daemon.env | {"HOOKCHECK_CACHE": str(cache), "HOOKCHECK_ENGINE": "", "HOOKCHECK_KIND_IMAGE": "packages"}
+    env = daemon.env | {"HOOKCHECK_CACHE": str(cache), "HOOKCHECK_ENGINE": ""}
     env |= {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": "", "no_proxy": ""}
 
     with serving(listener, two_platform_image(daemon.programs / "bin/busybox")) as tunnels:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from hookcheck.drivers.images.cache import Cache
+from hookcheck.drivers.kind.base import base_is_cached
 from hookcheck.drivers.kind.driver import KindDriver
 from hookcheck.model.maintenance import Health
 
@@ -68,6 +69,17 @@ def test_doctor_starts_a_container_and_leaves_nothing(cache, monkeypatch):
     assert "Podman started a privileged container" in engine.finding
     assert "not tested" in image.finding
     assert not list(cache.root.glob("*/*"))
+
+
+def test_the_image_of_another_release_does_not_count_as_cached(cache):
+    (cache.directory("images") / "kind-node-000000000000").mkdir()
+    assert not base_is_cached(cache, "podman", {})
+
+
+@pytest.mark.usefixtures("cache")
+def test_a_working_engine_is_not_enough_without_the_sandbox():
+    said = on_machine('mount --bind /dev/null "$(command -v setpriv)"', DOCTOR)
+    assert "kind\n  missing  A sandbox node needs setpriv" in said
 
 
 @pytest.mark.usefixtures("cache")

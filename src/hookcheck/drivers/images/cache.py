@@ -96,6 +96,19 @@ class Cache:
             execute([*self.as_owner, "rm", "-rf", "--one-file-system", "--", tree], timeout=900, env=system_env())
 
 
+class UnbuiltError(Exception):
+    pass
+
+
+class ReadOnlyCache(Cache):
+    """Gives only what it already has."""
+
+    def entry(self, name: str, recipe: object, *_: object, **__: object) -> Path:
+        if not (entry := self.place(name, recipe)).is_dir():
+            raise UnbuiltError
+        return entry
+
+
 class _Terminated(BaseException):
     pass
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookcheck.drivers.images.cache import Cache
+from hookcheck.drivers.images.cache import Cache, ReadOnlyCache, UnbuiltError
 from hookcheck.drivers.kind import docker_image, image_facts, podman
 from hookcheck.drivers.kind.engine import Engine, succeeded
 from hookcheck.drivers.kind.image import node_image
@@ -112,9 +112,13 @@ def stock_base(cache: Cache, program: str, environ: Mapping[str, str], progress:
     return Base(cache.entry(_STOCK_ENTRY, STOCK, pull, progress) / "image.tar", stock=True)
 
 
-def base_is_cached(cache: Cache, environ: Mapping[str, str]) -> bool:
-    built = any(cache.root.glob("images/kind-node-*"))
-    return built and (not wants_stock(environ) or cache.place(_STOCK_ENTRY, STOCK).is_dir())
+def base_is_cached(cache: Cache, program: str, environ: Mapping[str, str]) -> bool:
+    """With the programs that it is built from. An image of another release does not count."""
+    try:
+        find_base(ReadOnlyCache(cache.root), program, environ, lambda _: None)
+    except UnbuiltError:
+        return False
+    return True
 
 
 def _local_name(entry: Path) -> str:

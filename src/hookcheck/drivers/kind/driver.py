@@ -17,6 +17,7 @@ from hookcheck.drivers.kind.tools import has_kubernetes, require_kubernetes, too
 from hookcheck.drivers.kind.worker_image import runtime
 from hookcheck.drivers.locks import locked
 from hookcheck.drivers.sandbox import SandboxDriver
+from hookcheck.drivers.sandbox.host import inspect_host
 from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, UsageError
 from hookcheck.model.maintenance import Diagnosis, Health
 from hookcheck.model.node import Capability, Node, NodeSpec, Progress
@@ -105,7 +106,7 @@ class KindDriver:
         if wants_stock(os.environ):
             finding = "The node image is kindest/node, with which hookcheck is not tested."
             yield Diagnosis(Health.LIMITED, finding, "To use the tested one, unset HOOKCHECK_KIND_IMAGE.")
-        if tools_are_cached(cache) and base_is_cached(cache, os.environ):
+        if tools_are_cached(cache) and base_is_cached(cache, program, os.environ):
             yield Diagnosis(Health.OK, "kind, kubectl, helm and the node image are in the cache.")
         else:
             finding = "The first run will fetch kind, kubectl, helm and the node image."
@@ -166,7 +167,9 @@ def _engines() -> list[str]:
     """Refuses a machine or a setting that cannot give a cluster, before anything is fetched."""
     wants_stock(os.environ)
     require_kubernetes()
-    return usable_engines(os.environ)
+    engines = usable_engines(os.environ)
+    inspect_host()  # The image is built in a sandbox node, and hooks run in one.
+    return engines
 
 
 def _gate(cache: Cache) -> Path:

@@ -35,7 +35,8 @@ def _run_true(engine: Engine) -> None:
     step("import an image", "import", "-", image, stdin=_root_with_true())
     try:
         step("create a network", "network", "create", engine.cluster)
-        options = ("--rm", "--privileged", f"--network={engine.cluster}", f"--name={engine.container}")
+        # With userns-remap, Docker allows a privileged container only in the host's user namespace.
+        options = ("--rm", "--privileged", "--userns=host", f"--network={engine.cluster}", f"--name={engine.container}")
         step("start a privileged container", "run", *options, image, "/true")
     finally:
         engine.run(["rmi", "--force", image], timeout=60)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hookcheck.drivers.host_packages import install_advice
 from hookcheck.drivers.images import debian, debian_release, mirrors
-from hookcheck.drivers.images.cache import RELOCATE, Cache
+from hookcheck.drivers.images.cache import RELOCATE, Cache, ReadOnlyCache, UnbuiltError
 from hookcheck.drivers.process import execute, find_program, last_lines, system_env
 from hookcheck.drivers.sandbox import host
 from hookcheck.drivers.sandbox.bounds import Bounds
@@ -24,10 +24,6 @@ from hookcheck.model.maintenance import Diagnosis, Health
 _MAKERS = {"nsenter": "util-linux", "unshare": "util-linux", "setpriv": "util-linux", "tar": "GNU tar"}
 _PATIENCE = 5  # Seconds, for an answer from the mirror.
 _IMAGE_BYTES = 2 * 10**9
-
-
-class _UnbuiltError(Exception):
-    pass
 
 
 def diagnose(cache: Cache, proc: Path = Path("/proc"), etc: Path = Path("/etc")) -> Iterator[Diagnosis]:
@@ -97,13 +93,13 @@ def _bounds(machine: host.SandboxHost, bounds: Bounds) -> Iterator[Diagnosis]:
 
 def _image(machine: host.SandboxHost, cache: Cache) -> Iterator[Diagnosis]:
     def start() -> None:
-        layers = Layers(machine, _Built(cache.root), lambda _: None).stack(None)
+        layers = Layers(machine, ReadOnlyCache(cache.root), lambda _: None).stack(None)
         with unbooted_node(machine, cache, layers) as node:
             boot(node)
 
     try:
         yield _tried("A node passed the isolation probes and booted", start)
-    except _UnbuiltError:
+    except UnbuiltError:
         yield from _build(cache)
         yield Diagnosis(Health.LIMITED, "The image is not built, so no node was booted.", "Run: hookcheck setup")
         return
@@ -116,8 +112,8 @@ def _image(machine: host.SandboxHost, cache: Cache) -> Iterator[Diagnosis]:
 
 def _build(cache: Cache) -> Iterator[Diagnosis]:
     try:
-        debian.archive(_Built(cache.root), lambda _: None)
-    except _UnbuiltError:
+        debian.archive(ReadOnlyCache(cache.root), lambda _: None)
+    except UnbuiltError:
         yield _tried("mmdebstrap runs", debian.require_mmdebstrap)
         yield _tried("The image's build can be confined", lambda: debian.require_confinement(cache))
     yield _mirror()
@@ -131,12 +127,3 @@ def _mirror() -> Diagnosis:
     mirror = mirrors.debian_mirror(os.environ)
     success = f"Debian's keys verify the release at {mirrors.without_credentials(mirror)}"
     return _tried(success, lambda: debian_release.verified_release(mirror, patience=_PATIENCE))
-
-
-class _Built(Cache):
-    """Gives only what it already has."""
-
-    def entry(self, name: str, recipe: object, *_: object, **__: object) -> Path:
-        if not (entry := self.place(name, recipe)).is_dir():
-            raise _UnbuiltError
-        return entry
