@@ -6,6 +6,7 @@ import os
 import shlex
 import socket
 import sys
+import tarfile
 import tempfile
 import time
 from contextlib import suppress
@@ -20,6 +21,7 @@ from hookcheck.drivers.kind.docker_daemon import inspect_daemon
 from hookcheck.drivers.kind.driver import KindDriver
 from hookcheck.drivers.kind.image import node_image
 from hookcheck.drivers.kind.tools import tools
+from hookcheck.drivers.pruning import prune
 from hookcheck.drivers.sandbox import SandboxDriver
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.maintenance import Health
@@ -119,6 +121,32 @@ def refusal(daemon, tmp_path):
         return str(raised.value)
 
     return ask
+
+
+def test_cleaning_removes_only_our_images_that_nothing_needs(daemon, tmp_path):
+    cache, ours = Cache(tmp_path / "cache"), "localhost/hookcheck/node"
+    needed = f"{ours}:{cache.entry('kind-node', 1, print, print).name}"
+    old, running, theirs = f"{ours}:kind-node-{'0' * 12}", f"{ours}:kind-node-{'1' * 12}", "localhost/theirs:1"
+    for number, name in enumerate((needed, old, running, theirs)):
+        with tarfile.open(tmp_path / "root.tar", "w") as archive:
+            archive.addfile(tarfile.TarInfo(f"file-{number}"))
+        daemon.docker("import", tmp_path / "root.tar", name)
+    container = daemon.docker("create", running, "/absent").strip()
+
+    def left():
+        return set(daemon.docker("image", "ls", "--format={{.Repository}}:{{.Tag}}").split())
+
+    before = left()
+    try:
+        assert f"Would remove Docker's image {old} (" in "".join(prune(cache, daemon.env, days=30, dry_run=True))
+        assert left() == before
+        said = "".join(prune(cache, daemon.env, days=30, dry_run=False))
+        assert before - left() == {old}
+        assert f"Removed Docker's image {old} (" in said
+        assert f"Left Docker's image {running} (" in said
+    finally:
+        daemon.docker("rm", container)
+        daemon.docker("image", "rm", "--force", needed, running, theirs)
 
 
 def test_a_daemon_that_is_out_of_reach_is_refused(daemon, refusal):

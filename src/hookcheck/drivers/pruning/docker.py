@@ -4,17 +4,22 @@ import shutil
 from collections.abc import Iterator, Mapping
 
 from hookcheck.drivers.kind.base import LOCAL_REPOSITORY
+from hookcheck.drivers.kind.docker_daemon import inspect_daemon
 from hookcheck.drivers.process import execute, last_lines
+from hookcheck.model.errors import RuntimeUnavailableError
 
 
 def prune(needed: set[str], environ: Mapping[str, str], *, dry_run: bool) -> Iterator[str]:
-    docker = shutil.which("docker", path=environ.get("PATH"))
-    # No cluster runs on another machine's daemon, so what is there is somebody else's.
-    if not docker or not (environ.get("DOCKER_HOST") or "unix://").startswith("unix://"):
+    if not shutil.which("docker", path=environ.get("PATH")):
+        return
+    try:
+        docker = inspect_daemon(environ).client  # It refuses a remote one, whose images are somebody else's.
+    except RuntimeUnavailableError as refusal:
+        yield f"Docker's images were not looked at. {refusal.cause}"
         return
     listing = execute([docker, "image", "ls", "--format={{.Tag}} {{.Size}}", LOCAL_REPOSITORY], timeout=60, env=environ)
     if listing.code:
-        yield "Docker's images were not looked at, because its daemon does not answer this user."
+        yield f"Docker did not list its images: {last_lines(listing.stderr, 1) or 'it took too long.'}"
         return
     sizes = dict(line.split(" ", 1) for line in listing.stdout.decode(errors="replace").splitlines())
     for tag in sorted(sizes.keys() - needed - {"<none>"}):
