@@ -120,7 +120,7 @@ runs:
       run: |
         if [ "$INPUT_RUN" != true ]; then echo "::error::The input run must be true or false."; exit 2; fi
         sudo apt-get update -qq
-        sudo apt-get install -qq mmdebstrap debian-archive-keyring
+        sudo apt-get install -qq --no-remove mmdebstrap
 
         # pytest runs as root here, so it loads no code and no settings from the checkout.
         command=("$RUNNER_TEMP/hookcheck/bin/pytest" --hookcheck -c /dev/null --rootdir=. --noconftest)
