@@ -4,7 +4,9 @@ import base64
 import json
 import os
 import shlex
+import shutil
 import socket
+import subprocess
 import sys
 import tarfile
 import tempfile
@@ -57,6 +59,22 @@ BAD = """
       ansible.builtin.command: kubectl create deployment mailer --image=registry.invalid/mailer:1
     - name: Wait for it
       ansible.builtin.command: kubectl rollout status deployment/mailer --timeout=9m
+"""
+ENGINE_ONLY = """
+import os, sys
+from pathlib import Path
+from hookcheck.drivers.kind import keeper, sharing
+
+def create(home):
+    engine, _ = keeper.start(home, "docker")
+    assert not engine.run(["network", "create", engine.cluster], timeout=60).code
+    node = ["--detach", "--volume=/var", f"--network={engine.cluster}", f"--name={engine.container}"]
+    assert not engine.run(["run", *node, "sleeper:1", "/busybox", "sleep", "600"], timeout=60).code
+    home.ready.touch()
+
+with sharing.shared(Path(sys.argv[1]), create, lambda home: True, keep="keep" in sys.argv):
+    print("up", flush=True)
+    sys.stdin.read()
 """
 # In a mount namespace of its own, so this machine keeps its Podman.
 WITHOUT_PODMAN = """\
@@ -170,6 +188,24 @@ def test_doctor_tries_docker_and_leaves_nothing(daemon, monkeypatch):
     assert first.health is Health.OK, first
     assert first.finding.startswith("Docker started")
     assert daemon.docker("images", "--quiet") == images
+    assert_nothing_is_left(daemon)
+
+
+@pytest.mark.parametrize("ending", ["the run is killed", "the cache is deleted"])
+def test_the_keeper_removes_the_node(daemon, tmp_path, ending):
+    with tarfile.open(tmp_path / "root.tar", "w") as root:
+        root.add(daemon.programs / "bin/busybox", "busybox")
+    daemon.docker("import", tmp_path / "root.tar", "sleeper:1")
+    keep = ["keep"] if ending == "the cache is deleted" else []
+    with tempfile.TemporaryDirectory() as gate:
+        argv, pipe = [sys.executable, "-c", ENGINE_ONLY, gate, *keep], subprocess.PIPE
+        with subprocess.Popen(argv, env=os.environ | daemon.env, stdin=pipe, stdout=pipe) as user:
+            assert user.stdout.readline() == b"up\n"
+            assert "sleep" in daemon.docker("ps")
+            user.kill()
+        if keep:
+            shutil.rmtree(gate)
+        assert not processes_naming(Path(gate))
     assert_nothing_is_left(daemon)
 
 

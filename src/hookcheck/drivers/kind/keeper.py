@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from hookcheck.drivers.kind import docker, namespace_init, podman
@@ -90,9 +91,11 @@ def _docker(home: Home) -> Iterator[tuple[int, Callable[[], bool]]]:
     engine = docker.engine(home.path, os.environ)
     engine.save(home.path)
     namespace_init.serve(home.socket, port)
-    yield port, lambda: True
-    if not home.path.exists():  # The cache was deleted, and the record of the engine with it.
-        docker.remove(engine)
+    try:
+        yield port, lambda: True
+    finally:
+        # With nothing from the cluster's directory: the cache may have been deleted.
+        docker.remove(replace(engine, env={**engine.env, "PATH": os.environ["PATH"]}))
 
 
 if __name__ == "__main__" and not os.fork():  # As an orphan, it is no run's to wait for.
