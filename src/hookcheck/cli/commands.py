@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from hookcheck.cli import clean, doctor, init, lint, plan, rules, setup
+from hookcheck.cli import cache, clean, doctor, init, lint, plan, rules, setup
 from hookcheck.cli.console import Exit, complain
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.plugins import blaming
@@ -15,7 +15,8 @@ from hookcheck.plugins import blaming
 def dispatch(argv: Sequence[str] | None) -> int:
     arguments = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Windows would write a redirected report in its legacy code page, which is not valid JSON or XML.
+        sys.stdout.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="backslashreplace")
     try:
         with blaming("the command"):
             return _run(arguments)
@@ -52,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (lint, plan, init, rules, doctor, setup, clean):
+    for module in (lint, plan, init, rules, doctor, setup, clean, cache):
         module.register(commands.add_parser)
     for command in commands.choices.values():
         command.add_argument("--traceback", action="store_true", help="show where an internal failure happened")
