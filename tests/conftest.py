@@ -21,8 +21,22 @@ UNTRACED = ("fuzz", "limits", "properties")  # Tracing their generated input for
 OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
 
 
-def pytest_collection_modifyitems(items):
+# The tests of lint and plan. All others are about runs, which need Linux.
+PORTABLE = {
+    *("cli", "config", "effects", "formats", "kubernetes", "limits", "lint", "plan", "plugins", "properties"),
+    *("report", "rules", "saved", "syntax", "test_portability.py"),
+}
+UNMET_MARKS = {"linux": (), "win32": ("linux", "posix")}.get(sys.platform, ("linux",))
+
+if sys.platform != "linux":
+    collect_ignore += [path.name for path in Path(__file__).parent.iterdir() if path.name not in PORTABLE]
+
+
+def pytest_collection_modifyitems(config, items):
     """The cluster serves one test at a time. So those come first, on one worker, while others take the rest."""
+    unmet = {item for item in items if any(map(item.get_closest_marker, UNMET_MARKS))}
+    config.hook.pytest_deselected(items=list(unmet))
+    items[:] = [item for item in items if item not in unmet]
     items.sort(key=lambda item: item.get_closest_marker("cluster") is None)
     for item in items:
         if item.path.parent.name in UNTRACED or item.get_closest_marker("node") or item.get_closest_marker("slow"):

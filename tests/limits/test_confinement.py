@@ -107,6 +107,7 @@ def archive_linking_to(target):
     return packed.getvalue()
 
 
+@pytest.mark.posix
 def test_no_path_in_an_input_leads_out(project, outside):
     config = '[[case]]\npath = "../outside/run.sh"\n[[bundle]]\npath = "../outside/role"\nformat = "kubeadm"\n'
     for name, place in {"absolute": str(outside), "relative": "../outside", "linked": "link"}.items():

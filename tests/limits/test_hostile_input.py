@@ -148,7 +148,10 @@ def test_recursion_that_may_end_is_no_error(tmp_path, text):
 
 
 @pytest.mark.parametrize("name", PLACES)
-@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to(path.name)], ids=["pipe", "loop"])
+@pytest.mark.parametrize(
+    "make", [lambda path: os.mkfifo(path), lambda path: path.symlink_to(path.name)], ids=["pipe", "loop"]
+)
+@pytest.mark.posix
 def test_what_is_no_file_is_an_error(tmp_path, name, make):
     write(tmp_path, {**PLACES[name][1], name: ""})
     (tmp_path / name).unlink()
@@ -182,6 +185,7 @@ def test_a_hidden_bundle_fails_even_if_it_is_the_only_one(tmp_path, monkeypatch)
     ],
     ids=lambda value: str(value)[:20],
 )
+@pytest.mark.posix
 def test_our_own_files_are_refused(tmp_path, monkeypatch, capsys, name, content, options, cause):
     monkeypatch.setattr(limits, "BASELINE_BYTES", 2**20)
     monkeypatch.chdir(write(tmp_path, module("known")))

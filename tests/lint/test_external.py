@@ -213,6 +213,7 @@ def test_what_a_linter_cannot_be_given_is_noted(tmp_path):
         ("#!/bin/sh\n", "yamllint checked no file|ansible-lint gave no usable result|shellcheck gave no"),
     ],
 )
+@pytest.mark.posix
 def test_a_linter_that_does_not_work_is_a_failure(tmp_path, installed, name, program, expected):
     if program:
         write(installed, {name: program}).joinpath(name).chmod(0o755)
@@ -222,6 +223,7 @@ def test_a_linter_that_does_not_work_is_a_failure(tmp_path, installed, name, pro
     assert summary(Report((), (), failures=(failure,))).endswith(": 1 linter failure.")
 
 
+@pytest.mark.posix
 def test_a_linter_that_hangs_is_ended(tmp_path, installed, monkeypatch):
     monkeypatch.setattr(tool, "TIMEOUT", 0.1)
     write(installed, {"yamllint": "#!/bin/sh\n/bin/sleep 600\n"}).joinpath("yamllint").chmod(0o755)

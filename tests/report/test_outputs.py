@@ -1,10 +1,8 @@
 import contextlib
 import json
 import os
-import pty
 import subprocess
 import sys
-import termios
 
 import pytest
 
@@ -47,7 +45,11 @@ def test_only_the_chosen_reporter_is_imported(tmp_path):
 
 
 @pytest.mark.parametrize(("variables", "is_coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+@pytest.mark.linux
 def test_a_narrow_terminal(tmp_path, variables, is_coloured):
+    import pty
+    import termios
+
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 36))
     command = [sys.executable, "-m", "hookcheck", "lint", "--format=text", "--format=text=copy"]

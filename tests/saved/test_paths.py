@@ -13,7 +13,7 @@ from trees import play, write
 ODD = "dépôt d'été (2)"
 SEARCHED = [kind for kind in SAMPLES if kind != "shell"]
 # Root reads any file, unless it gives up these capabilities.
-UNPRIVILEGED = () if os.geteuid() else ("setpriv", "--bounding-set=-dac_override,-dac_read_search")
+UNPRIVILEGED = ("setpriv", "--bounding-set=-dac_override,-dac_read_search")
 
 
 def under(directory, sample):
@@ -93,6 +93,7 @@ def test_links_that_are_not_followed_are_reported(tmp_path):
     ]
 
 
+@pytest.mark.posix
 def test_each_unreadable_file_is_reported(tmp_path):
     locked = {}
     for kind in SEARCHED:
@@ -106,7 +107,8 @@ def test_each_unreadable_file_is_reported(tmp_path):
     for name, mode in locked.items():
         (tmp_path / name).chmod(mode)
     try:
-        found = [path for rule, path, *_ in lint_process(tmp_path, *UNPRIVILEGED) if rule == "unreadable-file"]
+        before = () if os.geteuid() else UNPRIVILEGED
+        found = [path for rule, path, *_ in lint_process(tmp_path, *before) if rule == "unreadable-file"]
     finally:
         for name in locked:
             (tmp_path / name).chmod(0o700)

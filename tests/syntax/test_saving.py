@@ -7,6 +7,7 @@ from hookcheck.model.errors import UsageError
 from hookcheck.syntax.saving import save
 
 
+@pytest.mark.posix
 def test_a_link_and_a_mode_survive(tmp_path):
     (tmp_path / "real").touch(mode=0o600)
     (tmp_path / "link").symlink_to("real")
@@ -26,6 +27,7 @@ def test_a_full_disk_loses_nothing(tmp_path, monkeypatch):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "old")]
 
 
+@pytest.mark.posix
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:

@@ -167,8 +167,9 @@ class Uses:
             return ()
         if not self.starts_in_project:  # Ansible reaches the project through `playbook_dir` and `role_path`.
             roots = (parent for each in site.directories for parent in (each, each.parent) if len(parent.parts) > 2)
-            is_inside = any(Path(path).is_relative_to(root) and files.is_dir(root) for root in roots)
-            return (normal(Path(path)),) if is_inside else ()
+            inside = (root / path for root in roots if (root / path).is_relative_to(root) and files.is_dir(root))
+            found_inside = None if first else next(inside, None)
+            return (normal(found_inside),) if found_inside else ()
         if not first or not all(isinstance(script.text, FileText) for script, _ in self._open):
             return ()
         if sole_hole(first) == "PWD" and not any(_LEAVES_PROJECT.search(script.text) for script, _ in self._open):

@@ -5,7 +5,7 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TypeVar, cast
 
 from hookcheck.model import limits
@@ -26,6 +26,14 @@ def normal(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
+def as_on_linux(path: PurePath) -> str:
+    """`path` for a variable of the code that is checked, in which a backslash escapes and only `/` starts at the top.
+
+    Joining it to any path of the project brings back a Windows drive.
+    """
+    return path.as_posix()[len(path.drive) :]
+
+
 def repository_of(directory: Path) -> Path | None:
     return next((parent for parent in (directory, *directory.parents) if (parent / ".git").exists()), None)
 
@@ -41,9 +49,9 @@ def _resolved(path: Path) -> str:
 
 
 def _is_inside(path: Path, roots: Iterable[str]) -> bool:
-    """`.git` is no part of a project: a CI checkout keeps its token there."""
+    """`.git` is no part of a project: a CI checkout keeps its token there. On macOS, `.GIT` leads there too."""
     real = _resolved(path)
-    return any(real.startswith(root) and ".git" not in real[len(root) :].split(os.sep) for root in roots)  # noqa: PTH206
+    return any(real.startswith(root) and ".git" not in real[len(root) :].lower().split(os.sep) for root in roots)  # noqa: PTH206
 
 
 class Files:

@@ -19,11 +19,11 @@ def findings_in(example: Path, plugins: Iterable[object] = ()) -> list[str]:
     with TemporaryDirectory(prefix="hookcheck-") as directory:
         root = shutil.copytree(example, Path(directory).resolve() / "project")
         for stand_in in list(root.rglob("*.symlink")):
-            stand_in.with_suffix("").symlink_to(stand_in.read_text().strip())
+            stand_in.with_suffix("").symlink_to(stand_in.read_text("utf-8").strip())
             stand_in.unlink()
         paths = [Path(), *(Path(script.name) for script in sorted(root.glob("*.sh")))]
         loaded = Plugins.load(plugins)
-        asked_with = (root / "with.txt").read_text().split() if (root / "with.txt").exists() else []
+        asked_with = (root / "with.txt").read_text("utf-8").split() if (root / "with.txt").exists() else []
         project = loaded.open_project(root, paths, asked_with)
         report = lint(paths, project, loaded)
         assert not report.failures, report.failures

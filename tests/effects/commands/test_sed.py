@@ -88,6 +88,7 @@ def test_what_cannot_be_simulated_says_so(script):
     "script",
     ["s/b*/-/g", r"s/\(a\)\(b\)/\2\1&/", "2,3d", "/ab/,+1s/^/#/", "$a end", "2i\\  top", "/c/{n;p}", "2,3c x", "2q"],
 )
+@pytest.mark.linux
 def test_simulation_agrees_with_sed(script):
     text = "ab ab\nc\nbb\nlast\n"
     real = subprocess.run(["sed", script], input=text, capture_output=True, text=True, check=True).stdout

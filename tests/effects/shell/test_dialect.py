@@ -66,6 +66,7 @@ def printed(shell, snippet, directory):
 
 
 @pytest.mark.parametrize("snippet", scripts(BASH_ONLY) + scripts(PORTABLE))
+@pytest.mark.linux
 def test_a_snippet_is_reported_if_dash_prints_something_else(tmp_path, snippet):
     differs = printed("dash", snippet, tmp_path) != printed("bash", snippet, tmp_path)
     assert bool(bashisms(snippet)) == differs == (snippet in scripts(BASH_ONLY))

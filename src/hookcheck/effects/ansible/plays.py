@@ -21,6 +21,7 @@ from hookcheck.effects.resolver import playbook_directory_for, role_entry
 from hookcheck.model.bundle import Playbook, Role, Schema, TaskFile
 from hookcheck.model.holes import is_known
 from hookcheck.syntax.data import Map, listed, mappings
+from hookcheck.syntax.files import as_on_linux
 
 Imports = tuple[Map, ...]  # The `import_playbook` entries that lead to a play, outermost first.
 
@@ -70,7 +71,7 @@ class _Plays(Executor):
             if "hosts" in entry or not (include := self.action_of(entry)[1]):
                 last = self._play(entry, context, imports)
                 continue
-            scope = context.scope.binding({"playbook_dir": str(path.parent)})
+            scope = context.scope.binding({"playbook_dir": as_on_linux(path.parent)})
             scope = scope.with_settings(_variables_of(entry, scope)).with_settings(include.parameters)
             inside = context._replace(site=context.site._replace(span=entry.span), scope=scope)
             inside = inside.tagged(entry)
@@ -100,7 +101,7 @@ class _Plays(Executor):
         self.inventories = inventories_for(home or directory, self.record, context.site)
         self.flow.state = State(self.history.of(pattern, self.inventories))
         self.inventory_home = home or directory
-        scope = replace(context.scope.binding({"playbook_dir": str(directory)}), merges=merges)
+        scope = replace(context.scope.binding({"playbook_dir": as_on_linux(directory)}), merges=merges)
         return self.current(context._replace(scope=scope))
 
     def finish(self, reachable: Iterable[Path], context: Context) -> None:

@@ -9,6 +9,7 @@ from hookcheck.effects.ansible.layers import Layer, before_2_15, combined, eithe
 from hookcheck.effects.ansible.loader import Loader
 from hookcheck.effects.resolver import ROLE_PARTS, Include, RoleLocation, role_entry
 from hookcheck.syntax.data import listed
+from hookcheck.syntax.files import as_on_linux
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -128,7 +129,7 @@ def invoked(role: LoadedRole, outer: Context, keywords: Layer, parameters: Layer
     if given or role.dependencies:
         own = (before_2_15(role.older_variables(given, merges=scope.merges), combined(own[::-1], merges=False)), *own)
     scope = replace(
-        scope.binding({"role_path": str(role.path), "role_name": role.location.name}),
+        scope.binding({"role_path": as_on_linux(role.path), "role_name": role.location.name}),
         role_parameters=(*filter(None, [anchored(parameters, scope)]), *scope.role_parameters),
         role_variables=(*filter(None, own), *scope.role_variables),
         # The defaults of the roles that lead here beat those of the dependencies, which are always last.

@@ -61,7 +61,7 @@ def find_files(files: Files, name: str, places: Iterable[Path]) -> list[Path]:
     if not parts or not parts[-1].strip("\0"):
         return []
     if not parts[0]:
-        return _matches(files, Path("/"), parts[1:])
+        return _matches(files, next(iter(places), Path()) / "/", parts[1:])  # On Windows, the top of their drive.
     by_name: dict[Path, Path] = {}
     for place in dict.fromkeys(places):
         matches = _matches(files, place, parts)

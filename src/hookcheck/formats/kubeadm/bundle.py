@@ -23,6 +23,7 @@ from hookcheck.loading.scripts import is_script, script_hook
 from hookcheck.model.bundle import Bundle, Hook, Idle, Plan, Step, TaskFile
 from hookcheck.model.source import Span
 from hookcheck.project import Project
+from hookcheck.syntax.files import as_on_linux
 
 
 def assemble(claim: Claim, project: Project) -> Bundle:
@@ -79,7 +80,11 @@ def assemble(claim: Claim, project: Project) -> Bundle:
 
 
 def _hook(entry: PluginFile, root: Path, inventory: KubeadmInventory) -> Hook:
-    variables = {"inventory_dir": str(inventory.directory), ROOT_VARIABLE: str(root), "item": str(entry.path)}
+    variables = {
+        "inventory_dir": as_on_linux(inventory.directory),
+        ROOT_VARIABLE: as_on_linux(root),
+        "item": as_on_linux(entry.path),
+    }
     unsearched = (entry.directory(1),) if entry.stage else ()
     code = TaskFile(entry.path, variables, inventory.directory, unsearched)
     return Hook(entry.name, entry.stage, Span(entry.path), code, once=entry.stage.endswith("_init"))

@@ -16,7 +16,7 @@ from hookcheck.effects.inventory.sources import (
 )
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError
-from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.files import Files, as_on_linux, normal
 
 DEFAULT_ROOT = "kubeadm.plugins.d"
 ROOT_VARIABLE = "kubeadm_plugins_dir"
@@ -55,7 +55,7 @@ class KubeadmInventory:
         """The directory that a `kubeadm_plugins_dir` means, if that can be told from the project."""
         if not isinstance(setting.value, str):
             return None
-        value = _INVENTORY_DIR.sub(lambda _: str(self.directory), setting.value)
+        value = _INVENTORY_DIR.sub(lambda _: as_on_linux(self.directory), setting.value)
         if "{{" in value or not value:
             return None
         root = normal(self.directory / value.replace("\0", "\\0"))  # The system takes no path with a NUL.

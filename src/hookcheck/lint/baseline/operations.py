@@ -1,6 +1,5 @@
 """What an entry records of a finding: its code, and each way in which the operation is reached and carried out."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
@@ -17,7 +16,7 @@ from hookcheck.model.effect import Effect
 from hookcheck.model.finding import Finding
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import Files, as_on_linux
 from hookcheck.syntax.outline.normal_form import NormalForm, digest_of, normal_text
 
 # A value may come from a file that is not committed, and a digest lets guesses at it be tested. These patterns are part
@@ -100,7 +99,7 @@ class Operations:
         return [change.verb, change.resource, str(effect.deferred), *map(self._value, values)]
 
     def _normal_value(self, text: str) -> str:
-        text = _SCRATCH_NUMBER.sub(r"\1", text.replace(f"{self._root}{os.sep}", ""))
+        text = _SCRATCH_NUMBER.sub(r"\1", text.replace(f"{as_on_linux(self._root)}/", ""))
         return digest_of(_SECRET.sub(lambda secret: secret[secret.lastindex or 0], normal_text(text)))
 
 

@@ -15,7 +15,7 @@ from hookcheck.model.report import Waived
 from hookcheck.model.source import Span, Text
 from hookcheck.report.summary import digest
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import Files, as_on_linux
 from hookcheck.syntax.outline import Section, Structure, outline_of_file, outline_of_script
 
 # In a message, these change when lines move or when lint is started from another directory.
@@ -75,7 +75,7 @@ class Fingerprints:
         return _digest(*(self._locate(outline, span, None)[0] if outline else ()), length=8)
 
     def _placeless(self, text: str) -> str:
-        return text.replace(f"{self._root}{os.sep}", "")
+        return text.replace(f"{as_on_linux(self._root)}/", "")
 
     def steady(self, finding: Finding) -> str:
         """The message, without what changes when lines move."""

@@ -8,7 +8,6 @@ kill PID                Ends a paused hook and all that it started, so that no t
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import signal
@@ -23,6 +22,8 @@ POLL_SECONDS = 0.01
 
 
 def pause(pid: str, key: str, details: str = "{}") -> None:
+    import fcntl  # hookcheck imports this file too, also on Windows, which has none.
+
     with (HOME / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # The stages of a pipeline run at once.
         draft = HOME / "draft"
