@@ -80,6 +80,7 @@ def test_the_runners_docker_holds_the_cluster_unless_the_job_chooses(tmp_path, c
     )
 
 
+@pytest.mark.node  # Packing takes the rights over a node's files.
 def test_the_report_is_attached_and_the_images_are_saved_when_lint_and_the_run_fail(project, tmp_path):
     runner = github_runner(tmp_path, made_up_image(tmp_path / "cache", "system"))
     assert action_step("lint", project, tmp_path).returncode == 1
@@ -93,6 +94,7 @@ def test_the_report_is_attached_and_the_images_are_saved_when_lint_and_the_run_f
         assert STEPS[step]["if"].startswith(("${{ !cancelled() && ", "${{ always() && "))
 
 
+@pytest.mark.node  # Packing takes the rights over a node's files.
 def test_images_are_saved_again_only_if_they_have_changed(project, tmp_path):
     def job(name, earlier=None, built=None, **variables):
         temporary = tmp_path / name

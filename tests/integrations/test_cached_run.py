@@ -50,7 +50,7 @@ def passed(junit):
 def test_the_gitlab_job_builds_nothing_from_the_archive_that_the_action_saved(builds, tmp_path):
     project = commit(tmp_path / "project", {"hookcheck-baseline.json": '{"version": 1, "baseline": []}'})
     git(tmp_path, "clone", str(project), "clone")
-    clone = commit(tmp_path / "clone", {"hook.sh": HOOK})
+    clone = commit(tmp_path / "clone", {"hook.sh": HOOK, "hookcheck.toml": 'version = 1\n[[case]]\npath = "hook.sh"\n'})
 
     link_the_images_of_a_plain_node(builds / "first")
     runner = github_runner(builds, builds / "first")

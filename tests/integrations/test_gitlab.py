@@ -30,6 +30,7 @@ def test_the_run_fetches_the_target_branch_and_has_all_checks(clone, tmp_path):
     assert not (clone / ARCHIVE).exists()
 
 
+@pytest.mark.node  # Packing takes the rights over a node's files.
 def test_a_failed_run_leaves_its_report_and_ignores_a_committed_archive(clone, tmp_path):
     planted = made_up_image(tmp_path / "planted", "system")
     assert run("hookcheck", "cache", "save", ARCHIVE, cwd=clone, HOOKCHECK_CACHE=str(planted)).returncode == 0
