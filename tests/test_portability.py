@@ -58,6 +58,12 @@ def test_lint_and_plan_need_no_posix_module_and_no_default_encoding(tmp_path):
         assert baseline == ([0, 0] if sample == SAMPLES[0] else []), done.stderr
 
 
+def test_no_code_needs_a_function_that_condas_python_lacks():
+    """It is built for old C libraries and kernels."""
+    lacking = re.compile(r"\b(?:os|signal)\.(?:pidfd_\w+|memfd_create|copy_file_range)\(")
+    assert [path for path in CHECKOUT.glob("src/**/*.py") if lacking.search(path.read_text("utf-8"))] == []
+
+
 @pytest.mark.parametrize(
     "directory", [PurePosixPath("/work/site"), PureWindowsPath(r"D:\work\site"), PureWindowsPath(r"\\nas\a\work\site")]
 )

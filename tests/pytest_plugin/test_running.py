@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from hookcheck.drivers.sandbox.keeper import linux
 from hookcheck.drivers.sandbox.keeper.order import RECORD
 
 pytestmark = pytest.mark.node
@@ -76,12 +77,12 @@ def test_an_item_alone_runs_its_case_and_keeps_the_failed_node(day2_module, run_
     told = re.search(r"^  modules/grows\[default\]: (.*)", run.output, re.MULTILINE)
     assert told, run.output
     enter = shlex.split(told[1])
-    keeper = os.pidfd_open(json.loads(Path(enter[-1]).with_name(RECORD).read_text())["keeper"])
+    keeper = linux.pidfd_open(json.loads(Path(enter[-1]).with_name(RECORD).read_text())["keeper"])
     try:
         assert run.outcomes == {"idempotent[default]": "failed"}
         inside = subprocess.run(enter, input="cat /etc/grown", capture_output=True, text=True, timeout=60)
         assert "more\nmore\n" in inside.stdout
     finally:
-        signal.pidfd_send_signal(keeper, signal.SIGTERM)
+        linux.pidfd_send_signal(keeper, signal.SIGTERM)
         select.select([keeper], [], [], 60)
         os.close(keeper)

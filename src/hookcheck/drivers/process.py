@@ -25,6 +25,7 @@ _GRACE = 5
 _NUDGE = 0.5
 _KEYCTL = {"x86_64": 250, "aarch64": 219, "riscv64": 219, "ppc64le": 271, "s390x": 280}
 _JOIN_SESSION_KEYRING = 1
+_PIDFD_OPEN = 434  # The same on each architecture.
 # A session keyring belongs to a thread, and this one takes a new one for each program. Changing it in the child would
 # take a real fork, at ten times the cost. The thread lasts as long as the process, which `--pdeathsig` relies on.
 _SPAWNER = ThreadPoolExecutor(1, "spawner")
@@ -117,6 +118,14 @@ class _Capture:
         return bytes(self._head + self._tail)
 
 
+def _pidfd_open(pid: int) -> int:
+    """A Python that is built for old systems, as conda's is, has no `os.pidfd_open`."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).syscall(_PIDFD_OPEN, pid, 0)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
 def _exchange(
     process: subprocess.Popen[bytes], stdin: bytes, stdout: _Capture, stderr: _Capture, deadline: float
 ) -> bool:
@@ -125,7 +134,7 @@ def _exchange(
     assert feed and process.stdout and process.stderr  # noqa: PT018
     unsent = memoryview(stdin)
     os.set_blocking(feed.fileno(), False)
-    with os.fdopen(os.pidfd_open(process.pid), "rb") as exited, selectors.DefaultSelector() as selector:
+    with os.fdopen(_pidfd_open(process.pid), "rb") as exited, selectors.DefaultSelector() as selector:
         selector.register(exited, selectors.EVENT_READ)
         selector.register(feed, selectors.EVENT_WRITE)
         selector.register(process.stdout, selectors.EVENT_READ, stdout)

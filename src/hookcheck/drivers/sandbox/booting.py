@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookcheck.drivers.process import PACKAGED_PATH
+from hookcheck.drivers.sandbox.keeper import linux
 from hookcheck.model.node import Completed, Node
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def shut_down(node: Node, handles: "NamespaceHandles", seconds: float) -> tuple[
     seconds = min(seconds, _STOP_SECONDS)
     deadline = time.monotonic() + seconds
     with suppress(ProcessLookupError, FileNotFoundError):
-        signal.pidfd_send_signal(handles.init, signal.SIGRTMIN + _REBOOT_SIGNAL)
+        linux.pidfd_send_signal(handles.init, signal.SIGRTMIN + _REBOOT_SIGNAL)
         while not handles.has_ended(within=0.05):
             if Path(f"/proc/{handles.pid}/comm").read_text().strip() == _LAST_STAGE:
                 # Every unit has stopped. systemd would wait in vain for commands that are not its children.

@@ -14,6 +14,7 @@ from hookcheck.drivers.process import ROOT_ENVIRONMENT, execute, system_env
 from hookcheck.drivers.sandbox import booting
 from hookcheck.drivers.sandbox.gauge import Gauge
 from hookcheck.drivers.sandbox.host import NAMESPACES
+from hookcheck.drivers.sandbox.keeper import linux
 from hookcheck.drivers.sandbox.keeper.cgroups import INNER
 from hookcheck.drivers.sandbox.node_config import NodeConfig
 from hookcheck.drivers.sandbox.overlay import Overlay
@@ -52,7 +53,7 @@ def hold_namespaces(pid: int) -> Iterator[NamespaceHandles]:
             stack.callback(os.close, fd)
             return fd
 
-        init = held(os.pidfd_open(pid))
+        init = held(linux.pidfd_open(pid))
         yield NamespaceHandles(
             pid, init, {kind: held(os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY)) for kind in NAMESPACES}
         )

@@ -1,4 +1,4 @@
-"""System calls that Python 3.11 does not wrap."""
+"""System calls that Python 3.11 does not wrap, or that a build for old systems leaves out, as conda's does."""
 
 import ctypes
 import os
@@ -10,11 +10,27 @@ READ_ONLY, NO_SUID, NO_DEV, NO_EXEC = 1, 2, 4, 8
 REMOUNT, BIND, RECURSIVE, PRIVATE = 0x20, 0x1000, 0x4000, 0x40000
 _DETACH = 2
 _SET_PARENT_DEATH_SIGNAL = 1
+_PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434  # The same on each architecture.
 
 
 def _call(purpose: str, function: str, *arguments: object) -> None:
     if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments) < 0:
         raise OSError(f"cannot {purpose}: {os.strerror(ctypes.get_errno())}")
+
+
+def _numbered_call(number: int, *arguments: int) -> int:
+    result: int = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, (number, *arguments)))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def pidfd_open(pid: int) -> int:
+    return _numbered_call(_PIDFD_OPEN, pid, 0)
+
+
+def pidfd_send_signal(pidfd: int, number: int) -> None:
+    _numbered_call(_PIDFD_SEND_SIGNAL, pidfd, number, 0, 0)
 
 
 def unshare(flags: int) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from . import accounts, cgroups, inside, relay
+from . import accounts, cgroups, inside, linux, relay
 from .order import Order, StorageError
 from .remove import remove_cgroups
 
@@ -39,7 +39,7 @@ class Machine:
         lasting.boots += 1
         with channel:
             init, listeners = _hear(channel)
-            self._init = os.pidfd_open(int(init))
+            self._init = linux.pidfd_open(int(init))
             cgroups.join(order.cgroups, int(init))
             channel.send(b"go")
             _, [decoy] = _hear(channel)
@@ -60,7 +60,7 @@ class Machine:
         if init is None:
             return
         with suppress(ProcessLookupError):
-            signal.pidfd_send_signal(init, signal.SIGKILL)
+            linux.pidfd_send_signal(init, signal.SIGKILL)
         if select.select([init], [], [], 5)[0]:
             with suppress(ChildProcessError):
                 os.wait()
