@@ -193,6 +193,7 @@ runs:
         # Other events, such as pull_request_target, may check out a stranger's code under the default branch's name.
         case "$INPUT_CACHE $GITHUB_EVENT_NAME" in
           "true push" | "true pull_request" | "true schedule" | "true workflow_dispatch")
+            "${root[@]}" "$programs/hookcheck" clean --images || echo "::warning::Unused images could not be removed."
             digest=$("${root[@]}" "$programs/hookcheck" cache key) || digest=
             key=hookcheck-images-$RUNNER_ARCH-$digest
             if [ -n "$digest" ] && [ "$key" != "$RESTORED_KEY" ]; then

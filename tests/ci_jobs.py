@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from hookcheck.drivers.images.cache import Cache
 from repositories import ENVIRONMENT
 from trees import write
 
@@ -19,7 +20,7 @@ STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
 RESTART = "- ansible.builtin.service: {name: containerd, state: restarted}\n"
 # As the real one, it drops the settings that it is not told to keep.
 SUDO = """#!/bin/sh
-for name in HOOKCHECK_CACHE HOOKCHECK_ENGINE; do
+for name in HOOKCHECK_CACHE HOOKCHECK_ENGINE DOCKER_HOST; do
     case ,${1#--preserve-env=}, in *,$name,*) ;; *) unset $name ;; esac
 done
 shift
@@ -29,6 +30,7 @@ exec "$@"
 
 def run(*command, cwd, **variables):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "PYTHON"))}
+    inherited["DOCKER_HOST"] = "unix:///nonexistent"  # The jobs clean up, and must leave this machine's Docker alone.
     environment = inherited | ENVIRONMENT | {"PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"} | variables
     return subprocess.run(
         command, cwd=cwd, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -82,5 +84,5 @@ def gitlab_run(clone, builds, arguments):
 
 
 def made_up_image(cache, name):
-    write(cache / "images", {f"{name}-0123456789ab/root/etc/motd": name})
+    Cache(cache).entry(name, "made up", lambda into: write(into, {"root/etc/motd": name}), print)
     return cache

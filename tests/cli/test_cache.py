@@ -77,7 +77,7 @@ def test_a_layer_comes_back_as_it_was(cache, tmp_path):
 def test_a_truncated_archive_adds_nothing(cache, tmp_path, beyond):
     cache("first", "save", "images.tar")
     with tarfile.open("images.tar") as archive:
-        last_of_the_layer = archive.getmembers()[-2]
+        last_of_the_layer = [member for member in archive if member.name.startswith(LAYER)][-1]
     os.truncate("images.tar", last_of_the_layer.offset + beyond)
     code, said = cache("second", "restore", "images.tar")
     assert (code, "Delete it" in said) == (2, True)

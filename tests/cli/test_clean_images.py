@@ -211,9 +211,9 @@ def test_options_that_make_no_sense_together(images, options):
 
 @pytest.mark.node
 def test_a_real_nodes_layers_are_known_to_be_running_and_standard(tmp_path):
+    from hookcheck.drivers.images.cache import entries
     from hookcheck.drivers.pruning.running import named_by_nodes_and_clusters
     from hookcheck.drivers.pruning.standard import standard_images
-    from hookcheck.drivers.pruning.unused import entries
     from hookcheck.drivers.sandbox import SandboxDriver
     from hookcheck.model.node import NodeSpec
 

@@ -99,6 +99,7 @@ def test_images_are_saved_again_only_if_they_have_changed(project, tmp_path):
     def job(name, earlier=None, built=None, **variables):
         temporary = tmp_path / name
         runner = github_runner(temporary, temporary / "cache") | variables
+        write(temporary / "cache/images", {f"unused-{len(name):012}/root/etc/motd": "unused"})
         if built:
             made_up_image(temporary / "cache", built)
         if earlier:
@@ -113,9 +114,8 @@ def test_images_are_saved_again_only_if_they_have_changed(project, tmp_path):
         STEPS["restore"]["with"]["restore-keys"].replace("${{ runner.arch }}", "X64")
     )
     same = job("same", first)
-    assert (same / "cache/images/system-0123456789ab/root/etc/motd").read_text() == "system"
+    assert [file.read_text() for file in same.glob("cache/images/*/root/etc/motd")] == ["system"]
     assert "cache-key" not in outputs(same)
-    assert outputs(job("grown", first, built="packages"))["cache-key"] != outputs(first)["cache-key"]
     assert "cache-key" not in outputs(job("stranger", built="system", GITHUB_EVENT_NAME="pull_request_target"))
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -107,6 +108,14 @@ class ReadOnlyCache(Cache):
         if not (entry := self.place(name, recipe)).is_dir():
             raise UnbuiltError
         return entry
+
+
+def entries(images: Path) -> set[str]:
+    """Whatever else is in the directory is not ours to remove."""
+    if not images.exists():
+        return set()
+    found = (path for path in images.iterdir() if path.is_dir() and not path.is_symlink())
+    return {path.name for path in found if re.fullmatch(r"[a-z][\w.-]*-[0-9a-f]{12}", path.name)}
 
 
 class _Terminated(BaseException):

@@ -5,17 +5,16 @@ A CI service's own cache would lose what a layer is made of: shifted owners, ext
 
 import hashlib
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from hookcheck.drivers.images.cache import Cache
+from hookcheck.drivers.images.cache import Cache, entries
+from hookcheck.drivers.images.uses import USES
 from hookcheck.drivers.locks import locked
 from hookcheck.drivers.process import execute, last_lines, system_env
 from hookcheck.model.errors import UsageError
 from hookcheck.model.node import Completed
 
-_IMAGE = re.compile(r"[a-z][\w.-]*-[0-9a-f]{12}")
 _OWN_IMAGE = "rootfs-"  # A team's own system may be private, and whoever can open a pull request can read a CI cache.
 _LABEL = "hookcheck-images-"
 _END = ".packed"  # The last member. tar does not notice an archive that ends between two members.
@@ -25,8 +24,7 @@ _SAVE_AGAIN = "Delete it. A run builds the images that it lacks, and `hookcheck 
 
 def images_in(directory: Path) -> list[str]:
     """The names of the complete images that may be carried."""
-    found = (path for path in directory.glob("*") if path.is_dir() and not path.is_symlink())
-    return sorted(path.name for path in found if _IMAGE.fullmatch(path.name) and not path.name.startswith(_OWN_IMAGE))
+    return sorted(name for name in entries(directory) if not name.startswith(_OWN_IMAGE))
 
 
 def key_of(images: Sequence[str]) -> str:
@@ -49,9 +47,10 @@ def pack(cache: Cache, images: Sequence[str], archive: Path) -> None:
     draft = archive.with_name(f".hookcheck-{os.urandom(6).hex()}.tmp")
     options = ("--create", "--format=posix", "--sparse", f"--label={_LABEL}{key_of(images)}", *_FAITHFUL)
     home = cache.directory("images")
+    (home / USES).mkdir(exist_ok=True)
     (home / _END).touch()
     try:
-        done = _tar(cache, *options, "--file", draft, "--directory", home, *images, _END)
+        done = _tar(cache, *options, "--file", draft, "--directory", home, *images, USES, _END)
         if done.code:
             remedy = "Name a file in a writable directory with room for it, and let runs end first."
             raise UsageError(f"Cannot write {archive}:\n{_complaint(done)}", remedy)
@@ -83,11 +82,21 @@ def unpack(cache: Cache, archive: Path) -> list[str]:
             added = [name for name in images if not (home / name).exists()]
             if added:
                 os.sync()  # Or a power cut could keep a name and lose the content.
-            for name in added:
-                (partial / name).rename(home / name)
+            with locked(home, shared=True):  # A clean-up sees an image only together with the records of its use.
+                _add_records(partial, home)
+                for name in added:
+                    (partial / name).rename(home / name)
             return added
         finally:
             cache.discard(partial)
+
+
+def _add_records(unpacked: Path, home: Path) -> None:
+    """Without them, `hookcheck clean --images` would remove the images of each bundle that this job leaves out."""
+    for record in sorted(unpacked.glob(f"{USES}/*/*")):
+        if not (target := home / record.relative_to(unpacked)).exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            record.rename(target)
 
 
 def _tar(cache: Cache, *arguments: str | Path) -> Completed:

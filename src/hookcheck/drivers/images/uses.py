@@ -14,7 +14,7 @@ from pathlib import Path
 
 from hookcheck.drivers.locks import is_locked, locked
 
-_USES = ".uses"
+USES = ".uses"
 _DRIVERS = Path(__file__).absolute().parents[1]
 # A process has a shared lock on its release's records until it ends. They are here by device and inode.
 _HELD: dict[tuple[int, int], ExitStack] = {}
@@ -38,7 +38,7 @@ def this_release() -> str:
 def record_use(entry: Path) -> None:
     """Call it before looking for the entry. A clean-up has then either taken it already, or will leave it."""
     with suppress(OSError), locked(entry.parent, shared=True):  # A cache that cannot be written is still of use.
-        records = entry.parent / _USES / this_release()
+        records = entry.parent / USES / this_release()
         records.mkdir(parents=True, exist_ok=True)
         status = records.stat()
         if (identity := (status.st_dev, status.st_ino)) not in _HELD:
@@ -79,4 +79,4 @@ class Release:
 
 
 def releases(images: Path) -> Iterator[Release]:
-    return (Release(records) for records in sorted(images.glob(f"{_USES}/*")) if records.is_dir())
+    return (Release(records) for records in sorted(images.glob(f"{USES}/*")) if records.is_dir())

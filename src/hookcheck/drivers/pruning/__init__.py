@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from hookcheck.drivers.images.cache import Cache
+from hookcheck.drivers.images.cache import Cache, entries
 from hookcheck.drivers.locks import locked
 from hookcheck.drivers.process import execute, last_lines, system_env
 from hookcheck.drivers.pruning import docker
 from hookcheck.drivers.pruning.standard import standard_images
-from hookcheck.drivers.pruning.unused import entries, find_unused, forget
+from hookcheck.drivers.pruning.unused import find_unused, forget
 from hookcheck.drivers.sandbox.host import choose_ids
 from hookcheck.model.errors import RuntimeUnavailableError
 

@@ -3,26 +3,18 @@
 A layer's parents need no rule: whoever asks for a layer has just asked for them.
 """
 
-import re
 import shutil
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
+from hookcheck.drivers.images.cache import entries
 from hookcheck.drivers.images.uses import releases
 from hookcheck.drivers.pruning import running
 
 _DAY = 24 * 3600
 _POOL = "pool-"
-
-
-def entries(images: Path) -> set[str]:
-    """Whatever else is in the directory is not ours to remove."""
-    if not images.exists():
-        return set()
-    found = (path for path in images.iterdir() if path.is_dir() and not path.is_symlink())
-    return {path.name for path in found if re.fullmatch(r"[a-z][\w.-]*-[0-9a-f]{12}", path.name)}
 
 
 def find_unused(root: Path, standard: set[str], days: int, builds: ExitStack) -> dict[str, str]:
