@@ -1,5 +1,6 @@
 """In the node's namespaces, one child of the keeper makes the node, and one for each boot becomes its init."""
 
+import array  # noqa: F401 (`socket.send_fds` would import it late, when Python's files are out of reach)
 import os
 import resource
 import signal
