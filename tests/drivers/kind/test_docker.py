@@ -22,6 +22,7 @@ from hookcheck.drivers.images.kubernetes import COLLECTION_SERIES
 from hookcheck.drivers.kind.docker_daemon import inspect_daemon
 from hookcheck.drivers.kind.driver import KindDriver
 from hookcheck.drivers.kind.image import node_image
+from hookcheck.drivers.kind.local_images import export
 from hookcheck.drivers.kind.tools import tools
 from hookcheck.drivers.pruning import prune
 from hookcheck.drivers.sandbox import SandboxDriver
@@ -69,7 +70,7 @@ def create(home):
     engine, _ = keeper.start(home, "docker")
     assert not engine.run(["network", "create", engine.cluster], timeout=60).code
     node = ["--detach", "--volume=/var", f"--network={engine.cluster}", f"--name={engine.container}"]
-    assert not engine.run(["run", *node, "sleeper:1", "/busybox", "sleep", "600"], timeout=60).code
+    assert not engine.run(["run", *node, "sleeper:1", "/sleep", "600"], timeout=60).code
     home.ready.touch()
 
 with sharing.shared(Path(sys.argv[1]), create, lambda home: True, keep="keep" in sys.argv):
@@ -191,10 +192,26 @@ def test_doctor_tries_docker_and_leaves_nothing(daemon, monkeypatch):
     assert_nothing_is_left(daemon)
 
 
+def test_an_image_that_docker_saves_without_its_layers_is_refused(daemon, tmp_path):
+    (tmp_path / "file").write_text("in two images")
+    with tarfile.open(tmp_path / "root.tar", "w") as root:
+        root.add(tmp_path / "file", "busybox")
+    daemon.docker("import", tmp_path / "root.tar", "earlier:1")
+    listener = daemon.listen()
+    image = f"127.0.0.1:{listener.getsockname()[1]}/later:1"
+    with serving(listener, two_platform_image(tmp_path / "file")):
+        daemon.docker("pull", image)
+        with pytest.raises(RuntimeUnavailableError, match="without its layers"):
+            export(image, tmp_path / "saved.tar", daemon.env)
+        daemon.docker("image", "rm", image, "earlier:1")
+        daemon.docker("pull", image)
+    assert export(image, tmp_path / "saved.tar", daemon.env) == image
+
+
 @pytest.mark.parametrize("ending", ["the run is killed", "the cache is deleted"])
 def test_the_keeper_removes_the_node(daemon, tmp_path, ending):
     with tarfile.open(tmp_path / "root.tar", "w") as root:
-        root.add(daemon.programs / "bin/busybox", "busybox")
+        root.add(daemon.programs / "bin/busybox", "sleep")
     daemon.docker("import", tmp_path / "root.tar", "sleeper:1")
     keep = ["keep"] if ending == "the cache is deleted" else []
     with tempfile.TemporaryDirectory() as gate:

@@ -6,10 +6,10 @@ import re
 import shutil
 import tarfile
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from hookcheck.drivers.process import execute
+from hookcheck.model.errors import RuntimeUnavailableError
 
 _TAGGED = re.compile(r"[A-Za-z0-9][\w.:/-]*", re.ASCII)  # An archive cannot keep a digest.
 _ROOT_STORE = Path("/var/lib/containers/storage")
@@ -38,12 +38,27 @@ def export(name: str, archive: Path, environ: Mapping[str, str]) -> str | None:
     tagged = name if ":" in name.rpartition("/")[2] else f"{name}:latest"  # Or Docker saves every tag.
     for save in _save_commands(archive, environ):
         archive.unlink(missing_ok=True)
-        if execute([*save, tagged], timeout=900, env=environ).code == 0:
-            with tarfile.open(archive) as saved, suppress(KeyError):
-                manifest = saved.extractfile("manifest.json")
-                if manifest and (tags := json.load(manifest)[0].get("RepoTags")):
-                    return full_name(tags[0])
+        if execute([*save, tagged], timeout=900, env=environ).code == 0 and (saved_as := _name_in(archive)):
+            return saved_as
     return None
+
+
+def _name_in(archive: Path) -> str | None:
+    with tarfile.open(archive) as saved:
+        files = set(saved.getnames())
+        manifest = saved.extractfile("manifest.json") if "manifest.json" in files else None
+        image = json.load(manifest)[0] if manifest else {}
+    if not image.get("RepoTags"):
+        return None
+    name = image["RepoTags"][0]
+    # Neither `docker save` nor the node's import complains: https://github.com/moby/moby/issues/49473
+    if not files.issuperset(image.get("Layers") or ()):
+        raise RuntimeUnavailableError(
+            f"Docker saved {name} without its layers. "
+            "Its containerd image store does not download a layer that it has already unpacked for another image.",
+            "Remove this image and those that share its layers, and pull it again before them.",
+        )
+    return full_name(name)
 
 
 def import_command(name: str, saved_as: str) -> list[str]:
