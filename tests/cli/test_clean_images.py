@@ -16,7 +16,7 @@ from hookcheck.cli import main
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.locks import locked
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has images.")
+pytestmark = pytest.mark.linux
 
 PACKAGE = Path(hookcheck.__file__).parent
 USER = """

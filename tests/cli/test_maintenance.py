@@ -62,6 +62,7 @@ def test_setup_gets_the_clusters_programs_without_a_container_engine(monkeypatch
     assert "Skipped the cluster's node image. A cluster needs a container engine." in said
 
 
+@pytest.mark.linux
 def test_clean_removes_an_unfinished_image_but_not_one_being_built(tmp_path):
     (tmp_path / "images/.killed.partial/root").mkdir(parents=True)
     cache, swept = Cache(tmp_path), []

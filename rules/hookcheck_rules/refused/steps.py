@@ -64,7 +64,8 @@ def _searched(outline: Outline, inspection: Inspection) -> Iterator[str]:
     """Every collection that any part names counts everywhere, which can only hide a fault."""
     files = inspection.project.files
     holders: list[object] = [task.node for task in (*outline.tasks, *outline.handlers) if "collections" in task.node]
-    metas = [path for path in outline.files if path.parent.name == "meta"]
+    # Each playbook's outline has every file of the inventory, and `parent` is slow.
+    metas = [path for path in outline.files if "meta" in str(path) and path.parent.name == "meta"]
     for path in sorted(metas):
         try:
             holders.append(files.yaml(path))
