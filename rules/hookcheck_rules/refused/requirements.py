@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hookcheck.api import Files, Inspection, ParseError, Project, dig, mappings
+from hookcheck.api import Inspection, ParseError, Project, dig, mappings
 from hookcheck_rules.tables import BUILTIN
 
 Version = tuple[int, ...]
@@ -57,7 +57,7 @@ def requirements_of(inspection: Inspection) -> list[Requirement]:
     return [each for each in found if each.bound]
 
 
-def _names_in(files: Files, directory: Path) -> set[str]:
+def _names_in(files: Any, directory: Path) -> set[str]:
     return {child.name for child in files.children(directory)}
 
 
