@@ -48,6 +48,7 @@ def test_each_bundle_gets_a_case_that_changes_nothing_but_to_ask_for_all_checks(
     assert cases()["site.yml"] == cases()["roles/r"] == {"run": False}
 
 
+@pytest.mark.linux
 def test_values_come_from_the_schema_or_are_asked_for(tmp_path, capsys):
     write(tmp_path, with_schema("derived", enum=["on"]) | with_schema("open", type="string", pattern="^x{9}y$"))
     write(tmp_path, with_schema("null", type="null") | module('odd "é\n') | module("bytes\udcff"))

@@ -87,6 +87,7 @@ def test_a_missing_helm_is_an_error_with_the_remedy(tmp_path, monkeypatch, capsy
     assert "helm" in capsys.readouterr().err.splitlines()[-1]
 
 
+@pytest.mark.posix
 def test_a_helm_that_does_not_work_is_no_fault_of_the_chart(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(
         write(tmp_path, chart(TEMPLATES) | {"bin/helm": "#!/bin/sh\necho no version set >&2\nexit 126\n"})

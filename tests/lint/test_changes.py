@@ -123,6 +123,7 @@ def edit(path):
         ("cluster/group_vars/all.yml", {"cluster/kubeadm.plugins.d"}),
     ],
 )
+@pytest.mark.linux
 def test_an_edit_selects_what_uses_the_file(root, name, bundles):
     commit(root, {"docs/index.md": ""})
     edit(root / name)
@@ -146,6 +147,7 @@ def test_a_deletion_selects_what_used_the_file(root, name, bundles):
     assert selected(root) == bundles
 
 
+@pytest.mark.posix
 def test_every_kind_of_change_counts_from_the_merge_base(tmp_path):
     names = ("committed", "staged", "unstaged", "untracked", "mode", "from", "to", "upstream", "ignored")
     root = commit(tmp_path, {path: text for name in names for path, text in module(name).items()})

@@ -212,6 +212,7 @@ def test_hostile_text_stays_text_in_every_format(tmp_path):
         assert sum(block.type == "heading_open" for block in blocks) == own + bool(own)
 
 
+@pytest.mark.posix
 def test_hostile_text_stays_text_in_plans_and_errors(run):
     name = 'a\x1b[2J\u202e"]<b>##[error]\n::error::x'
     for arguments in ([], ["--format", "mermaid"], ["missing" + name]):

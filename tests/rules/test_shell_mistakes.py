@@ -204,6 +204,7 @@ def test_tasks(tmp_path, tasks, rules):
         ("./tools/a.sh", {"tools/a.sh": "echo a\n"}, ["not-executable"]),
     ],
 )
+@pytest.mark.posix
 def test_helmsman_hooks(tmp_path, script, files, rules):
     files = {"helmsman.yaml": DSF, "hooks/pre.sh": f"#!/bin/bash\n{script}\n", **files}
     assert [each.rule for each in found(tmp_path, files)] == rules

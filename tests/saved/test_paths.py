@@ -43,6 +43,7 @@ def test_an_included_file_with_an_odd_name_is_no_bundle_of_its_own(tmp_path):
 
 
 @pytest.mark.parametrize("utf8_mode", ["", "0"], ids=["default", "utf8-mode-off"])
+@pytest.mark.posix
 def test_an_ascii_locale(tmp_path, utf8_mode):
     write(tmp_path / ODD, {"site.yaml": play("- import_tasks: tâches.yaml"), "tâches.yaml": TASKS})
     assert lint_process(tmp_path, LC_ALL="C", PYTHONUTF8=utf8_mode) == [(REBOOT, f"{ODD}/tâches.yaml", 4, 13)]

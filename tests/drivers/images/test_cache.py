@@ -9,13 +9,14 @@ from hookcheck.drivers.images.cache import Cache
 from hookcheck.model.errors import RuntimeUnavailableError
 
 BUILDER = """
-import pathlib, sys
+import pathlib, select, sys
 from hookcheck.drivers.images.cache import Cache
 
 def build(into):
     (into / "half").touch()
     print("building", flush=True)
-    sys.stdin.readline()
+    while not select.select([sys.stdin], [], [], 0.1)[0]:  # A signal that comes just before a read does not end it.
+        pass
     (into / "whole").touch()
 
 Cache(pathlib.Path(sys.argv[1])).entry("layer", 1, build, lambda message: print(message, flush=True))
