@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import xml.etree.ElementTree as ET
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,14 @@ UNMET_MARKS = {"linux": (), "win32": ("linux", "posix")}.get(sys.platform, ("lin
 
 if sys.platform != "linux":
     collect_ignore += [path.name for path in Path(__file__).parent.iterdir() if path.name not in PORTABLE]
+
+
+def pytest_configure(config):
+    """`doctor`, a cluster and the search for an image would all turn to this machine's Docker. They find none."""
+    empty = tempfile.TemporaryDirectory(prefix="no-docker-")
+    config.add_cleanup(empty.cleanup)
+    os.environ["DOCKER_HOST"] = f"unix://{empty.name}/docker.sock"
+    os.environ.pop("DOCKER_CONTEXT", None)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,6 +1,8 @@
 """Daemons and settings that are made up. `test_docker.py` has a real one."""
 
 import json
+import os
+from pathlib import Path
 
 import pytest
 
@@ -47,6 +49,12 @@ def client(tmp_path, monkeypatch):
 def test_a_daemon_that_cannot_hold_a_cluster_is_refused(client, facts, said):
     with pytest.raises(RuntimeUnavailableError, match=said):
         inspect_daemon(client(docker_script(**facts)))
+
+
+def test_the_tests_are_kept_from_this_machines_docker():
+    socket = Path(os.environ["DOCKER_HOST"].removeprefix("unix://"))
+    assert not list(socket.parent.iterdir())
+    assert "DOCKER_CONTEXT" not in os.environ
 
 
 def test_podman_under_the_name_docker_is_refused(client):
