@@ -73,7 +73,7 @@ def test_an_authors_test_sees_a_privileged_pod_of_a_local_image(tmp_path, run_ga
 
 @pytest.mark.node
 @pytest.mark.parametrize(
-    ("engine", "remedy"), [("docker", "Start Docker, or use Podman"), ("podman", "set HOOKCHECK_CONDA_CHANNEL")]
+    ("engine", "remedy"), [("docker", "To use Docker: "), ("podman", "set HOOKCHECK_CONDA_CHANNEL")]
 )
 def test_without_an_engine_or_the_programs_every_check_is_an_error(tmp_path, run_gate, engine, remedy):
     write(tmp_path, {"channel/noarch/repodata.json": '{"packages": {}}'})
