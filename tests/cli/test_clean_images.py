@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -134,6 +135,17 @@ def test_what_this_release_needs_stays_without_a_record(images, clean):
     earlier = unrecorded(images, tools._NAME)
     assert "no use of it is recorded" in clean("--unused-for=0")
     assert (needed.exists(), earlier.exists()) == (True, False)
+
+
+@pytest.mark.node
+def test_on_arm64_the_programs_are_helm_alone(images, clean, monkeypatch):
+    from hookcheck.drivers.kind import tools
+
+    monkeypatch.setattr(tools, "platform", SimpleNamespace(machine=lambda: "aarch64"))
+    programs = Cache(images.parent).place(tools._NAME, tools._recipe()) / "bin"
+    programs.mkdir(parents=True)
+    (programs / "helm").touch()
+    assert "No unused image" in clean()
 
 
 def test_a_build_under_way_may_rest_on_any_unrecorded_image(images, clean):

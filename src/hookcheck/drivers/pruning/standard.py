@@ -9,7 +9,7 @@ from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.kind.base import Base
 from hookcheck.drivers.kind.engine import Engine
 from hookcheck.drivers.kind.image import node_image
-from hookcheck.drivers.kind.tools import tools
+from hookcheck.drivers.kind.tools import has_kubernetes, tools
 from hookcheck.drivers.kind.worker_image import runtime
 from hookcheck.drivers.process import find_program, system_env
 from hookcheck.drivers.sandbox.host import inspect_host
@@ -43,7 +43,8 @@ def standard_images(cache: Cache) -> set[str]:
         if any(cache.root.glob("images/system-*")):  # Their names depend on the ids that this user's nodes have.
             raise
         return listing.asked
-    layers, with_programs = Layers(host, listing, _silent), programs if programs.is_dir() else None
+    layers = Layers(host, listing, _silent)
+    with_programs = programs if has_kubernetes() and programs.is_dir() else None
     for real_runtime in (None, runtime(listing, _silent)):
         for series in (None, *ansible.KNOWN):
             image = layers.stack(series, kubernetes_tools=with_programs, runtime=real_runtime)
