@@ -1,17 +1,15 @@
 """Which of the system's packages are missing for a purpose."""
 
-import platform
 import shutil
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from hookcheck.drivers.host_packages import PODMAN, distribution, install_advice
+from hookcheck.drivers.host_packages import PODMAN, PODMAN_HELPERS, distribution, install_advice, os_release
 from hookcheck.drivers.process import SYSTEM_PATH
 from preparation.steps import AS_ROOT, SetupError
 
-_PODMAN_HELPERS = ("/usr/lib/podman", "/usr/libexec/podman", "/usr/local/lib/podman", "/usr/local/libexec/podman")
-_SEARCHED = ":".join([SYSTEM_PATH, *_PODMAN_HELPERS])
+_SEARCHED = ":".join([SYSTEM_PATH, *PODMAN_HELPERS])
 
 
 @dataclass
@@ -28,10 +26,11 @@ class Needs:
         if not known.command or all(program in known.packages for program in missing):
             self.programs += missing
         else:
+            system = os_release().get("PRETTY_NAME", "This system")
             self.gaps.append(
-                f"{_release().get('PRETTY_NAME', 'This system')} does not package all that a cluster on Podman needs: "
+                f"{system} does not package all that a cluster on Podman needs: "
                 "Podman 4 or later, netavark, aardvark-dns and runc.\n"
-                "Tests of Podman will fail without them. Clusters also run on Docker, and sandbox nodes need neither."
+                "The project's cluster tests fail without them. Runs can use Docker, and the sandbox needs neither."
             )
 
     def add_test_programs(self) -> None:
@@ -70,13 +69,6 @@ def _missing(*programs: str) -> list[str]:
 
 
 def _chromium_is_a_snap() -> bool:
-    release = _release()
+    release = os_release()
     family = [release.get("ID"), *release.get("ID_LIKE", "").split()]
     return "ubuntu" in family and "linuxmint" not in family
-
-
-def _release() -> dict[str, str]:
-    try:
-        return platform.freedesktop_os_release()
-    except (OSError, UnicodeError):
-        return {}

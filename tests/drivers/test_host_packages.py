@@ -51,7 +51,7 @@ def test_advice_fits_the_release(on, release, missing, advice):
 @pytest.mark.parametrize("release", RELEASES)
 def test_podman_is_offered_only_where_all_its_parts_are_packaged(on, release):
     on(release)
-    lacking = ("debian 11", "ubuntu 22.04", "mint 21", "rhel 10", "amazon", "nixos")
+    lacking = ("debian 11", "ubuntu 22.04", "mint 21", "amazon", "nixos")
     assert distribution().has_podman == (release not in lacking)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 _PODMAN_ITSELF = ("podman", "netavark", "aardvark-dns")
 PODMAN = (*_PODMAN_ITSELF, "runc", "iptables")
+PODMAN_HELPERS = ("/usr/lib/podman", "/usr/libexec/podman", "/usr/local/lib/podman", "/usr/local/libexec/podman")
 # Docker's containerd.io has a runc of its own, and conflicts with the distribution's.
 _CONTAINERD_IO = Path("/var/lib/dpkg/info/containerd.io.list")
 # Their Podman is older than 4, or absent, and they have no netavark.
@@ -21,13 +22,13 @@ class Distribution:
     @property
     def has_podman(self) -> bool:
         """Whether it packages a Podman that can hold a cluster. If not, advise Docker."""
-        return all(program in self.packages for program in PODMAN)
+        return all(program in self.packages for program in _PODMAN_ITSELF)
 
     def without(self, *programs: str) -> "Distribution":
         return replace(self, packages={name: each for name, each in self.packages.items() if name not in programs})
 
 
-_USUAL = {name: name for name in (*PODMAN, "docker", "git", "shellcheck", "tar")}
+_USUAL = {name: name for name in (*PODMAN, "crun", "docker", "git", "shellcheck", "tar")}
 _USUAL |= dict.fromkeys(("nsenter", "unshare", "setpriv"), "util-linux")
 
 
@@ -73,11 +74,15 @@ _BY_ID = {
 }
 
 
-def distribution() -> Distribution:
+def os_release() -> Mapping[str, str]:
     try:
-        release = platform.freedesktop_os_release()
+        return platform.freedesktop_os_release()
     except (OSError, UnicodeError):
-        return _UNKNOWN
+        return {}
+
+
+def distribution() -> Distribution:
+    release = os_release()
     names = [release.get("ID", ""), *release.get("ID_LIKE", "").split()]
     if "opensuse" in names:  # Leap says that it is like suse first.
         return _SUSE

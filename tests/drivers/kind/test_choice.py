@@ -38,7 +38,7 @@ def machine(tmp_path, monkeypatch):
                 (tmp_path / name).chmod(0o755)
         (tmp_path / "controllers").write_text(hybrid)
         monkeypatch.setattr("hookcheck.drivers.process.SYSTEM_PATH", str(tmp_path))
-        monkeypatch.setattr("hookcheck.drivers.kind.choice._NETWORK_HELPERS", [str(tmp_path)])
+        monkeypatch.setattr("hookcheck.drivers.kind.choice.PODMAN_HELPERS", [str(tmp_path)])
         monkeypatch.setattr("hookcheck.drivers.kind.podman._UNIFIED_CONTROLLERS", tmp_path / "controllers")
         monkeypatch.setattr("platform.freedesktop_os_release", lambda: release)
         monkeypatch.setattr("os.geteuid", lambda: user)
@@ -92,6 +92,11 @@ def test_with_neither_both_causes_are_given_and_only_what_is_missing_is_advised(
 def test_ubuntu_2204_is_not_told_to_install_its_podman(machine, installed):
     [command] = (line for line in refusal(machine(JAMMY, **installed)).remedy.splitlines() if "apt-get" in line)
     assert command == "To use Docker: Run: sudo apt-get install --no-remove docker.io"
+
+
+def test_a_release_without_runc_is_told_to_install_its_crun(machine):
+    environ = machine({"ID": "rhel", "VERSION_ID": "10.0"}, **PODMAN | {"runc": None})
+    assert "To use Podman: Run: sudo dnf install crun\n" in refusal(environ).remedy
 
 
 def test_a_user_outside_the_docker_group_is_told_so(machine):

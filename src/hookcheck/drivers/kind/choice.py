@@ -5,13 +5,12 @@ import re
 import shutil
 from collections.abc import Mapping
 
-from hookcheck.drivers.host_packages import distribution, install_advice
+from hookcheck.drivers.host_packages import PODMAN_HELPERS, distribution, install_advice
 from hookcheck.drivers.kind import podman
 from hookcheck.drivers.kind.docker_daemon import inspect_daemon
 from hookcheck.drivers.process import execute, find_program, system_env
 from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 
-_NETWORK_HELPERS = ("/usr/lib/podman", "/usr/libexec/podman", "/usr/local/lib/podman", "/usr/local/libexec/podman")
 _FIRST_WITH_NETAVARK = 4
 _FIRST_WITH_NFTABLES = 5
 _NOT_PACKAGED = "Get 4.0 or later from elsewhere, as this release does not package it."
@@ -49,7 +48,7 @@ def _require_podman(_: Mapping[str, str]) -> None:
     if not program and _too_old_for_podman():
         raise RuntimeUnavailableError("Podman is not installed.", _NOT_PACKAGED)
     missing = [name for name in ("podman", "unshare", "nsenter") if not find_program(name)]
-    helpers = ":".join(_NETWORK_HELPERS)
+    helpers = ":".join(PODMAN_HELPERS)
     missing += [name for name in ("netavark", "aardvark-dns") if not shutil.which(name, path=helpers)]
     if not podman.oci_runtime():
         missing.append("runc" if "runc" in distribution().packages else "crun")
@@ -71,7 +70,7 @@ def _require_podman(_: Mapping[str, str]) -> None:
 
 def _too_old_for_podman() -> bool:
     known = distribution()
-    return bool(known.command) and "podman" not in known.packages
+    return bool(known.command) and not known.has_podman
 
 
 def _version(program: str) -> tuple[int, int] | None:
