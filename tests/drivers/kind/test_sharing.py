@@ -104,7 +104,8 @@ def assert_goes(home, network):
     assert not remains(home, network)
 
 
-def host_settings():
+def host_settings(before=None):
+    """Only the sysctls of `before`: a kernel module brings new ones, and another worker's Docker may load one."""
     keys = ["vm/overcommit_memory", "vm/panic_on_oom", "kernel/panic", "kernel/panic_on_oops", "kernel/keys/root_max*"]
     keys += [
         "kernel/core_pattern",
@@ -114,7 +115,8 @@ def host_settings():
         "net/netfilter/nf_conntrack_max",
     ]
     keys += ["net/ipv4/ip_forward", "net/ipv4/conf/all/*", "net/ipv6/conf/all/forwarding", "net/bridge/*"]
-    sysctls = {path: path.read_text() for key in keys for path in Path("/proc/sys").glob(key)}
+    paths = before[0] if before else [path for key in keys for path in Path("/proc/sys").glob(key)]
+    sysctls = {path: path.read_text() for path in paths}
     rules = subprocess.run(["/usr/sbin/iptables", "--list-rules"], capture_output=True, check=True).stdout
     nat = subprocess.run(["/usr/sbin/iptables", "-t", "nat", "--list-rules"], capture_output=True, check=True).stdout
     return sysctls, rules, nat, sorted(path.name for path in Path("/sys/class/net").iterdir())
@@ -177,7 +179,7 @@ def test_a_run_leaves_this_machine_as_it_was(join, cache, tmp_path, ending, code
     assert any(line.endswith("applied\n") for line in gate.stdout), "the playbook was not applied"
     [home] = (path.parent for path in cache.root.glob("clusters/*/kubeconfig"))
     network = network_of(home)
-    assert host_settings() == before
+    assert host_settings(before) == before
     assert any(str(thing).startswith("/sys/fs/cgroup") for thing in remains(home, network))
 
     if ending == "ctrl-c":
@@ -188,5 +190,5 @@ def test_a_run_leaves_this_machine_as_it_was(join, cache, tmp_path, ending, code
         assert list(KindDriver(cache).clean(kept=True)) == [f"Removed the kept cluster {home.name}."]
     assert not home.exists()
     assert_goes(home, network)
-    assert host_settings() == before
+    assert host_settings(before) == before
     assert not (cache.root / "users-kubeconfig").exists()
