@@ -81,6 +81,7 @@ def steps(bundle):
         ("preInstall: job.yaml, postInstall: job.yaml", "warning leftover-job"),
     ],
 )
+@pytest.mark.posix
 def test_hook_values(tmp_path, hooks, expected):
     assert faults(tmp_path, {"d.yaml": dsf(hooks=hooks), "plain.sh": "#!/bin/sh\n"}) == ([expected] if expected else [])
 

@@ -177,6 +177,7 @@ HOSTILE = (
 )
 
 
+@pytest.mark.posix
 def test_hostile_text_stays_text_in_every_format(tmp_path):
     span = Span(tmp_path / "a,b: 100%\n\x1b[2J`<i>\udcff.sh")
     finding = Finding("r", Severity.ERROR, HOSTILE, HOSTILE, span, (Hop(span, HOSTILE),), fingerprint="f")

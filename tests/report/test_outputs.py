@@ -29,6 +29,7 @@ def test_several_reports_in_one_run(run, tmp_path):
         ("-o m/main.yaml/a", "cannot be written: Not a directory"),
     ],
 )
+@pytest.mark.posix
 def test_a_bad_destination_is_refused_before_the_lint(run, monkeypatch, tmp_path, arguments, cause):
     monkeypatch.setattr("hookcheck.cli.lint.lint", lambda *_: pytest.fail("linted"))
     code, out, err = run(module("m"), *arguments.split())
