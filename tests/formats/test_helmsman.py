@@ -6,6 +6,7 @@ from hookcheck.cli import main
 from hookcheck.formats.helmsman.bundle import read
 from hookcheck.formats.helmsman.fields import APP, OPTIONS, STAGES, TOP
 from hookcheck.project import Project
+from repositories import git
 from trees import bundles_in, report_on, write
 
 HEAD = "helmRepos: {example: 'https://charts.example.com'}\nnamespaces: {shop: }\n"
@@ -84,6 +85,15 @@ def steps(bundle):
 @pytest.mark.posix
 def test_hook_values(tmp_path, hooks, expected):
     assert faults(tmp_path, {"d.yaml": dsf(hooks=hooks), "plain.sh": "#!/bin/sh\n"}) == ([expected] if expected else [])
+
+
+@pytest.mark.parametrize(("mode", "expected"), [("+x", []), ("-x", ["error unrunnable-hook-script"])])
+def test_git_has_a_hooks_mode_where_the_file_system_does_not(tmp_path, mode, expected):
+    git(write(tmp_path, {"plain.sh": "#!/bin/sh\n"}), "init")
+    git(tmp_path, "config", "core.fileMode", "false")
+    git(tmp_path, "add", f"--chmod={mode}", "plain.sh")
+    (tmp_path / "plain.sh").chmod(0o644 if mode == "+x" else 0o755)
+    assert faults(tmp_path, {"d.yaml": dsf(hooks="preInstall: ./plain.sh")}) == expected
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from hookcheck.model.source import Piece, Span, SplicedText, Text
 from hookcheck.syntax import yaml
 from hookcheck.syntax.data import Map, ParseError, listed, span_of
 from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.modes import is_executable
 from hookcheck.syntax.refusals import encoding_refusals
 from hookcheck.syntax.scalar import Scalar
 
@@ -113,7 +114,7 @@ class ValueFiles:
             message = f"{subject} is looked up from the working directory, and is not there"
             remedy = "Write the path from the directory in which Helmsman runs."
             yield Problem("missing-dsf-file", message, place.span(), remedy=remedy, severity=Severity.WARNING)
-        if is_program and not self.files.is_executable(path):
+        if is_program and not is_executable(path, self.files):
             yield invalid_dsf(f"{subject} is not executable", place.span(), "Run `chmod +x` on it and commit.")
         if kind in ("-f", "--values"):
             yield from self._content(path, is_substituted=False, is_parsed=True, is_secret=False)

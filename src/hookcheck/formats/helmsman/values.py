@@ -16,6 +16,7 @@ from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import sole_hole
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, normal
+from hookcheck.syntax.modes import is_executable
 from hookcheck.syntax.refusals import script_refusals
 
 _MANIFESTS = (*YAML, ".json")
@@ -155,7 +156,7 @@ class Classifier:
             start = self.files.head(script, 256)
         except ParseError:
             return  # The analysis of the script reports it.
-        if not self.files.is_executable(script):
+        if not is_executable(script, self.files):
             message, remedy = f"`{name}` is not executable, so Helmsman refuses it", "Run `chmod +x` on it and commit."
         elif self._is_saved_wrongly(script):
             return  # The analysis of the script names the cause.
