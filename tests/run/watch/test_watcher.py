@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -149,7 +150,14 @@ LATE = {
 
 
 @pytest.fixture
-def worst_timing(monkeypatch):
+def stoppable(monkeypatch):
+    """The driver resumes a command that has been stopped. Behind a shell, the watcher stays stopped."""
+    start = f"START={shlex.join(program.START)}"  # In no argument, or `pkill -f python` would end the shell.
+    monkeypatch.setattr(program, "START", ("env", start, "sh", "-c", 'eval "$START"; exit'))
+
+
+@pytest.fixture
+def worst_timing(stoppable, monkeypatch):
     source = program.source
     monkeypatch.setattr(program, "source", lambda *arguments: WORST_TIMING + source(*arguments))
 
@@ -194,9 +202,9 @@ def test_nothing_depends_on_when_the_watcher_runs(worst_timing, attempt):
     assert {script: message for script, message in messages.items() if LATE[script] not in message} == {}
 
 
-def test_more_changes_than_the_kernel_queues_fail_the_check(attempt):
+def test_more_changes_than_the_kernel_queues_fail_the_check(stoppable, attempt):
     flood = "for _ in $(seq $(cat /proc/sys/fs/inotify/max_queued_events)); do : > /run/a; : > /run/b; done"
-    message = attempt(f"pkill -STOP -x hookcheck-watch; {flood}; pkill -CONT -x hookcheck-watch")
+    message = attempt(f"pkill -STOP -x hookcheck-watch{BEHIND_ITS_BACK}{flood}")
     assert "may have gone unseen" in message
     assert "files changed faster than they could be followed" in message
 
