@@ -22,18 +22,20 @@ _MEMORY_BYTES = 2 * 2**30
 def main(seeds: Callable[[], list[tree.Tree]], mutate: Callable[[tree.Tree, Random], tree.Tree]) -> None:
     parser = argparse.ArgumentParser(epilog="Other arguments go to libFuzzer, such as -max_total_time=600.")
     parser.add_argument("directory", type=Path, help="holds corpus/, which a later run resumes, and faults/")
+    parser.add_argument("--seeds", type=int, metavar="N", help="start from N of the samples, for a short run")
     arguments, flags = parser.parse_known_args()
     corpus, faults = arguments.directory / "corpus", arguments.directory / "faults"
     for directory in (corpus, faults):
         directory.mkdir(parents=True, exist_ok=True)
-    for number, files in enumerate(seeds()):
+    samples = Random(0).sample(seeds(), arguments.seeds) if arguments.seeds else seeds()
+    for number, files in enumerate(samples):
         (corpus / f"seed-{number}").write_bytes(tree.encode(files))
         properties.check(files)  # Loads what lint imports late, so that it is instrumented too.
     _instrument()
 
     def mutator(data: bytes, max_size: int, seed: int) -> bytes:
         random = Random(seed)
-        return tree.encode(mutate(tree.decode(data) or random.choice(seeds()), random))[:max_size]
+        return tree.encode(mutate(tree.decode(data) or random.choice(samples), random))[:max_size]
 
     def target(data: bytes) -> None:
         try:

@@ -15,6 +15,7 @@ from hookcheck.plugins import Plugins
 
 # A background job inherits an ignored SIGINT, and would pass that on to the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ["PIP_COMPILE"] = "false"  # Most of an installation's time, for modules that no test imports.
 
 collect_ignore = ["plugins/released_example"]  # Its tests need it installed, which test_example.py does.
 

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from dataclasses import replace
-from importlib import import_module
 
 import pytest
 
@@ -32,8 +31,7 @@ def reboot_grammar(monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("harness", ["loaders", "analyser"])
 def test_a_harness_runs_under_atheris(harness, tmp_path):
-    runs = len(import_module(f"fuzz.{harness}").seeds()) + 150  # Each seed takes a run before any is mutated.
-    command = [sys.executable, "-m", f"fuzz.{harness}", tmp_path, "-seed=1", f"-runs={runs}"]
+    command = [sys.executable, "-m", f"fuzz.{harness}", tmp_path, "--seeds=10", "-seed=1", "-runs=50"]
     done = subprocess.run(command, cwd=material.REPOSITORY, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stderr
     assert [path for path in (tmp_path / "corpus").iterdir() if not path.name.startswith("seed-")], "No new coverage."

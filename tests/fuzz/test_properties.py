@@ -18,6 +18,11 @@ randoms = st.randoms(use_true_random=True)  # Seeded by Hypothesis, whose own ch
 NAMES = ("metadata.yaml", "main.yaml", "schema.json", "hook.sh", "dsf.toml", "a-1.0.0.tgz", "hookcheck.toml")
 
 
+def test_each_sample_as_it_is():
+    for files in loaders.seeds():
+        properties.check(files)
+
+
 @pytest.mark.parametrize("harness", [loaders, analyser], ids=["loaders", "analyser"])
 @seeded
 @given(random=randoms, changes=st.integers(1, 3))
