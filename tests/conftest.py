@@ -49,7 +49,7 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item not in unmet]
     items.sort(key=lambda item: item.get_closest_marker("cluster") is None)
     for item in items:
-        if item.path.parent.name in UNTRACED or item.get_closest_marker("node") or item.get_closest_marker("slow"):
+        if item.path.parent.name in UNTRACED:
             item.add_marker("no_cover")
 
 

@@ -48,6 +48,6 @@ jobs:
           python-version: ${{ matrix.python }}
       # What `scripts/test --quick` does, without its POSIX shell.
       - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
-      - run: python -m pytest -n auto -m "not node and not slow"
+      - run: python -m pytest -n auto -m "not node and not slow" --cov
         env:
           PYTHONUTF8: "1" # For the tests' own files. tests/test_portability.py checks that hookcheck does without.
