@@ -33,6 +33,7 @@ from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, SwitchedOff, Verb
 from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, nearest
 from hookcheck.model.finding import Finding, Problem, Severity
+from hookcheck.model.fix import Edit, Fix
 from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, RunScript
 from hookcheck.model.holes import Hole, fill, hole_names, is_known, show
 from hookcheck.model.node import (
@@ -95,6 +96,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Rule",
     "Page",
     "Activity",
+    "Edit",
     "Effect",
     "Change",
     "Verb",
@@ -219,6 +221,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Reporter",
     "Report",
     "Finding",
+    "Fix",
     "Terminal",
 ]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from hookcheck.model.effect import Effect
+from hookcheck.model.fix import Fix
 from hookcheck.model.source import Hop, Span
 
 _INTERNAL = {"internal": True}  # Not for plugins.
@@ -27,6 +28,7 @@ class Problem:
     severity: Severity | None = None
     stage: str = ""
     causes: tuple[Effect, ...] = field(default=(), compare=False)  # The effects that a rule objects to.
+    fixes: tuple[Fix, ...] = field(default=(), compare=False, kw_only=True)  # Alternatives, the best first.
     # What it has in common with other notes of its rule, if its causes do not say: "a file that Vault encrypts".
     topics: tuple[str, ...] = field(default=(), compare=False, kw_only=True, metadata=_INTERNAL)
 
@@ -43,6 +45,7 @@ class Finding:
     via: tuple[Hop, ...] = ()
     stage: str = ""
     fingerprint: str = ""  # Unique in a report, and the same after lines have moved.
+    fixes: tuple[Fix, ...] = field(default=(), compare=False, repr=False, kw_only=True)
     # Those of its problem. Causes may hold secrets, so a report's findings have only topics.
     causes: tuple[Effect, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata=_INTERNAL)
     topics: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata=_INTERNAL)

@@ -3,8 +3,8 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import Any, TypeVar, cast
 
@@ -13,11 +13,13 @@ from hookcheck.model.source import FileText, Span
 from hookcheck.syntax import json, yaml
 from hookcheck.syntax.data import EncryptedError, ParseError
 from hookcheck.syntax.decoding import decode, is_encrypted, text_of
+from hookcheck.syntax.reads import Reads
 
 YAML_SUFFIXES = (".yml", ".yaml")  # In the order that Ansible tries them.
 _GLANCE_BYTES = 2**18
 _KEPT_CHARACTERS = 2**24
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
@@ -58,7 +60,8 @@ class Files:
     """Files under some roots. A path that leads anywhere else, also through a link, does not exist."""
 
     def __init__(self, roots: Iterable[Path]) -> None:
-        self._remembered: dict[object, object] = {}
+        self._reads = Reads()
+        self._remembered: dict[object, tuple[object, Reads]] = {}
         self._roots = tuple(map(_resolved, roots))
         self._modes: dict[Path, int] = {}
         self._texts: dict[Path, FileText] = {}
@@ -70,11 +73,28 @@ class Files:
         self._searches: dict[tuple[Path, tuple[str, ...]], list[tuple[Path, str | None]]] = {}
         self._room = _KEPT_CHARACTERS
 
-    def remembered(self, work_out: Callable[["Files", Path], T], path: Path) -> T:
-        """`work_out(self, path)`, worked out once however many bundles ask."""
-        if (key := (work_out, path)) not in self._remembered:
-            self._remembered[key] = work_out(self, path)
-        return cast(T, self._remembered[key])
+    def remembered(self, work_out: Callable[["Files", K], T], subject: K) -> T:
+        """`work_out(self, subject)`, worked out once however many bundles ask. Its reads count for each of them."""
+        if (key := (work_out, subject)) not in self._remembered:
+            with self.recording() as reads:
+                self._remembered[key] = work_out(self, subject), reads
+        result, reads = self._remembered[key]
+        self.rely_on(reads)
+        return cast(T, result)
+
+    @contextmanager
+    def recording(self) -> Iterator[Reads]:
+        """What is asked meanwhile. It also counts for any recording around this one."""
+        outer, self._reads = self._reads, Reads()
+        outer.parts.add(self._reads)
+        try:
+            yield self._reads
+        finally:
+            self._reads = outer
+
+    def rely_on(self, reads: Reads) -> None:
+        """To be called when earlier work is used again. Or a cached result would outlive a change to those files."""
+        self._reads.parts.add(reads)
 
     def mount(self, archive: Path, members: Mapping[str, bytes]) -> None:
         """Makes each member readable as `archive/member`. The archive stays a file, but now has children."""
@@ -97,6 +117,10 @@ class Files:
         return self.is_file(path) and (os.name == "nt" or bool(self._mode(path) & 0o111))
 
     def children(self, directory: Path) -> list[Path]:
+        self._reads.listed.add(directory)
+        return self._listing(directory)
+
+    def _listing(self, directory: Path) -> list[Path]:
         if self._listings and (listing := self._listings.get(normal(directory))):
             return sorted(listing)
         if directory not in self._children:
@@ -109,7 +133,8 @@ class Files:
         return list(self._children[directory])
 
     def children_named(self, directory: Path, pattern: re.Pattern[str]) -> list[Path]:
-        return [child for child in self.children(directory) if pattern.fullmatch(child.name)]
+        self._reads.picked.add((directory, pattern))
+        return [child for child in self._listing(directory) if pattern.fullmatch(child.name)]
 
     def below(self, directory: Path) -> list[Path]:
         """The files at any depth, without entering links."""
@@ -126,7 +151,8 @@ class Files:
 
     def holding(self, word: str, root: Path, suffixes: tuple[str, ...]) -> tuple[Path, ...]:
         """The files under `root` with one of these suffixes and with `word` in them."""
-        if (key := (word, root, suffixes)) not in self._holders:
+        self._reads.searched.add(key := (word, root, suffixes))
+        if key not in self._holders:
             searched = self._searched(root, suffixes)
             found = (path for path, text in searched if word in (self._searchable(path) if text is None else text))
             self._holders[key] = tuple(sorted(found))
@@ -160,6 +186,7 @@ class Files:
         return content
 
     def head(self, path: Path, length: int) -> bytes:
+        self._reads.read.add(path)
         if not self.is_file(path):
             raise ParseError("not a regular file inside the project", Span(path), "unreadable-file")
         if self._members and normal(path) in self._members:
@@ -172,6 +199,7 @@ class Files:
 
     def text(self, path: Path) -> FileText:
         """Raises `EncryptedError`, which is a `ParseError`, for a file that Ansible Vault has encrypted."""
+        self._reads.read.add(path)
         if path not in self._texts:
             content = self.content(path)
             if is_encrypted(content):
@@ -191,6 +219,7 @@ class Files:
 
     def documents(self, path: Path) -> list[Any]:
         """The YAML documents of a file, without empty ones."""
+        self._reads.read.add(path)
         if path not in self._documents:
             try:
                 self._documents[path] = [item for item in yaml.load_all(self.text(path)) if item is not None]
@@ -209,6 +238,7 @@ class Files:
         return json.load(self.text(path))
 
     def _mode(self, path: Path) -> int:
+        self._reads.sought.add(path)
         if path not in self._modes:
             try:
                 mode = path.stat().st_mode

@@ -1,6 +1,7 @@
 """Applies the project's choices to what the rules found: severities, allowances and comments."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -47,7 +48,8 @@ class Policy:
         severity = self._config.severities.get(rule.id) or problem.severity or rule.severity
         remedy = problem.remedy or rule.remedy
         place = problem.span, problem.via, problem.stage
-        return Finding(rule.id, severity, problem.message, remedy, *place, causes=problem.causes, topics=problem.topics)
+        finding = Finding(rule.id, severity, problem.message, remedy, *place, fixes=problem.fixes)
+        return replace(finding, causes=problem.causes, topics=problem.topics)
 
     def _covers(self, allowance: Allowance, finding: Finding) -> bool:
         return (
