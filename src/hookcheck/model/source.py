@@ -7,7 +7,7 @@ here-document) point at the text they came from, so a position survives any dept
 from __future__ import annotations
 
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -136,6 +136,19 @@ class SplicedText(Text):
         index = min(bisect_right(self._ends, offset), len(self._ends) - 1)
         within = offset - self._ends[index - 1] if index else offset
         return index, self._offsets[index] + (within if self._copied[index] else 0)
+
+    def copied_from(self, start: int, end: int) -> tuple[Text, int] | None:
+        """The text and the offset of which `self[start:end]` is a copy, unless several texts went into this one."""
+        if not self._sources or any(source is not self._sources[0] for source in self._sources):
+            return None
+        for index in range(bisect_left(self._ends, end), len(self._ends)):
+            begin = self._ends[index - 1] if index else 0
+            if begin > start:
+                break
+            source, offset = self._sources[index], self._offsets[index]
+            if self._copied[index] and source.startswith(self[begin:end], offset):
+                return source, offset + start - begin
+        return None
 
     def _after(self, start: int, end: int) -> Span | None:
         (first, begin), (last, place) = self._origin(start), self._origin(end - 1)

@@ -34,6 +34,10 @@ class Scalar(Text):
         return self.start + self._offsets[min(offset, len(self) - 1)]
 
     def _after(self, start: int, end: int) -> Span | None:
+        return self.source._after(*self.written_at(start, end))
+
+    def written_at(self, start: int, end: int) -> tuple[int, int]:
+        """The extent of `self[start:end]` in the source. Where it starts or ends in white space, that is a guess."""
         last, quote = self._origin(end - 1), self.source[self.end - 1 : self.end]
         after = last + 1
         if self.source.startswith(quote, self.start):  # The last character may be written as several.
@@ -41,7 +45,7 @@ class Scalar(Text):
                 after = escape.end()
             elif quote == "'" and self.source.startswith("''", last, self.end - 1):
                 after += 1
-        return self.source._after(self._origin(start), after)
+        return self._origin(start), after
 
     def _align(self) -> list[int]:
         """Quoting only adds characters and moves white space, so the others are found in order."""

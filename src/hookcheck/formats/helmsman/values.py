@@ -15,6 +15,7 @@ from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import sole_hole
 from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.editing import rename_key
 from hookcheck.syntax.files import Files, normal
 from hookcheck.syntax.modes import is_executable
 from hookcheck.syntax.refusals import script_refusals
@@ -62,7 +63,8 @@ class Classifier:
             close = nearest(str(hook.key).lower(), keys)
             remedy = f"Write `{keys[close]}`." if close else f"Use one of {', '.join(keys.values())}."
             message = f"`{hook.name}` is not a stage or an option, so it never runs and Helmsman may refuse the DSF"
-            self.problems.append(Problem("invalid-hook", message, hook.key_span, remedy=remedy))
+            fixes = rename_key(hook.holder, hook.key, keys.get(close or ""), is_safe=close == str(hook.key).lower())
+            self.problems.append(Problem("invalid-hook", message, hook.key_span, remedy=remedy, fixes=fixes))
             return None
         if not isinstance(hook.value, str) or not hook.value.split():
             message = f"`{hook.key}` must be one string that is not empty; anything else crashes Helmsman"

@@ -1,0 +1,54 @@
+"""A view of the project in which some files hold other bytes than on disk."""
+
+import os
+import stat
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from hookcheck.syntax.files import Files, _is_inside
+
+
+class UnsavedFiles(Files):
+    """A file in `contents` has those bytes under each of its names. It need not exist, nor need its directory."""
+
+    def __init__(self, roots: Iterable[Path], contents: Mapping[Path, bytes]) -> None:
+        super().__init__(roots)
+        self._contents = {_real(path): content for path, content in contents.items() if _is_inside(path, self._roots)}
+        self._new: dict[Path, set[Path]] = {}  # For each directory, its children that are not on disk.
+        for path in self._contents:
+            while not os.path.lexists(path) and path != path.parent:
+                self._new.setdefault(path.parent, set()).add(path)
+                path = path.parent
+
+    def head(self, path: Path, length: int) -> bytes:
+        content = self._contents.get(_real(path)) if self.is_file(path) else None
+        if content is None:
+            return super().head(path, length)
+        self._reads.read.add(path)
+        return content[:length]
+
+    def _listing(self, directory: Path) -> list[Path]:
+        saved = super()._listing(directory)
+        if not self._new or not self.is_dir(directory) or not (new := self._new.get(_real(directory))):
+            return saved
+        return sorted({*saved, *(directory / path.name for path in new)}, key=lambda child: child.name)
+
+    def _searched(self, root: Path, suffixes: tuple[str, ...]) -> list[tuple[Path, str | None]]:
+        saved = super()._searched(root, suffixes)
+        if not self._new:
+            return saved
+        top = _real(root)
+        new = (path for path in self._contents if path in self._new.get(path.parent, ()) and path.is_relative_to(top))
+        return [*saved, *((root / path.relative_to(top), None) for path in new if path.name.endswith(suffixes))]
+
+    def _member_mode(self, path: Path) -> int:
+        if mode := super()._member_mode(path):
+            return mode
+        if not self._new or "\0" in str(path):
+            return 0
+        real = _real(path)
+        return stat.S_IFREG if real in self._contents else stat.S_IFDIR if real in self._new else 0
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
