@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
-from hookcheck.api import Rule, hookimpl, rules_in
+# Not from `hookcheck.api`, which loads the parsers: every command lists the rules, and few run them.
+from hookcheck.hookspecs import hookimpl
+from hookcheck.model.rule import Rule
+from hookcheck.rulebook import lazy_rules_in
 
 
 @hookimpl
 def hookcheck_rules() -> list[Rule]:
-    return rules_in(Path(__file__).parent)
+    return lazy_rules_in(Path(__file__).parent)

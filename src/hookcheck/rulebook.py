@@ -31,7 +31,12 @@ def rules_in(directory: Path) -> list[Rule]:
     The id is the directory's name, with hyphens for underscores. Its `__init__.py`, if it has one, defines `check`,
     `inspect` or both. A `formats.txt` in it, or in its group, names the only formats that it judges.
     """
-    return [_rule(place, formats) for place, formats in _rule_directories(str(directory))]
+    return [_rule(place, formats, is_lazy=bool(formats)) for place, formats in _rule_directories(str(directory))]
+
+
+def lazy_rules_in(directory: Path) -> list[Rule]:
+    """As `rules_in`, but each rule's code is imported, and any fault in it raised, only when the rule is first run."""
+    return [_rule(place, formats, is_lazy=True) for place, formats in _rule_directories(str(directory))]
 
 
 def vet_directory(directory: Path) -> None:
@@ -75,13 +80,13 @@ def _holds(directory: str, name: str) -> bool:
     return os.access(f"{directory}{os.sep}{name}", os.F_OK)
 
 
-def _rule(place: str, formats: _Formats) -> Rule:
+def _rule(place: str, formats: _Formats, *, is_lazy: bool) -> Rule:
     rule_id = place.rpartition(os.sep)[2].replace("_", "-")
     read_page = partial(_read_page, rule_id, place)
     if not _holds(place, "__init__.py"):
         return Rule(rule_id, read_page, formats=formats)
     code = cache(partial(_import, rule_id, place))
-    if formats:  # Its code is imported when the first such bundle is met.
+    if is_lazy:
         return Rule(rule_id, read_page, partial(_call, code, "check"), partial(_call, code, "inspect"), formats)
     return Rule(rule_id, read_page, _function(code(), "check"), _function(code(), "inspect"))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hookcheck.cli import main
-from hookcheck.lint import examination
+from hookcheck.effects.analyser import Analyser
 from trees import HARMLESS, REBOOT, play, write
 
 SAMPLE = Path(__file__).parent / "baseline_v1"
@@ -134,7 +134,7 @@ def test_a_partial_lint_keeps_what_it_did_not_cover(run, edit, arguments):
 def test_a_failed_or_empty_lint_writes_nothing(run, tmp_path, monkeypatch):
     run(site(REBOOT), *WRITE)
     written = (tmp_path / "base.json").read_text()
-    monkeypatch.delattr(examination.Analyser, "analyse")
+    monkeypatch.delattr(Analyser, "analyse")
     for arguments, expected in (([], 4), (["empty"], 3)):
         code, _, err = run({"empty/README": ""}, *WRITE, *arguments)
         assert (code, "was not written" in err, (tmp_path / "base.json").read_text()) == (expected, True, written)

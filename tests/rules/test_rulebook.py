@@ -5,6 +5,7 @@ import pytest
 from hookcheck.api import Severity, rules_in
 from hookcheck.cli import main
 from hookcheck.model.errors import PluginError
+from hookcheck.rulebook import lazy_rules_in
 
 PAGE = "# no-swap (warning)\n\nSwap is turned on.\n\n**Fix:** Leave it\noff.\n\nThe kubelet refuses swap.\n"
 
@@ -38,6 +39,14 @@ def test_code_without_a_check_is_refused(tmp_path, rule_directory):
     (rule_directory / "__init__.py").write_text("def chekc(activity): return []")
     with pytest.raises(PluginError, match="has no check"):
         rules_in(tmp_path)
+
+
+def test_a_lazy_rule_that_cannot_be_imported_fails_each_time_that_it_is_run(tmp_path, rule_directory):
+    (rule_directory / "__init__.py").write_text("import absent")
+    [rule] = lazy_rules_in(tmp_path)
+    for run in (rule.check, rule.inspect, rule.check):
+        with pytest.raises(PluginError, match="no-swap cannot be imported"):
+            run(None)
 
 
 def test_rules_lists_each_rule_with_its_severity(capsys):

@@ -6,6 +6,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from hookcheck.cli.deferred_methods import defer_dataclass_methods
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # The process is ours. Most of what it makes, from the imports on, lives until its end.
@@ -14,6 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
         gc.set_threshold(500_000, 100)
         atexit.register(gc.freeze)
+        defer_dataclass_methods()
     from hookcheck.cli.commands import dispatch
 
     return dispatch(argv)

@@ -25,19 +25,13 @@ from hookcheck.model.holes import Hole, is_known, show, sole_hole
 from hookcheck.model.source import Piece, SplicedText, Text, located
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.refusals import script_refusals
+from hookcheck.syntax.shell.shebang import SHEBANG, SHELLS
 
-_SHEBANG = re.compile(r"#![ \t]*(?:\S*/env[ \t]+(?:-\S+[ \t]+)*)?(\S+)[ \t]*(.*)")
 _SHORT_OPTIONS = re.compile(r"-\w+")
-_SHELLS = {"sh", "bash", "dash", "ash", "ksh", "zsh"}
-_READ_CODE = {*_SHELLS, "at", "crontab", "ip", "kubectl"}
+_READ_CODE = {*SHELLS, "at", "crontab", "ip", "kubectl"}
 _USE_SH = ("cron", "logrotate", "apt")
 _OTHER_LANGUAGES = (".py", ".rb", ".pl", ".js", ".ps1")
 _NO_STREAMS = Streams()
-
-
-def is_shell_script(path: Path, text: str) -> bool:
-    shebang = _SHEBANG.match(text)
-    return posixpath.basename(shebang[1]) in _SHELLS if shebang else path.suffix in (".sh", ".bash")
 
 
 class Execution:
@@ -58,7 +52,7 @@ class Execution:
         name = argv[0].rpartition("/")[2]
         if installed := self._installed(argv[0]):
             self.uses.file(installed, "executes", site, streams.cwd)
-        if name in _SHELLS:
+        if name in SHELLS:
             self.uses.options = "".join(word[1:] for word in takewhile(_SHORT_OPTIONS.fullmatch, argv[1:]))
         result = self._command(argv, site, streams)
         self.uses.options = ""
@@ -160,14 +154,14 @@ class Execution:
         caller: str = "",
     ) -> Result:
         """Text that a new process runs: with `shell`, or else with whatever its shebang names."""
-        shebang = _SHEBANG.match(text) if shell is None else None
+        shebang = SHEBANG.match(text) if shell is None else None
         interpreter = posixpath.basename(shebang[1] if shebang else shell or "sh")
-        self.record.refused(script_refusals(text, is_shell=interpreter in _SHELLS), site)
+        self.record.refused(script_refusals(text, is_shell=interpreter in SHELLS), site)
         if "\0" in text:
             self.record.unseen("a binary program", site)
         elif sole_hole(text.strip()) is not None and not program_named_by(text.strip()[1:-1], self.record.commands):
             self.record.unseen(f"the script `{show(text.strip())}`, whose text is not known", site)
-        elif is_known(interpreter) and interpreter not in _SHELLS:
+        elif is_known(interpreter) and interpreter not in SHELLS:
             self.record.unseen(f"a script for {interpreter}", site)
         elif (text, arguments) not in self._running:
             site = site._replace(operands=(), runners=(*site.runners, site.span))
@@ -180,7 +174,7 @@ class Execution:
     def note_written_scripts(self) -> None:
         for texts, _ in self.record.written.values():
             for text in texts:
-                if (shebang := _SHEBANG.match(text)) and (shell := posixpath.basename(shebang[1])) in _SHELLS:
+                if (shebang := SHEBANG.match(text)) and (shell := posixpath.basename(shebang[1])) in SHELLS:
                     self.uses.left_behind(text, shell)
 
     def _interpret(

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hookcheck.effects.analyser import Analyser
 from hookcheck.hookspecs import traits_of
 from hookcheck.lint.discovery.passed_over import hooks_passed_over, passed_over
 from hookcheck.lint.discovery.programs import with_programs, without_programs
@@ -28,6 +28,9 @@ from hookcheck.model.rule import Rule
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.secrets.concealing import concealed
+
+if TYPE_CHECKING:
+    from hookcheck.effects.analyser import Analyser
 
 _DEFAULTS = LintOptions()
 
@@ -85,7 +88,7 @@ class Linter:
         failures: Sequence[PluginError] = (),
         *,
         is_whole: bool = False,
-        analyser: Analyser | None = None,
+        analyser: "Analyser | None" = None,
         named: Sequence[Path] = (),
     ) -> Report:
         """`known` and `failures` are those of discovery. `is_whole` says that the project has no other bundle.
@@ -136,7 +139,7 @@ class Linter:
         bundles: Sequence[Bundle],
         known: Sequence[Problem],
         failures: Sequence[PluginError],
-        analyser: Analyser | None,
+        analyser: "Analyser | None",
     ) -> tuple[Examination, Mapping[str, Rule]]:
         analyser = analyser or self._rest.analyser
         ours = examine(bundles, self._project, self._plugins, analyser, keeps_scripts=bool(self._options.linters))

@@ -4,12 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hookcheck.effects.analyser import Analyser, Analysis
-from hookcheck.effects.focus import Focus
-from hookcheck.effects.scripts import ScriptRun
-from hookcheck.inspection import Inspection
-from hookcheck.kubernetes import Validator
 from hookcheck.lint.identity.causes import Causes, is_forbidden
 from hookcheck.model.bundle import Bundle, Hook
 from hookcheck.model.effect import Effect
@@ -22,6 +18,11 @@ from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 
+if TYPE_CHECKING:
+    from hookcheck.effects.analyser import Analyser, Analysis
+    from hookcheck.effects.focus import Focus
+    from hookcheck.effects.scripts import ScriptRun
+
 
 @dataclass(frozen=True, slots=True)
 class Examination:
@@ -30,7 +31,7 @@ class Examination:
     failures: tuple[PluginError, ...]
     causes: Causes = field(default_factory=Causes)
     owners: Mapping[Path, Path] = field(default_factory=dict)  # See `Report.owners`.
-    scripts: Mapping[Path, Sequence[ScriptRun]] = field(default_factory=dict)  # Those of each bundle, if they are kept.
+    scripts: Mapping[Path, Sequence["ScriptRun"]] = field(default_factory=dict)  # Of each bundle, if they are kept.
 
     @property
     def coverage(self) -> Coverage:
@@ -44,11 +45,14 @@ class Examination:
         )
 
 
-def analyser_for(project: Project, plugins: Plugins, focus: Focus | None = None) -> Analyser:
+def analyser_for(project: Project, plugins: Plugins, focus: "Focus | None" = None) -> "Analyser":
+    from hookcheck.effects.analyser import Analyser  # A lint that is answered from the cache does without it.
+    from hookcheck.kubernetes import Validator
+
     return Analyser(project.files, plugins.commands, plugins.modules, Validator(project), focus)
 
 
-def activity_of(hook: Hook, analysis: Analysis, project: Project) -> Activity:
+def activity_of(hook: Hook, analysis: "Analysis", project: Project) -> Activity:
     protected = project.config.protected
     steps = (analysis.calls, analysis.commands, analysis.script_runs, analysis.file_uses)
     return Activity(hook, analysis.effects, protected, analysis.switched_off, *steps)
@@ -58,7 +62,7 @@ def examine(
     bundles: Sequence[Bundle],
     project: Project,
     plugins: Plugins,
-    analyser: Analyser | None = None,
+    analyser: "Analyser | None" = None,
     *,
     keeps_scripts: bool = False,
 ) -> Examination:
@@ -82,7 +86,7 @@ def examine(
 
 
 class _Examiner:
-    def __init__(self, project: Project, plugins: Plugins, analyser: Analyser) -> None:
+    def __init__(self, project: Project, plugins: Plugins, analyser: "Analyser") -> None:
         self._project, self._plugins, self._analyser = project, plugins, analyser
         self.problems: list[Problem] = []
         self.failures: list[PluginError] = []
@@ -91,6 +95,8 @@ class _Examiner:
         self.owners: dict[Path, Path] = {}
 
     def examine(self, bundle: Bundle) -> list[Activity]:
+        from hookcheck.inspection import Inspection
+
         rules = [rule for rule in self._plugins.rules.values() if rule.applies_to(bundle.format)]
         activities: list[Activity] = []
         for hook in bundle.hooks:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from hookcheck.effects.execution import is_shell_script
 from hookcheck.loading.plans import APPLY
 from hookcheck.model.bundle import Hook, ShellScript
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
+from hookcheck.syntax.shell.shebang import is_shell_script
 
 
 def is_script(path: Path, files: Files) -> bool:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from hookcheck.effects.execution import is_shell_script
 from hookcheck.formats.openfuyao.config import ScriptEntry
 from hookcheck.formats.openfuyao.configmap import ConfigMap
 from hookcheck.model.source import Text
 from hookcheck.syntax.shell import tree
 from hookcheck.syntax.shell.parser import parse
+from hookcheck.syntax.shell.shebang import is_shell_script
 from hookcheck.syntax.shell.walk import commands, every, filled_names, spelling
 
 

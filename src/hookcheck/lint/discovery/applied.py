@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hookcheck.effects.analyser import Analyser
 from hookcheck.lint.examination import analyser_for
 from hookcheck.model import limits
 from hookcheck.model.bundle import Bundle, Hook, Manifest
@@ -16,6 +16,9 @@ from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import decode
 from hookcheck.syntax.files import YAML_SUFFIXES
+
+if TYPE_CHECKING:
+    from hookcheck.effects.analyser import Analyser
 
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".toml")
 _OBJECT = re.compile(r"^apiVersion:", re.MULTILINE)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from hookcheck.effects.execution import is_shell_script
 from hookcheck.lint.discovery.search import Discovery
 from hookcheck.lint.discovery.unread_hooks import unread_hooks
 from hookcheck.model.bundle import ShellScript
@@ -13,6 +12,7 @@ from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import decode
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
+from hookcheck.syntax.shell.shebang import is_shell_script
 
 _SHEBANG_BYTES = 256
 

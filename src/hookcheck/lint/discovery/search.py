@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hookcheck.effects.analyser import Analyser
 from hookcheck.hookspecs import Claim, Format, Search
 from hookcheck.lint.discovery.applied import Applied
 from hookcheck.lint.discovery.scaffolding import Scaffolding
@@ -17,6 +17,9 @@ from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 from hookcheck.syntax.files import normal
 
+if TYPE_CHECKING:
+    from hookcheck.effects.analyser import Analyser
+
 
 @dataclass(frozen=True, slots=True)
 class Discovery:
@@ -25,7 +28,7 @@ class Discovery:
     problems: tuple[Problem, ...] = ()  # With what could not be searched.
     files: tuple[Path, ...] = ()  # All that were met.
     scaffolding: Mapping[Path, Path] = field(default_factory=dict)  # Of those that are tests, each one's directory.
-    analyser: Analyser | None = field(default=None, compare=False, repr=False)  # It may have begun on the bundles.
+    analyser: "Analyser | None" = field(default=None, compare=False, repr=False)  # It may have begun on the bundles.
 
 
 def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Discovery:

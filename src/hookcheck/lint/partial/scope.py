@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hookcheck.effects.analyser import Analyser
 from hookcheck.lint.discovery.search import Discovery, discover
 from hookcheck.lint.options import LintOptions
 from hookcheck.model.bundle import Bundle
@@ -12,13 +12,16 @@ from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.files import normal, repository_of
 
+if TYPE_CHECKING:
+    from hookcheck.effects.analyser import Analyser
+
 
 @dataclass(frozen=True, slots=True)
 class LintScope:
     found: Discovery
     bundles: tuple[Bundle, ...]  # Those that are to be checked.
     is_whole: bool = False  # The project has no other bundle.
-    analyser: Analyser | None = None  # One that has begun on them.
+    analyser: "Analyser | None" = None  # One that has begun on them.
     named: tuple[Path, ...] = ()  # The paths of the command line.
     has_found_all: bool = False  # `found` has every bundle of the project.
 

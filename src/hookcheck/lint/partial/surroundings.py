@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hookcheck.effects.analyser import Analyser
 from hookcheck.hookspecs import traits_of
 from hookcheck.lint.discovery.search import Discovery, discover
 from hookcheck.lint.examination import Examination, analyser_for, examine
@@ -20,6 +20,9 @@ from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.files import YAML_SUFFIXES
 
+if TYPE_CHECKING:
+    from hookcheck.effects.analyser import Analyser
+
 _TEMPLATED_IMPORT = re.compile(r"import_playbook\W.*\{\{")
 
 
@@ -31,7 +34,7 @@ class Surroundings:
         self._examined: dict[frozenset[int], Examination] = {}  # By the ids of the bundles.
 
     @cached_property
-    def analyser(self) -> Analyser:
+    def analyser(self) -> "Analyser":
         """It analyses a hook once, so the part that is linted and the rest do best to share it."""
         return analyser_for(self._project, self._plugins)
 
