@@ -1,10 +1,11 @@
 """From a hook's code to its effects."""
 
 import gc
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from hookcheck.effects.calls import CommandCall, TaskCall
 from hookcheck.effects.execution import Execution
@@ -23,7 +24,11 @@ from hookcheck.model.holes import sole_hole
 from hookcheck.model.source import Hop, Span
 from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
+from hookcheck.syntax.reads import Reads
 from hookcheck.syntax.refusals import ansible_refusals
+
+if TYPE_CHECKING:
+    from hookcheck.kubernetes.custom import Definition
 
 _IMPORTS = {"import_playbook", "ansible.builtin.import_playbook"}
 _KEPT_ROLES = 4  # Those that a partial lint names are asked for twice. To keep all would take much memory.
@@ -64,6 +69,12 @@ class Analysis:
         )
 
 
+class _Walked(NamedTuple):
+    analysis: Analysis
+    reads: Reads
+    applied: "tuple[Definition, ...]"  # `Validator.applied` after it.
+
+
 class Analyser:
     def __init__(
         self,
@@ -79,22 +90,34 @@ class Analyser:
         self._modules = Grammars(modules)
         self._validator = validator
         self._carried: dict[type, object] = {}
-        self._playbooks: dict[tuple[Path, str], Analysis] = {}
-        self._roles: dict[Hook, Analysis] = {}
+        self._playbooks: dict[Hashable, _Walked] = {}
+        self._roles: dict[Hashable, _Walked] = {}
+
+    def begin_bundle(self) -> None:
+        """A CustomResourceDefinition that a hook applies counts for the later hooks of its bundle, and no others."""
+        self._validator.applied = ()
 
     def analyse(self, hook: Hook) -> Analysis:
         if isinstance(hook.code, Role):
-            analysis = self._roles.get(hook) or self._walk(hook)
-            if len(self._roles) < _KEPT_ROLES:
-                self._roles[hook] = analysis
-            return analysis
+            return self._walk_once(hook, hook, self._roles, has_room=len(self._roles) < _KEPT_ROLES)
         if not isinstance(hook.code, Playbook) or hook.code.variables or hook.code.reachable:
             return self._walk(hook)
         path, trail = self._behind_aliases(hook.code.path)
-        if (key := (path, hook.stage)) not in self._playbooks:
-            span = Span(path) if trail else hook.span
-            self._playbooks[key] = self._walk(replace(hook, code=replace(hook.code, path=path), span=span, via=()))
-        return self._playbooks[key].after((*hook.via, *trail))
+        direct = replace(hook, code=replace(hook.code, path=path), span=Span(path) if trail else hook.span, via=())
+        return self._walk_once(direct, (path, hook.stage), self._playbooks).after((*hook.via, *trail))
+
+    def _walk_once(
+        self, hook: Hook, name: Hashable, kept: dict[Hashable, _Walked], *, has_room: bool = True
+    ) -> Analysis:
+        if walked := kept.get(key := (name, self._validator.applied)):
+            self._files.rely_on(walked.reads)
+            self._validator.applied = walked.applied
+            return walked.analysis
+        with self._files.recording() as reads:
+            analysis = self._walk(hook)
+        if has_room:
+            kept[key] = _Walked(analysis, reads, self._validator.applied)
+        return analysis
 
     def _behind_aliases(self, path: Path) -> tuple[Path, tuple[Hop, ...]]:
         """Large projects give a playbook several names, each a file that only imports it."""

@@ -19,7 +19,6 @@ from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command
 from hookcheck.model.holes import fill, show
 from hookcheck.model.source import located
-from hookcheck.syntax.data import Map
 from hookcheck.syntax.yaml import load_all
 
 _NO_STREAMS = Streams()
@@ -42,10 +41,6 @@ def apply_manifest(manifest: Manifest, record: Record, site: Site) -> None:
         run_pods(document, record, site, (*manifest.beside, *documents))
 
 
-class _Valid(set[tuple[int, int, bool]]):
-    """The objects in which nothing was found: the hash of their text, their offset, and whether they are partial."""
-
-
 class ClusterExecution(Execution):
     """Also validates the objects that are handed to kubectl, and follows their Pods."""
 
@@ -64,15 +59,11 @@ class ClusterExecution(Execution):
 
     def _validate(self, document: Object, partial: bool, site: Site, *, is_strict: bool) -> None:
         record = self.record
-        valid = record.lasting(_Valid)
-        key = (hash(document.source), document.start, partial) if isinstance(document, Map) else None
-        if key in valid:
+        if record.validator.is_valid(document, partial=partial, fallback=site.span, is_as_parsed=True):
             return
         faults = record.validator.faults(document, partial=partial, fallback=site.span)
-        if key and not faults:
-            valid.add(key)
         # A file that the hook edits first, as with `sed -i`, holds placeholders.
-        edited = [each.change.name for each in record.effects if each.change.verb is Verb.EDIT] if faults else []
+        edited = [each.change.name for each in record.effects if each.change.verb is Verb.EDIT]
         remarks = []
         for fault, problem in faults:
             if any(fnmatchcase(problem.span.path.name, fill(posixpath.basename(name), "*")) for name in edited):

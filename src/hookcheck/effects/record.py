@@ -86,6 +86,11 @@ class Record:
     uses_kubernetes: bool = False  # A task with a Kubernetes module was reached.
     uses_historic_module: bool = False  # A task names `kubernetes`, and the project has no such module.
 
+    @property
+    def progress(self) -> object:
+        """The same before and after work that leaves no trace, and whose result may thus be used again."""
+        return len(self.effects), len(self.problems), self.steps, self.validator.applied
+
     def add(self, change: Change, site: Site) -> None:
         self.effects.append(
             Effect(

@@ -20,12 +20,13 @@ _CONSTRAINTS = (
 )
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Definition:
     """The schema of each version that is served, compiled when it is first needed."""
 
+    defines: tuple[str, str]  # The group and the kind.
     schemas: dict[str, dict[str, Any]]
-    _shapes: dict[str, ObjectShape] = field(default_factory=dict, compare=False)
+    _shapes: dict[str, ObjectShape] = field(default_factory=dict)
 
     def shape(self, version: str) -> ObjectShape:
         if version not in self._shapes:
@@ -42,7 +43,14 @@ def tree_of(path: Path, files: Files) -> Path | None:
     return next((parent for parent in reversed(path.parents) if files.is_dir(parent)), None)
 
 
-def definitions_in(root: Path | None, files: Files, group: str) -> Iterator[Object]:
+def definitions_of(files: Files, wanted: tuple[Path | None, str, str]) -> list[Definition]:
+    """Those of a group and a kind under a root. Each one once: a tree may hold many copies."""
+    root, group, kind = wanted
+    own = (served_schemas(each) for each in _definitions_in(root, files, group) if defined_by(each) == (group, kind))
+    return list({repr(schemas): Definition((group, kind), schemas) for schemas in own}.values())
+
+
+def _definitions_in(root: Path | None, files: Files, group: str) -> Iterator[Object]:
     """The definitions that may be of `group`. They may be inside a playbook."""
     for candidate in files.holding(DEFINITION, root, (".yaml", ".yml", ".json")) if root else ():
         try:

@@ -26,17 +26,21 @@ def object_problems(
 class Validator:
     def __init__(self, project: Project) -> None:
         self._project = project
-        # The schemas of the CustomResourceDefinitions that have passed through, by group and kind.
-        self._applied: dict[tuple[str, str], list[Definition]] = {}
+        self.applied: tuple[Definition, ...] = ()  # The CustomResourceDefinitions that have passed through.
+        self._by_origin: dict[Hashable, Definition] = {}
+        self._by_content: dict[int, Definition] = {}
         self._verdicts: dict[Hashable, bool] = {}
-        self._in_tree: dict[tuple[Path | None, str, str], list[Definition]] = {}
 
-    def is_valid(self, document: Object, *, fallback: Span) -> bool:
-        """Whether the whole object has no fault. A template gives the same one in many worlds, so that is kept."""
-        origin = (hash(document.source), document.start) if isinstance(document, Map) else None
-        key = (hash(repr(document)), origin, fallback, sum(map(len, self._applied.values())))
-        if key not in self._verdicts:
-            self._verdicts[key] = not self.faults(document, fallback=fallback)
+    def is_valid(self, document: Object, *, partial: bool = False, fallback: Span, is_as_parsed: bool = False) -> bool:
+        """Whether the object has no fault. A template gives the same one in many worlds, so that is kept.
+
+        `is_as_parsed` says that nothing has changed it, so that its place in its text tells what it holds.
+        """
+        origin = _origin(document)
+        content = None if origin and is_as_parsed else hash(repr(document))
+        served = tuple(self._served(each, position(each, (), fallback).path) for each in objects_in(document))
+        if (key := (content, origin, partial, served)) not in self._verdicts:
+            self._verdicts[key] = not self.faults(document, partial=partial, fallback=fallback)
         return self._verdicts[key]
 
     def problems(self, document: Object, *, partial: bool = False, fallback: Span | None = None) -> list[Problem]:
@@ -62,12 +66,9 @@ class Validator:
         return found
 
     def _faults(self, document: Object, partial: bool, path: Path) -> Iterator[Fault]:
-        from hookcheck.kubernetes import checks, custom
+        from hookcheck.kubernetes import checks
 
-        if document.get("kind") == "CustomResourceDefinition":
-            known = self._applied.setdefault(custom.defined_by(document), [])
-            if (definition := custom.Definition(custom.served_schemas(document))) not in known:
-                known.append(definition)
+        served = self._served(document, path)
         yield from checks.identity_faults(document, partial=partial)
         api_version, kind = known_text(document.get("apiVersion")), known_text(document.get("kind"))
         if not api_version or not kind:
@@ -75,20 +76,34 @@ class Validator:
         if checks.is_built_in(api_version):
             yield from checks.built_in_faults(document, configured_minor(self._project), partial=partial)
         else:
-            served = self._definitions(api_version.rpartition("/")[0], kind, path)
             yield from checks.custom_faults(document, served, partial=partial)
 
-    def _definitions(self, group: str, kind: str, path: Path) -> "list[Definition]":
-        """Each one once: a tree may hold many copies."""
+    def _served(self, document: Object, path: Path) -> "tuple[Definition, ...]":
+        """The definitions of a custom resource's kind. If `document` is a definition, it counts from now on."""
+        from hookcheck.kubernetes import checks, custom
+
+        if document.get("kind") == custom.DEFINITION and (passing := self._definition(document)) not in self.applied:
+            self.applied += (passing,)
+        api_version, kind = known_text(document.get("apiVersion")), known_text(document.get("kind"))
+        if not api_version or not kind or checks.is_built_in(api_version):
+            return ()
+        files, group = self._project.files, api_version.rpartition("/")[0]
+        in_tree = files.remembered(custom.definitions_of, (custom.tree_of(path, files), group, kind))
+        return (*(each for each in self.applied if each.defines == (group, kind)), *in_tree)
+
+    def _definition(self, document: Object) -> "Definition":
+        """The same one for all documents that define the same."""
         from hookcheck.kubernetes import custom
 
-        files = self._project.files
-        root = custom.tree_of(path, files)
-        if (key := (root, group, kind)) not in self._in_tree:
-            near = custom.definitions_in(root, files, group)
-            own = (custom.served_schemas(each) for each in near if custom.defined_by(each) == (group, kind))
-            self._in_tree[key] = list({repr(schemas): custom.Definition(schemas) for schemas in own}.values())
-        return [*self._applied.get((group, kind), ()), *self._in_tree[key]]
+        origin = _origin(document) or hash(repr(document))
+        if origin not in self._by_origin:
+            parts = custom.defined_by(document), custom.served_schemas(document)
+            self._by_origin[origin] = self._by_content.setdefault(hash(repr(parts)), custom.Definition(*parts))
+        return self._by_origin[origin]
+
+
+def _origin(document: Object) -> tuple[int, int] | None:
+    return (hash(document.source), document.start) if isinstance(document, Map) else None
 
 
 def _title(document: Object) -> str:

@@ -99,6 +99,7 @@ class _Examiner:
 
         rules = [rule for rule in self._plugins.rules.values() if rule.applies_to(bundle.format)]
         activities: list[Activity] = []
+        self._analyser.begin_bundle()
         for hook in bundle.hooks:
             where = self._project.display(hook.span.path)
             with self._surviving(f"the analysis of {where}"):

@@ -2,7 +2,10 @@
 
 import pytest
 
-from trees import places, play, report_on, write
+from hookcheck.lint.examination import analyser_for
+from hookcheck.plugins import Plugins
+from hookcheck.project import Project
+from trees import bundles_in, places, play, report_on, write
 
 HARMLESS, REBOOTS = "#!/bin/sh\ntrue\n", "#!/bin/sh\nreboot\n"
 MISSPELT = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndatta: {}\n"
@@ -32,3 +35,71 @@ def test_equal_manifests_are_each_reported_in_their_own_file(tmp_path):
     files = {"site.yml": play(APPLY % "one" + APPLY % "two"), "files/one": MISSPELT, "files/two": MISSPELT}
     found = places(tmp_path, report_on(write(tmp_path, files)).findings)
     assert [place for _, place in found] == ["files/one:4", "files/two:4"]
+
+
+DEFINITION = """\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  scope: Cluster
+  names: {kind: Widget, plural: widgets}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+"""
+WIDGET = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\n"
+BY_MODULE = "- kubernetes.core.k8s: {definition: \"{{ lookup('file', '%s') }}\"}\n"
+
+
+def linted_after(root, first, second):
+    """The findings that `second` adds to those of `first`."""
+    earlier = places(root, report_on(root, first).findings)
+    return [each for each in places(root, report_on(root, first, second).findings) if each not in earlier]
+
+
+def questions(root, *playbooks):
+    """What the analysis of the last one rests on."""
+    project, bundles = Project.open(root, []), bundles_in(root, *playbooks)
+    analyser = analyser_for(project, Plugins.load())
+    for name in playbooks:
+        with project.files.recording() as reads:
+            analyser.analyse(bundles[name].hooks[0])
+    whole = reads.flattened()
+    return {*whole.sought, *whole.read, *whole.listed, *whole.searched}
+
+
+@pytest.mark.parametrize("second", ["- {hosts: all, roles: [web]}\n", "- import_playbook: a.yml\n"])
+def test_work_that_is_used_again_brings_the_files_that_it_read(tmp_path, second):
+    tasks = "- template: {src: a.j2, dest: /etc/a.json}\n- script: job\n" + APPLY % "widget" + BY_MODULE % "widget"
+    files = {
+        "ansible.cfg": "[defaults]\nroles_path = elsewhere\n",
+        "group_vars/all.yml": "port: 1\n",
+        "crd.yml": DEFINITION,
+        "elsewhere/web/tasks/main.yml": tasks,
+        "elsewhere/web/templates/a.j2": "{% if x %}{{ lookup('file', 'part') }}{% else %}{{ port }}{% endif %}",
+        "elsewhere/web/files/part": "1",
+        "elsewhere/web/files/job": HARMLESS,
+        "elsewhere/web/files/widget": WIDGET,
+    }
+    write(tmp_path, {**files, "a.yml": "- {hosts: all, roles: [web]}\n", "b.yml": second})
+    alone = questions(tmp_path, "b.yml")
+    assert {tmp_path / name for name in (*files, "roles/web/tasks")} <= alone
+    assert alone <= questions(tmp_path, "a.yml", "b.yml")
+
+
+@pytest.mark.parametrize("task", [APPLY, BY_MODULE])
+def test_a_definition_that_one_bundle_applies_says_nothing_of_the_next(tmp_path, task):
+    use = "- import_tasks: tasks/use.yml\n"
+    files = {"files/crd": DEFINITION, "files/widget": WIDGET, "tasks/use.yml": task % "widget"}
+    write(tmp_path, {**files, "a.yml": play(task % "crd" + use), "b.yml": play(use)})
+    assert [rule for rule, _ in linted_after(tmp_path, "a.yml", "b.yml")] == ["unknown-custom-resource"]
+
+
+def test_the_branches_of_a_template_are_those_that_each_bundle_allows(tmp_path):
+    use = "- import_tasks: tasks/use.yml\n"
+    files = {
+        "tasks/use.yml": "- template: {src: a.j2, dest: /etc/a.json}\n",
+        "templates/a.j2": '{"a": 1{% if extra %},{% endif %}}\n',
+    }
+    write(tmp_path, {**files, "a.yml": play(f"{use}  when: not extra\n"), "b.yml": play(use)})
+    assert [rule for rule, _ in linted_after(tmp_path, "a.yml", "b.yml")] == ["malformed-file"]

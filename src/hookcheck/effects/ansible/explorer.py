@@ -18,6 +18,7 @@ from hookcheck.effects.worlds import Choice, Choices, World, explore
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem
 from hookcheck.syntax.data import listed
+from hookcheck.syntax.reads import Reads
 
 _KEPT_CHARACTERS = 2**14
 _BULKY_REPEATS = 2  # A bulky result that has been worked out more often than this is kept after all.
@@ -47,6 +48,7 @@ class _Filed:
     evaluation: Evaluation
     cost: int  # In template steps.
     is_bulky: bool
+    reads: Reads
 
 
 class _Bulky(Counter[Hashable]):
@@ -120,18 +122,18 @@ class Explorer:
                 if filed not in self._paid:
                     self._record.spend_on_templates(filed.cost)
                     self._note_paid(filed, key)
-                return _from_numbers(filed.evaluation, prints)
+                self._record.files.rely_on(filed.reads)
+                return from_numbers(filed.evaluation, prints)
         return self._worked_out(Lookups(self._execution, context, search), read, key, allowances[-1])
 
     def _worked_out(
         self, lookups: Lookups, read: Callable[[Evaluator], object], key: Hashable, steps: int
     ) -> Evaluation:
         memo, record = self.memo, self._record
-        shared, before = Shared(), (len(record.effects), len(record.problems), record.steps)
-        start = record.template_steps
-        evaluation = self._evaluate(lookups, read, shared, steps)
-        is_pure = before == (len(record.effects), len(record.problems), record.steps)
-        if not is_pure or not all(map(_is_lasting, evaluation.results)):
+        shared, before, start = Shared(), record.progress, record.template_steps
+        with record.files.recording() as file_reads:
+            evaluation = self._evaluate(lookups, read, shared, steps)
+        if record.progress != before or not all(map(_is_lasting, evaluation.results)):
             return evaluation
         if is_bulky := _is_bulky(shared):
             (repeats := record.lasting(_Bulky))[key] += 1
@@ -140,7 +142,7 @@ class Explorer:
                 return evaluation
         prints = memo.fingerprints(lookups.context.scope, lookups.search)
         if (reads := memo.describe(shared.reads, prints)) is not None:
-            filed = _Filed(_to_numbers(evaluation, prints), record.template_steps - start, is_bulky)
+            filed = _Filed(to_numbers(evaluation, prints), record.template_steps - start, is_bulky, file_reads)
             memo.file((key, steps), reads, filed)
             self._note_paid(filed, key)
         return evaluation
@@ -206,12 +208,12 @@ def is_allowed(chosen: Choices, context: Context) -> bool:
     )
 
 
-def _to_numbers(evaluation: Evaluation, prints: ValueKeys) -> Evaluation:
+def to_numbers(evaluation: Evaluation, prints: ValueKeys) -> Evaluation:
     """A fact's alternatives are another object in each play, so the memo knows them by number."""
     return _rekeyed(evaluation, lambda choice: prints.numbers[choice] if type(choice) is Choice else choice)
 
 
-def _from_numbers(evaluation: Evaluation, prints: ValueKeys) -> Evaluation:
+def from_numbers(evaluation: Evaluation, prints: ValueKeys) -> Evaluation:
     return _rekeyed(evaluation, lambda choice: prints.sources[choice] if isinstance(choice, int) else choice)
 
 

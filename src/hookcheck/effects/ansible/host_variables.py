@@ -7,14 +7,15 @@ from pathlib import Path
 
 from hookcheck.effects.ansible.deferred import UNSET
 from hookcheck.effects.ansible.layers import Layer, combined, laid_over
-from hookcheck.effects.ansible.search import resolver_of
 from hookcheck.effects.inventory.discovery import Location, locations
 from hookcheck.effects.inventory.hosts import LOCAL, Host, Inventory
 from hookcheck.effects.jinja.values import OneOf, unknown
 from hookcheck.effects.record import Record, Site
+from hookcheck.effects.resolver import Resolver
 from hookcheck.effects.worlds import Choice
 from hookcheck.model.finding import Problem
 from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.files import Files
 from hookcheck.syntax.refusals import ansible_refusals
 
 Joined = frozenset[str]  # Patterns for the names of the groups that `add_host` or `group_by` have given hosts.
@@ -108,32 +109,25 @@ def _selected(inventory: Inventory, pattern: str, grown: set[str]) -> list[Host]
     return [*(selected or ()), *(inventory.matching("all") or ()), *([inventory.anyone] if grown else ())]
 
 
-class _Inventories(dict[Path, tuple[list[Inventory], list[Problem]]]):
-    """By the playbook's directory, with the faults in their files. Shared by all hooks."""
-
-
-class _Selections(dict[tuple[Path, str, Joined], HostVariables]):
-    """By the playbook's directory and the pattern. Shared by all hooks."""
-
-
 def inventories_for(directory: Path, record: Record, site: Site) -> list[Inventory]:
-    inventories, problems = _read(directory, record)
+    inventories, problems = record.files.remembered(_inventories, directory)
     record.refused(problems, site)
     return inventories
 
 
 def host_variables(directory: Path, pattern: str, joined: Joined, record: Record) -> HostVariables:
-    selections, key = record.lasting(_Selections), (directory, pattern, joined)
-    if key not in selections:
-        merges = resolver_of(record).config(directory).merges_mappings
-        selections[key] = HostVariables(_read(directory, record)[0], pattern, joined, merges=merges)
-    return selections[key]
+    return record.files.remembered(_selection, (directory, pattern, joined))
 
 
-def _read(directory: Path, record: Record) -> tuple[list[Inventory], list[Problem]]:
-    known, files, resolver = record.lasting(_Inventories), record.files, resolver_of(record)
-    if directory in known:
-        return known[directory]
+def _selection(files: Files, hosts: tuple[Path, str, Joined]) -> HostVariables:
+    directory, pattern, joined = hosts
+    merges = Resolver(files).config(directory).merges_mappings
+    return HostVariables(files.remembered(_inventories, directory)[0], pattern, joined, merges=merges)
+
+
+def _inventories(files: Files, directory: Path) -> tuple[list[Inventory], list[Problem]]:
+    """Those of a playbook's directory, and the faults in their files."""
+    resolver = Resolver(files)
     problems: list[Problem] = []
 
     def load(paths: list[Path]) -> Layer:
@@ -150,5 +144,4 @@ def _read(directory: Path, record: Record) -> tuple[list[Inventory], list[Proble
     found = locations(directory, resolver)
     if all(location.is_guess for location in found):  # The deployer's own inventory is as likely.
         found.append(Location(directory, (), is_guess=False))
-    known[directory] = [Inventory(location, directory, files, load) for location in found], problems
-    return known[directory]
+    return [Inventory(location, directory, files, load) for location in found], problems

@@ -6,9 +6,9 @@ from pathlib import Path
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.explorer import Explorer
 from hookcheck.effects.ansible.layers import Layer, combined
-from hookcheck.effects.ansible.search import may_be_generated, resolver_of
+from hookcheck.effects.ansible.search import may_be_generated
 from hookcheck.effects.record import Record
-from hookcheck.effects.resolver import RoleLocation
+from hookcheck.effects.resolver import Resolver, RoleLocation
 from hookcheck.model import limits
 from hookcheck.model.holes import is_known, show
 from hookcheck.syntax.data import ParseError, listed, mappings
@@ -21,7 +21,7 @@ class Loader:
     def __init__(self, record: Record, explorer: Explorer) -> None:
         self._record = record
         self._explorer = explorer
-        self.resolver = resolver_of(record)
+        self.resolver = Resolver(record.files)
         self._variables: dict[tuple[Path, ...], Layer] = {}
         self._checked: set[Path] = set()
 

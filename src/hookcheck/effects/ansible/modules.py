@@ -31,7 +31,8 @@ class Modules:
         key: tuple[Hashable, ...] = (task.span, context.is_local, *map(id, inherited))
         if is_kubernetes_module(action):
             record.uses_kubernetes = True
-            key += (context.role, context.playbook_directory)  # Either may hold a module of the same name.
+            # The role or the playbook's directory may hold a module of the same name.
+            key += (context.role, context.playbook_directory, record.validator.applied)
         evaluation = self._explorer.evaluate_cached(
             context, lambda evaluator: prepare(action, context, evaluator, record), key
         )
@@ -43,7 +44,9 @@ class Modules:
             record.untried_combinations(context.site)
         site = context.site.under((), certain=len(calls) == 1 and not evaluation.is_cut_short)
         if action.module in ("template", "copy"):
-            varied = Variants(action, task, context, self._execution).added_to([call for call, _ in calls])
+            varied = Variants(action, task, context, self._execution, self._explorer.memo).added_to(
+                [call for call, _ in calls]
+            )
             calls = [(call, guards) for call, (_, guards) in zip(varied, calls, strict=True)]
         runs = []
         for call, guards in calls:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, cast
 
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.record import Record
-from hookcheck.effects.resolver import Position, Resolver, find_files
+from hookcheck.effects.resolver import Position, find_files
 from hookcheck.model.effect import Effect, Resource, Verb
 from hookcheck.syntax.files import Files
+from hookcheck.syntax.reads import Reads
 
 if TYPE_CHECKING:
     from hookcheck.effects.ansible.context import Context
@@ -26,7 +27,7 @@ class SearchPath:
     def __init__(self, files: Files, position: Position) -> None:
         self._files = files
         self._position = position
-        self._answers: dict[str, list[str]] = {}
+        self._answers: dict[str, tuple[list[str], Reads]] = {}
 
     def files(self, name: str, kind: str, evaluator: Evaluator) -> list[str]:
         """See `find_files` and `Position.places`."""
@@ -39,8 +40,11 @@ class SearchPath:
     def lookup(self, name: str) -> list[str]:
         if name not in self._answers:
             kind, _, wanted = name.partition("/")
-            self._answers[name] = list(map(str, self._find(wanted, kind)))
-        return self._answers[name]
+            with self._files.recording() as reads:
+                self._answers[name] = list(map(str, self._find(wanted, kind))), reads
+        found, reads = self._answers[name]
+        self._files.rely_on(reads)
+        return found
 
     def _find(self, name: str, kind: str) -> list[Path]:
         files = self._files
@@ -53,16 +57,6 @@ class SearchPath:
 
 class _Searches(dict[Position, SearchPath]):
     """Shared by all hooks."""
-
-
-class _Resolvers(list[Resolver]):
-    """The one that all hooks share."""
-
-
-def resolver_of(record: Record) -> Resolver:
-    if not (resolvers := record.lasting(_Resolvers)):
-        resolvers.append(Resolver(record.files))
-    return resolvers[0]
 
 
 def search_from(context: "Context", record: Record) -> SearchPath:

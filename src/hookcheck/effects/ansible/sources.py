@@ -9,9 +9,10 @@ from typing import Any
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.search import may_be_generated, resolver_of, search_from
+from hookcheck.effects.ansible.search import may_be_generated, search_from
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.record import Record
+from hookcheck.effects.resolver import Resolver
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import Hole, is_known
@@ -57,7 +58,7 @@ class Sources:
             )
         if not severity or not is_known(name) or not name or name.startswith(("/", "~")):
             return None
-        is_out_of_sight = resolver_of(record).is_out_of_sight(name, kind, self.context.position)
+        is_out_of_sight = Resolver(record.files).is_out_of_sight(name, kind, self.context.position)
         if not self.args.is_literal(name) or is_out_of_sight or may_be_generated(name, record.effects):
             record.unseen(f"the file `{name}`, which is not in the project", site)
         else:

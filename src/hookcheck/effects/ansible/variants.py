@@ -1,17 +1,15 @@
 """The texts that a `template` or `copy` task may write: one for each way through its template."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
-
-from jinja2 import nodes
+from typing import Any, NamedTuple, cast
 
 from hookcheck.effects.ansible.actions import ActionCall
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.explorer import is_allowed
+from hookcheck.effects.ansible.explorer import Evaluation, WorldResult, from_numbers, is_allowed, to_numbers
 from hookcheck.effects.ansible.lookups import Lookups
 from hookcheck.effects.ansible.search import search_from
 from hookcheck.effects.ansible.sources import Sources
@@ -19,6 +17,7 @@ from hookcheck.effects.commands.files import destination_of
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.branches import Branch, BranchExpressions, BranchRenderer
 from hookcheck.effects.jinja.evaluator import Evaluator, Shared
+from hookcheck.effects.jinja.memo import Memo
 from hookcheck.effects.jinja.parsing import is_template, names_in, parse, parse_condition, unwrapped
 from hookcheck.effects.jinja.values import DefaultRead
 from hookcheck.effects.modules.arguments import as_text
@@ -42,20 +41,23 @@ _AFTER_TAG = r"(?<=[^-][%#]\})(?=\n)"
 _CHARACTERS_A_STEP = 20
 
 
-class _Found(dict[Hashable, dict[str, tuple[Variant, ...]]]):
-    """By task and by what it writes with all branches at once. Shared by all hooks."""
+class _Way(NamedTuple):
+    """What one world writes, and where."""
+
+    path: str
+    variant: Variant | None  # None if Ansible would stop.
 
 
 class Variants:
     """Those of one task, by destination."""
 
-    def __init__(self, action: Action, task: Map, context: Context, execution: Execution) -> None:
+    def __init__(self, action: Action, task: Map, context: Context, execution: Execution, memo: Memo) -> None:
         self._action, self._task, self._context = action, task, context
-        self._execution, self._record = execution, execution.record
+        self._execution, self._record, self._memo = execution, execution.record, memo
         self._shared = Shared(takes_defaults=True)
         self._sources: dict[int, tuple[Text, Text | None]] = {}
-        self._found: dict[str, list[Variant]] = {}
-        self._wanted: set[str] = set()
+        self._texts: dict[tuple[str, str], list[Variant]] = {}  # By path and text.
+        self._wanted: frozenset[str] = frozenset()
         self._steps = 0
 
     def added_to(self, calls: list[ActionCall]) -> list[ActionCall]:
@@ -70,13 +72,9 @@ class Variants:
         found: dict[str, tuple[Variant, ...]] = {
             path: (Variant(text, uses_defaults=True),) for path, text in first.items() if self._is_plain(path, text)
         }
-        if wanted := first.keys() - found.keys():
-            known = self._record.lasting(_Found)
-            key = (self._task.span, hash(frozenset((each.name, each.content) for each in changes)))
-            if key not in known:
-                self._wanted = wanted
-                known[key] = self._explore()
-            found |= known[key]
+        self._wanted = frozenset(first.keys() - found.keys())
+        if self._wanted:
+            found |= _by_path(self._ways(), self._context)
         return [replace(call, outcomes=tuple(_with(each, found) for each in call.outcomes)) for call in calls]
 
     def _is_plain(self, path: str, content: str) -> bool:
@@ -93,13 +91,30 @@ class Variants:
             return False
         source = self._record.files.text(content.span(len(content) - 1).path)
         has_statements = "{%" in source or "#jinja2" in source
-        return not (content.is_rough or has_statements or self._has_options() or any(self._conditions_on(source)))
+        return not (content.is_rough or has_statements or self._has_options() or self.lookup(source))
 
     def _has_options(self) -> bool:
         return "_string" in str(self._action.args)
 
-    def _explore(self) -> dict[str, tuple[Variant, ...]]:
-        lookups = Lookups(self._execution, self._context, search_from(self._context, self._record))
+    def _ways(self) -> Evaluation:
+        """Whatever the enclosing conditions allow. They hold wherever the same variables and files are read."""
+        context, record, memo = self._context, self._record, self._memo
+        search = search_from(context, record)
+        key = (Variants, self._task.span, self._wanted, *map(id, context.module_defaults.values()))
+        if filed := memo.recall(key, prints := memo.fingerprints(context.scope, search, self)):
+            record.files.rely_on(filed[1])
+            return from_numbers(filed[0], prints)
+        before = record.progress
+        with _unrecorded(record), record.files.recording() as file_reads:
+            ways = self._explore(Lookups(self._execution, context, search))
+            is_pure = record.progress == before
+        prints = memo.fingerprints(context.scope, search, self)
+        if is_pure and (reads := memo.describe(self._shared.reads, prints)) is not None:
+            memo.file(key, reads, (to_numbers(ways, prints), file_reads))
+        return ways
+
+    def _explore(self, lookups: Lookups) -> Evaluation:
+        results: list[WorldResult] = []
 
         # A comma depends on the branches on both its sides. A line of any other file stands alone.
         combinations = limits.VARIANT_COMBINATIONS if "json" in map(syntax_of, self._wanted) else 1
@@ -108,54 +123,66 @@ class Variants:
             if self._steps > limits.VARIANT_STEPS:
                 raise OutOfStepsError
             evaluator = Evaluator(world, lookups, self._shared)
-            self._render(evaluator)
+            if way := self._render(evaluator):
+                chosen = {key: index for key, index in world.chosen.items() if type(key) is not DefaultRead}
+                results.append(WorldResult(way, (), chosen, {}, False, ()))
             self._steps += evaluator.steps
 
         def give_up() -> None:
             raise OutOfStepsError
 
-        with _unrecorded(self._record), suppress(OutOfStepsError, limits.LimitError):
+        with suppress(OutOfStepsError, limits.LimitError):
             explore(visit, give_up, combinations)
-            return {path: tuple(variants) for path, variants in self._found.items()}
-        return {path: (*variants, _UNTRIED) for path, variants in self._found.items()}
+            return Evaluation(results, True, False, frozenset())
+        return Evaluation(results, False, False, frozenset())
 
-    def _render(self, evaluator: Evaluator) -> None:
+    def _render(self, evaluator: Evaluator) -> _Way | None:
         context, branch = self._context, Branch()
         args, is_file = Arguments(self._action, context, evaluator), self._action.module == "template"
         path = destination_of(args.text("src"), args.text("dest"))
         if path not in self._wanted:
-            return
+            return None
         source = self._template(args, evaluator) if is_file else args.written["content"]
         if not source or not (parsed := parse(source, not is_file)) or not self._is_admitted(evaluator, branch, source):
-            return
+            return None
         branch.conditions.clear()
         start = len(evaluator.world.asked)
         rendered = BranchRenderer(evaluator, context.scope, source, parsed, is_file, branch).render()
         text = as_text(evaluator.data(rendered))
-        world, found = evaluator.world, self._found.setdefault(path, [])
-        if evaluator.impossible or not is_allowed(world.chosen, context):
-            return
+        world = evaluator.world
+        if evaluator.impossible:
+            return _Way(path, None)
         if not is_file and world.chosen.get("ansible-core"):
             branch.conditions.append("ansible-core is 2.19 or later")
-        if not any(each.text == text and each.is_doubtful <= branch.is_doubtful for each in found):
+        alike = self._texts.setdefault((path, text), [])
+        if not any(each.is_doubtful <= branch.is_doubtful for each in alike):
             self._steps += len(text) // _CHARACTERS_A_STEP
-            uses_defaults = any(isinstance(key, DefaultRead) for key, _, _ in world.asked[start:])
-            found.append(Variant(text, tuple(dict.fromkeys(branch.conditions)), branch.is_doubtful, uses_defaults))
+        uses_defaults = any(isinstance(key, DefaultRead) for key, _, _ in world.asked[start:])
+        conditions = tuple(dict.fromkeys(branch.conditions))
+        alike.append(Variant(alike[0].text if alike else text, conditions, branch.is_doubtful, uses_defaults))
+        return _Way(path, alike[-1])
 
     def _is_admitted(self, evaluator: Evaluator, branch: Branch, source: str) -> bool:
         """A branch that the task's own conditions rule out is never written."""
+        conditions = cast("list[str]", evaluator.variable(self, source))
         return all(
             BranchExpressions(evaluator, self._context.scope, written, branch).test(test)
-            for written, test in self._conditions_on(source)
+            for written in conditions
+            if (test := parse_condition(unwrapped(written)))
         )
 
-    def _conditions_on(self, source: str) -> Iterator[tuple[str, nodes.Node]]:
-        """The task's conditions that share a variable with its template, as written and parsed."""
+    def lookup(self, name: str) -> list[str]:
+        """The task's conditions that share a variable with the template whose text is `name`.
+
+        They are read like a variable, so a result holds under any other conditions.
+        """
         inherited = (each.conditions for each in self._context.inherited_when)
+        found = []
         for written in (each for conditions in (*inherited, self._task.get("when")) for each in listed(conditions)):
             test = parse_condition(unwrapped(written)) if isinstance(written, str) else None
-            if test and any(name in source for name in names_in(test)):
-                yield written, test
+            if test and any(variable in name for variable in names_in(test)):
+                found.append(written)
+        return found
 
     def _template(self, args: Arguments, evaluator: Evaluator) -> Text | None:
         text = Sources(args, self._context, evaluator, self._record).text(args.text("src"), "templates", None)
@@ -163,6 +190,20 @@ class Variants:
             options = {name: args.text(name) for name in args if name.endswith(("_blocks", "_string"))}
             self._sources[id(text)] = (text, _in_usual_syntax(text, options))
         return self._sources[id(text)][1] if text else None
+
+
+def _by_path(ways: Evaluation, context: Context) -> dict[str, tuple[Variant, ...]]:
+    """Each text once, of those that the enclosing conditions allow."""
+    found: dict[str, list[Variant]] = {}
+    for result in ways.results:
+        path, variant = result.value
+        known = found.setdefault(path, [])
+        if not variant or not is_allowed(result.chosen, context):
+            continue
+        if not any(each.text == variant.text and each.is_doubtful <= variant.is_doubtful for each in known):
+            known.append(variant)
+    rest = () if ways.is_complete else (_UNTRIED,)
+    return {path: (*variants, *rest) for path, variants in found.items()}
 
 
 def _in_usual_syntax(text: Text, options: dict[str, str]) -> Text | None:

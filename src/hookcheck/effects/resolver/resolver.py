@@ -32,15 +32,10 @@ class RoleLocation(NamedTuple):
 class Resolver:
     def __init__(self, files: Files) -> None:
         self.files = files
-        self._configs: dict[Path, AnsibleConfig] = {}
-        self._roles: dict[tuple[object, ...], RoleLocation | None] = {}
 
     def config(self, directory: Path) -> AnsibleConfig:
         """Ansible reads the one in the working directory, which is taken to be the nearest at or above `directory`."""
-        if directory not in self._configs:
-            home = next((each for each in self.upwards(directory) if self.files.is_file(each / FILE_NAME)), None)
-            self._configs[directory] = read_config(home, self.files) if home else AnsibleConfig()
-        return self._configs[directory]
+        return self.files.remembered(_config_for, directory)
 
     def upwards(self, directory: Path) -> Iterator[Path]:
         """`directory` and those above it, as far as the project reaches."""
@@ -68,10 +63,10 @@ class Resolver:
         )
 
     def role(self, name: str, position: Position, collections: Sequence[str] = ()) -> RoleLocation | None:
-        key = (name, position.playbook_directory, position.role, *collections)
-        if key not in self._roles:
-            self._roles[key] = self._locate(name, position, collections) if is_known(name) else None
-        return self._roles[key]
+        if not is_known(name):
+            return None
+        nearest = Position(position.playbook_directory, position.roles[-1:])
+        return self.files.remembered(_located, (name, nearest, tuple(collections)))
 
     def role_at(self, path: Path) -> RoleLocation:
         root = path.parent.parent
@@ -143,6 +138,15 @@ class Resolver:
             except ParseError:
                 continue
             yield from (directory / path for path in paths if not self.files.children(directory / path))
+
+
+def _config_for(files: Files, directory: Path) -> AnsibleConfig:
+    home = next((each for each in Resolver(files).upwards(directory) if files.is_file(each / FILE_NAME)), None)
+    return read_config(home, files) if home else AnsibleConfig()
+
+
+def _located(files: Files, wanted: tuple[str, Position, tuple[str, ...]]) -> RoleLocation | None:
+    return Resolver(files)._locate(*wanted)
 
 
 def is_collection_playbook(name: str) -> bool:
