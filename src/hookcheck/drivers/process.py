@@ -119,7 +119,10 @@ class _Capture:
 
 
 def _pidfd_open(pid: int) -> int:
-    """A Python that is built for old systems, as conda's is, has no `os.pidfd_open`."""
+    """A Python that is built for old systems, as conda's is, has no `os.pidfd_open`.
+
+    The sandbox's keeper has its own, as it can import nothing from here.
+    """
     descriptor: int = ctypes.CDLL(None, use_errno=True).syscall(_PIDFD_OPEN, pid, 0)
     if descriptor < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

@@ -47,30 +47,40 @@ def machine(tmp_path, monkeypatch):
     return make
 
 
+def usable(environ):
+    return list(usable_engines(environ))
+
+
 def refusal(environ):
     with pytest.raises(RuntimeUnavailableError) as raised:
-        usable_engines(environ)
+        usable(environ)
     return raised.value
 
 
 def test_an_unknown_engine_is_refused():
     with pytest.raises(UsageError, match="podman or docker"):
-        usable_engines({"HOOKCHECK_ENGINE": "lxc"})
+        usable({"HOOKCHECK_ENGINE": "lxc"})
 
 
 def test_podman_comes_first_unless_docker_is_asked_for(machine):
     environ = machine(**PODMAN, docker=docker_script())
-    assert usable_engines(environ) == ["podman", "docker"]
-    assert usable_engines(environ | {"HOOKCHECK_ENGINE": "docker"}) == ["docker"]
+    assert usable(environ) == ["podman", "docker"]
+    assert usable(environ | {"HOOKCHECK_ENGINE": "docker"}) == ["docker"]
+
+
+def test_docker_is_left_alone_until_a_fallback_is_asked_for(machine, tmp_path):
+    engines = usable_engines(machine(**PODMAN, docker=f": > {tmp_path}/asked"))
+    assert (next(engines), (tmp_path / "asked").exists()) == ("podman", False)
+    assert (list(engines), (tmp_path / "asked").exists()) == ([], True)
 
 
 @pytest.mark.parametrize("fault", CANNOT_SERVE, ids=str)
 def test_a_podman_that_cannot_serve_gives_way_to_docker(machine, fault):
-    assert usable_engines(machine(**PODMAN | fault, docker=docker_script())) == ["docker"]
+    assert usable(machine(**PODMAN | fault, docker=docker_script())) == ["docker"]
 
 
 def test_podman_5_may_have_nftables_alone(machine):
-    assert usable_engines(machine(**PODMAN | {"podman": "echo podman version 5.4.2", "iptables": None}, nft=""))
+    assert usable(machine(**PODMAN | {"podman": "echo podman version 5.4.2", "iptables": None}, nft=""))
 
 
 @pytest.mark.parametrize(
@@ -79,7 +89,7 @@ def test_podman_5_may_have_nftables_alone(machine):
 def test_crun_serves_where_runc_is_absent_and_the_cgroups_allow(machine, others, runtime):
     environ = machine(**PODMAN | others, crun="", docker=docker_script())
     assert podman.oci_runtime() == runtime
-    assert ("podman" in usable_engines(environ)) == bool(runtime)
+    assert ("podman" in usable(environ)) == bool(runtime)
 
 
 def test_with_neither_both_causes_are_given_and_only_what_is_missing_is_advised(machine):

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from hookcheck.drivers.host_packages import PODMAN_HELPERS, distribution, install_advice
 from hookcheck.drivers.kind import podman
@@ -16,22 +16,22 @@ _FIRST_WITH_NFTABLES = 5
 _NOT_PACKAGED = "Get 4.0 or later from elsewhere, as this release does not package it."
 
 
-def usable_engines(environ: Mapping[str, str]) -> list[str]:
-    """At least one. Podman comes first, because it can be kept apart from this machine's network."""
+def usable_engines(environ: Mapping[str, str]) -> Iterator[str]:
+    """At least one, each examined when it is asked for. Podman is first: it can be kept off this machine's network."""
     checks = {"podman": _require_podman, "docker": inspect_daemon}
     chosen = environ.get("HOOKCHECK_ENGINE")
     if chosen and chosen not in checks:
         raise UsageError(f"HOOKCHECK_ENGINE is {chosen!r}.", "Set it to podman or docker, or unset it.")
-    usable, refusals = [], {}
-    for program in [chosen] if chosen else checks:
+    candidates, refusals = [chosen] if chosen else list(checks), {}
+    for program in candidates:
         try:
             checks[program](environ)
         except RuntimeUnavailableError as refusal:
             refusals[program] = refusal
         else:
-            usable.append(program)
-    if usable:
-        return usable
+            yield program
+    if len(refusals) < len(candidates):
+        return
     causes = " ".join(refusal.cause for refusal in refusals.values())
     remedies = [f"To use {program.capitalize()}: {refusal.remedy}" for program, refusal in refusals.items()]
     if chosen:

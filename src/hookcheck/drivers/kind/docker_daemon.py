@@ -58,15 +58,21 @@ def limits(environ: Mapping[str, str]) -> Iterator[Diagnosis]:
         )
 
 
+def other_than_docker(client: str, environ: Mapping[str, str]) -> str | None:
+    """What a `docker` says that it is, unless it is Docker's own. podman-docker installs one too."""
+    done = execute([client, "--version"], timeout=_SECONDS, env=environ)
+    is_docker = done.stdout.startswith(b"Docker version")  # As kind tells them apart.
+    return None if is_docker else last_lines(done.stdout or done.stderr, 1)
+
+
 def _client(environ: Mapping[str, str]) -> str:
     client = shutil.which("docker", path=environ.get("PATH"))
     if not client:
         raise RuntimeUnavailableError("Docker is not installed.", install_advice(["docker"]))
     client = str(Path(client).absolute())  # Not resolved: a snap's is a link to a launcher that reads its own name.
-    done = execute([client, "--version"], timeout=_SECONDS, env=environ)
-    if not done.stdout.startswith(b"Docker version"):  # As kind tells them apart.
+    if (said := other_than_docker(client, environ)) is not None:
         raise RuntimeUnavailableError(
-            f"{client} is not Docker: it says `{last_lines(done.stdout or done.stderr, 1)}`.",
+            f"{client} is not Docker: it says `{said}`.",
             "If it stands for Podman, run hookcheck as root with HOOKCHECK_ENGINE=podman.",
         )
     return client

@@ -43,17 +43,18 @@ class KindDriver:
 
     @contextmanager
     def cluster(self, progress: Progress, *, keep: bool) -> Iterator["KindCluster"]:
-        engines, cache = _engines(), self._located_cache()
+        preferred, fallbacks = _engines()
+        cache = self._located_cache()
         gate = _gate(cache)
         # These cannot be imported on Windows.
         from hookcheck.drivers.kind.cluster import KindCluster
         from hookcheck.drivers.kind.creation import create
         from hookcheck.drivers.kind.sharing import shared
 
-        programs, base = tools(cache, progress), find_base(cache, engines[0], os.environ, progress)
+        programs, base = tools(cache, progress), find_base(cache, preferred, os.environ, progress)
 
         def start(home: "Home") -> None:
-            create(home, _first_working(engines, gate, progress), programs, base, cache, progress)
+            create(home, _first_working([preferred, *fallbacks], gate, progress), programs, base, cache, progress)
 
         with shared(gate, create=start, answers=lambda home: KindCluster.at(home).answers(), keep=keep) as home:
             yield replace(KindCluster.at(home), on_load=self._share_image)
@@ -84,22 +85,25 @@ class KindDriver:
     def diagnose(self) -> Iterator[Diagnosis]:
         cache = self._located_cache()
         try:
-            engines, gate = _engines(), _gate(cache)
+            (preferred, fallbacks), gate = _engines(), _gate(cache)
         except HookcheckError as error:
             yield Diagnosis(Health.MISSING, error.cause, error.remedy)
             return
         from hookcheck.drivers.kind.trial import try_engine
 
-        for program in engines:
+        engines, failure = [preferred, *fallbacks], None
+        passed_over: list[str] = []
+        with locked(gate):
+            program = _first_working(engines, gate, passed_over.append)
             try:
-                with locked(gate):
-                    try_engine(gate, program)
-                break
-            except RuntimeUnavailableError as error:
                 if program == engines[-1]:
-                    yield Diagnosis(Health.MISSING, error.cause, error.remedy)
-                    return
-                yield Diagnosis(Health.LIMITED, _passed_over(program, error))
+                    try_engine(gate, program)
+            except RuntimeUnavailableError as error:
+                failure = Diagnosis(Health.MISSING, error.cause, error.remedy)
+        yield from (Diagnosis(Health.LIMITED, reason) for reason in passed_over)
+        if failure:
+            yield failure
+            return
         yield Diagnosis(Health.OK, f"{program.capitalize()} started a privileged container on a network of its own.")
         if program == "docker":
             yield from docker_daemon.limits(os.environ)
@@ -113,9 +117,10 @@ class KindDriver:
             yield Diagnosis(Health.LIMITED, finding, "To do that now, run: hookcheck setup --driver kind")
 
     def set_up(self, spec: NodeSpec, progress: Progress) -> None:
-        engines, cache = _engines(), self._located_cache()
+        preferred, _ = _engines()
+        cache = self._located_cache()
         tools(cache, progress)
-        find_base(cache, engines[0], os.environ, progress)
+        find_base(cache, preferred, os.environ, progress)
         SandboxDriver(cache).set_up(spec, progress)  # Hooks reach the cluster from a sandbox node.
 
     def prefetch(self, progress: Progress) -> None:
@@ -163,13 +168,14 @@ class KindDriver:
         return self._cache or Cache.locate(os.environ)
 
 
-def _engines() -> list[str]:
-    """Refuses a machine or a setting that cannot give a cluster, before anything is fetched."""
+def _engines() -> tuple[str, Iterator[str]]:
+    """The preferred engine and its fallbacks. Refuses what cannot give a cluster, before anything is fetched."""
     wants_stock(os.environ)
     require_kubernetes()
     engines = usable_engines(os.environ)
+    preferred = next(engines)
     inspect_host()  # The image is built in a sandbox node, and hooks run in one.
-    return engines
+    return preferred, engines
 
 
 def _gate(cache: Cache) -> Path:
@@ -188,11 +194,7 @@ def _first_working(engines: list[str], gate: Path, progress: Progress) -> str:
         try:
             try_engine(gate, program)
         except RuntimeUnavailableError as error:
-            progress(_passed_over(program, error))
+            progress(f"{program.capitalize()} is passed over. {error.cause}")
         else:
             return program
     return engines[-1]
-
-
-def _passed_over(program: str, error: HookcheckError) -> str:
-    return f"{program.capitalize()} is passed over. {error.cause}"

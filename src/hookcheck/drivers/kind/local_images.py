@@ -8,6 +8,7 @@ import tarfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from hookcheck.drivers.kind.docker_daemon import other_than_docker
 from hookcheck.drivers.process import execute
 from hookcheck.model.errors import RuntimeUnavailableError
 
@@ -73,8 +74,7 @@ def docker_save(archive: Path) -> list[str | Path]:
 
 def _save_commands(archive: Path, environ: Mapping[str, str]) -> Iterator[list[str | Path]]:
     docker, podman = (shutil.which(name, path=environ.get("PATH")) for name in ("docker", "podman"))
-    # Not the `docker` of podman-docker.
-    if docker and execute([docker, "--version"], timeout=60, env=environ).stdout.startswith(b"Docker version"):
+    if docker and other_than_docker(docker, environ) is None:
         yield docker_save(archive)
     if podman and os.geteuid() != 0:
         yield [podman, "save", "--output", archive]
