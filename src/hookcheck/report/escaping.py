@@ -4,7 +4,6 @@ import re
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#!$@]|:(?=\S)|^[-+=]|(?<=\d)[.)](?= |$)|(?<=www)\.", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"`([^`]+)`")
-_XML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"})
 _COMMAND_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _COMMAND_PROPERTY = _COMMAND_DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
@@ -27,11 +26,6 @@ def inert(text: str) -> str:
     return re.sub(r"(?m)^([^\S\n]*)::", r"\1: :", re.sub(r"##(?=(?:vso)?\[)", "## ", text))
 
 
-def xml(text: str) -> str:
-    """For the content or a quoted attribute of an XML or HTML element."""
-    return printable_lines(text).translate(_XML)
-
-
 def markdown(text: str) -> str:
     """One line of inline Markdown without markup, also in a table's cell."""
     return _MARKDOWN.sub(r"\\\g<0>", printable(text).strip())
@@ -44,11 +38,11 @@ def markdown_code(text: str) -> str:
     return f"{fence} {line} {fence}" if "`" in line or not line else f"{fence}{line}{fence}"
 
 
-def markdown_block(text: str, language: str = "text") -> str:
+def markdown_block(text: str) -> str:
     """A fenced block that nothing in `text` can close."""
     fence = _fence(text, 3)
     body = printable_lines(text).rstrip("\n")
-    return f"{fence}{language}\n{body}\n{fence}"
+    return f"{fence}text\n{body}\n{fence}"
 
 
 def markdown_message(text: str) -> str:
