@@ -60,5 +60,13 @@ class Difference:
     after: Entry | None
 
 
+def is_installed(package: Entry | None) -> bool:
+    return package is not None and package.facts["status"].endswith(" installed")
+
+
+def members(group: Entry) -> set[str]:
+    return set(group.facts.get("members", "").split(",")) - {""}
+
+
 def is_held(package: Entry | None) -> bool:
     return package is not None and package.facts.get("status", "").startswith("hold ")

@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from hookcheck.harness.state import Difference
 from hookcheck.harness.stops import Stop
 from hookcheck.model.bundle import Hook, Step
-from hookcheck.model.effect import Effect, Resource
+from hookcheck.model.effect import Effect, Resource, Verb
 from hookcheck.model.node import Completed
 from hookcheck.model.source import Span
 
@@ -176,6 +176,10 @@ class Trace:
 
     def of(self, purpose: Purpose) -> tuple[Round, ...]:
         return tuple(round_ for round_ in self.rounds if round_.purpose is purpose)
+
+
+def reboots_in(run: StepRun) -> tuple[Effect, ...]:
+    return tuple(effect for effect in run.observed if effect.change.verb is Verb.REBOOT)
 
 
 def changed_nothing(rounds: Sequence[Round]) -> bool:

@@ -89,7 +89,7 @@ class Suite:
         return self._services.history.deleted(revision, self._paths, self.discovery.bundles) if revision else {}
 
     def uses_cluster(self, bundle: Bundle) -> bool:
-        return self._runner.uses_cluster(platform_for(bundle, self._project))
+        return self._runner.provisioner.uses_cluster(platform_for(bundle, self._project))
 
     def items(self, bundle: Bundle) -> dict[str, Callable[[], CheckResult]]:
         """What judges each of a bundle's items, by the item's name."""
@@ -176,7 +176,7 @@ class Suite:
 
     @cached_property
     def _has_cluster(self) -> bool:
-        has_cluster_nodes = self._runner.can(Capability.CLUSTER_NODES)
+        has_cluster_nodes = self._runner.provisioner.can(Capability.CLUSTER_NODES)
         return has_cluster_nodes or any(self.uses_cluster(bundle) for bundle in self.bundles if self._cases(bundle))
 
     @cached_property

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, Reference
 
-_CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
+STORAGE_CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
 
 
 def pending_claims(api: Api) -> Iterator[str]:
@@ -22,7 +22,7 @@ def lacking_class(api: Api, namespace: str, name: str) -> str:
     """Why no wait can give this claim a volume. Empty if one may."""
     claim = api.find(Reference("v1", "PersistentVolumeClaim", namespace, name))
     wanted = claim.get("spec", {}).get("storageClassName")
-    if not wanted or claim["spec"].get("volumeName") or api.read(f"{_CLASSES}/{quote(wanted, safe='')}"):
+    if not wanted or claim["spec"].get("volumeName") or api.read(f"{STORAGE_CLASSES}/{quote(wanted, safe='')}"):
         return ""
     volumes = api.read("/api/v1/persistentvolumes").get("items") or ()
     if any(volume["spec"].get("storageClassName") == wanted for volume in volumes):
@@ -36,7 +36,7 @@ def _why(api: Api, claim: Object) -> str:
         return f"it waits for the PersistentVolume {volume}"
     if not (name := spec.get("storageClassName")):
         return "it has no storage class, and no PersistentVolume fits it"
-    if not api.read(f"{_CLASSES}/{quote(name, safe='')}"):
+    if not api.read(f"{STORAGE_CLASSES}/{quote(name, safe='')}"):
         return (
             f"the cluster has no StorageClass {name}."
             f" If yours has, give the case `prepare.storage_classes = [{json.dumps(name)}]`"

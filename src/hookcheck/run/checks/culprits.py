@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from itertools import takewhile
 from pathlib import PurePosixPath
 
 from hookcheck.checking import CheckContext
@@ -20,7 +19,7 @@ from hookcheck.model.holes import fill
 from hookcheck.model.source import Span
 from hookcheck.plugins import blaming
 from hookcheck.run.checks.wording import Wording, is_ansible
-from hookcheck.syntax.data import ParseError
+from hookcheck.run.task_source import source_lines
 
 _RESOURCES = {
     Kind.FILE: Resource.FILE,
@@ -71,16 +70,12 @@ class Culprits:
             commands = (each for each in run.commands if re.search(pattern, each.text))
             found += [f"{run.step.hook.name} ({wording.place(each.span)})" for each in commands]
             tasks = (task for task in run.tasks if task.status is not Status.SKIPPED and not task.preparatory)
-            found += [wording.task(task) for task in tasks if is_ansible(run) and re.search(pattern, self._text(task))]
+            if is_ansible(run):
+                found += [wording.task(task) for task in tasks if re.search(pattern, self._text(run, task))]
         return list(dict.fromkeys(found))
 
-    def _text(self, task: TaskRun) -> str:
-        try:
-            first, *rest = self.context.project.files.text(task.span.path).splitlines()[task.span.line - 1 :] or [""]
-        except ParseError:
-            return ""
-        deeper = " " * (len(first) - len(first.lstrip()) + 1)
-        return "\n".join([first, *takewhile(lambda line: line.startswith(deeper) or not line.strip(), rest)])
+    def _text(self, run: StepRun, task: TaskRun) -> str:
+        return "\n".join(source_lines(run, task, self.context.project.files))
 
 
 def is_named(change: Change, subject: Subject) -> bool:

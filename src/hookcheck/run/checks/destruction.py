@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from hookcheck.harness.state import Difference, Entry, Kind, Subject
+from hookcheck.harness.state import Difference, Entry, Kind, Subject, is_installed, members
 from hookcheck.model.settings import Preparation
 from hookcheck.run.checks.structured import documents, leaves
 
@@ -67,11 +67,11 @@ def _is_lost(change: Difference, applied: Entry | None) -> bool:
         case Kind.UNIT:
             return bool((switches(fresh) & switches(applied)) - switches(now))
         case Kind.PACKAGE:
-            return _is_installed(fresh) and _is_installed(applied) and not _is_installed(now)
+            return is_installed(fresh) and is_installed(applied) and not is_installed(now)
         case Kind.KERNEL_MODULE:  # modprobe -r takes unused dependencies along, and the kernel loads them on demand.
             return False
         case Kind.GROUP if now:
-            return bool((_members(fresh) & _members(applied)) - _members(now))
+            return bool((members(fresh) & members(applied)) - members(now))
     return now is None
 
 
@@ -115,14 +115,6 @@ def _settings(text: str) -> list[Words]:
         if words and not line.startswith(("#", ";")) and not sets_nothing:
             settings.append(words)
     return settings
-
-
-def _is_installed(package: Entry | None) -> bool:
-    return package is not None and package.facts["status"].endswith(" installed")
-
-
-def _members(group: Entry) -> set[str]:
-    return set(group.facts.get("members", "").split(",")) - {""}
 
 
 def _is_scratch(subject: Subject, prepared: Preparation) -> bool:

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable
 
-from hookcheck.harness.state import Difference, Entry, Kind, Subject, is_held
+from hookcheck.harness.state import Difference, Entry, Kind, Subject, is_held, is_installed, members
 from hookcheck.harness.trace import Round
 from hookcheck.harness.volatile import REBOOT_REQUESTS, any_of
 from hookcheck.run.checks.structured import documents, leaves
@@ -30,7 +30,7 @@ def is_exempt(left: Difference, applied: Iterable[Difference]) -> bool:
     if kind is Kind.PACKAGE:
         if is_held(left.before) != is_held(left.after):  # A package may stay, but a hold keeps its updates away.
             return False
-        return left.before is None or (left.after is not None and left.after.facts["status"].endswith(" installed"))
+        return left.before is None or is_installed(left.after)
     if kind is Kind.KERNEL_MODULE:
         return is_only_a_dependency(left)
     if kind is not Kind.FILE or left.after is None:
@@ -98,7 +98,7 @@ def survives(applied: Difference, now: Entry | None) -> bool:
 
 def _fact_survives(key: str, fresh: Entry, changed: Entry, now: Entry) -> bool:
     if key == "members":
-        were, became, are = (set(entry.facts.get(key, "").split(",")) - {""} for entry in (fresh, changed, now))
+        were, became, are = map(members, (fresh, changed, now))
         return bool((became - were) & are or (were - became) - are)
     return now.facts.get(key) == changed.facts[key]
 

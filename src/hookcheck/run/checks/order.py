@@ -60,12 +60,12 @@ def judge(context: CheckContext, trace: Trace) -> CheckResult:
             if place > later_place:
                 inverted.setdefault(
                     (early.hook.name, late.hook.name),
-                    f"{_hook(late, wording)} ran before {_hook(early, wording)}, against the declared order "
+                    f"{wording.hook(late.hook)} ran before {wording.hook(early.hook)}, against the declared order "
                     f"(scenario {round_.scenario}, on {early.target})",
                 )
             elif early.tie and early.tie == late.tie and early.id != late.id:
                 by_chance.append(
-                    f"{_hook(early, wording)} ran before {_hook(late, wording)} only by chance: they are tied, "
+                    f"{wording.hook(early.hook)} ran before {wording.hook(late.hook)} only by chance: they are tied, "
                     "so the platform may break the declared order. Give each an order of its own."
                 )
     failures += inverted.values()
@@ -105,17 +105,13 @@ def _steps(round_: Round) -> Iterator[Step]:
 def _reversal(round_: Round, wording: Wording) -> str:
     if round_.succeeded and not round_.changes:
         return ""
-    tied = ", ".join(dict.fromkeys(_hook(run.step, wording) for run in round_.steps if run.step.tie))
+    tied = ", ".join(dict.fromkeys(wording.hook(run.step.hook) for run in round_.steps if run.step.tie))
     if round_.succeeded:
         finding = f"tied hooks leave a different state when they run as {tied} (scenario {round_.scenario}):\n"
         finding += differences(round_.changes, "as listed", "reversed")
     else:
         finding = f"with tied hooks reversed, {wording.failure(round_)}"
     return f"{finding}\nThe platform may run them either way. Give each an order of its own."
-
-
-def _hook(step: Step, wording: Wording) -> str:
-    return f"{step.hook.name} ({wording.place(step.hook.span)})"
 
 
 CHECK = Check("order", judge, applies, rounds=rounds, judges_failures=True)

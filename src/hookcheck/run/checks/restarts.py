@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hookcheck.checking import CheckContext
 from hookcheck.harness import volatile
 from hookcheck.harness.state import Kind, Subject
-from hookcheck.harness.trace import Purpose, Round, StepRun, Trace
+from hookcheck.harness.trace import Purpose, Round, StepRun, Trace, reboots_in
 from hookcheck.model.effect import Effect, Resource, Verb
 from hookcheck.model.node import Node
 from hookcheck.run.checks.culprits import Culprits
@@ -28,7 +28,7 @@ class Restart:
 def look(nodes: Mapping[str, Node], rounds: Sequence[Round]) -> list[Restart]:
     """The watcher also hears requests that came to nothing, such as `try-restart`. So systemd is asked what did."""
     runs = rounds[-1].steps
-    if any(effect.change.verb is Verb.REBOOT for run in runs for effect in run.observed):
+    if any(map(reboots_in, runs)):
         return []
     found: dict[tuple[str, str], Restart] = {}
     for run in runs:

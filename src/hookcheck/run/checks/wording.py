@@ -50,13 +50,17 @@ class Wording:
         def writer(difference: Difference) -> str:
             written = difference.after.written if difference.after else 0
             runs = (run for round_ in rounds for run in round_.steps if run.step.target == difference.subject.target)
-            working = [(run, task) for run in runs for task in run.tasks if task.began_before(written)]
-            if not working:
-                return ""
-            run, task = working[-1]
-            return f"{self.task(task)} of {run.step.hook.name}" if is_ansible(run) else self.hook(run.step.hook)
+            return self.step_at(written, runs)
 
         return writer
+
+    def step_at(self, moment: float, runs: Iterable[StepRun]) -> str:
+        """The task or script that began last before this moment of its node's clock. Empty if none had begun."""
+        working = [(run, task) for run in runs for task in run.tasks if task.began_before(moment)]
+        if not working:
+            return ""
+        run, task = working[-1]
+        return f"{self.task(task)} of {run.step.hook.name}" if is_ansible(run) else self.hook(run.step.hook)
 
     def log(self, rounds: Iterable[Round]) -> str:
         lines = []

@@ -12,6 +12,7 @@ from hookcheck.harness.cluster.api import Api, ApiError, Stored
 from hookcheck.hookspecs import traits_of
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.traits import ObjectKind
+from hookcheck.run.cluster.account import DEFINITIONS
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
@@ -72,9 +73,7 @@ def _define(api: Api, kind: ObjectKind, collection: str) -> None:
         "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
     }
     definition = {"metadata": {"name": f"{kind.plural}.{group}"}, "spec": spec}
-    api.call(
-        "POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition, unless=[HTTPStatus.CONFLICT]
-    )
+    api.call("POST", DEFINITIONS, definition, unless=[HTTPStatus.CONFLICT])
     deadline = time.monotonic() + _ESTABLISH_SECONDS
     while not api.call("GET", collection, unless=[HTTPStatus.NOT_FOUND]) and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, ApiError, Stored
-from hookcheck.harness.cluster.claims import pending_claims
+from hookcheck.harness.cluster.claims import STORAGE_CLASSES, pending_claims
 from hookcheck.harness.cluster.follower import Follower
 from hookcheck.harness.trace import StepRun
 from hookcheck.model.cluster import VolumeStore
@@ -19,7 +19,6 @@ _WANTED_FROM = "volume.kubernetes.io/storage-provisioner"
 _PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
 _MANAGER = {"app.kubernetes.io/managed-by": "hookcheck"}
 _MOST_NAMED = 5
-_CLASSES = "/apis/storage.k8s.io/v1/storageclasses"
 _VOLUMES = "/api/v1/persistentvolumes"
 
 
@@ -39,11 +38,13 @@ def provisioned(api: Api, store: VolumeStore) -> Iterator[None]:
 
 def define_class(api: Api, name: str) -> None:
     """Like the default class, unless the cluster has one of that name."""
-    classes = api.call("GET", _CLASSES)["items"]
+    classes = api.call("GET", STORAGE_CLASSES)["items"]
     if all(each["metadata"]["name"] != name for each in classes):
         provisioner = classes[0]["provisioner"] if classes else "hookcheck/directory"
         api.call(
-            "POST", _CLASSES, {"metadata": {"name": name}, "provisioner": provisioner, "allowVolumeExpansion": True}
+            "POST",
+            STORAGE_CLASSES,
+            {"metadata": {"name": name}, "provisioner": provisioner, "allowVolumeExpansion": True},
         )
 
 
@@ -79,7 +80,7 @@ def _provision(api: Api, store: VolumeStore, claim: Object) -> None:
     reference = {"apiVersion": "v1", "kind": "PersistentVolumeClaim"}
     reference |= {key: metadata[key] for key in ("namespace", "name", "uid")}
     class_name = metadata["annotations"].get("volume.beta.kubernetes.io/storage-class") or spec["storageClassName"]
-    storage_class = api.read(f"{_CLASSES}/{class_name}")
+    storage_class = api.read(f"{STORAGE_CLASSES}/{class_name}")
     try:
         _refuse_what_is_no_directory(spec)
         volume = {

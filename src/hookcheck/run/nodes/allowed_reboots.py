@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from hookcheck.harness.continuation import REBOOT_COMMAND, stayed_down
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.state import Difference, Kind
-from hookcheck.harness.trace import Status, StepRun, TaskRun
+from hookcheck.harness.trace import Status, StepRun, TaskRun, reboots_in
 from hookcheck.harness.volatile import UNTIL_REBOOT
 from hookcheck.model.bundle import ShellScript, Step
 from hookcheck.model.effect import Change, Effect, Resource, Verb
@@ -91,18 +91,18 @@ class AllowedReboots:
     def _may_be_off(self, run: StepRun) -> bool:
         """Nothing tells `poweroff -f` from `reboot -f` but the hook's own words."""
         files = self.platform.project.files
-        text = _script(run) or "\n".join(files.text(effect.span.path) for effect in _reboots(run))
+        text = _script(run) or "\n".join(files.text(effect.span.path) for effect in reboots_in(run))
         return bool(_POWERS_OFF.search(text)) or "reboot" not in text
 
     def _allows(self, run: StepRun) -> bool:
-        return bool(_reboots(run)) and self.allowance(replace(run, observed=_reboots(run)))
+        return bool(reboots_in(run)) and self.allowance(replace(run, observed=reboots_in(run)))
 
     def _rebooted(self, run: StepRun) -> StepRun:
         began = time.monotonic()
         booted = self.boot(run.step.target)
         last_began = max((task.started for task in run.tasks), default=0)
         seconds = time.monotonic() - began
-        reboot = TaskRun("(the node reboots)", _reboots(run)[-1].span, Status.OK, started=last_began, seconds=seconds)
+        reboot = TaskRun("(the node reboots)", reboots_in(run)[-1].span, Status.OK, started=last_began, seconds=seconds)
         if booted.failure:
             run, reboot = (
                 replace(run, failure=f"rebooted the node, and {booted.failure}"),
@@ -121,10 +121,6 @@ def without_wiped(
         is_explained = target in now or (target in before and change.before is None)
         if not (is_explained and kind is Kind.FILE and UNTIL_REBOOT.fullmatch(name)):
             yield change
-
-
-def _reboots(run: StepRun) -> tuple[Effect, ...]:
-    return tuple(effect for effect in run.observed if effect.change.verb is Verb.REBOOT)
 
 
 def _own(run: StepRun) -> tuple[Effect, ...]:

@@ -8,16 +8,12 @@ from dataclasses import replace
 from functools import partial
 from typing import cast
 
-from hookcheck.harness.cluster.access import Object
-from hookcheck.harness.cluster.api import Key
-from hookcheck.harness.cluster.follower import Follower
 from hookcheck.harness.platform import Machine, Pass, Platform
 from hookcheck.harness.state import Difference
-from hookcheck.harness.trace import Purpose, Round, StepRun
+from hookcheck.harness.trace import Purpose, Round, StepRun, reboots_in
 from hookcheck.harness.volatile import UNTIL_REBOOT
 from hookcheck.harness.workspace import COPY
 from hookcheck.model.bundle import Plan, Step
-from hookcheck.model.effect import Verb
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Completed, Node, RebootableNode, Rebooted
 from hookcheck.model.settings import Case
@@ -27,6 +23,7 @@ from hookcheck.run.causes.inquiry import inquire
 from hookcheck.run.cluster.lease import Lease
 from hookcheck.run.cluster.node import CLIENT_CACHES, copy_kubeconfig
 from hookcheck.run.cluster.objects import ObjectObserver
+from hookcheck.run.cluster.secrets import following_secrets
 from hookcheck.run.cluster.volumes import with_pending_claims
 from hookcheck.run.cluster.watch import LabelWatcher
 from hookcheck.run.heartbeat import heartbeat
@@ -39,7 +36,6 @@ from hookcheck.run.observe.snapshot import Observer, ProbeError, Snapshot
 from hookcheck.run.observe.touches import touched
 from hookcheck.run.observe.watch import Watcher
 from hookcheck.run.options import RunOptions
-from hookcheck.secrets import secret_data
 
 _HEARTBEAT_SECONDS = 10
 
@@ -100,12 +96,7 @@ class Testbed:
             self._objects = ObjectObserver(lease.api, built_in, platform.ignores)
             self._objects.read_early()
         self._labels = stack.enter_context(closing(LabelWatcher(lease.api))) if lease else None
-        self.secret_data: list[str] = []  # Of every Secret that the cluster held meanwhile, however briefly.
-        if lease:
-            secrets = stack.enter_context(closing(Follower(lease.api, "/api/v1/secrets", self._learn)))
-            for secret in secrets.first:  # The seeded ones.
-                if Key("", "Secret", secret["metadata"]["namespace"], secret["metadata"]["name"]) not in lease.built_in:
-                    self._learn({}, secret)
+        self.secret_data: list[str] = stack.enter_context(following_secrets(lease)) if lease else []
         if self._objects:
             self._observers.append(self._objects)
         self._fresh = self.state = self._snapshots()
@@ -153,7 +144,7 @@ class Testbed:
             # The node worked until the bundle's code ran on it, so this is the bundle's doing.
             ran = self._with_aftermath(steps)
             # A slow shutdown fails the probe well before the node's init ends.
-            rebooted = any(effect.change.verb is Verb.REBOOT for run in ran for effect in run.observed)
+            rebooted = any(map(reboots_in, ran))
             fault = "the node went down: it was rebooted or powered off" if rebooted else error.cause
             reached = (
                 bounds.told(bounds.reached(node)) for node in self.nodes.values() if not any(run.cause for run in ran)
@@ -252,9 +243,6 @@ class Testbed:
 
     def _placed(self, steps: Sequence[Step]) -> list[Step]:
         return [replace(step, target=m.name) for step in steps for m in self._machines if step.target in m.targets]
-
-    def _learn(self, before: Object, after: Object) -> None:
-        self.secret_data.extend(secret_data.of_object(after))
 
     def _fire(
         self, step: Step, pass_: Pass, supervisor: Supervisor | None, *, is_last: bool

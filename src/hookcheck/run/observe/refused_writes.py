@@ -4,14 +4,12 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
-from hookcheck.harness.trace import Status, StepRun, TaskRun
-from hookcheck.model.bundle import Playbook, Role, TaskFile
+from hookcheck.harness.trace import Status, StepRun
 from hookcheck.model.node import Node
 from hookcheck.model.stand_in import KERNEL_SETTINGS, StandIn
 from hookcheck.project import Project
-from hookcheck.syntax.data import ParseError
+from hookcheck.run.task_source import source_lines
 
 _SETTLE = "/usr/libexec/hookcheck/kernel/settle"
 _WENT_ON = ". Without `set -e`, the shell goes on"
@@ -45,7 +43,7 @@ def judged(run: StepRun, node: Node, project: Project) -> StepRun:
         return run
     for refusal in refusals:
         task = next((each for each in reversed(run.tasks) if each.began_before(refusal.time)), run.tasks[-1])
-        source, told = _source(run, task, project), refusal.told(with_value=not task.no_log)
+        source, told = source_lines(run, task, project.files), refusal.told(with_value=not task.no_log)
         status = outcome(refusal, source)
         if status and (task.status is not Status.IGNORED or task.detail.endswith(_WENT_ON)):
             told += _WENT_ON if status is Status.IGNORED else ""
@@ -71,17 +69,6 @@ def _take(node: Node) -> list[Refusal]:
             with suppress(ValueError, TypeError):  # Cut short by the limit on output.
                 refusals.append(Refusal(**json.loads(line)))
     return refusals
-
-
-def _source(run: StepRun, task: TaskRun, project: Project) -> list[str]:
-    """The lines of an Ansible task, or of a script's file from where the script starts."""
-    try:
-        first, *rest = project.files.text(task.span.path).splitlines()[task.span.line - 1 :] or [""]
-    except ParseError:
-        return []
-    is_task = isinstance(run.step.hook.code, Playbook | TaskFile | Role)
-    deeper = " " * (_indent(first) + 1) if is_task else ""
-    return [first, *takewhile(lambda line: line.startswith(deeper) or not line.strip(), rest)]
 
 
 def outcome(refusal: Refusal, source: list[str]) -> Status | None:

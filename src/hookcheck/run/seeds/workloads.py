@@ -7,6 +7,7 @@ from hookcheck.harness.cluster.access import Object
 from hookcheck.harness.cluster.api import Api, Key, Stored
 from hookcheck.harness.cluster.claims import pending_claims
 from hookcheck.harness.cluster.pods import containers, missing_images
+from hookcheck.harness.cluster.work import meets
 from hookcheck.model.errors import HookcheckError
 
 _SECONDS = 60
@@ -53,9 +54,9 @@ def _belongs(pod: Stored, workload: Stored) -> bool:
 def _runs(item: Object) -> bool:
     spec, status = item["spec"], item.get("status", {})
     if item["kind"] == "Pod":
-        return status.get("phase") == "Succeeded" or _is(item, "Ready")
+        return status.get("phase") == "Succeeded" or meets(item, "Ready")
     if item["kind"] == "Job":
-        return _is(item, "Complete") or _is(item, "Suspended")
+        return meets(item, "Complete") or meets(item, "Suspended")
     if status.get("observedGeneration") != item["metadata"]["generation"]:
         return False
     if item["kind"] == "DaemonSet":
@@ -65,12 +66,7 @@ def _runs(item: Object) -> bool:
 
 
 def _has_failed(item: Object) -> bool:
-    return item.get("status", {}).get("phase") == "Failed" or _is(item, "Failed")
-
-
-def _is(item: Object, condition: str) -> bool:
-    conditions = item.get("status", {}).get("conditions") or ()
-    return any((each["type"], each["status"]) == (condition, "True") for each in conditions)
+    return item.get("status", {}).get("phase") == "Failed" or meets(item, "Failed")
 
 
 def _troubles(pods: list[Object]) -> Iterator[str]:

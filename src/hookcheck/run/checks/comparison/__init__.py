@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from hookcheck.checking import Fresh, Play, Request
-from hookcheck.harness.state import OF_THE_KERNEL, Difference, Kind, is_held
+from hookcheck.harness.state import OF_THE_KERNEL, Difference, Kind, is_held, is_installed
 from hookcheck.harness.trace import Purpose, Round
 from hookcheck.harness.volatile import REBOOT_REQUESTS, any_of
 from hookcheck.run.checks.comparison.cosmetic import is_cosmetic, sets_nothing
@@ -113,8 +113,7 @@ def _is_lost_work(difference: Difference, found: Lane) -> bool:
 def _never_counts(difference: Difference, expected: Lane, found: Lane) -> bool:
     subject, wanted, actual = difference.subject, difference.before, difference.after
     if subject.kind is Kind.PACKAGE:
-        is_wanted = wanted is not None and wanted.facts["status"].endswith(" installed")
-        return not is_wanted and is_held(wanted) == is_held(actual)
+        return not is_installed(wanted) and is_held(wanted) == is_held(actual)
     if subject.kind is Kind.KERNEL_MODULE:
         return is_only_a_dependency(difference)
     if subject.kind is not Kind.FILE:

@@ -7,7 +7,7 @@ from hookcheck.harness.state import Difference, Kind, Subject
 from hookcheck.harness.trace import Round
 from hookcheck.model.verdict import CheckResult, CheckStatus
 from hookcheck.run.checks.health.symptoms import Examined, Symptom, Weight
-from hookcheck.run.checks.wording import Wording, differences, is_ansible, on_targets
+from hookcheck.run.checks.wording import Wording, differences, on_targets
 
 _MOST_LINES = 15
 _MOST_FAULTS = 25
@@ -92,9 +92,6 @@ def _in_full(found: _Found, wording: Wording) -> Iterator[str]:
 
 def _starter(found: _Found, wording: Wording) -> str:
     runs = [run for run in found.rounds[-1].steps if run.step.target == found.targets[0]]
-    working = [(run, task) for run in runs for task in run.tasks if task.began_before(found.symptom.began)]
-    if not working:
-        return f"after {wording.hooks(found.rounds[-1])}" if runs and not found.changes else ""
-    run, task = working[-1]
-    step = f"{wording.task(task)} of {run.step.hook.name}" if is_ansible(run) else wording.hook(run.step.hook)
-    return f"its journal begins during {step}"
+    if step := wording.step_at(found.symptom.began, runs):
+        return f"its journal begins during {step}"
+    return f"after {wording.hooks(found.rounds[-1])}" if runs and not found.changes else ""
