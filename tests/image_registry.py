@@ -8,8 +8,13 @@ import tarfile
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 _OCI = "application/vnd.oci.image"
+
+
+def digest_of(body):
+    return f"sha256:{hashlib.sha256(body).hexdigest()}"
 
 
 def two_platform_image(busybox):
@@ -18,7 +23,7 @@ def two_platform_image(busybox):
 
     def add(kind, body):
         body = body if isinstance(body, bytes) else json.dumps({"mediaType": f"{_OCI}.{kind}", **body}).encode()
-        digest = f"sha256:{hashlib.sha256(body).hexdigest()}"
+        digest = digest_of(body)
         parts[digest] = (f"{_OCI}.{kind}", body)
         return {"mediaType": f"{_OCI}.{kind}", "digest": digest, "size": len(body)}
 
@@ -38,8 +43,8 @@ def two_platform_image(busybox):
 
 @contextmanager
 def serving(listener, image):
-    """Yields the list of the tunnels that are asked for, each with its Proxy-Authorization."""
-    tunnels = []
+    """Yields the `paths` and the `tunnels` that are asked for, each tunnel with its Proxy-Authorization."""
+    asked = SimpleNamespace(paths=[], tunnels=[])
 
     class Handler(BaseHTTPRequestHandler):
         # Docker tries TLS first, and gives that up only for an answer with a status line.
@@ -47,15 +52,16 @@ def serving(listener, image):
         timeout = 1
 
         def do_CONNECT(self):
-            tunnels.append((self.path, self.headers["Proxy-Authorization"]))
+            asked.tunnels.append((self.path, self.headers["Proxy-Authorization"]))
             self.send_error(403)
 
         def do_GET(self):
+            asked.paths.append(self.path)
             kind, body = image.get(self.path.rpartition("/")[2], ("application/json", b"{}"))
             self.send_response(200)
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(body)))
-            self.send_header("Docker-Content-Digest", f"sha256:{hashlib.sha256(body).hexdigest()}")
+            self.send_header("Docker-Content-Digest", digest_of(body))
             self.end_headers()
             if self.command == "GET":
                 self.wfile.write(body)
@@ -68,6 +74,6 @@ def serving(listener, image):
         server.socket = listener
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield tunnels
+            yield asked
         finally:
             server.shutdown()

@@ -1,10 +1,8 @@
 """What Helmsman, or the helm and kubectl that it runs, refuse before any hook matters."""
 
-import io
-import tarfile
-
 import pytest
 
+import charts
 from hookcheck.formats.helmsman.bundle import read
 from hookcheck.formats.helmsman.constraints import Constraint, Version
 from hookcheck.project import Project
@@ -50,12 +48,7 @@ def chart(text, **more):
 
 
 def packaged(name, text):
-    content = io.BytesIO()
-    with tarfile.open(fileobj=content, mode="w:gz") as archive:
-        member = tarfile.TarInfo(name)
-        member.size = len(text)
-        archive.addfile(member, io.BytesIO(text.encode()))
-    return project(chart="web.tgz", files={"web.tgz": content.getvalue()})
+    return project(chart="web.tgz", files={"web.tgz": charts.packaged({name: text})})
 
 
 CASES = {

@@ -1,9 +1,11 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from hookcheck.drivers.host_packages import install_advice
 from hookcheck.lint import discover, lint
 from hookcheck.lint.options import LintOptions
 from hookcheck.lint.partial.changes import touched
@@ -275,5 +277,5 @@ def test_each_failure_of_git_names_its_remedy(root, tmp_path, monkeypatch):
     with pytest.raises(UsageError, match="in a git work tree"):
         selected(write(tmp_path / "plain", module("m")))
     monkeypatch.setenv("PATH", os.devnull)
-    with pytest.raises(UsageError, match=r"(Install|Run: sudo .*) git"):
+    with pytest.raises(UsageError, match=re.escape(install_advice(["git"]))):
         selected(root)

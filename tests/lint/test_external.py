@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from hookcheck.drivers.host_packages import install_advice
 from hookcheck.lint import discover, external
 from hookcheck.lint.examination import examine
 from hookcheck.lint.external import tool
@@ -205,7 +206,6 @@ def test_what_a_linter_cannot_be_given_is_noted(tmp_path):
 @pytest.mark.parametrize(
     ("program", "expected"),
     [
-        (None, "pip install|or install it"),
         ("#!/no/such/python\n", "could not be started"),
         ("#!/bin/sh\necho 'ImportError: gone' >&2; exit 1\n", "ImportError: gone"),
         ("#!/bin/sh\nkill -KILL $$\n", "exit code -9"),
@@ -215,12 +215,20 @@ def test_what_a_linter_cannot_be_given_is_noted(tmp_path):
 )
 @pytest.mark.posix
 def test_a_linter_that_does_not_work_is_a_failure(tmp_path, installed, name, program, expected):
-    if program:
-        write(installed, {name: program}).joinpath(name).chmod(0o755)
+    write(installed, {name: program}).joinpath(name).chmod(0o755)
     files = module("m") | {"m/main.yaml": "- hosts: all\n  tasks: [{shell: ls}]\n"}
     (failure,) = run(write(tmp_path, files), name).failures
     assert any(text in str(failure) for text in expected.split("|"))
     assert summary(Report((), (), failures=(failure,))).endswith(": 1 linter failure.")
+
+
+@pytest.mark.parametrize("name", external.NAMES)
+@pytest.mark.usefixtures("installed")
+def test_a_missing_linter_is_a_failure_that_says_how_to_get_it(tmp_path, name):
+    files = module("m") | {"m/main.yaml": "- hosts: all\n  tasks: [{shell: ls}]\n"}
+    (failure,) = run(write(tmp_path, files), name).failures
+    advice = install_advice([name]) if name == "shellcheck" else f"Run: {sys.executable} -m pip install {name}"
+    assert failure.remedy == f"Leave it out of --with, or install it. {advice}"
 
 
 @pytest.mark.posix

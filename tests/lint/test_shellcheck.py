@@ -1,13 +1,10 @@
 """`--with shellcheck`, with the real program, which only `scripts/setup --tests` installs."""
 
-import sys
 from pathlib import Path
 
 import pytest
 
-from hookcheck.drivers.host_packages import install_advice
 from hookcheck.lint import lint
-from hookcheck.lint.external import tool
 from hookcheck.lint.options import LintOptions
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
@@ -70,11 +67,3 @@ def test_under_pytest(tmp_path, run_gate):
     done = run_gate(tmp_path, "--hookcheck-with=shellcheck")
     assert done.code == 1
     assert "shellcheck/SC2068" in done.output
-
-
-def test_a_missing_program_is_a_failure(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
-    monkeypatch.setattr(tool.sysconfig, "get_path", lambda _: str(tmp_path))
-    monkeypatch.setenv("PATH", str(tmp_path))
-    (failure,) = report_on(tmp_path, {"a.sh": "ls\n"}, "a.sh").failures
-    assert failure.remedy.endswith(install_advice(["shellcheck"]))

@@ -1,13 +1,10 @@
 """Which node image is used. A registry on loopback stands in for Docker Hub, and a small image for kindest/node."""
 
-import hashlib
-import io
 import json
 import os
+import socket
 import tarfile
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -19,54 +16,21 @@ from hookcheck.model.errors import RuntimeUnavailableError, UsageError
 from hookcheck.model.stand_in import conditions
 from hookcheck.run.cluster.lease import Clusters
 from hookcheck.run.options import RunOptions
-
-OCI = "application/vnd.oci.image"
-
-
-def digest(content):
-    return f"sha256:{hashlib.sha256(content).hexdigest()}"
-
-
-def described(kind, content):
-    return {"mediaType": f"{OCI}.{kind}", "digest": digest(content), "size": len(content)}
-
-
-def small_image():
-    """Its manifest, and its blobs by digest."""
-    layer = io.BytesIO()
-    with tarfile.open(fileobj=layer, mode="w") as files:
-        files.addfile(tarfile.TarInfo("file"))
-    root = {"type": "layers", "diff_ids": [digest(layer.getvalue())]}
-    config = json.dumps({"os": "linux", "architecture": "amd64", "rootfs": root}).encode()
-    parts = {"config": described("config.v1+json", config), "layers": [described("layer.v1.tar", layer.getvalue())]}
-    return json.dumps({"schemaVersion": 2, **parts}).encode(), {digest(b): b for b in (config, layer.getvalue())}
-
-
-MANIFEST, BLOBS = small_image()
+from image_registry import digest_of, serving, two_platform_image
+from trees import write
 
 
 @pytest.fixture
 def registry(tmp_path):
-    """Gives Podman's environment, and the paths asked for. It answers any name with the small image."""
-    asked = []
-
-    class Registry(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            body = BLOBS.get(self.path.rpartition("/")[2], MANIFEST)
-            self.send_response(200)
-            self.send_header("Content-Type", f"{OCI}.manifest.v1+json")
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Registry) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        settings = tmp_path / "registries.conf"
-        location = f"127.0.0.1:{server.server_port}"
-        settings.write_text(f'[[registry]]\nprefix = "docker.io"\nlocation = "{location}"\ninsecure = true\n')
-        yield {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "CONTAINERS_REGISTRIES_CONF": str(settings)}, asked
-        server.shutdown()
+    """Gives Podman's environment, the paths asked for, and the digest of its image, which it passes off as kind's."""
+    image = two_platform_image(write(tmp_path, {"file": ""}) / "file")
+    image[base.STOCK.partition("@")[2]] = image["1"]
+    listener = socket.create_server(("127.0.0.1", 0))
+    settings, location = tmp_path / "registries.conf", f"127.0.0.1:{listener.getsockname()[1]}"
+    settings.write_text(f'[[registry]]\nprefix = "docker.io"\nlocation = "{location}"\ninsecure = true\n')
+    environ = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "CONTAINERS_REGISTRIES_CONF": str(settings)}
+    with serving(listener, image) as asked:
+        yield environ, asked.paths, digest_of(image["1"][1])
 
 
 def test_an_unknown_image_is_refused():
@@ -81,7 +45,7 @@ def test_the_digest_is_of_this_kubernetes():
 
 @pytest.mark.node
 def test_by_default_no_registry_is_asked_even_if_one_answers(registry, tmp_path, monkeypatch):
-    environ, asked = registry
+    environ, asked, _ = registry
     monkeypatch.setattr(base, "node_image", lambda *_: tmp_path / "built")
     assert base.find_base(Cache(tmp_path), "podman", environ, print) == base.Base(tmp_path / "built", stock=False)
     assert not asked
@@ -89,13 +53,13 @@ def test_by_default_no_registry_is_asked_even_if_one_answers(registry, tmp_path,
 
 @pytest.mark.node
 def test_the_registrys_image_is_taken_only_if_it_has_the_digest(registry, tmp_path, monkeypatch):
-    environ, asked = registry
+    environ, asked, digest = registry
     cache = Cache(tmp_path / "cache")
     with pytest.raises(RuntimeUnavailableError, match=r"(?s)does not match.*Unset HOOKCHECK_KIND_IMAGE"):
         base.stock_base(cache, "podman", environ, print)
     assert f"/v2/kindest/node/manifests/{base.STOCK.partition('@')[2]}" in asked
 
-    monkeypatch.setattr(base, "STOCK", f"docker.io/kindest/node@{digest(MANIFEST)}")
+    monkeypatch.setattr(base, "STOCK", f"docker.io/kindest/node@{digest}")
     pulled = base.stock_base(cache, "podman", environ, print)
     with tarfile.open(pulled.archive) as archive:
         assert json.load(archive.extractfile("manifest.json"))[0]["RepoTags"] == [pulled.name]

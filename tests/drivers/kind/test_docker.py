@@ -245,7 +245,7 @@ def test_a_run_behind_a_proxy_on_a_machine_without_podman(cache, daemon, run_gat
     env = daemon.env | {"HOOKCHECK_CACHE": str(cache), "HOOKCHECK_ENGINE": ""}
     env |= {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": "", "no_proxy": ""}
 
-    with serving(listener, two_platform_image(daemon.programs / "bin/busybox")) as tunnels:
+    with serving(listener, two_platform_image(daemon.programs / "bin/busybox")) as asked:
         daemon.docker("pull", image)
         assert "io.containerd.snapshotter" in daemon.docker("info")
         run = run_gate(tmp_path, f"--hookcheck-image={image}", env=env, python=python)
@@ -256,7 +256,8 @@ def test_a_run_behind_a_proxy_on_a_machine_without_podman(cache, daemon, run_gat
     assert run.outcomes["apply[bad]"] == "failed", run.output
     assert "cannot get the image registry.invalid/mailer:1" in run.messages["apply[bad]"]
     # containerd used the proxy, and nothing else did.
-    assert set(tunnels) == {("registry.invalid:443", f"Basic {base64.b64encode(b'user:s3cret@$word').decode()}")}
+    credentials = base64.b64encode(b"user:s3cret@$word").decode()
+    assert set(asked.tunnels) == {("registry.invalid:443", f"Basic {credentials}")}
     assert "s3cret" not in run.output + "".join(run.messages.values())
     assert_nothing_is_left(daemon)
     assert not processes_naming(cache / "clusters")
