@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -5,17 +6,20 @@ import subprocess
 import sys
 import tempfile
 import xml.etree.ElementTree as ET
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
+from hookcheck.model.errors import HookcheckError
 from hookcheck.plugins import Plugins
 
 # A background job inherits an ignored SIGINT, and would pass that on to the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["PIP_COMPILE"] = "false"  # Most of an installation's time, for modules that no test imports.
+gc.set_threshold(50_000)  # At the usual 700, collecting garbage is a seventh of the quick tests' time.
 
 collect_ignore = ["plugins/released_example"]  # Its tests need it installed, which test_example.py does.
 
@@ -38,6 +42,7 @@ def pytest_configure(config):
     """`doctor`, a cluster and the search for an image would all turn to this machine's Docker. They find none."""
     empty = tempfile.TemporaryDirectory(prefix="no-docker-")
     config.add_cleanup(empty.cleanup)
+    config.add_cleanup(HOLD.close)
     os.environ["DOCKER_HOST"] = f"unix://{empty.name}/docker.sock"
     os.environ.pop("DOCKER_CONTEXT", None)
 
@@ -53,11 +58,42 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker("no_cover")
 
 
-@pytest.fixture(scope="session")
+def pytest_collection_finish():
+    gc.freeze()  # The items live to the end, so no later collection of garbage need look at them.
+
+
+class ClusterHold(ExitStack):
+    """This worker's hold on the one cluster of the test run. A start that failed is not tried again."""
+
+    cluster = failure = None
+
+    def take(self):
+        if self.failure:
+            raise self.failure
+        if not self.cluster:
+            try:
+                self.cluster = self.enter_context(Plugins.load().driver("kind").cluster(print, keep=False))
+            except HookcheckError as error:
+                self.failure = error
+                raise
+            self.callback(setattr, self, "cluster", None)
+        return self.cluster
+
+
+HOLD = ClusterHold()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(nextitem):
+    """Even an idle cluster uses the processor, so it goes after the last test that needs it."""
+    if not (nextitem and nextitem.get_closest_marker("cluster")):
+        HOLD.close()
+
+
+@pytest.fixture
 def shared_cluster():
-    """Holds the one cluster of this test run. Every other worker, and each `run_gate`, joins it."""
-    with Plugins.load().driver("kind").cluster(print, keep=False) as cluster:
-        yield cluster
+    """Every other worker, and each `run_gate`, joins it."""
+    return HOLD.take()
 
 
 @pytest.fixture(autouse=True)

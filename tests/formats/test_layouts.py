@@ -85,7 +85,7 @@ def test_a_fixture_gives_the_same_bundles_and_findings_in_any_layout(fixture, tm
     root = shutil.copytree(fixture, tmp_path / fixture.name, symlinks=True)
     expected = outcome(root)
     texts = {path: path.read_text() for path in root.rglob("*.y*ml") if path.is_file() and is_plain_data(path)}
-    for name, layout in LAYOUTS.items():
+    for name, layout in LAYOUTS.items() if texts else ():
         for path, text in texts.items():
             path.write_text(layout(text))
         assert (name, outcome(root)) == (name, expected)

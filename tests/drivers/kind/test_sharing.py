@@ -15,6 +15,7 @@ import pytest
 from hookcheck.drivers.images.cache import Cache
 from hookcheck.drivers.kind.driver import KindDriver
 from hookcheck.drivers.kind.engine import Engine
+from hookcheck.drivers.kind.home import Home
 from hookcheck.drivers.locks import locked
 from trees import write
 
@@ -172,22 +173,30 @@ def test_clean_removes_what_a_killed_keeper_left(join, cache):
 
 
 @pytest.mark.cluster
-@pytest.mark.parametrize(("ending", "code", "keep"), [("pass", 0, True), ("fail", 1, False), ("ctrl-c", 2, False)])
-def test_a_run_leaves_this_machine_as_it_was(join, cache, tmp_path, ending, code, keep):
+def test_runs_leave_this_machine_as_it_was(join, cache, tmp_path):
+    """One cluster serves both, as it is slow to start. test_docker.py has a run that fails."""
+
+    def applied(*arguments):
+        gate = join(GATE, write(tmp_path, PROJECT), *arguments)
+        assert any(line.endswith("applied\n") for line in gate.stdout), "the playbook was not applied"
+        return gate
+
     before = host_settings()
-    gate = join(GATE, write(tmp_path, PROJECT), *["--hookcheck-keep-cluster"] * keep)
-    assert any(line.endswith("applied\n") for line in gate.stdout), "the playbook was not applied"
+    passing = applied("--hookcheck-keep-cluster")
     [home] = (path.parent for path in cache.root.glob("clusters/*/kubeconfig"))
     network = network_of(home)
     assert host_settings(before) == before
     assert any(str(thing).startswith("/sys/fs/cgroup") for thing in remains(home, network))
+    output, _ = passing.communicate("pass\n")
+    assert passing.returncode == 0, output
+    assert f"Left the kept cluster {home.name}" in next(KindDriver(cache).clean(kept=False))
 
-    if ending == "ctrl-c":
-        gate.send_signal(signal.SIGINT)
-    output, _ = gate.communicate(f"{ending}\n")
-    assert gate.returncode == code, output
-    if keep:
-        assert list(KindDriver(cache).clean(kept=True)) == [f"Removed the kept cluster {home.name}."]
+    interrupted = applied()
+    assert list(cache.root.glob("clusters/*/kubeconfig")) == [home / "kubeconfig"]
+    Home(home).kept.unlink()  # Now it is as if this run had started it.
+    interrupted.send_signal(signal.SIGINT)
+    output, _ = interrupted.communicate("\n")
+    assert interrupted.returncode == 2, output
     assert not home.exists()
     assert_goes(home, network)
     assert host_settings(before) == before
