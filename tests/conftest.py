@@ -8,11 +8,14 @@ import tempfile
 import xml.etree.ElementTree as ET
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
+from hookcheck.cli import lint_options
+from hookcheck.model.cache_home import cache_home
 from hookcheck.model.errors import HookcheckError
 from hookcheck.plugins import Plugins
 
@@ -102,6 +105,16 @@ def _runtimes_if_marked(request):
         request.getfixturevalue("shared_cluster")
     if (slow := request.node.get_closest_marker("slow")) and slow.kwargs.get("helm"):
         request.getfixturevalue("helm")
+
+
+@pytest.fixture(autouse=True)
+def _own_lint_cache(monkeypatch, tmp_path_factory):
+    """A test may change lint's code in memory, so its results must reach no other test, nor the developer."""
+    own = cache(lambda: tmp_path_factory.mktemp("cache"))
+    usual = cache_home(os.environ)
+    monkeypatch.setattr(
+        lint_options, "cache_home", lambda environ: own() if cache_home(environ) == usual else cache_home(environ)
+    )
 
 
 @pytest.fixture(scope="session")

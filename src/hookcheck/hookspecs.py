@@ -21,7 +21,7 @@ from hookcheck.project import Project
 if TYPE_CHECKING:
     from hookcheck.checking import Check
     from hookcheck.harness.platform import Platform
-    from hookcheck.syntax.watched import Scan
+    from hookcheck.syntax.reads import Scan
 
 hookspec = pluggy.HookspecMarker("hookcheck")
 hookimpl = pluggy.HookimplMarker("hookcheck")

@@ -25,6 +25,11 @@ class Project:
         """The project around `cwd`. No format is known here, so the keys that may be a format's go unchecked."""
         return cls(normal(cwd), *read_project(cwd, paths, None))
 
+    @property
+    def root(self) -> Path:
+        """The top of the project, from whichever of its directories lint is started."""
+        return repository_of(self.cwd) or self.config.directory
+
     def display(self, path: Path) -> str:
         """`path` relative to the working directory, with forward slashes."""
         try:

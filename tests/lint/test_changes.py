@@ -86,7 +86,7 @@ def root(tmp_path):
 def selected(root, since="main", cwd=".", **options):
     project, plugins = Project.open(root / cwd), Plugins.load()
     bundles = discover([], project, plugins).bundles
-    chosen = touched(bundles, LintOptions(changed_since=since, **options), project, plugins).bundles
+    chosen = touched(bundles, LintOptions(changed_since=since, **options), project, plugins)
     return "all" if chosen == bundles else {bundle.path.relative_to(root).as_posix() for bundle in chosen}
 
 
@@ -239,7 +239,7 @@ def test_a_rule_of_the_projects_own_selects_all(root, monkeypatch):
     edit(root / "rules/own/README.md")
     project, plugins = Project.open(root), Plugins.load(rule_directories=[Path("rules")])
     bundles = discover([Path("modules")], project, Plugins.load()).bundles
-    assert touched(bundles, LintOptions(changed_since="main"), project, plugins).bundles == bundles
+    assert touched(bundles, LintOptions(changed_since="main"), project, plugins) == bundles
 
 
 def test_pytest_collects_only_what_is_touched(root, run_gate):

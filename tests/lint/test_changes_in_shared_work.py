@@ -47,6 +47,6 @@ def test_every_playbook_that_depends_on_it_is_selected(tmp_path, name, content):
     project, plugins = Project.open(tmp_path), Plugins.load()
     bundles = discover([], project, plugins).bundles
     for options in (LintOptions(changed_since="HEAD"), LintOptions(changed=(tmp_path / name,))):
-        selected = {bundle.path.name for bundle in touched(bundles, options, project, plugins).bundles}
+        selected = {bundle.path.name for bundle in touched(bundles, options, project, plugins)}
         assert selected >= {"a.yml", "b.yml", "c.yml"}
         assert "other.yml" not in selected

@@ -9,10 +9,11 @@ import pytest
 
 from hookcheck.drivers.host_packages import install_advice
 from hookcheck.lint import discover, external
-from hookcheck.lint.examination import examine
+from hookcheck.lint.examiner import Examiner
 from hookcheck.lint.external import tool
 from hookcheck.lint.external.ansible_settings import AnsibleLintSettings
 from hookcheck.lint.external.targets import FileKind, targets_of
+from hookcheck.lint.options import LintOptions
 from hookcheck.model.errors import UsageError
 from hookcheck.model.report import Report
 from hookcheck.plugins import Plugins
@@ -28,7 +29,7 @@ PLUGIN = "kubeadm.plugins.d/os/pre_run/a.yml"
 def run(root, *names, **options):
     project = Project.open(root)
     bundles = discover([], project, Plugins.load()).bundles
-    ours = examine(bundles, project, Plugins.load(), keeps_scripts=True) if "shellcheck" in names else None
+    ours = Examiner(project, Plugins.load(), LintOptions(linters=tuple(names))).examine(bundles)
     return external.run(names, bundles, project, ours=ours, **options)
 
 

@@ -1,9 +1,11 @@
 """The flags that say what `hookcheck lint` checks, and what it fails on."""
 
 import argparse
+import os
 from pathlib import Path
 
 from hookcheck.lint.options import LintOptions, names_in
+from hookcheck.model.cache_home import cache_home
 from hookcheck.syntax.files import normal
 
 
@@ -34,6 +36,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--changed", action="store_true", help="take each PATH for a changed file, and check the bundles they touch"
     )
 
+    speed = parser.add_argument_group("speed", "Neither changes the result.")
+    speed.add_argument("--jobs", "-j", type=_count, metavar="N", help="use N processes (default: one for each core)")
+    speed.add_argument("--no-cache", action="store_true", help="neither read nor write results in $HOOKCHECK_CACHE")
+
 
 def chosen(arguments: argparse.Namespace) -> LintOptions:
     return LintOptions(
@@ -46,4 +52,19 @@ def chosen(arguments: argparse.Namespace) -> LintOptions:
         changed_since=arguments.changed_since,
         changed=tuple(map(normal, arguments.paths)) if arguments.changed else None,
         linters=names_in(arguments.linters, "--with"),
+        cache=None if arguments.no_cache else _cache_directory(),
+        jobs=arguments.jobs,
     )
+
+
+def _cache_directory() -> Path | None:
+    try:
+        return cache_home(os.environ) / "lint"
+    except (OSError, RuntimeError):
+        return None
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)

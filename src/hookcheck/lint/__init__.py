@@ -2,6 +2,6 @@
 
 from hookcheck.lint.discovery.search import Discovery, discover
 from hookcheck.lint.engine import Linter, check, lint
-from hookcheck.lint.examination import analyser_for
+from hookcheck.lint.judging import analyser_for
 
 __all__ = ["Discovery", "Linter", "analyser_for", "check", "discover", "lint"]

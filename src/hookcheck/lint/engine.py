@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hookcheck.hookspecs import traits_of
 from hookcheck.lint.discovery.passed_over import hooks_passed_over, passed_over
 from hookcheck.lint.discovery.programs import with_programs, without_programs
-from hookcheck.lint.examination import Examination, examine
+from hookcheck.lint.examination import Examination
+from hookcheck.lint.examiner import Examiner
 from hookcheck.lint.identity.fingerprints import Fingerprints
 from hookcheck.lint.identity.links import under_one_name
 from hookcheck.lint.options import LintOptions
 from hookcheck.lint.partial.checked_files import CheckedFiles
-from hookcheck.lint.partial.scope import root_of, scope_of
+from hookcheck.lint.partial.scope import scope_of
 from hookcheck.lint.partial.surroundings import Surroundings
 from hookcheck.lint.policy.comments import Comments
 from hookcheck.lint.policy.decisions import Policy
@@ -22,30 +22,25 @@ from hookcheck.lint.policy.suppressions import Audit
 from hookcheck.lint.policy.unused_settings import idle_tables, unread_files
 from hookcheck.model.bundle import Bundle, Hook
 from hookcheck.model.errors import PluginError
-from hookcheck.model.finding import Finding, Problem
+from hookcheck.model.finding import Finding, Problem, key_of
 from hookcheck.model.report import LeftOut, PassedOver, Report
 from hookcheck.model.rule import Rule
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.secrets.concealing import concealed
 
-if TYPE_CHECKING:
-    from hookcheck.effects.analyser import Analyser
-
 _DEFAULTS = LintOptions()
 
 
 def lint(paths: Sequence[Path], project: Project, plugins: Plugins, options: LintOptions = _DEFAULTS) -> Report:
     linter = Linter(project, plugins, options)
-    scope = scope_of(paths, without_programs(project), plugins, options)
+    scope = scope_of(paths, without_programs(project), plugins, options, linter.examiner)
     bundles, failures = with_programs(scope.bundles, project)
     scope = replace(scope, bundles=bundles, found=replace(scope.found, failures=(*scope.found.failures, *failures)))
     known = scope.found.problems
-    if scope.has_found_all and project.config.directory.is_relative_to(root_of(project)):
+    if scope.has_found_all and project.config.directory.is_relative_to(project.root):
         known += tuple(idle_tables(scope.found, project))
-    report = linter.check(
-        scope.bundles, known, scope.found.failures, is_whole=scope.is_whole, analyser=scope.analyser, named=scope.named
-    )
+    report = linter.check(scope.bundles, known, scope.found.failures, is_whole=scope.is_whole, named=scope.named)
     if not options.follows_changes:  # Or a bundle that was left out may reach them.
         analysed = report.coverage.files | {hook.span.path for bundle in scope.bundles for hook in bundle.hooks}
         report = replace(report, passed_over=passed_over(scope.found, analysed, project))
@@ -67,12 +62,10 @@ class Linter:
         options = replace(options, linters=tuple(name for name in options.linters if name not in project.programs))
         self._project, self._plugins, self._options = project, plugins, options
         self._by_bundle, self._is_partial = by_bundle, by_bundle or options.follows_changes
-        self._rest = Surroundings(project, plugins)
         comments = Comments(project.files)
         self.policy = Policy(project.config, plugins, comments)
         self.selection = Selection(options, plugins.rules, plugins.programs)
-        self._audit = Audit(comments, self._rest, plugins, self.selection.includes)
-        self._fingerprints = Fingerprints(project.files, root_of(project))
+        self._fingerprints = Fingerprints(project.files, project.root)
         self._baseline = None
         if options.baseline:
             from hookcheck.lint.baseline import Baseline  # Loads the shell parser.
@@ -80,6 +73,9 @@ class Linter:
             self._baseline = Baseline(
                 options.baseline, project, self._fingerprints, is_to_write=options.writes_baseline
             )
+        self.examiner = Examiner(project, plugins, options, self._baseline.operations if self._baseline else None)
+        self._rest = Surroundings(project, plugins, self.examiner)
+        self._audit = Audit(comments, self._rest, plugins, self.selection.includes)
 
     def check(
         self,
@@ -88,7 +84,6 @@ class Linter:
         failures: Sequence[PluginError] = (),
         *,
         is_whole: bool = False,
-        analyser: "Analyser | None" = None,
         named: Sequence[Path] = (),
     ) -> Report:
         """`known` and `failures` are those of discovery. `is_whole` says that the project has no other bundle.
@@ -96,14 +91,14 @@ class Linter:
         In the `named` files and roles, what other bundles do there counts too.
         The findings come without secrets, whoever shows them.
         """
-        examined, rules = self._examine(bundles, (*known, *unread_files(bundles, self._project)), failures, analyser)
+        examined, rules = self._examine(bundles, (*known, *unread_files(bundles, self._project)), failures)
         if self._by_bundle:
             named = [bundle.path for bundle in bundles if traits_of(bundle).is_general]
         examined = self._rest.added_to(examined, self._rest.shared(named, bundles), is_only_use=not self._by_bundle)
         reach = CheckedFiles(bundles, examined, self._project.files, is_whole)
         problems = under_one_name((*examined.problems, *self._audit.problems(reach.files, examined, is_whole)))
         chosen = [problem for problem in problems if self.selection.includes(problem.rule)]
-        hidden = {(each.span, each.rule, each.message) for each in problems if not self.selection.includes(each.rule)}
+        hidden = {key_of(each) for each in problems if not self.selection.includes(each.rule)}
         findings, waived = self._fingerprints.stamp(*self.policy.judge(chosen, rules), examined.causes)
         report = Report(tuple(bundles), findings, waived, examined.coverage, examined.failures, rules)
         report = replace(report, strict=self._options.strict, left_out=LeftOut(self.selection.left_out, len(hidden)))
@@ -123,26 +118,21 @@ class Linter:
 
     def check_hook(self, hook: Hook, bundle: Bundle) -> Report:
         """What is found in one hook's own code, and which of it is waived. For matching only: secrets are left in."""
-        examined = examine([replace(bundle, hooks=(hook,), problems=())], self._project, self._plugins)
+        examined = self.examiner.unsealed(replace(bundle, hooks=(hook,)))
         report = Report((), *self.policy.judge(examined.problems, self._plugins.rules), failures=examined.failures)
         return self._baseline.apply(report, examined.causes, lambda *_: False) if self._baseline else report
 
     def _rivals(self, problems: Sequence[Problem], report: Report) -> list[Finding]:
         """The findings for these problems that the report does not have."""
         findings, waived = self.policy.judge(problems, report.rules)
-        own = {(each.span, each.rule, each.message) for each in (*report.findings, *(w.finding for w in report.waived))}
+        own = {key_of(each) for each in (*report.findings, *(w.finding for w in report.waived))}
         others = (*findings, *(each.finding for each in waived))
-        return [each for each in others if (each.span, each.rule, each.message) not in own]
+        return [each for each in others if key_of(each) not in own]
 
     def _examine(
-        self,
-        bundles: Sequence[Bundle],
-        known: Sequence[Problem],
-        failures: Sequence[PluginError],
-        analyser: "Analyser | None",
+        self, bundles: Sequence[Bundle], known: Sequence[Problem], failures: Sequence[PluginError]
     ) -> tuple[Examination, Mapping[str, Rule]]:
-        analyser = analyser or self._rest.analyser
-        ours = examine(bundles, self._project, self._plugins, analyser, keeps_scripts=bool(self._options.linters))
+        ours = self.examiner.examine(bundles)
         problems, failures, rules = (*known, *ours.problems), (*failures, *ours.failures), self._plugins.rules
         if self._options.linters:
             from hookcheck.lint import external

@@ -18,6 +18,8 @@ class LintOptions:
     changed: tuple[Path, ...] | None = None  # Files that the caller knows to have changed.
     linters: tuple[str, ...] = ()  # The names after `--with`: other linters, and programs that loaders may run.
     strict_analysis: bool = False  # What could not be analysed fails.
+    cache: Path | None = None  # The directory that keeps results.
+    jobs: int | None = 1  # How many processes examine bundles. None: one for each core, if the work is long enough.
 
     @property
     def follows_changes(self) -> bool:

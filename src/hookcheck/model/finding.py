@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from hashlib import sha256
+from typing import NamedTuple
 
 from hookcheck.model.effect import Effect
 from hookcheck.model.fix import Fix
@@ -14,6 +16,22 @@ class Severity(StrEnum):
     NOTE = auto()
     WARNING = auto()
     ERROR = auto()
+
+
+class Identity(NamedTuple):
+    """Equal for identical copies of a fault in one file. Only `neighbours` tells those apart."""
+
+    fault: str  # A digest of what a forbidden operation does, or else of the message.
+    code: str
+    neighbours: tuple[str, ...] = ()  # What comes before it, and after it. Empty text where nothing does.
+
+
+class Seal(NamedTuple):
+    """Digests of a message as it was before its secrets were taken out."""
+
+    message: str
+    identity: Identity
+    recorded: str = ""  # As the baseline has it, if one is in use.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +49,7 @@ class Problem:
     fixes: tuple[Fix, ...] = field(default=(), compare=False, kw_only=True)  # Alternatives, the best first.
     # What it has in common with other notes of its rule, if its causes do not say: "a file that Vault encrypts".
     topics: tuple[str, ...] = field(default=(), compare=False, kw_only=True, metadata=_INTERNAL)
+    seal: Seal | None = field(default=None, repr=False, kw_only=True, metadata=_INTERNAL)  # Once it is concealed.
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,3 +69,16 @@ class Finding:
     causes: tuple[Effect, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata=_INTERNAL)
     topics: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True, metadata=_INTERNAL)
     is_concealed: bool = field(default=False, compare=False, repr=False, kw_only=True, metadata=_INTERNAL)
+    seal: Seal | None = field(default=None, repr=False, kw_only=True, metadata=_INTERNAL)
+
+
+FaultKey = tuple[Span, str, str]
+
+
+def key_of(fault: Problem | Finding) -> FaultKey:
+    """The same for a fault however it is reached, and whether or not it is concealed."""
+    return fault.span, fault.rule, fault.seal.message if fault.seal else digest(fault.message)
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]

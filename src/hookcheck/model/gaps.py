@@ -25,7 +25,7 @@ def is_gap(fault: Problem | Finding) -> bool:
     return fault.rule in STEP_RULES or leaves_file_unread(fault)
 
 
-def topics_of(finding: Finding) -> tuple[str, ...]:
+def topics_of(finding: Problem | Finding) -> tuple[str, ...]:
     """What it may have in common with others. Empty if only its message says."""
     if finding.topics or finding.rule != "not-analysed":
         return finding.topics

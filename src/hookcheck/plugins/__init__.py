@@ -1,10 +1,12 @@
 """A typed view of what the registered plugins provide."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import pluggy
@@ -79,6 +81,17 @@ class Plugins:
     @property
     def rule_directories(self) -> set[Path]:
         return {plugin.directory for plugin in self._manager.get_plugins() if isinstance(plugin, _RuleDirectory)}
+
+    @property
+    def built_in_rules(self) -> Path:
+        return Path(import_module("hookcheck_rules").__path__[0])
+
+    @property
+    def other_analysers(self) -> list[Path | None]:
+        """The directory of each plugin of others that has rules or grammars. None for one that is no package."""
+        hooks = (getattr(self._manager.hook, f"hookcheck_{name}") for name in ("rules", "commands", "modules"))
+        plugins = {each.plugin_name: each.plugin for hook in hooks for each in hook.get_hookimpls()}
+        return [_directory_of(plugin) for name, plugin in plugins.items() if name not in _BUILT_IN]
 
     @cached_property
     def formats(self) -> list[Format]:
@@ -186,6 +199,15 @@ class Plugins:
                     raise PluginError(f"plugin {plugin} defines the {noun} {name} again.", "Give it another name.")
                 found[name] = item
         return found
+
+
+def _directory_of(plugin: object) -> Path | None:
+    if isinstance(plugin, _RuleDirectory):
+        return plugin.directory
+    if not isinstance(plugin, ModuleType):  # An object may have been given anything.
+        return None
+    places = list(getattr(sys.modules.get(plugin.__name__.partition(".")[0]), "__path__", ()))
+    return Path(places[0]) if len(places) == 1 else None
 
 
 def _register(manager: pluggy.PluginManager, plugin: object, name: str | None) -> None:

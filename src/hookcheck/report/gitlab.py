@@ -3,12 +3,12 @@
 import json
 
 from hookcheck.hookspecs import Terminal
-from hookcheck.model.finding import Finding, Severity
+from hookcheck.model.finding import Finding, Severity, digest
 from hookcheck.model.report import Report
 from hookcheck.project import Project
 from hookcheck.report.escaping import markdown_message, printable
 from hookcheck.report.places import Checkout
-from hookcheck.report.summary import digest, unread
+from hookcheck.report.summary import unread
 from hookcheck.syntax.files import normal
 
 _SEVERITIES = {Severity.ERROR: "critical", Severity.WARNING: "minor", Severity.NOTE: "info"}

@@ -3,7 +3,6 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator
-from hashlib import sha256
 
 from hookcheck.model.finding import Finding, Severity
 from hookcheck.model.gaps import is_gap
@@ -120,10 +119,6 @@ def fails(finding: Finding, report: Report) -> bool:
 def gravest_first(report: Report) -> list[Finding]:
     """Errors, warnings, then notes, of which those that fail the lint come first."""
     return sorted(report.findings, key=lambda each: (-list(Severity).index(each.severity), not fails(each, report)))
-
-
-def digest(text: str) -> str:
-    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
 def _waiver(by: str) -> str:

@@ -1,12 +1,15 @@
 """Takes secrets out of findings, effects and source lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from hookcheck.model.effect import Effect
-from hookcheck.model.finding import Finding
+from hookcheck.model.finding import Finding, Problem
+from hookcheck.model.fix import Fix
 from hookcheck.model.gaps import ENCRYPTED, UNDECODED, topics_of
 from hookcheck.model.report import Report
 from hookcheck.model.rule import Rule
@@ -15,7 +18,9 @@ from hookcheck.project import Project
 from hookcheck.secrets.finder import Secrets, secrets_in, words_of
 from hookcheck.secrets.masker import MASK, SHORTEST, Masker, masked
 from hookcheck.secrets.unlogged import DefinedVariables, Redaction, figures_of, keys_of, values_of
+from hookcheck.syntax.files import Files
 
+Fault = TypeVar("Fault", Problem, Finding)
 _NONE = frozenset[str]()
 _ARCHIVES = (".tgz", ".gz", ".tar", ".zip")
 _QUOTE_NO_ARGUMENT = re.compile(r"plaintext-credential|.*-suppression|yamllint/.*")
@@ -35,13 +40,12 @@ def concealed(report: Report, project: Project) -> Report:
 
 
 class Concealer:
-    def __init__(self, project: Project) -> None:
+    """`given` are the variables that a platform gives its hooks."""
+
+    def __init__(self, project: Project, given: Iterable[Mapping[str, object]] = ()) -> None:
         self._files = project.files
-        self._known: dict[tuple[Path, frozenset[str]], Secrets] = {}
-        self._keys: dict[Path, set[str]] = {}
-        self._maskers: dict[frozenset[str], Masker] = {}
-        self._variables = DefinedVariables(project.files)
-        self._configured = {word for case in project.config.cases for word in words_of(case.secret_values)}
+        self._variables = DefinedVariables(project.files, given)
+        self._configured = frozenset(word for case in project.config.cases for word in words_of(case.secret_values))
 
     def is_unlogged(self, span: Span, via: Sequence[Hop] = ()) -> bool:
         """`no_log` holds for what a task includes or runs, but not for a handler that it notifies."""
@@ -50,40 +54,44 @@ class Concealer:
 
     def text(self, text: str, span: Span, via: Sequence[Hop] = ()) -> str:
         """`text` without the secrets of the files on its trail."""
-        return self._masker(self._words(span, via)).text(text)
+        return _masker(self._words(span, via)).text(text)
 
     def finding(self, finding: Finding, rule: Rule | None = None) -> Finding:
-        """Without its causes, which hold values as they are."""
-        if finding.is_concealed:
-            return finding
-        span, via = finding.span, finding.via
-        masker = self._masker(self._words(span, via))
-        message, remedy, *topics = map(masker.text, (finding.message, finding.remedy, *topics_of(finding)))
-        if finding.rule == "syntax-error" and self._in(span).is_opaque:
+        return finding if finding.is_concealed else replace(self.fault(finding, rule), is_concealed=True)
+
+    def fault(self, fault: Fault, rule: Rule | None = None) -> Fault:
+        """Without its causes, which hold values as they are, and without the fixes that would repeat a secret."""
+        span, via = fault.span, fault.via
+        masker = _masker(self._words(span, via))
+        message, remedy, *topics = map(masker.text, (fault.message, fault.remedy, *topics_of(fault)))
+        fixes = _without(fault.fixes, lambda text: masker.text(text) != text)
+        if fault.rule == "syntax-error" and self._in(span).is_opaque:
             message = re.sub(r"`[^`]*`", _mask_unless_short, message)
-        elif self.is_unlogged(span, via) and not _QUOTE_NO_ARGUMENT.fullmatch(finding.rule):
-            redaction = self._redaction(finding, rule)
+        elif self.is_unlogged(span, via) and not _QUOTE_NO_ARGUMENT.fullmatch(fault.rule):
+            redaction = self._redaction(fault, rule)
             message = redaction.message(message)
-            remedy = remedy if rule and finding.remedy == rule.remedy else redaction.remedy(remedy, message)
+            remedy = remedy if rule and fault.remedy == rule.remedy else redaction.remedy(remedy, message)
             topics = [topic if topic in (ENCRYPTED, UNDECODED) else redaction.message(topic) for topic in topics]
-        hops = (
+            fixes = _without(fixes, redaction.is_value)
+        trail = self.trail(span, via)
+        return replace(fault, message=message, remedy=remedy, via=trail, fixes=fixes, causes=(), topics=tuple(topics))
+
+    def trail(self, span: Span, via: Sequence[Hop]) -> tuple[Hop, ...]:
+        masker = _masker(self._words(span, via))
+        return tuple(
             Hop(hop.span, "through this task")
             if not hop.notifies and self.is_unlogged(hop.span, via[:index])
             else Hop(hop.span, masker.text(hop.message), notifies=hop.notifies)
             for index, hop in enumerate(via)
         )
-        safe = replace(finding, message=message, remedy=remedy, via=tuple(hops))
-        return replace(safe, causes=(), topics=tuple(topics), is_concealed=True)
 
-    def _redaction(self, finding: Finding, rule: Rule | None) -> Redaction:
-        spans = (finding.span, *(hop.span for hop in finding.via))
-        for path in {span.path for span in spans} - self._keys.keys():
-            self._keys[path] = keys_of(path, self._files)
-        keys = (key for span in spans for key in self._keys[span.path])
+    def _redaction(self, fault: Problem | Finding, rule: Rule | None) -> Redaction:
+        spans = (fault.span, *(hop.span for hop in fault.via))
+        keys = (key for span in spans for key in self._files.remembered(keys_of, span.path))
         written = (value for span in spans for value in self._in(span).argument_values)
         manual = f"{rule.summary} {rule.remedy} {rule.page.body}" if rule else ""
-        values = (*self._variables.behind(written), *values_of(finding.causes))
-        return Redaction(keys, values, manual, figures_of(finding))
+        values = (*self._variables.behind(written), *values_of(fault.causes))
+        return Redaction(keys, values, manual, figures_of(fault))
 
     def effect(self, effect: Effect) -> Effect:
         name, place = effect.change.name, (effect.span, effect.via)
@@ -104,22 +112,28 @@ class Concealer:
         extents = [
             (max(start, first) - base, min(end, last) - base) for start, end in (*secrets.values, *secrets.arguments)
         ]
-        extents += self._masker(self._configured | secrets.words).extents(line)
+        extents += _masker(self._configured | secrets.words).extents(line)
         return masked(line, extents, span.column - 1)
 
-    def _masker(self, words: set[str]) -> Masker:
-        if (key := frozenset(words)) not in self._maskers:
-            self._maskers[key] = Masker(list(words), for_source=True)
-        return self._maskers[key]
-
-    def _words(self, span: Span, via: Sequence[Hop]) -> set[str]:
+    def _words(self, span: Span, via: Sequence[Hop]) -> frozenset[str]:
         return self._configured.union(self._in(span, via).words, *(self._in(hop.span).words for hop in via))
 
     def _in(self, span: Span, via: Sequence[Hop] = ()) -> Secrets:
         key = span.path, frozenset[str]().union(*[self._in(hop.span).variables for hop in via]) if via else _NONE
-        if key not in self._known:
-            self._known[key] = secrets_in(span.path, self._files, key[1])
-        return self._known[key]
+        return self._files.remembered(_secrets, key)
+
+
+def _secrets(files: Files, file_and_variables: tuple[Path, frozenset[str]]) -> Secrets:
+    return secrets_in(file_and_variables[0], files, file_and_variables[1])
+
+
+@lru_cache(maxsize=256)
+def _masker(words: frozenset[str]) -> Masker:
+    return Masker(list(words), for_source=True)
+
+
+def _without(fixes: Iterable[Fix], is_secret: Callable[[str], bool]) -> tuple[Fix, ...]:
+    return tuple(fix for fix in fixes if not any(map(is_secret, (fix.title, *(edit.text for edit in fix.edits)))))
 
 
 def _mask_unless_short(quoted: re.Match[str]) -> str:

@@ -4,20 +4,19 @@ Any part of a message may come from an argument, in any form. So a word stays on
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from hookcheck.model import limits
 from hookcheck.model.effect import Effect, Resource
 from hookcheck.model.errors import nearest
-from hookcheck.model.finding import Finding
+from hookcheck.model.finding import Finding, Problem
 from hookcheck.model.gaps import STEP_RULES
 from hookcheck.model.holes import show
 from hookcheck.secrets.finder import values_in, variable_holders
 from hookcheck.secrets.masker import MASK
-from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.data import Map, ParseError
 from hookcheck.syntax.files import Files
 
 _PART = re.compile(r"""`[^`]*`|(?<!\w)'[^']*'(?!\w)|"[^"]*"|[^\s`]+""")
@@ -60,7 +59,7 @@ class Redaction:
     def remedy(self, remedy: str, message: str) -> str:
         """A remedy may also name the key that a misspelt one stands for, and what the redacted `message` names."""
         names = re.findall(r"`([A-Za-z_]+)`", remedy)
-        meant = {f"`{name}`" for name in names if not self._is_value(name) and nearest(name, self._keys)}
+        meant = {f"`{name}`" for name in names if not self.is_value(name) and nearest(name, self._keys)}
         fields = {name for path in re.findall(r"`([^`]*)`", message) for name in path.split(".")} - {MASK}
         return self.message(remedy, meant | {f"`{name}`" for name in fields})
 
@@ -80,7 +79,7 @@ class Redaction:
         """The "known" of a sentence does not come from the value `known_hosts`."""
         stem = word.removesuffix("'s")
         is_at_most_a_part = stem.isalpha() and stem.islower() and stem not in self._tokens
-        return stem in self._manual or is_at_most_a_part or not self._is_value(word)
+        return stem in self._manual or is_at_most_a_part or not self.is_value(word)
 
     def _is_documented(self, text: str) -> bool:
         """Code that the manual quotes, such as `set -o pipefail`. A single word could as well be a password."""
@@ -98,21 +97,21 @@ class Redaction:
         """A key, a field below one, or a word of the manual."""
         if text in self._keys or self._keys.issuperset(re.sub(r"\[\d+\]", "", text).split(".")):
             return True
-        if self._is_value(text):
+        if self.is_value(text):
             return False
         if path := _FIELD_PATH.fullmatch(text):
             return path[1] in self._keys
         return text in self._manual
 
-    def _is_value(self, text: str) -> bool:
+    def is_value(self, text: str) -> bool:
         return text in self._values or not self._value_words.isdisjoint(set(_WORD.findall(text)) - self._keys)
 
 
 class DefinedVariables:
-    """Whatever the files that lint has read give for a name, in any scope."""
+    """Whatever the files that lint has read so far give for a name, in any scope, and what a platform gives."""
 
-    def __init__(self, files: Files) -> None:
-        self._files = files
+    def __init__(self, files: Files, given: Iterable[Mapping[str, object]] = ()) -> None:
+        self._files, self._given = files, given
 
     def behind(self, written: Iterable[str]) -> Iterator[str]:
         """The texts, and the values of the variables that their templates lead to."""
@@ -120,21 +119,24 @@ class DefinedVariables:
         while pending:
             yield (text := pending.pop())
             names = {name for template in _TEMPLATE.findall(text) for name in re.findall(r"\w+", template)}
-            pending += (value for name in names - followed for value in values_in(self._by_name.get(name)))
+            for name in names - followed:
+                pending += values_in([holder[name] for holder in self._holders if name in holder])
             followed |= names
 
     @cached_property
-    def _by_name(self) -> dict[object, list[object]]:
-        found: dict[object, list[object]] = {}
-        for path in self._files.already_read():
-            with suppress(ParseError):
-                documents = self._files.documents(path) if path.suffix in ("", ".yml", ".yaml", ".json") else []
-                for name, value in (entry for holder in variable_holders(documents) for entry in holder.items()):
-                    found.setdefault(name, []).append(value)
-        return found
+    def _holders(self) -> list[Mapping[str, object]]:
+        paths = [path for path in self._files.already_read() if path.suffix in ("", ".yml", ".yaml", ".json")]
+        return [*self._given, *(holder for path in paths for holder in self._files.remembered(_holders_in, path))]
 
 
-def figures_of(finding: Finding) -> set[str]:
+def _holders_in(files: Files, path: Path) -> list[Map]:
+    try:
+        return variable_holders(files.documents(path))
+    except ParseError:
+        return []
+
+
+def figures_of(finding: Problem | Finding) -> set[str]:
     """A finding about what was not analysed may name a limit, or count its causes, as in "and 4 more"."""
     if finding.rule not in STEP_RULES:
         return set()
@@ -149,7 +151,7 @@ def values_of(effects: Iterable[Effect]) -> Iterator[str]:
         yield effect.change.content or ""
 
 
-def keys_of(path: Path, files: Files) -> set[str]:
+def keys_of(files: Files, path: Path) -> set[str]:
     if path.suffix not in (".yml", ".yaml", ".json", ".j2"):
         return set()
     text = ""

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from hookcheck.model import limits
 from hookcheck.model.source import FileText, Span
@@ -43,17 +43,30 @@ def repository_of(directory: Path) -> Path | None:
 def leaves_repository(path: Path) -> bool:
     """Whether `path` is in a repository, but a link takes it out. A pull request can add such a link."""
     root = repository_of(path.parent)
-    return root is not None and not _is_inside(path, [_resolved(root)])
+    return root is not None and not _is_inside(_resolved(path), [_resolved(root)])
 
 
-def _resolved(path: Path) -> str:
+def _resolved(path: Path | str) -> str:
     return os.path.join(os.path.realpath(path), "")  # noqa: PTH118
 
 
-def _is_inside(path: Path, roots: Iterable[str]) -> bool:
+def _is_inside(real: str, roots: Iterable[str]) -> bool:
     """`.git` is no part of a project: a CI checkout keeps its token there. On macOS, `.GIT` leads there too."""
-    real = _resolved(path)
     return any(real.startswith(root) and ".git" not in real[len(root) :].lower().split(os.sep) for root in roots)  # noqa: PTH206
+
+
+class Status(NamedTuple):
+    mode: int = 0  # 0 if it is not in the project.
+    target: str = ""  # Where it leads, after all links.
+    stamp: tuple[int, ...] = ()  # It changes with the content.
+
+    @property
+    def is_there(self) -> bool:
+        return bool(self.mode or self.target)
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class Files:
@@ -63,7 +76,8 @@ class Files:
         self._reads = Reads()
         self._remembered: dict[object, tuple[object, Reads]] = {}
         self._roots = tuple(map(_resolved, roots))
-        self._modes: dict[Path, int] = {}
+        self._statuses: dict[Path, Status] = {}
+        self._directories: dict[str, str] = {}  # Where each leads.
         self._texts: dict[Path, FileText] = {}
         self._documents: dict[Path, list[Any] | ParseError] = {}
         self._members: dict[Path, bytes] = {}
@@ -83,10 +97,11 @@ class Files:
         return cast(T, result)
 
     @contextmanager
-    def recording(self) -> Iterator[Reads]:
-        """What is asked meanwhile. It also counts for any recording around this one."""
+    def recording(self, *, is_apart: bool = False) -> Iterator[Reads]:
+        """What is asked meanwhile. Unless it is apart, it also counts for any recording around this one."""
         outer, self._reads = self._reads, Reads()
-        outer.parts.add(self._reads)
+        if not is_apart:
+            outer.parts.add(self._reads)
         try:
             yield self._reads
         finally:
@@ -104,13 +119,15 @@ class Files:
             while path != archive and path.is_relative_to(archive):
                 self._listings.setdefault(path.parent, set()).add(path)
                 path = path.parent
-        self._modes = {path: mode for path, mode in self._modes.items() if mode}
+        self._statuses = {path: status for path, status in self._statuses.items() if status.mode}
 
     def is_file(self, path: Path) -> bool:
         return stat.S_ISREG(self._mode(path))
 
     def is_dir(self, path: Path) -> bool:
-        return stat.S_ISDIR(self._mode(path))
+        if found := stat.S_ISDIR(self._mode(path)):
+            self._reads.directories.add(path)
+        return found
 
     def is_executable(self, path: Path) -> bool:
         # Windows has no execute bit to look at.
@@ -153,9 +170,10 @@ class Files:
         """The files under `root` with one of these suffixes and with `word` in them."""
         self._reads.searched.add(key := (word, root, suffixes))
         if key not in self._holders:
-            searched = self._searched(root, suffixes)
-            found = (path for path, text in searched if word in (self._searchable(path) if text is None else text))
-            self._holders[key] = tuple(sorted(found))
+            with self.recording(is_apart=True):  # Only the answer matters, not what else the files hold.
+                searched = self._searched(root, suffixes)
+                found = (path for path, text in searched if word in (self._searchable(path) if text is None else text))
+                self._holders[key] = tuple(sorted(found))
         return self._holders[key]
 
     def _searched(self, root: Path, suffixes: tuple[str, ...]) -> list[tuple[Path, str | None]]:
@@ -205,6 +223,7 @@ class Files:
             if is_encrypted(content):
                 raise EncryptedError(path)
             self._texts[path] = text_of(content, path)
+        self._reads.texts.add(path)
         return self._texts[path]
 
     def glance(self, path: Path) -> str:
@@ -215,14 +234,15 @@ class Files:
             return decode(self.head(path, _GLANCE_BYTES))
 
     def already_read(self) -> list[Path]:
-        return list(self._texts)
+        """The texts that the work at hand has read, or that its results rest on."""
+        return sorted(self._reads.flattened().texts, key=str)
 
     def documents(self, path: Path) -> list[Any]:
         """The YAML documents of a file, without empty ones."""
-        self._reads.read.add(path)
+        text = self.text(path)
         if path not in self._documents:
             try:
-                self._documents[path] = [item for item in yaml.load_all(self.text(path)) if item is not None]
+                self._documents[path] = [item for item in yaml.load_all(text) if item is not None]
             except ParseError as error:
                 self._documents[path] = error
         result = self._documents[path]
@@ -237,16 +257,39 @@ class Files:
     def json(self, path: Path) -> Any:
         return json.load(self.text(path))
 
-    def _mode(self, path: Path) -> int:
+    def status(self, path: Path) -> Status:
+        """As it was when it was first asked about."""
         self._reads.sought.add(path)
-        if path not in self._modes:
-            try:
-                mode = path.stat().st_mode
-                inside = _is_inside(path, self._roots)
-            except (OSError, ValueError):
-                mode, inside = self._member_mode(path), True
-            self._modes[path] = mode if inside else 0
-        return self._modes[path]
+        if (status := self._statuses.get(path)) is None:
+            status = self._statuses[path] = self._look_up(path)
+        return status
+
+    def would_hold(self, path: Path) -> bool:
+        """Whether a file there is in the project, or would be."""
+        return _is_inside(_resolved(path), self._roots)
+
+    def has_changed(self, path: Path) -> bool:
+        return self._look_up(path) != self.status(path)
+
+    def _mode(self, path: Path) -> int:
+        return self.status(path).mode
+
+    def _look_up(self, path: Path) -> Status:
+        try:
+            status = os.lstat(path)
+            # A directory may be a junction, which Windows does not call a link.
+            if stat.S_ISREG(status.st_mode):
+                target = f"{self._resolved_directory(os.path.dirname(path))}{path.name}{os.sep}"  # noqa: PTH120
+            else:
+                status, target = path.stat(), _resolved(path)
+        except (OSError, ValueError):
+            return Status(self._member_mode(path))
+        return Status(status.st_mode if _is_inside(target, self._roots) else 0, target, _stamp(status))
+
+    def _resolved_directory(self, directory: str) -> str:
+        if directory not in self._directories:
+            self._directories[directory] = _resolved(directory)
+        return self._directories[directory]
 
     def _member_mode(self, path: Path) -> int:
         if not self._members:

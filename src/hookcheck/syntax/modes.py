@@ -6,12 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from hookcheck.syntax.files import Files, repository_of
+from hookcheck.syntax.reads import Reads
 
 _NO_MODES = re.compile(r"^\s*filemode\s*=\s*false", re.IGNORECASE | re.MULTILINE)
 
 
 def is_executable(path: Path, files: Files) -> bool:
     """Where git has found that the file system keeps no modes, its index has them."""
+    files.rely_on(Reads(executables={path}))
     root = repository_of(path.parent)
     with suppress(OSError, subprocess.SubprocessError):
         if root and _NO_MODES.search((root / ".git" / "config").read_text(encoding="utf-8", errors="replace")):

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from hookcheck.syntax.files import Files, _is_inside
+from hookcheck.syntax.files import Files
 
 
 class UnsavedFiles(Files):
@@ -13,7 +13,7 @@ class UnsavedFiles(Files):
 
     def __init__(self, roots: Iterable[Path], contents: Mapping[Path, bytes]) -> None:
         super().__init__(roots)
-        self._contents = {_real(path): content for path, content in contents.items() if _is_inside(path, self._roots)}
+        self._contents = {_real(path): content for path, content in contents.items() if self.would_hold(path)}
         self._new: dict[Path, set[Path]] = {}  # For each directory, its children that are not on disk.
         for path in self._contents:
             while not os.path.lexists(path) and path != path.parent:

@@ -66,7 +66,7 @@ def test_a_change_to_a_seed_selects_what_it_seeds(tmp_path, name, chosen):
     write(root, {name: TREE[name] + "\n# edited\n"})
     project, plugins = Project.open(root), Plugins.load()
     bundles = [each for each in discover([], project, plugins).bundles if each.path.parent == root]
-    selected = touched(bundles, LintOptions(changed_since="main"), project, plugins).bundles
+    selected = touched(bundles, LintOptions(changed_since="main"), project, plugins)
     assert "".join(sorted(each.path.stem for each in selected)) == chosen
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from hookcheck.drivers.images.uses import record_use
 from hookcheck.drivers.locks import locked
 from hookcheck.drivers.process import execute, system_env
+from hookcheck.model.cache_home import cache_home
 from hookcheck.model.errors import RuntimeUnavailableError
 from hookcheck.model.node import Progress
 
@@ -27,9 +28,7 @@ class Cache:
 
     @classmethod
     def locate(cls, environ: Mapping[str, str]) -> "Cache":
-        if chosen := environ.get("HOOKCHECK_CACHE"):
-            return cls(Path(chosen).expanduser().resolve())
-        return cls(Path(environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "hookcheck")
+        return cls(cache_home(environ))
 
     def directory(self, name: str) -> Path:
         """A directory that other users cannot enter, as images hold set-uid programs."""

@@ -18,7 +18,7 @@ from hookcheck.model.traits import Traits
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
-from hookcheck.syntax.watched import Scan
+from hookcheck.syntax.reads import Scan
 
 if TYPE_CHECKING:
     from hookcheck.harness.platform import Platform

@@ -13,7 +13,7 @@ from hookcheck.model.bundle import Bundle
 from hookcheck.model.traits import ObjectKind, Traits
 from hookcheck.project import Project
 from hookcheck.syntax.files import YAML_SUFFIXES
-from hookcheck.syntax.watched import Scan
+from hookcheck.syntax.reads import Scan
 
 if TYPE_CHECKING:
     from hookcheck.harness.platform import Platform

@@ -12,7 +12,7 @@ from hookcheck.hookspecs import Claim, Format
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.traits import BundleTable, CaseHints, Traits
 from hookcheck.project import Project
-from hookcheck.syntax.watched import Scan
+from hookcheck.syntax.reads import Scan
 
 if TYPE_CHECKING:
     from hookcheck.harness.platform import Platform

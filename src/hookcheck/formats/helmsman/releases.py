@@ -59,7 +59,7 @@ class Deployment:
     releases: tuple[Release, ...]
     namespaces: tuple[DeclaredNamespace, ...]
     repositories: Mapping[str, str] = field(repr=False)
-    environment: Mapping[str, str] = field(repr=False)  # What commands inherit.
+    environment: Mapping[str, str] = field(repr=False, metadata={"for_runs": True})  # What commands inherit.
     reverse_delete: bool = False
     readings: tuple["DsfReading", ...] = field(default=(), repr=False, compare=False)
     roots: Roots | None = field(default=None, kw_only=True)

@@ -48,7 +48,7 @@ class Baseline:
             check_writable(self._file)
         is_new = is_to_write and not (self._file.is_file() and self._file.stat().st_size)
         self._entries = [] if is_new else baseline_file.read(self._file)
-        self._operations = Operations(project.files, fingerprints, self._root, self._file)
+        self.operations = Operations(project.files, fingerprints, self._root, self._file)
         self._version_1 = Version1(fingerprints, self._root)
 
     def in_doubt(self, report: Report, causes: Causes) -> set[Path]:
@@ -79,7 +79,7 @@ class Baseline:
         unjudged = {number: rest for number in unfound if (rest := self._unjudged(number, unfound, sees))}
         fresh, shown = [], concealed(report, self._project).findings
         for index, finding in enumerate(report.findings):
-            entry = self._operations.describe(finding, causes.of(finding)).entry
+            entry = self.operations.describe(finding, causes.of(finding)).entry
             entry = entry._replace(message=self._fingerprints.steady(shown[index]))
             numbers = sorted(matches[index].entries) if index in matches else []
             if not numbers and entry.ways and outdated[_operation(entry)]:
@@ -122,7 +122,7 @@ class Baseline:
         order = sorted(range(len(findings)), key=lambda index: findings[index].span) if rivals else range(len(findings))
         old = {number: entry for number, entry in enumerate(self._entries) if entry.triggers is not None}
         new = {number: entry for number, entry in enumerate(self._entries) if number not in old}
-        described = [self._operations.describe(findings[each], causes.of(findings[each])) for each in order if new]
+        described = [self.operations.describe(findings[each], causes.of(findings[each])) for each in order if new]
         by_order, unfound = match(described, new)
         matches = {order[at]: found for at, found in by_order.items()}
         if old:

@@ -11,9 +11,8 @@ from hookcheck.lint.baseline.forms import Forms
 from hookcheck.lint.baseline.unread_code import UnreadCode
 from hookcheck.lint.identity.causes import Cause, Trail, Way, is_forbidden
 from hookcheck.lint.identity.fingerprints import Fingerprints, relative
-from hookcheck.model.bundle import Hook, Playbook, Role, TaskFile
 from hookcheck.model.effect import Effect
-from hookcheck.model.finding import Finding
+from hookcheck.model.finding import Finding, Problem
 from hookcheck.model.holes import Hole
 from hookcheck.model.source import Span
 from hookcheck.syntax.files import Files, as_on_linux
@@ -42,6 +41,7 @@ class Description(NamedTuple):
 class Operations:
     def __init__(self, files: Files, fingerprints: Fingerprints, root: Path, baseline: Path) -> None:
         self._fingerprints, self._root = fingerprints, root
+        self.places = root, baseline  # Its digests depend on them.
         self._forms = Forms(files, fingerprints)
         self._unread = UnreadCode(files, root, baseline)
         self._name = cache(partial(relative, root=root))
@@ -63,7 +63,7 @@ class Operations:
             path=self._name(finding.span.path),
             rule=finding.rule,
             message="",
-            fault="" if is_routed and cause.ways else self._fault(finding),
+            fault="" if is_routed and cause.ways else finding.seal.recorded if finding.seal else self.fault(finding),
             code=form.code,
             severity=finding.severity,
             neighbours=":".join(each[:_SHORT_LENGTH] for each in form.neighbours),
@@ -72,7 +72,7 @@ class Operations:
         )
         return Description(entry, {mark: trail for (mark, _), trail in ways.items()})
 
-    def _fault(self, finding: Finding) -> str:
+    def fault(self, finding: Problem | Finding) -> str:
         message = self._fingerprints.steady(finding)
         if finding.rule == "limit-exceeded":
             return digest_of(message, self._unread.reached_from(finding.span.path))
@@ -83,20 +83,20 @@ class Operations:
     def _marks(self, way: Way, is_routed: bool) -> Iterator[OperationMark]:
         """That it is unconditional is a mark of its own, so that only losing a condition counts."""
         guards = [self._forms.at(span).guards for span in _route(way, is_routed)]
-        parts = [*self._deed(way.effect), *guards]
+        parts = [*way.deed, *guards]
         if is_routed:
-            parts += [way.hook.stage, *(self._forms.at(hop.span).code for hop in way.trail)]
-        origin = self._name(_start(way.hook)) if is_routed else ""
+            parts += [way.stage, *(self._forms.at(hop.span).code for hop in way.trail)]
+        origin = self._name(way.origin) if is_routed else ""
         yield OperationMark(origin, digest_of(*parts)[:_WAY_LENGTH])
-        if is_routed and way.effect.certain:
+        if is_routed and way.is_certain:
             yield OperationMark(origin, digest_of(*parts, "unconditional")[:_WAY_LENGTH])
 
-    def _deed(self, effect: Effect) -> list[str]:
+    def deed(self, effect: Effect) -> tuple[str, ...]:
         change, operands = effect.change, effect.operands
         if operands and operands[0] in _READS_A_PASSPHRASE:
             operands = operands[:-1]  # The last is its input.
         values = (change.name, change.content or "", change.removes, " ".join(operands))
-        return [change.verb, change.resource, str(effect.deferred), *map(self._value, values)]
+        return str(change.verb), str(change.resource), str(effect.deferred), *map(self._value, values)
 
     def _normal_value(self, text: str) -> str:
         text = _SCRATCH_NUMBER.sub(r"\1", text.replace(f"{as_on_linux(self._root)}/", ""))
@@ -105,11 +105,4 @@ class Operations:
 
 def _route(way: Way, is_routed: bool) -> Sequence[Span]:
     """The places whose conditions decide whether the effect comes about."""
-    if not is_routed:
-        return [way.effect.span]
-    runners = (span for span in way.effect.runners if span != way.hook.span)
-    return [*(hop.span for hop in way.trail), *runners, way.effect.span]
-
-
-def _start(hook: Hook) -> Path:
-    return hook.code.path if isinstance(hook.code, Playbook | Role | TaskFile) else hook.span.path
+    return [*(hop.span for hop in way.trail), *way.runners, way.span] if is_routed else [way.span]

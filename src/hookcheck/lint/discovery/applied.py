@@ -1,24 +1,18 @@
 """Which files the hooks of some bundles apply. A fallback format is not offered those."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from hookcheck.lint.examination import analyser_for
+from hookcheck.lint.examiner import Examiner
 from hookcheck.model import limits
-from hookcheck.model.bundle import Bundle, Hook, Manifest
-from hookcheck.model.errors import PluginError
-from hookcheck.plugins import Plugins, blaming
+from hookcheck.model.bundle import Bundle, Manifest
 from hookcheck.project import Project
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import decode
 from hookcheck.syntax.files import YAML_SUFFIXES
-
-if TYPE_CHECKING:
-    from hookcheck.effects.analyser import Analyser
 
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".toml")
 _OBJECT = re.compile(r"^apiVersion:", re.MULTILINE)
@@ -26,36 +20,32 @@ _HOPS = 3  # Of scripts and task files between a bundle and the file.
 
 
 class Applied:
-    def __init__(self, offered: Sequence[Path], project: Project, plugins: Plugins) -> None:
-        self._offered, self._project, self._plugins = offered, project, plugins
-        self.analyser: Analyser | None = None  # If one was needed. The lint that follows need not do its work again.
+    def __init__(self, offered: Sequence[Path], project: Project, examiner: Examiner) -> None:
+        self._offered, self._project, self._examiner = offered, project, examiner
 
     def among(self, paths: Collection[Path], bundles: Sequence[Bundle]) -> set[Path]:
         """Only analysis can tell: a file that is named in a way that lint cannot follow must not go unchecked."""
         codes = (hook.code for bundle in bundles for hook in bundle.hooks)
         handed = {code.text.span().path for code in codes if isinstance(code, Manifest) and code.text}
         unsettled = {path.resolve() for path in paths} - {path.resolve() for path in handed}
-        for hook in self._suspects(unsettled, bundles) if unsettled else ():
-            unsettled -= {path.resolve() for path in set(self._reached_by(hook))}
-            if not unsettled:
-                break
+        suspects = self._suspects(unsettled, bundles) if unsettled else []
+        used = {path for examined in self._examiner.each(suspects) for path in examined.applied}
+        unsettled -= {path.resolve() for path in used}
         return {path for path in paths if path.resolve() not in unsettled}
 
-    def _suspects(self, paths: Collection[Path], bundles: Sequence[Bundle]) -> list[Hook]:
-        """The hooks that may name one of the files. To miss one costs a needless bundle, and loses no finding."""
-        hooks = {
-            id(bundle): [hook for hook in bundle.hooks if not isinstance(hook.code, Manifest)] for bundle in bundles
-        }
-        if not any(hooks.values()):
+    def _suspects(self, paths: Collection[Path], bundles: Sequence[Bundle]) -> list[Bundle]:
+        """Those that may name one of the files. To miss one costs a needless bundle, and loses no finding."""
+        bundles = [bundle for bundle in bundles if not all(isinstance(hook.code, Manifest) for hook in bundle.hooks)]
+        if not bundles:
             return []
-        homes = {bundle.path for bundle in bundles if hooks[id(bundle)]}
+        homes = {bundle.path for bundle in bundles}
         found: set[Path] = set()
         news = self._naming(paths) | self._applying({path.parent for path in paths})
         for _ in range(_HOPS):
             found |= news
             news = self._naming([path for path in news if homes.isdisjoint((path, *path.parents))]) - found
         near = {place for path in found for place in (path, *path.parents)}
-        return [hook for bundle in bundles if bundle.path in near for hook in hooks[id(bundle)]]
+        return [bundle for bundle in bundles if bundle.path in near]
 
     def _naming(self, paths: Collection[Path]) -> set[Path]:
         names = {path.name for path in paths}
@@ -80,10 +70,3 @@ class Applied:
                 elif path.name.endswith(YAML_SUFFIXES) and not _OBJECT.search(text := files.glance(path)):
                     texts[path] = text
         return texts
-
-    def _reached_by(self, hook: Hook) -> Iterator[Path]:
-        self.analyser = self.analyser or analyser_for(self._project, self._plugins)
-        with suppress(PluginError), blaming("the analysis"):  # The lint that follows reports it.
-            analysis = self.analyser.analyse(hook)
-            yield from (span.path for span in analysis.reached)
-            yield from (effect.span.path for effect in analysis.effects)

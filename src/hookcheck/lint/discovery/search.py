@@ -3,22 +3,19 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hookcheck.hookspecs import Claim, Format, Search
 from hookcheck.lint.discovery.applied import Applied
 from hookcheck.lint.discovery.scaffolding import Scaffolding
 from hookcheck.lint.discovery.unsearched import encrypted, not_files, oversized
 from hookcheck.lint.discovery.walk import Walk
+from hookcheck.lint.examiner import Examiner
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import PluginError
 from hookcheck.model.finding import Problem
 from hookcheck.plugins import Plugins, blaming
 from hookcheck.project import Project
 from hookcheck.syntax.files import normal
-
-if TYPE_CHECKING:
-    from hookcheck.effects.analyser import Analyser
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,17 +25,17 @@ class Discovery:
     problems: tuple[Problem, ...] = ()  # With what could not be searched.
     files: tuple[Path, ...] = ()  # All that were met.
     scaffolding: Mapping[Path, Path] = field(default_factory=dict)  # Of those that are tests, each one's directory.
-    analyser: "Analyser | None" = field(default=None, compare=False, repr=False)  # It may have begun on the bundles.
 
 
-def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Discovery:
+def discover(paths: Sequence[Path], project: Project, plugins: Plugins, examiner: Examiner | None = None) -> Discovery:
+    """It may have to examine some bundles. A lint with the same `examiner` does not do that again."""
     starts = [normal(project.cwd / path) for path in paths] or [project.cwd]
     named = frozenset(path for path in starts if not path.is_dir())
     walk = Walk([start for start in starts if start not in named], project.files)
     offered = sorted({*named, *walk.paths}, key=lambda file: file.parts)
     tests = Scaffolding([*starts, *(case.path for case in project.config.cases)], project.files)
     scaffolding = {path: directory for path in offered if (directory := tests.around(path))}
-    applied = Applied(offered, project, plugins)
+    applied = Applied(offered, project, examiner or Examiner(project, plugins))
     bundles, failures, unclaimed = _offer(offered, named, project, plugins, applied, scaffolding)
     # Some files are bundles only when they are asked for. A case asks as well as the command line does.
     if wanted := frozenset(case.path for case in project.config.cases).intersection(unclaimed) - named:
@@ -56,7 +53,7 @@ def discover(paths: Sequence[Path], project: Project, plugins: Plugins) -> Disco
     # A platform's bundle is checked wherever it is, so what could hide one is still said. Vault hides none.
     problems += tuple(encrypted((path for path in unclaimed if path not in scaffolding), project.files))
     scaffolding = {path: scaffolding[path] for path in unclaimed if path in scaffolding}
-    return Discovery(tuple(bundles), tuple(failures), problems, tuple(offered), scaffolding, applied.analyser)
+    return Discovery(tuple(bundles), tuple(failures), problems, tuple(offered), scaffolding)
 
 
 def _offer(

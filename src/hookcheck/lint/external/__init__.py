@@ -72,7 +72,7 @@ def run(
         harvest = Harvest()
         try:
             if name == shellcheck.NAME:
-                _run_shellcheck(Tool.find(name), bundles, project, harvest, ours or Examination((), frozenset(), ()))
+                _run_shellcheck(Tool.find(name), bundles, project, harvest, ours or Examination())
             else:
                 _run_one(Tool.find(name), bundles, project, harvest, partial)
         except LinterError as error:

@@ -1,15 +1,12 @@
 """What an operation does and what sets it off, apart from the words of its finding."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
-from hookcheck.model.bundle import Hook
-from hookcheck.model.effect import Effect
-from hookcheck.model.finding import Finding, Problem
-from hookcheck.model.rule import Activity
-from hookcheck.model.source import Hop, Notification, Span
+from hookcheck.model.finding import FaultKey, Finding, key_of
+from hookcheck.model.source import Hop, Span
 
 Trail = tuple[Hop, ...]
 
@@ -17,13 +14,19 @@ Trail = tuple[Hop, ...]
 class Way(NamedTuple):
     """One effect behind a finding, and one trail from a hook to it."""
 
-    hook: Hook
-    effect: Effect
+    origin: Path  # The hook's code.
+    stage: str
     trail: Trail
+    runners: tuple[Span, ...]
+    span: Span
+    is_certain: bool
+    deed: tuple[str, ...]  # With digests for its values.
 
 
 @dataclass(slots=True)
 class Cause:
+    """Only a baseline needs the ways and the triggers, so they are left out without one."""
+
     ways: list[Way] = field(default_factory=list)
     # Only a forbidden operation has these.
     deeds: set[str] = field(default_factory=set)
@@ -34,47 +37,27 @@ def is_forbidden(rule: str) -> bool:
     return rule.startswith("forbidden-")
 
 
+@dataclass(frozen=True, slots=True)
 class Causes:
-    def __init__(self) -> None:
-        self._known: dict[tuple[str, Span, str], Cause] = defaultdict(Cause)
+    known: dict[FaultKey, Cause] = field(default_factory=dict)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Causes"]) -> "Causes":
+        whole = cls()
+        for key, cause in (entry for part in parts for entry in part.known.items()):
+            both = whole.at(key)
+            both.ways += cause.ways
+            both.deeds |= cause.deeds
+            both.triggers = cause.triggers | both.triggers
+        return whole
 
     def of(self, finding: Finding) -> Cause:
-        return self._known.get((finding.rule, finding.span, finding.message), Cause())
+        return self.known.get(key_of(finding), Cause())
+
+    def at(self, key: FaultKey) -> Cause:
+        """One that may be added to."""
+        return self.known.setdefault(key, Cause())
 
     def overlaid(self, wider: "Causes", where: Callable[[Span], bool]) -> "Causes":
         """With the causes that a lint of more bundles has found for some places."""
-        both = Causes()
-        both._known.update(self._known)
-        both._known.update((key, cause) for key, cause in wider._known.items() if where(key[1]))
-        return both
-
-    def note(
-        self, problems: Sequence[Problem], activity: Activity, check: Callable[[Activity], Iterable[Problem]]
-    ) -> None:
-        """A problem sums up its place, so the rule is asked again about each effect there."""
-        places: Mapping[Span, list[tuple[str, Cause]]] = defaultdict(list)
-        for problem in problems:
-            if is_forbidden(problem.rule) or problem.rule == "not-idempotent":
-                places[problem.span].append((problem.rule, self._known[problem.rule, problem.span, problem.message]))
-        for effect in activity.effects if places else ():
-            if effect.span in places and any(check(replace(activity, effects=(effect,)))):
-                ways = [Way(activity.hook, effect, trail) for trail in _trails(effect.via)]
-                for rule, cause in places[effect.span]:
-                    cause.ways += ways
-                    if is_forbidden(rule):
-                        _note_deed(cause, ways)
-
-
-def _note_deed(cause: Cause, ways: Sequence[Way]) -> None:
-    for hook, effect, trail in ways:
-        change = effect.change
-        cause.deeds.add(f"{change.verb} {change.resource} {change.name}{' later' * effect.deferred}")
-        for hop in trail[len(hook.via) :]:
-            cause.triggers.setdefault(hop.span, trail)
-
-
-def _trails(via: Trail) -> Iterable[Trail]:
-    yield via
-    for index, hop in enumerate(via):
-        for other in hop.others if isinstance(hop, Notification) else ():
-            yield from ((*trail, *via[index + 1 :]) for trail in _trails(other))
+        return Causes(self.known | {key: cause for key, cause in wider.known.items() if where(key[0])})

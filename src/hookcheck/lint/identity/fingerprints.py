@@ -5,15 +5,14 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 from hookcheck.lint.identity.causes import Cause, Causes
-from hookcheck.model.finding import Finding
+from hookcheck.model.finding import Finding, Identity, Problem, digest
 from hookcheck.model.report import Waived
 from hookcheck.model.source import Span, Text
-from hookcheck.report.summary import digest
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, as_on_linux
 from hookcheck.syntax.outline import Section, Structure, outline_of_file, outline_of_script
@@ -25,19 +24,9 @@ _RELATIVE_TO_CWD = frozenset({"unread-plugins-root"})
 _DIRECTORY = re.compile(r"(?<=`)[^`]*/")
 
 
-@dataclass(frozen=True, slots=True)
-class Identity:
-    """Equal for identical copies of a fault in one file. Only `neighbours` tells those apart."""
-
-    fault: str  # A digest of what a forbidden operation does, or else of the message.
-    code: str
-    neighbours: tuple[str, ...] = ()  # What comes before it, and after it. Empty text where nothing does.
-
-
 class Fingerprints:
     def __init__(self, files: Files, root: Path) -> None:
         self._files, self._root = files, root
-        self._outlines: dict[Path, Structure | None] = {}
         self._scripts: dict[int, Structure] = {}
 
     def stamp(
@@ -58,13 +47,14 @@ class Fingerprints:
         )
 
     def identity(self, finding: Finding, cause: Cause) -> Identity:
-        message = self.steady(finding)
-        fault = self.fault_of(cause.deeds) if cause.deeds else _digest(message)
-        outline = self.outline(finding.span.path)
-        if outline is None:
-            return Identity(fault, _digest())
-        code, neighbours = self._locate(outline, finding.span, message)
-        return Identity(fault, _digest(*code), tuple(each and _digest(each, length=6) for each in neighbours))
+        identity = finding.seal.identity if finding.seal else self.identity_by_message(finding)
+        return identity._replace(fault=self.fault_of(cause.deeds)) if cause.deeds else identity
+
+    def identity_by_message(self, fault: Problem | Finding) -> Identity:
+        message, outline = self.steady(fault), self.outline(fault.span.path)
+        code, neighbours = self._locate(outline, fault.span, message) if outline else ([], [])
+        around = tuple(each and _digest(each, length=6) for each in neighbours)
+        return Identity(_digest(message), _digest(*code), around)
 
     def fault_of(self, deeds: Iterable[str]) -> str:
         return _digest(*sorted(map(self._placeless, deeds)))
@@ -77,7 +67,7 @@ class Fingerprints:
     def _placeless(self, text: str) -> str:
         return text.replace(f"{as_on_linux(self._root)}/", "")
 
-    def steady(self, finding: Finding) -> str:
+    def steady(self, finding: Problem | Finding) -> str:
         """The message, without what changes when lines move."""
         message = self._placeless(finding.message)
         if finding.rule in _RELATIVE_TO_CWD:
@@ -85,12 +75,7 @@ class Fingerprints:
         return _LINE_NUMBER.sub(r"\1 N", _PLACE.sub(r"\1", message))
 
     def outline(self, path: Path) -> Structure | None:
-        if path not in self._outlines:
-            try:
-                self._outlines[path] = outline_of_file(path, self._files)
-            except ParseError:  # A directory, or a file that cannot be read.
-                self._outlines[path] = None
-        return self._outlines[path]
+        return self._files.remembered(_outline, path)
 
     def _script(self, text: Text) -> Structure:
         if id(text) not in self._scripts:
@@ -116,6 +101,13 @@ class Fingerprints:
                 if code:
                     return [*heads, outline.code(block, [extent]), *code], [*inner, *neighbours]
         return [*heads, _label(block, outline)], neighbours
+
+
+def _outline(files: Files, path: Path) -> Structure | None:
+    try:
+        return outline_of_file(path, files)
+    except ParseError:  # A directory, or a file that cannot be read.
+        return None
 
 
 def _is_about_the_whole(block: Section, siblings: list[Section], outline: Structure, span: Span, message: str) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from hookcheck.model.finding import Problem
+from hookcheck.model.finding import Problem, key_of
 
 
 def under_one_name(problems: Sequence[Problem]) -> list[Problem]:
@@ -14,8 +14,8 @@ def under_one_name(problems: Sequence[Problem]) -> list[Problem]:
         return list(problems)
 
     def fault(problem: Problem) -> tuple[object, ...]:
-        span = problem.span
-        return real[span.path], span.line, span.column, problem.rule, problem.message, problem.severity, problem.stage
+        span, rule, message = key_of(problem)
+        return real[span.path], span.line, span.column, rule, message, problem.severity, problem.stage
 
     names: dict[tuple[object, ...], Path] = {}
     for problem in sorted(problems, key=lambda each: (each.span.path != real[each.span.path], each.span.path)):

@@ -6,12 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hookcheck.hookspecs import traits_of
 from hookcheck.lint.discovery.search import Discovery, discover
-from hookcheck.lint.examination import Examination, analyser_for, examine
-from hookcheck.lint.partial.scope import root_of
+from hookcheck.lint.examination import Examination
+from hookcheck.lint.examiner import Examiner
 from hookcheck.lint.partial.users import Users
 from hookcheck.loading.roles import enclosing_role
 from hookcheck.model.bundle import Bundle, Playbook
@@ -20,29 +19,21 @@ from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.files import YAML_SUFFIXES
 
-if TYPE_CHECKING:
-    from hookcheck.effects.analyser import Analyser
-
 _TEMPLATED_IMPORT = re.compile(r"import_playbook\W.*\{\{")
 
 
 class Surroundings:
-    def __init__(self, project: Project, plugins: Plugins) -> None:
-        self._project, self._plugins = project, plugins
-        self.root = root_of(project)
+    def __init__(self, project: Project, plugins: Plugins, examiner: Examiner) -> None:
+        self._project, self._plugins, self._examiner = project, plugins, examiner
+        self.root = project.root
         self._users = Users(self.root, project.files)
         self._examined: dict[frozenset[int], Examination] = {}  # By the ids of the bundles.
-
-    @cached_property
-    def analyser(self) -> "Analyser":
-        """It analyses a hook once, so the part that is linted and the rest do best to share it."""
-        return analyser_for(self._project, self._plugins)
 
     def examination(self, places: Collection[Path]) -> Examination:
         """Of every bundle that may use any of these files and directories."""
         bundles = self._users.among(self._discovery.bundles, places)
         if (key := frozenset(map(id, bundles))) not in self._examined:
-            self._examined[key] = examine(bundles, self._project, self._plugins, self.analyser)
+            self._examined[key] = self._examiner.examine(bundles)
         return self._examined[key]
 
     def shared(self, named: Sequence[Path], bundles: Sequence[Bundle]) -> list[Path]:
@@ -60,7 +51,7 @@ class Surroundings:
             return examined
         if is_only_use and (focus := self._users.focus_on(places)):
             bundles = self._users.among(self._discovery.bundles, places)
-            whole = examine(bundles, self._project, self._plugins, analyser_for(self._project, self._plugins, focus))
+            whole = self._examiner.focused(focus).examine(bundles)
         else:
             whole = self.examination(places)
         real = {Path(os.path.realpath(place)) for place in places}
@@ -94,7 +85,7 @@ class Surroundings:
 
     @cached_property
     def _discovery(self) -> Discovery:
-        return discover([self.root], self._project, self._plugins)
+        return discover([self.root], self._project, self._plugins, self._examiner)
 
     @cached_property
     def _imports_by_template(self) -> bool:

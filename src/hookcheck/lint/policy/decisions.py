@@ -1,14 +1,13 @@
 """Applies the project's choices to what the rules found: severities, allowances and comments."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hookcheck.lint.policy.comments import Comments
 from hookcheck.lint.policy.selection import linter_of
 from hookcheck.model.errors import UsageError
-from hookcheck.model.finding import Finding, Problem, Severity
+from hookcheck.model.finding import Finding, Problem, Severity, key_of
 from hookcheck.model.report import Waived
 from hookcheck.model.rule import Rule
 from hookcheck.model.settings import Allowance, Config
@@ -35,7 +34,7 @@ class Policy:
         standing: dict[object, Finding] = {}
         waived: dict[object, Waived] = {}
         for finding in sorted((self._finding(problem, rules[problem.rule]) for problem in problems), key=_order):
-            identity = (finding.span, finding.rule, finding.message)
+            identity = key_of(finding)
             if allowance := next((entry for entry in self._config.allowances if self._covers(entry, finding)), None):
                 waived.setdefault(identity, Waived(finding, "allow", allowance.reason))
             elif comments := self._comments.covering(finding.rule, finding.span):
@@ -48,8 +47,18 @@ class Policy:
         severity = self._config.severities.get(rule.id) or problem.severity or rule.severity
         remedy = problem.remedy or rule.remedy
         place = problem.span, problem.via, problem.stage
-        finding = Finding(rule.id, severity, problem.message, remedy, *place, fixes=problem.fixes)
-        return replace(finding, causes=problem.causes, topics=problem.topics)
+        return Finding(
+            rule.id,
+            severity,
+            problem.message,
+            remedy,
+            *place,
+            fixes=problem.fixes,
+            causes=problem.causes,
+            topics=problem.topics,
+            is_concealed=problem.seal is not None,
+            seal=problem.seal,
+        )
 
     def _covers(self, allowance: Allowance, finding: Finding) -> bool:
         return (

@@ -11,7 +11,7 @@ from hookcheck.checking import CheckContext
 from hookcheck.effects.analyser import Analyser
 from hookcheck.harness.state import Kind, Subject
 from hookcheck.harness.trace import Round, Status, StepRun, TaskRun
-from hookcheck.lint.examination import analyser_for
+from hookcheck.lint.judging import analyser_for
 from hookcheck.model.bundle import Hook
 from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.errors import PluginError

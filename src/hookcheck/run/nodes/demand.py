@@ -9,7 +9,7 @@ from dataclasses import replace
 from hookcheck.effects.analyser import Analysis
 from hookcheck.harness.platform import Platform
 from hookcheck.harness.trace import Round, Status
-from hookcheck.lint.examination import analyser_for
+from hookcheck.lint.judging import analyser_for
 from hookcheck.model.bundle import Hook, Playbook, TaskFile
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.errors import PluginError

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookcheck.lint.partial.changes.change import ChangeSet
-from hookcheck.syntax.watched import Scan
+from hookcheck.syntax.reads import Scan, name_digest
 
 # Such a file matters to what reads it, but not to what lists its directory in search of something else.
 _PROSE = (".md", ".rst", ".adoc", ".txt", ".png", ".jpg", ".svg", ".pdf", "LICENSE", ".gitignore")
@@ -16,6 +16,7 @@ _PROSE = (".md", ".rst", ".adoc", ".txt", ".png", ".jpg", ".svg", ".pdf", "LICEN
 @dataclass(slots=True)
 class Footprint:
     paths: set[Path] = field(default_factory=set)  # Read or looked for.
+    absent: set[tuple[Path, str]] = field(default_factory=set)  # As in `Reads`.
     trees: set[Path] = field(default_factory=set)  # With all that is in them.
     listed: set[Path] = field(default_factory=set)  # Only the names in them matter.
     searched: set[Path] = field(default_factory=set)  # Listed too, but a new file that mattered would be in `paths`.
@@ -30,11 +31,13 @@ class Footprint:
         paths = {links.follow(path, passed) for path in self.paths} | trees | listed | passed
         searched = {links.follow(path, passed) for path in self.searched}
         picked = {(links.follow(path, passed), pattern) for path, pattern in self.picked}
+        absent = {(links.follow(path, passed), name) for path, name in self.absent}
         come_or_gone = [
             path for path in change.paths - change.edited | change.vanished if not path.name.endswith(_PROSE)
         ]
         return (
             not paths.isdisjoint(change.paths | change.vanished)
+            or any((path.parent, name_digest(path.name)) in absent for path in change.paths | change.vanished)
             or _any_inside(change.paths, trees)
             or _any_inside(paths, change.directories)
             or any(path.parent in listed for path in come_or_gone)

@@ -8,7 +8,7 @@ from hookcheck.effects.analyser import Analyser, Analysis
 from hookcheck.effects.commands.kubectl import SYNTAX
 from hookcheck.harness.releases import Contents
 from hookcheck.kubernetes.objects import Object, written_objects
-from hookcheck.lint.examination import analyser_for
+from hookcheck.lint.judging import analyser_for
 from hookcheck.model.bundle import Hook
 from hookcheck.model.effect import Verb
 from hookcheck.plugins import Plugins
