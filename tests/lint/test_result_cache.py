@@ -24,6 +24,7 @@ TREE = {
     "roles/web/tasks/main.yml": "- service: {name: '{{ unit }}', state: restarted}\n- script: run.sh\n",
     "roles/web/defaults/main.yml": "unit: nginx\n",
     "files/run.sh": "#!/bin/sh\ndate\n",
+    "notes.txt": "",
     **module("modules/demo"),
 }
 ALL = {"site.yml", "web", "demo"}
@@ -93,7 +94,7 @@ def test_no_cache_neither_writes_nor_reads(lints):
         ({"roles/web/defaults/main.yml": "unit: etcd!\n"}, {"site.yml", "web"}),  # Of the same size.
         ({"roles/web/files/run.sh": "#!/bin/sh\nreboot\n"}, {"site.yml", "web"}),  # It is found first.
         ({"modules/demo/main.yaml": play("- reboot:")}, {"demo"}),
-        ({"hookcheck.toml": '[protected]\nunits = ["nginx"]\n'}, ALL),
+        ({"hookcheck.toml": '[protect]\nunits = ["nginx"]\n'}, ALL),
         ({"notes.txt": "Nothing reads this.\n"}, set()),
         ({"site.yml": TREE["site.yml"]}, set()),
     ],
@@ -202,7 +203,8 @@ def test_changed_since_selects_by_the_stored_record(lints):
 @pytest.mark.parametrize("options", [(), ("--write-baseline=known.json",)])
 def test_it_holds_no_secret(lints, task, is_stored, options):
     write(lints.root, {"secret.yml": play(task), "group_vars/all.yml": f"word: {SECRET}\n"})
-    lints.output(*options)
+    for _ in range(2):  # The first may add a file.
+        lints.output(*options)
     assert lints.anew(*options) == (set() if is_stored else {"secret.yml"})
     assert [path for path in lints.entries() if SECRET.encode() in zlib.decompress(path.read_bytes())] == []
 

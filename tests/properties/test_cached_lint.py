@@ -28,7 +28,7 @@ SHADOWS = {
     "roles/s/tasks/main.yml": CONTENTS["tasks/shared.yml"],
     "host_vars/one.yml": CONTENTS["group_vars/all.yml"],
     "hosts.ini": st.just("[canary]\none unit=kubelet\n"),
-    "hookcheck.toml": st.just('[protected]\nunits = ["nginx"]\n'),
+    "hookcheck.toml": st.just('[protect]\nunits = ["nginx"]\n'),
 }
 LINES = [b"reboot\n", b"# hookcheck: ignore[forbidden-reboot] planned\n", b"- reboot:\n", b"{{ [\n", b"unit: etcd\n"]
 
