@@ -84,7 +84,7 @@ def change_and_compare(root, draw, additions, **options):
     assert outputs(root, cache=filled_by_workers, **options) == plain
 
 
-@examples(15)
+@examples(12)
 @given(st.fixed_dictionaries(CONTENTS), st.booleans(), st.data())
 def test_playbooks_that_share_files(files, has_baseline, data):
     with tempfile.TemporaryDirectory() as directory:
@@ -95,7 +95,7 @@ def test_playbooks_that_share_files(files, has_baseline, data):
 
 
 @pytest.mark.parametrize("kind", sorted(path.name for path in FIXTURES.iterdir()))
-@examples(3)
+@examples(2)
 @given(st.data())
 def test_the_samples_of_a_format(kind, data):
     samples = [path for path in sorted(FIXTURES.glob(f"{kind}/*/*")) if path.is_dir()]

@@ -20,15 +20,10 @@ Q = TypeVar("Q")
 
 def without_absent_names(reads: Reads, files: Files) -> Reads:
     """A name that was looked for in vain may be made from a secret. Its digest serves as well."""
-    absent, sought = set(reads.absent), set()
     asked = reads.sought.union(reads.read, reads.executables, reads.listed, (place for place, _ in reads.picked))
     with files.recording(is_apart=True):
-        for path in asked:
-            while not files.status(path).is_there and path != path.parent:
-                if files.status(path.parent).is_there:
-                    absent.add((path.parent, name_digest(path.name)))
-                path = path.parent
-            sought.add(path)
+        sought = {path for path in asked if files.status(path).is_there}
+        absent = reads.absent.union(filter(None, (files.remembered(_first_absent, path) for path in asked - sought)))
     return replace(
         reads,
         sought=sought,
@@ -38,6 +33,15 @@ def without_absent_names(reads: Reads, files: Files) -> Reads:
         listed=reads.listed & sought,
         picked={each for each in reads.picked if each[0] in sought},
     )
+
+
+def _first_absent(files: Files, path: Path) -> tuple[Path, str] | None:
+    """The name that would have to appear first, and where. None outside the project."""
+    if path == path.parent:
+        return None
+    if files.is_dir(path.parent) or files.children(path.parent):  # An archive has children too.
+        return path.parent, name_digest(path.name)
+    return files.remembered(_first_absent, path.parent)
 
 
 class Answers:

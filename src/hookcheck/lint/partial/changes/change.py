@@ -60,6 +60,11 @@ class ChangeSet:
         return frozenset(path for path in self.paths if os.path.isdir(path))  # noqa: PTH112 (`Path.is_dir` can raise)
 
     @cached_property
+    def gone(self) -> frozenset[Path]:
+        """The files and directories that are no longer there, and the links that lead nowhere."""
+        return self.vanished.union(path for path in self.paths if not os.path.exists(path))  # noqa: PTH110 (it can raise)
+
+    @cached_property
     def vanished(self) -> frozenset[Path]:
         """The directories that went with their last file."""
         above = {parent for path in self.paths - self.edited for parent in path.parents}

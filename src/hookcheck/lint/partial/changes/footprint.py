@@ -37,7 +37,7 @@ class Footprint:
         ]
         return (
             not paths.isdisjoint(change.paths | change.vanished)
-            or any((path.parent, name_digest(path.name)) in absent for path in change.paths | change.vanished)
+            or any((path.parent, name_digest(path.name)) in absent for path in change.gone)
             or _any_inside(change.paths, trees)
             or _any_inside(paths, change.directories)
             or any(path.parent in listed for path in come_or_gone)
