@@ -9,4 +9,4 @@ def outlines(inspection: Inspection) -> list[tuple[Hook, Outline]]:
 
 def holders(outline: Outline) -> list[Task | Variable]:
     """All that has Jinja in it."""
-    return [*outline.tasks, *outline.handlers, *(each for each in outline.variables if each.jinja)]
+    return [*outline.tasks, *outline.handlers, *outline.templated]

@@ -185,8 +185,9 @@ def expressions(inspection: Inspection) -> list[Expression]:
             if id(task.node) not in definitions.order:
                 definitions.add(task)
                 written += ((jinja, task) for jinja in task.jinja)
-        for variable in outline.variables:
-            definitions.written[variable.name].append(variable.value)
+        for name, given in outline.values.items():
+            definitions.written[name] += given
+        for variable in outline.templated:
             for jinja in variable.jinja:
                 definitions.parsed[str(jinja.text)] = jinja
                 written.append((jinja, None))

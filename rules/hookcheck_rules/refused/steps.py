@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hookcheck.api import Inspection, Outline, ParseError, Task, TaskFile, dig, listed, mappings
+from hookcheck.api import Inspection, Outline, Task, TaskFile, listed, mappings
 from hookcheck_rules import tables
 from hookcheck_rules.refused.plugins import full_name_of
 from hookcheck_rules.refused.spelling import slip_for
@@ -24,7 +24,7 @@ def steps_of(inspection: Inspection) -> list[Step]:
     found: dict[int, Step] = {}
     for hook in inspection.bundle.hooks:
         if outline := inspection.outline(hook):
-            searched = tuple(dict.fromkeys(_searched(outline, inspection)))
+            searched = tuple(dict.fromkeys(_searched(outline)))
             entries = {id(entry) for play in outline.plays for entry in mappings(play.get("roles"))}
             is_fragment = isinstance(hook.code, TaskFile)
             for part, tasks in (("handler", outline.handlers), ("task", outline.tasks)):
@@ -60,16 +60,9 @@ def _likeliest(keys: list[str], task: Task) -> str:
     return next((key for key in keys if isinstance(task.node.get(key), dict)), keys[0])
 
 
-def _searched(outline: Outline, inspection: Inspection) -> Iterator[str]:
+def _searched(outline: Outline) -> Iterator[str]:
     """Every collection that any part names counts everywhere, which can only hide a fault."""
-    files = inspection.project.files
-    holders: list[object] = [task.node for task in (*outline.tasks, *outline.handlers) if "collections" in task.node]
-    # Each playbook's outline has every file of the inventory, and `parent` is slow.
-    metas = [path for path in outline.files if "meta" in str(path) and path.parent.name == "meta"]
-    for path in sorted(metas):
-        try:
-            holders.append(files.yaml(path))
-        except ParseError:
-            continue
-    names = (str(name) for holder in holders for name in listed(dig(holder, "collections")))
+    holders = [task.node for task in (*outline.tasks, *outline.handlers) if "collections" in task.node]
+    holders += (outline.role_metadata[path] for path in sorted(outline.role_metadata))
+    names = (str(name) for holder in holders for name in listed(holder.get("collections")))
     return (name for name in names if name not in (tables.BUILTIN, "ansible.legacy"))

@@ -21,7 +21,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
                 if piece.fault and _is_rendered(piece, task, tasks):
                     is_certain = not (piece.is_guess or task.node.get("ignore_errors") or False in task.whens)
                     yield _problem(piece, _subject(piece), is_certain=is_certain)
-        for variable in outline.variables:
+        for variable in outline.templated:
             for piece in variable.jinja:
                 if piece.fault:
                     subject = f"the value of `{variable.name}`"
@@ -47,7 +47,7 @@ def _is_used(name: str, outline: Outline) -> bool:
     if any(each.name == name and not any(piece.fault for piece in each.jinja) for each in outline.variables):
         return False
     used = {read.name for task in tasks for read in task.reads}
-    while more := {read.name for each in outline.variables if each.name in used for read in each.reads} - used:
+    while more := {read.name for each in outline.templated if each.name in used for read in each.reads} - used:
         used |= more
     return name in used
 

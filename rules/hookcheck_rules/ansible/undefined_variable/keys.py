@@ -35,11 +35,8 @@ def wrong_keys(outline: Outline) -> Iterator[Problem]:
 
 
 def misspelt_settings(outline: Outline, mentions: Mentions) -> Iterator[Problem]:
-    declared: dict[str, list[object]] = {}
-    for variable in outline.variables:
-        declared.setdefault(variable.name, []).append(variable.value)
     for read in (read for holder in holders(outline) for read in holder.reads if len(read.path) > 1):
-        values = declared.get(read.name, [])
+        values = list(outline.values.get(read.name, ()))
         for depth, key in enumerate(read.path[1:], 1):
             mappings = [value for value in values if isinstance(value, Map)]
             if not mappings or len(mappings) < len(values) or hasattr(dict, key):

@@ -76,7 +76,7 @@ def _misspelling(name: str, known: dict[int, list[str]], *, is_needed: bool) -> 
 
 
 def _bare_word(name: str, outline: Outline) -> str:
-    if not _STRING.fullmatch(name) and not any(variable.value == name for variable in outline.variables):
+    if not _STRING.fullmatch(name) and not any(name in values for values in outline.values.values()):
         return ""
     pieces = (piece for holder in holders(outline) for piece in holder.jinja)
     if name in _operands(piece for piece in pieces if name in piece.text):

@@ -14,9 +14,7 @@ def set_too_late(outline: Outline, given: frozenset[str], mentions: Mentions) ->
     first: dict[str, int] = {}
     for position, task in enumerate(outline.tasks):
         first |= dict.fromkeys(task.defines - first.keys(), position)
-    elsewhere = given.union(
-        outline.given, {each.name for each in outline.variables}, *(each.defines for each in outline.handlers)
-    )
+    elsewhere = given.union(outline.given, outline.values, *(each.defines for each in outline.handlers))
     for position, task in enumerate(outline.tasks):
         for read in filter(_is_bare, task.reads if _evaluates(task) else ()):
             name = read.name
@@ -52,7 +50,7 @@ def outside_loops(hook: Hook, outline: Outline, mentions: Mentions) -> Iterator[
     if isinstance(hook.code, TaskFile):  # Whatever includes it may loop.
         return
     tasks = (*outline.tasks, *outline.handlers)
-    names = {"item"}.union(*(task.loop_variables for task in tasks)) - {each.name for each in outline.variables}
+    names = {"item"}.union(*(task.loop_variables for task in tasks)) - outline.values.keys()
     names -= {name for task in tasks for name in task.defines - task.loop_variables}
     uses = [(task, read) for task in tasks if _evaluates(task) for read in task.reads if read.name in names]
     served = {read.span for task, read in uses if read.name in task.loop_variables}

@@ -151,7 +151,7 @@ def _is_read(task: Task, outline: Outline) -> bool:
     if not isinstance(name := task.node.get("register"), str):
         return False
     mention = re.compile(rf"\b{re.escape(name)}\b")
-    readers = [jinja for variable in outline.variables for jinja in variable.jinja]
+    readers = [jinja for variable in outline.templated for jinja in variable.jinja]
     for other in (*outline.tasks, *outline.handlers):
         if other.node is not task.node:
             only_prints = other.action and other.action.module == "debug"

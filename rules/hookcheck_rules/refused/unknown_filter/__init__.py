@@ -1,6 +1,6 @@
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from hookcheck.api import Inspection, Jinja, Problem, Severity
@@ -31,7 +31,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
     seen = set()
     for outline in filter(None, map(inspection.outline, inspection.bundle.hooks)):
         used = [(jinja, True) for task in (*outline.tasks, *outline.handlers) for jinja in task.jinja]
-        defined = [(jinja, False) for variable in outline.variables for jinja in variable.jinja]
+        defined = [(jinja, False) for variable in outline.templated for jinja in variable.jinja]
         for jinja, is_evaluated in (*used, *defined):
             if id(jinja.text) in seen or not _is_in_doubt(str(jinja.text)) or jinja.tree is None:
                 continue
@@ -48,6 +48,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
                     yield Problem("unknown-filter", fault.message, span, remedy=fault.remedy, severity=severity)
 
 
+@lru_cache(maxsize=8192)
 def _is_in_doubt(text: str) -> bool:
     """Spares most texts the walk through their trees."""
     if "|" not in text and "(" not in text and "is" not in text and "filter" not in text:

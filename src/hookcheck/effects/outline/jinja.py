@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hookcheck.model.source import Span, Text
@@ -15,7 +16,7 @@ CONDITIONS = ("when", "changed_when", "failed_when", "until", "that")
 FILE = "template"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Jinja:
     text: Text
     keyword: str = ""  # One of CONDITIONS, `name`, `var` of `debug`, FILE for a template file, or nothing for a value.
@@ -29,11 +30,11 @@ class Jinja:
     @property
     def tree(self) -> "nodes.Template | None":
         """None if it does not parse. A bare condition is the only node of one `Output`. Trees are shared."""
-        return self._parsed()[0]
+        return self._parsed[0]
 
     @property
     def fault(self) -> "Fault | None":
-        return self._parsed()[1]
+        return self._parsed[1]
 
     def span(self, line: int | None = 1, word: str = "") -> Span:
         """Where `word` is first written from that line of the text on, or else the line. Pass a node's `lineno`."""
@@ -41,6 +42,7 @@ class Jinja:
         found = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)").search(self.text, start) if word else None
         return self.text.span(found.start() if found else start)
 
+    @cached_property
     def _parsed(self) -> "tuple[nodes.Template | None, Fault | None]":
         from hookcheck.effects.jinja.grammar import parsed
 

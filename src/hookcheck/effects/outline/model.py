@@ -1,7 +1,7 @@
 """What an outline holds. It needs no Jinja."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hookcheck.effects.outline.jinja import Jinja
@@ -33,8 +33,11 @@ class Read:
 
     def given(self, tested: Iterable[tuple[str, ...]]) -> "Read":
         """This read, behind conditions that test those paths."""
-        shared = (n for path in tested for n in range(1, len(path) + 1) if path[:n] == self.path[:n])
-        return replace(self, assured=max([self.assured, *shared]))
+        assured = self.assured
+        for path in tested:
+            while assured < len(path) and path[: assured + 1] == self.path[: assured + 1]:
+                assured += 1
+        return self if assured == self.assured else replace(self, assured=assured)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,10 +100,15 @@ class Outline:
     given: frozenset[str] = frozenset()  # The defaults and variables of a role that is outlined on its own.
     variables: tuple[Variable, ...] = ()
     has_all_tasks: bool = True  # False if some task file or role could not be followed.
+    # A large inventory is in every playbook's outline, so rules do not go through all `variables` or `files`.
+    # They take the variables that have Jinja, the values of a name, and what is in each role's `meta`.
+    templated: tuple[Variable, ...] = field(default=(), kw_only=True, metadata={"internal": True})
+    values: Mapping[str, tuple[object, ...]] = field(default_factory=dict, kw_only=True, metadata={"internal": True})
+    role_metadata: Mapping[Path, Map] = field(default_factory=dict, kw_only=True, metadata={"internal": True})
 
     @property
     def defined(self) -> frozenset[str]:
-        return self.given.union(name for task in (*self.tasks, *self.handlers) for name in task.defines)
+        return self.given.union(*(task.defines for task in (*self.tasks, *self.handlers)))
 
     def reads(self) -> list[Read]:
         """Every read of a variable, with what earlier checks have made sure of."""

@@ -21,6 +21,10 @@ _GLOBALS = frozenset(
     | {"loop", "caller", "varargs", "kwargs", "self"}
 )
 _CHECKS = ("assert", "fail", "meta")
+_NAME_START = re.compile(r"(?<![\w.])")
+_LINK = re.compile(r"\W{1,5}(?:get\W{1,3})?")
+_LONGEST_LINK = 11
+_WORD_END = re.compile(r"\b")
 Paths = frozenset[tuple[str, ...]]
 
 
@@ -127,9 +131,28 @@ class _Reader:
     def _read(self, path: tuple[str, ...], node: nodes.Node, assured: int, branch: bool) -> Iterator[Read]:
         if path[0] not in self._own:
             start = self._line_starts[min(node.lineno or 1, len(self._line_starts)) - 1]
-            whole = r"\W{1,5}(?:get\W{1,3})?".join(map(re.escape, path))
-            found = re.compile(rf"(?<![\w.]){whole}\b").search(self._text, start)
-            yield Read(path, self._text.span(found.start() if found else start), assured, branch)
+            yield Read(path, self._text.span(_offset_of(path, self._text, start)), assured, branch)
+
+
+def _offset_of(path: tuple[str, ...], text: str, start: int) -> int:
+    """Where it is first written from `start` on, or else `start`. A pattern for each path would be slow to compile."""
+    offset = text.find(path[0], start)
+    while offset >= 0:
+        if _NAME_START.match(text, offset) and _continues(path[1:], text, offset + len(path[0])):
+            return offset
+        offset = text.find(path[0], offset + 1)
+    return start
+
+
+def _continues(keys: tuple[str, ...], text: str, offset: int) -> bool:
+    """Whether these keys follow, as in `.a['b'].get('c')`, and then the word ends."""
+    if not keys:
+        return bool(_WORD_END.match(text, offset))
+    for start in range(offset + 1, offset + _LONGEST_LINK + 1):
+        is_next = text.startswith(keys[0], start) and _LINK.fullmatch(text, offset, start)
+        if is_next and _continues(keys[1:], text, start + len(keys[0])):
+            return True
+    return False
 
 
 def _path(node: nodes.Node) -> tuple[str, ...]:

@@ -2,19 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from hookcheck.effects.inventory.discovery import locations
 from hookcheck.effects.inventory.sources import VARIABLE_DIRECTORIES
 from hookcheck.effects.jinja.grammar import DELIMITERS
 from hookcheck.effects.outline.jinja import FILE, Jinja
-from hookcheck.effects.outline.model import Outline, Read, Task, Variable
-from hookcheck.effects.outline.reads import Paths, condition_jinja, reads_of, tested_by, value_jinja
-from hookcheck.effects.outline.templates import looped_names, templates_named_in
-from hookcheck.effects.resolver import Include, Position, Resolver, include_of, playbook_directory_for, role_entry
+from hookcheck.effects.outline.model import Outline, Read, Task
+from hookcheck.effects.outline.reads import Paths, reads_of, tested_by, value_jinja
+from hookcheck.effects.outline.templates import looped_names
+from hookcheck.effects.outline.written import (
+    Condition,
+    Definitions,
+    Named,
+    WrittenTask,
+    WrittenTemplate,
+    whens_of,
+    written_in,
+)
+from hookcheck.effects.resolver import Include, Position, Resolver, playbook_directory_for, role_entry
 from hookcheck.effects.resolver.paths import data_files_below
 from hookcheck.model import limits
 from hookcheck.model.bundle import Playbook, Role, TaskFile
@@ -22,15 +31,13 @@ from hookcheck.model.holes import Hole
 from hookcheck.model.source import Text
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
 from hookcheck.syntax.files import Files
-from hookcheck.syntax.scalar import Literal
-from hookcheck.syntax.tasks import FREE_FORM, KEYWORDS, SECTIONS, Action, action_of, is_block
+from hookcheck.syntax.tasks import FREE_FORM, SECTIONS, Action, is_block
 
-_CONDITIONS = ("changed_when", "failed_when", "until")
+_USES_ANOTHER = re.compile(r"\{%-?\s*(?:include|extends|import|from)\b")
 _EXPRESSION = re.compile(r"\{\{.*?\}\}")
 
 
-@dataclass(frozen=True, slots=True)
-class _Place:
+class _Place(NamedTuple):
     base: Path
     roles: tuple[Path, ...] = ()
     collections: tuple[str, ...] = ()
@@ -47,7 +54,8 @@ class _Place:
         return Position(self.base, self.roles, self.trail)
 
     def searching(self, keywords: Map) -> "_Place":
-        return replace(self, collections=(*self.collections, *map(str, listed(keywords.get("collections")))))
+        added = listed(keywords.get("collections"))
+        return self._replace(collections=(*self.collections, *map(str, added))) if added else self
 
 
 def outline(path: Path, files: Files, base: Path | None = None) -> Outline:
@@ -62,7 +70,7 @@ def outline_of(code: Playbook | TaskFile | Role, files: Files) -> Outline:
     walk = _Walk(files)
     if isinstance(code, Role):
         place = _Place(playbook_directory_for(code.path), roles=(code.path,))
-        walk.enter_role(code.path, role_entry(code.path.name), None, replace(place, roles=()))
+        walk.enter_role(code.path, role_entry(code.path.name), None, place._replace(roles=()))
     else:
         place = _Place(code.path.parent)
         if isinstance(code, TaskFile) and code.inventory:
@@ -72,7 +80,7 @@ def outline_of(code: Playbook | TaskFile | Role, files: Files) -> Outline:
         if path not in walk.seen:
             in_handlers = path.parent.name == "handlers"
             # Whatever includes it may do so in a loop.
-            walk.file(path, replace(place, in_handlers=in_handlers, loop_variables=frozenset({"item"})))
+            walk.file(path, place._replace(in_handlers=in_handlers, loop_variables=frozenset({"item"})))
     return walk.outline()
 
 
@@ -80,11 +88,12 @@ def _inventory_directories(files: Files, base: Path) -> tuple[Path, ...]:
     return tuple(dict.fromkeys((base, *(each.directory for each in locations(base, Resolver(files))))))
 
 
-def _inventory(files: Files, directory: Path) -> tuple[set[str], Outline]:
-    """The names that its `group_vars` and `host_vars` define, and their definitions."""
+def _inventory(files: Files, directory: Path) -> "_Walk":
+    """Of its `group_vars` and `host_vars`."""
     walk = _Walk(files)
     paths = (path for kind in VARIABLE_DIRECTORIES for path in data_files_below(files, directory / kind))
-    return walk.variables_in(paths), walk.outline()
+    walk.given = walk.variables_in(paths)
+    return walk
 
 
 class _Walk:
@@ -94,12 +103,13 @@ class _Walk:
         self.plays: list[Map] = []
         self.tasks: list[Task] = []
         self.handlers: list[Task] = []
-        self.definitions: list[Read] = []
-        self.variables: list[Variable] = []
+        self.definitions = Definitions()
+        self.role_metadata: dict[Path, Map] = {}
         self.given: set[str] = set()
         self.seen: set[Path] = set()
         self.complete = True
         self.has_all_tasks = True
+        self._written = written_in(files)
         self._handler_files: set[tuple[int, Path]] = set()  # With the id of the play that has loaded each.
         self._inventories: dict[Path, set[str]] = {}
         self._entries: Counter[Path] = Counter()
@@ -108,9 +118,20 @@ class _Walk:
         self._fans_out = False
 
     def outline(self) -> Outline:
-        found = (tuple(self.plays), tuple(self.tasks), tuple(self.handlers), tuple(self.definitions))
-        given, variables = frozenset(self.given), tuple(self.variables)
-        return Outline(*found, frozenset(self.seen), self.complete, given, variables, self.has_all_tasks)
+        return Outline(
+            tuple(self.plays),
+            tuple(self.tasks),
+            tuple(self.handlers),
+            tuple(self.definitions.reads),
+            frozenset(self.seen),
+            self.complete,
+            frozenset(self.given),
+            tuple(self.definitions.variables),
+            self.has_all_tasks,
+            templated=tuple(self.definitions.templated),
+            values=self.definitions.values,
+            role_metadata=self.role_metadata,
+        )
 
     @property
     def _is_full(self) -> bool:
@@ -124,21 +145,21 @@ class _Walk:
         elif path not in place.trail:
             items = self._load(path)
             self.has_all_tasks &= path not in self._unreadable
-            self._items(items, replace(place, trail=(*place.trail, path)))
+            self._items(items, place._replace(trail=(*place.trail, path)))
 
     def inventory_variables(self, directory: Path) -> set[str]:
         if directory not in self._inventories:
-            self._inventories[directory], read = self.files.remembered(_inventory, directory)
-            self.definitions += read.definitions
-            self.variables += read.variables
-            self.seen |= read.files
-            self.complete &= read.complete
+            inventory = self.files.remembered(_inventory, directory)
+            self._inventories[directory] = inventory.given
+            self.definitions.add(inventory.definitions)
+            self.seen |= inventory.seen
+            self.complete &= inventory.complete
         return self._inventories[directory]
 
     def _items(self, items: object, place: _Place) -> None:
         for item in mappings(items):
             if "hosts" in item:
-                self._play(item, replace(place.searching(item), base=place.trail[-1].parent, play=item))
+                self._play(item, place.searching(item)._replace(base=place.trail[-1].parent, play=item))
             else:
                 self._task(item, place)
 
@@ -149,52 +170,32 @@ class _Walk:
         defined = self.variables_in(paths).union(*map(self.inventory_variables, directories))
         jinja = value_jinja(play.get("environment"), play.span)
         prompted = {str(prompt.get("name")) for prompt in mappings(play.get("vars_prompt"))}
-        self._add(play, None, place, reads_of(jinja), defined | prompted, jinja)
+        self._add(play, None, place, reads_of(jinja), defined | prompted, [*_jinja_of(whens_of(play)), *jinja])
         self._items(play.get("pre_tasks"), place)
         for entry in listed(play.get("roles")):
             self._listed_role(entry, play, place)
         self._items(play.get("tasks"), place)
         self._items(play.get("post_tasks"), place)
-        self._items(play.get("handlers"), replace(place, in_handlers=True))
+        self._items(play.get("handlers"), place._replace(in_handlers=True))
 
     def _task(self, node: Map, outer: _Place) -> None:
-        action = action_of(node)
-        place, reads = _under_when(node, outer.searching(node))
-        skipped = ("name", "when", "vars", "args", *SECTIONS, *_CONDITIONS)
-        own = {key: node[key] for key in node if key not in skipped and (key in KEYWORDS or "with_" in str(key))}
-        span = node.span
-        jinja = value_jinja([value for key, value in own.items() if "action" not in key], span)
-        conditions = [each for key in _CONDITIONS if key in node for each in condition_jinja(node[key], key, span)]
-        module, args = (action.module, action.args) if action else ("", {})
-        if module == "assert":
-            conditions += condition_jinja(args.get("that"), "that", span)
-        jinja += _argument_jinja(node, action) if action else ()
-        body = reads_of(jinja)
-        if module == "debug" and "{{" not in str(args.get("var")):
-            printed = condition_jinja(args.get("var"), "var", span)
-            body += (replace(each, conditional=True, printed=True) for each in reads_of(printed))
-            jinja += printed
-        for condition in conditions:
-            earlier = tested_by(body)
-            body += (read.given(earlier) for read in reads_of([condition]))
-        if module == "template":
-            templates = list(self._templates(node, args, place))
-            body += reads_of(templates)
-            jinja += templates
-        jinja += self._named_templates(jinja, place)
-        if action and not include_of(action):
-            jinja += (replace(each, keyword="name") for each in value_jinja(node.get("name"), span))
-        if "loop" in node or any(str(key).startswith("with_") for key in node):
-            control = node["loop_control"] if isinstance(node.get("loop_control"), dict) else {}
-            place = replace(place, loop_variables=place.loop_variables | {str(control.get("loop_var", "item"))})
-        reads += (read.given(place.tested) for read in body)
-        self._add(node, action, place, reads, self._defines(node, action, place), [*jinja, *conditions])
+        task = self._written.task(node)
+        place, reads = _under(task.whens, outer.searching(node))
+        templates = list(self._templates(task, place))
+        # The reads of the templates that are only named are left out, as their user may set the variables.
+        named = self._named_templates([*task.named, *(name for each in templates for name in each.named)], place)
+        if task.loop_variable is not None:
+            place = place._replace(loop_variables=place.loop_variables | {task.loop_variable})
+        body = [*task.reads, *(read for each in templates for read in each.reads)]
+        reads += [read.given(place.tested) for read in body] if place.tested else body
+        jinja = (*_jinja_of(task.whens), *task.values, *(each.jinja for each in templates), *named, *task.last)
+        self._add(node, task.action, place, reads, self._defines(task, place), jinja)
 
-        if is_block(node):
+        if task.include:
+            self._include(task.include, node, place)
+        elif is_block(node):
             for section in SECTIONS:
                 self._items(node.get(section), place)
-        elif include := include_of(action) if action else None:
-            self._include(include, node, place)
 
     def _include(self, include: Include, holder: Map, place: _Place) -> None:
         if include.kind == "role":
@@ -203,18 +204,19 @@ class _Walk:
         paths = self._find(include.target, include.search, place)
         self.has_all_tasks &= bool(paths)
         if place.in_handlers and not include.is_static:
-            place = replace(place, in_included_handler=True)
+            place = place._replace(in_included_handler=True)
         for path in paths:
             self.file(path, place)
 
-    def _defines(self, node: Map, action: Action | None, place: _Place) -> set[str]:
+    def _defines(self, task: WrittenTask, place: _Place) -> set[str]:
+        node, action = task.node, task.action
         module, args = (action.module, action.args) if action else ("", {})
         control = node["loop_control"] if isinstance(node.get("loop_control"), dict) else {}
         names = [node.get("register"), control.get("index_var"), control.get("loop_var")]
-        if "loop" in node or any(str(key).startswith("with_") for key in node):
+        if task.loop_variable is not None:
             names.append(control.get("loop_var", "item"))
-        if action and (include := include_of(action)):
-            names += include.parameters
+        if task.include:
+            names += task.include.parameters
         elif module == "set_fact":
             names += (name for name in args if name not in ("cacheable", FREE_FORM))
             self.complete &= not any("{{" in str(name) for name in args)
@@ -223,19 +225,17 @@ class _Walk:
             names += [args["name"]] if "name" in args else found
         return {name for name in names if isinstance(name, str)}
 
-    def _named_templates(self, pieces: Iterable[Jinja], place: _Place) -> list[Jinja]:
-        """Those that these include or look up. Their reads are left out, as their user may set the variables."""
+    def _named_templates(self, waiting: list[Named], place: _Place) -> list[Jinja]:
         found: dict[Path, Jinja] = {}
-        waiting = list(pieces)
         while waiting:
-            user = waiting.pop()
-            for name in templates_named_in(user):
-                beside = self.files.first_file([user.text.span().path.parent / name]) if user.keyword == FILE else None
-                for path in [beside] if beside else self.resolver.find(name, "templates", place.position):
-                    if path not in found:
-                        with suppress(ParseError):
-                            found[path] = Jinja(self.files.text(path), FILE, user.delimiters, user.is_guess)
-                            waiting.append(found[path])
+            name, user = waiting.pop()
+            beside = self.files.first_file([user.text.span().path.parent / name]) if user.keyword == FILE else None
+            for path in [beside] if beside else self.resolver.find(name, "templates", place.position):
+                if path not in found:
+                    with suppress(ParseError):
+                        template = self._written.template(self.files.text(path), user.delimiters, user.is_guess)
+                        found[path] = template.jinja
+                        waiting += template.named
         return list(found.values())
 
     def _add(
@@ -249,29 +249,20 @@ class _Walk:
     ) -> None:
         for variables in mappings(listed(node.get("vars"))):
             defines |= set(map(str, variables))
-            self._define(variables, node, place.tested)
-        whens = condition_jinja(node["when"], "when", node.span) if "when" in node else []
+            self.definitions.add(self._written.definitions(variables, place.tested))
         role = place.roles[-1] if place.roles else None
-        facts = (place.whens, tuple(reads), frozenset(defines), (*whens, *jinja))
+        facts = (place.whens, tuple(reads), frozenset(defines), tuple(jinja))
         task = Task(
             node, action, place.trail[-1], *facts, place.play, role, place.loop_variables, place.in_included_handler
         )
         (self.handlers if place.in_handlers else self.tasks).append(task)
 
-    def _define(self, variables: Mapping[str, object], holder: Map, tested: Paths = frozenset()) -> None:
-        span = holder.span
-        for name, value in variables.items():
-            jinja = value_jinja(value, span)
-            reads = tuple(read.given(tested) for read in reads_of(jinja))
-            self.definitions += reads
-            self.variables.append(Variable(str(name), value, tuple(jinja), reads))
-
     def _listed_role(self, entry: object, holder: Map, place: _Place) -> None:
         include = role_entry(entry)
         if isinstance(entry, Map):
-            place, reads = _under_when(entry, place)
-            self._define(include.parameters, entry)
-            self._add(entry, None, place, reads, set(map(str, include.parameters)))
+            place, reads = _under(whens := whens_of(entry), place)
+            self.definitions.add(Definitions.of(include.parameters, entry.span))
+            self._add(entry, None, place, reads, set(map(str, include.parameters)), _jinja_of(whens))
         self._role(include, holder, place)
 
     def _role(self, include: Include, holder: Map, place: _Place) -> None:
@@ -290,7 +281,7 @@ class _Walk:
             self.complete &= stem is None or bool(paths)
             return paths
 
-        place = replace(place, roles=(*place.roles, role))
+        place = place._replace(roles=(*place.roles, role))
         defined = self.variables_in(part("defaults") + part("vars"))
         if holder is None:
             self.given |= defined
@@ -298,34 +289,38 @@ class _Walk:
             self._add(Map(holder.source, holder.start), None, place, [], defined)
         for path in (path for path in part("meta") if path not in place.trail):
             if isinstance(meta := self._load(path), Map):
+                self.role_metadata[path] = meta
                 for entry in listed(meta.get("dependencies")):
-                    self._listed_role(entry, meta, replace(place.searching(meta), trail=(*place.trail, path)))
+                    self._listed_role(entry, meta, place.searching(meta)._replace(trail=(*place.trail, path)))
         for path in part("tasks"):
             self.file(path, place)
         for path in part("handlers"):
             if (key := (id(place.play), path)) not in self._handler_files:
                 self._handler_files.add(key)
-                self.file(path, replace(place, in_handlers=True, in_included_handler=False))
+                self.file(path, place._replace(in_handlers=True, in_included_handler=False))
 
     def variables_in(self, paths: Iterable[Path]) -> set[str]:
         loaded = list(mappings([self._load(path) for path in paths]))
         for variables in loaded:
-            if variables.source.span().path not in self._defined_files:
-                self._defined_files.add(variables.source.span().path)
-                self._define(variables, variables)
-        return {str(name) for variables in loaded for name in variables}
+            if (path := variables.source.span().path) not in self._defined_files:
+                self._defined_files.add(path)
+                self.definitions.add(self._written.definitions(variables))
+        return set().union(*(self._written.definitions(variables).values for variables in loaded))
 
     def _find(self, name: object, kind: str, place: _Place) -> list[Path]:
         found = self.resolver.find(_with_holes(name), kind, place.position) if isinstance(name, str) else []
         self.complete &= bool(found)
         return found
 
-    def _templates(self, node: Map, args: Mapping[str, object], place: _Place) -> Iterator[Jinja]:
+    def _templates(self, task: WrittenTask, place: _Place) -> Iterator[WrittenTemplate]:
+        if not task.action or task.action.module != "template":
+            return
+        args = task.action.args
         delimiters = tuple((key, str(args[key])) for key in DELIMITERS if args.get(key))
-        for name in looped_names(args.get("src"), node):
+        for name in looped_names(args.get("src"), task.node):
             for path in self._find(name, "templates", place):
                 for text in self._template(path):
-                    yield Jinja(text, FILE, delimiters, is_guess="{{" in str(name))
+                    yield self._written.template(text, delimiters, is_guess="{{" in str(name))
 
     def _template(self, path: Path) -> Iterator[Text]:
         self.seen.add(path)
@@ -334,7 +329,7 @@ class _Walk:
         except ParseError:
             self.complete = False
         else:
-            self.complete &= not re.search(r"\{%-?\s*(?:include|extends|import|from)\b", text)
+            self.complete &= not _USES_ANOTHER.search(text)
             yield text
 
     def _load(self, path: Path) -> object:
@@ -347,28 +342,18 @@ class _Walk:
             return None
 
 
-def _argument_jinja(node: Map, action: Action) -> list[Jinja]:
-    line, span = node.get(action.written), node.span
-    if isinstance(line, Literal):
-        return value_jinja(node.get("args"), span)
-    verbatim = (*DELIMITERS, "that") if action.module == "assert" else DELIMITERS
-    pieces = value_jinja([value for key, value in action.args.items() if key not in verbatim], span)
-    if isinstance(line, str) and any(piece.fault for piece in pieces):
-        # A statement may stretch over several `key=value` words.
-        whole = value_jinja([line, node.get("args")], span)
-        if not any(piece.fault for piece in whole):
-            return whole
-    return pieces
-
-
 def _with_holes(name: str) -> str:
     return _EXPRESSION.sub(lambda _: Hole.UNKNOWN.named("name"), name)
 
 
-def _under_when(node: Map, place: _Place) -> tuple[_Place, list[Read]]:
+def _jinja_of(whens: list[Condition]) -> list[Jinja]:
+    return [piece for condition in whens for piece in condition.jinja]
+
+
+def _under(whens: list[Condition], place: _Place) -> tuple[_Place, list[Read]]:
     reads: list[Read] = []
-    for condition in listed(node.get("when")):
-        found = [read.given(place.tested) for read in reads_of(condition_jinja(condition, "when", node.span))]
-        reads += (replace(read, conditional=read.conditional or bool(place.whens)) for read in found)
-        place = replace(place, whens=(*place.whens, condition), tested=place.tested | tested_by(found))
+    for condition in whens:
+        found = [read.given(place.tested) for read in condition.reads]
+        reads += [Read(read.path, read.span, read.assured, True) for read in found] if place.whens else found
+        place = place._replace(whens=(*place.whens, condition.written), tested=place.tested | tested_by(found))
     return place, reads
