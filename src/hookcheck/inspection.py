@@ -1,6 +1,6 @@
 """What a rule's `inspect` is shown: a whole bundle, as it is written and as lint has analysed it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar, cast
 
@@ -39,10 +39,10 @@ class Inspection:
 
     def inventory_values(self, name: str) -> list[object]:
         """What the project's inventories give a variable, for any host, before templating."""
-        return self._inventory_values.get(name, [])
+        return [value for values in self._inventory_values for value in values.get(name, ())]
 
     @cached_property
-    def _inventory_values(self) -> dict[object, list[object]]:
+    def _inventory_values(self) -> list[Mapping[object, list[object]]]:
         from hookcheck.effects.inventory.values import inventory_values
 
         code = (hook.code for hook in self.bundle.hooks if isinstance(hook.code, Playbook | TaskFile | Role))

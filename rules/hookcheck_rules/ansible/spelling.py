@@ -35,22 +35,21 @@ def is_kin(name: str, known: str) -> bool:
     return is_slip(name, known) or _stems(name) == _stems(known)
 
 
-def lookalikes(name: str, known: Mapping[int, list[str]]) -> list[str]:
-    """A quick sieve, which keeps all of a name's kin. `known` comes from `by_letters`."""
+def lookalikes(name: str, known: Mapping[int, list[tuple[int, str]]]) -> list[str]:
+    """A quick sieve, which keeps all of a name's kin. `known` comes from `by_length`."""
     letters = _letters(name)
-    return [
+    return sorted(
         each
-        for others, names in known.items()
+        for length in range(len(name) - 2, len(name) + 3)
+        for others, each in known.get(length, ())
         if (letters ^ others).bit_count() <= 4
-        for each in names
-        if abs(len(each) - len(name)) <= 2
-    ]
+    )
 
 
-def by_letters(names: Iterable[str]) -> dict[int, list[str]]:
-    found: dict[int, list[str]] = {}
-    for name in sorted(names):
-        found.setdefault(_letters(name), []).append(name)
+def by_length(names: Iterable[str]) -> dict[int, list[tuple[int, str]]]:
+    found: dict[int, list[tuple[int, str]]] = {}
+    for name in names:
+        found.setdefault(len(name), []).append((_letters(name), name))
     return found
 
 

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ _MOST_DEPTH = 3  # Of variables that are defined by others.
 class Parts(NamedTuple):
     all: list[nodes.Node]
     tests: list[nodes.Node]  # What is taken as true or false, with `and`, `or` and `not` opened.
+    comparisons: list["Comparison"]
+    own_names: set[str]  # Those that the template binds itself.
 
 
 class Comparison(NamedTuple):
@@ -44,6 +46,7 @@ class Definitions:
         self._facts: set[str] = set()  # The templates that `set_fact` is given.
         self._set_by_tasks: set[str] = set()
         self._inspection = inspection
+        self._values: dict[tuple[str, int], Value] = {}
         self.options: dict[Path, dict[str, Value]] = {}  # By role: those whose choices its `argument_specs` list.
         for hook in inspection.bundle.hooks:
             for name, given in hook.code.variables.items() if isinstance(hook.code, Playbook | TaskFile) else ():
@@ -82,6 +85,11 @@ class Definitions:
         option = self.options[task.role].get(name) if task and task.role else None
         if option and name not in self._set_by_tasks:
             return option
+        if (name, depth) not in self._values:
+            self._values[name, depth] = self._of_variable(name, depth)
+        return self._values[name, depth]
+
+    def _of_variable(self, name: str, depth: int) -> Value:
         if written := [*self.written.get(name, ()), *self._inspection.inventory_values(name)]:
             return values.either([self._of_written(each, depth) for each in written])
         if name.startswith("ansible_"):
@@ -130,8 +138,7 @@ def _options_of(role: Path, inspection: Inspection) -> dict[str, Value]:
     return {name: values.of_schema(SchemaPart(each, (each,))) for name, each in schemas.items() if each}
 
 
-@dataclass(frozen=True)
-class Expression:
+class Expression(NamedTuple):
     """A condition, a templated value or a template file."""
 
     jinja: Jinja
@@ -151,18 +158,8 @@ class Expression:
         """Whether it is a condition in braces, whose result Ansible evaluates in its turn."""
         return self.jinja.is_condition and values.is_template(self.jinja.text)
 
-    @cached_property
-    def own_names(self) -> set[str]:
-        """Those that the template binds itself."""
-        names = {node.name for node in self.parts.all if isinstance(node, nodes.Name) and node.ctx != "load"}
-        return names | {node.target for node in self.parts.all if isinstance(node, nodes.Import)}
-
-    @cached_property
-    def comparisons(self) -> list[Comparison]:
-        return list(filter(None, map(comparison, self.parts.all)))
-
     def _variable(self, name: str) -> Value:
-        if name not in self.own_names:
+        if name not in self.parts.own_names:
             return self.definitions.value(name, self.task)
         bindings = [node for node in self.parts.all if _binds(node, name)]
         match bindings:
@@ -173,7 +170,7 @@ class Expression:
         return UNKNOWN
 
     def _outer_variable(self, name: str) -> Value:
-        return UNKNOWN if name in self.own_names else self.definitions.value(name, self.task)
+        return UNKNOWN if name in self.parts.own_names else self.definitions.value(name, self.task)
 
 
 def expressions(inspection: Inspection) -> list[Expression]:
@@ -261,7 +258,10 @@ def _parts(_identity: int, tree: nodes.Template, is_condition: bool) -> Parts:
             pending += (test.left, test.right)
         elif test and not isinstance(test, nodes.Not):
             tests[id(test)] = test
-    return Parts(found, list(tests.values()))
+    own_names = {node.name for node in found if isinstance(node, nodes.Name) and node.ctx != "load"}
+    own_names |= {node.target for node in found if isinstance(node, nodes.Import)}
+    comparisons = (comparison(node) for node in found if isinstance(node, nodes.Compare | nodes.Test))
+    return Parts(found, list(tests.values()), list(filter(None, comparisons)), own_names)
 
 
 def _binds(node: nodes.Node, name: str) -> bool:

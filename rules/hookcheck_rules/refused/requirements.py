@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hookcheck.api import Inspection, ParseError, Project, dig, mappings
+from hookcheck.api import Inspection, ParseError, dig, mappings
 from hookcheck_rules.tables import BUILTIN
 
 Version = tuple[int, ...]
@@ -53,26 +53,26 @@ def directories_of(inspection: Inspection) -> list[Path]:
 
 def requirements_of(inspection: Inspection) -> list[Requirement]:
     """Those of the nearest directory come first."""
-    found = (each for directory in directories_of(inspection) for each in _stated_in(directory, inspection.project))
-    return [each for each in found if each.bound]
+    files = inspection.project.files
+    return [each for directory in directories_of(inspection) for each in files.remembered(_bounded_in, directory)]
 
 
-def _names_in(files: Any, directory: Path) -> set[str]:
-    return {child.name for child in files.children(directory)}
+def _bounded_in(files: Any, directory: Path) -> list[Requirement]:
+    return [each for each in _stated_in(files, directory) if each.bound]
 
 
-def _stated_in(directory: Path, project: Project) -> Iterator[Requirement]:
-    present = project.files.remembered(_names_in, directory)
+def _stated_in(files: Any, directory: Path) -> Iterator[Requirement]:
+    present = {child.name for child in files.children(directory)}
 
     def document(name: str) -> Any:
-        is_there = name.partition("/")[0] in present and project.files.is_file(directory / name)
+        is_there = name.partition("/")[0] in present and files.is_file(directory / name)
         try:
-            return project.files.yaml(directory / name) if is_there else None
+            return files.yaml(directory / name) if is_there else None
         except ParseError:
             return None
 
     for name in present & {"requirements.txt"}:
-        for package, specifier in _PIP.findall(text_of(directory / name, project)):
+        for package, specifier in _PIP.findall(text_of(directory / name, files)):
             yield Requirement("ansible" if package == "ansible" else BUILTIN, specifier.strip())
     for name in _GALAXY:
         for entry in mappings(dig(document(name), "collections")):
@@ -88,8 +88,8 @@ def _stated_in(directory: Path, project: Project) -> Iterator[Requirement]:
             yield Requirement(BUILTIN if least.startswith(("1.", "2.")) else "ansible", f">={least}", is_promise=True)
 
 
-def text_of(path: Path, project: Project) -> str:
+def text_of(path: Path, files: Any) -> str:
     try:
-        return project.files.text(path)
+        return str(files.text(path))
     except ParseError:
         return ""

@@ -29,6 +29,9 @@ class Scalar(Text):
     def _origin(self, offset: int) -> int:
         if self.end - self.start == len(self) or not self:
             return self.start + offset
+        is_only_quoted = self.end - self.start == len(self) + 2 and self.source.startswith(("'", '"'), self.start)
+        if is_only_quoted and 0 <= offset < len(self) and not self[offset].isspace():
+            return self.start + 1 + offset
         if self._offsets is None:
             self._offsets = self._align()
         return self.start + self._offsets[min(offset, len(self) - 1)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from hookcheck.api import Jinja, Outline, Problem, Read
 from hookcheck_rules.ansible.mentions import YAML, Mentions
 from hookcheck_rules.ansible.outlines import holders
-from hookcheck_rules.ansible.spelling import by_letters, is_kin, is_renaming, is_slip, lookalikes
+from hookcheck_rules.ansible.spelling import by_length, is_kin, is_renaming, is_slip, lookalikes
 
 from .provided import ANSIBLE, OPEN_PREFIXES
 
@@ -35,7 +35,7 @@ def unknown_names(
             for read in (read for read in task.reads if read.assured == len(read.path) == 1):
                 if any(re.search(rf"\b{read.name} is (?:not |un)?defined", piece.text) for piece in task.jinja):
                     unknown.pop(read.name, None)
-    known = by_letters(defined | ANSIBLE) if unknown else {}
+    known = by_length(defined | ANSIBLE) if unknown else {}
     needed = [name for name, reads in unknown.items() if _is_needed(name, reads)]
     for name, reads in unknown.items():
         is_needed = name in needed
@@ -69,7 +69,7 @@ def _is_needed(name: str, reads: list[Read]) -> bool:
     return not name.startswith(OPEN_PREFIXES) and not any(read.guarded for read in reads)
 
 
-def _misspelling(name: str, known: dict[int, list[str]], *, is_needed: bool) -> str:
+def _misspelling(name: str, known: dict[int, list[tuple[int, str]]], *, is_needed: bool) -> str:
     is_close = is_kin if is_needed or name.startswith("ansible_") else is_slip
     meant = next((each for each in lookalikes(name, known) if is_close(name, each)), None)
     return f"Did you mean `{meant}`?" if meant else ""

@@ -20,6 +20,7 @@ from hookcheck_rules.conditions.values import BOOLEAN, DEFAULTS, LIST, NUMBER, f
 
 _RULE = "constant-condition"
 _Fault = tuple[str, str]  # A message and a remedy.
+_BUILT = {nodes.Or, nodes.And, nodes.Test, nodes.Filter, nodes.Compare}  # What `_misbuilt` judges.
 _NOUNS = {"array": "list", "object": "mapping"}
 _BOOLEAN_WORDS = ("true", "false", "yes", "no")
 _UNEVALUATED = re.compile(r"(?:[\w.]+|'?\{\{[^{}]*\}\}'?) +(?:[=!<>]=|[<>]|is defined|is not |(?:not )?in \[).*")
@@ -41,8 +42,8 @@ def problems(inspection: Inspection) -> Iterator[Problem]:
     yield from _exclusive_items(inspection.shared(expressions))
     for expression in inspection.shared(expressions):
         faults = [(node, _as_boolean(node, expression)) for node in expression.parts.tests]
-        faults += ((each.subject, _never_equal(each, expression)) for each in expression.comparisons)
-        faults += ((node, _misbuilt(node, expression)) for node in expression.parts.all)
+        faults += ((each.subject, _never_equal(each, expression)) for each in expression.parts.comparisons)
+        faults += ((node, _misbuilt(node, expression)) for node in expression.parts.all if type(node) in _BUILT)
         for node, fault in faults:
             if fault:
                 yield expression.problem(_RULE, fault[0], node, fault[1])
@@ -99,7 +100,7 @@ def _never_equal(compared: Comparison, expression: Expression) -> _Fault | None:
         return None
     # `x == 1 or x == '1'` allows for both types.
     constants = [
-        each for other in expression.comparisons if other.subject == compared.subject for each in other.constants
+        each for other in expression.parts.comparisons if other.subject == compared.subject for each in other.constants
     ]
     shown = spelt(nodes.Const(first := compared.constants[0]))
     if value.is_fact and len(value.path) == 1 and value.path[0] in _FACTS and isinstance(first, str):

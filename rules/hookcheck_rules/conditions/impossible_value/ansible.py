@@ -16,7 +16,7 @@ def problems(inspection: Inspection) -> Iterator[Problem]:
     for expression in inspection.shared(expressions):
         if not expression.definitions.schemas and not any(expression.definitions.options.values()):
             return
-        for compared in expression.comparisons:
+        for compared in expression.parts.comparisons:
             yield from _compared(compared, expression)
         for node in expression.parts.all:
             match node:

@@ -32,6 +32,8 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
 
 
 def _problems(steps: Sequence[Step], inspection: Inspection) -> Iterator[Problem]:
+    if not any(step.module in _MODULES or step.program in _PROGRAMS for step in steps):
+        return
     held: set[str] = set()
     stopped: set[str] = set()
     for index, step in enumerate(steps):
@@ -150,7 +152,7 @@ def _packages_of_units(step: Step, *verbs: Verb) -> set[str]:
     """The runtimes whose daemon the step treats in one of these ways."""
     units = (each.name for each in step.changes if each.resource is Resource.UNIT and each.verb in verbs)
     daemons = {unit.removesuffix(".service").replace("crio", "cri-o") for unit in units}
-    return {name for name in _RUNTIMES if not daemons.isdisjoint((name, *_MENTION.findall(name)))}
+    return {name for daemon in daemons for name in _RUNTIMES if daemon in (name, *_MENTION.findall(name))}
 
 
 def _may_be_fresh(steps: Sequence[Step], index: int, inspection: Inspection) -> bool:

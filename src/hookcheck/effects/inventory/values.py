@@ -1,6 +1,6 @@
 """Every value that the inventories near some Ansible code give each variable, whichever host gets it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +12,12 @@ from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
 
-def inventory_values(code: Iterable[Playbook | TaskFile | Role], files: Files) -> dict[object, list[object]]:
+def inventory_values(code: Iterable[Playbook | TaskFile | Role], files: Files) -> list[Mapping[object, list[object]]]:
+    """By the variable's name, for each directory that the code may be run from."""
+    return [files.remembered(_values_near, directory) for directory in dict.fromkeys(map(_home, code))]
+
+
+def _values_near(files: Files, directory: Path) -> dict[object, list[object]]:
     def load(paths: list[Path]) -> Layer:
         merged: dict[object, object] = {}
         for path in paths:
@@ -21,10 +26,9 @@ def inventory_values(code: Iterable[Playbook | TaskFile | Role], files: Files) -
         return merged
 
     found: dict[object, list[object]] = {}
-    for directory in dict.fromkeys(map(_home, code)):
-        for location in locations(directory, Resolver(files)):
-            for name, owners in Inventory(location, directory, files, load).owners.items():
-                found.setdefault(name, []).extend(value for _, _, value in owners)
+    for location in locations(directory, Resolver(files)):
+        for name, owners in Inventory(location, directory, files, load).owners.items():
+            found.setdefault(name, []).extend(value for _, _, value in owners)
     return found
 
 

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2 import TemplateSyntaxError, nodes
 from jinja2.parser import Parser
 
-from hookcheck.effects.jinja.parsing import environment, is_template, only_names, with_literal_backslashes
+from hookcheck.effects.jinja.parsing import environment, is_template, only_names, statements, with_literal_backslashes
 from hookcheck.model import limits
 
 DELIMITERS = tuple(f"{tag}_{side}_string" for tag in ("block", "variable", "comment") for side in ("start", "end"))
@@ -39,8 +39,7 @@ def parsed(
     if not settings and "\n" not in source and (simple := only_names(source)):
         return nodes.Template(simple.body), None
     try:
-        syntax = environment().overlay(**settings) if settings else environment()  # type: ignore[arg-type]
-        body = _body(syntax, source, is_file)
+        body = _body(settings, source, is_file)
     except TemplateSyntaxError as error:
         reason = error.message or "invalid syntax"
         return None, None if _OPTIONAL_TAG.search(reason) else Fault(reason, error.lineno)
@@ -51,10 +50,16 @@ def parsed(
     return nodes.Template(body), None
 
 
-def _body(syntax: Environment, source: str, is_file: bool) -> list[nodes.Node]:
+def _body(settings: dict[str, str], source: str, is_file: bool) -> list[nodes.Node]:
     try:
-        return Parser(syntax, source).subparse()
+        return _statements(settings, source)
     except TemplateSyntaxError:
         if is_file or "\\" not in source:
             raise
-        return Parser(syntax, with_literal_backslashes(source)).subparse()
+        return _statements(settings, with_literal_backslashes(source))
+
+
+def _statements(settings: dict[str, str], source: str) -> list[nodes.Node]:
+    if not settings:
+        return statements(source)
+    return Parser(environment().overlay(**settings), source).subparse()  # type: ignore[arg-type]

@@ -57,7 +57,7 @@ def parse(source: str, inline: bool) -> Parsed | None:
         return simple
     escaped = with_literal_backslashes(source) if inline else source
     try:
-        body = Parser(environment(), escaped).subparse()  # `parse` would walk the tree again, for the compiler.
+        body = statements(str(escaped))
         if _NOT_DECIMAL.search(source):
             printable([constant.value for constant in nodes.Template(body).find_all(nodes.Const)])
     except (TemplateSyntaxError, SyntaxError, ValueError):  # Python itself reads the numbers.
@@ -71,6 +71,12 @@ def parse(source: str, inline: bool) -> Parsed | None:
         if found >= 0:
             cursor = found + len(sought) if is_text else max(source.find("}}", found) + 2, found)
     return Parsed(body, offsets)
+
+
+@lru_cache(maxsize=8192)
+def statements(source: str) -> list[nodes.Node]:
+    """The analysis and the outline share them, as Jinja's parser is slow. Raises what that raises."""
+    return Parser(environment(), source).subparse()  # `parse` would walk the tree again, for the compiler.
 
 
 def with_literal_backslashes(source: str) -> str:
@@ -92,10 +98,11 @@ def unwrapped(condition: str) -> str:
 
 @lru_cache(maxsize=4096)
 def parse_condition(source: str) -> nodes.Node | None:
-    parsed = parse(f"{{{{ {source} }}}}" if source.isidentifier() else f"{{{{ ({source}) }}}}", False)
-    match parsed and parsed.body:
-        case [nodes.Output(nodes=[test])]:
-            return test
+    for template in (f"{{{{ {source} }}}}", f"{{{{ ({source}) }}}}"):  # The outline parses the first too.
+        parsed = parse(template, False)
+        match parsed and parsed.body:
+            case [nodes.Output(nodes=[test])]:
+                return test
     return None
 
 

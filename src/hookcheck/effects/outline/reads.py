@@ -10,7 +10,7 @@ from jinja2 import nodes
 from hookcheck.effects.jinja.parsing import is_template
 from hookcheck.effects.outline.jinja import Jinja
 from hookcheck.effects.outline.model import Outline, Read, Task
-from hookcheck.model.source import Span, Text, located
+from hookcheck.model.source import Span, located
 from hookcheck.syntax.data import listed, mappings
 from hookcheck.syntax.scalar import Literal
 
@@ -21,6 +21,18 @@ _GLOBALS = frozenset(
     | {"loop", "caller", "varargs", "kwargs", "self"}
 )
 _CHECKS = ("assert", "fail", "meta")
+_LEAVES = {nodes.Const, nodes.TemplateData}
+_REFERENCES = {nodes.Name, nodes.Getattr, nodes.Getitem, nodes.Call}
+_GUARDS = {nodes.Test, nodes.Call, nodes.Compare}
+_DECIDING_FIELDS: dict[type, str] = {
+    nodes.If: "test",
+    nodes.CondExpr: "test",
+    nodes.And: "left",
+    nodes.Or: "left",
+    nodes.For: "iter",
+}
+_MAY_BIND = re.compile(r"%[-+]?\s*(?:set|for|with|macro|call|import|from)\b|#jinja2")
+_LINE_END = re.compile("\n")
 _NAME_START = re.compile(r"(?<![\w.])")
 _LINK = re.compile(r"\W{1,5}(?:get\W{1,3})?")
 _LONGEST_LINK = 11
@@ -80,7 +92,7 @@ def reads_of(pieces: Iterable[Jinja]) -> list[Read]:
     for piece in pieces:
         if tree := piece.tree:
             with suppress(RecursionError):
-                reads += _Reader(tree, piece.text).visit(tree, frozenset(), False)
+                reads += _Reader(tree, piece).visit(tree, frozenset(), False)
     return reads
 
 
@@ -97,41 +109,43 @@ def bound_in(template: nodes.Template) -> frozenset[str]:
 
 
 class _Reader:
-    def __init__(self, template: nodes.Template, text: Text) -> None:
-        self._text = text
-        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
-        self._own = bound_in(template) | _GLOBALS if "%" in text or "#jinja2" in text else _GLOBALS
+    def __init__(self, template: nodes.Template, piece: Jinja) -> None:
+        self._text = text = piece.text
+        self._line_starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
+        self._own = bound_in(template) | _GLOBALS if piece.delimiters or _MAY_BIND.search(text) else _GLOBALS
 
-    def visit(self, node: nodes.Node, tested: Paths, branch: bool) -> Iterator[Read]:
-        if path := _path(node):
-            yield from (read.given(tested) for read in self._read(path, node, 0, branch))
-        elif (guard := _guarded(node)) and (path := _path(guard[0])):
+    def visit(self, node: nodes.Node, tested: Paths, branch: bool) -> list[Read]:
+        kind = type(node)
+        if kind in _LEAVES:
+            return []
+        if kind in _REFERENCES and (path := _path(node)):
+            return [read.given(tested) for read in self._read(path, node, 0, branch)]
+        if kind in _GUARDS and (guard := _guarded(node)) and (path := _path(guard[0])):
             path += guard[1]
-            yield from self._read(path, node, len(path), branch)
-            yield from self._all(node.iter_child_nodes(exclude=("node", "expr", "ops")), tested, True)
-        elif isinstance(node, nodes.Filter) and node.name in _DEFAULTS and node.node:
+            own = self._read(path, node, len(path), branch)
+            return own + self._children(node, ("node", "expr", "ops"), tested, True)
+        if isinstance(node, nodes.Filter) and node.name in _DEFAULTS and node.node:
             # Ansible's filters hand an undefined value on.
-            yield from (replace(read, assured=len(read.path)) for read in self.visit(node.node, tested, branch))
-            yield from self._all(node.iter_child_nodes(exclude=("node",)), tested, True)
-        elif isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
-            yield from self.visit(node.node.node, tested, branch)  # The attribute is a method.
-            yield from self._all(node.iter_child_nodes(exclude=("node",)), tested, branch)
-        elif isinstance(node, nodes.If | nodes.CondExpr | nodes.And | nodes.Or | nodes.For):
-            field = {nodes.And: "left", nodes.Or: "left", nodes.For: "iter"}.get(type(node), "test")
-            first = list(self.visit(getattr(node, field), tested, branch))
-            yield from first
-            yield from self._all(node.iter_child_nodes(exclude=(field,)), tested | tested_by(first), True)
-        else:
-            yield from self._all(node.iter_child_nodes(), tested, branch)
+            own = [replace(read, assured=len(read.path)) for read in self.visit(node.node, tested, branch)]
+            return own + self._children(node, ("node",), tested, True)
+        if isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):  # The attribute is a method.
+            return self.visit(node.node.node, tested, branch) + self._children(node, ("node",), tested, branch)
+        if field := _DECIDING_FIELDS.get(kind):
+            first = self.visit(getattr(node, field), tested, branch)
+            return first + self._children(node, (field,), tested | tested_by(first), True)
+        return self._children(node, None, tested, branch)
 
-    def _all(self, children: Iterable[nodes.Node], tested: Paths, branch: bool) -> Iterator[Read]:
-        for child in children:
-            yield from self.visit(child, tested, branch)
+    def _children(self, node: nodes.Node, but: tuple[str, ...] | None, tested: Paths, branch: bool) -> list[Read]:
+        reads = []
+        for child in node.iter_child_nodes(exclude=but):
+            reads += self.visit(child, tested, branch)
+        return reads
 
-    def _read(self, path: tuple[str, ...], node: nodes.Node, assured: int, branch: bool) -> Iterator[Read]:
-        if path[0] not in self._own:
-            start = self._line_starts[min(node.lineno or 1, len(self._line_starts)) - 1]
-            yield Read(path, self._text.span(_offset_of(path, self._text, start)), assured, branch)
+    def _read(self, path: tuple[str, ...], node: nodes.Node, assured: int, branch: bool) -> list[Read]:
+        if path[0] in self._own:
+            return []
+        start = self._line_starts[min(node.lineno or 1, len(self._line_starts)) - 1]
+        return [Read(path, self._text.span(_offset_of(path, self._text, start)), assured, branch)]
 
 
 def _offset_of(path: tuple[str, ...], text: str, start: int) -> int:

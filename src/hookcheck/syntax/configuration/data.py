@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -170,23 +171,25 @@ def _toml(text: str) -> FileFault | None:
 
 def _yaml(text: str) -> FileFault | None:
     """Reads events and builds no values, so tags and aliases cost nothing."""
-    keys: list[set[str] | None] = []  # Of each open mapping. None for a list.
-    counts: list[int] = []  # The nodes in each so far.
+    outer: list[tuple[set[str] | None, bool]] = []  # `keys` and `is_key` of each collection around the open one.
+    keys: set[str] | None = None  # Of the open mapping. None in a list.
+    is_key = False  # Of the latest node in it.
     try:
-        for event in yaml.parse(text, yaml.CSafeLoader):
-            if isinstance(event, yaml.CollectionEndEvent):
-                del keys[-1], counts[-1]
-            elif isinstance(event, yaml.NodeEvent) and keys:
-                counts[-1] += 1
-                if isinstance(event, yaml.ScalarEvent) and (seen := keys[-1]) is not None and counts[-1] % 2:
-                    if event.value in seen and event.value != "<<":
-                        return _repeated(event.value, event.start_mark.index if event.start_mark else 0)
-                    seen.add(event.value)
-            if isinstance(event, yaml.CollectionStartEvent):
-                keys.append(set() if isinstance(event, yaml.MappingStartEvent) else None)
-                counts.append(0)
-                if len(keys) > limits.NESTING:
+        events: Iterator[Any] = iter(yaml.CSafeLoader(text).get_event, None)
+        for event in events:
+            kind = type(event)
+            if kind is yaml.ScalarEvent or kind is yaml.AliasEvent:
+                if (is_key := not is_key) and keys is not None and kind is yaml.ScalarEvent:
+                    if event.value in keys and event.value != "<<":
+                        return _repeated(event.value, event.start_mark.index)
+                    keys.add(event.value)
+            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+                outer.append((keys, not is_key))
+                keys, is_key = set() if kind is yaml.MappingStartEvent else None, False
+                if len(outer) > limits.NESTING:
                     return None
+            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                keys, is_key = outer.pop()
     except yaml.MarkedYAMLError as error:
         return _invalid("YAML", error.problem or "", text, error.problem_mark.index if error.problem_mark else 0)
     except (yaml.YAMLError, UnicodeError):  # Characters that lint itself may have put there.
