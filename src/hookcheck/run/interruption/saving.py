@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable
-from pathlib import Path
 
 from hookcheck.harness import volatile
 from hookcheck.harness.state import OF_THE_KERNEL, Difference, Kind, Subject
@@ -11,6 +10,7 @@ from hookcheck.harness.stops import SavedFiles
 from hookcheck.harness.workspace import COPY
 from hookcheck.model.node import Node
 from hookcheck.run.in_node import changed_since
+from hookcheck.run.node_programs import command_for
 from hookcheck.run.observe.snapshot import Observer
 
 _SECONDS = 120
@@ -74,8 +74,7 @@ class NodeState:
         touched = (*self._touched_when_fresh, *self._node.touched_paths())
         paths = sorted({*files, *(path for path in touched if not _NOT_SAVED.fullmatch(path))})
         request = json.dumps({"paths": paths, "since": self._since}).encode()
-        source = Path(changed_since.__file__).read_text(encoding="utf-8")
-        listed = self._node.run(["python3", "-ISB", "-c", source], stdin=request, timeout=_SECONDS)
+        listed = self._node.run(command_for(changed_since), stdin=request, timeout=_SECONDS)
         if listed.code or listed.truncated or not listed.stdout:
             return None
         found = json.loads(listed.stdout)

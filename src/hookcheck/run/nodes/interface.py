@@ -1,6 +1,6 @@
 """Gives a throwaway node an address and a default route, as hooks commonly read them. They lead nowhere."""
 
-from hookcheck.drivers.process import PACKAGED_PATH
+from hookcheck.drivers.process import PACKAGED_PATH, last_lines
 from hookcheck.model.node import Node
 from hookcheck.model.stand_in import StandIn
 
@@ -26,7 +26,7 @@ def add_interface(node: Node, index: int) -> tuple[str, ...]:
     if done.code == _HAS_OWN:
         return ()
     if done.code or done.timed_out:
-        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it took too long"
+        reason = last_lines(done.stderr, 1) or "it took too long"
         return (f"no default route, as eth0 could not be set up: {reason}",)
     phrase = f"eth0, with an address in {_NETWORK}.{_GATEWAY - 1}/{_LENGTH} and a default route that leads nowhere"
     return (StandIn(phrase, words=_READS_ADDRESS, general=True),)

@@ -9,7 +9,7 @@ from hookcheck.harness.trace import Status, StepRun
 from hookcheck.model.node import Node
 from hookcheck.model.stand_in import KERNEL_SETTINGS, StandIn
 from hookcheck.project import Project
-from hookcheck.run.task_source import source_lines
+from hookcheck.run.task_source import indentation, source_lines
 
 _SETTLE = "/usr/libexec/hookcheck/kernel/settle"
 _WENT_ON = ". Without `set -e`, the shell goes on"
@@ -92,10 +92,6 @@ def _is_followed(line: str, *later: str) -> bool:
         return False
     for each in later:
         if each.strip() not in _BLOCK_END:
-            return _indent(each) == _indent(line) and not _NO_FURTHER_COMMAND.search(each)
+            return indentation(each) == indentation(line) and not _NO_FURTHER_COMMAND.search(each)
         line = each
     return False
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())

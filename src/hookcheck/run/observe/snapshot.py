@@ -4,13 +4,14 @@ import json
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
+from hookcheck.drivers.process import last_lines
 from hookcheck.harness import volatile
 from hookcheck.harness.state import Difference, Entry, Kind, Subject
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
 from hookcheck.run.in_node import probe
+from hookcheck.run.node_programs import command_for
 
 _MEMORY_TREES = ("/run", "/dev/shm")
 _PROBE_SECONDS = 120
@@ -49,9 +50,8 @@ class Observer:
             "ignored": ignored,
         }
         request["memo"] = self._memo
-        source = Path(probe.__file__).read_text(encoding="utf-8")
         try:
-            answer = json.loads(self._output("python3", "-ISB", "-c", source, stdin=json.dumps(request).encode()))
+            answer = json.loads(self._output(*command_for(probe), stdin=json.dumps(request).encode()))
         except ValueError:
             raise ProbeError("the node's state could not be read: its python3 no longer works") from None
         self._memo.update(answer.get("memo", ()))
@@ -88,7 +88,7 @@ class Observer:
         if done.truncated:
             raise ProbeError("the node's state could not be read: too much has changed")
         if done.code or done.timed_out:
-            last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            last_words = last_lines(done.stderr, 1)
             reason = "it did not answer in time" if done.timed_out else last_words or f"exit status {done.code}"
             raise ProbeError(f"the node's state could not be read: {reason}")
         return done.stdout.strip()

@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import takewhile
 from pathlib import Path
 
 from hookcheck.harness.trace import Round, Status, StepRun, TaskRun
 from hookcheck.harness.volatile import any_of
 from hookcheck.model.bundle import Playbook, Program, Role, ShellScript, TaskFile
 from hookcheck.model.stand_in import StandIn
+from hookcheck.run.task_source import first_block
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files
 
@@ -64,8 +64,7 @@ def _text(path: Path, files: Files) -> str:
 
 def _of_task(task: TaskRun, lines: Sequence[str]) -> str:
     """Without its title. Of a skipped task only the condition was read, and a fact or a message is mere text."""
-    first, *rest = lines[task.span.line - 1 :] or [""]
-    body = takewhile(lambda line: not line.strip() or _depth(line) > _depth(first), rest)
+    first, *body = first_block(lines[task.span.line - 1 :])
     text = "\n".join(["" if _TITLE.match(first) else first, *body])
     conditions = _CONDITION.findall(text)
     if task.status is Status.SKIPPED:
@@ -73,7 +72,3 @@ def _of_task(task: TaskRun, lines: Sequence[str]) -> str:
     if re.search(_ONLY_TEXT % (len(first) - len(first.lstrip(" -"))), text):
         return "\n".join([*conditions, *_EXPRESSION.findall(text)])
     return _INCLUDED_FILE.sub(lambda line: " ".join(_EXPRESSION.findall(line[0])), text)
-
-
-def _depth(line: str) -> int:
-    return len(line) - len(line.lstrip())

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from hookcheck.checking import CheckContext, Examine
+from hookcheck.drivers.process import last_lines
 from hookcheck.harness.trace import Round
 from hookcheck.model.errors import HookcheckError
 from hookcheck.model.node import Node
@@ -15,6 +15,7 @@ from hookcheck.run.checks.health import loading, parsing, running, validating
 from hookcheck.run.checks.health.symptoms import Examined, Symptom, Weight
 from hookcheck.run.checks.health.written import Written, unit_of
 from hookcheck.run.in_node import health
+from hookcheck.run.node_programs import command_for
 
 _SECONDS = 300
 
@@ -67,12 +68,11 @@ def _symptoms(validators: Sequence[Validator] | None, node: Node, written: Writt
 
 
 def _ask(node: Node, request: Mapping[str, object]) -> Any:
-    source = Path(health.__file__).read_text(encoding="utf-8")
-    done = node.run(["python3", "-ISB", "-c", source], stdin=json.dumps(request).encode(), timeout=_SECONDS)
+    done = node.run(command_for(health), stdin=json.dumps(request).encode(), timeout=_SECONDS)
     try:
         return json.loads(done.stdout)
     except ValueError:
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        last_words = last_lines(done.stderr, 1)
         reason = "it did not answer in time" if done.timed_out else last_words or "it gave no answer"
         raise HookcheckError(f"the node could not be examined: {reason}") from None
 
