@@ -65,7 +65,7 @@ class Answers:
         """A sum, as sets have no order."""
         with self._files.recording(is_apart=True):
             total = sum(sum(map(ask, getattr(reads, kind))) for kind, ask in self._askers.items())
-        return (total % 256**self.SIZE).to_bytes(self.SIZE)
+        return (total % (1 << 8 * self.SIZE)).to_bytes(self.SIZE)
 
     def are_steady(self, reads: Reads) -> bool:
         """False if a file was saved during the lint, so that the work may have seen another text."""
