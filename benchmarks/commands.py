@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tempfile
 from collections.abc import Collection
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,9 +14,15 @@ _FOUND_SOMETHING = 1
 _ANSIBLE_LINT_FOUND_SOMETHING = 2
 
 
-def hookcheck_lint(root: Path, path: str, *, bundles: int, rule: str) -> Sample:
-    """It has to find at least that many bundles, and a fault that `rule` is known to see there."""
-    sample = timed([tool("hookcheck"), "lint", path, "--format=json"], root, codes=(0, _FOUND_SOMETHING))
+def hookcheck_lint(root: Path, *arguments: str, bundles: int, rule: str, cache: Path | None = None) -> Sample:
+    """It has to find at least that many bundles, and a fault that `rule` is known to see there.
+
+    Without `cache`, it starts with an empty one.
+    """
+    with tempfile.TemporaryDirectory() as empty:
+        env = {**os.environ, "HOOKCHECK_CACHE": str(cache or empty)}
+        command: list[str | Path] = [tool("hookcheck"), "lint", *arguments, "--format=json"]
+        sample = timed(command, root, codes=(0, _FOUND_SOMETHING), env=env)
     check_lint_report(sample.output, bundles=bundles, rule=rule)
     return sample
 

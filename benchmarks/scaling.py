@@ -48,5 +48,5 @@ def growth(start_up: Timing, before: Timing, after: Timing) -> list[Figure]:
 
 def _lint(directory: Path, bundle: projects.Bundle, repetitions: int, *, bundles: int, parts: int) -> Contender:
     root = projects.generate(directory / f"{bundles}x{parts}", bundle, bundles=bundles, parts=parts)
-    run = partial(hookcheck_lint, root, ".", bundles=bundles, rule="forbidden-service-restart")
+    run = partial(hookcheck_lint, root, ".", "--jobs=1", bundles=bundles, rule="forbidden-service-restart")
     return Contender(f"Bundles: {bundles}, parts in each: {parts}", run, repetitions)
