@@ -3,6 +3,7 @@
 import json
 import os
 import zlib
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +17,7 @@ from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from repositories import commit
-from trees import module, play, write
+from trees import bundles_in, module, play, write
 
 SECRET = "hunter2hunter2"
 TREE = {
@@ -260,3 +261,13 @@ def test_an_effect_cannot_be_stored(tmp_path):
 def test_what_holds_a_function_has_no_digest():
     with pytest.raises(OpaqueError):
         Digests().of({"load": [lambda: None]})
+
+
+@pytest.mark.parametrize("samples", ["fixtures", "rules/hookcheck_rules/helmsman", "rules/hookcheck_rules/day2"])
+def test_a_bundle_that_is_loaded_again_has_the_same_digest(samples):
+    """Or it would be analysed in every lint, and nobody would know."""
+    first, second = (
+        list(map(Digests().of, bundles_in(Path(__file__).parents[2] / samples).values())) for _ in range(2)
+    )
+    assert first == second
+    assert len(set(first)) == len(first) > 10

@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from datetime import date, datetime
+from datetime import date, datetime, time
 from enum import Enum
 from hashlib import blake2b
 from pathlib import PurePath
@@ -14,7 +14,7 @@ from hookcheck.model.source import FileText
 from hookcheck.project import Project
 from hookcheck.syntax.files import Files
 
-_PLAIN = (type(None), bool, int, float, str, bytes, range, array, date, datetime)
+_PLAIN = (type(None), bool, int, float, str, bytes, range, array, date, datetime, time, type)
 _ALWAYS_THE_SAME = (Files, Project, Format)  # The cache accounts for these in other ways.
 
 
