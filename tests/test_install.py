@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,11 @@ def test_the_wheel_lints_and_runs(run_gate, tmp_path):
     linted = subprocess.run([programs / "hookcheck", "lint"], cwd=bad, capture_output=True, text=True)
     assert linted.returncode == 1
     assert "forbidden-reboot" in linted.stdout
+
+    assert subprocess.run([programs / "hookcheck", "new", "kubeadm", "limits"], cwd=bad).returncode == 0
+    templates = {path.relative_to(CHECKOUT / "src").as_posix() for path in CHECKOUT.glob("src/**/*.in")}
+    assert templates
+    assert templates <= set(zipfile.ZipFile(wheel).namelist())
 
     run = run_gate(good, "--hookcheck-checks=none", python=programs / "python")
     items = ["lint", *(f"{check}[two-mounts]" for check in ("apply", "idempotent", "healthy", "reset", "forbidden"))]

@@ -31,7 +31,7 @@ from hookcheck.model.bundle import (
 )
 from hookcheck.model.cluster import Cluster, ClusterSource
 from hookcheck.model.effect import Change, Effect, Hazard, Resource, SwitchedOff, Verb
-from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, nearest
+from hookcheck.model.errors import HookcheckError, RuntimeUnavailableError, UsageError, nearest
 from hookcheck.model.finding import Finding, Problem, Severity
 from hookcheck.model.fix import Edit, Fix
 from hookcheck.model.grammar import Command, ModuleCall, Outcome, RunCommand, RunScript
@@ -72,6 +72,7 @@ if TYPE_CHECKING:
     from hookcheck.harness.trace import NestedRun, Round, StepRun, Trace
     from hookcheck.harness.workspace import Workspace
     from hookcheck.model.maintenance import Diagnosis, Health
+    from hookcheck.model.new_bundle import NewBundle
     from hookcheck.model.verdict import CheckResult
 
 # What only a run needs is imported on first use, so that lint starts without it.
@@ -86,6 +87,7 @@ _LAZY = {
     "hookcheck.harness.trace": ("NestedRun", "Round", "StepRun", "Trace"),
     "hookcheck.harness.workspace": ("Workspace",),
     "hookcheck.model.maintenance": ("Diagnosis", "Health"),
+    "hookcheck.model.new_bundle": ("NewBundle",),
     "hookcheck.model.verdict": ("CheckResult",),
 }
 
@@ -163,6 +165,8 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Settings",
     "Setting",
     "Idle",
+    "NewBundle",
+    "UsageError",
     # Formats of Kubernetes objects
     "Manifest",
     "load_yaml",

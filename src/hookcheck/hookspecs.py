@@ -1,6 +1,6 @@
 """The hooks through which plugins, the built-in ones too, extend hookcheck."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ from hookcheck.project import Project
 if TYPE_CHECKING:
     from hookcheck.checking import Check
     from hookcheck.harness.platform import Platform
+    from hookcheck.model.new_bundle import NewBundle
     from hookcheck.syntax.reads import Scan
 
 hookspec = pluggy.HookspecMarker("hookcheck")
@@ -61,6 +62,8 @@ class Format:
     is_fallback: bool = field(default=False, kw_only=True)
     # The programs that its loader may run. Each that `--with` names is in `Project.programs`.
     programs: tuple[str, ...] = field(default=(), kw_only=True)
+    # For `hookcheck new`. It is given the name and the format's bundles in the project, and writes nothing itself.
+    template: "Callable[[str, Project, Sequence[Bundle]], NewBundle] | None" = field(default=None, kw_only=True)
 
 
 def traits_of(bundle: Bundle) -> Traits:

@@ -22,7 +22,7 @@ WITH_A_NODE = "docs/first-run.md"
 COMMANDS = {page: found for page in PAGES if (found := commands(read(page)))}
 # What may be run on this machine. Anything else has to be listed.
 HARMLESS = re.compile(
-    r"hookcheck (lint|plan|rules|explain|init|schema|--version)\b|git (add|commit|diff|switch|status)\b"
+    r"hookcheck (lint|plan|rules|explain|init|new|pack|schema|--version)\b|git (add|commit|diff|switch|status)\b"
     r"|(cat|cd|cp|echo|grep|head|mkdir|mktemp|printf)\b"
 )
 

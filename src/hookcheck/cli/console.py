@@ -31,6 +31,11 @@ def complain(error: HookcheckError, *, traceback: bool = False) -> None:
     print(inert(printable_lines(f"hookcheck: {error}")), file=sys.stderr)
 
 
+def say(text: str) -> None:
+    """For lines that hold the user's names."""
+    print(inert(printable_lines(text)))
+
+
 def standard_output() -> Terminal:
     if not sys.stdout.isatty():
         return Terminal()

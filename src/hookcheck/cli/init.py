@@ -1,21 +1,19 @@
 """`hookcheck init` and `hookcheck schema`."""
 
 import argparse
-import json
 import os
 import sys
 from pathlib import Path
 
 from hookcheck.cli.console import AddCommand, Exit, complain
 from hookcheck.config import NAME
-from hookcheck.config.schema import schema_for
+from hookcheck.config.schema import SCHEMA_COPY, schema_text
 from hookcheck.lint import discover
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.saving import save
 
-_SCHEMA_COPY = ".hookcheck.schema.json"
 _NEXT_STEPS = """
 Next:
   hookcheck lint                                                   see what is there today
@@ -49,7 +47,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         return Exit.NOTHING_TO_CHECK
     drafts = draft_cases(found.bundles, project)
     environments = draft_environments(found.bundles, project)
-    text = render(drafts, _SCHEMA_COPY, environments)
+    text = render(drafts, environments)
     if arguments.print:
         sys.stdout.write(text)
         return Exit.CLEAN
@@ -60,9 +58,9 @@ def run(arguments: argparse.Namespace) -> Exit:
     print(f"Wrote {NAME} with a case for each bundle: {running} to run, {len(cases) - running} only to lint.")
     if written := sum(not table.is_guess for table in environments):
         print(f"It has a [[bundle]] for each environment that the project's command lines show: {written}.")
-    if not os.path.lexists(_SCHEMA_COPY):
-        save(Path(_SCHEMA_COPY), _schema(plugins))
-        print(f"Wrote {_SCHEMA_COPY}, with which editors complete and check it.")
+    if not os.path.lexists(SCHEMA_COPY):
+        save(Path(SCHEMA_COPY), schema_text(plugins.settings))
+        print(f"Wrote {SCHEMA_COPY}, with which editors complete and check it.")
     for draft in drafts:
         if draft.needs:
             print(f"{draft.path!a} {draft.needs}.")
@@ -71,12 +69,8 @@ def run(arguments: argparse.Namespace) -> Exit:
 
 
 def print_schema(_: argparse.Namespace) -> Exit:
-    sys.stdout.write(_schema(Plugins.load()))
+    sys.stdout.write(schema_text(Plugins.load().settings))
     return Exit.CLEAN
-
-
-def _schema(plugins: Plugins) -> str:
-    return json.dumps(schema_for(plugins.settings), indent=2) + "\n"
 
 
 def _refuse_to_replace(project: Project) -> None:

@@ -9,10 +9,13 @@ from hookcheck.model.cache_home import cache_home
 from hookcheck.syntax.files import normal
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
+def add_strictness(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     parser.add_argument("--strict-analysis", action="store_true", help="fail on code that could not be analysed")
 
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_strictness(parser)
     rules = parser.add_argument_group("rules", "Each of these may be repeated. Separate names with commas.")
     for flag, name, metavar, purpose in (
         ("--select", "select", "RULES", "report only these rules, such as 'forbidden-*'"),

@@ -8,6 +8,8 @@ from typing import Any
 from hookcheck.config.settings import Settings
 from hookcheck.model.errors import PluginError
 
+SCHEMA_COPY = ".hookcheck.schema.json"  # For editors, beside the configuration.
+
 
 def schema_for(formats: Mapping[str, Settings]) -> dict[str, Any]:
     """`formats` has the settings of each format, by its id."""
@@ -24,6 +26,10 @@ def schema_for(formats: Mapping[str, Settings]) -> dict[str, Any]:
         choices = ", ".join(f"`{name}`" for name in declarable)
         keys_of(schema, "bundle")["format"] = {"description": f"Use one of {choices}.", "enum": declarable}
     return schema
+
+
+def schema_text(formats: Mapping[str, Settings]) -> str:
+    return json.dumps(schema_for(formats), indent=2) + "\n"
 
 
 def vet_settings(settings: Settings) -> None:

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hookcheck.model.bundle import Bundle
+
+if TYPE_CHECKING:
+    from hookcheck.model.package import PackedBundle, PackRequest
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,3 +52,4 @@ class Traits:
     has_ties: Callable[[Bundle], bool] = lambda _: False  # Among steps that only its platform adds to the plans.
     case_hints: Callable[[Bundle], CaseHints] = lambda _: CaseHints()
     table: Callable[[Bundle, Any], BundleTable | None] = lambda *_: None  # It is also given the `Project`.
+    pack: "Callable[[Bundle, Any, PackRequest], PackedBundle] | None" = None  # Likewise.

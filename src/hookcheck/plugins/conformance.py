@@ -38,7 +38,8 @@ def each_conforming(values: Iterable[T], annotation: Any) -> list[T]:
 @cache
 def _fields(kind: type) -> dict[str, Any]:
     # The classes cannot import these names. Each is in the signature of a callable, which is not looked into.
-    return get_type_hints(kind, localns=dict.fromkeys(("Inspection", "Platform", "Scan"), object))
+    names = ("Inspection", "NewBundle", "PackedBundle", "PackRequest", "Platform", "Scan")
+    return get_type_hints(kind, localns=dict.fromkeys(names, object))
 
 
 def _is_a(value: object, kind: type) -> bool:

@@ -10,9 +10,10 @@ from hookcheck.config.schema import vet_settings
 from hookcheck.hookspecs import Claim, Format, Reporter
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.cluster import ClusterSource
-from hookcheck.model.errors import HookcheckError
+from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.model.finding import Problem
 from hookcheck.model.grammar import Outcome
+from hookcheck.model.new_bundle import NewBundle
 from hookcheck.model.node import Driver
 from hookcheck.model.rule import Page, Rule
 from hookcheck.model.validator import Validator
@@ -88,6 +89,7 @@ class PluginGuard:
             return guarded_platform(self.plugin, kind, bundle, project)
 
         part = f"format {kind.id}"
+        refusing = Part(self.plugin, part, expected=(UsageError,))
         if kind.settings:
             vet_settings(kind.settings)
         return replace(
@@ -96,6 +98,7 @@ class PluginGuard:
             load=self._one(part, load),
             platform=platform if kind.platform else None,
             inputs=self._many(part, kind.inputs, Path) if kind.inputs else None,
+            template=refusing.returning(NewBundle, kind.template) if kind.template else None,
         )
 
     def _rule(self, rule: Rule) -> Rule:

@@ -13,9 +13,9 @@ from hookcheck.syntax.files import leaves_repository, normal
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"))  # These lead to a regular file when the shell has redirected them.
 
 
-def save(path: Path, text: str) -> None:
+def save(path: Path, text: str | bytes) -> None:
     """Writes UTF-8, making missing directories. A link is followed, and a file that is replaced keeps its mode."""
-    content = text.encode(errors="backslashreplace")
+    content = text.encode(errors="backslashreplace") if isinstance(text, str) else text
     with _explaining(path):
         if _is_stream(path):
             with path.open("ab") as stream:

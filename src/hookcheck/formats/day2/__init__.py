@@ -1,6 +1,6 @@
 """Mirantis day-2 modules: a directory with `metadata.yaml`, a playbook and perhaps a schema for its values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from hookcheck.formats.day2.archives import SUFFIXES
@@ -17,6 +17,20 @@ from hookcheck.syntax.reads import Scan
 
 if TYPE_CHECKING:
     from hookcheck.harness.platform import Platform
+    from hookcheck.model.new_bundle import NewBundle
+    from hookcheck.model.package import PackedBundle, PackRequest
+
+
+def _template(name: str, project: Project, _: Sequence[Bundle]) -> "NewBundle":
+    from hookcheck.formats.day2.template import new_module
+
+    return new_module(name, project)
+
+
+def _pack(bundle: Bundle, project: Project, request: "PackRequest") -> "PackedBundle":
+    from hookcheck.formats.day2.packing import pack
+
+    return pack(bundle, project, request)
 
 
 def _platform(bundle: Bundle, project: Project) -> "Platform":
@@ -38,9 +52,10 @@ _TRAITS = Traits(
     is_self_contained=True,
     nests_values=True,
     markers=METADATA_NAMES,
+    pack=_pack,
     object_kinds=(
         ObjectKind("HostOSConfiguration", "hostosconfigurations", _API_VERSION, _STAND_IN),
         ObjectKind("HostOSConfigurationModules", "hostosconfigurationmodules", _API_VERSION, _STAND_IN),
     ),
 )
-FORMAT = Format("day2", find, load, 20, _platform, SETTINGS, _inputs, traits=_TRAITS)
+FORMAT = Format("day2", find, load, 20, _platform, SETTINGS, _inputs, traits=_TRAITS, template=_template)

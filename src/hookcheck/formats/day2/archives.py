@@ -60,6 +60,10 @@ def open_package(path: Path, files: Files) -> Package | None:
     return Package(tuple(problems), is_readable=True)
 
 
+def holds_module(compressed: bytes) -> bool:
+    return bool(_PLAYBOOK_FIELD.search(decode(read_archive(compressed).files.get(METADATA, b""))))
+
+
 def _lacks_only_metadata(members: dict[str, bytes]) -> bool:
     """Whether a playbook is at the top, where a collection would have its manifest."""
     tops = (content for name, content in members.items() if "/" not in name and name.endswith((".yaml", ".yml")))

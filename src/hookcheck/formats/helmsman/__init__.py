@@ -1,6 +1,6 @@
 """Helmsman's desired state files (DSFs), with the manifests, scripts and commands that their hooks name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from hookcheck.syntax.reads import Scan
 
 if TYPE_CHECKING:
     from hookcheck.harness.platform import Platform
+    from hookcheck.model.new_bundle import NewBundle
 
 
 def load(claim: Claim, project: Project) -> Bundle:
@@ -23,6 +24,12 @@ def load(claim: Claim, project: Project) -> Bundle:
 
     invocation = claim.invocation if isinstance(claim, DsfClaim) else None
     return for_lint(claim.path, project, invocation, claim.variant)
+
+
+def _template(name: str, project: Project, _: Sequence[Bundle]) -> "NewBundle":
+    from hookcheck.formats.helmsman.template import new_dsf
+
+    return new_dsf(name, project)
 
 
 def _platform(bundle: Bundle, project: Project) -> "Platform":
@@ -73,4 +80,6 @@ def _table(bundle: Bundle, project: Project) -> BundleTable | None:
 _TRAITS = Traits(
     converges=False, declares_releases=True, members=_members, has_ties=_has_ties, case_hints=_case_hints, table=_table
 )
-FORMAT = Format("helmsman", find, load, 40, _platform, SETTINGS, _inputs, traits=_TRAITS, programs=(PROGRAM,))
+FORMAT = Format(
+    "helmsman", find, load, 40, _platform, SETTINGS, _inputs, traits=_TRAITS, programs=(PROGRAM,), template=_template
+)

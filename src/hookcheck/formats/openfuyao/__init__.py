@@ -1,5 +1,6 @@
 """openFuyao pre- and post-processing scripts: ConfigMaps that the node agent looks up, renders and runs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,19 @@ from hookcheck.project import Project
 
 if TYPE_CHECKING:
     from hookcheck.harness.platform import Platform
+    from hookcheck.model.new_bundle import NewBundle
 
 
 def load(claim: Claim, project: Project) -> Bundle:
     from hookcheck.formats.openfuyao.bundle import assemble  # Loads the Kubernetes schemas.
 
     return assemble(claim, project)
+
+
+def _template(name: str, project: Project, bundles: Sequence[Bundle]) -> "NewBundle":
+    from hookcheck.formats.openfuyao.template import new_script_set
+
+    return new_script_set(name, project, bundles)
 
 
 def _platform(bundle: Bundle, project: Project) -> "Platform":
@@ -31,4 +39,4 @@ def _members(bundle: Bundle) -> tuple[Path, ...]:
 
 
 _TRAITS = Traits(takes_values=False, object_kinds=(ObjectKind("ConfigMap", "configmaps"),), members=_members)
-FORMAT = Format("openfuyao", find, load, 50, _platform, traits=_TRAITS)
+FORMAT = Format("openfuyao", find, load, 50, _platform, traits=_TRAITS, template=_template)

@@ -18,6 +18,10 @@ def label_of(stage: str) -> str:
     return f"bke.{stage}.script"
 
 
+def is_config_name(name: str) -> bool:
+    return bool(_LOOKED_UP.fullmatch(name))
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class ConfigMap:
     document: Map
@@ -51,7 +55,7 @@ class ConfigMap:
     @property
     def is_looked_up(self) -> bool:
         """Whether it has the name of a config or a mapping."""
-        return bool(_LOOKED_UP.fullmatch(self.name))
+        return is_config_name(self.name)
 
     @property
     def resembles_config(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookcheck.config.schema import SCHEMA_COPY
 from hookcheck.hookspecs import traits_of
 from hookcheck.model.bundle import Bundle, Schema
 from hookcheck.model.errors import HookcheckError
@@ -21,7 +22,7 @@ version = 1
 
 # Also check that each case survives a reboot, a change of values and an interruption. For a quick run, pass
 # --hookcheck-checks=none. To check upgrades too, pass --hookcheck-upgrade-from=origin/main.
-checks = "all"
+{checks}
 
 # A [[case]] is one set of values with which `pytest --hookcheck` runs a bundle. Copy one and give it a `name` to try
 # other values. Add `reset = {{ ... }}` to check that those values undo it. Lint checks every bundle, case or not.
@@ -55,11 +56,15 @@ def draft_cases(bundles: Sequence[Bundle], project: Project) -> list[Draft]:
 
 def draft_environments(bundles: Sequence[Bundle], project: Project) -> list[BundleTable]:
     tables = filter(None, (traits_of(bundle).table(bundle, project) for bundle in bundles))
-    return [table for table in tables if all(_setting(key, value) for key, value in table.keys.items())]
+    return [table for table in tables if all(setting(key, value) for key, value in table.keys.items())]
 
 
-def render(drafts: Sequence[Draft], schema: str, environments: Sequence[BundleTable] = ()) -> str:
-    return "\n".join([_HEADER.format(schema=schema), *map(_table, drafts), *map(_environment, environments), _FOOTER])
+def header(*, asks_for_all: bool = True) -> str:
+    return _HEADER.format(schema=SCHEMA_COPY, checks='checks = "all"' if asks_for_all else '# checks = "all"')
+
+
+def render(drafts: Sequence[Draft], environments: Sequence[BundleTable] = ()) -> str:
+    return "\n".join([header(), *map(_table, drafts), *map(_environment, environments), _FOOTER])
 
 
 def _environment(table: BundleTable) -> str:
@@ -80,7 +85,7 @@ def _table(draft: Draft) -> str:
 
 def _draft(bundle: Bundle, project: Project) -> Draft:
     path = project.display(bundle.path)
-    if not bundle.path.exists() or _setting("path", path) is None:
+    if not bundle.path.exists() or setting("path", path) is None:
         return Draft(path, bundle.format, needs="has no case: it is missing, or TOML cannot name it", is_nameable=False)
     # A case alone would start an installer's playbook, or a role, without the inventory and values that it expects.
     if not is_run(bundle, project, has_case=False):
@@ -103,18 +108,18 @@ def _from_schema(schema: Schema) -> tuple[tuple[str, ...], str]:
     except HookcheckError:
         return (), "cannot be run until its schema is mended: see `hookcheck lint`"
     if values is None:
-        outline = _setting("values", next(iter(Candidates(schema.document, placeholders=True)), {})) or "values = {}"
+        outline = setting("values", next(iter(Candidates(schema.document, placeholders=True)), {})) or "values = {}"
         return ("# The schema suggests no valid values. Fill these in:", f"# {outline}"), "needs `values` to be run"
-    if (fuller := enrich(schema, values)) != values and (line := _setting("values", fuller)):
+    if (fuller := enrich(schema, values)) != values and (line := setting("values", fuller)):
         return ("# From the schema's examples and defaults. Values that you really use prove more.", line), ""
-    if values and (line := _setting("values", values)):
+    if values and (line := setting("values", values)):
         return ("# The least that the schema accepts. Values that you really use prove more.", line), ""
     properties = schema.document.get("properties") if isinstance(schema.document, dict) else None
     keys = ", ".join(map(ascii, properties)).replace("'", "`") if isinstance(properties, dict) else ""
     return ((f"# values = {{}}  # The schema has {keys}.",) if keys else ()), ""
 
 
-def _setting(key: str, value: object) -> str | None:
+def setting(key: str, value: object) -> str | None:
     """None for what TOML cannot hold, such as a null or a name that is not Unicode."""
     line = f"{key} = {as_toml(value)}"
     try:
