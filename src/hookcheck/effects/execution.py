@@ -16,7 +16,7 @@ from hookcheck.effects.shell import conditions
 from hookcheck.effects.shell.calls import Calls
 from hookcheck.effects.shell.dialect import PlainShell, plain_shell
 from hookcheck.effects.shell.interpreter import Interpreter
-from hookcheck.effects.shell.result import EITHER, PROBE, Result, Streams, merge
+from hookcheck.effects.shell.result import EITHER, NO_STREAMS, PROBE, Result, Streams, merge
 from hookcheck.effects.uses import Uses
 from hookcheck.model import limits
 from hookcheck.model.effect import Change, Resource, Verb
@@ -31,7 +31,6 @@ _SHORT_OPTIONS = re.compile(r"-\w+")
 _READ_CODE = {*SHELLS, "at", "crontab", "ip", "kubectl"}
 _USE_SH = ("cron", "logrotate", "apt")
 _OTHER_LANGUAGES = (".py", ".rb", ".pl", ".js", ".ps1")
-_NO_STREAMS = Streams()
 
 
 class Execution:
@@ -46,7 +45,7 @@ class Execution:
         self._scratch_files = 0
         self._printed: dict[str, str] = {}  # The file that each hole from `cat` stands for.
 
-    def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
+    def command(self, argv: Sequence[str], site: Site, streams: Streams = NO_STREAMS) -> Result:
         """One simple command that is neither a function nor a builtin."""
         self.uses.command(argv, site, streams.cwd)
         name = argv[0].rpartition("/")[2]
@@ -88,7 +87,7 @@ class Execution:
         if name == "cat" and len(args) == 1:
             self._printed[Hole.PROBED.named(args[0])] = absolute(args[0], streams.cwd)
         elif name in _READ_CODE and (source := self._printed.get(streams.stdin or "")):
-            texts, inside = self.find(source, site._replace(depth=site.depth + 1), "reads")
+            texts, inside = self.find(source, _deeper(site), "reads")
             if texts and streams.stdin not in texts:
                 return merge([self.command(argv, inside, streams._replace(stdin=text)) for text in texts])
         if grammar := self.record.commands.get(name):
@@ -102,9 +101,8 @@ class Execution:
             self.record.unseen(f"{kind} `{show(program)}`", site)
         return self.probes.note(name, args, streams, Result(PROBE, (Hole.PROBED.named(name),)))
 
-    def outcomes(self, outcomes: Iterable[Outcome], name: str, site: Site, streams: Streams = _NO_STREAMS) -> Result:
+    def outcomes(self, outcomes: Iterable[Outcome], name: str, site: Site, streams: Streams = NO_STREAMS) -> Result:
         verdict, output, nested = None, None, []
-        inner = site._replace(depth=site.depth + 1)
         for outcome in outcomes:
             match outcome:
                 case Change():
@@ -116,10 +114,10 @@ class Execution:
                 case Copy():
                     self._copy(outcome, site, streams.cwd)
                 case Feed():
-                    nested += self._feed(outcome, inner, streams)
+                    nested += self._feed(outcome, _deeper(site), streams)
                 case RunCommand() if outcome.argv:
                     inherited = streams.with_variables(outcome.environment)
-                    nested.append(self.command(outcome.argv, _later(inner, outcome.deferred), inherited))
+                    nested.append(self.command(outcome.argv, _later(_deeper(site), outcome.deferred), inherited))
                 case RunScript():
                     text, at = located(outcome.text, site.span), _later(site, outcome.deferred)
                     nested.append(self.script(text, outcome.shell, outcome.arguments, at, streams, name))
@@ -150,7 +148,7 @@ class Execution:
         shell: str | None,
         arguments: Sequence[str] | None,
         site: Site,
-        streams: Streams = _NO_STREAMS,
+        streams: Streams = NO_STREAMS,
         caller: str = "",
     ) -> Result:
         """Text that a new process runs: with `shell`, or else with whatever its shebang names."""
@@ -277,6 +275,10 @@ class Execution:
             effects, start = self.record.effects, len(self.record.effects)
             self.script(code, shell, None, _later(at, True))
             effects[start:] = [effect for effect in effects[start:] if not stops_itself(path, effect.change)]
+
+
+def _deeper(site: Site) -> Site:
+    return site._replace(depth=site.depth + 1)
 
 
 def _later(site: Site, deferred: bool) -> Site:

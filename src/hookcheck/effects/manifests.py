@@ -12,7 +12,7 @@ from hookcheck.effects.modules.cluster import BY_MODULE
 from hookcheck.effects.pods import run_pods
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.remarks import Said, of_object, of_placeholder, source_at, when_pruned
-from hookcheck.effects.shell.result import Result, Streams
+from hookcheck.effects.shell.result import NO_STREAMS, Result, Streams
 from hookcheck.kubernetes.objects import Object, dig, objects_in, position
 from hookcheck.model.bundle import Manifest
 from hookcheck.model.effect import Change, Resource, Verb
@@ -20,8 +20,6 @@ from hookcheck.model.grammar import Command
 from hookcheck.model.holes import fill, show
 from hookcheck.model.source import located
 from hookcheck.syntax.yaml import load_all
-
-_NO_STREAMS = Streams()
 
 
 def apply_manifest(manifest: Manifest, record: Record, site: Site) -> None:
@@ -44,7 +42,7 @@ def apply_manifest(manifest: Manifest, record: Record, site: Site) -> None:
 class ClusterExecution(Execution):
     """Also validates the objects that are handed to kubectl, and follows their Pods."""
 
-    def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
+    def command(self, argv: Sequence[str], site: Site, streams: Streams = NO_STREAMS) -> Result:
         result = super().command(argv, site, streams)
         if streams.stdin and (sent := submission(Command(posixpath.basename(argv[0]), tuple(argv[1:]), streams.stdin))):
             documents = documents_in(located(streams.stdin, site.span))

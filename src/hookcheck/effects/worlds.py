@@ -47,7 +47,7 @@ class World:
         return options[self.pick(key, len(options))] if len(options) != 1 else options[0]
 
     def pick(self, key: Hashable, count: int) -> int:
-        index = self.assumed.get(key, self.chosen.get(key))
+        index = self.assumed[key] if self.assumed and key in self.assumed else self.chosen.get(key)
         if index is None:
             options = (type(key) is Choice and key.holders and key.options(self.chosen)) or range(count)
             index = self.chosen[key] = options[0]

@@ -11,6 +11,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -41,13 +42,10 @@ class Text(str):
 
     __slots__ = ()
 
+    is_rough = False  # Whether any of it comes from a rendering that shows several branches of a template at once.
+
     def span(self, offset: int = 0) -> Span:
         raise NotImplementedError
-
-    @property
-    def is_rough(self) -> bool:
-        """Whether any of it comes from a rendering that shows several branches of a template at once."""
-        return False
 
     def extent(self, start: int, end: int) -> Span:
         """Where `self[start:end]` is written, without trailing white space. It has no `end` if that cannot be told."""
@@ -108,24 +106,20 @@ class SplicedText(Text):
     """Text put together from parts of other texts."""
 
     # Columns, not pieces: a large lint keeps thousands of rendered files, and this takes a third of the memory.
-    __slots__ = ("_copied", "_ends", "_is_rough", "_offsets", "_sources")
+    __slots__ = ("_copied", "_ends", "_offsets", "_sources", "is_rough")
     _copied: bytes
     _ends: array[int]
-    _is_rough: bool
     _offsets: array[int]
     _sources: tuple[Text, ...]
 
-    def __new__(cls, pieces: Iterable[Piece]) -> Self:
+    def __new__(cls, pieces: Iterable[tuple[str, Text, int, bool]]) -> Self:
+        """Each is a `Piece`, or a plain tuple of its fields."""
         contents, sources, offsets, copied = list(zip(*pieces, strict=True)) or [(), (), (), ()]
         self = super().__new__(cls, "".join(contents))
         self._ends, self._offsets = array("i", accumulate(map(len, contents))), array("i", offsets)
         self._sources, self._copied = sources, bytes(copied)
-        self._is_rough = any(source.is_rough for source in sources)
+        self.is_rough = any(map(attrgetter("is_rough"), sources))
         return self
-
-    @property
-    def is_rough(self) -> bool:
-        return self._is_rough
 
     def span(self, offset: int = 0) -> Span:
         index, place = self._origin(offset)

@@ -70,9 +70,10 @@ def printable(value: T) -> T:
 class Map(dict[Any, Any]):
     """A mapping. Numbers, booleans and nulls cannot carry a position, so ask the mapping that holds them."""
 
-    __slots__ = ("duplicates", "end", "places", "source", "start")
+    __slots__ = ("_span", "duplicates", "end", "places", "source", "start")
 
     def __init__(self, source: Text, start: int) -> None:
+        self._span: Span | None = None
         self.source = source
         self.start = start
         self.end = start  # Stays so where it is not known.
@@ -82,7 +83,9 @@ class Map(dict[Any, Any]):
 
     @property
     def span(self) -> Span:
-        return self.source.extent(self.start, self.end)
+        if self._span is None or self._span.end is None:  # Its end is set last.
+            self._span = self.source.extent(self.start, self.end)
+        return self._span
 
     def key_span(self, key: object) -> Span:
         """Where `key` is written, or the mapping that should hold it."""

@@ -2,6 +2,8 @@
 
 import pytest
 
+from hookcheck.effects.ansible import explorer
+from hookcheck.effects.jinja.rendering import Renderer
 from hookcheck.lint.examination import analyser_for
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
@@ -103,3 +105,60 @@ def test_the_branches_of_a_template_are_those_that_each_bundle_allows(tmp_path):
     }
     write(tmp_path, {**files, "a.yml": play(f"{use}  when: not extra\n"), "b.yml": play(use)})
     assert [rule for rule, _ in linted_after(tmp_path, "a.yml", "b.yml")] == ["malformed-file"]
+
+
+def effects_of(root, *named):
+    """Those of the last one, after the others were analysed."""
+    bundles, analyser = bundles_in(root, *named), analyser_for(Project.open(root, []), Plugins.load())
+    *_, last = (analyser.analyse(bundles[name].hooks[0]) for name in named)
+    return [(effect, effect.change.variants) for effect in last.effects], last.switched_off, last.problems
+
+
+USES = {
+    "alone": "roles: [web]",
+    "other variables": "roles: [{role: web, unit: containerd, extra: true}]",
+    "a condition": "roles: [{role: web, when: not extra}]",
+    "switched off": "vars: {wanted: false}, roles: [{role: web, when: wanted}]",
+    "a fact": "pre_tasks: [{set_fact: {unit: kubelet}, when: odd}], roles: [web]",
+    "a handler": "roles: [web], handlers: [{name: again, reboot: }]",
+    "other defaults": "module_defaults: {template: {dest: /etc/b.json}}, roles: [web]",
+}
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("room", [0, 2**21])
+def test_a_role_does_the_same_whoever_used_it_before(tmp_path, monkeypatch, use, room):
+    monkeypatch.setattr(explorer, "_BULKY_CHARACTERS", 0)
+    monkeypatch.setattr(explorer, "_KEPT_CHARACTERS", room)
+    files = {f"{name}.yml": f"- {{hosts: all, {text}}}\n" for name, text in USES.items()}
+    files["roles/web/defaults/main.yml"] = "unit: nginx\n"
+    files["roles/web/templates/a.j2"] = '{"a": "{{ unit }}"{% if extra %}, "b": 1{% endif %}}\n'
+    files["roles/web/handlers/main.yml"] = "- {name: again, service: {name: '{{ unit }}', state: restarted}}\n"
+    files["roles/web/tasks/main.yml"] = "- {template: {src: a.j2, dest: /etc/a.json}, notify: again}\n"
+    files["roles/web/tasks/main.yml"] += "- template: {src: a.j2}\n"
+    write(tmp_path, files)
+    alone = effects_of(tmp_path, f"{use}.yml")
+    assert effects_of(tmp_path, *(f"{name}.yml" for name in USES if name != use), f"{use}.yml") == alone
+    assert use == "alone" or alone != effects_of(tmp_path, "alone.yml")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ 'x' if a else 'y' }}{# #}{% if c %}c{% endif %}{{ 'p' if b else 'q' }}",
+        "{% set v = 'x' if a else 'y' %}{% if c %}{{ v }}{% endif %}",
+        "{% if a | ternary(true, false) %}{% set v = 'x' %}{% else %}{% set w = 'y' %}{% endif %}{{ v }}",
+        "{% macro m() %}{{ v }}{% endmacro %}{% set v = 'x' if a else 'y' %}{{ m() }}",
+        "{% set l = [] %}{{ l.append('x' if a else 'y') }}{% if c %}{{ l }}{% endif %}",
+        "{{ fallback if a else 'x' }}{% if {'k': 1}.other is defined %}open{% endif %}",
+        "{{ 'x' if a else 'y' }}{% if true %}{{ 'x' if seen.stat.exists else 'y' }}{% endif %}",
+        "{% for i in ([1] if a else [1, 2]) %}{% endfor %}{% for j in [b, c] %}{{ 'x' if j else 'y' }}{% endfor %}",
+    ],
+)
+def test_a_statement_that_another_world_has_rendered_prints_what_it_would_here(tmp_path, monkeypatch, template):
+    tasks = "- {stat: {path: /a}, register: seen}\n- template: {src: a.j2, dest: /opt/a}\n"
+    files = {"site.yml": play(tasks), "group_vars/all.yml": "fallback: z\n", "templates/a.j2": template}
+    found = effects_of(write(tmp_path, files), "site.yml")
+    monkeypatch.setattr(Renderer, "_run_all", lambda self: self._run(self._parsed.body))
+    assert found == effects_of(tmp_path, "site.yml")
+    assert len({effect.change.content for effect, _ in found[0]}) > 1

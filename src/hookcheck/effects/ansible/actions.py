@@ -3,22 +3,22 @@
 import posixpath
 import re
 import shlex
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 from hookcheck.effects.ansible.arguments import Arguments
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes import is_kubernetes_module
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
 from hookcheck.effects.ansible.sources import Sources
-from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.commands.experiment import steady
 from hookcheck.effects.execution import Execution
 from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.effects.jinja.values import Guards, Truth
 from hookcheck.effects.modules.arguments import texts
 from hookcheck.effects.record import Record, Site
-from hookcheck.effects.shell.result import Streams
+from hookcheck.effects.shell.result import NO_STREAMS, Streams
 from hookcheck.model.effect import Change, Guard, Resource, Test, Verb
 from hookcheck.model.grammar import ModuleCall, Outcome, RunCommand, RunScript
 from hookcheck.model.holes import show
@@ -35,13 +35,21 @@ _USE = re.compile(r"\$(\w+)|\$\{(\w+)\}?")
 _BY_FACT = {"service_mgr": "service", "pkg_mgr": "package"}
 
 
-@dataclass(frozen=True, slots=True)
+class Given(NamedTuple):
+    """The fields of a `TaskCall` that depend on the world."""
+
+    module: str
+    args: Mapping[str, object]
+    written: Mapping[str, object]
+
+
+@dataclass(slots=True)  # Only `prepare` changes one.
 class ActionCall:
     """A task with its variables filled in, in one world."""
 
     outcomes: tuple[Outcome, ...] = ()
     script: tuple[Text, tuple[str, ...]] | None = None  # A file of the project, and its arguments.
-    streams: Streams = field(default_factory=Streams)
+    streams: Streams = NO_STREAMS
     guards: Guards = ()
     changed: Truth = MAY_CHANGE
     examined: str = ""
@@ -49,7 +57,7 @@ class ActionCall:
     review: "Review | None" = None
     operands: tuple[str, ...] = ()
     # For the rules. Worlds that differ only here have the same effects. A Kubernetes task has its `review` instead.
-    task: TaskCall | None = field(default=None, compare=False)
+    given: Given | None = field(default=None, compare=False)
 
 
 def prepare(action: Action, context: Context, evaluator: Evaluator, record: Record) -> ActionCall:
@@ -60,10 +68,10 @@ def prepare(action: Action, context: Context, evaluator: Evaluator, record: Reco
         module = next((generic for fact, generic in _BY_FACT.items() if fact in action.written), module)
     call = _call(module, action, args, context, evaluator, record)
     if not call.review:
-        call = replace(call, task=TaskCall(module, args.for_rules(module), args.written, context.site.span))
-    if (overruled := context.changed_when) is None:
-        return call
-    return replace(call, changed=overruled if isinstance(overruled, bool) else MAY_CHANGE)
+        call.given = Given(module, args.for_rules(module), args.written)
+    if (overruled := context.changed_when) is not None:
+        call.changed = overruled if isinstance(overruled, bool) else MAY_CHANGE
+    return call
 
 
 def _call(
@@ -103,7 +111,9 @@ def _operands(args: Arguments, outcomes: tuple[Outcome, ...]) -> tuple[str, ...]
 
 
 def perform(call: ActionCall, name: str, site: Site, execution: Execution) -> Ran:
-    site = site.under(call.guards, certain=not call.guards)._replace(operands=call.operands)
+    site = site.under(call.guards, certain=not call.guards)
+    if site.operands != call.operands:
+        site = site._replace(operands=call.operands)
     if call.review:
         from hookcheck.effects.ansible.kubernetes.review import report
 

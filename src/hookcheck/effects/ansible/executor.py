@@ -23,6 +23,7 @@ from hookcheck.effects.jinja.values import Guards
 from hookcheck.effects.resolver.paths import data_files_below
 from hookcheck.model.holes import fill, is_known, show
 from hookcheck.syntax.data import Map
+from hookcheck.syntax.files import Files
 from hookcheck.syntax.tasks import FREE_FORM, Action
 
 _GROUP_OPTIONS = ("groups", "group", "groupname", "key", "parents")
@@ -46,17 +47,14 @@ class Executor(Includes):
         added = self.history.added
         if scope.facts is facts and scope.exports is exports and scope.added is added:
             return context
-        inventory = host_variables(self.inventory_home, self.pattern, self.history.joined, self.record)
-        others = hostvars(partial(self._inventory_scope, self.inventory_home, scope.merges), facts, self.history)
+        files, home, history = self.record.files, self.inventory_home, self.history
+        inventory = host_variables(home, self.pattern, history.joined, files)
+        others = hostvars(partial(_inventory_scope, home, history, files, scope.merges), facts, history)
         if scope.added is not added or scope.exports is not exports:
             scope = replace(scope, added=added, inventory=inventory, exports=exports)
             scope = self.with_variables_files_read_again(scope)
         scope = replace(scope, facts=facts, exports=exports, added=added, inventory=inventory, hostvars=others)
         return context._replace(scope=scope)
-
-    def _inventory_scope(self, home: Path, merges: bool, pattern: str) -> Scope:
-        inventory = host_variables(home, pattern, self.history.joined, self.record)
-        return Scope(added=self.history.added, inventory=inventory, merges=merges)
 
     def settle(self, context: Context) -> None:
         self._facts.summarise(context)
@@ -77,8 +75,9 @@ class Executor(Includes):
                 self._regroup(action, context)
                 return Ran()
             case _:
-                site = context.site.under(self.standing, certain=True)
-                return self._modules.run(action, task, context._replace(site=site))
+                if self.standing:
+                    context = context._replace(site=context.site.under(self.standing, certain=True))
+                return self._modules.run(action, task, context)
         return Ran(changed=False)
 
     def _set(self, values: Layer, context: Context) -> None:
@@ -151,6 +150,10 @@ class Executor(Includes):
         if not context.switched_off:
             for result in verdicts(task.get("when"), context._replace(conditions=()), self.explorer).results:
                 self.standing += getattr(result.value, "if_false", ())
+
+
+def _inventory_scope(home: Path, history: History, files: Files, merges: bool, pattern: str) -> Scope:
+    return Scope(added=history.added, inventory=host_variables(home, pattern, history.joined, files), merges=merges)
 
 
 def _is_tolerated(task: Map, context: Context) -> bool:

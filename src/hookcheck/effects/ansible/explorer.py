@@ -1,6 +1,5 @@
 """Evaluates part of a task in each world that its enclosing conditions allow."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,8 +19,8 @@ from hookcheck.model.finding import Problem
 from hookcheck.syntax.data import listed
 from hookcheck.syntax.reads import Reads
 
-_KEPT_CHARACTERS = 2**14
-_BULKY_REPEATS = 2  # A bulky result that has been worked out more often than this is kept after all.
+_BULKY_CHARACTERS = 2**14
+_KEPT_CHARACTERS = 2**21  # Of bulky results, from one hook to the next.
 
 
 class WorldResult(NamedTuple):
@@ -47,12 +46,17 @@ class Evaluation(NamedTuple):
 class _Filed:
     evaluation: Evaluation
     cost: int  # In template steps.
-    is_bulky: bool
     reads: Reads
 
 
-class _Bulky(Counter[Hashable]):
-    """How often each key has given a bulky result. Shared by all hooks."""
+class _Bulky(dict[Hashable, int]):
+    """The characters that are filed under each key that has many, from the oldest on. Shared by all hooks."""
+
+    def trim(self, memo: Memo) -> None:
+        """Only between hooks, so that what a hook pays does not depend on the earlier ones."""
+        while sum(self.values()) > _KEPT_CHARACTERS:
+            memo.forget(oldest := next(iter(self)))
+            del self[oldest]
 
 
 class _TooCostlyError(Exception):
@@ -64,8 +68,10 @@ class Explorer:
         self._execution = execution
         self._record = execution.record
         self.memo: Memo = self._record.lasting(Memo)
+        # A hook pays what it would if it were the only one, so a partial lint gives up no more than a full one.
         self._paid: set[_Filed] = set()  # The results that cost this hook nothing more.
-        self._bulky: Counter[Hashable] = Counter()  # As `_Bulky`, for this hook alone.
+        self._bulky = self._record.lasting(_Bulky)
+        self._bulky.trim(self.memo)
 
     def evaluate_cached(self, context: Context, read: Callable[[Evaluator], object], key: Hashable) -> Evaluation:
         """`key` stands for `read`: under the same key and the same variables and files, a result is used again."""
@@ -81,7 +87,7 @@ class Explorer:
             self._record.overflowed(context.site)
         if evaluation.is_cut_short:
             self._record.unseen("some of the values that are possible here, as they take too long to try", context.site)
-        return evaluation._replace(results=results)
+        return evaluation if results is evaluation.results else evaluation._replace(results=results)
 
     def texts(self, written: object, context: Context) -> list[str]:
         """Each string that `written` may be or, if it is a list, hold."""
@@ -121,7 +127,7 @@ class Explorer:
             if filed and (filed in self._paid or steps == allowances[-1]):
                 if filed not in self._paid:
                     self._record.spend_on_templates(filed.cost)
-                    self._note_paid(filed, key)
+                    self._paid.add(filed)
                 self._record.files.rely_on(filed.reads)
                 return from_numbers(filed.evaluation, prints)
         return self._worked_out(Lookups(self._execution, context, search), read, key, allowances[-1])
@@ -135,24 +141,14 @@ class Explorer:
             evaluation = self._evaluate(lookups, read, shared, steps)
         if record.progress != before or not all(map(_is_lasting, evaluation.results)):
             return evaluation
-        if is_bulky := _is_bulky(shared):
-            (repeats := record.lasting(_Bulky))[key] += 1
-            if repeats[key] <= _BULKY_REPEATS:
-                self._bulky[key] += 1
-                return evaluation
         prints = memo.fingerprints(lookups.context.scope, lookups.search)
         if (reads := memo.describe(shared.reads, prints)) is not None:
-            filed = _Filed(to_numbers(evaluation, prints), record.template_steps - start, is_bulky, file_reads)
+            filed = _Filed(to_numbers(evaluation, prints), record.template_steps - start, file_reads)
             memo.file((key, steps), reads, filed)
-            self._note_paid(filed, key)
-        return evaluation
-
-    def _note_paid(self, filed: _Filed, key: Hashable) -> None:
-        """A hook pays what it would if it were the only one, so a partial lint gives up no more than a full one."""
-        if filed.is_bulky:
-            self._bulky[key] += 1
-        if not filed.is_bulky or self._bulky[key] > _BULKY_REPEATS:
             self._paid.add(filed)
+            if (size := _characters(shared)) > _BULKY_CHARACTERS:
+                self._bulky[key, steps] = self._bulky.get((key, steps), 0) + size
+        return evaluation
 
     def _evaluate(
         self, lookups: Lookups, read: Callable[[Evaluator], object], shared: Shared, steps: int
@@ -174,8 +170,10 @@ class Explorer:
                 value = read(evaluator)
             finally:
                 self._record.spend_on_templates(evaluator.steps)
-            missing = tuple(problem for problem in problems[start:] if problem.rule == "missing-include")
-            problems[start:] = [problem for problem in problems[start:] if problem not in missing]
+            missing: tuple[Problem, ...] = ()
+            if len(problems) > start:
+                missing = tuple(problem for problem in problems[start:] if problem.rule == "missing-include")
+                problems[start:] = [problem for problem in problems[start:] if problem not in missing]
             if evaluator.impossible:
                 return None
             return WorldResult(value, evaluator.guards, world.chosen, world.assumed, evaluator.unparsed, missing)
@@ -189,10 +187,10 @@ class Explorer:
         return Evaluation(list(filter(None, results)), is_complete, bool(overflows), names, is_cut_short)
 
 
-def _is_bulky(shared: Shared) -> bool:
-    """A long file in many worlds takes much memory, and reads too many variables to be met again."""
+def _characters(shared: Shared) -> int:
+    """A long file in many worlds takes much memory."""
     values = (rendering.value for each in shared.renderings.values() for rendering in each)
-    return sum(len(value) for value in values if isinstance(value, str)) > _KEPT_CHARACTERS
+    return sum(len(value) for value in values if isinstance(value, str))
 
 
 def _is_lasting(result: WorldResult) -> bool:
@@ -210,18 +208,18 @@ def is_allowed(chosen: Choices, context: Context) -> bool:
 
 def to_numbers(evaluation: Evaluation, prints: ValueKeys) -> Evaluation:
     """A fact's alternatives are another object in each play, so the memo knows them by number."""
-    return _rekeyed(evaluation, lambda choice: prints.numbers[choice] if type(choice) is Choice else choice)
+    return _rekeyed(evaluation, Choice, prints.numbers.__getitem__)
 
 
 def from_numbers(evaluation: Evaluation, prints: ValueKeys) -> Evaluation:
-    return _rekeyed(evaluation, lambda choice: prints.sources[choice] if isinstance(choice, int) else choice)
+    return _rekeyed(evaluation, int, prints.sources.__getitem__)
 
 
-def _rekeyed(evaluation: Evaluation, rename: Callable[[Hashable], Hashable]) -> Evaluation:
-    if not any(result.chosen for result in evaluation.results):
+def _rekeyed(evaluation: Evaluation, kind: type, rename: Callable[[Any], Hashable]) -> Evaluation:
+    if not any(kind in map(type, result.chosen) for result in evaluation.results):
         return evaluation
-    results = [
-        WorldResult(value, guards, {rename(key): index for key, index in chosen.items()}, assumed, unparsed, missing)
-        for value, guards, chosen, assumed, unparsed, missing in evaluation.results
-    ]
+    results = []
+    for result in evaluation.results:
+        chosen = {rename(key) if type(key) is kind else key: index for key, index in result.chosen.items()}
+        results.append(result._replace(chosen=chosen))
     return evaluation._replace(results=results)

@@ -115,8 +115,8 @@ def inventories_for(directory: Path, record: Record, site: Site) -> list[Invento
     return inventories
 
 
-def host_variables(directory: Path, pattern: str, joined: Joined, record: Record) -> HostVariables:
-    return record.files.remembered(_selection, (directory, pattern, joined))
+def host_variables(directory: Path, pattern: str, joined: Joined, files: Files) -> HostVariables:
+    return files.remembered(_selection, (directory, pattern, joined))
 
 
 def _selection(files: Files, hosts: tuple[Path, str, Joined]) -> HostVariables:

@@ -10,8 +10,10 @@ from hookcheck.effects.ansible.search import may_be_generated
 from hookcheck.effects.record import Record
 from hookcheck.effects.resolver import Resolver, RoleLocation
 from hookcheck.model import limits
+from hookcheck.model.finding import Problem
 from hookcheck.model.holes import is_known, show
 from hookcheck.syntax.data import ParseError, listed, mappings
+from hookcheck.syntax.files import Files
 from hookcheck.syntax.refusals import ansible_refusals
 
 
@@ -65,7 +67,7 @@ class Loader:
         record = self._record
         try:
             if not context.is_dormant and path not in self._checked:
-                record.refused(ansible_refusals(record.files.text(path)), context.site)
+                record.refused(record.files.remembered(_refusals, path), context.site)
                 self._checked.update([] if context.switched_off else [path])
             return record.files.yaml(path)
         except ParseError as error:
@@ -80,3 +82,7 @@ class Loader:
             record.problem("missing-include", f"`{name}` is nowhere that Ansible looks", context.site)
         else:
             record.unseen(f"the included file `{show(name)}`, which was not found", context.site)
+
+
+def _refusals(files: Files, path: Path) -> list[Problem]:
+    return list(ansible_refusals(files.text(path)))

@@ -2,20 +2,30 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from hookcheck.effects.ansible.actions import ActionCall, perform, prepare
+from hookcheck.effects.ansible.actions import ActionCall, Given, perform, prepare
 from hookcheck.effects.ansible.context import Context
-from hookcheck.effects.ansible.explorer import Explorer
+from hookcheck.effects.ansible.explorer import Explorer, WorldResult
 from hookcheck.effects.ansible.kubernetes import Namespaces, is_kubernetes_module
 from hookcheck.effects.ansible.results import MAY_CHANGE, Ran
 from hookcheck.effects.ansible.variants import Variants
 from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.execution import Execution
+from hookcheck.effects.jinja.values import Guards
 from hookcheck.effects.record import Site
 from hookcheck.effects.shell.result import merge
 from hookcheck.model.effect import Change
 from hookcheck.syntax.data import Map
 from hookcheck.syntax.tasks import Action
+
+
+class _Alike(NamedTuple):
+    """The worlds in which a task has the same effects."""
+
+    call: ActionCall
+    guards: Guards
+    given: list[Given]  # Each once.
 
 
 class Modules:
@@ -36,49 +46,43 @@ class Modules:
         evaluation = self._explorer.evaluate_cached(
             context, lambda evaluator: prepare(action, context, evaluator, record), key
         )
-        worlds = [(result.value, result.guards) for result in evaluation.results]
-        if context.check_mode or not worlds:
+        if context.check_mode or not evaluation.results:
             return Ran(may_skip=True)
-        calls = [world for index, world in enumerate(worlds) if world not in worlds[:index]]
-        if not evaluation.is_complete and not evaluation.overflowed and _differ_in_kind([call for call, _ in calls]):
+        groups = _grouped(evaluation.results)
+        calls = [group.call for group in groups]
+        if not evaluation.is_complete and not evaluation.overflowed and _differ_in_kind(calls):
             record.untried_combinations(context.site)
         site = context.site.under((), certain=len(calls) == 1 and not evaluation.is_cut_short)
         if action.module in ("template", "copy"):
-            varied = Variants(action, task, context, self._execution, self._explorer.memo).added_to(
-                [call for call, _ in calls]
-            )
-            calls = [(call, guards) for call, (_, guards) in zip(varied, calls, strict=True)]
+            calls = Variants(action, task, context, self._execution, self._explorer.memo).added_to(calls)
         runs = []
-        for call, guards in calls:
-            start, first_command = len(record.effects), len(record.command_calls)
-            runs.append(perform(call, action.module, site.under(guards, True), self._execution))
-            tasks = [each.task for each, its_guards in worlds if each.task and (each, its_guards) == (call, guards)]
-            self._note(tasks, context, site.under(guards, True), start, first_command, is_sole=len(calls) == 1)
+        for call, group in zip(calls, groups, strict=True):
+            start, first_command, at = len(record.effects), len(record.command_calls), site.under(group.guards, True)
+            runs.append(perform(call, action.module, at, self._execution))
+            self._note(group.given, context, at, start, first_command, is_sole=len(calls) == 1)
             if call.review and not context.switched_off:
                 self._namespaces.note(call.review.footprint, start, certain=context.site.certain)
         if evaluation.is_cut_short:  # The values that were not tried may give any result.
             return Ran(may_skip=True)
-        return replace(
-            runs[0],
+        return runs[0]._replace(
             result=merge([run.result for run in runs if run.result]),
             changed=runs[0].changed if len({run.changed for run in runs}) == 1 else MAY_CHANGE,
-            may_skip="check_mode" in task or any(call.guards for call, _ in calls),
+            may_skip="check_mode" in task or any(call.guards for call in calls),
         )
 
     def _note(
-        self, tasks: list[TaskCall], context: Context, site: Site, start: int, first_command: int, *, is_sole: bool
+        self, given: list[Given], context: Context, site: Site, start: int, first_command: int, *, is_sole: bool
     ) -> None:
         """Shows the rules the arguments that have just led to the effects from `start` on."""
         record = self._record
-        distinct = [task for index, task in enumerate(tasks) if task not in tasks[:index]]
-        is_sole = is_sole and len(distinct) == 1
-        for task in distinct:
+        is_sole = is_sole and len(given) == 1
+        for each in given:
             record.calls.append(
                 TaskCall(
-                    task.module,
-                    task.args,
-                    task.written,
-                    task.span,
+                    each.module,
+                    each.args,
+                    each.written,
+                    context.site.span,
                     has_changed_when=context.changed_when is not None,
                     via=site.via,
                     stage=record.stage,
@@ -92,6 +96,18 @@ class Modules:
                     commands=range(first_command, len(record.command_calls)),
                 )
             )
+
+
+def _grouped(results: Sequence[WorldResult]) -> list[_Alike]:
+    groups: list[_Alike] = []
+    for call, guards, *_ in results:
+        # The outcomes alone tell most calls apart.
+        alike = (each for each in groups if each.call.outcomes == call.outcomes and each[:2] == (call, guards))
+        if (group := next(alike, None)) is None:
+            groups.append(group := _Alike(call, guards, []))
+        if call.given and call.given not in group.given:
+            group.given.append(call.given)
+    return groups
 
 
 def _differ_in_kind(calls: Sequence[ActionCall]) -> bool:

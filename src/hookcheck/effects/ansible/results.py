@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from hookcheck.effects.ansible.deferred import Tentative
 from hookcheck.effects.commands.streams import FOUND
@@ -13,8 +14,7 @@ from hookcheck.model.holes import Hole, derived, is_known
 MAY_CHANGE = Unknown(Hole.UNKNOWN.named("changed"), (Guard(Test.CHANGED),), ())
 
 
-@dataclass(frozen=True, slots=True)
-class Ran:
+class Ran(NamedTuple):
     """One run of a module."""
 
     result: Result | None = None

@@ -38,7 +38,7 @@ class Exports:
 
 
 # Each template holds its scope, which holds the earlier facts' templates, so a full repr would grow exponentially.
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False, repr=False)  # Never changed, but too many are made to pay for `frozen`.
 class Scope:
     """The fields go from the highest precedence to the lowest, and so do the layers within one."""
 
@@ -109,19 +109,31 @@ class Scope:
         return replace(self, items=items, parameters=(parameters, *self.parameters)) if parameters else self
 
     def _definitions(self, name: str) -> Iterator[tuple[object, _Level]]:
-        for layer in (self.bound, self.items):
+        if name in self.bound:
+            yield self.bound[name], _Level.VALUE
+        if name in self.items:
+            yield self.items[name], _Level.VALUE
+        for layer in self.parameters:
             if name in layer:
-                yield layer[name], _Level.VALUE
-        yield from _first(self.parameters, name, _Level.WRITTEN)
-        yield from _each(self.role_parameters, name, _Level.WRITTEN)
+                yield layer[name], _Level.WRITTEN
+                break  # These layers replace one another even where mappings are merged.
+        for layer in self.role_parameters:
+            if name in layer:
+                yield layer[name], _Level.WRITTEN
         if name in self.facts:
             yield self.facts[name], _Level.VALUE
         if (key := included(name)) in self.facts:
             yield self.facts[key], _Level.SETTING
-        yield from _first(self.written, name, _Level.WRITTEN)
-        of_roles = _Level.SETTING if self.open_defaults else _Level.WRITTEN
-        yield from _each((*self.role_variables, self.exports.variables), name, of_roles)
-        yield from _each(self.settings, name, _Level.SETTING)
+        for layer in self.written:
+            if name in layer:
+                yield layer[name], _Level.WRITTEN
+                break  # So do these.
+        for layer in (*self.role_variables, self.exports.variables):
+            if name in layer:
+                yield layer[name], _Level.SETTING if self.open_defaults else _Level.WRITTEN
+        for layer in self.settings:
+            if name in layer:
+                yield layer[name], _Level.SETTING
         if name in self.added:
             yield self.added[name], _Level.VALUE
         if self.inventory and (definition := self.inventory.definition(name)) is not UNSET:
@@ -129,7 +141,9 @@ class Scope:
         # A role is also linted on its own, which shows what its defaults switch off in its own tasks.
         closed = _Level.WRITTEN if self.role_defaults else _Level.SETTING
         level = _Level.DEFAULT if self.open_defaults else closed
-        yield from _each((*self.role_defaults, self.exports.defaults), name, level)
+        for layer in (*self.role_defaults, self.exports.defaults):
+            if name in layer:
+                yield layer[name], level
 
     def _resolve(self, name: str, definitions: Iterator[tuple[object, _Level]]) -> object:
         definition, level = next(definitions, (UNSET, _Level.VALUE))
@@ -172,12 +186,3 @@ class _Untied(Mapping[object, object]):
 
     def __len__(self) -> int:
         return len(self._facts)
-
-
-def _each(layers: tuple[Layer, ...], name: str, level: _Level) -> list[tuple[object, _Level]]:
-    return [(layer[name], level) for layer in layers if name in layer]
-
-
-def _first(layers: tuple[Layer, ...], name: str, level: _Level) -> list[tuple[object, _Level]]:
-    """These layers replace one another even where mappings are merged."""
-    return _each(layers, name, level)[:1]

@@ -24,12 +24,23 @@ from hookcheck.syntax.data import Map, ParseError, listed, span_of
 from hookcheck.syntax.tasks import Action, action_of, is_block
 
 _HANDLER_RUNS = 2  # In one flush. Handlers may notify one another in a circle.
+_UNREAD = Partial({"skipped": False}, None)  # The result of a task that has run, if nothing else is asked of it.
 _CARRY_STATE = frozenset({"set_fact", "include_vars"})
 _CANNOT_FAIL = frozenset({"set_fact", "debug", "meta"})  # Unless a template does.
 
 
-class _Actions(dict[int, tuple[Map, Action | None, Include | None]]):
-    """Shared by all hooks, by the id of the task, which is kept so that the id stays its own."""
+class _Actions:
+    """What each task names. Shared by all hooks."""
+
+    def __init__(self) -> None:
+        # By the id of the task, which is kept so that the id stays its own.
+        self._known: dict[int, tuple[Map, Action | None, Include | None]] = {}
+
+    def of(self, task: Map) -> tuple[Action | None, Include | None]:
+        if id(task) not in self._known:
+            action = action_of(task)
+            self._known[id(task)] = (task, action, include_of(action) if action else None)
+        return self._known[id(task)][1:]
 
 
 class Tasks(ABC):
@@ -40,7 +51,7 @@ class Tasks(ABC):
         self.flow = Flow()
         self.handlers = Handlers()
         self.certain_runs = 0  # How many tasks have certainly run.
-        self._actions = self.record.lasting(_Actions)
+        self.action_of = self.record.lasting(_Actions).of
         self._results: list[tuple[int, str, object]] = []  # What was registered, and within how many dynamic includes.
 
     @abstractmethod
@@ -92,12 +103,6 @@ class Tasks(ABC):
             self.record.unparsed(error, context.site)
         except limits.LimitError as error:
             self.record.past_limit(error, context.site)
-
-    def action_of(self, task: Map) -> tuple[Action | None, Include | None]:
-        if id(task) not in self._actions:
-            action = action_of(task)
-            self._actions[id(task)] = (task, action, include_of(action) if action else None)
-        return self._actions[id(task)][1:]
 
     def for_each_task(self, keywords: Layer, context: Context, body: Callable[[Context], object]) -> None:
         """Runs a block, an import or a role, whose `when` and `tags` pass to each of the tasks in it."""
@@ -263,9 +268,10 @@ class Tasks(ABC):
                 self.include(include, task, context._replace(dynamic_depth=context.dynamic_depth + 1), items)
             else:
                 ran = self.perform(action, task, context)
-            result = _with_item(registered(name, ran, context.site.certain), items)
-            if "changed_when" in task and ("register" in task or context.notify):
-                ran = replace(ran, changed=self._changed(task, context, {name: result}))
+            is_read = "register" in task or context.notify
+            result = _with_item(registered(name, ran, context.site.certain), items) if is_read else _UNREAD
+            if "changed_when" in task and is_read:
+                ran = ran._replace(changed=self._changed(task, context, {name: result}))
                 result = _with_item(registered(name, ran, context.site.certain), items)
             if context.notify and not include:
                 self._notify(ran.changed, context._replace(scope=context.scope.with_items({name: result})))

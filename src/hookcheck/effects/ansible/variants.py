@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, cast
 
 from hookcheck.effects.ansible.actions import ActionCall
@@ -48,12 +48,26 @@ class _Way(NamedTuple):
     variant: Variant | None  # None if Ansible would stop.
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class _Conditions:
+    """Those of a task. They are read like a variable, so its variants hold under any that its template cannot see."""
+
+    written: list[object]
+
+    def lookup(self, name: str) -> list[str]:
+        """Those that share a variable with the template whose text is `name`."""
+        tests = ((each, parse_condition(unwrapped(each))) for each in self.written if isinstance(each, str))
+        return [each for each, test in tests if test and any(variable in name for variable in names_in(test))]
+
+
 class Variants:
     """Those of one task, by destination."""
 
     def __init__(self, action: Action, task: Map, context: Context, execution: Execution, memo: Memo) -> None:
         self._action, self._task, self._context = action, task, context
         self._execution, self._record, self._memo = execution, execution.record, memo
+        conditions = (*(each.conditions for each in context.inherited_when), task.get("when"))
+        self._conditions = _Conditions([each for written in conditions for each in listed(written)])
         self._shared = Shared(takes_defaults=True)
         self._sources: dict[int, tuple[Text, Text | None]] = {}
         self._texts: dict[tuple[str, str], list[Variant]] = {}  # By path and text.
@@ -91,7 +105,7 @@ class Variants:
             return False
         source = self._record.files.text(content.span(len(content) - 1).path)
         has_statements = "{%" in source or "#jinja2" in source
-        return not (content.is_rough or has_statements or self._has_options() or self.lookup(source))
+        return not (content.is_rough or has_statements or self._has_options() or self._conditions.lookup(source))
 
     def _has_options(self) -> bool:
         return "_string" in str(self._action.args)
@@ -101,14 +115,15 @@ class Variants:
         context, record, memo = self._context, self._record, self._memo
         search = search_from(context, record)
         key = (Variants, self._task.span, self._wanted, *map(id, context.module_defaults.values()))
-        if filed := memo.recall(key, prints := memo.fingerprints(context.scope, search, self)):
+        roots = (context.scope, search, self._conditions)
+        if filed := memo.recall(key, prints := memo.fingerprints(*roots)):
             record.files.rely_on(filed[1])
             return from_numbers(filed[0], prints)
         before = record.progress
         with _unrecorded(record), record.files.recording() as file_reads:
             ways = self._explore(Lookups(self._execution, context, search))
             is_pure = record.progress == before
-        prints = memo.fingerprints(context.scope, search, self)
+        prints = memo.fingerprints(*roots)
         if is_pure and (reads := memo.describe(self._shared.reads, prints)) is not None:
             memo.file(key, reads, (to_numbers(ways, prints), file_reads))
         return ways
@@ -164,25 +179,12 @@ class Variants:
 
     def _is_admitted(self, evaluator: Evaluator, branch: Branch, source: str) -> bool:
         """A branch that the task's own conditions rule out is never written."""
-        conditions = cast("list[str]", evaluator.variable(self, source))
+        conditions = cast("list[str]", evaluator.variable(self._conditions, source))
         return all(
             BranchExpressions(evaluator, self._context.scope, written, branch).test(test)
             for written in conditions
             if (test := parse_condition(unwrapped(written)))
         )
-
-    def lookup(self, name: str) -> list[str]:
-        """The task's conditions that share a variable with the template whose text is `name`.
-
-        They are read like a variable, so a result holds under any other conditions.
-        """
-        inherited = (each.conditions for each in self._context.inherited_when)
-        found = []
-        for written in (each for conditions in (*inherited, self._task.get("when")) for each in listed(conditions)):
-            test = parse_condition(unwrapped(written)) if isinstance(written, str) else None
-            if test and any(variable in name for variable in names_in(test)):
-                found.append(written)
-        return found
 
     def _template(self, args: Arguments, evaluator: Evaluator) -> Text | None:
         text = Sources(args, self._context, evaluator, self._record).text(args.text("src"), "templates", None)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from jinja2 import nodes
@@ -16,6 +17,9 @@ class _Value(Enum):
     UNDEFINED = auto()
     EMPTY = auto()
     OTHER = auto()
+
+
+_STAND_INS = tuple(_Value)
 
 
 class Question(NamedTuple):
@@ -47,11 +51,13 @@ class Answer(NamedTuple):
 
 @dataclass(slots=True)
 class Assumptions:
-    _answers: dict[tuple[str, Hashable], list[Answer]] = field(default_factory=dict)
+    # By the variable that a path starts from, and then by the path.
+    _answers: dict[tuple[str, Hashable], dict[str, list[Answer]]] = field(default_factory=dict)
 
     def add(self, answers: list[Answer]) -> None:
         for answer in answers:
-            self._answers.setdefault(answer.subject, []).append(answer)
+            path, bindings = answer.subject
+            self._answers.setdefault((path.partition(".")[0], bindings), {}).setdefault(path, []).append(answer)
 
     def allow(self, answers: list[Answer]) -> bool | None:
         """Whether these can hold with the earlier ones. None if that cannot be told."""
@@ -59,12 +65,15 @@ class Assumptions:
         return False if False in verdicts else None if None in verdicts else True
 
     def _allow(self, new: Answer) -> bool | None:
-        answers = [*self._answers.get(new.subject, ()), new]
+        path, bindings = new.subject
+        related = self._answers.get((path.partition(".")[0], bindings), {})
+        if not related and new.question.kind != "among":  # A first test can come out either way.
+            return True
+        answers = [*related.get(path, ()), new]
         if not (values := _values(answers)):
             return False
-        path, bindings = new.subject
-        for (other, its_bindings), theirs in self._answers.items():
-            if its_bindings == bindings and (path.startswith(f"{other}.") or other.startswith(f"{path}.")):
+        for other, theirs in related.items():
+            if path.startswith(f"{other}.") or other.startswith(f"{path}."):
                 outer, inner = (values, _values(theirs)) if len(path) < len(other) else (_values(theirs), values)
                 if not any(map(_is_true, outer)) and _Value.UNDEFINED not in inner:
                     return False
@@ -87,10 +96,13 @@ def _values(answers: list[Answer]) -> list[object]:
     understood = [answer for answer in answers if answer.question.is_understood]
     named = (constant for answer in understood for constant in answer.question.constants)
     return [
-        value for value in (*_Value, *named) if all(each.question.answer(value) == each.holds for each in understood)
+        value
+        for value in (*_STAND_INS, *named)
+        if all(each.question.answer(value) == each.holds for each in understood)
     ]
 
 
+@lru_cache(maxsize=4096)
 def path_of(node: nodes.Node | None) -> str | None:
     """The variable that `node` reads, through the filters that keep it true or false."""
     match node:
@@ -109,12 +121,14 @@ def path_of(node: nodes.Node | None) -> str | None:
     return None
 
 
-def paths_in(node: nodes.Node) -> list[str]:
+@lru_cache(maxsize=4096)
+def paths_in(node: nodes.Node) -> tuple[str, ...]:
     if path := path_of(node):
-        return [path]
-    return [path for child in node.iter_child_nodes() for path in paths_in(child)]
+        return (path,)
+    return tuple(path for child in node.iter_child_nodes() for path in paths_in(child))
 
 
+@lru_cache(maxsize=4096)
 def question_of(test: nodes.Node) -> Question:
     match test:
         case nodes.Test(name="defined" | "undefined") if path_of(test.node):

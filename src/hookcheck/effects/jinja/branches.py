@@ -63,7 +63,7 @@ class BranchExpressions(Expressions):
 
     def test(self, node: nodes.Node) -> Truth:
         evaluate = super().test
-        if isinstance(node, nodes.And | nodes.Or | nodes.Not):
+        if type(node) in (nodes.And, nodes.Or, nodes.Not):
             return evaluate(node)
         verdict, defaults = self.reading(lambda: evaluate(node))
         is_own = all(self.frames.find(name) for name in names_in(node))
@@ -96,18 +96,14 @@ class BranchExpressions(Expressions):
         asked = [(path, question) for path in paths]
         asked += [(name, Question(spelling(node), is_indirect=True)) for name in sorted(defaults - roots)]
 
-        def answers(holds: bool) -> list[Answer]:
-            return [
-                Answer((path, self.frames.bindings((path.partition(".")[0],))), each, holds, holds == usual)
-                for path, each in asked
-            ]
-
-        verdicts = {side: branch.assumptions.allow(answers(side)) for side in sides}
+        subjects = [((path, self.frames.bindings((path.partition(".")[0],))), each) for path, each in asked]
+        answers = {side: [Answer(subject, each, side, side == usual) for subject, each in subjects] for side in sides}
+        verdicts = {side: branch.assumptions.allow(answers[side]) for side in sides}
         possible = [side for side in sides if verdicts[side] is not False]
         key = (spelling(node), question.kind, self.frames.bindings(names_in(node)), len(possible))
         holds = self._evaluator.world.choose(key, possible or sides[:1])
         branch.is_doubtful |= not verdicts[holds]
-        branch.assumptions.add(answers(holds))
+        branch.assumptions.add(answers[holds])
         if usual is not None and holds != usual:
             branch.changed |= roots
             for name in filter(self.frames.find, roots):
@@ -124,15 +120,16 @@ class BranchRenderer(Renderer):
         self._expressions = self._own = BranchExpressions(evaluator, variables, source, branch)
         self._frames = self._own.frames
 
+    def _run_all(self) -> None:
+        self._run(self._parsed.body)  # Each statement rests on what the earlier ones have assumed.
+
     def _assign(self, node: nodes.Assign) -> None:
         value, defaults = self._own.reading(lambda: self._own.value(node.node))
         self._own.assign(node.target, value)
         self._own.derive(node.target, defaults)
 
     def _print(self, node: nodes.Node, value: object) -> None:
-        if type(node) is not nodes.TemplateData:
-            value = self._plausible(node, value)
-        super()._print(node, value)
+        super()._print(node, self._plausible(node, value))
 
     def _plausible(self, node: nodes.Node, value: object) -> object:
         """What to print for a value that is only roughly known, or that is left for the deployer to fill in."""
@@ -145,7 +142,7 @@ class BranchRenderer(Renderer):
             return {unknown("key"): unknown("value")}
         if isinstance(value, Sample) and not all(_may_be_text(item) for item in value):
             return computed_from(value)
-        is_plain = isinstance(node, nodes.Name | nodes.Getattr)
+        is_plain = type(node) in (nodes.Name, nodes.Getattr)
         is_empty_default = is_plain and value == [] and self._own.reading(lambda: self._own.value(node))[1]
         if path and is_empty_default and evaluator.world.pick(("printed", path), 2):
             self._way.conditions.append(f"`{path}` holds a string")

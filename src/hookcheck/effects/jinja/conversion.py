@@ -135,6 +135,6 @@ def _literal(node: ast.expr | None, is_sketch: bool, depth: int) -> object:
             )
             mapping = dict(zip(keys, values, strict=True))
             return Partial(mapping, unknown("mapping")) if is_sketch else mapping
-    value = ast.literal_eval(node)
+    value = node.value if isinstance(node, ast.Constant) else ast.literal_eval(node)
     repr(value)  # Refuses a number that is too long to print.
     return value if isinstance(value, str | int | float | None) else unknown("value")

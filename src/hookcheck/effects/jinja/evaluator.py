@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol, TypeVar, cast
 
 from jinja2 import nodes
 
@@ -36,11 +36,13 @@ from hookcheck.model import limits
 from hookcheck.model.holes import Hole, is_known, sole_hole
 from hookcheck.syntax.scalar import Literal
 
+T = TypeVar("T")
 _SIDES = (True, False)
 # For `isinstance`. A union that is written in place is built anew at each use.
 _NESTED = (dict, list)
 _CONTAINER = (dict, list, tuple)
 _KEY = str | int | float | None
+_UNREAD = object()
 
 
 class Variables(Hashable, Protocol):
@@ -88,13 +90,13 @@ _Key = tuple[int, Variables, bool, bool]  # The id of a template, its variables,
 class _Rendering:
     """A template's value in each world that gives the same answers, and what reading it tells the evaluator."""
 
-    value: object
+    value: Any
     asked: tuple[tuple[Hashable, int, int], ...]
     guards: Guards
     read_default: bool
     impossible: bool
     unparsed: bool
-    source: str  # Kept so that its id stays its own.
+    source: object  # Kept so that its id stays its own.
 
 
 @dataclass(slots=True)
@@ -103,6 +105,7 @@ class Shared:
 
     reads: dict[tuple[Variables, str], object] = field(default_factory=dict)  # In the order of first use.
     renderings: dict[_Key, list[_Rendering]] = field(default_factory=dict)
+    parts: dict[Hashable, list[_Rendering]] = field(default_factory=dict)  # See `Evaluator.part`.
     blended: bool = False  # A file was rendered with branches that may not be taken, or not together.
     takes_defaults: bool = False  # They decide conditions too, and the world records each one that is read.
 
@@ -127,9 +130,9 @@ class Evaluator:
     def variable(self, variables: Variables, name: str) -> object:
         """Every read goes through here, as a result is used again wherever its reads give the same."""
         key = (variables, name)
-        if key not in self._reads:
-            self._reads[key] = variables.lookup(name)
-        return self._reads[key]
+        if (value := self._reads.get(key, _UNREAD)) is _UNREAD:
+            value = self._reads[key] = variables.lookup(name)
+        return value
 
     def spend(self, steps: int = 1) -> None:
         self.steps += steps
@@ -154,6 +157,8 @@ class Evaluator:
 
     def settle(self, value: object, depth: int = 0) -> object:
         """`value` with nothing deferred in it."""
+        if isinstance(value, str):
+            return value
         value = self.force(value)
         if not isinstance(value, _CONTAINER):
             return computed_from() if isinstance(value, Opaque) else value
@@ -192,24 +197,34 @@ class Evaluator:
         key = (id(source), variables, self.testing, self.allows_undefined)
         if rendering := self._settled.get(key):
             self.world.asked += rendering.asked
-        elif (rendering := self._from_other_worlds(key)) is None:
+        elif (rendering := self._from_other_worlds(self._renderings.get(key, ()))) is None:
             if key in self._rendering or len(self._rendering) > limits.VARIABLE_DEPTH:
                 return unknown("circular_value" if key in self._rendering else "nested_value")
             self._rendering.add(key)
             try:
-                rendering = self._observed(source, variables, is_file)
+                rendering = self._observed(lambda: self._render(source, variables, is_file), source)
             finally:
                 self._rendering.remove(key)
             self._renderings.setdefault(key, []).append(rendering)
         self._settled[key] = rendering
-        self.guards += rendering.guards
-        self.read_default |= rendering.read_default
-        self.impossible |= rendering.impossible
-        self.unparsed |= rendering.unparsed
+        self._take_on(rendering)
         value = rendering.value
         if type(value) is Equivalent and not self._rendering and not self.testing:
             return value.for_module
         return self.force(value)
+
+    def part(self, start: Hashable, work: Callable[[], tuple[T, bool]], source: object) -> T:
+        """The result of `work`, or that of another world which had the same `start` and gave the same answers.
+
+        `work` also says whether its result rests on nothing else. `source` has the ids that `start` holds.
+        """
+        known = self.shared.parts.setdefault((start, self.testing, self.allows_undefined, self.read_default), [])
+        if (rendering := self._from_other_worlds(known)) is None:
+            rendering = self._observed(work, source, self.read_default)
+            if rendering.value[1]:
+                known.append(rendering)
+        self._take_on(rendering)
+        return cast("T", rendering.value[0])
 
     def condition(self, written: object, variables: Variables) -> Truth:
         """A `when`, which the rest of this world then takes to hold."""
@@ -255,9 +270,15 @@ class Evaluator:
         else:
             self.world.assume(spelling(test), _SIDES.index(holds))
 
-    def _from_other_worlds(self, key: _Key) -> _Rendering | None:
+    def _take_on(self, rendering: _Rendering) -> None:
+        self.guards += rendering.guards
+        self.read_default |= rendering.read_default
+        self.impossible |= rendering.impossible
+        self.unparsed |= rendering.unparsed
+
+    def _from_other_worlds(self, renderings: Sequence[_Rendering]) -> _Rendering | None:
         pick = self.world.pick
-        for rendering in self._renderings.get(key, ()):
+        for rendering in renderings:
             for choice, count, answer in rendering.asked:
                 if pick(choice, count) != answer:
                     break
@@ -265,12 +286,12 @@ class Evaluator:
                 return rendering
         return None
 
-    def _observed(self, source: str, variables: Variables, is_file: bool) -> _Rendering:
+    def _observed(self, work: Callable[[], object], source: object, read_default: bool = False) -> _Rendering:
         outer = (self.guards, self.read_default, self.impossible, self.unparsed)
-        self.guards, self.read_default, self.impossible, self.unparsed = (), False, False, False
+        self.guards, self.read_default, self.impossible, self.unparsed = (), read_default, False, False
         start = len(self.world.asked)
         try:
-            value = self._render(source, variables, is_file)
+            value = work()
             asked = tuple(dict.fromkeys(self.world.asked[start:])) if len(self.world.asked) > start else ()
             guards: Guards = tuple(dict.fromkeys(self.guards)) if self.guards else ()
             return _Rendering(value, asked, guards, self.read_default, self.impossible, self.unparsed, source)

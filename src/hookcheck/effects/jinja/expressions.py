@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import nodes
 
@@ -42,20 +43,16 @@ class Expressions:
         outer = evaluator.testing, evaluator.allows_undefined
         evaluator.testing, evaluator.allows_undefined = True, False
         try:
-            match node:
-                case nodes.And() | nodes.Or():
-                    is_and = isinstance(node, nodes.And)
-                    if (left := self.test(node.left)) is (not is_and):
-                        return left
-                    if self.may_change:
-                        with self.frames.doubting(isinstance(left, Unknown)):
-                            right = self.test(node.right)
-                    else:
-                        right = self.test(node.right)
-                    return conjunction(left, right) if is_and else disjunction(left, right)
-                case nodes.Not():
-                    return negation(self.test(node.node))
-            return truth(self.value(node))
+            if type(node) is nodes.Not:
+                return negation(self.test(node.node))
+            if type(node) is not nodes.And and type(node) is not nodes.Or:
+                return truth(self.value(node))
+            is_and = type(node) is nodes.And
+            if (left := self.test(node.left)) is (not is_and):
+                return left
+            with self.frames.doubting(self.may_change and isinstance(left, Unknown)):
+                right = self.test(node.right)
+            return conjunction(left, right) if is_and else disjunction(left, right)
         finally:
             evaluator.testing, evaluator.allows_undefined = outer
 
@@ -67,12 +64,14 @@ class Expressions:
         return self._evaluator.decide(test, verdict, self.frames.bindings(names))
 
     def value(self, node: nodes.Node) -> object:
-        evaluator = self._evaluator
-        evaluator.spend()
-        if type(node) is nodes.TemplateData:  # This and a name are most of all nodes.
-            return node.data
-        value = self.variable(node.name) if type(node) is nodes.Name else self._evaluate(node)
-        return evaluator.force(value) if isinstance(value, Deferred) else value
+        self._evaluator.steps += 1  # The next statement or variable compares them with the limit.
+        if type(node) is nodes.Name:  # This and a constant are most of all nodes.
+            value = self.variable(node.name)
+        elif type(node) is nodes.Const:
+            return node.value
+        else:
+            value = _EVALUATIONS.get(type(node), Expressions._unknown)(self, node)
+        return self._evaluator.force(value) if isinstance(value, Deferred) else value
 
     def variable(self, name: str) -> object:
         frames = self.frames
@@ -127,51 +126,38 @@ class Expressions:
             return self.frames.change(owner, name, given, named)
         return calls.method(self._evaluator, owner, name, given, named)
 
-    def _evaluate(self, node: nodes.Node) -> object:
-        evaluator = self._evaluator
-        match node:
-            case nodes.Const():
-                return node.value
-            case nodes.Getattr():
-                return self._member(self.value(node.node), node.attr, is_attribute=True)
-            case nodes.Getitem(arg=nodes.Slice() as bounds):
-                parts = [part and self.value(part) for part in (bounds.start, bounds.stop, bounds.step)]
-                return operators.sliced(self.value(node.node), parts)
-            case nodes.Getitem():
-                return self._member(self.value(node.node), evaluator.key(self._subject(node.arg, False)))
-            case nodes.Filter() if node.node:
-                return self._filter(node, node.node)
-            case nodes.Test():
-                subject = self._subject(node.node, builtin_name(node.name) in predicates.DEFINEDNESS)
-                arguments = self._arguments(node)
-                return predicates.check(evaluator, node.name, subject, *arguments) if arguments else computed_from()
-            case nodes.Call():
-                return self.call(node)
-            case nodes.Compare():
-                return self._comparison(node)
-            case nodes.CondExpr():
-                side = node.expr1 if self.decide(node.test, self.test(node.test)) else node.expr2
-                return self.value(side) if side else NO_ELSE
-            case nodes.And() | nodes.Or():
-                return self._junction(node)
-            case nodes.Not():
-                return negation(truth(self.value(node.node)))
-            case nodes.Concat():
-                return operators.joined([evaluator.string(self.value(part)) for part in node.nodes])
-            case nodes.BinExpr():
-                return self._arithmetic(node.operator, self.value(node.left), self.value(node.right))
-            case nodes.UnaryExpr():
-                number = self.value(node.node)
-                sign = -1 if node.operator == "-" else 1
-                return sign * number if isinstance(number, int | float) else computed_from(number)
-            case nodes.List():
-                return [self.value(item) for item in node.items]
-            case nodes.Tuple():
-                return Tuple(self.value(item) for item in node.items)
-            case nodes.Dict():
-                entries = [(self.value(pair.key), self.value(pair.value)) for pair in node.items]
-                return mappings.from_pairs(evaluator, entries)
+    def _unknown(self, _: nodes.Node) -> object:
         return computed_from()
+
+    def _attribute(self, node: nodes.Getattr) -> object:
+        return self._member(self.value(node.node), node.attr, is_attribute=True)
+
+    def _item(self, node: nodes.Getitem) -> object:
+        if type(bounds := node.arg) is nodes.Slice:
+            parts = [part and self.value(part) for part in (bounds.start, bounds.stop, bounds.step)]
+            return operators.sliced(self.value(node.node), parts)
+        return self._member(self.value(node.node), self._evaluator.key(self._subject(node.arg, False)))
+
+    def _check(self, node: nodes.Test) -> object:
+        subject = self._subject(node.node, builtin_name(node.name) in predicates.DEFINEDNESS)
+        arguments = self._arguments(node)
+        return predicates.check(self._evaluator, node.name, subject, *arguments) if arguments else computed_from()
+
+    def _conditional(self, node: nodes.CondExpr) -> object:
+        side = node.expr1 if self.decide(node.test, self.test(node.test)) else node.expr2
+        return self.value(side) if side else NO_ELSE
+
+    def _concatenation(self, node: nodes.Concat) -> object:
+        return operators.joined([self._evaluator.string(self.value(part)) for part in node.nodes])
+
+    def _signed(self, node: nodes.Neg | nodes.Pos) -> object:
+        number = self.value(node.node)
+        sign = -1 if node.operator == "-" else 1
+        return sign * number if isinstance(number, int | float) else computed_from(number)
+
+    def _mapping(self, node: nodes.Dict) -> object:
+        entries = [(self.value(pair.key), self.value(pair.value)) for pair in node.items]
+        return mappings.from_pairs(self._evaluator, entries)
 
     def _member(self, owner: object, key: object, is_attribute: bool = False) -> object:
         owner = owner.attributes if isinstance(owner, Namespace) else owner
@@ -182,7 +168,8 @@ class Expressions:
             found = owner[key] = self.frames.own(found)
         return found
 
-    def _arithmetic(self, symbol: str, left: object, right: object) -> object:
+    def _arithmetic(self, node: nodes.BinExpr) -> object:
+        symbol, left, right = node.operator, self.value(node.left), self.value(node.right)
         if symbol != "%" or not isinstance(left, str):
             return operators.arithmetic(self._evaluator, symbol, left, right)
         is_spread = type(right) is Tuple or (isinstance(right, dict) and "%(" in left)
@@ -190,8 +177,11 @@ class Expressions:
 
     def _arguments(self, node: nodes.Call | nodes.Filter | nodes.Test) -> Arguments | None:
         """None if `*` or `**` spreads something that is not known."""
-        given = [self.value(argument) for argument in node.args]
-        named = {pair.key: self.value(pair.value) for pair in node.kwargs if isinstance(pair, nodes.Keyword)}
+        given = list(map(self.value, node.args))
+        named: dict[str, object] = {}
+        for pair in node.kwargs:
+            if isinstance(pair, nodes.Keyword):
+                named[pair.key] = self.value(pair.value)
         if node.dyn_args:
             if not isinstance(more := self.value(node.dyn_args), list) or isinstance(more, Sample):
                 return None
@@ -204,13 +194,17 @@ class Expressions:
         return given, named
 
     def _subject(self, node: nodes.Node, may_be_undefined: bool) -> object:
-        if may_be_undefined == self._evaluator.allows_undefined:
+        evaluator = self._evaluator
+        outer, evaluator.allows_undefined = evaluator.allows_undefined, may_be_undefined
+        try:
             return self.value(node)
-        with self._evaluator.allowing_undefined(may_be_undefined):
-            return self.value(node)
+        finally:
+            evaluator.allows_undefined = outer
 
-    def _filter(self, node: nodes.Filter, subject: nodes.Node) -> object:
-        name = builtin_name(node.name)
+    def _filter(self, node: nodes.Filter) -> object:
+        name, subject = builtin_name(node.name), node.node
+        if subject is None:
+            return computed_from()
         if name == "ternary" and len(node.args) == 2 and not (node.kwargs or node.dyn_args or self.may_change):
             return self.value(node.args[0 if self.decide(subject, self.test(subject)) else 1])
         return self._apply(node, self._subject(subject, name in filters.DEFAULT or self._evaluator.allows_undefined))
@@ -243,6 +237,27 @@ class Expressions:
         if isinstance(right, bool | Unknown) and (isinstance(result, Unknown) or _is_boolean(node.left)):
             return result
         return right if self.decide(node.left, verdict) == is_and else left
+
+
+_ARITHMETIC = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Mod, nodes.Pow)
+# A `match` would try each type in turn, and a lint evaluates nodes by the hundred thousand.
+_EVALUATIONS: dict[type, Callable[[Expressions, Any], object]] = {
+    nodes.Getattr: Expressions._attribute,
+    nodes.Getitem: Expressions._item,
+    nodes.Filter: Expressions._filter,
+    nodes.Test: Expressions._check,
+    nodes.Call: Expressions.call,
+    nodes.Compare: Expressions._comparison,
+    nodes.CondExpr: Expressions._conditional,
+    nodes.Concat: Expressions._concatenation,
+    nodes.Dict: Expressions._mapping,
+    nodes.List: lambda expressions, node: list(map(expressions.value, node.items)),
+    nodes.Tuple: lambda expressions, node: Tuple(map(expressions.value, node.items)),
+    nodes.Not: lambda expressions, node: negation(truth(expressions.value(node.node))),
+    **dict.fromkeys((nodes.And, nodes.Or), Expressions._junction),
+    **dict.fromkeys((nodes.Neg, nodes.Pos), Expressions._signed),
+    **dict.fromkeys(_ARITHMETIC, Expressions._arithmetic),
+}
 
 
 def _is_boolean(node: nodes.Node) -> bool:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hookcheck.effects.jinja import mappings, operators, sequences
@@ -49,61 +48,88 @@ class Function(Opaque):
 
 @dataclass(slots=True)
 class Frame:
-    values: dict[str, object] = field(default_factory=dict)
-    serials: dict[str, int] = field(default_factory=dict)  # Which assignment gave each value.
+    values: dict[str, object]
+    serials: dict[str, int]  # Which assignment gave each value.
+
+
+@dataclass(slots=True)
+class _Inner:
+    """These two are entered too often to pay for `contextmanager`."""
+
+    frames: Frames
+    outer: list[Frame]
+
+    def __enter__(self) -> None:
+        self.frames.suspended.append(self.frames.visible)
+        self.frames.visible = [*self.outer, Frame({}, {})]
+
+    def __exit__(self, *_: object) -> None:
+        self.frames.visible = self.frames.suspended.pop()
+
+
+@dataclass(slots=True)
+class _Doubting:
+    frames: Frames
+    is_doubtful: bool
+    was_doubtful: bool = False
+
+    def __enter__(self) -> None:
+        self.was_doubtful = self.frames.is_doubtful
+        self.frames.is_doubtful |= self.is_doubtful
+
+    def __exit__(self, *_: object) -> None:
+        self.frames.is_doubtful = self.was_doubtful
 
 
 class Frames:
     def __init__(self, evaluator: Evaluator, source: str) -> None:
         self._evaluator = evaluator
         self._source = source
-        self._serial = 0
         self._changes = 0
-        self.visible = [Frame()]  # Innermost last.
+        self._names: set[str] = set()  # All that any frame has held.
+        self.serial = 0
+        self.top = Frame({}, {})
+        self.has_used_top = False  # A variable of the template's top level was read or set.
+        self.visible = [self.top]  # Innermost last.
+        self.suspended: list[list[Frame]] = []  # What was visible before each scope that is open.
         self.copies: dict[str, object] = {}  # Of the play's variables, which are shared and must not be changed.
-        self.held: list[object] = []  # Whatever else may hold a value that is changed: loops' items, callers' frames.
+        self.held: list[object] = []  # The items of the open loops, which may hold a value that is changed.
         self.is_doubtful = False  # This code may not run, or may run more than once.
 
     def find(self, name: str) -> Frame | None:
-        for frame in reversed(self.visible):
-            if name in frame.values:
-                return frame
+        if name in self._names:
+            for frame in reversed(self.visible):
+                if name in frame.values:
+                    self.has_used_top |= frame is self.top
+                    return frame
         return None
 
     def bind(self, name: str, value: object) -> None:
-        self._serial += 1
-        self.visible[-1].values[name], self.visible[-1].serials[name] = value, self._serial
+        frame = self.visible[-1]
+        self.serial += 1
+        self.has_used_top |= frame is self.top
+        self._names.add(name)
+        frame.values[name], frame.serials[name] = value, self.serial
 
     def bindings(self, names: tuple[str, ...]) -> Hashable:
         """Equal only where these names mean the same values. None if none of them is the template's own."""
+        if not self._names and not self.copies:
+            return None
         serials = tuple(frame.serials[name] for name in names if (frame := self.find(name)))
         if not serials and self.copies.keys().isdisjoint(names):
             return None
         return self._source, serials, self._changes
 
     def either(self, options: list[object]) -> object:
-        self._serial += 1
-        return Either((self._source, self._serial), tuple(options)) if len(options) > 1 else options[0]
+        self.serial += 1
+        return Either((self._source, self.serial), tuple(options)) if len(options) > 1 else options[0]
 
-    @contextmanager
-    def inner(self, outer: list[Frame] | None = None) -> Iterator[None]:
+    def inner(self, outer: list[Frame] | None = None) -> _Inner:
         """A new scope, inside the present one or inside `outer`."""
-        before = self.visible
-        self.visible = [*(outer or before), Frame()]
-        self.held.append([frame.values for frame in before])
-        try:
-            yield
-        finally:
-            self.visible = before
-            self.held.pop()
+        return _Inner(self, outer or self.visible)
 
-    @contextmanager
-    def doubting(self, is_doubtful: bool = True) -> Iterator[None]:
-        before, self.is_doubtful = self.is_doubtful, self.is_doubtful or is_doubtful
-        try:
-            yield
-        finally:
-            self.is_doubtful = before
+    def doubting(self, is_doubtful: bool = True) -> _Doubting:
+        return _Doubting(self, is_doubtful)
 
     def own(self, value: object, depth: int = 0) -> object:
         """A copy that the template may change."""
@@ -185,7 +211,8 @@ class Frames:
 
     def _replace(self, old: object, new: object) -> None:
         """Puts `new` wherever the template can reach `old`, so that every alias sees the change."""
-        pending: list[object] = [self.copies, self.held, new, *(frame.values for frame in self.visible)]
+        own = (frame.values for frames in (*self.suspended, self.visible) for frame in frames)
+        pending: list[object] = [self.copies, self.held, new, *own]
         seen = set()
         while pending:
             holder = pending.pop()

@@ -14,6 +14,8 @@ from hookcheck.effects.jinja.evaluator import Templated, Variables
 from hookcheck.effects.jinja.values import Navigable, OneOf, Partial, Undefined, Unknown, Wrapper
 from hookcheck.model import limits
 
+_SCALAR = (int, float, Undefined, type(None))
+
 
 class ValueKeys:
     """Describes values without evaluating them. The scopes and alternatives in them are numbered as they are met."""
@@ -36,7 +38,7 @@ class ValueKeys:
             return tuple(parts)
         if isinstance(value, str):
             return self._identity(value) if "\n" in value else value  # A script is reported where it is written.
-        if isinstance(value, int | float | Undefined | None):
+        if isinstance(value, _SCALAR):
             return (repr(value),)  # As 1 and True are equal.
         if isinstance(value, OneOf):
             choice, guards = value.choice, tuple(guards for _, guards in value.options)
@@ -88,6 +90,9 @@ class Memo:
                 trace = trace.forks.get((position, found))
             position += 1
         return trace and trace.result
+
+    def forget(self, key: Hashable) -> None:
+        del self._traces[key]
 
     @staticmethod
     def describe(

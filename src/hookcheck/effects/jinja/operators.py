@@ -64,6 +64,8 @@ def bounded(length: int) -> None:
 
 def known(evaluator: Evaluator, value: object) -> Any:
     """`value` as plain data, for an operation that needs all of it."""
+    if type(value) is str and is_known(value):  # Most arguments are such constants.
+        return value
     value = evaluator.settle(value)
     if holes_in(value) or has_tuple(value):
         raise NotModelledError

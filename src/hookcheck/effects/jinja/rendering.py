@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,7 @@ from hookcheck.effects.jinja.values import (
     unknown,
 )
 from hookcheck.model import limits
-from hookcheck.model.source import Piece, Span, SplicedText, Text, located
+from hookcheck.model.source import Span, SplicedText, Text, located
 
 if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator, Variables
@@ -52,6 +53,7 @@ class Renderer:
         self._evaluator = evaluator
         self._expressions = Expressions(evaluator, variables, source)
         self._frames = self._expressions.frames
+        self._variables = variables
         self._source = source
         self._parsed = parsed
         self._is_file = is_file
@@ -61,7 +63,7 @@ class Renderer:
         self._copies: list[tuple[object, object]] = []  # Lists and mappings, and what they held when printed.
 
     def render(self) -> object:
-        self._run(self._parsed.body)
+        self._run_all()
         printed, source = self._printed, self._source
         if self._copies and any(
             value != copy for value, copy in self._copies
@@ -72,6 +74,27 @@ class Renderer:
             node, text = printed.pop()
             printed += [(node, str(text)[:-1])] * (text != "\n")
         return self._text(printed, _newlines(source)) if self._is_file else self._typed(printed)
+
+    def _run_all(self) -> None:
+        """A file is rendered in many worlds, and most of its statements print the same in all of them."""
+        if not self._is_file or self._expressions.may_change:
+            self._run(self._parsed.body)
+            return
+        frames = self._frames
+        for node in self._parsed.body:
+            start = (id(node), self._variables, frames.serial, frames.is_doubtful, *frames.top.values)
+            printed, frames.serial, jump = self._evaluator.part(start, partial(self._run_apart, node), node)
+            self._printed += printed
+            if jump:
+                return
+
+    def _run_apart(self, node: nodes.Node) -> tuple[tuple[_Printed, int, _Jump | None], bool]:
+        """What a statement of the top level leaves, and whether that is all that it has to do with the others."""
+        frames = self._frames
+        outer, self._printed, frames.has_used_top = self._printed, [], False
+        jump = self._run([node])
+        printed, self._printed = self._printed, outer
+        return (printed, frames.serial, jump), not (frames.has_used_top or self._may_have_jumped)
 
     def _final_text(self) -> nodes.Node | None:
         match self._parsed.body:
@@ -108,23 +131,27 @@ class Renderer:
 
     def _text(self, printed: _Printed, newlines: int = 0, is_sketch: bool = False) -> str:
         source, offsets = located(self._source, _NOWHERE), self._parsed.offsets
-        pieces = []
+        pieces: list[tuple[str, Text, int, bool]] = []  # The fields of a `Piece`.
         for node, value in printed:
+            if type(node) is nodes.TemplateData and type(value) is str:
+                if value or not pieces:
+                    pieces.append((value, source, offsets.get(id(node), 0), True))
+                continue
             text = value if isinstance(value, str) else self._evaluator.text(value)
-            is_sketch |= isinstance(text, Sketch)
+            is_sketch = is_sketch or isinstance(text, Sketch)
             # A script that comes from a variable or a file is best shown where it is written.
             if "\n" in text and isinstance(text, Text) and "\n" in text.rstrip("\n"):
-                pieces.append(Piece(text, text))
+                pieces.append((text, text, 0, True))
             elif text or not pieces:
-                offset = offsets.get(id(node), 0)
-                pieces.append(Piece(text, source, offset, isinstance(node, nodes.TemplateData)))
-        operators.bounded(sum(len(piece.content) for piece in pieces))
+                pieces.append((text, source, offsets.get(id(node), 0), False))
+        contents = [piece[0] for piece in pieces]
+        operators.bounded(sum(map(len, contents)))
         if newlines:
-            ending = "".join(piece.content for piece in pieces[-newlines:])
-            pieces.append(Piece("\n" * (newlines - _newlines(ending)), source, len(source) - 1, False))
+            contents.append("\n" * (newlines - _newlines("".join(contents[-newlines:]))))
+            pieces.append((contents[-1], source, len(source) - 1, False))
         if pieces and isinstance(self._source, Text):
             return LocatedSketch(pieces) if is_sketch else SplicedText(pieces)
-        whole = "".join(piece.content for piece in pieces)
+        whole = "".join(contents)
         return Sketch(whole) if is_sketch else whole
 
     def _run(self, body: Sequence[nodes.Node]) -> _Jump | None:
@@ -132,7 +159,11 @@ class Renderer:
             self._evaluator.spend()
             if type(node) is nodes.Output:
                 for part in node.nodes:
-                    self._print(part, self._expressions.value(part))
+                    if type(part) is nodes.TemplateData:
+                        self._evaluator.steps += 1
+                        self._printed.append((part, part.data))
+                    else:
+                        self._print(part, self._expressions.value(part))
             elif jump := self._statement(node):
                 return jump
         return None
@@ -255,12 +286,18 @@ class Renderer:
         frames = self._frames
         self._evaluator.shared.blended = True
         self._printed.append(_GAP)
-        outcomes = []
-        for body in arms:
-            with frames.inner(), frames.doubting():
-                self._may_have_jumped |= self._run(body) is not None
-                outcomes.append(frames.visible[-1].values)
-        for name in dict.fromkeys(name for values in outcomes for name in values):
+        outcomes: list[dict[str, object]] = []
+        assigned: dict[str, object] = {}
+        with frames.doubting():
+            for body in arms:
+                if not body:
+                    outcomes.append({})
+                    continue
+                with frames.inner():
+                    self._may_have_jumped |= self._run(body) is not None
+                    outcomes.append(frames.visible[-1].values)
+                assigned |= outcomes[-1]
+        for name in assigned:
             options = [values[name] if name in values else self._expressions.variable(name) for values in outcomes]
             frames.bind(name, frames.either(list({id(option): option for option in options}.values())))
         frames.is_doubtful |= self._may_have_jumped

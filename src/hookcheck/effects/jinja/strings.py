@@ -57,8 +57,8 @@ def _textual(function: _Operation, *, takes_evaluator: bool = False, keeps_holes
         text = evaluator.string(value)
         evaluator.spend(len(text) // 1000)
         run = partial(function, evaluator) if takes_evaluator else function
-        given = [evaluator.settle(argument) for argument in positional]
-        if not holes_in([text, given]):
+        given = list(map(evaluator.settle, positional))
+        if not holes_in(text) and not holes_in(given):
             return _modelled(run(text, *known(evaluator, given), **known(evaluator, named)))
         # The first argument says what to look for. Only a later one, such as a replacement, may have holes.
         if not keeps_holes or sole_hole(text) or holes_in(given[:1]):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from hookcheck.effects.worlds import Choice
 from hookcheck.model.effect import Guard, Test
 from hookcheck.model.holes import Hole, derived, fill, hole_names, is_known
-from hookcheck.model.source import SplicedText
+from hookcheck.model.source import SplicedText, Text
 
 if TYPE_CHECKING:
     from hookcheck.effects.jinja.evaluator import Evaluator, Variables
@@ -99,9 +99,10 @@ class Markup(Sketch):
 class LocatedSketch(SplicedText, Sketch):
     __slots__ = ()
 
-    @property
-    def is_rough(self) -> bool:
-        return True
+    def __new__(cls, pieces: Iterable[tuple[str, Text, int, bool]]) -> Self:
+        self = super().__new__(cls, pieces)
+        self.is_rough = True
+        return self
 
 
 class Opaque:
@@ -224,7 +225,7 @@ def free_variable(name: str) -> Unknown:
 
 def computed_from(*sources: object) -> Unknown:
     """Keeps the first hole's name, which may say what it stands for."""
-    return _derived_from(" ".join(map(holes_in, sources)))
+    return _derived_from(holes_in(sources[0]) if len(sources) == 1 else " ".join(map(holes_in, sources)))
 
 
 @lru_cache(maxsize=1024)
@@ -258,7 +259,7 @@ def _holes_inside(whole: Collection[object], seen: set[int]) -> str:
 
 
 def truth(value: object) -> Truth:
-    if isinstance(value, Unknown):
+    if isinstance(value, (Unknown, bool)):
         return value
     if is_open(value) or isinstance(value, Sketch) or (isinstance(value, str) and value and not fill(value, "")):
         return computed_from(value)

@@ -1,8 +1,9 @@
 """Where Ansible looks for a file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,11 +24,14 @@ class Position(NamedTuple):
     def role(self) -> Path | None:
         return self.roles[-1] if self.roles else None
 
-    def places(self, kind: str) -> list[Path]:
+    def places(self, kind: str) -> Sequence[Path]:
         """The directories to try for a relative path, in order.
 
         `kind` is `tasks`, `included tasks`, `handlers`, `playbooks`, `templates`, `files` or `vars`.
         """
+        return _places(self, kind)
+
+    def _places(self, kind: str) -> list[Path]:
         near = [file.parent for file in reversed(self.files)]
         if kind in ("tasks", "included tasks"):
             return self._task_places(near, is_dynamic=kind != "tasks")
@@ -48,6 +52,9 @@ class Position(NamedTuple):
             near.insert(2, self.role)
         bases = dict.fromkeys((*near, self.playbook_directory))
         return [place for base in bases for place in (base, base / "tasks")]
+
+
+_places = lru_cache(maxsize=64)(Position._places)
 
 
 def find_files(files: Files, name: str, places: Iterable[Path]) -> list[Path]:

@@ -49,7 +49,7 @@ class Resolver:
             candidates = (home / (playbook.replace(".", "/") + suffix) for home in homes for suffix in YAML_SUFFIXES)
             if found := self.files.first_file(candidates):
                 return [found]
-        return find_files(self.files, name, position.places(kind))
+        return list(self.files.remembered(_found, (name, kind, position)))
 
     def is_out_of_sight(self, name: str, kind: str, position: Position) -> bool:
         """Whether a file that was not found may be in a part of the deployer's tree that lint lacks."""
@@ -78,7 +78,7 @@ class Resolver:
     def role_parts(self, role: Path, part: str, stem: str) -> list[list[Path]]:
         """The files of one part of a role, for each thing that `stem` may mean."""
         if is_known(stem):
-            return list(filter(None, [entry_files(self.files, role / part, stem)]))
+            return list(filter(None, [self.files.remembered(_entry_files, (role, part, stem))]))
         names = [stem] if stem.endswith(YAML_SUFFIXES) else [stem + suffix for suffix in YAML_SUFFIXES]
         return [[path] for name in names for path in find_files(self.files, name, [role / part])]
 
@@ -143,6 +143,16 @@ class Resolver:
 def _config_for(files: Files, directory: Path) -> AnsibleConfig:
     home = next((each for each in Resolver(files).upwards(directory) if files.is_file(each / FILE_NAME)), None)
     return read_config(home, files) if home else AnsibleConfig()
+
+
+def _found(files: Files, wanted: tuple[str, str, Position]) -> list[Path]:
+    name, kind, position = wanted
+    return find_files(files, name, position.places(kind))
+
+
+def _entry_files(files: Files, wanted: tuple[Path, str, str]) -> list[Path]:
+    role, part, stem = wanted
+    return entry_files(files, role / part, stem)
 
 
 def _located(files: Files, wanted: tuple[str, Position, tuple[str, ...]]) -> RoleLocation | None:

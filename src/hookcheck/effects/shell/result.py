@@ -35,6 +35,9 @@ class Streams(NamedTuple):
         return self._replace(variables=(*self.variables, *((name, (value,)) for name, _, value in pairs)))
 
 
+NO_STREAMS = Streams()
+
+
 class Result(NamedTuple):
     verdict: Verdict = SUCCESS
     outputs: tuple[str, ...] = ("",)  # The possible standard outputs.
