@@ -12,21 +12,24 @@ _META_KEYS = ("galaxy_info", "dependencies")
 
 def enclosing_role(directory: Path, files: Files) -> Path | None:
     """The role that `directory` is a part of, or is inside a part of."""
-    parts = (part for part in (directory, *directory.parents) if part.name in PARTS)
-    return next((part.parent for part in parts if _is_role(part.parent, files)), None)
+    names = enumerate(reversed(directory.parts))
+    candidates = (directory.parents[depth] for depth, name in names if name in PARTS)
+    return next((role for role in candidates if files.remembered(_is_role, role)), None)
 
 
 def main_file(role: Path, part: str, files: Files) -> Path | None:
-    return files.first_file(role / part / f"main{suffix}" for suffix in YAML_SUFFIXES)
+    return files.first_file(role / f"{part}/main{suffix}" for suffix in YAML_SUFFIXES)
 
 
-def _is_role(directory: Path, files: Files) -> bool:
+def _is_role(files: Files, directory: Path) -> bool:
     mains = [main for part in ("tasks", "handlers") if (main := main_file(directory, part, files))]
+    if directory.parent.name == "roles":
+        return bool(mains or main_file(directory, "meta", files)) or files.is_dir(directory / "tasks")
+    if mains and main_file(directory, "defaults", files):
+        return True
     if any(content_of(main, files) is Content.TASKS for main in mains):
         return True
     meta = main_file(directory, "meta", files)
-    if directory.parent.name == "roles" or (mains and main_file(directory, "defaults", files)):
-        return bool(mains or meta) or files.is_dir(directory / "tasks")
     return meta is not None and _describes_role(meta, files)
 
 

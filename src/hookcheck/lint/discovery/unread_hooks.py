@@ -22,37 +22,43 @@ _ITEMS = rf"{_COLON}(?:-\s|\[\s*+[^\]\s]|\{{[{{%]|[$%]\{{|[*&]\w)"
 
 class _Kind(NamedTuple):
     name: str
-    signs: tuple[str, ...]  # A file has each. They start with plain words, which makes the search fast.
+    word: str  # It spares most files the search for the signs.
+    signs: tuple[str, ...]  # A file has each.
 
 
 _KINDS = (
-    _Kind("helmfile hooks", (f"hooks{_ITEMS}", rf"events{_COLON}[-\[\s\"']*+(?:pre|post|cleanup)", f"command{_COLON}")),
-    _Kind("cloud-init commands", (f"cmd(?:(?<=runcmd)|(?<=bootcmd)){_ITEMS}",)),
+    _Kind(
+        "helmfile hooks",
+        "events",
+        (f"hooks{_ITEMS}", rf"events{_COLON}[-\[\s\"']*+(?:pre|post|cleanup)", f"command{_COLON}"),
+    ),
+    _Kind("cloud-init commands", "cmd", (f"cmd(?:(?<=runcmd)|(?<=bootcmd)){_ITEMS}",)),
     _Kind(
         "Cluster API commands",
+        "Commands",
         (rf"Commands(?:{_ITEMS}|/)", rf"(?:(?:pre|post)(?:Kubeadm|RKE2|K3s|K0s)|boot)Commands(?:{_ITEMS}|/)"),
     ),
-    _Kind("EKS bootstrap commands", (rf"BootstrapCommand(?:s{_ITEMS}|{_COLON}[|>\"'])",)),
-    _Kind("kOps hooks", (r"kops(?:\.k8s\.io)?/v1", f"hooks{_ITEMS}")),
-    _Kind("system-upgrade Plans", (r"upgrade\.cattle\.io/v1", rf"""kind{_COLON}["']?Plan\b""")),
-    _Kind("Ignition units", (r"ignition\W|variant: (?:fcos|flatcar|openshift)", "systemd", f"units{_ITEMS}")),
+    _Kind("EKS bootstrap commands", "BootstrapCommand", (rf"BootstrapCommand(?:s{_ITEMS}|{_COLON}[|>\"'])",)),
+    _Kind("kOps hooks", "kops", (r"kops(?:\.k8s\.io)?/v1", f"hooks{_ITEMS}")),
+    _Kind("system-upgrade Plans", "cattle", (r"upgrade\.cattle\.io/v1", rf"""kind{_COLON}["']?Plan\b""")),
+    _Kind("Ignition units", "units", ("systemd", r"ignition\W|variant: (?:fcos|flatcar|openshift)", f"units{_ITEMS}")),
 )
 
 
 def unread_hooks(paths: Iterable[Path], project: Project) -> tuple[UnreadHooks, ...]:
-    kinds = {kind.name: [re.compile(sign) for sign in kind.signs] for kind in _KINDS}
-    found: dict[str, list[str]] = {name: [] for name in kinds}
+    found: dict[str, list[str]] = {kind.name: [] for kind in _KINDS}
     for path in paths:
         if text := _text(path, project.files):
-            for name, signs in kinds.items():
-                if all(_holds(sign, text) for sign in signs):
-                    found[name].append(project.display(path))
+            for kind in _KINDS:
+                if kind.word in text and all(_holds(sign, text) for sign in kind.signs):
+                    found[kind.name].append(project.display(path))
     return tuple(UnreadHooks(name, tuple(holders)) for name, holders in found.items() if holders)
 
 
-def _holds(sign: re.Pattern[str], text: str) -> bool:
+def _holds(sign: str, text: str) -> bool:
     """Outside a comment."""
-    leads = (text[max(match.start() - 200, 0) : match.start()].rpartition("\n")[2] for match in sign.finditer(text))
+    starts = (match.start() for match in re.finditer(sign, text))
+    leads = (text[max(start - 200, 0) : start].rpartition("\n")[2] for start in starts)
     return any(not lead.lstrip().startswith("#") for lead in leads)
 
 
