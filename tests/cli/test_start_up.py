@@ -56,4 +56,4 @@ def test_finding_a_role_loads_no_rule_and_no_analyser(tmp_path):
     (tmp_path / "roles/a/tasks/main.yml").write_text("- shell: echo {{ word }}\n")
     heavy = ("_hookcheck_rule", "hookcheck_rules.", "hookcheck.effects.analyser", "hookcheck.effects.commands")
     loaded = printed_by(DISCOVERY, tmp_path).split()
-    assert [name for name in loaded if name.startswith((*heavy, "jinja2", "tree_sitter"))] == []
+    assert [name for name in loaded if name.startswith((*heavy, "jinja2", "tree_sitter", "subprocess"))] == []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hookcheck.loading.schema_cost import errors_of, most_checks
 from hookcheck.model import limits
@@ -12,9 +12,6 @@ from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError, Seq, plain, too_deep
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.references import refuse_to_fetch
-
-if TYPE_CHECKING:
-    pass
 
 
 def read_schema(path: Path, files: Files) -> Schema | Problem:
