@@ -92,7 +92,7 @@ def _rule(place: str, formats: _Formats, *, is_lazy: bool) -> Rule:
 
 
 def _function(module: ModuleType, name: str) -> Callable[[Any], Iterable[Problem]] | None:
-    found = getattr(module, name, None)
+    found = vars(module).get(name)
     return found if callable(found) else None  # It may have imported the module `inspect`.
 
 

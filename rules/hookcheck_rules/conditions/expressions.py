@@ -91,6 +91,8 @@ class Definitions:
 
     def _of_variable(self, name: str, depth: int) -> Value:
         if written := [*self.written.get(name, ()), *self._inspection.inventory_values(name)]:
+            if not any(map(values.is_template, written)):
+                return values.of_data(written)
             return values.either([self._of_written(each, depth) for each in written])
         if name.startswith("ansible_"):
             facts = Value(is_fact=True)

@@ -49,7 +49,10 @@ UNKNOWN = Value()
 
 
 def type_of(data: object) -> str:
-    return next((name for kind, name in _TYPES if isinstance(data, kind)), "null")
+    for kind, name in _TYPES:
+        if isinstance(data, kind):
+            return name
+    return "null"
 
 
 def is_template(data: object) -> bool:

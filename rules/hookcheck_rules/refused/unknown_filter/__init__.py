@@ -1,9 +1,8 @@
-import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from hookcheck.api import Inspection, Jinja, Problem, Severity
+from hookcheck.api import Inspection, Problem, Severity
 from hookcheck_rules import tables
 from hookcheck_rules.refused.own import own_of
 from hookcheck_rules.refused.plugins import unresolved
@@ -20,11 +19,6 @@ _NAMING = {
     "rejectattr": ("test", 1),
 }
 _LOOKUPS = ("lookup", "query", "q")
-_CANDIDATES = {
-    "filter": re.compile(r"""(?:\||\bfilter\s|\bmap\s*\(\s*['"])\s*(?=([\w.]+))"""),
-    "test": re.compile(r"""(?:\bis\s+(?:not\s+)?|(?:select|reject)(?:\s*\(|attr\s*\([^,]*,)\s*['"])([\w.]+)"""),
-    "lookup": re.compile(r"""\b(?:lookup|query|q)\s*\(\s*['"]([\w.]+)"""),
-}
 
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:
@@ -33,10 +27,10 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         used = [(jinja, True) for task in (*outline.tasks, *outline.handlers) for jinja in task.jinja]
         defined = [(jinja, False) for variable in outline.templated for jinja in variable.jinja]
         for jinja, is_evaluated in (*used, *defined):
-            if id(jinja.text) in seen or not _is_in_doubt(str(jinja.text)) or jinja.tree is None:
+            if id(jinja.text) in seen or (tree := jinja.tree) is None:
                 continue
             seen.add(id(jinja.text))
-            for kind, name, line in _uses(jinja):
+            for kind, name, line in _uses(id(tree), tree):
                 # A role that is out of sight may bring plugins.
                 is_open = not outline.complete and not inspection.bundle.ansible_cores
                 fault = unresolved(kind, name, inspection, may_be_foreign=is_open)
@@ -48,27 +42,23 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
                     yield Problem("unknown-filter", fault.message, span, remedy=fault.remedy, severity=severity)
 
 
-@lru_cache(maxsize=8192)
-def _is_in_doubt(text: str) -> bool:
-    """Spares most texts the walk through their trees."""
-    if "|" not in text and "(" not in text and "is" not in text and "filter" not in text:
-        return False
-    return any(not _everywhere(kind).issuperset(pattern.findall(text)) for kind, pattern in _CANDIDATES.items())
-
-
 @cache
 def _everywhere(kind: str) -> frozenset[str]:
     every = tables.shipping(tables.BUILTIN)
     return frozenset(name for name, releases in tables.names(tables.BUILTIN, kind).items() if releases == every)
 
 
-def _uses(jinja: Jinja) -> list[tuple[str, str, int]]:
-    """The kind, the name and the first line of each plugin, unless the text tests whether it exists."""
+@lru_cache(maxsize=8192)
+def _uses(_identity: int, tree: "nodes.Template") -> list[tuple[str, str, int]]:
+    """The kind, the name and the first line of each plugin, unless the text tests whether it exists.
+
+    Trees that are equal may differ in their lines, hence `_identity`.
+    """
     from jinja2 import nodes
 
     found: dict[tuple[str, str], int] = {}
     tested = set()
-    for node in jinja.tree.find_all((nodes.Filter, nodes.Test, nodes.Call)) if jinja.tree else ():
+    for node in tree.find_all((nodes.Filter, nodes.Test, nodes.Call)):
         assert isinstance(node, nodes.Filter | nodes.Test | nodes.Call)
         if isinstance(node, nodes.Test) and node.name in ("filter", "test") and isinstance(node.node, nodes.Const):
             tested.add((node.name, node.node.value))

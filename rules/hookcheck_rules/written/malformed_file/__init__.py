@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Any
 
 from hookcheck.api import (
     Effect,
@@ -133,18 +134,23 @@ def _part(touch: Touch, is_only_write: bool) -> _Draft | None:
     return _Draft((text,), bool(is_new_drop_in))
 
 
+def _faults(path: str, draft: _Draft) -> list[Any]:
+    return list(file_faults(path, "".join(draft.parts) if draft.parts[1:] else draft.parts[0], is_whole=draft.is_whole))
+
+
 def _problems(effect: Effect, drafts: list[_Draft], files: Histories, inspection: Inspection) -> Iterator[Problem]:
     path = effect.change.name
-    faults = [
-        list(file_faults(path, "".join(each.parts) if each.parts[1:] else each.parts[0], is_whole=each.is_whole))
-        for each in drafts
-    ]
-    is_always_broken = all(faults)
-    is_always_refused = all(any(fault.is_fatal for fault in each) for each in faults)
-    reported: set[str] = set()
     if len(variants := effect.change.variants) > 1 and variants[-1].is_untried:
         message = f"cannot check every branch of `{show(path)}`, as its template has more than lint renders"
         yield Problem("not-analysed", message, effect.span, effect.via, stage=effect.stage, topics=(_UNTRIED,))
+    # The doubtful ones count only if every draft is broken. They often are, and that is slow to prove.
+    sure = [draft for draft in drafts if not draft.is_doubtful]
+    if sure and not any(_faults(path, draft) for draft in sure):
+        return
+    faults = [_faults(path, draft) for draft in drafts]
+    is_always_broken = all(faults)
+    is_always_refused = all(any(fault.is_fatal for fault in each) for each in faults)
+    reported: set[str] = set()
     for draft, found in sorted(zip(drafts, faults, strict=True), key=lambda pair: len(pair[0].conditions)):
         if draft.is_doubtful and not is_always_broken:
             continue

@@ -34,7 +34,7 @@ _OTHER_ENGINE = re.compile(r"\{\{|\{%|<%")
 
 
 def faults(syntax: str, text: str) -> Iterator[FileFault]:
-    if fault := _first_fault(syntax, "".join(text.splitlines(keepends=True))):  # The cache keeps no positions alive.
+    if fault := _first_fault(syntax, str(text)):  # The cache keeps no positions alive.
         yield fault
 
 
