@@ -271,3 +271,19 @@ def test_a_bundle_that_is_loaded_again_has_the_same_digest(samples):
     )
     assert first == second
     assert len(set(first)) == len(first) > 10
+
+
+@pytest.mark.parametrize(
+    ("task", "change"),
+    [
+        ("debug: {msg: '{{ 1 | to_jsn }}'}", {"filter_plugins/own.py": "to_jsn = str\n"}),
+        ("command: {cmd: 'true', warn: false}", {"requirements.txt": "ansible-core<2.13\n"}),
+        ("{debug: {}, when: is_on}", {"group_vars/all.yml": "is_on: 'false'\n"}),
+    ],
+)
+def test_what_the_rules_look_up_once_counts_for_every_bundle(lints, task, change):
+    write(lints.root, {"one.yml": play(f"- {task}"), "two.yml": play(f"- {task}")})
+    before = lints.output("one.yml", "two.yml")
+    write(lints.root, change)
+    assert lints.anew("one.yml", "two.yml") == {"one.yml", "two.yml"}
+    assert lints.output("one.yml", "two.yml") != before
