@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from benchmarks import helmsman, life, linting, molecule, running, scaling
+from benchmarks import editor, helmsman, life, linting, molecule, running, scaling
 from benchmarks.machine import describe
 from benchmarks.results import Result, markdown
 from benchmarks.settings import Settings
@@ -17,6 +17,7 @@ Benchmark = Callable[[Settings], Iterator[Result]]
 BENCHMARKS: Mapping[str, Benchmark] = {
     "kubespray": linting.kubespray,
     "ntp": linting.ntp,
+    "editor": editor.keystrokes,
     "scaling": scaling.scaling,
     "node": running.fresh_node,
     "grub": running.grub_settings,

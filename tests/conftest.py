@@ -32,7 +32,7 @@ OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
 
 # The tests of lint and plan. All others are about runs, which need Linux.
 PORTABLE = {
-    *("cli", "config", "effects", "formats", "kubernetes", "limits", "lint", "plan", "plugins", "properties"),
+    *("cli", "config", "effects", "formats", "kubernetes", "limits", "lint", "lsp", "plan", "plugins", "properties"),
     *("report", "rules", "saved", "syntax", "test_portability.py"),
 }
 UNMET_MARKS = {"linux": (), "win32": ("linux", "posix")}.get(sys.platform, ("linux",))

@@ -34,7 +34,7 @@ class Needs:
             )
 
     def add_test_programs(self) -> None:
-        self.programs += _missing("git", "shellcheck")
+        self.programs += _missing("git", "nvim", "shellcheck")
         if not _missing("google-chrome"):
             return
         if _chromium_is_a_snap():

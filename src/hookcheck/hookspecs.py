@@ -64,6 +64,9 @@ class Format:
     programs: tuple[str, ...] = field(default=(), kw_only=True)
     # For `hookcheck new`. It is given the name and the format's bundles in the project, and writes nothing itself.
     template: "Callable[[str, Project, Sequence[Bundle]], NewBundle] | None" = field(default=None, kw_only=True)
+    # The module whose `complete(cursor, project)` yields a `Completion` for each word that may stand at a `Cursor`.
+    # It is named, not imported, as only an editor needs it.
+    completer: str = field(default="", kw_only=True, metadata={"internal": True})
 
 
 def traits_of(bundle: Bundle) -> Traits:

@@ -62,7 +62,7 @@ def test_a_node_needs_one_package(needs_on):
     ],
 )
 def test_the_tests_get_what_the_release_has(needs_on, release, present, packages, gaps):
-    needs = needs_on(release, *BASE, "mmdebstrap", "git", "shellcheck", *present)
+    needs = needs_on(release, *BASE, "mmdebstrap", "git", "nvim", "shellcheck", *present)
     needs.add_podman()
     needs.add_test_programs()
     assert needs.apt_packages() == packages.split()

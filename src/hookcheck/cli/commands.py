@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from hookcheck.cli import cache, clean, doctor, init, lint, new, pack, plan, rules, setup
+from hookcheck.cli import cache, clean, doctor, init, lint, lsp, new, pack, plan, rules, setup
 from hookcheck.cli.console import Exit, complain
 from hookcheck.model.errors import HookcheckError, UsageError
 from hookcheck.plugins import blaming
@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (lint, plan, init, new, pack, rules, doctor, setup, clean, cache):
+    for module in (lint, lsp, plan, init, new, pack, rules, doctor, setup, clean, cache):
         module.register(commands.add_parser)
     for command in commands.choices.values():
         command.add_argument("--traceback", action="store_true", help="show where an internal failure happened")

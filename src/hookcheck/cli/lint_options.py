@@ -55,12 +55,12 @@ def chosen(arguments: argparse.Namespace) -> LintOptions:
         changed_since=arguments.changed_since,
         changed=tuple(map(normal, arguments.paths)) if arguments.changed else None,
         linters=names_in(arguments.linters, "--with"),
-        cache=None if arguments.no_cache else _cache_directory(),
+        cache=None if arguments.no_cache else cache_directory(),
         jobs=arguments.jobs,
     )
 
 
-def _cache_directory() -> Path | None:
+def cache_directory() -> Path | None:
     try:
         return cache_home(os.environ) / "lint"
     except (OSError, RuntimeError):

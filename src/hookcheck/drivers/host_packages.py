@@ -29,7 +29,7 @@ class Distribution:
 
 
 _USUAL = {name: name for name in (*PODMAN, "crun", "docker", "git", "shellcheck", "tar")}
-_USUAL |= dict.fromkeys(("nsenter", "unshare", "setpriv"), "util-linux")
+_USUAL |= dict.fromkeys(("nsenter", "unshare", "setpriv"), "util-linux") | {"nvim": "neovim"}
 
 
 def _packages(id_maps: str, **others: str) -> dict[str, str]:
@@ -46,7 +46,7 @@ _FEDORA = Distribution(
         "shadow-utils", docker="moby-engine", mmdebstrap="mmdebstrap", shellcheck="ShellCheck", ssh="openssh-clients"
     ),
 )
-_RHEL = _FEDORA.without("docker", "mmdebstrap", "shellcheck")
+_RHEL = _FEDORA.without("docker", "mmdebstrap", "nvim", "shellcheck")
 _SUSE = Distribution(
     "sudo zypper install --no-force-resolution", _packages("shadow", shellcheck="ShellCheck", ssh="openssh-clients")
 )
@@ -60,7 +60,7 @@ _BY_ID = {
     # Asked whether to remove a package that conflicts, pacman's own answer is no.
     "arch": Distribution("sudo pacman -S --needed --noconfirm", _packages("shadow", ssh="openssh")),
     "opensuse": _SUSE,
-    **dict.fromkeys(("sles", "suse"), _SUSE.without("shellcheck")),
+    **dict.fromkeys(("sles", "suse"), _SUSE.without("nvim", "shellcheck")),
     "alpine": Distribution(
         "sudo apk add",
         _packages(

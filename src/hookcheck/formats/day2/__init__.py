@@ -58,4 +58,15 @@ _TRAITS = Traits(
         ObjectKind("HostOSConfigurationModules", "hostosconfigurationmodules", _API_VERSION, _STAND_IN),
     ),
 )
-FORMAT = Format("day2", find, load, 20, _platform, SETTINGS, _inputs, traits=_TRAITS, template=_template)
+FORMAT = Format(
+    "day2",
+    find,
+    load,
+    20,
+    _platform,
+    SETTINGS,
+    _inputs,
+    traits=_TRAITS,
+    template=_template,
+    completer=f"{__name__}.completion",
+)

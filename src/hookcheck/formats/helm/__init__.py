@@ -24,4 +24,4 @@ def _platform(bundle: Bundle, project: Project) -> "Platform":
 
 
 # First of all formats: a template may look like anything.
-FORMAT = Format("helm", find, load, 10, _platform, programs=(PROGRAM,))
+FORMAT = Format("helm", find, load, 10, _platform, programs=(PROGRAM,), completer=f"{__name__}.completion")

@@ -81,5 +81,15 @@ _TRAITS = Traits(
     converges=False, declares_releases=True, members=_members, has_ties=_has_ties, case_hints=_case_hints, table=_table
 )
 FORMAT = Format(
-    "helmsman", find, load, 40, _platform, SETTINGS, _inputs, traits=_TRAITS, programs=(PROGRAM,), template=_template
+    "helmsman",
+    find,
+    load,
+    40,
+    _platform,
+    SETTINGS,
+    _inputs,
+    traits=_TRAITS,
+    programs=(PROGRAM,),
+    template=_template,
+    completer=f"{__name__}.completion",
 )

@@ -55,7 +55,7 @@ _OF_STRINGS = _typed(
     "valuesFiles secretsFiles helmFlags helmDiffFlags set setString setFile",
 )
 _ITEM_TYPES = _OF_STRINGS | _typed(dict, "namespaces appsTemplates limits customQuotas")
-_TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", list: "a list", dict: "a map"}
+TYPE_NAMES = {str: "a string", bool: "true or false", int: "a whole number", list: "a list", dict: "a map"}
 _TRUE, _FALSE = ("true", "t", "1", "y"), ("false", "f", "0", "n")
 
 
@@ -190,7 +190,7 @@ class Reader:
             if entry.name.lower().startswith("set") and isinstance(item, list | dict):
                 remedy = "Write each value under its whole path, as in `image.tag` or `hosts[0]`."
                 remedy += " Put a key with dots in quotes." if self.toml else ""
-            message = f"{subject} under `{entry.name}` must be {_TYPE_NAMES[kind]}; Helmsman refuses the file"
+            message = f"{subject} under `{entry.name}` must be {TYPE_NAMES[kind]}; Helmsman refuses the file"
             self.problems.append(invalid_dsf(message, span, remedy))
 
     def _converted(self, entry: Field, kind: type, in_app: bool) -> Any:
@@ -215,7 +215,7 @@ class Reader:
         quoted = ", without quotes" if isinstance(value, str) and kind in (bool, int) else ""
         is_dropped = self.toml and kind is dict and str(entry.key).lower() not in ("settings", "quotas", *LIMIT)
         outcome = "Helmsman silently drops it" if is_dropped else "Helmsman refuses the file"
-        message = f"`{entry.name}` must be {_TYPE_NAMES[kind]}{quoted}; {outcome}"
+        message = f"`{entry.name}` must be {TYPE_NAMES[kind]}{quoted}; {outcome}"
         self.problems.append(Problem("invalid-dsf", message, entry.span, remedy=f"Correct the type of `{entry.name}`."))
         return UNREADABLE
 

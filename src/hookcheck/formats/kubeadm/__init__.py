@@ -34,4 +34,14 @@ def _platform(bundle: Bundle, project: Project) -> "Platform":
 
 
 _TRAITS = Traits(is_ansible=True, is_self_contained=True)
-FORMAT = Format("kubeadm", find, load, 10, _platform, SETTINGS, traits=_TRAITS, template=_template)
+FORMAT = Format(
+    "kubeadm",
+    find,
+    load,
+    10,
+    _platform,
+    SETTINGS,
+    traits=_TRAITS,
+    template=_template,
+    completer=f"{__name__}.completion",
+)

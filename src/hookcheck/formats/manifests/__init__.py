@@ -20,4 +20,4 @@ def load(claim: Claim, project: Project) -> Bundle:
     return bundle.load(claim, project)
 
 
-FORMAT = Format("manifests", find, load, 85, is_fallback=True)
+FORMAT = Format("manifests", find, load, 85, is_fallback=True, completer=f"{__name__}.completion")

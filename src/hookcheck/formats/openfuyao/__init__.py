@@ -39,4 +39,6 @@ def _members(bundle: Bundle) -> tuple[Path, ...]:
 
 
 _TRAITS = Traits(takes_values=False, object_kinds=(ObjectKind("ConfigMap", "configmaps"),), members=_members)
-FORMAT = Format("openfuyao", find, load, 50, _platform, traits=_TRAITS, template=_template)
+FORMAT = Format(
+    "openfuyao", find, load, 50, _platform, traits=_TRAITS, template=_template, completer=f"{__name__}.completion"
+)
