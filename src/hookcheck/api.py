@@ -57,6 +57,15 @@ from hookcheck.secrets.credentials import is_credential_name
 from hookcheck.syntax.archive import read_archive
 from hookcheck.syntax.configuration import file_faults, syntax_of
 from hookcheck.syntax.data import Map, ParseError, listed, mappings
+from hookcheck.syntax.editing import (
+    add_entry,
+    edit_text,
+    edit_value,
+    make_fix,
+    rename_key,
+    replace_word,
+    replace_word_at,
+)
 from hookcheck.syntax.shell.listing import WrittenCommand, written_commands
 from hookcheck.syntax.tasks import FREE_FORM, Action
 from hookcheck.syntax.yaml import load_all as load_yaml
@@ -98,7 +107,6 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Rule",
     "Page",
     "Activity",
-    "Edit",
     "Effect",
     "Change",
     "Verb",
@@ -133,6 +141,16 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "WrittenCommand",
     "written_commands",
     "compile_safe",
+    # Fixes
+    "Fix",
+    "Edit",
+    "add_entry",
+    "edit_text",
+    "edit_value",
+    "make_fix",
+    "rename_key",
+    "replace_word",
+    "replace_word_at",
     # Strings with parts that are not known before a run
     "Hole",
     "fill",
@@ -225,7 +243,6 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "Reporter",
     "Report",
     "Finding",
-    "Fix",
     "Terminal",
 ]
 

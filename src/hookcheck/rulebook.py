@@ -20,6 +20,7 @@ _PAGE = re.compile(
     r"\*\*Fix:\*\* +(?P<remedy>\S.*?)(?:\n\n(?P<body>.*)|\s*)",
     re.DOTALL,
 )
+FIXED_EXAMPLES = ("fixed", "fixed-unsafe")  # What `--fix` changes in `failing`, without and with `--unsafe-fixes`.
 _FORMATS = "formats.txt"
 _Formats = tuple[str, ...]
 _LAYOUT = "A rule is a subdirectory NAME with its page in NAME/README.md and `check(activity)` in NAME/__init__.py."
@@ -53,7 +54,7 @@ def vet_directory(directory: Path) -> None:
 
 def _stray_code(directory: Path, places: set[Path]) -> Iterator[Path]:
     checked = {place for place in places if (place / "__init__.py").exists()}
-    examples = {place / kind for place in places for kind in ("failing", "passing")}
+    examples = {place / kind for place in places for kind in ("failing", "passing", *FIXED_EXAMPLES)}
     for file in sorted(directory.rglob("*.py")):
         hidden = any(part.startswith(".") for part in file.relative_to(directory).parts)
         if not hidden and (checked | examples).isdisjoint(file.parents) and not _only_marks_a_package(file):

@@ -10,7 +10,21 @@ from typing import NamedTuple
 
 from jinja2 import nodes
 
-from hookcheck.api import Inspection, Jinja, ParseError, Playbook, Problem, Schema, Task, TaskFile, dig, listed
+from hookcheck.api import (
+    Fix,
+    Inspection,
+    Jinja,
+    ParseError,
+    Playbook,
+    Problem,
+    Schema,
+    Task,
+    TaskFile,
+    dig,
+    listed,
+    make_fix,
+)
+from hookcheck_rules.ansible.respelling import edits_in
 from hookcheck_rules.conditions import values
 from hookcheck_rules.conditions.code import outlines
 from hookcheck_rules.conditions.schemas import SchemaPart, of_option
@@ -151,9 +165,17 @@ class Expression(NamedTuple):
     def value(self, node: nodes.Node | None) -> Value:
         return values.value_of(node, self._variable)
 
-    def problem(self, rule: str, message: str, node: nodes.Node, remedy: str = "") -> Problem:
+    def problem(
+        self, rule: str, message: str, node: nodes.Node, remedy: str = "", fixes: tuple[Fix, ...] = ()
+    ) -> Problem:
         word = re.search(r"\w+", spelt(node))
-        return Problem(rule, message, self.jinja.span(node.lineno, word[0] if word else ""), remedy=remedy)
+        return Problem(rule, message, self.jinja.span(node.lineno, word[0] if word else ""), remedy=remedy, fixes=fixes)
+
+    def filtered(self, node: nodes.Node, filters: str) -> tuple[Fix, ...]:
+        """Adds `filters` after a variable, if the expression names it only once."""
+        name = spelt(node)
+        edits = edits_in(self.jinja, rf"(?<![\w.]){re.escape(name)}(?![\w.\[(])(?P<old>)", f" {filters}")
+        return make_fix(f"Add `{filters}`", *edits) if len(edits) == 1 and re.match(r"[\w.]+(?:\[.*\])?$", name) else ()
 
     @property
     def is_wrapped(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hookcheck.api import Inspection, Map, Span, show
+from hookcheck.api import Fix, Inspection, Map, Span, replace_word, show
 from hookcheck.formats.helm.documents import Document
 from hookcheck.formats.helm.release import RenderedRelease
 
@@ -19,6 +19,13 @@ def documents(inspection: Inspection) -> Iterator[tuple[Document, RenderedReleas
 def annotation_span(document: Document, key: str) -> Span:
     annotations = document.annotations
     return annotations.value_span(key) if isinstance(annotations, Map) else document.content.span
+
+
+def respelt(document: Document, key: str, word: str, meant: str | None) -> tuple[Fix, ...]:
+    """Helm reads the entries of an annotation in any letter case, so `word` is in lower case."""
+    value = document.annotations.get(key)
+    written = next((each.strip() for each in str(value).split(",") if each.strip().lower() == word), word)
+    return replace_word(value, written, meant)
 
 
 def title(document: Document) -> str:

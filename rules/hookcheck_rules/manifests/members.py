@@ -1,8 +1,6 @@
 """The objects of an Argo CD application, and the places of their annotations."""
 
-from collections.abc import Iterable
-
-from hookcheck.api import Inspection, Map, Span, nearest
+from hookcheck.api import Inspection, Map, Problem, Span, replace_word
 from hookcheck.formats.manifests import argocd
 from hookcheck.formats.manifests.application import Application, Member
 
@@ -19,7 +17,8 @@ def place(member: Member, key: str) -> Span:
     return found.value_span(key) if isinstance(found, Map) else member.span
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """Empty if nothing is near, which leaves the rule's own remedy."""
-    close = nearest(word, known)
-    return f"Did you mean `{close}`?" if close else ""
+def misspelt(rule: str, message: str, member: Member, key: str, word: str, meant: str | None) -> Problem:
+    """A problem with one word of an annotation. If nothing is near, the rule's own remedy stays."""
+    remedy = f"Did you mean `{meant}`?" if meant else ""
+    fixes = replace_word(argocd.annotations(member.document).get(key), word, meant)
+    return Problem(rule, message, place(member, key), remedy=remedy, fixes=fixes)

@@ -22,6 +22,7 @@ class Unresolved(NamedTuple):
     message: str
     remedy: str
     severity: Severity
+    meant: str | None = None  # The name to write.
 
 
 def full_name_of(kind: str, written: str, searched: Sequence[str] = ()) -> str | None:
@@ -73,7 +74,12 @@ def _missing(kind: str, written: str, full_name: str, releases: Releases) -> Unr
         meant = _meant(kind, name, [collection], series.needed)
         remedy = _SUCCESSORS.get(name) or (f"Did you mean `{meant}`?" if meant else "")
         fault = f"does not exist{verdict.where}" if verdict.where else "has been removed"
-        return Unresolved(f"the {kind} `{written}` {fault}", remedy, _severity(verdict, series.collection))
+        return Unresolved(
+            f"the {kind} `{written}` {fault}",
+            remedy,
+            _severity(verdict, series.collection),
+            None if name in _SUCCESSORS else meant,
+        )
     pin = series.requirement
     if kind == "module" and pin and pin.project == collection:
         since = tables.pairs(full_name, tables.newest(series.needed), "since").get("")
@@ -89,14 +95,15 @@ def _unknown_in_collection(kind: str, written: str, releases: Releases) -> Unres
         homes = [each for each in (*_USUAL, "ansible.utils") if name in tables.names(each, kind)]
         meant = next((each for each in homes if is_slip(collection, each, edits=2)), None)
         message = f"the collection of the {kind} `{written}` is not known"
-        return Unresolved(message, f"Did you mean `{meant}.{name}`?", Severity.WARNING) if meant else None
+        full_name = f"{meant}.{name}"
+        return Unresolved(message, f"Did you mean `{full_name}`?", Severity.WARNING, full_name) if meant else None
     if kind != "module" and not tables.is_detailed(collection):
         return None
     series = releases.of(collection)
     meant = _elsewhere(kind, name) or _meant(kind, name, [collection], series.needed)
     verdict = Verdict(Severity.ERROR if series.is_exact else Severity.WARNING, "")
     remedy = f"Did you mean `{meant}`?" if meant else ""
-    return Unresolved(f"there is no {kind} `{written}`", remedy, _severity(verdict, collection))
+    return Unresolved(f"there is no {kind} `{written}`", remedy, _severity(verdict, collection), meant)
 
 
 @lru_cache(maxsize=1024)  # A project's own modules come here from every playbook that uses them.
@@ -107,7 +114,7 @@ def _unknown(kind: str, written: str, searched: tuple[str, ...], *, may_be_forei
         return Unresolved(message, f"It is a test: write `is {name}`.", Severity.WARNING)
     if full_name := _elsewhere(kind, name):
         message = f"the {kind} `{written}` does not resolve by its short name"
-        return Unresolved(message, f"Write `{full_name}`.", Severity.WARNING)
+        return Unresolved(message, f"Write `{full_name}`.", Severity.WARNING, full_name)
     if kind == "test" and name in tables.names(BUILTIN, "filter"):
         return Unresolved(message, f"It is a filter: write `| {name}`.", Severity.WARNING)
     meant = _meant(kind, name, [*searched, BUILTIN], -1, edits=2 if may_be_foreign else None)
@@ -115,7 +122,8 @@ def _unknown(kind: str, written: str, searched: tuple[str, ...], *, may_be_forei
         meant = closest(name, tables.built_in_modules())
     if meant is None and may_be_foreign:
         return None
-    return Unresolved(message, f"Did you mean `{meant.rpartition('.')[2]}`?" if meant else "", Severity.WARNING)
+    short = meant.rpartition(".")[2] if meant else None
+    return Unresolved(message, f"Did you mean `{short}`?" if short else "", Severity.WARNING, short)
 
 
 def _severity(verdict: Verdict, collection: str) -> Severity:

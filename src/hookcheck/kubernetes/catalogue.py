@@ -86,11 +86,12 @@ class Catalogue:
                 return Fault(("apiVersion",), message, f"Use `{current}`." if current else "")
             return None
         if current:
-            return Fault(("apiVersion",), f"`{api_version}` has no {kind}", f"Use `apiVersion: {current}`.")
+            return Fault(
+                ("apiVersion",), f"`{api_version}` has no {kind}", f"Use `apiVersion: {current}`.", right_value=current
+            )
         close = nearest(kind, (name for kinds in self.kinds.values() for name in kinds))
-        return Fault(
-            ("kind",), f"`{kind}` is not a kind of `{api_version}`", f"Did you mean `{close}`?" if close else ""
-        )
+        remedy = f"Did you mean `{close}`?" if close else ""
+        return Fault(("kind",), f"`{kind}` is not a kind of `{api_version}`", remedy, right_value=close)
 
     def served(self, minor: int) -> list[tuple[str, str]]:
         """Each API version that release `minor` has, with each of its kinds."""

@@ -113,7 +113,8 @@ def _choice(trail: Trail, value: object, choices: list[str]) -> Iterator[Fault]:
     elif (text := known_text(value)) and text not in choices:
         close = nearest(text, choices)
         remedy = f"Did you mean `{close}`?" if close else "Use one of those values."
-        yield Fault(trail, f"`{spelt(trail)}` is `{text[:60]}`, not one of {', '.join(choices)}", remedy)
+        message = f"`{spelt(trail)}` is `{text[:60]}`, not one of {', '.join(choices)}"
+        yield Fault(trail, message, remedy, right_value=close)
 
 
 def _encoding(trail: Trail, value: Object, field: str, plain_field: str) -> Iterator[Fault]:

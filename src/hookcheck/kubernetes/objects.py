@@ -45,6 +45,8 @@ class Fault:
     absent: str | None = None  # The field that the place lacks.
     stray: Stray | None = None
     meant: str | None = None  # The field that a misspelt one stands for.
+    right_value: str | None = None  # The string that the value most likely stands for.
+    is_misquoted: bool = False  # The value needs quotes, or has some that it must not.
     has_gap: bool = False  # The value is what an empty variable would leave of a valid one, as in `-db`.
 
 

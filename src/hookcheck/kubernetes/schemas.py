@@ -179,15 +179,17 @@ def _mistyped(trail: Trail, value: object, schema: Any, *, is_secret: bool) -> I
     if isinstance(value, str) and not isinstance(value, Scalar) and _NATIVE.fullmatch(value):
         return
     types = schema.get("type", [])
-    remedy = ""
+    remedy, is_misquoted = "", False
     if isinstance(value, Mapping | list | tuple):
         found = "a mapping" if isinstance(value, Mapping) else "a list"
     elif isinstance(value, str):
         found = "a string" if is_secret else f"the string `{value[:60]}`"
         remedy = "Remove the quotes." if _NATIVE.fullmatch(value) else ""
+        is_misquoted = "boolean" in types if value in ("true", "false") else "integer" in types or "number" in types
     else:
         kind = "boolean" if isinstance(value, bool) else "number"
         found = f"a {kind}" if is_secret else f"the {kind} `{str(value).lower()}`"
         remedy = "Put the value in quotes." if "string" in types else ""
+        is_misquoted = "string" in types
     wanted = " or ".join(_TYPES[each] for each in types) or "of another type"
-    yield Fault(trail, f"`{spelt(trail)}` must be {wanted}, not {found}", remedy)
+    yield Fault(trail, f"`{spelt(trail)}` must be {wanted}, not {found}", remedy, is_misquoted=is_misquoted)

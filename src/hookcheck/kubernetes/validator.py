@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from hookcheck.kubernetes.objects import Fault, Object, Stray, dig, known_text, objects_in, position
 from hookcheck.kubernetes.serving import configured_minor
 from hookcheck.model.finding import Problem
+from hookcheck.model.fix import Fix
 from hookcheck.model.holes import show
 from hookcheck.model.source import Span
 from hookcheck.project import Project
 from hookcheck.syntax.data import Map
+from hookcheck.syntax.editing import quote_value, rename_key, replace_word, unquote_value
 
 if TYPE_CHECKING:
     from hookcheck.kubernetes.custom import Definition
@@ -62,7 +64,10 @@ class Validator:
                 span = position(each, fault.trail, at, at_key=fault.at_key)
                 message, kind = _title(each) + fault.message, show(f"the kind `{each.get('kind')}`")
                 topic = kind if fault.rule == "unknown-custom-resource" else fault.message
-                found.append((fault, Problem(fault.rule, message, span, remedy=fault.remedy, topics=(topic,))))
+                problem = Problem(
+                    fault.rule, message, span, (), fault.remedy, fixes=_fixes(each, fault), topics=(topic,)
+                )
+                found.append((fault, problem))
         return found
 
     def _faults(self, document: Object, partial: bool, path: Path) -> Iterator[Fault]:
@@ -104,6 +109,18 @@ class Validator:
 
 def _origin(document: Object) -> tuple[int, int] | None:
     return (hash(document.source), document.start) if isinstance(document, Map) else None
+
+
+def _fixes(document: Object, fault: Fault) -> tuple[Fix, ...]:
+    if not fault.trail:
+        return ()
+    *way, key = fault.trail
+    holder, value = dig(document, *way), dig(document, *fault.trail)
+    if fault.meant:
+        return rename_key(holder, key, fault.meant, is_safe=str(key).lower() == fault.meant.lower())
+    if fault.is_misquoted:
+        return unquote_value(holder, key) if isinstance(value, str) else quote_value(holder, key)
+    return replace_word(value, str(value), fault.right_value)
 
 
 def _title(document: Object) -> str:

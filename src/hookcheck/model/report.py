@@ -65,6 +65,16 @@ class BaselineUse:
 
 
 @dataclass(frozen=True, slots=True)
+class Fixed:
+    """What `--fix` did before this lint."""
+
+    findings: int = 0
+    files: tuple[str, ...] = ()  # As they are shown.
+    left_out: tuple[str, ...] = ()  # A sentence for each fix that was not applied.
+    with_unsafe: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     bundles: tuple[Bundle, ...]
     findings: tuple[Finding, ...]
@@ -80,6 +90,7 @@ class Report:
     passed_over: PassedOver = field(default=PassedOver(), kw_only=True, metadata={"internal": True})
     # For each file in which a rule's `inspect` found something, the path of the bundle that it inspected.
     owners: Mapping[Path, Path] = field(default_factory=dict, kw_only=True, metadata={"internal": True})
+    fixed: Fixed | None = field(default=None, kw_only=True, metadata={"internal": True})
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

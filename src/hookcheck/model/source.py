@@ -59,6 +59,10 @@ class Text(str):
         """The place after `self[start:end]`, if that is written in one stretch of one file."""
         return None
 
+    def _copied_from(self, start: int, end: int) -> tuple[Text, int] | None:
+        """The text and the offset of which `self[start:end]` is an exact copy, if it may be edited there."""
+        return None
+
     def cut(self, start: int, end: int | None = None) -> Text:
         """A slice that keeps its positions."""
         return SplicedText([Piece(self[start:end], self, start)])
@@ -131,8 +135,8 @@ class SplicedText(Text):
         within = offset - self._ends[index - 1] if index else offset
         return index, self._offsets[index] + (within if self._copied[index] else 0)
 
-    def copied_from(self, start: int, end: int) -> tuple[Text, int] | None:
-        """The text and the offset of which `self[start:end]` is a copy, unless several texts went into this one."""
+    def _copied_from(self, start: int, end: int) -> tuple[Text, int] | None:
+        # Of several sources, some are the values of variables, which have other uses.
         if not self._sources or any(source is not self._sources[0] for source in self._sources):
             return None
         for index in range(bisect_left(self._ends, end), len(self._ends)):

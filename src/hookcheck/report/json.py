@@ -6,6 +6,7 @@ from dataclasses import asdict
 from hookcheck.hookspecs import Terminal
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.finding import Finding, Severity
+from hookcheck.model.fix import Fix
 from hookcheck.model.report import Report
 from hookcheck.model.source import Span
 from hookcheck.project import Project
@@ -33,6 +34,8 @@ def render(report: Report, project: Project, terminal: Terminal) -> str:
         },
         "passed_over": asdict(report.passed_over),
     }
+    if fixed := report.fixed:
+        document["fixed"] = {"findings": fixed.findings, "files": fixed.files, "left_out": fixed.left_out}
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -56,4 +59,13 @@ def _finding(finding: Finding, project: Project) -> dict[str, object]:
         "end_column": end.column if end else None,
         "via": [{**position(hop.span, project), "message": hop.message} for hop in finding.via],
         "fingerprint": finding.fingerprint,
+        **({"fixes": [_fix(fix, project) for fix in finding.fixes]} if finding.fixes else {}),
     }
+
+
+def _fix(fix: Fix, project: Project) -> dict[str, object]:
+    edits = [
+        {**position(edit.start, project), "end_line": edit.end.line, "end_column": edit.end.column, "text": edit.text}
+        for edit in fix.edits
+    ]
+    return {"title": fix.title, "safe": fix.is_safe, "edits": edits}

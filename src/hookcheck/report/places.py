@@ -7,6 +7,9 @@ from pathlib import Path
 from hookcheck.model.finding import Finding
 from hookcheck.model.source import Span
 from hookcheck.project import Project
+from hookcheck.syntax.applying import SavedLines
+from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.decoding import ConvertedText
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +45,14 @@ class Checkout:
             return Path(os.path.relpath(target if target.is_relative_to(self.root) else path, self.root)).as_posix()
         except ValueError:  # On another drive.
             return path.as_posix()
+
+    def line_end(self, span: Span) -> str:
+        """The one that text takes which is inserted there."""
+        try:
+            text = self._files.text(span.path)
+        except ParseError:
+            return "\n"
+        return SavedLines(text.with_own_line_ends if isinstance(text, ConvertedText) else text).line_end(span.line)
 
     def account(self, finding: Finding) -> list[str]:
         """The message, the trail and the remedy, a line each."""

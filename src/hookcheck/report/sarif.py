@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
 from hookcheck.hookspecs import Terminal
 from hookcheck.model.finding import Finding
+from hookcheck.model.fix import Fix
 from hookcheck.model.report import Report, Waived
 from hookcheck.model.rule import Rule
 from hookcheck.model.source import Hop, Span
@@ -69,6 +71,8 @@ def _result(finding: Finding, checkout: Checkout) -> _Object:
     if finding.fingerprint:
         # GitHub's upload-sarif adds `primaryLocationLineHash` itself, and warns of any other value for it.
         result["partialFingerprints"] = {"hookcheck/v1": finding.fingerprint}
+    if finding.fixes:
+        result["fixes"] = [_fix(fix, checkout) for fix in dict.fromkeys(finding.fixes)]
     if finding.via:
         steps = [_step(hop, checkout) for hop in (*finding.via, Hop(finding.span, finding.message))]
         result["relatedLocations"] = [{"id": number, **step} for number, step in enumerate(steps[:-1], 1)]
@@ -76,10 +80,21 @@ def _result(finding: Finding, checkout: Checkout) -> _Object:
     return result
 
 
+def _fix(fix: Fix, checkout: Checkout) -> _Object:
+    by_file: dict[str, list[_Object]] = {}
+    for edit in sorted(set(fix.edits), key=lambda edit: edit.start, reverse=True):  # So none moves the next.
+        start, end = edit.start, edit.end
+        region = {"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column}
+        inserted = {"insertedContent": {"text": edit.text.replace("\n", checkout.line_end(start))}} if edit.text else {}
+        by_file.setdefault(checkout.relative(start.path), []).append({"deletedRegion": region, **inserted})
+    changes = [{"artifactLocation": _artifact(path), "replacements": own} for path, own in by_file.items()]
+    return {"description": _message(fix.title), "artifactChanges": changes, "properties": {"safe": fix.is_safe}}
+
+
 def _suppressed(entry: Waived, checkout: Checkout) -> _Object:
     """GitHub ignores suppressions. As a note, what was waived at least fails no pull request there."""
     kind = "inSource" if entry.by == "comment" else "external"
-    result = _result(entry.finding, checkout)
+    result = _result(replace(entry.finding, fixes=()), checkout)
     return result | {
         "level": "note",
         "message": {"text": f"{result['message']['text']} {_message(f'({waiver(entry)})')['text']}"},
@@ -97,12 +112,11 @@ def _location(span: Span, checkout: Checkout) -> _Object:
     region = {"startLine": place.line, "startColumn": place.column}
     if place.end:
         region |= {"endLine": place.end.line, "endColumn": place.end.column}
-    return {
-        "physicalLocation": {
-            "artifactLocation": {"uri": quote(os.fsencode(place.path)), "uriBaseId": _ROOT},
-            "region": region,
-        }
-    }
+    return {"physicalLocation": {"artifactLocation": _artifact(place.path), "region": region}}
+
+
+def _artifact(path: str) -> _Object:
+    return {"uri": quote(os.fsencode(path)), "uriBaseId": _ROOT}
 
 
 def _message(text: str) -> _Object:

@@ -28,7 +28,23 @@ def summary(report: Report) -> str:
 def summary_lines(report: Report) -> list[str]:
     """What was passed over, a line for each kind, and then the verdict."""
     lines = passed_over(report) if report.bundles else map(unread, report.passed_over.hooks)
-    return [*lines, _verdict(report)]
+    return [*lines, *_fixes(report), _verdict(report)]
+
+
+def _fixes(report: Report) -> Iterator[str]:
+    """What was fixed, and what could be."""
+    offered = [finding.fixes for finding in report.findings if finding.fixes]
+    safe = sum(any(fix.is_safe for fix in fixes) for fixes in offered)
+    unsafe = len(offered) - safe
+    if fixed := report.fixed:
+        yield from fixed.left_out
+        files = counted(len(fixed.files), "file")
+        yield f"Fixed {counted(fixed.findings, 'finding')} in {files}." if fixed.findings else "Fixed nothing."
+        safe, unsafe = 0, 0 if fixed.with_unsafe else unsafe
+    if safe:
+        yield f"--fix would mend {counted(safe, 'finding')}{f', and {unsafe} more with --unsafe-fixes' * bool(unsafe)}."
+    elif unsafe:
+        yield f"--fix --unsafe-fixes would mend {counted(unsafe, 'finding')}."
 
 
 def _verdict(report: Report) -> str:

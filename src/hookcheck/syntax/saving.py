@@ -41,6 +41,38 @@ def check_writable(path: Path) -> None:
                 pass
 
 
+def rewrite(path: Path, old: bytes, new: bytes) -> None:
+    """Replaces a file that still holds `old`, and keeps its mode, owner and attributes. Raises `OSError`."""
+    from shutil import copystat  # Lint starts without it.
+
+    check_rewritable(path)
+    status = path.stat()
+    with _draft(path.parent) as draft:
+        with draft.open("wb") as stream:
+            draft.chmod(0o600)
+            stream.write(new)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if (draft.stat().st_uid, draft.stat().st_gid) != (status.st_uid, status.st_gid):
+            try:
+                os.chown(draft, status.st_uid, status.st_gid)
+            except PermissionError:
+                raise OSError(errno.EPERM, "its owner and group could not be kept") from None
+        copystat(path, draft)
+        os.utime(draft)
+        if path.read_bytes() != old:
+            raise OSError(errno.ESTALE, "it has changed since it was read")
+        draft.replace(path)
+
+
+def check_rewritable(path: Path) -> None:
+    """Root too respects a file that nobody may write to."""
+    if not path.stat().st_mode & 0o222 or not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, "it is read-only")
+    if not os.access(path.parent, os.W_OK):
+        raise OSError(errno.EACCES, "its directory is read-only")
+
+
 def _is_stream(path: Path) -> bool:
     """A device or a pipe, such as /dev/stderr, is written to and never replaced."""
     return path.exists() and not path.is_dir() and (not path.is_file() or path.parent in _DESCRIPTORS)

@@ -20,6 +20,11 @@ class UnsavedFiles(Files):
                 self._new.setdefault(path.parent, set()).add(path)
                 path = path.parent
 
+    @classmethod
+    def over(cls, files: Files, contents: Mapping[Path, bytes]) -> "UnsavedFiles":
+        """With the roots of `files`, and nothing that those have read or remembered."""
+        return cls(map(Path, files._roots), contents)
+
     def head(self, path: Path, length: int) -> bytes:
         content = self._contents.get(_real(path)) if self.is_file(path) else None
         if content is None:

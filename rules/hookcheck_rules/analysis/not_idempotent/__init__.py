@@ -5,6 +5,8 @@ from hookcheck.api import Activity, Change, Inspection, Problem, Resource, Sever
 from hookcheck_rules.calls import judge_calls, known
 from hookcheck_rules.wording import Deed, by_place, deed_of, problem_at, told
 
+from .guards import fixes_at
+
 
 def check(activity: Activity) -> Iterator[Problem]:
     for effects in by_place(effect for effect in activity.effects if effect.change.hazard):
@@ -16,6 +18,7 @@ def check(activity: Activity) -> Iterator[Problem]:
         if activity.hook.once:
             message += f"; {activity.hook.stage} normally fires once, but a retry repeats it"
         problem = problem_at("not-idempotent", message, alike)
+        problem = replace(problem, fixes=fixes_at(problem.span, activity))
         yield problem if worst.certain and not activity.hook.once else replace(problem, severity=Severity.WARNING)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from hookcheck.api import Map, Outline, Problem, Read, Severity, Task
 from hookcheck_rules.ansible.mentions import Mentions
 from hookcheck_rules.ansible.outlines import holders
+from hookcheck_rules.ansible.respelling import respelt
 from hookcheck_rules.ansible.spelling import is_kin, is_slip
 
 from .provided import FACT_KEYS, FACTS, MODULE_KEYS, RESULT_KEYS, STAT_KEYS, USUAL_KEYS
@@ -29,9 +30,9 @@ def wrong_keys(outline: Outline) -> Iterator[Problem]:
         user = holder if isinstance(holder, Task) else None
         for read in (read for read in holder.reads if len(read.path) > 1):
             if read.name in setters:
-                yield from _of_result(read, user, setters[read.name], is_whole=outline.has_all_tasks)
+                yield from _of_result(outline, read, user, setters[read.name])
             elif read.name.startswith("ansible_"):
-                yield from _of_fact(read)
+                yield from _of_fact(outline, read)
 
 
 def misspelt_settings(outline: Outline, mentions: Mentions) -> Iterator[Problem]:
@@ -45,22 +46,22 @@ def misspelt_settings(outline: Outline, mentions: Mentions) -> Iterator[Problem]
             if not values:
                 meant = next((str(each) for mapping in mappings for each in mapping if is_slip(key, str(each))), None)
                 if meant and not mentions.definers(key):
-                    yield _problem(read, depth, "the variable has no such key", meant)
+                    yield _problem(outline, read, depth, "the variable has no such key", meant)
 
 
-def _of_fact(read: Read) -> Iterator[Problem]:
+def _of_fact(outline: Outline, read: Read) -> Iterator[Problem]:
     is_nested = read.name == "ansible_facts"
     fact, *keys = read.path[1:] if is_nested else (read.name.removeprefix("ansible_"), *read.path[1:])
     if is_nested and fact not in FACTS and fact != "ansible_local":
         bare = fact.removeprefix("ansible_")
         if meant := bare if bare in FACTS else _closest(fact, FACTS):
-            yield _problem(read, 1, "Ansible gathers no such fact", meant)
+            yield _problem(outline, read, 1, "Ansible gathers no such fact", meant)
     elif keys and keys[0] not in (known := FACT_KEYS.get(fact, frozenset())) and (meant := _closest(keys[0], known)):
-        yield _problem(read, len(read.path) - len(keys), "the fact has no such key", meant)
+        yield _problem(outline, read, len(read.path) - len(keys), "the fact has no such key", meant)
 
 
-def _of_result(read: Read, user: Task | None, setters: list[Task], *, is_whole: bool) -> Iterator[Problem]:
-    key = read.path[1]
+def _of_result(outline: Outline, read: Read, user: Task | None, setters: list[Task]) -> Iterator[Problem]:
+    key, is_whole = read.path[1], outline.has_all_tasks
     modules = {task.action.module if task.action else "" for task in setters}
     is_closed = modules <= MODULE_KEYS.keys()
     own = frozenset().union(*(MODULE_KEYS.get(module, USUAL_KEYS) for module in modules))
@@ -70,7 +71,7 @@ def _of_result(read: Read, user: Task | None, setters: list[Task], *, is_whole: 
     is_list = all(map(_loops, setters)) and user is not None and not any(user.node is each.node for each in setters)
     if is_list and key in own and read.assured < 2:
         why = "a task with a loop registers one result for each item"
-        yield _problem(read, 1, why, f"results[0].{key}", severity)
+        yield _problem(outline, read, 1, why, f"results[0].{key}", severity)
     elif key not in own | RESULT_KEYS:
         slip = next((each for each in sorted(own | RESULT_KEYS) if is_slip(key, each)), None)
         meant = _closest(key, own | RESULT_KEYS) if is_closed else slip
@@ -78,11 +79,11 @@ def _of_result(read: Read, user: Task | None, setters: list[Task], *, is_whole: 
             meant = f"stat.{key}"
         is_foreign = is_closed and is_whole and key not in _ON_FAILURE and (key in _ANY_KEY or read.assured < 2)
         if (meant or is_foreign) and not hasattr(dict, key):
-            yield _problem(read, 1, "the registered result has no such key", meant, severity)
+            yield _problem(outline, read, 1, "the registered result has no such key", meant, severity)
     elif modules == {"stat"} and key == "stat" and len(read.path) > 2:
         inner = read.path[2]
         if inner not in STAT_KEYS and (meant := _closest(inner, STAT_KEYS)):
-            yield _problem(read, 2, "`stat` gives no such key", meant, severity)
+            yield _problem(outline, read, 2, "`stat` gives no such key", meant, severity)
 
 
 def _loops(task: Task) -> bool:
@@ -93,9 +94,12 @@ def _closest(key: str, known: Iterable[str]) -> str | None:
     return next((each for each in sorted(known) if is_kin(key, each)), None)
 
 
-def _problem(read: Read, depth: int, why: str, meant: str | None, severity: Severity | None = None) -> Problem:
+def _problem(
+    outline: Outline, read: Read, depth: int, why: str, meant: str | None, severity: Severity | None = None
+) -> Problem:
     message = f"`{'.'.join(read.path[: depth + 1])}` is undefined: {why}"
     remedy = (
         f"Did you mean `{'.'.join((*read.path[:depth], meant))}`?" if meant else "Read a key that the module returns."
     )
-    return Problem("undefined-variable", message, read.span, remedy=remedy, severity=severity)
+    fixes = respelt(read, depth, meant, outline, read.span.path)
+    return Problem("undefined-variable", message, read.span, remedy=remedy, severity=severity, fixes=fixes)

@@ -7,6 +7,7 @@ from pathlib import Path
 from hookcheck.api import Jinja, Outline, Problem, Read
 from hookcheck_rules.ansible.mentions import YAML, Mentions
 from hookcheck_rules.ansible.outlines import holders
+from hookcheck_rules.ansible.respelling import respelt
 from hookcheck_rules.ansible.spelling import by_length, is_kin, is_renaming, is_slip, lookalikes
 
 from .provided import ANSIBLE, OPEN_PREFIXES
@@ -18,6 +19,8 @@ _STRING = re.compile(
 )
 _MOST_READERS = 2  # Files. More do not share a mistake.
 _MOST_INPUTS = 2  # A playbook with more undeclared variables does not declare its inputs.
+
+_Advice = tuple[str, str | None]  # A remedy, and the name that it suggests.
 
 
 def unknown_names(
@@ -39,17 +42,17 @@ def unknown_names(
     needed = [name for name, reads in unknown.items() if _is_needed(name, reads)]
     for name, reads in unknown.items():
         is_needed = name in needed
-        remedy = _misspelling(name, known, is_needed=is_needed)
-        if is_needed and not remedy:
-            remedy = _bare_word(name, outline) or _leftover(name, reads, outline, mentions, len(needed))
+        remedy, meant = _misspelling(name, known, is_needed=is_needed)
+        if is_needed and not remedy and not (remedy := _bare_word(name, outline)):
+            remedy, meant = _leftover(name, reads, outline, mentions, len(needed))
         if remedy and not _is_supplied(name, mentions):
             first: dict[Path, Read] = {}
             for read in sorted(reads, key=lambda read: read.span):
                 first.setdefault(read.span.path, read)
             for read in first.values():
-                yield Problem(
-                    "undefined-variable", f"nothing in the project defines `{name}`", read.span, remedy=remedy
-                )
+                message = f"nothing in the project defines `{name}`"
+                fixes = respelt(read, 0, meant, outline, read.span.path)
+                yield Problem("undefined-variable", message, read.span, remedy=remedy, fixes=fixes)
 
 
 def _is_supplied(name: str, mentions: Mentions) -> bool:
@@ -69,10 +72,10 @@ def _is_needed(name: str, reads: list[Read]) -> bool:
     return not name.startswith(OPEN_PREFIXES) and not any(read.guarded for read in reads)
 
 
-def _misspelling(name: str, known: dict[int, list[tuple[int, str]]], *, is_needed: bool) -> str:
+def _misspelling(name: str, known: dict[int, list[tuple[int, str]]], *, is_needed: bool) -> _Advice:
     is_close = is_kin if is_needed or name.startswith("ansible_") else is_slip
     meant = next((each for each in lookalikes(name, known) if is_close(name, each)), None)
-    return f"Did you mean `{meant}`?" if meant else ""
+    return f"Did you mean `{meant}`?" if meant else "", meant
 
 
 def _bare_word(name: str, outline: Outline) -> str:
@@ -109,16 +112,16 @@ def _operands(pieces: Iterable[Jinja]) -> Iterator[str]:
                     waiting.append(inner)
 
 
-def _leftover(name: str, reads: list[Read], outline: Outline, mentions: Mentions, inputs: int) -> str:
+def _leftover(name: str, reads: list[Read], outline: Outline, mentions: Mentions, inputs: int) -> _Advice:
     """A variable that was renamed or removed, in code that declares its variables."""
     if not outline.complete or all(read.printed for read in reads):
-        return ""
+        return "", None
     if inputs <= _MOST_INPUTS:
         used = {read.name for each in holders(outline) for read in each.reads}
         for other in sorted(outline.defined - used):
             if is_renaming(name, other) and not mentions.readers(other):
-                return f"Did you mean `{other}`, which nothing reads?"
+                return f"Did you mean `{other}`, which nothing reads?", other
     is_declared = bool(outline.plays and outline.variables) and inputs <= _MOST_INPUTS
     if re.match("_[a-z]", name) or is_declared:
-        return "Define it. If the deployer must supply it, say so in the README or check it with `assert`."
-    return ""
+        return "Define it. If the deployer must supply it, say so in the README or check it with `assert`.", None
+    return "", None

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Outline, Problem, Severity, Task, TaskFile, listed, nearest
+from hookcheck.api import Inspection, Outline, Problem, Severity, Task, TaskFile, listed, nearest, replace_word
 from hookcheck_rules.ansible.handlers import answers, has_own_name, may_answer, plays
 from hookcheck_rules.ansible.mentions import YAML, Mentions
 from hookcheck_rules.ansible.outlines import outlines
@@ -80,4 +80,5 @@ def _problem(name: str, task: Task, handlers: list[Task], severity: Severity) ->
     if meant == name:
         remedy = "A block, an import and the tasks of an included file cannot be notified. Notify an `include_tasks`."
     message = f"no handler is named `{name}` or listens to it, so the play fails once this task changes"
-    return Problem("unknown-handler", message, task.node.key_span("notify"), remedy=remedy, severity=severity)
+    fixes = () if "{{" in f"{name}{meant}" else replace_word(name, name, meant)
+    return Problem("unknown-handler", message, task.node.key_span("notify"), (), remedy, severity, fixes=fixes)

@@ -29,7 +29,7 @@ def _problems(expression: Expression) -> Iterator[Problem]:
         for node in _results(sole_expression(expression.jinja)):
             if not isinstance(node, nodes.List) and _is_list(node, expression):
                 message = f"`{spelt(node)}` is a list, which ansible-core 2.19 and later refuse as a condition"
-                yield expression.problem(_RULE, message, node)
+                yield expression.problem(_RULE, message, node, fixes=expression.filtered(node, "| length > 0"))
 
 
 def _is_list(node: nodes.Node, expression: Expression) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from jinja2 import nodes
 
-from hookcheck.api import Inspection, Problem
+from hookcheck.api import Inspection, Problem, make_fix
+from hookcheck_rules.ansible.respelling import edits_in
 from hookcheck_rules.conditions.expressions import Expression, expressions
 from hookcheck_rules.conditions.values import spelt
 
@@ -17,7 +18,9 @@ def problems(inspection: Inspection) -> Iterator[Problem]:
             if isinstance(node, nodes.Getattr) and node.attr in _METHODS and not _is_meant(node, expression):
                 message = f"`{spelt(node)}` is the mapping's method `{node.attr}`, and never its key of that name"
                 remedy = f"Write `['{node.attr}']` in place of `.{node.attr}`, or call the method."
-                yield expression.problem("method-as-key", message, node, remedy)
+                key = f"['{node.attr}']"
+                edits = edits_in(expression.jinja, rf"(?P<old>\.{node.attr})\b(?!\s*\()", key)
+                yield expression.problem("method-as-key", message, node, remedy, make_fix(f"Write `{key}`", *edits))
 
 
 def _is_meant(attribute: nodes.Getattr, expression: Expression) -> bool:

@@ -20,7 +20,7 @@ def problems(inspection: Inspection) -> Iterator[Problem]:
                 continue
             if (word := _false_word(expression.value(node))) and not _is_guard(node, expression.parts.all, word):
                 message = f'`{spelt(node)}` may be the string "{word}", which counts as true without `bool`'
-                yield expression.problem("string-as-boolean", message, node)
+                yield expression.problem("string-as-boolean", message, node, fixes=expression.filtered(node, "| bool"))
 
 
 def _false_word(value: Value) -> str | None:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Map, Problem, listed, nearest
+from hookcheck.api import Inspection, Map, Problem, listed, nearest, rename_key
 from hookcheck_rules.day2.modules import module_of
 from hookcheck_rules.day2.schemas import APPLICATORS, subschemas
 
@@ -48,9 +48,8 @@ def _problems(schema: Map, *, is_draft_7: bool) -> Iterator[Problem]:
                 remedy = "Move it into `properties`."
                 yield Problem(_RULE, f"`{key}` is not a keyword, so it declares nothing", span, remedy=remedy)
             elif meant := nearest(key, _CHECKING):
-                yield Problem(
-                    _RULE, f"`{key}` is not a keyword, so it checks nothing", span, remedy=f"Write `{meant}`."
-                )
+                message = f"`{key}` is not a keyword, so it checks nothing"
+                yield Problem(_RULE, message, span, remedy=f"Write `{meant}`.", fixes=rename_key(schema, key, meant))
     properties = schema.get("properties")
     if isinstance(properties, Map) and isinstance(properties.get("additionalProperties"), bool):
         message = "`additionalProperties` is inside `properties`, so it declares a key and refuses none"

@@ -3,7 +3,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hookcheck.api import Inspection, Problem, Severity, listed, nearest
+from hookcheck.api import Inspection, Problem, Severity, listed, make_fix, nearest, rename_key
 from hookcheck.formats.day2.releases import PACKAGES, cores_for
 from hookcheck_rules import tables
 from hookcheck_rules.day2.modules import outline_of
@@ -31,16 +31,19 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
             shipped = shipped or {path.stem for path in files.below(module) if _is_plugin(path, module)}
             if short in shipped or written in reported:
                 continue
-            subject, remedy = f"the module `{written}`", _remedy(short, places[0], lacking[0])
+            subject, (remedy, meant) = f"the module `{written}`", _remedy(written, places[0], lacking[0])
         elif places[0] == _BUILTIN and (absent := _absent_options(short, task.action.args, cores)):
             lacking = [core for core in cores if core in absent]
-            subject, remedy = f"the option `{absent[lacking[0]]}` of `{written}`", ""
+            subject, remedy, meant = f"the option `{absent[lacking[0]]}` of `{written}`", "", None
         else:
             continue
         reported.add(written)
         versions = " or ".join(f"ansible-core {core} with Ansible {PACKAGES[core]}" for core in lacking)
         severity = Severity.ERROR if len(lacking) == len(cores) else Severity.WARNING
-        yield Problem(_RULE, f"{subject} is not in {versions}", task.span, remedy=remedy, severity=severity)
+        users = (each.node for each in tasks if each.action and each.action.written == written)
+        edits = (edit for node in users for fix in rename_key(node, written, meant) for edit in fix.edits)
+        fixes = make_fix(f"Write `{meant}`", *edits)
+        yield Problem(_RULE, f"{subject} is not in {versions}", task.span, (), remedy, severity, fixes=fixes)
 
 
 def _is_plugin(path: Path, module: Path) -> bool:
@@ -55,14 +58,20 @@ def _absent_options(module: str, args: dict[str, Any], cores: Sequence[str]) -> 
     return {core: name for core, name in lacked if known[core] and tables.depends_on_core(full_name, name)}
 
 
-def _remedy(short: str, collection: str, core: str) -> str:
+def _remedy(written: str, collection: str, core: str) -> tuple[str, str | None]:
+    """With the name to write, if the task's options are likely to fit that module."""
+    prefix, dot, short = written.rpartition(".")
     if short in _OLDER_NAMES:
-        return f"Use `{_BUILTIN}.{_OLDER_NAMES[short]}`, or name a newer `release` in a `[[bundle]]` table."
+        older = f"{_BUILTIN}.{_OLDER_NAMES[short]}"
+        remedy = f"Use `{older}`, or name a newer `release` in a `[[bundle]]` table."
+        return remedy, None if short == "deb822_repository" else older
     for home in ("ansible.posix", "community.general", _BUILTIN):
         if short in _modules(core, home):
-            return f"Use `{home}.{short}`."
+            return f"Use `{home}.{short}`.", f"{home}.{short}"
     meant = nearest(short, sorted(_modules(core, collection)))
-    return f"Did you mean `{meant}`? If not, ship the module in `library/`." if meant else ""
+    if not meant:
+        return "", None
+    return f"Did you mean `{meant}`? If not, ship the module in `library/`.", f"{prefix}{dot}{meant}"
 
 
 @cache

@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Problem, Severity, nearest
+from hookcheck_rules.ansible.respelling import respelt
+from hookcheck_rules.day2.modules import outline_of
 from hookcheck_rules.day2.values import values_of
 
 
@@ -12,4 +14,5 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         remedy = f"Did you mean `{meant}`? If not, declare `{name}`." if meant else f"Declare `{name}` in the schema."
         severity = Severity.ERROR if is_closed and not (key.is_guarded or key.read.conditional) else None
         message = f"the schema does not declare `{key.dotted}`, {outcome}"
-        yield Problem("undeclared-value", message, key.read.span, remedy=remedy, severity=severity)
+        fixes = respelt(key.read, key.depth - 1, meant, outline_of(inspection))
+        yield Problem("undeclared-value", message, key.read.span, remedy=remedy, severity=severity, fixes=fixes)

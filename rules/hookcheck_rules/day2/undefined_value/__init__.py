@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Outline, Problem, Read, Severity, nearest
 from hookcheck_rules.ansible.mentions import Mentions
+from hookcheck_rules.ansible.respelling import respelt
 from hookcheck_rules.ansible.spelling import is_kin, is_slip
 from hookcheck_rules.day2.modules import outline_of
 from hookcheck_rules.day2.values import VALUES, values_of
@@ -18,20 +19,20 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
     declared = values.shape.declared if values.shape else {}
     problems: dict[str, Problem] = {}  # One for each variable.
     for read in values.undefined:
-        if problem := _problem(read, is_declared=read.name in declared, complete=outline.complete):
-            problems.setdefault(read.name, problem)
+        if read.name not in problems and (problem := _problem(read, outline, is_declared=read.name in declared)):
+            problems[read.name] = problem
     for read in values.undefined:
         # These do not fail, or only where the variable that holds them is used.
         if read.name not in problems and (meant := _meant(read, inspection)):
-            problems[read.name] = Problem(
-                "undefined-value", _message(read), read.span, remedy=f"Write `{meant}`.", severity=Severity.WARNING
-            )
+            problems[read.name] = _undefined(read, outline, f"Write `{meant}`.", Severity.WARNING, meant)
     yield from problems.values()
     yield from _fact_problems(outline)
 
 
-def _message(read: Read) -> str:
-    return f"`{read.name}` is never defined: the playbook is given one variable, `values`"
+def _undefined(read: Read, outline: Outline, remedy: str, severity: Severity, meant: str | None) -> Problem:
+    message = f"`{read.name}` is never defined: the playbook is given one variable, `values`"
+    fixes = respelt(read, 0, meant, outline)
+    return Problem("undefined-value", message, read.span, remedy=remedy, severity=severity, fixes=fixes)
 
 
 def _meant(read: Read, inspection: Inspection) -> str | None:
@@ -41,17 +42,16 @@ def _meant(read: Read, inspection: Inspection) -> str | None:
     return meant if meant and not Mentions(inspection, inspection.bundle.path).definers(read.name) else None
 
 
-def _problem(read: Read, *, is_declared: bool, complete: bool) -> Problem | None:
-    name = read.name
-    message = _message(read)
+def _problem(read: Read, outline: Outline, *, is_declared: bool) -> Problem | None:
+    name, complete = read.name, outline.complete
     if is_declared:
         severity = Severity.ERROR if complete and not (read.guarded or read.printed) else Severity.WARNING
-        return Problem("undefined-value", message, read.span, remedy=f"Read it as `values.{name}`.", severity=severity)
+        return _undefined(read, outline, f"Read it as `values.{name}`.", severity, f"{VALUES}.{name}")
     if complete and not read.guarded:
         is_values = nearest(name, [VALUES]) is not None
         remedy = "Write `values`." if is_values else f"Define it, or read it as `values.{name}`."
         severity = Severity.ERROR if is_values and not read.printed else Severity.WARNING
-        return Problem("undefined-value", message, read.span, remedy=remedy, severity=severity)
+        return _undefined(read, outline, remedy, severity, VALUES if is_values else None)
     return None
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Problem, Severity, nearest
+from hookcheck.api import Inspection, Problem, Severity, nearest, replace_word
 from hookcheck.formats.day2.details import ObjectsDetails
 
 _RULE = "unlisted-module"
@@ -18,7 +18,8 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
                 yield Problem(_RULE, message, config.value_span("moduleVersion"))
             elif meant := nearest(name, (other for other, each in entries if each == version)):
                 message = f"no modules object in the tree lists `{name}`"
-                yield Problem(_RULE, message, config.value_span("module"), remedy=f"Did you mean `{meant}`?")
+                remedy, fixes = f"Did you mean `{meant}`?", replace_word(config["module"], name, meant)
+                yield Problem(_RULE, message, config.value_span("module"), remedy=remedy, fixes=fixes)
         if not objects.inventory.find(name, version, near=config.span.path):
             message = f"the values were not checked: {name} {version} is not in the tree"
             remedy = "Add the module's directory or archive to have them checked."

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Problem, listed
+from hookcheck.api import Inspection, Problem, listed, replace_word
 from hookcheck_rules.day2.modules import outline_of
 
 
@@ -10,4 +10,5 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         written = ",".join(map(str, listed(play["hosts"])))
         if not {"all", "*"} & set(re.split(r"[,:\s]+", written)):
             message = f"`hosts: {written}` may not match the machine: the names in the agent's inventory are not known"
-            yield Problem("unmatched-hosts", message, play.key_span("hosts"))
+            fixes = replace_word(play["hosts"], written, "all")
+            yield Problem("unmatched-hosts", message, play.key_span("hosts"), fixes=fixes)

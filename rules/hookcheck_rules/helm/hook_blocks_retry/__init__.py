@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from hookcheck.api import Inspection, Problem, Severity, dig, is_known
 from hookcheck.formats.helm.hooks import BEFORE_CREATION, DELETE_POLICY, EVENTS, FAILED, SCENARIOS, SUCCEEDED, ChartHook
 from hookcheck.formats.helm.release import RenderedRelease
+from hookcheck_rules.comma_lists import with_entry
 from hookcheck_rules.helm.releases import annotation_span, releases, title
 
 
@@ -13,7 +14,10 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
                 if _keeps_its_name(hook, release) and (fault := _fault(hook)):
                     message, severity = fault
                     span = annotation_span(hook.document, DELETE_POLICY)
-                    yield Problem("hook-blocks-retry", message, span, release.values.via, "", severity, event)
+                    fixes = with_entry(hook.document.annotations.get(DELETE_POLICY), BEFORE_CREATION)
+                    yield Problem(
+                        "hook-blocks-retry", message, span, release.values.via, "", severity, event, fixes=fixes
+                    )
 
 
 def _keeps_its_name(hook: ChartHook, release: RenderedRelease) -> bool:

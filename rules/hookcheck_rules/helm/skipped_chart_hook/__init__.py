@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from hookcheck.api import Inspection, Problem, is_known, nearest
 from hookcheck.formats.helm.hooks import EVENTS, HOOK, unknown_events
-from hookcheck_rules.helm.releases import annotation_span, documents, title
+from hookcheck_rules.helm.releases import annotation_span, documents, respelt, title
 
 _OF_HELM_2 = {
     "crd-install": "Move the definition to the chart's `crds/` directory.",
@@ -22,4 +22,6 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
             else:
                 fault = f"Helm knows no hook `{word}`" if word else f"`{HOOK}` has an empty entry"
             message = f"{fault}, so {title(document)} is never created"
-            yield Problem("skipped-chart-hook", message, annotation_span(document, HOOK), release.values.via, remedy)
+            span = annotation_span(document, HOOK)
+            fixes = () if word in _OF_HELM_2 else respelt(document, HOOK, word, close)
+            yield Problem("skipped-chart-hook", message, span, release.values.via, remedy, fixes=fixes)

@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Mapping
 
-from hookcheck.api import Inspection, Map, Problem, Severity, nearest
+from hookcheck.api import Inspection, Map, Problem, Severity, nearest, rename_key
 from hookcheck.formats.helmsman.fields import OPTIONS, STAGES, TOP, Field
 from hookcheck_rules.helmsman.dsf import holds_hooks, readings
 
@@ -27,4 +27,7 @@ def _unknown(entry: Field, types: Mapping[str, type]) -> Iterator[Problem]:
         remedy = "Hooks and their options go in an app's `hooks`, or in `settings.globalHooks`."
     message = f"Helmsman silently drops the unknown key `{entry.name}`"
     severity = Severity.ERROR if about_hooks else None
-    yield Problem("unknown-dsf-key", message, entry.key_span, remedy=remedy, severity=severity)
+    # Helmsman reads these keys in any letter case.
+    is_given = close is not None and close.lower() in (str(key).lower() for key in entry.holder)
+    fixes = () if misplaced or is_given else rename_key(entry.holder, entry.key, close)
+    yield Problem("unknown-dsf-key", message, entry.key_span, remedy=remedy, severity=severity, fixes=fixes)

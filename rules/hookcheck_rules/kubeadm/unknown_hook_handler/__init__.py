@@ -1,7 +1,8 @@
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from hookcheck.api import Inspection, Problem, Severity, Text, nearest
+from hookcheck.api import Inspection, Problem, Severity, Text, nearest, replace_word
 from hookcheck.formats.kubeadm.firing import Firing
 from hookcheck.formats.kubeadm.playbooks import UpstreamPlay
 from hookcheck_rules.kubeadm.plugins_root import problem_in, root_of
@@ -40,9 +41,9 @@ def _problems(firing: Firing, handlers: _Handlers) -> Iterator[Problem]:
             remedy = f"Notify `{close}`, if that is what you meant." if (close := _same_words(name, known)) else ""
             is_doubtful = may_be_unseen or task.node.get("changed_when") is False
             span = name.span() if isinstance(name, Text) else task.span
-            yield problem_in(
-                firing, "unknown-hook-handler", message, span, remedy, Severity.WARNING if is_doubtful else None
-            )
+            severity = Severity.WARNING if is_doubtful else None
+            problem = problem_in(firing, "unknown-hook-handler", message, span, remedy, severity)
+            yield replace(problem, fixes=replace_word(name, name, close))
 
 
 def _same_words(name: str, known: set[str]) -> str | None:

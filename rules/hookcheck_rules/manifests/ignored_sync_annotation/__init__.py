@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Map, Problem, Severity, show
+from hookcheck.api import Inspection, Map, Problem, Severity, rename_key, show
 from hookcheck.formats.manifests import argocd
 from hookcheck_rules.manifests.members import members
 
@@ -17,9 +17,11 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         for holder, key, what in argocd.stray_hooks(member.document):
             message = show(f"`{key}` is {what}, so {member.title} is no hook and is applied with everything else")
             remedy = f"Put `{argocd.HOOK}` in the object's own `metadata.annotations`."
-            yield Problem(_RULE, message, holder.key_span(key), remedy=remedy)
+            fixes = rename_key(holder, key, argocd.HOOK) if holder is argocd.annotations(member.document) else ()
+            yield Problem(_RULE, message, holder.key_span(key), remedy=remedy, fixes=fixes)
         if isinstance(found := argocd.annotations(member.document), Map):
             for meant, slip in _SLIPS.items():
                 for key in () if meant in found else filter(slip.fullmatch, map(str, found)):
                     message, remedy = f"Argo CD does not read `{key}`", f"Did you mean `{meant}`?"
-                    yield Problem(_RULE, message, found.key_span(key), remedy=remedy, severity=Severity.WARNING)
+                    fixes = rename_key(found, key, meant)
+                    yield Problem(_RULE, message, found.key_span(key), (), remedy, Severity.WARNING, fixes=fixes)

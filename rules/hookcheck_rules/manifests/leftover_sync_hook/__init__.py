@@ -4,6 +4,7 @@ from hookcheck.api import Inspection, Problem, dig
 from hookcheck.formats.manifests import argocd
 from hookcheck.formats.manifests.application import Member
 from hookcheck.formats.manifests.reading import is_placeholder
+from hookcheck_rules.comma_lists import with_entry
 from hookcheck_rules.manifests.members import members, place
 
 
@@ -17,8 +18,10 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         else:
             continue
         is_own = argocd.DELETE_POLICY in argocd.annotations(member.document)
-        span = place(member, argocd.DELETE_POLICY if is_own else argocd.HELM_DELETE_POLICY)
-        yield Problem("leftover-sync-hook", f"{member.title} {outcome}", span)
+        key = argocd.DELETE_POLICY if is_own else argocd.HELM_DELETE_POLICY
+        policy = "BeforeHookCreation" if is_own else "before-hook-creation"
+        fixes = with_entry(argocd.annotations(member.document).get(key), policy)
+        yield Problem("leftover-sync-hook", f"{member.title} {outcome}", place(member, key), fixes=fixes)
 
 
 def _may_stay(member: Member) -> bool:

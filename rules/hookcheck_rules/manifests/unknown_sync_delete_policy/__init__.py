@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Problem
+from hookcheck.api import Inspection, Problem, nearest
 from hookcheck.formats.manifests import argocd
 from hookcheck.formats.manifests.reading import is_placeholder
-from hookcheck_rules.manifests.members import members, place, suggestion
+from hookcheck_rules.manifests.members import members, misspelt
 
 _KNOWN = {argocd.DELETE_POLICY: argocd.POLICIES, argocd.HELM_DELETE_POLICY: tuple(argocd.HELM_POLICIES)}
 
@@ -15,5 +15,4 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
                 if word not in known and not is_placeholder(word):
                     used = ",".join(sorted(argocd.delete_policies(member.document)))
                     message = f"Argo CD ignores the delete policy `{word}`, and uses `{used}` for {member.title}"
-                    remedy = suggestion(word, known)
-                    yield Problem("unknown-sync-delete-policy", message, place(member, key), remedy=remedy)
+                    yield misspelt("unknown-sync-delete-policy", message, member, key, word, nearest(word, known))

@@ -1,7 +1,8 @@
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from hookcheck.api import Inspection, Problem, TaskCall
+from hookcheck.api import Fix, Inspection, Map, Problem, TaskCall, edit_value, make_fix
 from hookcheck_rules.repeats import once_each
 
 _READ, _WRITE, _EXECUTE = 4, 2, 1
@@ -26,11 +27,20 @@ def _problems(call: TaskCall, inspection: Inspection) -> Iterator[Problem]:
                 continue
             message = f"`{name}: {digits}` is a decimal number, so it sets the mode {as_decimal:04o}"
             message += " from ansible-core 2.19 on" if becomes_text else ""
-            yield call.problem("decimal-mode", message, f'Write it as a string: "{as_octal:04o}".')
+            problem = call.problem("decimal-mode", message, f'Write it as a string: "{as_octal:04o}".')
+            is_literal = isinstance(written, int)
+            yield replace(problem, fixes=_fixes(call, name, f'"{as_octal:04o}"', inspection) if is_literal else ())
         elif isinstance(value, int) and becomes_text and _is_sensible(as_decimal) and not _is_sensible(as_octal or 0):
             message = f"`{name}` is the unquoted number 0{as_decimal:o}, "
             message += f'which the template turns into the text "{digits}" before ansible-core 2.19'
             yield call.problem("decimal-mode", message, f'Write it as a string: "{as_decimal:04o}".')
+
+
+def _fixes(call: TaskCall, name: str, mode: str, inspection: Inspection) -> tuple[Fix, ...]:
+    task = next((task for task in inspection.tasks if task.span == call.span), None)
+    holders = [task.node.get(key) for key in (task.action.written, "args")] if task and task.action else []
+    holder = next((each for each in holders if isinstance(each, Map) and name in each), None)
+    return make_fix(f"Write `{mode}`", edit_value(holder, name, mode), is_safe=True)
 
 
 def _is_sensible(mode: int) -> bool:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Map, Problem, Severity
+from hookcheck.api import Inspection, Map, Problem, Severity, rename_key
 from hookcheck.formats.openfuyao.configmap import ConfigMap
 from hookcheck_rules.openfuyao.keys import all_entries, unknown_keys
 from hookcheck_rules.openfuyao.scripts import scripts_of
@@ -13,7 +13,8 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         message = f"the agent drops the unknown key `{key}`" + (f"; it reads only `{meant}`" if meant else "")
         remedy = f"Write `{meant}`: keys are case-sensitive." if meant else ""
         severity = None if unknown.loses_scripts else Severity.WARNING
-        yield Problem("ignored-config-key", message, fields.key_span(key), remedy=remedy, severity=severity)
+        fixes = rename_key(fields, key, meant, is_safe=key.lower() == str(meant).lower())
+        yield Problem("ignored-config-key", message, fields.key_span(key), (), remedy, severity, fixes=fixes)
     for choice, config in scripts.configs:
         if config.top:
             yield from _repeated_keys(config.top)

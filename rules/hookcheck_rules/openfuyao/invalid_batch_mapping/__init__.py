@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Problem, Severity
+from hookcheck.api import Inspection, Problem, Severity, make_fix, replace_word
 from hookcheck.formats.openfuyao.lookup import is_address
 from hookcheck_rules.openfuyao.batches import without_config
 from hookcheck_rules.openfuyao.scripts import scripts_of
@@ -24,4 +24,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
             message = f"there is no `{name}` here, so {address} gets its node config or none"
             remedy = f"Did you mean the batch `{meant}`?" if meant else "Add that ConfigMap, or correct the batch id."
             severity = None if meant else Severity.WARNING
-            yield Problem("invalid-batch-mapping", message, mapping.key_span(address), remedy=remedy, severity=severity)
+            renamings = (replace_word(mapping[each], batch, meant) for each in batches.members[batch])
+            fixes = make_fix(f"Write `{meant}`", *(edit for own in renamings for fix in own for edit in fix.edits))
+            span = mapping.key_span(address)
+            yield Problem("invalid-batch-mapping", message, span, remedy=remedy, severity=severity, fixes=fixes)

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from hookcheck.api import Inspection, Problem
+from hookcheck.api import Inspection, Problem, edit_text, make_fix
 from hookcheck.formats.openfuyao.details import PLACEHOLDER
 from hookcheck.formats.openfuyao.script import ParsedScript
 from hookcheck_rules.openfuyao.params import rendered, values_of
@@ -42,4 +42,6 @@ def _pasted(script: ParsedScript, values: Mapping[str, str]) -> Iterator[Problem
         else:
             continue
         reported.add(name)
-        yield Problem("unsafe-placeholder", f"`${{{name}}}` {fault}", script.text.span(start), remedy=remedy)
+        quotes = [edit_text(script.text, at, at, '"') for at in match.span() if start in bare]
+        message, fixes = f"`${{{name}}}` {fault}", make_fix("Put it in quotes", *quotes)
+        yield Problem("unsafe-placeholder", message, script.text.span(start), remedy=remedy, fixes=fixes)

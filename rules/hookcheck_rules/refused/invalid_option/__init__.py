@@ -2,7 +2,21 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from hookcheck.api import FREE_FORM, Action, Inspection, Problem, Severity, Span, Task, TaskCall, listed
+from hookcheck.api import (
+    FREE_FORM,
+    Action,
+    Fix,
+    Inspection,
+    Map,
+    Problem,
+    Severity,
+    Span,
+    Task,
+    TaskCall,
+    listed,
+    rename_key,
+    replace_word,
+)
 from hookcheck_rules import tables
 from hookcheck_rules.refused.invalid_option.specs import Fault, Spec, is_literal
 from hookcheck_rules.refused.own import own_of
@@ -71,8 +85,24 @@ def _problems(
             message = f"`{step.module}` {fault.text}{verdict.where}"
             remedy = "Remove it, or ask for another release." if verdict.where and fault.kind == "unknown" else ""
             span = task.argument_span(fault.option)
-            yield Problem(_RULE, message, span, remedy=remedy or spec.remedy(fault, args), severity=severity)
+            fixes = () if remedy else _fixes(task, fault, spec.correction(fault, args))
+            yield Problem(_RULE, message, span, (), remedy or spec.remedy(fault, args), severity, fixes=fixes)
     yield from _too_new(step, final, args, series)
+
+
+def _fixes(task: Task, fault: Fault, meant: str | None) -> tuple[Fix, ...]:
+    assert task.action
+    if not meant:
+        return ()
+    if fault.kind == "choice":
+        values = (value for value in listed(task.action.args.get(fault.option)) if value == fault.value)
+        return replace_word(next(values, None), fault.value, meant)
+    for holder in map(task.node.get, (task.action.written, "action", "local_action", "args")):
+        if isinstance(holder, Map) and fault.option in holder:
+            return rename_key(holder, fault.option, meant)
+        if isinstance(holder, str) and f"{fault.option}=" in holder:
+            return replace_word(holder, fault.option, meant)
+    return ()
 
 
 def _options_of(action: Action) -> dict[str, object]:

@@ -59,7 +59,7 @@ class Spec:
     def remedy(self, fault: Fault, args: Mapping[str, object]) -> str:
         if fault.kind == "choice":
             choices = self._choices.get(self._aliases.get(fault.option, fault.option), [])
-            meant = closest(fault.value, choices)
+            meant = self.correction(fault, args)
             all_of_them = f"Use one of {', '.join(choices)}." if len(choices) <= _MOST_CHOICES else ""
             return f"Did you mean `{meant}`?" if meant else all_of_them
         if fault.kind == "exclusive":
@@ -68,10 +68,17 @@ class Spec:
             return "Add it."
         if fault.option == FREE_FORM:
             return "Write the options as a mapping, or quote a value that has spaces."
-        if fault.option in tables.keywords("task") or fault.option.startswith("with_"):
+        if _is_keyword(fault.option):
             return "It is a keyword of the task: indent it as far as the module's name."
-        meant = self.meant(fault.option, args)
+        meant = self.correction(fault, args)
         return f"Did you mean `{meant}`?" if meant else "Remove it."
+
+    def correction(self, fault: Fault, args: Mapping[str, object]) -> str | None:
+        """The choice or the option that was most likely meant."""
+        if fault.kind == "choice":
+            return closest(fault.value, self._choices.get(self._aliases.get(fault.option, fault.option), []))
+        is_misspelt = fault.kind in ("unknown", "ignored") and fault.option != FREE_FORM
+        return self.meant(fault.option, args) if is_misspelt and not _is_keyword(fault.option) else None
 
     def meant(self, option: str, given: Mapping[str, object] | None = None) -> str | None:
         return closest(option, (name for name in self.options if name[0] != "_" and name not in (given or ())))
@@ -101,6 +108,10 @@ class Spec:
             if present.isdisjoint(group):
                 names = " or ".join(f"`{name}`" for name in group[:_MOST_NAMES] if name != FREE_FORM)
                 yield Fault("missing", "", f"needs {names}{reason}")
+
+
+def _is_keyword(option: str) -> bool:
+    return option in tables.keywords("task") or option.startswith("with_")
 
 
 def is_literal(value: object) -> bool:

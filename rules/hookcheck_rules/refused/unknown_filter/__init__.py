@@ -1,9 +1,11 @@
+import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from hookcheck.api import Inspection, Problem, Severity
+from hookcheck.api import Fix, Inspection, Jinja, Problem, Severity, make_fix
 from hookcheck_rules import tables
+from hookcheck_rules.ansible.respelling import edits_in
 from hookcheck_rules.refused.own import own_of
 from hookcheck_rules.refused.plugins import unresolved
 
@@ -19,6 +21,11 @@ _NAMING = {
     "rejectattr": ("test", 1),
 }
 _LOOKUPS = ("lookup", "query", "q")
+_LEADS = {  # What comes before a name.
+    "filter": r"""(?:\||\bfilter\s|\bmap\s*\(\s*['"])\s*""",
+    "test": r"""(?:\bis\s+(?:not\s+)?|(?:select|reject)(?:\s*\(|attr\s*\([^,]*,)\s*['"])""",
+    "lookup": r"""\b(?:lookup|query|q)\s*\(\s*['"]""",
+}
 
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:
@@ -38,8 +45,13 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
                     fault = unresolved(kind, name, inspection)
                 if fault:
                     severity = fault.severity if is_evaluated and not jinja.is_guess else Severity.WARNING
-                    span = jinja.span(line, name)
-                    yield Problem("unknown-filter", fault.message, span, remedy=fault.remedy, severity=severity)
+                    span, fixes = jinja.span(line, name), _fixes(jinja, kind, name, fault.meant)
+                    yield Problem("unknown-filter", fault.message, span, (), fault.remedy, severity, fixes=fixes)
+
+
+def _fixes(jinja: Jinja, kind: str, name: str, meant: str | None) -> tuple[Fix, ...]:
+    pattern = rf"""(?:{_LEADS[kind]})(?P<old>{re.escape(name)})(?![\w.])['"]?"""
+    return make_fix(f"Write `{meant}`", *edits_in(jinja, pattern, meant)) if meant else ()
 
 
 @cache

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Map, Problem, Severity
+from hookcheck.api import Inspection, Map, Problem, Severity, rename_key
 from hookcheck_rules import tables
 from hookcheck_rules.refused.plugins import full_name_of, unresolved
 from hookcheck_rules.refused.series import Releases
@@ -9,11 +9,11 @@ from hookcheck_rules.refused.steps import Step, steps_of
 
 _RULE = "unknown-keyword"
 _TITLES = {"import_playbook": "`import_playbook`", "loop_control": "`loop_control`"}
+_RENAMED = {"su": "become", "sudo": "become", "su_user": "become_user", "sudo_user": "become_user"}
 _RETIRED = {
     "always_run": "Write `check_mode: false`.",
     "static": "Use `import_tasks` or `include_tasks`.",
-    **dict.fromkeys(("su", "sudo"), "Write `become`."),
-    **dict.fromkeys(("su_user", "sudo_user"), "Write `become_user`."),
+    **{old: f"Write `{new}`." for old, new in _RENAMED.items()},
 }
 _OF_ROLES = ("become", "become_user", "delegate_to", "environment", "ignore_errors", "tags", "vars", "when")
 
@@ -33,7 +33,7 @@ def _keys(node: Map, part: str, inspection: Inspection, besides: str = "") -> It
     known, series = tables.keywords(part), inspection.shared(Releases).of(tables.BUILTIN)
     for key in node:
         if key != besides and (verdict := series.judge(~known.get(key, 0))):
-            message = f"`{key}` is not a keyword of {_TITLES.get(part, f'a {part}')}{verdict.where}"
+            message, meant = f"`{key}` is not a keyword of {_TITLES.get(part, f'a {part}')}{verdict.where}", None
             if key in known:
                 remedy = "Remove it, or ask for a later Ansible."
             elif part == "block" and _is_loop(key):
@@ -41,8 +41,8 @@ def _keys(node: Map, part: str, inspection: Inspection, besides: str = "") -> It
             elif key in tables.keywords("task") or ("." in str(key) and part != "loop_control"):
                 remedy = "Move it to a task."
             else:
-                remedy = _suggestion(str(key), part)
-            yield _problem(node, key, message, remedy, verdict.severity)
+                remedy, meant = _suggestion(str(key), part)
+            yield _problem(node, key, message, remedy, verdict.severity, meant)
 
 
 def _task(step: Step, inspection: Inspection) -> Iterator[Problem]:
@@ -62,7 +62,8 @@ def _task(step: Step, inspection: Inspection) -> Iterator[Problem]:
     for key in (key for key in loops if key != "loop"):
         if fault := unresolved("lookup", key.removeprefix("with_"), inspection, may_be_foreign=False):
             message = f"`{key}` is not a loop: {fault.message}"
-            yield _problem(node, key, message, fault.remedy.replace(" `", " `with_"), fault.severity)
+            meant = f"with_{fault.meant}" if fault.meant else None
+            yield _problem(node, key, message, fault.remedy.replace(" `", " `with_"), fault.severity, meant)
     yield from _include(step, loops)
 
 
@@ -77,7 +78,8 @@ def _stray(step: Step, key: str) -> Problem:
     if step.module and full_name_of("module", key, step.searched) and key not in _RETIRED:
         message = f"`{key}` is a second module in the task, after `{step.module}`"
         return _problem(node, key, message, "Start a new task with `- `.")
-    return _problem(node, key, message, _suggestion(key, step.part))
+    remedy, meant = _suggestion(key, step.part)
+    return _problem(node, key, message, remedy, meant=meant)
 
 
 def _include(step: Step, loops: list[str]) -> Iterator[Problem]:
@@ -103,20 +105,26 @@ def _role_entry(node: Map) -> Iterator[Problem]:
         if key in ("loop", "with_items", "with_dict"):
             yield _problem(node, key, message, "Loop over `include_role` in a task.", Severity.WARNING)
         elif key in _RETIRED and key != "static":
-            yield _problem(node, key, message, _RETIRED[key], Severity.WARNING)
+            yield _problem(node, key, message, _RETIRED[key], Severity.WARNING, _RENAMED.get(key))
         elif meant := slip_for(key, _OF_ROLES, 1):
-            yield _problem(node, key, message, f"Did you mean `{meant}`?", Severity.WARNING)
+            yield _problem(node, key, message, f"Did you mean `{meant}`?", Severity.WARNING, meant)
 
 
 def _is_loop(key: object) -> bool:
     return key == "loop" or str(key).startswith("with_")
 
 
-def _suggestion(key: str, part: str) -> str:
+def _suggestion(key: str, part: str) -> tuple[str, str | None]:
+    """A remedy, and the key to write."""
+    if key in _RETIRED:
+        return _RETIRED[key], _RENAMED.get(key)
     others = ["block", "with_items", "with_dict"] if part in ("task", "handler") else []
     meant = closest(key, [*tables.keywords(part), *others])
-    return _RETIRED.get(key) or (f"Did you mean `{meant}`?" if meant else "")
+    return f"Did you mean `{meant}`?" if meant else "", meant
 
 
-def _problem(node: Map, key: object, message: str, remedy: str, severity: Severity | None = None) -> Problem:
-    return Problem(_RULE, message, node.key_span(key), remedy=remedy, severity=severity)
+def _problem(
+    node: Map, key: object, message: str, remedy: str, severity: Severity | None = None, meant: str | None = None
+) -> Problem:
+    fixes = rename_key(node, key, meant)
+    return Problem(_RULE, message, node.key_span(key), remedy=remedy, severity=severity, fixes=fixes)

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hookcheck.api import Inspection, Problem
+from hookcheck.api import Inspection, Problem, rename_key
 from hookcheck_rules.refused.plugins import unresolved
 from hookcheck_rules.refused.steps import steps_of
 
@@ -22,5 +22,8 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
         if (key := (step.module, step.searched)) not in faults:
             faults[key] = unresolved("module", step.module, inspection, step.searched)
         if fault := faults[key]:
-            span = step.task.node.key_span(step.module)
-            yield Problem("unknown-module", fault.message, span, remedy=fault.remedy, severity=fault.severity)
+            node = step.task.node
+            span, fixes = node.key_span(step.module), rename_key(node, step.module, fault.meant)
+            yield Problem(
+                "unknown-module", fault.message, span, remedy=fault.remedy, severity=fault.severity, fixes=fixes
+            )

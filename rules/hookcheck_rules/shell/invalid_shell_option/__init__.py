@@ -1,7 +1,21 @@
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
-from hookcheck.api import Inspection, Problem, ScriptRun, Severity, is_known, nearest, show
+from hookcheck.api import (
+    Fix,
+    Inspection,
+    Problem,
+    ScriptRun,
+    Severity,
+    Span,
+    is_known,
+    nearest,
+    replace_word,
+    show,
+    written_commands,
+)
 from hookcheck_rules.shell.scripts import judge_scripts
 
 _RULE = "invalid-shell-option"
@@ -12,7 +26,18 @@ _NAMES = """
     xtrace
     """.split()  # noqa: SIM905
 _SHEBANG = re.compile(r"#![ \t]*(\S+)[ \t]+(\S.*)")
-_Fault = tuple[str, str, Severity | None]
+_LEAVES_EARLY = re.compile(
+    r"\b(?:head|read|cmp|awk\b.*\bexit|sed\b.*q)\b|grep\b.* (?:-\w*[qmlL]|--quiet|--silent|--max)"
+)
+_FAILS_TO_ANSWER = re.compile(r"\b(?:[efpz]?grep|yes|diff|ls|which|command -v|status|is-\w+)\b")
+
+
+class _Fault(NamedTuple):
+    cause: str
+    remedy: str
+    severity: Severity | None
+    word: str = ""  # What to replace,
+    meant: str | None = None  # and with what.
 
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:
@@ -25,8 +50,28 @@ def _problems(script: ScriptRun) -> Iterator[Problem]:
         yield script.problem(_RULE, message, script.text.span(), remedy)
     for argv, span in script.calls_of("set") if script.shell not in ("ksh", "zsh") else ():
         if fault := _set_fault(argv[1:]):
-            cause, remedy, severity = fault
-            yield script.problem(_RULE, f"`{show(' '.join(argv))}` {cause}", span, remedy, severity)
+            problem = script.problem(
+                _RULE, f"`{show(' '.join(argv))}` {fault.cause}", span, fault.remedy, fault.severity
+            )
+            yield replace(problem, fixes=_fixes(script, span, fault))
+
+
+def _fixes(script: ScriptRun, span: Span, fault: _Fault) -> tuple[Fix, ...]:
+    command = next((each.text for each in written_commands(script.text) if each.span == span), None)
+    is_pipefail = str(fault.meant).endswith("pipefail")
+    is_safe = is_pipefail and script.shell == "bash" and not script.is_sourced and not _has_fragile_pipeline(script)
+    return tuple(replace(fix, is_safe=is_safe) for fix in replace_word(command, fault.word, fault.meant))
+
+
+def _has_fragile_pipeline(script: ScriptRun) -> bool:
+    """Whether a pipeline that works may fail with `pipefail`. One in a sourced file counts too."""
+    texts = (script.text, *(text for own in script.sourced.values() for text in own))
+    piped = (command for text in texts for command in written_commands(text) if command.before)
+    return any(
+        _LEAVES_EARLY.search(" ".join(command.words))
+        or any(not stage or _FAILS_TO_ANSWER.search(" ".join(stage)) for stage in command.before)
+        for command in piped
+    )
 
 
 def _shebang_fault(line: str) -> str | None:
@@ -48,23 +93,37 @@ def _set_fault(words: list[str]) -> _Fault | None:
             return _operand_fault(word, is_first=len(pending) + 1 == len(words))
         if wrong := next((letter for letter in word[1:] if letter not in _LETTERS), None):
             meant = nearest(word.lstrip("-+"), _NAMES)
-            return f"fails: `{word}` has `{wrong}`, which is no option", f"Write `-o {meant}`." if meant else "", None
+            cause, remedy = (
+                f"fails: `{word}` has `{wrong}`, which is no option",
+                f"Write `-o {meant}`." if meant else "",
+            )
+            return _Fault(cause, remedy, None, word, _with_name(word, meant))
         if "o" not in word:
             continue
         if not pending or pending[0].startswith(("-", "+")):
             if len(word) > 2 or len(words) > 1:  # Alone, `set -o` is meant to print.
                 cause = "names no option after the `o`, so it prints the options and does not set `pipefail`"
-                return cause, f"Write `{word} pipefail`, or leave out the `o`.", Severity.WARNING
+                remedy = f"Write `{word} pipefail`, or leave out the `o`."
+                return _Fault(cause, remedy, Severity.WARNING, word, f"{word} pipefail")
         elif (name := pending.pop(0)) not in _NAMES and "$" not in name and is_known(name):
             meant = nearest(name, _NAMES)
-            return f"fails: there is no option `{name}`", f"Did you mean `{meant}`?" if meant else "", None
+            remedy = f"Did you mean `{meant}`?" if meant else ""
+            return _Fault(f"fails: there is no option `{name}`", remedy, None, name, meant)
     return None
+
+
+def _with_name(word: str, name: str | None) -> str | None:
+    """`-euopipefail` keeps its letters, and `-pipefail` has none."""
+    letters = word[1:].removesuffix(name or "").strip("-").removesuffix("o") if name and word.endswith(name) else ""
+    return f"{word[0]}{letters}o {name}" if name else None
 
 
 def _operand_fault(word: str, *, is_first: bool) -> _Fault | None:
     if word in _NAMES or (len(word) > 6 and nearest(word, ["pipefail"])):
         meant = word if word in _NAMES else "pipefail"
-        return f"does not set `{meant}`: without `-o` the word becomes `$1`", f"Write `-o {meant}`.", Severity.WARNING
+        cause = f"does not set `{meant}`: without `-o` the word becomes `$1`"
+        return _Fault(cause, f"Write `-o {meant}`.", Severity.WARNING, word, f"-o {meant}")
     if is_first and re.fullmatch(r"[\u2013\u2014]\w+|[euxo]+", word):
-        return f"sets no option: `{word}` does not start with `-`", "Start it with a plain hyphen.", Severity.WARNING
+        cause, meant = f"sets no option: `{word}` does not start with `-`", "-" + word.lstrip("\u2013\u2014")
+        return _Fault(cause, "Start it with a plain hyphen.", Severity.WARNING, word, meant)
     return None

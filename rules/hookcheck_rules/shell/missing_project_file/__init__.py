@@ -1,6 +1,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
@@ -15,6 +16,7 @@ from hookcheck.api import (
     fill,
     is_known,
     nearest,
+    replace_word_at,
     show,
 )
 from hookcheck_rules.repeats import once_each
@@ -62,7 +64,8 @@ def _problems(use: FileUse, activity: Activity, inspection: Inspection) -> Itera
         f"this {verb} `{show(name or inspection.project.display(use.candidates[0]))}`, which is not in the project"
     )
     severity = Severity.ERROR if is_rooted and _is_surely_missing(use, inspection) else None
-    yield use.problem("missing-project-file", message, f"Did you mean `{meant}`?" if meant else "", severity)
+    problem = use.problem("missing-project-file", message, f"Did you mean `{meant}`?" if meant else "", severity)
+    yield replace(problem, fixes=replace_word_at(use.span, files, use.candidates[0].name, meant))
 
 
 def _is_surely_missing(use: FileUse, inspection: Inspection) -> bool:

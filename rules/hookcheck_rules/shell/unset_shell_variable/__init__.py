@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from hookcheck.api import Inspection, Problem, ScriptRun, Severity, ShellScript, nearest
+from hookcheck.api import Fix, Inspection, Problem, ScriptRun, Severity, ShellScript, edit_text, make_fix, nearest
 from hookcheck_rules.shell.scripts import judge_scripts
 
 _USUAL = re.compile(
@@ -51,7 +51,14 @@ def _problems(inspection: Inspection, script: ScriptRun) -> Iterator[Problem]:
             message = f"`${name}` {_CAUSES[read.cause]}, so `set -u` may stop the script"
         remedy = f"Did you mean `{meant}`?" if meant else remedy
         problem = script.problem("unset-shell-variable", message, read.span, remedy)
-        yield replace(problem, severity=Severity.ERROR) if is_certain else problem
+        yield replace(problem, severity=Severity.ERROR if is_certain else None, fixes=_renamed(script, name, meant))
+
+
+def _renamed(script: ScriptRun, name: str, meant: str | None) -> tuple[Fix, ...]:
+    if not meant:
+        return ()
+    uses = re.finditer(rf"(?<!\\)\$\{{?({name})\b", script.text)
+    return make_fix(f"Write `{meant}`", *(edit_text(script.text, *use.span(1), meant) for use in uses))
 
 
 def _is_surely_unset(name: str, inspection: Inspection, script: ScriptRun) -> bool:

@@ -18,6 +18,7 @@ from hookcheck.api import (
     Verb,
     file_faults,
     hole_names,
+    replace_word_at,
     show,
     syntax_of,
 )
@@ -172,7 +173,9 @@ def _problems(effect: Effect, drafts: list[_Draft], files: Histories, inspection
             if is_certain and draft.uses_defaults:
                 is_certain = not _prints_a_value(span, inspection)
             severity = Severity.ERROR if is_certain else Severity.WARNING
-            yield Problem(_RULE, message, span, _trail(effect, span), "", severity, effect.stage, (effect,))
+            problem = Problem(_RULE, message, span, _trail(effect, span), "", severity, effect.stage, (effect,))
+            fixes = replace_word_at(span, inspection.project.files, *fault.slip) if fault.slip else ()
+            yield replace(problem, fixes=fixes)
         if reported and syntax_of(path) in _DATA:  # A parser's later complaints mostly follow from its first.
             return
 

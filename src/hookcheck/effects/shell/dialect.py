@@ -2,9 +2,10 @@
 
 import posixpath
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hookcheck.effects.record import Record, Site
+from hookcheck.effects.shell import to_bash
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Text
 from hookcheck.syntax.files import YAML_SUFFIXES, Files
@@ -22,6 +23,7 @@ class PlainShell(NamedTuple):
     reason: str
     way_to_bash: str
     strict: bool = False  # Otherwise the author may know that `/bin/sh` is Bash on these nodes.
+    chosen_by: Literal["shebang", "task"] | None = None  # Where a fix could choose Bash.
 
     def check(self, text: Text, site: Site, record: Record) -> None:
         """One problem for the whole text, since one change of shell mends it all."""
@@ -39,7 +41,12 @@ class PlainShell(NamedTuple):
         if not self.strict and _is_only_for_red_hat(span.path, record.files):
             severity = Severity.NOTE
             message += "; the project seems to be only for Red Hat's family, where sh is Bash"
-        record.problems.append(Problem("bash-syntax-in-sh", message, span, site.via, remedy, severity, record.stage))
+        fixes = to_bash.by_shebang(text) if self.chosen_by == "shebang" else ()
+        if self.chosen_by == "task":
+            only_pipefail = all(each.construct == "`set -o pipefail`" for each in found)
+            fixes = to_bash.by_executable(site.span, record.files, is_safe=only_pipefail)
+        problem = Problem("bash-syntax-in-sh", message, span, site.via, remedy, severity, record.stage, fixes=fixes)
+        record.problems.append(problem)
 
 
 def _is_only_for_red_hat(path: Path, files: Files) -> bool:
@@ -58,9 +65,13 @@ def plain_shell(text: str, shell: str | None, shebang: str | None, caller: str) 
     if name not in ("sh", "dash") or caller == "raw" or minds_its_shell(text):  # `raw` uses the login shell.
         return None
     if shell is None:
-        return PlainShell(f"the shebang names {shebang}", "start the script with `#!/bin/bash`", name == "dash")
+        return PlainShell(
+            f"the shebang names {shebang}", "start the script with `#!/bin/bash`", name == "dash", "shebang"
+        )
     if caller == "shell":
-        return PlainShell("the `shell` module runs /bin/sh", "give the task `executable: /bin/bash`", name == "dash")
+        return PlainShell(
+            "the `shell` module runs /bin/sh", "give the task `executable: /bin/bash`", name == "dash", "task"
+        )
     if shell == "/bin/sh" and not caller:
         restart = 'begin with `[ -n "${BASH_VERSION:-}" ] || exec bash "$0"`'
         return PlainShell("the platform runs the script with /bin/sh, whatever its shebang", restart, strict=True)

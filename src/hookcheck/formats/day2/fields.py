@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.syntax.data import Map
+from hookcheck.syntax.editing import rename_key
 
 
 def part(holder: Map, key: str) -> Map:
@@ -23,7 +24,8 @@ def field_problems(rule: str, holder: Map, required: Sequence[str], optional: Se
         meant = nearest(key, unused) or next((each for each in unused if key.lower() in each.lower()), None)
         remedy = f"Rename it to `{meant}`." if meant else f"The fields are {', '.join((*required, *optional))}."
         severity = Severity.ERROR if meant else Severity.WARNING
-        yield Problem(rule, f"`{key}` is not a field here", holder.key_span(key), remedy=remedy, severity=severity)
+        message, fixes = f"`{key}` is not a field here", rename_key(holder, key, meant)
+        yield Problem(rule, message, holder.key_span(key), remedy=remedy, severity=severity, fixes=fixes)
         missing = [each for each in missing if each != meant]
     for key in missing:
         yield Problem(rule, f"the required field `{key}` is missing", holder.key_span(key), remedy=f"Set `{key}`.")

@@ -8,8 +8,10 @@ from pathlib import Path
 from hookcheck.formats.day2.versions import Deprecation, deprecations, precedence, version_problem
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.fix import Fix
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, ParseError
+from hookcheck.syntax.editing import rename_key, replace_word
 from hookcheck.syntax.files import Files, normal
 from hookcheck.syntax.refusals import encoding_refusals
 
@@ -59,8 +61,10 @@ def read_metadata(module: Path, files: Files) -> Metadata:
                 found[key] = target
             else:
                 message = f"`{key}` names `{written}`, which is not a file in the module"
-                remedy = _near_miss(written, target, module, files)
-                problems.append(Problem(rule, message, fields.value_span(key), remedy=remedy))
+                meant = _near_miss(target, module, files)
+                remedy = f"Did you mean `{meant}`? If not, add `{written}`." if meant else ""
+                fixes = replace_word(fields[key], written, meant)
+                problems.append(Problem(rule, message, fields.value_span(key), remedy=remedy, fixes=fixes))
     name = _text(fields, "name") or module.name
     version = _text(fields, "version")
     deprecated, remarks = deprecations(fields, name, version)
@@ -72,12 +76,13 @@ def read_metadata(module: Path, files: Files) -> Metadata:
 
 
 def _optional_problems(fields: Map) -> Iterator[Problem]:
-    def warning(message: str, span: Span, remedy: str) -> Problem:
-        return Problem("invalid-metadata", message, span, remedy=remedy, severity=Severity.WARNING)
+    def warning(message: str, span: Span, remedy: str, fixes: tuple[Fix, ...] = ()) -> Problem:
+        return Problem("invalid-metadata", message, span, remedy=remedy, severity=Severity.WARNING, fixes=fixes)
 
     for key in fields:
         if key not in (*_EXAMPLES, *_OPTIONAL) and (meant := nearest(str(key), _OPTIONAL)):
-            yield warning(f"`{key}` is not a field", fields.key_span(key), f"Rename it to `{meant}`.")
+            fixes = rename_key(fields, key, meant, is_safe=str(key).lower() == meant.lower())
+            yield warning(f"`{key}` is not a field", fields.key_span(key), f"Rename it to `{meant}`.", fixes)
     for key, span in fields.duplicates:
         yield warning(f"`{key}` is given twice", span, "Keep one of them.")
     key, remedy = "supportedDistributions", "Write a list of entries such as `ubuntu/jammy`."
@@ -104,12 +109,11 @@ def _field_problem(fields: Map, key: str) -> Problem | None:
         return Problem("invalid-metadata", message, fields.value_span(key), remedy=f"Write it as in {line}.")
     remedy = f"Rename `{slip}` to `{key}`." if slip else f"Add a line such as {line}."
     message = f"the required field `{key}` is missing" if key in _REQUIRED else f"`{slip}` is not a field"
-    return Problem("invalid-metadata", message, fields.key_span(slip), remedy=remedy)
+    fixes = rename_key(fields, slip, key, is_safe=str(slip).lower() == key.lower())
+    return Problem("invalid-metadata", message, fields.key_span(slip), remedy=remedy, fixes=fixes)
 
 
-def _near_miss(written: str, target: Path, module: Path, files: Files) -> str:
+def _near_miss(target: Path, module: Path, files: Files) -> str | None:
     siblings = files.children(target.parent) if target.parent.is_relative_to(module) else []
     close = nearest(target.name, (path.name for path in siblings if files.is_file(path) and path.name != METADATA))
-    if close is None:
-        return ""
-    return f"Did you mean `{target.with_name(close).relative_to(module).as_posix()}`? If not, add `{written}`."
+    return target.with_name(close).relative_to(module).as_posix() if close else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, Seq, mappings
+from hookcheck.syntax.editing import replace_word
 
 _NUMBER = r"(?:0|[1-9][0-9]{0,18})"
 _LABEL = rf"(?:{_NUMBER}|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
@@ -35,7 +36,10 @@ def precedence(version: object) -> Precedence | None:
 
 def version_problem(holder: Map, key: str) -> Problem:
     message = f"`{key}: {holder.written(key)}` is not SemVer" if key in holder else f"`{key}` is missing"
-    return Problem("invalid-version", message, holder.value_span(key))
+    written = str(holder.get(key))
+    bare = written.lstrip("vV")
+    fixes = replace_word(holder.get(key), written, bare) if precedence(bare) else ()
+    return Problem("invalid-version", message, holder.value_span(key), fixes=fixes)
 
 
 def deprecations(fields: Map, name: str, version: str) -> tuple[list[Deprecation], list[Problem]]:

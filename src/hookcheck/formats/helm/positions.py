@@ -33,6 +33,9 @@ class RenderedText(Text):
     def span(self, offset: int = 0) -> Span:
         return self._origins.span(offset)
 
+    def _copied_from(self, start: int, end: int) -> tuple[Text, int] | None:
+        return self._origins.copied_from(start, end)
+
 
 class _Lines:
     def __init__(self, text: str) -> None:
@@ -57,6 +60,16 @@ class _Origins:
             return self._template.span(self._printing.get(line, start + len(masked) - len(masked.lstrip())))
         column = offset - self._rendered.starts[number]
         return self._template.span(start + _column(masked, self._rendered.texts[number], column))
+
+    def copied_from(self, start: int, end: int) -> tuple[Text, int] | None:
+        """Only within a line that has no action."""
+        number = self._rendered.holding(start)
+        line, column = self._rendered.texts[number], start - self._rendered.starts[number]
+        if column + end - start > len(line):
+            return None
+        origin, is_copy = self._sources[number]
+        is_exact = is_copy and self._masked.texts[origin] == line
+        return (self._template, self._masked.starts[origin] + column) if is_exact else None
 
     @cached_property
     def _rendered(self) -> _Lines:

@@ -61,7 +61,8 @@ def for_lint(
     hooks = dict.fromkeys(hook for bundle in bundles for hook in bundle.hooks)
     deployments = [cast(Deployment, bundle.details) for bundle in bundles]
     details = replace(deployments[0], readings=tuple(reading for each in deployments for reading in each.readings))
-    told = with_origin(list(with_unset_listed_once(list(problems), details.invocation)), path, details.invocation)
+    told = list(with_unset_listed_once(list(problems), details.invocation, project.files))
+    told = with_origin(told, path, details.invocation)
     told += _of_other_lines(details.invocation, told)
     told += (*unset_in_jobs(details.invocation, project.files, problems), *dependency_problems(details, project))
     details = replace(details, rendered=tuple(release for each in deployments for release in each.rendered))

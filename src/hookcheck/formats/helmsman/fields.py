@@ -10,9 +10,11 @@ from typing import Any
 
 from hookcheck.formats.helmsman.substitution import respelt
 from hookcheck.model.finding import Problem
+from hookcheck.model.fix import Fix
 from hookcheck.model.holes import Hole, is_known, show
 from hookcheck.model.source import Span
 from hookcheck.syntax.data import Map, Seq
+from hookcheck.syntax.editing import quote_value, unquote_value
 
 STAGES = ("preInstall", "postInstall", "preUpgrade", "postUpgrade", "preDelete", "postDelete")
 OPTIONS = ("successCondition", "successTimeout", "deleteOnSuccess")
@@ -136,8 +138,8 @@ def _short_float(value: float) -> str:
     return scientific if abs(value) >= 1e6 else f"{float(scientific):.9g}"
 
 
-def invalid_dsf(message: str, span: Span, remedy: str) -> Problem:
-    return Problem("invalid-dsf", message, span, remedy=remedy)
+def invalid_dsf(message: str, span: Span, remedy: str, fixes: tuple[Fix, ...] = ()) -> Problem:
+    return Problem("invalid-dsf", message, span, remedy=remedy, fixes=fixes)
 
 
 @dataclass(slots=True)
@@ -210,13 +212,16 @@ class Reader:
                     f"the bare `version: {entry.written}` is a number, and loses its last zero, as 1.10 becomes 1.1"
                 )
                 remedy = f'Write `version: "{entry.written}"`.'
-                self.problems.append(Problem("invalid-dsf", message, entry.span, remedy=remedy))
+                self.problems.append(invalid_dsf(message, entry.span, remedy, quote_value(entry.holder, entry.key)))
             return as_string(entry.holder, entry.key)
         quoted = ", without quotes" if isinstance(value, str) and kind in (bool, int) else ""
         is_dropped = self.toml and kind is dict and str(entry.key).lower() not in ("settings", "quotas", *LIMIT)
         outcome = "Helmsman silently drops it" if is_dropped else "Helmsman refuses the file"
         message = f"`{entry.name}` must be {TYPE_NAMES[kind]}{quoted}; {outcome}"
-        self.problems.append(Problem("invalid-dsf", message, entry.span, remedy=f"Correct the type of `{entry.name}`."))
+        is_spelt_right = isinstance(value, str) and kind is (bool if value in ("true", "false") else int)
+        fixes = unquote_value(entry.holder, entry.key) if is_spelt_right else ()
+        fixes = quote_value(entry.holder, entry.key) if kind is str else fixes
+        self.problems.append(invalid_dsf(message, entry.span, f"Correct the type of `{entry.name}`.", fixes))
         return UNREADABLE
 
 

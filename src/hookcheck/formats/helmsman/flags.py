@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.fix import Fix
 from hookcheck.model.holes import is_known
 from hookcheck.model.source import Span
+from hookcheck.syntax.editing import replace_word_at
+from hookcheck.syntax.files import Files
 
 _NUMBERS = {"p", "diff-context", "pending-max-retries"}
 _WITH_VALUE = {"f", "e", "spec", "target", "group", "exclude-target", "exclude-group", "ns-override"}
@@ -38,7 +41,7 @@ def conflicts(flags: Iterable[tuple[str, str]], span: Span) -> Iterator[Problem]
             yield Problem("invalid-dsf", message, span, remedy="Pass only one.")
 
 
-def refusals(arguments: Sequence[str], span: Span) -> Iterator[Problem]:
+def refusals(arguments: Sequence[str], span: Span, files: Files) -> Iterator[Problem]:
     flags = list(parsed_flags(_before_operands(arguments)))
     if any(name in _EXITING for name, _ in flags):
         return
@@ -50,7 +53,14 @@ def refusals(arguments: Sequence[str], span: Span) -> Iterator[Problem]:
             meant = nearest(name, sorted(_WITH_VALUE | _SWITCHES))
             remedy = f"Did you mean `--{meant}`?" if meant else "Remove it, unless your version of Helmsman has it."
             severity = None if meant else Severity.WARNING
-            yield Problem("invalid-dsf", f"Helmsman has no flag `--{name}`", span, remedy=remedy, severity=severity)
+            fixes = _respelt(name, meant, span, files)
+            message = f"Helmsman has no flag `--{name}`"
+            yield Problem("invalid-dsf", message, span, remedy=remedy, severity=severity, fixes=fixes)
+
+
+def _respelt(name: str, meant: str | None, span: Span, files: Files) -> tuple[Fix, ...]:
+    spellings = [(dashes + name, dashes + meant) for dashes in ("--", "-") if meant]
+    return tuple(fix for written, right in spellings for fix in replace_word_at(span, files, written, right))
 
 
 def _is_true(value: str) -> bool:

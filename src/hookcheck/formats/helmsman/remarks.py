@@ -11,13 +11,14 @@ from hookcheck.formats.helmsman.substitution import UnsetVariable
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
+from hookcheck.syntax.editing import replace_word_at
 from hookcheck.syntax.files import Files
 
 _OF_THE_MERGED_STATE = ("invalid-dsf", "missing-dsf-file")
 _DECLARE = "List the files that are merged in a [[bundle]] table."
 
 
-def with_unset_listed_once(problems: Sequence[Problem], invocation: HelmsmanCommand) -> Iterator[Problem]:
+def with_unset_listed_once(problems: Sequence[Problem], invocation: HelmsmanCommand, files: Files) -> Iterator[Problem]:
     """The first is a warning that lists the others. These stay as notes, so that what waives one still finds it."""
     unset = [each for each in problems if isinstance(each, UnsetVariable) and each.variable not in invocation.provided]
     certain, unset = [each for each in unset if each.severity], [each for each in unset if not each.severity]
@@ -28,7 +29,8 @@ def with_unset_listed_once(problems: Sequence[Problem], invocation: HelmsmanComm
             remedy = "The command line sets it for the deployment. Give it a value in a case to run this."
             yield replace(problem, severity=Severity.NOTE, remedy=remedy)
         elif meant := nearest(problem.variable, sorted(invocation.provided)):
-            yield replace(problem, remedy=f"Did you mean `${meant}`, which the command line sets?")
+            fixes = replace_word_at(problem.span, files, problem.variable, meant)
+            yield replace(problem, remedy=f"Did you mean `${meant}`, which the command line sets?", fixes=fixes)
         elif problem != unset[0]:
             yield replace(problem, severity=Severity.NOTE)
         elif others := sorted({each.variable for each in unset} - {problem.variable}):

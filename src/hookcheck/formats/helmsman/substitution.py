@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from hookcheck.formats.helmsman.containers import is_containers_own
@@ -10,10 +10,12 @@ from hookcheck.formats.helmsman.environment import Environment
 from hookcheck.formats.helmsman.roots import Roots
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
+from hookcheck.model.fix import Fix
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import Piece, Span, SplicedText, Text
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.decoding import ConvertedText
+from hookcheck.syntax.editing import edit_text, make_fix
 
 _TOKEN = re.compile(
     r"\$\$|\$\{(?P<braced>[^}\n]*)\}|\$(?P<bare>[A-Za-z_]\w*|[0-9*#@!?-])"
@@ -147,25 +149,29 @@ class DsfSubstitution:
         if checked and longer and longer[0] != name and longer[0] not in self.environment.variables:
             message = f"Helmsman's check takes `${longer[0]}` for one variable, finds it unset and stops"
             remedy = f"Write `${{{name}}}{longer[0][len(name) :]}`."
-            problems.append(Problem("unset-variable", message, span, remedy=remedy, severity=Severity.ERROR))
+            fixes = make_fix(f"Write `${{{name}}}`", edit_text(text, *match.span("bare"), f"{{{name}}}"))
+            problems.append(Problem("unset-variable", message, span, (), remedy, Severity.ERROR, fixes=fixes))
         elif value is None and name not in unset and problems is self.problems:
             unset.add(name)
             outcome = "Helmsman stops" if checked else "it silently becomes empty"
             if re.search(rf"(?:\b{name}=(?![\"']?\$\{{?{name}\b)|\bfor {name} in\b|\bread (?:-r )?{name}\b)", text):
                 message = f"`{written}` is the script's own variable, but Helmsman substitutes it first, so {outcome}"
                 remedy = f"Write `${written}`."
-                problems.append(Problem("unset-variable", message, span, remedy=remedy, severity=Severity.ERROR))
+                fixes = _escaped(name, text)
+                problems.append(Problem("unset-variable", message, span, (), remedy, Severity.ERROR, fixes=fixes))
             elif is_containers_own(name, text):
                 message = (
                     f"`{written}` is the container's own variable, but Helmsman substitutes it first, so {outcome}"
                 )
                 remedy = f"Write `${written}`."
-                problems.append(
-                    UnsetVariable(
-                        "unset-variable", message, span, remedy=remedy, severity=Severity.ERROR, variable=name
-                    )
-                )
+                unset_own = UnsetVariable("unset-variable", message, span, (), remedy, Severity.ERROR, variable=name)
+                problems.append(replace(unset_own, fixes=_escaped(name, text)))
             else:
                 message = f"no case or env file sets `{written}`; unless the deployer does, {outcome}"
                 problems.append(UnsetVariable("unset-variable", message, span, variable=name, is_fatal=checked))
         return Hole.UNKNOWN.named(name) if value is None else value
+
+
+def _escaped(name: str, text: Text) -> tuple[Fix, ...]:
+    starts = (each.start() for each in _TOKEN.finditer(text) if name in (each["braced"], each["bare"]))
+    return make_fix(f"Write `$${name}`", *(edit_text(text, start, start, "$") for start in starts))

@@ -17,6 +17,7 @@ from hookcheck.kubernetes.names import name_of
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.source import Span
+from hookcheck.syntax.editing import replace_word
 from hookcheck.syntax.files import Files
 
 _Gap = tuple[Problem, tuple[str, ...]]
@@ -97,7 +98,8 @@ def _undeclared(namespace: Field, state: DesiredState) -> Iterator[_Gap]:
         close = None if getattr(text, "replacements", None) else nearest(namespace.value, state.namespaces)
         remedy = f"Declare it, or write `{close}`." if close else "Declare it."
         message = f"the namespace `{namespace.written}` is not under `namespaces`"
-        yield invalid_dsf(message, namespace.span, remedy), (namespace.value,)
+        fixes = replace_word(namespace.value, namespace.value, close)
+        yield invalid_dsf(message, namespace.span, remedy, fixes), (namespace.value,)
 
 
 def _app_problems(app: App, release: Release, invocation: HelmsmanCommand) -> Iterator[Problem]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookcheck.lint.policy.commented_out import is_code
@@ -26,6 +26,7 @@ class Comment:
     reason: str
     lines: range
     string: range | None = None  # The lines of the block scalar or here-document that it is in.
+    written: str = field(default="", compare=False)  # From its `#` to the next directive or the end of the line.
 
     def covers(self, rule: str, span: Span) -> bool:
         return rule in self.rules and span.path == self.span.path and span.line in self.lines
@@ -35,21 +36,21 @@ class Comments:
     """A file is only parsed for its comments if the mark is somewhere in its text."""
 
     def __init__(self, files: Files) -> None:
-        self._files = files
+        self.files = files
         self.overfull: set[Path] = set()  # Files with so many comments that none is read.
         self._found: dict[Path, tuple[Comment, ...]] = {}
 
     def of(self, path: Path) -> tuple[Comment, ...]:
         if path not in self._found:
             try:
-                text = self._files.text(path)
+                text = self.files.text(path)
             except ParseError:
                 return ()
             marks = len(_MARK.findall(text))
             if marks > limits.SUPPRESSIONS:
                 self.overfull.add(path)
             is_read = 0 < marks <= limits.SUPPRESSIONS
-            self._found[path] = tuple(_comments(outline_of_file(path, self._files))) if is_read else ()
+            self._found[path] = tuple(_comments(outline_of_file(path, self.files))) if is_read else ()
         return self._found[path]
 
     def covering(self, rule: str, span: Span) -> list[Comment]:
@@ -68,7 +69,7 @@ def _comments(outline: Structure, string: range | None = None) -> Iterator[Comme
             directive = _DIRECTIVE.match(text, start, end)
             rules = tuple(dict.fromkeys(directive["rules"].replace(",", " ").split())) if directive else ()
             reason = directive["reason"].lstrip(" \t:-\u2013\u2014#").strip() if directive else ""
-            yield Comment(text.span(start), rules, reason, _covered(extent, marks[0], outline), string)
+            yield Comment(text.span(start), rules, reason, _covered(extent, marks[0], outline), string, text[start:end])
     for block in _walk(outline.blocks):
         for extent, inner in block.embedded:
             if _MARK.search(inner):

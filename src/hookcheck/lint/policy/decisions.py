@@ -1,5 +1,6 @@
 """Applies the project's choices to what the rules found: severities, allowances and comments."""
 
+import os
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -8,6 +9,7 @@ from hookcheck.lint.policy.comments import Comments
 from hookcheck.lint.policy.selection import linter_of
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Finding, Problem, Severity, key_of
+from hookcheck.model.fix import Fix
 from hookcheck.model.report import Waived
 from hookcheck.model.rule import Rule
 from hookcheck.model.settings import Allowance, Config
@@ -53,7 +55,7 @@ class Policy:
             problem.message,
             remedy,
             *place,
-            fixes=problem.fixes,
+            fixes=tuple(filter(_can_be_saved, problem.fixes)),
             causes=problem.causes,
             topics=problem.topics,
             is_concealed=problem.seal is not None,
@@ -66,6 +68,12 @@ class Policy:
             and (allowance.stage is None or fnmatchcase(finding.stage, allowance.stage))
             and (allowance.path is None or is_within(finding.span.path, allowance.path, self._config.directory))
         )
+
+
+def _can_be_saved(fix: Fix) -> bool:
+    """Not in a member of an archive, whose path leads through a file."""
+    parents = {parent for edit in fix.edits for parent in edit.start.path.parents}
+    return bool(fix.edits) and not any(map(os.path.isfile, parents))
 
 
 def is_within(path: Path, glob: str, directory: Path) -> bool:

@@ -5,12 +5,14 @@ from pathlib import Path
 
 from hookcheck.lint.examination import Examination
 from hookcheck.lint.partial.surroundings import Surroundings
+from hookcheck.lint.policy.comment_fixes import with_rule_renamed, without_rule
 from hookcheck.lint.policy.comments import Comment, Comments
 from hookcheck.lint.policy.selection import linter_of
 from hookcheck.model import limits
 from hookcheck.model.errors import nearest
 from hookcheck.model.finding import Problem
-from hookcheck.model.source import Span
+from hookcheck.model.gaps import is_gap
+from hookcheck.model.source import FileText, Span
 from hookcheck.plugins import Plugins
 
 # After one of these, the code that a comment covers may not have been looked at.
@@ -27,15 +29,30 @@ class Audit:
         for comment in (comment for file in files for comment in self._comments.of(file)):
             if comment.string is not None and not _is_code(comment.span.path, comment.string, examined):
                 continue
-            yield from _slips(comment, self._plugins.rules)
-            for rule in comment.rules:
-                if (rule in self._plugins.rules or linter_of(rule)) and self._is_idle(
-                    comment, rule, examined, is_whole
-                ):
-                    yield Problem("unused-suppression", f"this comment covers no finding of `{rule}`", comment.span)
+            text = self._comments.files.text(comment.span.path)
+            yield from _slips(comment, self._plugins.rules, text)
+            known = (rule for rule in comment.rules if rule in self._plugins.rules or linter_of(rule))
+            idle = [rule for rule in known if self._is_idle(comment, rule, examined, is_whole)]
+            # Fixes are tried without the other linters.
+            surely_idle = [rule for rule in idle if not linter_of(rule) and self._has_seen_all(comment, examined)]
+            for rule in idle:
+                fixes = without_rule(comment, rule, surely_idle, text) if rule in surely_idle else ()
+                message = f"this comment covers no finding of `{rule}`"
+                yield Problem("unused-suppression", message, comment.span, fixes=fixes)
         for path in sorted(self._comments.overfull):
             message = f"holds more than the limit of {limits.SUPPRESSIONS:,} suppression comments, so none counts"
             yield Problem("limit-exceeded", message, Span(path))
+
+    def _has_seen_all(self, comment: Comment, examined: Examination) -> bool:
+        """Code that was not analysed may need the comment in a run, or with other values."""
+        path = comment.span.path
+        if not path.is_relative_to(self._rest.root):
+            return False
+        gaps = [problem for problem in examined.problems if is_gap(problem)]
+        if gaps and not any(span.path == path for span in examined.reached):  # Any of them may lead here.
+            return False
+        places = (span for gap in gaps for span in (gap.span, *(hop.span for hop in gap.via)))
+        return not any(span.path == path and span.line in comment.lines for span in places)
 
     def _is_idle(self, comment: Comment, rule: str, examined: Examination, is_whole: bool) -> bool:
         if not self._checked(rule) or _may_be_needed(comment, rule, examined):
@@ -46,7 +63,7 @@ class Audit:
         return not _may_be_needed(comment, rule, self._rest.examination([comment.span.path]))
 
 
-def _slips(comment: Comment, rules: Collection[str]) -> Iterator[Problem]:
+def _slips(comment: Comment, rules: Collection[str], text: FileText) -> Iterator[Problem]:
     if not comment.rules:
         yield Problem(
             "malformed-suppression", "this comment names no rule in `ignore[...]`, so it has no effect", comment.span
@@ -60,7 +77,8 @@ def _slips(comment: Comment, rules: Collection[str]) -> Iterator[Problem]:
         if rule not in rules and not linter_of(rule):
             close = nearest(rule, rules)
             remedy = f"Did you mean `{close}`?" if close else ""
-            yield Problem("unknown-suppression", f"there is no rule `{rule}`", comment.span, remedy=remedy)
+            fixes = with_rule_renamed(comment, rule, close, text)
+            yield Problem("unknown-suppression", f"there is no rule `{rule}`", comment.span, remedy=remedy, fixes=fixes)
 
 
 def _may_be_needed(comment: Comment, rule: str, examined: Examination) -> bool:

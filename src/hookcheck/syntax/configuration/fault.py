@@ -9,3 +9,4 @@ class FileFault:
     offset: int
     is_fatal: bool = False  # The reader refuses the whole file, and does not just pass over a line.
     needs_other_files: bool = False  # It holds unless the unit that this drop-in extends is unusual.
+    slip: tuple[str, str] | None = None  # A word of that line, and the one that it most likely stands for.

@@ -78,7 +78,7 @@ def faults(path: str, text: str, is_whole: bool) -> Iterator[FileFault]:
             complaint = _misplaced(key, section, allowed) or _wrong_value(key, value, section)
             commands += [(offset, value)] * (key == "ExecStart" and section == "Service")
         if complaint:
-            yield FileFault(complaint, offset)
+            yield FileFault(complaint, offset, slip=_slip(line, allowed))
         # A hole at the end of a line may end with a backslash.
         may_continue = not is_known(line[-1:])
     if is_whole and section is not None and not re.search(r"(?m)^\s*Type\s*=\s*(oneshot|[^\w\s])", text):
@@ -115,6 +115,18 @@ def _is_slip(key: str, allowed: list[str]) -> bool:
     from difflib import get_close_matches
 
     return bool(get_close_matches(key, [name for each in allowed for name in _directives()[each]], 1, 0.9))
+
+
+def _slip(line: str, allowed: list[str]) -> tuple[str, str] | None:
+    """A section or a key that no type of unit has, with the nearest one that this type has."""
+    known = _directives()
+    if section := re.fullmatch(r"\[(\w+)\]", line):
+        word, near = section[1], nearest(section[1], allowed)
+    elif (key := re.match(r"(\w+)\s*=", line)) and not any(key[1] in names for names in known.values()):
+        word, near = key[1], nearest(key[1], [name for each in allowed for name in known[each]])
+    else:
+        return None
+    return (word, near) if near else None
 
 
 def _hint(word: str, known: list[str]) -> str:

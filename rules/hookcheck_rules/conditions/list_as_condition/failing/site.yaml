@@ -8,3 +8,7 @@
         content: "size=10G\n"
         mode: "0644"
       when: disks | map(attribute='fast') | list
+    - name: Report the disks
+      ansible.builtin.debug:
+        var: disks
+      when: disks

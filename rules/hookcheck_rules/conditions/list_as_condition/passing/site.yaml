@@ -8,3 +8,7 @@
         content: "size=10G\n"
         mode: "0644"
       when: disks | map(attribute='fast') is any
+    - name: Report the disks
+      ansible.builtin.debug:
+        var: disks
+      when: disks | length > 0

@@ -8,5 +8,5 @@ spec:
   configs:
     - module: motd
       moduleVersion: 1.1.0
-      values:
+      value:
         text: Welcome

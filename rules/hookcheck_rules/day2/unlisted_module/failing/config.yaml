@@ -8,7 +8,7 @@ spec:
     matchLabels:
       example.com/motd: "true"
   configs:
-    - module: motd
-      moduleVersion: 1.2.0
+    - module: mtod
+      moduleVersion: 1.1.0
       values:
         text: Welcome

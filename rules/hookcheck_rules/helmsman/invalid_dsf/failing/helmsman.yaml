@@ -4,8 +4,8 @@ namespaces:
   shop:
 apps:
   web:
-    namespace: shop
-    enabled: true
+    namespace: shpo
+    enabled: "true"
     chart: example/web
     version: 1.10
     hooks:

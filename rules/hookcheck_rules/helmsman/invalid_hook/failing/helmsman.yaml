@@ -10,3 +10,8 @@ apps:
     version: "1.10"
     hooks:
       postinstall: kubectl get pods -n shop
+      preUpgrde: backup.yaml
+      preInstall: backup.yaml
+      successCondition: Complete
+      successTimeout: 90
+      deleteOnSuccess: "true"

@@ -10,3 +10,8 @@ apps:
     version: "1.10"
     hooks:
       postInstall: kubectl get pods -n shop
+      preUpgrade: backup.yaml
+      preInstall: backup.yaml
+      successCondition: Complete
+      successTimeout: 90s
+      deleteOnSuccess: true

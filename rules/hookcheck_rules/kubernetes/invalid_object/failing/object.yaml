@@ -2,6 +2,8 @@ apiVersion: batch/v1
 kind: Job
 metadata:
   name: migrate
+  labels:
+    version: 1.4
 spec:
   template:
     spec:

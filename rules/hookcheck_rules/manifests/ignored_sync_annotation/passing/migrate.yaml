@@ -4,6 +4,7 @@ metadata:
   name: migrate
   annotations:
     argocd.argoproj.io/hook: PreSync
+    argocd.argoproj.io/sync-wave: "1"
 spec:
   template:
     spec:

@@ -6,7 +6,7 @@ metadata:
 data:
   config.json: |
     {"scripts": [
-      {"scriptName": "prepare.sh", "Order": 10}
+      {"scriptName": "prepare.sh", "Order": 10, "parameters": {}}
     ]}
 ---
 apiVersion: v1

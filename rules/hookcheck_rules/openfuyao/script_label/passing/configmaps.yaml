@@ -6,7 +6,8 @@ metadata:
 data:
   config.json: |
     {"scripts": [
-      {"scriptName": "prepare.sh", "order": 10}
+      {"scriptName": "prepare.sh", "order": 10},
+      {"scriptName": "finish.sh", "order": 20}
     ]}
 ---
 apiVersion: v1
@@ -21,3 +22,15 @@ data:
     #!/bin/sh
     set -e
     mkdir -p /var/lib/site
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: finish.sh
+  namespace: user-system
+  labels:
+    bke.preprocess.script: "true"
+data:
+  finish.sh: |
+    #!/bin/sh
+    touch /var/lib/site/ready

@@ -20,4 +20,4 @@ data:
   prepare.sh: |
     #!/bin/sh
     set -e
-    mkdir -p "${DIR:-/srv}"
+    mkdir -p "$DIR"

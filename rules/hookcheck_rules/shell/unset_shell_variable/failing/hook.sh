@@ -4,3 +4,5 @@ if [ -e /dev/nvidia0 ]; then
   runtime=nvidia
 fi
 echo "$runtime"
+kernel=$(uname -r)
+echo "$kernle"

@@ -5,3 +5,5 @@ if [ -e /dev/nvidia0 ]; then
   runtime=nvidia
 fi
 echo "$runtime"
+kernel=$(uname -r)
+echo "$kernel"

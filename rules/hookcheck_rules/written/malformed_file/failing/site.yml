@@ -6,3 +6,9 @@
         src: agent.json.j2
         dest: /etc/agent/agent.json
         mode: "0644"
+    - ansible.builtin.copy:
+        dest: /etc/systemd/system/agent.service
+        content: |
+          [Service]
+          ExecStrat=/bin/sleep infinity
+        mode: "0644"

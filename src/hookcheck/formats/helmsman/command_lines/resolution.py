@@ -14,6 +14,7 @@ from hookcheck.formats.helmsman.invocation import CommandLine, HelmsmanCommand, 
 from hookcheck.model import limits
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import hole_extents, is_known, replaced, sole_hole
+from hookcheck.syntax.files import Files
 
 # They describe the deployer's machine, and would break a node's own.
 _OF_THE_MACHINE = re.compile(r"PATH|HOME|SHELL|TMPDIR|KUBECONFIG|(HELM|XDG|LD)_\w+|\w+_(PROXY|proxy)")
@@ -160,10 +161,10 @@ class Resolver:
         return Problem("missing-dsf-file", message, call.span, remedy="Restore the file, or change the command.")
 
 
-def refusals_of(call: Call, calls: Collection[Call]) -> Iterator[Problem]:
+def refusals_of(call: Call, calls: Collection[Call], files: Files) -> Iterator[Problem]:
     """Where a line has sound ways too, the tests that lead to a refused one may rule each other out."""
-    ways = [set(refusals(each.arguments, each.span)) for each in calls if each.span == call.span]
-    for problem in refusals(call.arguments, call.span):
+    ways = [set(refusals(each.arguments, each.span, files)) for each in calls if each.span == call.span]
+    for problem in refusals(call.arguments, call.span, files):
         if all(problem in way for way in ways):
             yield problem
         elif not call.is_conditional:

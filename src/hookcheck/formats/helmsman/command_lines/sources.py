@@ -81,7 +81,7 @@ def _follow(
         lines = [
             replace(
                 line,
-                refusals=tuple(resolution.refusals_of(call, calls)),
+                refusals=tuple(resolution.refusals_of(call, calls, tree.files)),
                 job=workflow.job(call, line, tree) if workflow else None,
             )
             for call in calls

@@ -4,4 +4,4 @@
       ansible.builtin.file:
         path: /etc/cache.conf
         state: absent
-      when: values.state | default('present') == 'removed'
+      when: values.state | default('present') == 'absend'

@@ -4,6 +4,7 @@ metadata:
   name: {{ .Release.Name }}-migrate
   annotations:
     helm.sh/hook: pre-upgrade
+    helm.sh/hook-delete-policy: before-hook-creation
     helm.sh/hook-weight: "15"
 spec:
   template:

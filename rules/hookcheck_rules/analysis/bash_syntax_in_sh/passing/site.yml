@@ -1,0 +1,7 @@
+- hosts: all
+  tasks:
+    - ansible.builtin.shell: |
+        set -o pipefail
+        uname -r | tr -d .
+      args:
+        executable: /bin/bash

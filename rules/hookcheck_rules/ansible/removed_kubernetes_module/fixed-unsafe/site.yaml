@@ -1,0 +1,9 @@
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes:
+        api_endpoint: api.example.test
+        state: update
+        inline_data: {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+    - kubernetes.core.k8s_info:
+        kind: Namespace

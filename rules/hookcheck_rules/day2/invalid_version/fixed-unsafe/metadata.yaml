@@ -1,0 +1,3 @@
+name: motd
+version: 1.1.0
+playbook: main.yaml

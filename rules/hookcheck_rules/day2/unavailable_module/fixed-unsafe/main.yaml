@@ -1,0 +1,5 @@
+- hosts: all
+  become: true
+  tasks:
+    - ansible.builtin.systemd:
+        daemon_reload: true

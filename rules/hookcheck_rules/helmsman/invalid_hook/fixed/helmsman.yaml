@@ -1,0 +1,17 @@
+helmRepos:
+  example: https://charts.example.com
+namespaces:
+  shop:
+apps:
+  web:
+    namespace: shop
+    enabled: true
+    chart: example/web
+    version: "1.10"
+    hooks:
+      postInstall: kubectl get pods -n shop
+      preUpgrde: backup.yaml
+      preInstall: backup.yaml
+      successCondition: Complete
+      successTimeout: 90s
+      deleteOnSuccess: true

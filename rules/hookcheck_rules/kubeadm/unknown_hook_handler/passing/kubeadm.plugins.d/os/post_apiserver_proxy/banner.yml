@@ -1,0 +1,4 @@
+- ansible.builtin.copy:
+    dest: /etc/haproxy/banner.txt
+    content: Managed by Ansible
+  notify: Reload HAProxy

@@ -1,0 +1,17 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: migrate
+  annotations:
+    argocd.argoproj.io/sync-wave: "1"
+spec:
+  template:
+    metadata:
+      annotations:
+        argocd.argoproj.io/hook: PreSync
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: main
+          image: localhost/hookcheck/busybox:1
+          command: [echo, migrated]

@@ -1,0 +1,36 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: preprocess-all-config
+  namespace: user-system
+data:
+  config.json: |
+    {"scripts": [
+      {"scriptName": "prepare.sh", "order": 10},
+      {"scriptName": "finish.sh", "order": 20}
+    ]}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: prepare.sh
+  namespace: user-system
+  labels:
+    bke.postprocess.script: "true"
+data:
+  prepare.sh: |
+    #!/bin/sh
+    set -e
+    mkdir -p /var/lib/site
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: finish.sh
+  namespace: user-system
+  labels:
+    bke.preprocess.script: "true"
+data:
+  finish.sh: |
+    #!/bin/sh
+    touch /var/lib/site/ready

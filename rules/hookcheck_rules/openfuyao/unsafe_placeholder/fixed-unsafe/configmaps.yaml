@@ -1,0 +1,23 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: preprocess-all-config
+  namespace: user-system
+data:
+  config.json: |
+    {"scripts": [
+      {"scriptName": "prepare.sh", "order": 10, "params": {"DIR": "/srv/site data"}}
+    ]}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: prepare.sh
+  namespace: user-system
+  labels:
+    bke.preprocess.script: "true"
+data:
+  prepare.sh: |
+    #!/bin/sh
+    set -e
+    mkdir -p "${DIR}"

@@ -1,0 +1,8 @@
+- name: Configure the node
+  hosts: all
+  tasks:
+    - name: Make the spool directory
+      ansible.builtin.file:
+        path: /var/spool/relay
+        state: directory
+      become: true

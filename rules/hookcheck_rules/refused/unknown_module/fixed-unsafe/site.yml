@@ -1,0 +1,6 @@
+- name: Configure the node
+  hosts: all
+  tasks:
+    - name: Set the time zone
+      community.general.timezone:
+        name: UTC

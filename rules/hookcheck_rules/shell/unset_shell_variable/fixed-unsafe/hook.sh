@@ -1,0 +1,8 @@
+#!/bin/bash
+set -eu
+if [ -e /dev/nvidia0 ]; then
+  runtime=nvidia
+fi
+echo "$runtime"
+kernel=$(uname -r)
+echo "$kernel"

@@ -1,0 +1,4 @@
+- hosts: all
+  tasks:
+    # hookcheck: ignore[forbidden-reboot] the node has not joined a cluster yet
+    - ansible.builtin.reboot:
