@@ -122,7 +122,7 @@ def test_overlapping_fixes_take_turns(run):
     [
         ({}, ["--ignore=invalid-hook"]),
         ({}, ["--select=forbidden-*"]),
-        ({"hookcheck.toml": '[[allow]]\nrule = "invalid-hook"\nreason = "Known."\n'}, []),
+        ({"hookcheck.toml": '[[allow]]\nrule = "invalid-hook"\npath = "*"\nreason = "Known."\n'}, []),
         ({}, ["--baseline=baseline.json"]),
     ],
 )

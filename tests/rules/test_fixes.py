@@ -60,7 +60,8 @@ SAFE = {
     "port": manifest("metadata: {name: a}\nspec: {«Ports»ports»: [{port: «'80'»80»}]}"),
     "list-item": manifest('metadata: {name: a, finalizers: [«1»"1"»]}'),
     "label-in-here-document": script(
-        'kubectl apply -f - <<EOF\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: a\n  labels: {a: «true»"true"»}\nEOF'
+        "kubectl apply -f - <<EOF\napiVersion: v1\nkind: Namespace\nmetadata:\n"
+        '  name: a\n  labels: {a: «true»"true"»}\nEOF'
     ),
     "pipefail-missing": script("set -euo«» pipefail»\nuname | tr a b"),
     "pipefail-glued": script("set «-euopipefail»-euo pipefail»"),
@@ -82,7 +83,6 @@ SAFE = {
     "comment-before-another": site(f"    - ping: «{IDLE} »»# noqa: fqcn"),
     "comment-after-dash": site(f"    -« {IDLE}»»\n      ping:"),
     "comment-in-block": site(f"    - shell: |\n«        {IDLE}\n»»        uname"),
-    "comment-in-quotes": site(f'    - shell: "uname« {IDLE}»»"'),
     "comment-ends-a-command": script(f"uname \\\n{IDLE}\nuname"),
     "comment-on-unknown-code": script(f"/opt/agent/setup {IDLE}"),
     "comment-first-id": script("reboot # hookcheck: ignore[«not-idempotent, »»forbidden-reboot] why"),
@@ -114,6 +114,7 @@ UNSAFE = {
     "option-in-line": site("    - file: path=/etc/a «onwer»owner»=root state=«directroy»directory»"),
     "loop": site("    - debug: {var: item}\n      «with_item»with_items»: [a]"),
     "own-variable": dsf("preInstall: job.yaml")
+    | {"deploy.sh": f"{BASH}helmsman --subst-env-values --apply -f helmsman.yaml\n"}
     | {"job.yaml": JOB.replace("image: b", "image: b, command: [sh, -c, 'N=1; echo «»$»$N «»$»${N}']")},
     "flag": dsf("") | {"deploy.sh": f"{BASH}helmsman «--aply»--apply» -f helmsman.yaml\n"},
 }

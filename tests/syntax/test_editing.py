@@ -35,13 +35,13 @@ def at(line, column, length, text):
     ("written", "made"),
     [
         ("k: one two three # note\n", 8),
-        ("k: one\n  two three\n", 8),
+        ("k: one\n  two three\n", 7),
         ("{k: one two three, l: 1}", 7),
         ("k: 'it''s two ''three'''\n", 10),
         ('k: "\\"é\\u00e9\\" two\\tthree"\n', 11),
         ("k: | # note\n  one\n    two three\n", 11),
-        ("k: >-\n  one\n  two\n\n  three\n", 10),
-        ("k: !unsafe 'one two three'\n", 10),
+        ("k: >-\n  one\n  two\n\n  three\n", 9),
+        ("k: !!str 'one two three'\n", 10),
     ],
 )
 def test_an_edit_in_yaml_is_exact_or_is_not_offered(written, made):

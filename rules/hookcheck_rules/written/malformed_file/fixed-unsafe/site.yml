@@ -10,5 +10,5 @@
         dest: /etc/systemd/system/agent.service
         content: |
           [Service]
-          ExecStart=/usr/local/bin/agent
+          ExecStart=/bin/sleep infinity
         mode: "0644"
