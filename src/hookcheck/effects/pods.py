@@ -11,13 +11,12 @@ from hookcheck.effects.execution import Execution
 from hookcheck.effects.paths import absolute
 from hookcheck.effects.reach import WHOLE_NODE, Reach
 from hookcheck.effects.record import Record, Site
-from hookcheck.effects.shell.result import Result, Streams
+from hookcheck.effects.shell.result import NO_STREAMS, Result, Streams
 from hookcheck.kubernetes.objects import Object, Trail, dig, entries, pod_trail, position
 from hookcheck.model.effect import Guard
 from hookcheck.model.holes import Hole, show
 from hookcheck.model.source import Piece, SplicedText, Text, located
 
-_NO_STREAMS = Streams()
 # The entry point of the image with which GKE's samples, and many others, set up a node.
 _STARTUP_SCRIPT_IMAGE = ("nsenter", "-t", "1", "-m", "-u", "-i", "-n", "-p", "--", "bash", "-c")
 _REFERENCE = re.compile(r"\$\$|\$\(([\w.-]+)\)")
@@ -130,7 +129,7 @@ class _Container(Execution):
         self._outer = outer
         self._reach = reach
 
-    def command(self, argv: Sequence[str], site: Site, streams: Streams = _NO_STREAMS) -> Result:
+    def command(self, argv: Sequence[str], site: Site, streams: Streams = NO_STREAMS) -> Result:
         before, wider = self._reach, self._widened(posixpath.basename(argv[0]), argv[1:], streams.cwd)
         if wider is None:
             return super().command(argv, site, streams)

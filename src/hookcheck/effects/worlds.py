@@ -8,6 +8,7 @@ condition and the value that it tests, never come apart.
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeVar
 
 from hookcheck.model import limits
@@ -63,19 +64,20 @@ def explore(evaluate: Callable[[World], T], on_overflow: Callable[[], None], com
     """The result in each world. Past a limit on combinations, only worlds that try a new option are visited."""
     results: list[T] = []
     tried: set[tuple[Hashable, int]] = set()
-    pending: deque[tuple[Choices, tuple[Hashable, int] | None]] = deque([({}, None)])
+    # An earlier world's choices, how many of them to repeat, and the option to try next. Most are never visited.
+    pending: deque[tuple[Choices, int, tuple[Hashable, int] | None]] = deque([({}, 0, None)])
     while pending:
-        chosen, novelty = pending.popleft()
+        earlier, count, novelty = pending.popleft()
         if len(results) >= (combinations or limits.COMBINATIONS) and novelty in tried:
             continue
         if len(results) >= limits.POSSIBLE_VALUES:
             on_overflow()
             break
-        world = World(dict(chosen))
+        world = World(dict([*islice(earlier.items(), count), novelty]) if novelty else {})
+        given = len(world.chosen)
         results.append(evaluate(world))
         if world.open or novelty:
             tried.update(world.chosen.items())
-        for key, options in world.open:
-            pending.extend(({**chosen, key: option}, (key, option)) for option in options[1:])
-            chosen = {**chosen, key: options[0]}
+        for count, (key, options) in enumerate(world.open, given):
+            pending += [(world.chosen, count, (key, option)) for option in options[1:]]
     return results

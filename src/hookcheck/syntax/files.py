@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from hookcheck.model import limits
 from hookcheck.model.source import FileText, Span
 from hookcheck.syntax import json, yaml
-from hookcheck.syntax.data import EncryptedError, ParseError
+from hookcheck.syntax.data import EncryptedError, ParseError, check_encoding
 from hookcheck.syntax.decoding import decode, is_encrypted, text_of
 from hookcheck.syntax.reads import Reads
 
@@ -69,6 +69,11 @@ def _stamp(status: os.stat_result) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def _without_traceback(error: ParseError) -> ParseError:
+    """An error that has been raised keeps the variables of all its callers alive."""
+    return ParseError(error.message, error.span, error.rule)
+
+
 class Files:
     """Files under some roots. A path that leads anywhere else, also through a link, does not exist."""
 
@@ -105,6 +110,8 @@ class Files:
         try:
             yield self._reads
         finally:
+            if not is_apart:
+                self._reads.close()
             self._reads = outer
 
     def rely_on(self, reads: Reads) -> None:
@@ -241,13 +248,14 @@ class Files:
         """The YAML documents of a file, without empty ones."""
         text = self.text(path)
         if path not in self._documents:
+            check_encoding(text)
             try:
                 self._documents[path] = [item for item in yaml.load_all(text) if item is not None]
             except ParseError as error:
-                self._documents[path] = error
+                self._documents[path] = _without_traceback(error)
         result = self._documents[path]
         if isinstance(result, ParseError):
-            raise result
+            raise _without_traceback(result)
         return result
 
     def yaml(self, path: Path) -> Any:

@@ -34,6 +34,12 @@ class Reads:
         parts = list(self._with_parts())
         return Reads(**{kind: set().union(*(getattr(part, kind) for part in parts)) for kind in _KINDS})
 
+    def close(self) -> None:
+        """Nothing more is added. A lint keeps thousands of these, and each empty set takes 200 bytes."""
+        for kind in (*_KINDS, "parts"):
+            if not getattr(self, kind):
+                setattr(self, kind, _NOTHING)
+
     def _with_parts(self) -> Iterator["Reads"]:
         seen, pending = {self}, [self]
         while pending:
@@ -42,6 +48,7 @@ class Reads:
             seen |= part.parts
 
 
+_NOTHING: frozenset[object] = frozenset()
 _KINDS = [kind.name for kind in fields(Reads) if kind.name != "parts"]
 
 

@@ -48,7 +48,7 @@ def environment() -> Environment:
     return Environment(trim_blocks=True, keep_trailing_newline=True, extensions=extensions)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def parse(source: str, inline: bool) -> Parsed | None:
     """None if it is not valid. In an `inline` template Ansible takes backslashes in expressions literally."""
     if len(source) > limits.TEMPLATE_TAGS:
