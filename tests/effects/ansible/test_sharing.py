@@ -4,7 +4,7 @@ import pytest
 
 from hookcheck.effects.ansible import explorer
 from hookcheck.effects.jinja.rendering import Renderer
-from hookcheck.lint.examination import analyser_for
+from hookcheck.lint.judging import analyser_for
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from trees import bundles_in, places, play, report_on, write
