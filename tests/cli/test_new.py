@@ -250,7 +250,7 @@ def test_a_plugin_goes_where_the_inventory_looks(files, cwd, root, tmp_path, mon
     monkeypatch.chdir(cwd)
     new("kubeadm", "a")
     monkeypatch.chdir(tmp_path)
-    assert Path(root, "a/pre_nodes_join").is_dir()
+    assert Path(root, "a/pre_workers_join").is_dir()
     assert (root, "a") in cases()
     assert passes_lint()
 

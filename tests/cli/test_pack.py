@@ -175,6 +175,19 @@ def test_a_needed_file_is_not_left_out_in_silence(tasks, tmp_path, refusal):
     assert "These are left out: m/hosts.orig" in refusal()
 
 
+def test_what_holds_for_the_directory_holds_for_its_archive(tmp_path):
+    tasks = """
+        - ansible.builtin.include_tasks: link.yaml
+        - ansible.builtin.systemd_service: {daemon_reload: true}
+        - ansible.builtin.reboot:  # hookcheck: ignore[forbidden-reboot] drained
+    """
+    config = "[[bundle]]\npath = 'm'\nformat = 'day2'\nrelease = '20.1'\n"
+    config += "[[allow]]\nrule = 'forbidden-reboot'\npath = 'm/*l*.yaml'\nreason = 'drained'\n"
+    write(tmp_path, {**module("m", tasks), "m/real.yaml": REBOOT, "hookcheck.toml": config})
+    Path("m/link.yaml").symlink_to("real.yaml")
+    assert members()["link.yaml"] == REBOOT.encode()
+
+
 def test_an_edit_during_the_lint_is_not_packed_unseen(tmp_path, monkeypatch, refusal):
     linted = packing.bundle_at
     monkeypatch.setattr(packing, "bundle_at", lambda *given: write(tmp_path, module("m", REBOOT)) and linted(*given))

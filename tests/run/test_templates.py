@@ -49,6 +49,8 @@ def test_a_module_a_plugin_and_a_script_set(run_new):
 @pytest.mark.node
 @pytest.mark.cluster
 def test_a_helmsman_hook(run_new):
-    passed = run_new({"helmsman": "1e3"}, "up to date", "new")
+    name = "1e3".rjust(53, "1")  # As long as a release's can be, and a number to YAML.
 
-    assert passed == items("1e3/helmsman.yaml", "default", "apply", "idempotent", "success", "forbidden", "upgrade")
+    passed = run_new({"helmsman": name}, "up to date", "new")
+
+    assert passed == items(f"{name}/helmsman.yaml", "default", "apply", "idempotent", "success", "forbidden", "upgrade")

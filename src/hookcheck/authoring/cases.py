@@ -60,7 +60,7 @@ def first_config(tables: Sequence[Table], *, has_other_bundles: bool) -> bytes:
 
 
 def extended_config(config: Path, tables: Sequence[Table], project: Project) -> bytes:
-    if content := with_cases(project.files.content(config), config, tables):
+    if content := with_cases(config.read_bytes(), config, tables):
         return content
     cause = f"{project.display(config)} has its settings in an inline table, which cannot be added to."
     raise UsageError(f"{cause} Nothing was written.", f"Write them so that a [[{table_name(config)}]] may follow.")
@@ -70,7 +70,7 @@ def _cases_of(bundle: Path, project: Project) -> list[dict[str, Any]]:
     """As they are written, but with values that are in a file read in."""
     if (file := project.config.file) is None:
         return []
-    pairs = zip(written_cases(project.files.content(file), file), project.config.cases, strict=True)
+    pairs = zip(written_cases(file.read_bytes(), file), project.config.cases, strict=True)
     return [{**table, "values": case.values or {}} for table, case in pairs if case.is_for(bundle)]
 
 

@@ -85,20 +85,28 @@ def _only_in_archive(
     if not found.bundles:
         return ["it is not recognised as a module"]
 
-    def place(finding: Finding, top: Path) -> tuple[str, str, int]:
-        path = finding.span.path
-        return finding.rule, (path.relative_to(top) if path.is_relative_to(top) else path).as_posix(), finding.span.line
+    known = {_identity(each, bundle) for each in (*report.findings, *(each.finding for each in report.waived))}
+    return [
+        f"{os.path.relpath(each.span.path, archive)}:{each.span.line}: [{each.rule}] {each.message}"
+        for each in again.findings
+        if (each.severity is not Severity.NOTE or is_gap(each)) and _identity(each, bundle, archive) not in known
+    ]
 
-    known = {place(each, bundle.path) for each in (*report.findings, *(each.finding for each in report.waived))}
-    grave = (each for each in again.findings if each.severity is not Severity.NOTE or is_gap(each))
-    added = ((place(each, archive), each.message) for each in grave if place(each, archive) not in known)
-    return [f"{file}:{line}: [{rule}] {message}" for (rule, file, line), message in added]
+
+def _identity(finding: Finding, bundle: Bundle, archive: Path | None = None) -> tuple[object, ...]:
+    """The same in the directory and in its archive, where a link has become a copy."""
+    path = finding.span.path
+    if archive and path.is_relative_to(archive):
+        path = bundle.path / path.relative_to(archive)
+    return finding.rule, finding.severity, os.path.realpath(path), finding.span.line
 
 
 def _project_of(archive: Path, bundle: Bundle, project: Project) -> Project:
     """It holds nothing else, as on a node. What the configuration says of the directory holds for the archive."""
     config = project.config
     cases = tuple(replace(case, path=archive) for case in config.cases_of(bundle.path))
-    declared = tuple(replace(each, path=archive) for each in config.declarations if each.path == bundle.path)
+    # Of several declarations, the last counts, and that must be the nearest.
+    around = (each for each in config.declarations if bundle.path.is_relative_to(each.path))
+    declared = tuple(replace(each, path=archive) for each in sorted(around, key=lambda each: each.path))
     config = replace(config, directory=archive.parent, file=None, cases=cases, declarations=declared, allowances=())
     return Project(archive.parent, config, Files([archive.parent]))
