@@ -21,7 +21,7 @@ RELEASED = Path(__file__).with_name("released_surface.txt")  # As it was first p
 FILES_MEMBERS = ("is_file", "is_dir", "children", "text", "yaml", "documents", "json", "content", "mount")
 INTERNAL = {
     *("Map.duplicates", "Map.end", "Map.places", "Map.source", "Map.start"),  # How a mapping keeps its positions.
-    *("Outline[6]", "Read.given", "Rule.applies_to", "Text.extent"),  # Only lint itself uses these.
+    *("Outline[6]", "Project.root", "Read.given", "Rule.applies_to", "Text.extent"),  # Only lint itself uses these.
     *("Round[0]", "Round.tasks", "Trace.of"),  # Their types are private.
 }
 # Of these classes, only the members listed here are public.
