@@ -81,6 +81,7 @@ class Files:
         self._reads = Reads()
         self._remembered: dict[object, tuple[object, Reads]] = {}
         self._roots = tuple(map(_resolved, roots))
+        self._paths: dict[Path, Path] = {}
         self._statuses: dict[Path, Status] = {}
         self._directories: dict[str, str] = {}  # Where each leads.
         self._texts: dict[Path, FileText] = {}
@@ -211,7 +212,7 @@ class Files:
         return content
 
     def head(self, path: Path, length: int) -> bytes:
-        self._reads.read.add(path)
+        self._reads.read.add(self._same(path))
         if not self.is_file(path):
             raise ParseError("not a regular file inside the project", Span(path), "unreadable-file")
         if self._members and normal(path) in self._members:
@@ -224,13 +225,13 @@ class Files:
 
     def text(self, path: Path) -> FileText:
         """Raises `EncryptedError`, which is a `ParseError`, for a file that Ansible Vault has encrypted."""
-        self._reads.read.add(path)
+        self._reads.read.add(self._same(path))
         if path not in self._texts:
             content = self.content(path)
             if is_encrypted(content):
                 raise EncryptedError(path)
             self._texts[path] = text_of(content, path)
-        self._reads.texts.add(path)
+        self._reads.texts.add(self._same(path))
         return self._texts[path]
 
     def glance(self, path: Path) -> str:
@@ -267,7 +268,7 @@ class Files:
 
     def status(self, path: Path) -> Status:
         """As it was when it was first asked about."""
-        self._reads.sought.add(path)
+        self._reads.sought.add(self._same(path))
         if (status := self._statuses.get(path)) is None:
             status = self._statuses[path] = self._look_up(path)
         return status
@@ -278,6 +279,10 @@ class Files:
 
     def has_changed(self, path: Path) -> bool:
         return self._look_up(path) != self.status(path)
+
+    def _same(self, path: Path) -> Path:
+        """One object for equal paths. Each bundle merges many records, and two objects are slow to compare."""
+        return self._paths.setdefault(path, path)
 
     def _mode(self, path: Path) -> int:
         return self.status(path).mode
