@@ -56,6 +56,9 @@ SAFE = {
         'deleteOnSuccess = true\nsuccessTimeout = «90»"90s"» # slow\n',
         "job.yaml": JOB,
     },
+    "toml-set": {"helmsman.toml": f'{TOML}[apps.web.set]\nreplicas = «3»"3"»\n'},
+    "octal-mode": script("kubectl apply -f a.yaml")
+    | {"a.yaml": JOB + "      volumes: [{name: a, secret: {secretName: a, defaultMode: '400'}}]\n"},
     "labels": manifest('metadata: {name: a, labels: {a: «true»"true"», b: «1.10»"1.10"», c: «no»"no"»}}'),
     "port": manifest("metadata: {name: a}\nspec: {«Ports»ports»: [{port: «'80'»80»}]}"),
     "list-item": manifest('metadata: {name: a, finalizers: [«1»"1"»]}'),
@@ -91,6 +94,7 @@ SAFE = {
 }
 UNSAFE = {
     "pipefail-and-head": script("set -eu «pipefail»-o pipefail»\nuname | head -1"),
+    "directory": script("sudo mkdir«» -p» /etc/agent"),
     "append-words": script("«»grep -qsxF 'a b' /etc/hosts || »echo a b >>/etc/hosts # note"),
     "append-tee": script('«»sudo grep -qsxF "a $1" /etc/hosts || »echo "a $1" | sudo tee -a /etc/hosts >/dev/null'),
     "append-after-then": script("if [ $1 ]; then «»grep -qsxF a /etc/hosts || »echo a >> /etc/hosts; fi"),

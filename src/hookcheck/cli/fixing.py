@@ -51,10 +51,14 @@ def fix(
             unwritable[path] = error.strerror or str(error)
     for path, why in unwritable.items():
         complain(HookcheckError(f"{project.display(path)} was not fixed: {why}."))
-    project = plugins.open_project(project.cwd, paths, options.linters)
+    report = mending.report
+    # Otherwise it has just been made, from the same files and with the same options.
+    if mending.contents or options.select or options.ignore or options.linters or options.writes_baseline:
+        project = plugins.open_project(project.cwd, paths, options.linters)
+        report = lint(paths, project, plugins, options)
     count, files = sum(mending.fixed[path] for path in written), tuple(map(project.display, written))
     fixed = Fixed(count, files, mending.left_out, unsafe)
-    return replace(lint(paths, project, plugins, options), fixed=fixed), project
+    return replace(report, fixed=fixed), project
 
 
 def show_diff(

@@ -113,7 +113,7 @@ class Catalogue:
 def _removal(api_version: str, kind: str, minor: int, successor: str) -> Fault:
     remedy = f"Use `apiVersion: {successor}`." if successor else f"Remove it: no later API version has {kind}."
     message = f"`{api_version}` {kind} was removed in Kubernetes 1.{minor}"
-    return Fault(("apiVersion",), message, remedy, rule="removed-api-version")
+    return Fault(("apiVersion",), message, remedy, rule="removed-api-version", right_value=successor)
 
 
 @cache

@@ -118,7 +118,7 @@ def _fixes(document: Object, fault: Fault) -> tuple[Fix, ...]:
     holder, value = dig(document, *way), dig(document, *fault.trail)
     if fault.meant:
         return rename_key(holder, key, fault.meant, is_safe=str(key).lower() == fault.meant.lower())
-    if fault.is_misquoted:
+    if fault.is_misquoted and key not in ("mode", "defaultMode"):  # "400" is meant as octal.
         return unquote_value(holder, key) if isinstance(value, str) else quote_value(holder, key)
     return replace_word(value, str(value), fault.right_value)
 

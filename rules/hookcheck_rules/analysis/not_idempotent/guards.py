@@ -31,7 +31,7 @@ def _fixes(script: Text, span: Span) -> Iterator[tuple[Fix, ...]]:
             line = f"'{append['words']}'" if " " in (append["words"] or "") else append["line"]
             guard = f"{append['sudo'] or ''}grep -qsxF {line} {append['file']} || "
             yield make_fix("Append the line only if it is missing", edit_text(script, start, start, guard))
-    for mkdir in re.finditer(r"\bmkdir(?= )", script):
+    for mkdir in re.finditer(r"\b(?:sudo +)?mkdir(?= )", script):
         if script.span(mkdir.start()) == span:
             yield make_fix("Add `-p`", edit_text(script, mkdir.end(), mkdir.end(), " -p"))
 

@@ -11,6 +11,7 @@ from hookcheck.model.bundle import Schema
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.limits import LimitError
 from hookcheck.syntax.data import Map, mappings
+from hookcheck.syntax.editing import quote_value
 from hookcheck.syntax.files import Files
 
 _RULE = "invalid-host-configuration"
@@ -82,7 +83,8 @@ def _selector_problems(spec: Map) -> Iterator[Problem]:
         yield Problem(_RULE, "`matchLabels` is not a mapping", labels.span, remedy="Write each label as `key: value`.")
     for key in (key for key, value in labels.items() if not isinstance(value, str | None)):
         message = f"the value of the label `{key}` is not a string"
-        yield Problem(_RULE, message, labels.value_span(key), remedy=f'Quote it: "{labels.written(key)}".')
+        remedy = f'Quote it: "{labels.written(key)}".'
+        yield Problem(_RULE, message, labels.value_span(key), remedy=remedy, fixes=quote_value(labels, key))
     for expression in mappings(selector.get("matchExpressions")):
         operator = expression.get("operator")
         if operator not in _OPERATORS or bool(expression.get("values")) != (operator in _OPERATORS[:2]):

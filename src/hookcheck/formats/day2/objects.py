@@ -11,6 +11,7 @@ from hookcheck.kubernetes.objects import written_objects
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.finding import Problem
 from hookcheck.syntax.data import Map, ParseError
+from hookcheck.syntax.editing import replace_word
 from hookcheck.syntax.files import Files
 
 _API_VERSION = "kaas.mirantis.com/v1alpha1"
@@ -34,8 +35,8 @@ def _problems(documents: list[Map], inventory: ModuleIndex, files: Files) -> Ite
     for document in documents:
         kind = str(document.get("kind"))
         if kind == "HostOSConfigurationModule":
-            remedy = f"Write `{kind}s`."
-            yield Problem("invalid-module-list", f"`{kind}` is not a kind", document.value_span("kind"), remedy=remedy)
+            span, fixes = document.value_span("kind"), replace_word(document["kind"], kind, f"{kind}s")
+            yield Problem("invalid-module-list", f"`{kind}` is not a kind", span, (), f"Write `{kind}s`.", fixes=fixes)
         if kind not in _KINDS:
             continue
         rule, check = _KINDS[kind]
@@ -43,5 +44,6 @@ def _problems(documents: list[Map], inventory: ModuleIndex, files: Files) -> Ite
             message = f"{kind} is not served as `{written}`" if written else "`apiVersion` is missing"
             if str(written).startswith("ipam."):
                 message += ", although some pages of the API guide say so"
-            yield Problem(rule, message, document.value_span("apiVersion"), remedy=f"Write `{_API_VERSION}`.")
+            span, fixes = document.value_span("apiVersion"), replace_word(written, str(written), _API_VERSION)
+            yield Problem(rule, message, span, remedy=f"Write `{_API_VERSION}`.", fixes=fixes)
         yield from check(document, inventory, files)

@@ -179,12 +179,13 @@ class Reader:
     def _check_items(self, entry: Field, kind: type) -> None:
         items = entry.value
         if isinstance(items, Map):
-            places = [(f"`{Field(items, key, None).name}`", item, items.key_span(key)) for key, item in items.items()]
+            places = [(f"`{Field(items, key, None).name}`", key, items.key_span(key)) for key in items]
         elif isinstance(items, Seq):
-            places = [("each entry", item, items.item_span(index)) for index, item in enumerate(items)]
+            places = [("each entry", index, items.item_span(index)) for index in range(len(items))]
         else:
             return
-        for subject, item, span in places:
+        for subject, key, span in places:
+            item = items[key]
             is_converted = kind is str and not self.toml and not isinstance(item, list | dict)
             if isinstance(item, kind) or item is None or is_converted or is_open(item):
                 continue
@@ -193,7 +194,7 @@ class Reader:
                 remedy = "Write each value under its whole path, as in `image.tag` or `hosts[0]`."
                 remedy += " Put a key with dots in quotes." if self.toml else ""
             message = f"{subject} under `{entry.name}` must be {TYPE_NAMES[kind]}; Helmsman refuses the file"
-            self.problems.append(invalid_dsf(message, span, remedy))
+            self.problems.append(invalid_dsf(message, span, remedy, quote_value(items, key) if kind is str else ()))
 
     def _converted(self, entry: Field, kind: type, in_app: bool) -> Any:
         value, spelling = entry.value, entry.holder.written(entry.key)

@@ -34,7 +34,7 @@ class Audit:
             known = (rule for rule in comment.rules if rule in self._plugins.rules or linter_of(rule))
             idle = [rule for rule in known if self._is_idle(comment, rule, examined, is_whole)]
             # Fixes are tried without the other linters.
-            surely_idle = [rule for rule in idle if not linter_of(rule) and self._has_seen_all(comment, examined)]
+            surely_idle = [rule for rule in idle if not linter_of(rule) and self._is_sure(comment, examined, is_whole)]
             for rule in idle:
                 fixes = without_rule(comment, rule, surely_idle, text) if rule in surely_idle else ()
                 message = f"this comment covers no finding of `{rule}`"
@@ -43,16 +43,12 @@ class Audit:
             message = f"holds more than the limit of {limits.SUPPRESSIONS:,} suppression comments, so none counts"
             yield Problem("limit-exceeded", message, Span(path))
 
-    def _has_seen_all(self, comment: Comment, examined: Examination) -> bool:
-        """Code that was not analysed may need the comment in a run, or with other values."""
+    def _is_sure(self, comment: Comment, examined: Examination, is_whole: bool) -> bool:
+        """Whether every use of the code that it covers was analysed. A run may need it for the others."""
         path = comment.span.path
-        if not path.is_relative_to(self._rest.root):
+        if not path.is_relative_to(self._rest.root) or _covers_a_gap(comment, examined):
             return False
-        gaps = [problem for problem in examined.problems if is_gap(problem)]
-        if gaps and not any(span.path == path for span in examined.reached):  # Any of them may lead here.
-            return False
-        places = (span for gap in gaps for span in (gap.span, *(hop.span for hop in gap.via)))
-        return not any(span.path == path and span.line in comment.lines for span in places)
+        return is_whole or not _covers_a_gap(comment, self._rest.examination([path]))
 
     def _is_idle(self, comment: Comment, rule: str, examined: Examination, is_whole: bool) -> bool:
         if not self._checked(rule) or _may_be_needed(comment, rule, examined):
@@ -87,6 +83,14 @@ def _may_be_needed(comment: Comment, rule: str, examined: Examination) -> bool:
         or (problem.rule in CUT_SHORT and problem.rule != rule and problem.span.path == comment.span.path)
         for problem in examined.problems
     )
+
+
+def _covers_a_gap(comment: Comment, examined: Examination) -> bool:
+    path, gaps = comment.span.path, list(filter(is_gap, examined.problems))
+    if gaps and not any(span.path == path for span in examined.reached):  # Any of them may lead here.
+        return True
+    places = (span for gap in gaps for span in (gap.span, *(hop.span for hop in gap.via)))
+    return any(span.path == path and span.line in comment.lines for span in places)
 
 
 def _is_code(path: Path, lines: range, examined: Examination) -> bool:

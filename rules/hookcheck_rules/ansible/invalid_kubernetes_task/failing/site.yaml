@@ -5,3 +5,4 @@
         kind: Namespace
         name: shop
         state: update
+        validate_cert: true

@@ -5,3 +5,4 @@
         kind: Namespace
         name: shop
         state: patched
+        validate_certs: true

@@ -1,13 +1,17 @@
 """Arguments that a module refuses."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 
 from hookcheck.effects.ansible.kubernetes.request import known
 from hookcheck.effects.calls import TaskCall
 from hookcheck.model.finding import Problem
+from hookcheck.model.fix import Fix
 from hookcheck.syntax.data import listed
-from hookcheck.syntax.tasks import FREE_FORM
+from hookcheck.syntax.editing import mapping_at, rename_key
+from hookcheck.syntax.files import Files
+from hookcheck.syntax.tasks import FREE_FORM, action_of
 
 _RULE = "invalid-kubernetes-task"
 _CONNECTION = """
@@ -53,7 +57,7 @@ _EXCLUSIVE = (
 )
 
 
-def refusals(request: TaskCall) -> Iterator[Problem]:
+def refusals(request: TaskCall, files: Files) -> Iterator[Problem]:
     """What makes the module fail before it sends anything."""
     module, args = request.module, request.args
     if accepted := _PARAMETERS.get(module):
@@ -61,7 +65,8 @@ def refusals(request: TaskCall) -> Iterator[Problem]:
             if name not in accepted and name != FREE_FORM and request.surely_has(name) and "{{" not in name:
                 near = [_RENAMED[name]] if name in _RENAMED else get_close_matches(name, accepted, 1)
                 remedy = f"Write `{near[0]}`." if near else "Remove it."
-                yield request.problem(_RULE, f"`{module}` has no parameter `{name}`", remedy)
+                problem = request.problem(_RULE, f"`{module}` has no parameter `{name}`", remedy)
+                yield replace(problem, fixes=_renamed(request, name, near[0], files) if near else ())
     for name in () if request.is_open else _REQUIRED.get(module, ()):
         if name not in args:
             yield request.problem(_RULE, f"`{module}` needs `{name}`", f"Add `{name}`.")
@@ -77,3 +82,9 @@ def refusals(request: TaskCall) -> Iterator[Problem]:
         if (word := known(merge_type)) and not set(word.split(",")) <= {"merge", "strategic-merge"}:
             remedy = "Use `kubernetes.core.k8s_json_patch`." if word == "json" else ""
             yield request.problem(_RULE, f"`merge_type: {word}` is not merge or strategic-merge", remedy)
+
+
+def _renamed(request: TaskCall, name: str, meant: str, files: Files) -> tuple[Fix, ...]:
+    if not (task := mapping_at(request.span, files)) or not (action := action_of(task)):
+        return ()
+    return rename_key(task.get(action.written), name, meant) or rename_key(task.get("args"), name, meant)

@@ -54,7 +54,7 @@ def review_of(action: Action, args: Arguments, context: Context, evaluator: Eval
         given[FREE_FORM] = ""
     request = TaskCall(action.module, given, args.written, context.site.span, is_kubernetes=True)
     definitions = Definitions(request, context, evaluator)
-    refused = list(refusals(request))
+    refused = list(refusals(request, record.files))
     if not refused and action.module in (*_APPLYING, "k8s_info", "k8s_json_patch"):
         request = replace(request, objects=definitions.objects())
     environment = _environment(context, evaluator)

@@ -1,0 +1,8 @@
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - kubernetes.core.k8s:
+        kind: Namespace
+        name: shop
+        state: update
+        validate_certs: true
