@@ -17,7 +17,7 @@ from benchmarks.timing import Sample, Timing, require, tool
 _PARTS = {"tasks", "handlers", "defaults", "templates"}
 _STRIDE = 12  # Of the files in order. So a role counts by how many it has, and the large ones count most.
 _TYPED = "world"
-_BETWEEN_KEYS_SECONDS = 0.1
+_PAUSES = (0.1, 0.3, 0.1, 0.2, 0.1, 0.4)  # Seconds before opening and before each key. Some interrupt a lint.
 # Each starts with `{}` empty, and gets a letter at a time.
 _TASK = "- name: Greet\n  ansible.builtin.shell: echo hello >> /etc/hello{}\n\n"
 _VARIABLE = "\ngreeting: hello{}\n"
@@ -80,8 +80,8 @@ def _part(path: Path) -> str | None:
 
 def _type_in(path: Path, client: Client) -> Iterator[float]:
     """The seconds until there are diagnostics: after opening it, after each key, and of the role after the last key."""
-    for length in range(len(_TYPED) + 1):
-        time.sleep(_BETWEEN_KEYS_SECONDS)
+    for length, pause in enumerate(_PAUSES):
+        time.sleep(pause)
         send, text = client.change if length else client.open, with_typed(path, _TYPED[:length])
         start = time.perf_counter()
         send(path, text)

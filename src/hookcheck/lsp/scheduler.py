@@ -25,6 +25,7 @@ _BURST_SECONDS = 0.005  # Changes that were sent together are read before any is
 _SLOW_SECONDS = 0.08  # A file whose own bundles take longer gets a preview first.
 _TYPING_SECONDS = 0.15  # After a preview, the next key is likely to come this soon.
 _PAUSE_SECONDS = 0.6
+_IDLE_SECONDS = 5.0  # A full collection takes as long as the answer to a key may.
 _POLL_SECONDS = 1.0
 _POLL_SHARE = 0.01  # Of the time, at most.
 
@@ -108,13 +109,14 @@ class Scheduler:
         while self._due:
             await self._check_own(next(reversed(self._due)), unwanted.is_set)
         await asyncio.sleep(_PAUSE_SECONDS)
-        self._thread.submit(gc.collect)
         while self._due_wide:
             document = next(reversed(self._due_wide))
             if document.own and document.own.has_bundles:
                 document.accept_wide(await check_apart(self._documents.request_for(document), self._session.options))
                 self._publish(document)
             del self._due_wide[document]
+        await asyncio.sleep(_IDLE_SECONDS)
+        self._thread.submit(gc.collect)
 
     async def _check_own(self, document: Document, is_unwanted: Callable[[], bool]) -> None:
         request = self._documents.request_for(document)

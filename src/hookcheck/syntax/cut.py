@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hookcheck.model.source import FileText
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import Files, Status
 
 
 class CutFiles(Files):
@@ -35,5 +35,5 @@ class CutFiles(Files):
     def _listing(self, directory: Path) -> list[Path]:
         return self._source._listing(directory)
 
-    def _mode(self, path: Path) -> int:
-        return self._source._mode(path)
+    def _look_up(self, path: Path) -> Status:
+        return self._source.status(path)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hookcheck.model.source import FileText
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import Files, Status
 from hookcheck.syntax.reads import Reads
 from hookcheck.syntax.unsaved import UnsavedFiles
 
@@ -62,16 +62,13 @@ class KeptFiles:
 class Stamps(dict[str, int]):
     """What some paths were like on disk just before they were read."""
 
-    def note(self, path: Path) -> int:
-        return self._note(str(path))
-
-    def note_listing(self, directory: Path) -> None:
-        self._note(f"{directory}{_LISTING}")
-
-    def _note(self, name: str) -> int:
-        if name not in self:
+    def note(self, path: Path | str) -> int:
+        if (name := str(path)) not in self:
             self[name] = stamp_of(name)
         return self[name]
+
+    def note_listing(self, directory: Path) -> None:
+        self.note(f"{directory}{_LISTING}")
 
 
 def names_of(path: Path) -> set[str]:
@@ -141,13 +138,14 @@ class LiveFiles(UnsavedFiles):
         self._stamps.note_listing(directory)
         return super()._listing(directory)
 
-    def _mode(self, path: Path) -> int:
+    def status(self, path: Path) -> Status:
         self._stop_if_unwanted()
         self._stamps.note(path)
-        return super()._mode(path)
+        return super().status(path)
 
     def head(self, path: Path, length: int) -> bytes:
-        self._stamps.note(Path(os.path.realpath(path)))  # It may be edited under that name.
+        if target := self.status(path).target:
+            self._stamps.note(target.removesuffix(os.sep))  # It may be edited under that name.
         return super().head(path, length)
 
     def _stop_if_unwanted(self) -> None:

@@ -26,7 +26,7 @@ class UnsavedFiles(Files):
         return cls(map(Path, files._roots), contents)
 
     def head(self, path: Path, length: int) -> bytes:
-        content = self._contents.get(_real(path)) if self.is_file(path) else None
+        content = self._contents.get(Path(self.status(path).target or _real(path))) if self.is_file(path) else None
         if content is None:
             return super().head(path, length)
         self._reads.read.add(path)
