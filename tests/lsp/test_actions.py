@@ -2,7 +2,7 @@
 
 import pytest
 
-from editing import applied, editing, rules
+from editing import ROLE, applied, editing, rules
 from trees import HARMLESS, REBOOT, module, play, write
 
 DSF = "namespaces:\n  web:\napps:\n  shop:\n    namespace: web\n    enabled: true\n    chart: a/b\n    version: 1.0.0\n"
@@ -92,7 +92,7 @@ def test_a_safe_fix_is_preferred_and_fits_the_latest_text(root, editor):
     text = (DSF + "      # 😀\n      postinstall: sync\n").replace("\n", "\r\n")
     editor.opened(path := root / "a.yaml", text)
     editor.change(path, "# New\r\n" + text)
-    fix, *_, suppression = editor.actions(path, 13)
+    fix, *_, suppression = editor.actions(path, 13, only=["quickfix"])
     assert (fix["kind"], fix["isPreferred"], suppression["title"][:8]) == ("quickfix", True, "Suppress")
     assert edited(editor, path, fix) == "# New\r\n" + text.replace("postinstall", "postInstall")
 
@@ -103,3 +103,32 @@ def test_an_edit_names_the_version_that_it_is_for(root):
         editor.change(path, DSF + "      postinstall: sync\n")
         (change,) = editor.actions(path, 11)[0]["edit"]["documentChanges"]
     assert change["textDocument"] == {"uri": path.as_uri(), "version": 2}
+
+
+def test_fix_all_applies_the_safe_fixes_and_no_others(root, editor):
+    text = (DSF + "      postinstall: sync\n      preUpgarde: sync\n      PREDELETE: sync").replace("\n", "\r\n")
+    editor.open(path := root / "a.yaml", text)
+    (action,) = editor.actions(path, 0, only=["source.fixAll"])
+    fixed = edited(editor, path, action)
+    assert fixed == text.replace("postinstall", "postInstall").replace("PREDELETE", "preDelete")
+    editor.change(path, fixed)
+    assert editor.actions(path, 0, only=["source.fixAll"]) == []
+    unsafe = editor.actions(path, 12)[0]
+    assert (unsafe["title"].endswith("(unsafe)"), unsafe["isPreferred"]) == (True, False)
+
+
+def test_fix_all_keeps_a_suppression_that_only_a_playbook_needs(root, editor, wide):
+    needed = "# hookcheck: ignore[forbidden-service-restart] drained\n" + ROLE["roles/web/tasks/main.yml"]
+    write(root, {**ROLE, "site.yml": "- hosts: all\n  roles: [{role: web, unit: containerd}]\n"})
+    wide(True)
+    editor.open(
+        path := root / "roles/web/tasks/main.yml", f"{needed}# hookcheck: ignore[forbidden-reboot] a\n{HARMLESS}"
+    )
+    assert rules(editor.final_answer(path)) == ["unused-suppression"]
+    wide(False)
+    (action,) = editor.actions(path, 0, only=["source"])
+    assert edited(editor, path, action) == needed + HARMLESS
+
+    editor.changed(path, "# Moved\n" + editor.texts[path])
+    assert rules(editor.diagnostics[path.as_uri()]) == ["unused-suppression"]
+    assert editor.actions(path, 5) == []  # Its fix is for the earlier text.

@@ -4,12 +4,14 @@ import json
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from benchmarks.lsp_client import Client
 
 from editing import ROLE, corners, editing, rules
 from hookcheck.api import Page, Rule, Severity, hookimpl
+from hookcheck.cli import main
 from hookcheck.lint.session import Session, SessionOptions
 from hookcheck.lsp import scheduler
 from hookcheck.plugins import Plugins
@@ -103,6 +105,24 @@ def test_a_finding_in_a_closed_file_shows_from_the_open_one(root, editor):
     assert rules(editor.opened(more)) == [REBOOTS]
     editor.wait_for(main)
     assert editor.changed(more, HARMLESS) == []
+
+
+def test_a_file_keeps_its_findings_when_the_editor_spells_its_uri_otherwise(root, editor):
+    write(root, {**module("ntp", "- import_tasks: more.yaml"), "ntp/more.yaml": REBOOT})
+    editor.opened(root / "ntp/main.yaml")
+    editor.wait_for(more := root / "ntp/more.yaml", REBOOTS)
+    item = {"uri": more.as_uri().replace("%3B", ";"), "languageId": "yaml", "version": 1, "text": REBOOT}
+    editor.notify("textDocument/didOpen", textDocument=item)
+    editor.until(lambda _: item["uri"] in editor.diagnostics)
+    assert (editor.diagnostics[more.as_uri()], rules(editor.diagnostics[item["uri"]])) == ([], [REBOOTS])
+
+
+def test_a_baseline_hides_what_it_records(root, monkeypatch):
+    path = write(root, module("ntp", REBOOT)) / "ntp/main.yaml"
+    monkeypatch.chdir(root)
+    main(["lint", "--write-baseline", "known.json"])
+    with editing(root, session=Session(SessionOptions(baseline=Path("known.json")))) as editor:
+        assert rules(editor.opened(path, play("- service: name=docker state=restarted\n" + REBOOT))) == [RESTART]
 
 
 def test_a_file_is_one_under_each_of_its_names(root, editor):

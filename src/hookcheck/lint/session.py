@@ -1,7 +1,7 @@
 """Lints one file at a time while an editor changes it, and keeps what does not change."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -11,6 +11,7 @@ from pathlib import Path
 from hookcheck.config import NAME, SHARED_NAME, find_config
 from hookcheck.lint.discovery.search import discover
 from hookcheck.lint.engine import Linter, lint
+from hookcheck.lint.fixes import mend_unsaved
 from hookcheck.lint.options import LintOptions
 from hookcheck.lint.partial.excerpt import Excerpt, excerpts, showing
 from hookcheck.lint.policy.comments import Comment, Comments
@@ -27,8 +28,10 @@ from hookcheck.secrets.concealing import Concealer
 from hookcheck.syntax.data import ParseError
 from hookcheck.syntax.files import Files, repository_of
 from hookcheck.syntax.live import KeptFiles, LiveFiles, Stamps
+from hookcheck.syntax.unsaved import UnsavedFiles
 
 UNUSED_SUPPRESSION = "unused-suppression"
+_BOM = "\ufeff"
 # What these say of a task rests on the others, which a preview leaves out.
 _NEED_WHOLE_BUNDLE = frozenset({UNUSED_SUPPRESSION, "lost-at-boot", "not-analysed"})
 
@@ -106,6 +109,23 @@ class Session:
         """What `hookcheck lint FILE` finds. That takes in every bundle that uses the file."""
         return self._outcome(request, self._lint, _never)
 
+    def fixed(self, request: Request, unused: Collection[int]) -> str:
+        """The file's text after the safe fixes that keep to it. `unused` are the lines of its unused suppressions."""
+        path, text = request.path, request.unsaved[request.path]
+        with blaming("fixing"):
+            project = self._open_live(request, Stamps(), _never)
+            contents = _contents(request.unsaved, project.files)
+
+            def lint_draft(draft: Project) -> Report:
+                content = draft.files.content(path)
+                files = LiveFiles(project.files, {**contents, path: content}, self._kept, Stamps(), _never)
+                report = self._lint_own(path, replace(project, files=files))
+                lines = unused if content == contents[path] else ()
+                return replace(report, findings=tuple(_with_fixes_in(path, lines, each) for each in report.findings))
+
+            mended = mend_unsaved(project, lint_draft).contents.get(real(path))
+        return text if mended is None else _BOM * text.startswith(_BOM) + as_in_editor(mended)
+
     def completions(self, request: Request, cursor: Cursor) -> Iterator[Completion]:
         """It may be called during a lint."""
         try:
@@ -117,7 +137,7 @@ class Session:
         lines = cursor.text.split("\n")
         del lines[cursor.line - 1]
         contents = _contents({**request.unsaved, request.path: "\n".join(lines)}, project.files)
-        project = replace(project, files=LiveFiles(project.files, contents, KeptFiles(), Stamps(), _never))
+        project = replace(project, files=UnsavedFiles.over(project.files, contents))
         for kind in self.plugins.formats:
             if kind.completer:
                 yield from import_module(kind.completer).complete(cursor, project)
@@ -180,6 +200,13 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def _with_fixes_in(path: Path, unused: Collection[int], finding: Finding) -> Finding:
+    if finding.rule == UNUSED_SUPPRESSION and finding.span.line not in unused:
+        return replace(finding, fixes=())
+    own = (fix for fix in finding.fixes if all(real(edit.start.path) == real(path) for edit in fix.edits))
+    return replace(finding, fixes=tuple(own))
+
+
 def _top(request: Request) -> Path:
     return request.folder or repository_of(request.path.parent) or request.path.parent
 
@@ -196,7 +223,7 @@ def _contents(unsaved: Mapping[Path, str], saved: Files) -> dict[Path, bytes]:
         if on_disk.decode(encoding, errors="replace") == text:
             contents[path] = on_disk  # Also with the bytes that its encoding does not allow.
         else:
-            is_marked = text.startswith("\ufeff") and encoding in ("utf-8-sig", "utf-16", "utf-32")
+            is_marked = text.startswith(_BOM) and encoding in ("utf-8-sig", "utf-16", "utf-32")
             contents[path] = text[is_marked:].encode(encoding, errors="replace")
     return contents
 

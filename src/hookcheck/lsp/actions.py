@@ -12,6 +12,7 @@ from hookcheck.lsp.diagnostics import Diagnostics, positions_in
 from hookcheck.lsp.documents import Document, Standing
 from hookcheck.lsp.positions import as_linted, touches
 from hookcheck.model import limits
+from hookcheck.model.finding import Finding
 from hookcheck.model.fix import Edit
 from hookcheck.model.source import FileText
 from hookcheck.report.escaping import printable_lines
@@ -45,9 +46,19 @@ class Actions:
                     suppressions[edit] = self._suppression(each, edit, diagnostic, document)
         return [*sorted(fixes, key=lambda action: not action.is_preferred), *suppressions.values()]
 
-    def fix_all(self, document: Document, edits: list[types.TextEdit]) -> types.CodeAction:
-        edit = self._workspace_edit({document.path: edits})
-        return types.CodeAction("Apply hookcheck's safe fixes", FIX_ALL, edit=edit)
+    def safely_fixable(self, document: Document) -> list[Finding]:
+        return [
+            each.finding
+            for each in self._view.standing
+            if each.document is document
+            and self._view.real(each.finding.span.path) == self._view.real(document.path)
+            and self._view.is_unchanged(document.path, each.outcome)
+            and any(fix.is_safe for fix in each.finding.fixes)
+        ]
+
+    def fix_all(self, document: Document, fixed: str) -> Iterator[types.CodeAction]:
+        if edits := positions_in(document.text, self._shown.encoding).changes_to(fixed):
+            yield types.CodeAction("Apply all safe fixes", FIX_ALL, edit=self._workspace_edit({document.path: edits}))
 
     def _fixes(self, each: Standing, diagnostic: types.Diagnostic) -> Iterator[types.CodeAction]:
         best = next((fix for fix in each.finding.fixes if fix.is_safe), None)

@@ -6,6 +6,7 @@ encoding, from 0, and takes every carriage return for the end of a line.
 
 import re
 from bisect import bisect_right
+from difflib import SequenceMatcher
 
 from lsprotocol.types import Position, Range, TextEdit
 
@@ -13,6 +14,7 @@ from hookcheck.model.fix import Edit
 from hookcheck.model.source import Span
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _TRAILING_REMARK = re.compile(r"\s+#\s.*|\s+$")
 
@@ -43,6 +45,13 @@ class Positions:
         line_end = _LINE_END.search(self._text)
         place = Range(self._position(self._offset(edit.start)), self._position(self._offset(edit.end)))
         return TextEdit(place, edit.text.replace("\n", line_end[0] if line_end else "\n"))
+
+    def changes_to(self, new: str) -> list[TextEdit]:
+        """Of whole lines."""
+        ours, theirs = _LINE.findall(self._text), _LINE.findall(new)
+        places = [*map(self._position, self._starts[: len(ours)]), self._position(len(self._text))]
+        changes = (each[1:] for each in SequenceMatcher(None, ours, theirs).get_opcodes() if each[0] != "equal")
+        return [TextEdit(Range(places[a], places[b]), "".join(theirs[start:end])) for a, b, start, end in changes]
 
     def span_before(self, position: Position, length: int) -> Range:
         """Of the characters that end there."""

@@ -17,6 +17,7 @@ from typing import TypeVar
 
 from hookcheck.lint.session import Outcome, Session, real
 from hookcheck.lsp.documents import Document, Documents
+from hookcheck.lsp.memory import Housekeeper
 from hookcheck.lsp.worker import check_apart
 from hookcheck.syntax.live import Stamps, names_of, stamp_of
 
@@ -38,6 +39,7 @@ class Scheduler:
         self._due: dict[Document, None] = {}  # The last comes first.
         self._due_wide: dict[Document, None] = {}
         self._thread = ThreadPoolExecutor(1)
+        self._housekeeper = Housekeeper()
         self._unwanted = Event()
         self._work: asyncio.Task[None] | None = None
         self._progress = asyncio.Event()
@@ -136,9 +138,9 @@ class Scheduler:
         self._publish(document)
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
-        """A lint leaves cycles of young objects. They are collected while its result is on its way."""
+        """What it leaves behind is cleared away once its result has been sent."""
         result = await asyncio.get_running_loop().run_in_executor(self._thread, work)
-        asyncio.get_running_loop().call_soon(self._thread.submit, gc.collect, 0)
+        asyncio.get_running_loop().call_soon(self._thread.submit, self._housekeeper.after_lint)
         return result
 
     async def _poll(self) -> None:

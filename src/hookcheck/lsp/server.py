@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import PyglsError
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from hookcheck.lint.session import Session, SessionOptions
+from hookcheck.lint.session import UNUSED_SUPPRESSION, Session, SessionOptions
 from hookcheck.lsp import completion
 from hookcheck.lsp.actions import FIX_ALL, WRITE_REASON, Actions
 from hookcheck.lsp.diagnostics import SOURCE, Diagnostics
@@ -107,6 +108,10 @@ class Server(LanguageServer):
             document.text = self.workspace.get_text_document(document.uri).source
             document.version, document.is_checked = params.text_document.version, False
             self.scheduler.changed(document.path, document)
+        # pygls keeps a future for every notification that it has handled, which would be one for each key.
+        futures = self.protocol._request_futures
+        for name in [name for name, future in futures.items() if future.done()]:
+            del futures[name]
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
         if document := self.documents.by_uri.pop(params.text_document.uri, None):
@@ -114,7 +119,10 @@ class Server(LanguageServer):
             self._publish()
 
     def _checked(self, document: Document) -> None:
-        self._publish(None if document.is_wide_newer else document)
+        try:
+            self._publish(None if document.is_wide_newer else document)
+        except Exception as error:  # Or the files that wait would not be linted.
+            self.report_server_error(error, PyglsError)
         if document.is_wide_newer:
             message = f"Checked {document.uri}, version {document.version}, with every bundle that uses it."
             self.window_log_message(types.LogMessageParams(types.MessageType.Log, message))
@@ -122,7 +130,9 @@ class Server(LanguageServer):
     def _publish(self, checked: Document | None = None) -> None:
         """Sends what has changed. A document that was just `checked` gets its answer even if that is the same."""
         shown = self._shown().by_uri
-        for uri in {*shown, *self._published, *([checked.uri] if checked else [])}:
+        uris = {*shown, *self._published, *([checked.uri] if checked else [])}
+        # Clearing comes first: an editor may spell a file's URI in its own way, and still take ours for the same file.
+        for uri in sorted(uris, key=lambda uri: bool(shown.get(uri))):
             diagnostics = [diagnostic for diagnostic, _ in shown.get(uri, ())]
             document = self.documents.by_uri.get(uri)
             if document and not document.is_checked:
@@ -154,12 +164,18 @@ class Server(LanguageServer):
     async def _actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         if not (document := self.documents.by_uri.get(params.text_document.uri)):
             return []
-        asked_about = document.text
+        asked_about, context = document.text, params.context
         await self.scheduler.checked(document)
-        if document.text != asked_about:
-            return []
         actions = Actions(self._shown(), self.client_capabilities)
-        return actions.at(document, params.range) if _wants(types.CodeActionKind.QuickFix, params.context) else []
+        found = actions.at(document, params.range) if _wants(types.CodeActionKind.QuickFix, context) else []
+        # It takes a lint or two, so it is left out where an editor asks by itself, at each move of the cursor.
+        is_unasked = not context.only and context.trigger_kind == types.CodeActionTriggerKind.Automatic
+        if _wants(FIX_ALL, context) and not is_unasked and (fixable := actions.safely_fixable(document)):
+            unused = {each.span.line for each in fixable if each.rule == UNUSED_SUPPRESSION}
+            with suppress(HookcheckError):
+                work = partial(self.session.fixed, self.documents.request_for(document), unused)
+                found += actions.fix_all(document, await self.scheduler.run_next(work))
+        return found if document.text == asked_about else []
 
     def _move_cursor(self, uri: str, line: int, character: int) -> None:
         place = types.Position(line, character)

@@ -78,6 +78,11 @@ def mend(
     return _Mender(Draft(project, lints, {}), is_wanted, is_to_write).mend()
 
 
+def mend_unsaved(project: Project, lint_with: Callable[[Project], Report]) -> Mending:
+    """The safe fixes, for an editor, which has a lint of its own."""
+    return _Mender(Draft(project, Lints(lint_with, None), {}), lambda offer: offer.fix.is_safe, False).mend()
+
+
 class _Mender:
     def __init__(self, draft: Draft, is_wanted: Callable[[_Offer], bool], is_to_write: bool) -> None:
         self._draft, self._is_wanted, self._is_to_write = draft, is_wanted, is_to_write

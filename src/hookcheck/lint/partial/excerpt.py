@@ -49,8 +49,9 @@ def excerpts(path: Path, old: str, new: str, files: Files) -> tuple[Excerpt, Exc
     elif part in ("defaults", "vars"):
         words = {text.partition(":")[0] for text in before.texts ^ after.texts}
     else:
-        words = {path.name.removesuffix(".j2")}
-    users = dict(_users(words, role, files))
+        words = {path.name}
+    # A loop may add the suffix to the name of a template.
+    users = dict(_users(words, role, files)) or dict(_users({word.removesuffix(".j2") for word in words}, role, files))
     return {**users, path: old.encode(errors="replace")}, {**users, path: new.encode(errors="replace")}
 
 
