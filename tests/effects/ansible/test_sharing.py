@@ -147,9 +147,9 @@ def test_a_role_does_the_same_whoever_used_it_before(tmp_path, monkeypatch, use,
     [
         "{{ 'x' if a else 'y' }}{# #}{% if c %}c{% endif %}{{ 'p' if b else 'q' }}",
         "{% set v = 'x' if a else 'y' %}{% if c %}{{ v }}{% endif %}",
-        "{% if a | ternary(true, false) %}{% set v = 'x' %}{% else %}{% set w = 'y' %}{% endif %}{{ v }}",
+        "{% if (1 if a else 0) %}{% set w = 'y' %}{% else %}{% set v = 'x' %}{% endif %}{{ v }}",
         "{% macro m() %}{{ v }}{% endmacro %}{% set v = 'x' if a else 'y' %}{{ m() }}",
-        "{% set l = [] %}{{ l.append('x' if a else 'y') }}{% if c %}{{ l }}{% endif %}",
+        "{{ ports.append(2) }}{% if true %}{{ 'x' if a else ports }}{% endif %}",
         "{{ fallback if a else 'x' }}{% if {'k': 1}.other is defined %}open{% endif %}",
         "{{ 'x' if a else 'y' }}{% if true %}{{ 'x' if seen.stat.exists else 'y' }}{% endif %}",
         "{% for i in ([1] if a else [1, 2]) %}{% endfor %}{% for j in [b, c] %}{{ 'x' if j else 'y' }}{% endfor %}",
@@ -157,7 +157,7 @@ def test_a_role_does_the_same_whoever_used_it_before(tmp_path, monkeypatch, use,
 )
 def test_a_statement_that_another_world_has_rendered_prints_what_it_would_here(tmp_path, monkeypatch, template):
     tasks = "- {stat: {path: /a}, register: seen}\n- template: {src: a.j2, dest: /opt/a}\n"
-    files = {"site.yml": play(tasks), "group_vars/all.yml": "fallback: z\n", "templates/a.j2": template}
+    files = {"site.yml": play(tasks), "group_vars/all.yml": "fallback: z\nports: [1]\n", "templates/a.j2": template}
     found = effects_of(write(tmp_path, files), "site.yml")
     monkeypatch.setattr(Renderer, "_run_all", lambda self: self._run(self._parsed.body))
     assert found == effects_of(tmp_path, "site.yml")
