@@ -28,6 +28,10 @@ class Mentions:
         """The files that set a variable of this name, or that tell a deployer of it."""
         return {path for path, line in self._lines(name) if _defines(name, path, line)}
 
+    def is_defined(self, name: str) -> bool:
+        """It stops at the first definition, so that the result rests on few files."""
+        return any(_defines(name, path, line) for path, line in self._lines(name))
+
     def readers(self, name: str) -> set[Path]:
         return {path for path, line in self._lines(name) if not _defines(name, path, line)}
 

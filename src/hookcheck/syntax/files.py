@@ -90,7 +90,8 @@ class Files:
         self._listings: dict[Path, set[Path]] = {}
         self._children: dict[Path, list[Path]] = {}
         self._holders: dict[tuple[str, Path, tuple[str, ...]], tuple[Path, ...]] = {}
-        self._searches: dict[tuple[Path, tuple[str, ...]], list[tuple[Path, str | None]]] = {}
+        self._trees: dict[Path, list[Path]] = {}
+        self._search_texts: dict[Path, str] = {}
         self._room = _KEPT_CHARACTERS
 
     def remembered(self, work_out: Callable[["Files", K], T], subject: K) -> T:
@@ -179,22 +180,27 @@ class Files:
         self._reads.searched.add(key := (word, root, suffixes))
         if key not in self._holders:
             with self.recording(is_apart=True):  # Only the answer matters, not what else the files hold.
-                searched = self._searched(root, suffixes)
-                found = (path for path, text in searched if word in (self._searchable(path) if text is None else text))
-                self._holders[key] = tuple(sorted(found))
+                named = (path for path in self._searched(root) if path.name.endswith(suffixes))
+                self._holders[key] = tuple(sorted(path for path in named if word in self._search_text(path)))
         return self._holders[key]
 
-    def _searched(self, root: Path, suffixes: tuple[str, ...]) -> list[tuple[Path, str | None]]:
-        """Each file with its text, which is kept for the next search while there is room."""
-        if (key := (root, suffixes)) not in self._searches:
-            found = self._searches[key] = []
+    def _searched(self, root: Path) -> list[Path]:
+        if root not in self._trees:
+            found = self._trees[root] = []
             for directory, children, names in os.walk(root):
                 children[:] = [name for name in children if not name.startswith(".") and name not in _NOT_SEARCHED]
-                for path in (Path(directory, name) for name in names if name.endswith(suffixes)):
-                    text = self._searchable(path) if self._room > 0 else None
-                    self._room -= len(text or "")
-                    found.append((path, text))
-        return self._searches[key]
+                found += map(Path(directory).joinpath, names)
+        return self._trees[root]
+
+    def _search_text(self, path: Path) -> str:
+        """It is kept for the next search while there is room."""
+        if (text := self._texts.get(path) if path.suffix in YAML_SUFFIXES else None) is not None:
+            return text
+        if (found := self._search_texts.get(path)) is None:
+            found = self._searchable(path)
+            if self._room > 0:
+                self._search_texts[path], self._room = found, self._room - len(found)
+        return found
 
     def _searchable(self, path: Path) -> str:
         with suppress(ParseError):

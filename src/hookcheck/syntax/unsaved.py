@@ -38,13 +38,13 @@ class UnsavedFiles(Files):
             return saved
         return sorted({*saved, *(directory / path.name for path in new)}, key=lambda child: child.name)
 
-    def _searched(self, root: Path, suffixes: tuple[str, ...]) -> list[tuple[Path, str | None]]:
-        saved = super()._searched(root, suffixes)
+    def _searched(self, root: Path) -> list[Path]:
+        saved = super()._searched(root)
         if not self._new:
             return saved
         top = _real(root)
         new = (path for path in self._contents if path in self._new.get(path.parent, ()) and path.is_relative_to(top))
-        return [*saved, *((root / path.relative_to(top), None) for path in new if path.name.endswith(suffixes))]
+        return [*saved, *(root / path.relative_to(top) for path in new)]
 
     def _member_mode(self, path: Path) -> int:
         if mode := super()._member_mode(path):

@@ -56,7 +56,7 @@ def unknown_names(
 
 
 def _is_supplied(name: str, mentions: Mentions) -> bool:
-    return bool(mentions.definers(name)) or len(mentions.readers(name)) > _MOST_READERS or _is_watched(name, mentions)
+    return mentions.is_defined(name) or len(mentions.readers(name)) > _MOST_READERS or _is_watched(name, mentions)
 
 
 def _is_watched(name: str, mentions: Mentions) -> bool:
