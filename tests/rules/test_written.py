@@ -66,7 +66,7 @@ TEMPLATES = [
     (
         JSON,
         '{"a": {{ on_ }}}',
-        "warning a.j2:1 malformed-file `/etc/app/a.json` is not valid JSON: expecting value, as `True`",
+        "error a.j2:1 malformed-file `/etc/app/a.json` is not valid JSON: expecting value, as `True`",
     ),
     (JSON, '{"a": {{ one }}}', "single quotes"),
     (JSON, '{"a": {{ none_ }}}', "`none_` holds a string"),
@@ -286,3 +286,13 @@ def test_branches_that_are_not_rendered_are_said_so(tmp_path, branches, rules):
     template = "".join(f"{{% if on_{n} | default(false) %}}\nkey_{n} = 1\n{{% endif %}}\n" for n in range(branches))
     files = {"site.yml": play("- template: {src: a.j2, dest: /etc/a.toml}"), "a.j2": template}
     assert [finding.rule for finding in report_on(write(tmp_path, files)).findings] == rules
+
+
+def test_a_default_that_breaks_a_file_is_a_warning_until_a_playbook_takes_it(tmp_path):
+    role = {
+        "roles/app/defaults/main.yml": DEFAULTS,
+        "roles/app/tasks/main.yml": f"- template: {{src: a.j2, dest: {JSON}}}\n",
+        "roles/app/templates/a.j2": '{"a": {{ on_ }}}',
+    }
+    assert [each.severity for each in findings(tmp_path, role)] == ["warning"]
+    assert [each.severity for each in findings(tmp_path, {"site.yml": "- hosts: all\n  roles: [app]\n"})] == ["error"]
