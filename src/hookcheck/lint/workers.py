@@ -1,5 +1,6 @@
 """Spreads bundles over processes. A loaded bundle cannot be sent to one, so the workers are forked."""
 
+import math
 import os
 import signal
 import time
@@ -15,6 +16,7 @@ Examine = Callable[[Bundle], Examination]
 
 _SOLO_SECONDS = 0.25  # Less work does not repay the workers' start.
 _MOST_WORKERS = 8  # Each has its own copy of what the bundles share.
+_BATCHES = 4  # For each worker. Neighbours share the most, so they go together.
 _inherited: list[Callable[[], Examination]] = []  # In a worker, all the work that it may be asked for.
 
 
@@ -52,7 +54,7 @@ def _deliveries(work: Sequence[Callable[[], Examination]], workers: int) -> Iter
 
     pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (work,))
     try:
-        yield from pool.map(_work_on, range(len(work)))
+        yield from pool.map(_work_on, range(len(work)), chunksize=math.ceil(len(work) / workers / _BATCHES))
     finally:
         pool.shutdown(cancel_futures=True)
 
