@@ -142,6 +142,18 @@ def test_lesser_findings_are_shown_and_refuse_on_request(tasks, flag, shown, tmp
     assert shown in capsys.readouterr().err
 
 
+def test_an_environment_file_is_packed_only_if_the_module_names_it(tmp_path):
+    clean = pack()
+    write(tmp_path, {"m/.env": "A=1\n", "m/.envrc": "export A=1\n"})
+    assert pack() == clean
+    write(tmp_path, module("m", COPY.format(".env")))
+    assert list(members()) == [".env", "main.yaml", "metadata.yaml"]
+
+
+def test_the_output_is_not_the_name_of_the_archive(refusal):
+    assert "--output takes a directory" in refusal("m", "-o", "demo.tgz", code=2)
+
+
 def test_what_only_a_work_tree_has_is_left_out(tmp_path, monkeypatch, capsys):
     write(tmp_path, {"m/library/tool.py": ""})
     clean = pack()

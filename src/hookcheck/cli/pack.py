@@ -71,6 +71,8 @@ def _check_arguments(arguments: argparse.Namespace) -> None:
     for label, value in (("MODULE", arguments.module), ("--output", arguments.output), ("--url", arguments.url)):
         if value == "":
             raise UsageError(f"{label} is empty.", "Is a variable unset?")
+    if arguments.output.endswith((".tgz", ".tar.gz")) and not Path(arguments.output).is_dir():
+        raise UsageError("--output takes a directory.", "The archive is named after the module's name and version.")
     if arguments.url and ("://" not in arguments.url or {*arguments.url} & {*"?#"}):
         raise UsageError("--url is not the URL of a directory.", "Write it as in https://example.com/modules.")
 

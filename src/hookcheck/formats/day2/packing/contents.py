@@ -35,13 +35,14 @@ class Contents:
         self.left_out: list[Path] = []
         self._module, self._project = module, project
         self._top, self._output = _real(module), _real(request.output)
-        self._unwanted = set(map(_real, request.own_files)) | self._only_for_cases(request)
+        self._unwanted = set(map(_real, request.own_files)) | self._unused(request)
         self._room = limits.ARCHIVE_BYTES
         self._add_children(module, ())
 
-    def _only_for_cases(self, request: PackRequest) -> set[Path]:
-        """A case's values may be secret. A playbook may take its defaults from the same file, though."""
-        if not (inside := {path for path in map(_real, request.values_files) if path.is_relative_to(self._top)}):
+    def _unused(self, request: PackRequest) -> set[Path]:
+        """A case's values and a developer's environment may be secret. A playbook may use the same file, though."""
+        private = (*map(_real, request.values_files), *self._top.glob(".env*"))
+        if not (inside := {path for path in private if path.is_relative_to(self._top)}):
             return set()
         tasks = [path for path in self._project.files.below(self._module) if path.suffix in YAML_SUFFIXES]
         texts = [decode(self._read(path)) for path in tasks if _real(path) not in inside]
