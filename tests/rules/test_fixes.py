@@ -48,6 +48,8 @@ SAFE = {
     "key-in-anchor": dsf("<<: *shared", "x: &shared {«predelete»preDelete»: kubectl get pods}\n"),
     "timeout-quoted": dsf(WAITS + "'«90»90s»'"),
     "timeout-in-words": dsf(WAITS + "«5 minutes»5m»"),
+    "timeout-fraction": dsf(WAITS + "«1.5»1.5s»"),
+    "timeout-in-capitals": dsf(WAITS + "«90S»90s»"),
     "timeout-in-other-units": dsf(WAITS + "5d"),
     "timeout-alias": dsf(WAITS + "*seconds", "x: &seconds 90\n"),
     "timeout-variable": dsf(WAITS + "$WAIT") | {".env": "WAIT=90\n"},
@@ -72,6 +74,9 @@ SAFE = {
     "pipefail-and-head": script("set -eu pipefail\nuname | head -1"),
     "pipefail-and-quiet-grep": script("set -eu pipefail\nif uname | grep -q Linux; then :; fi"),
     "pipefail-after-grep": script("set -eu pipefail\nn=$(grep a /etc/hosts | wc -l)"),
+    "pipefail-in-shebang": script("uname | tr a b", "#!/usr/bin/env bash« »\nset »-euo pipefail\n"),
+    "shebang-and-head": script("uname | head -1", "#!/bin/bash -euo pipefail\n"),
+    "shebang-with-other-options": script("uname", "#!/bin/bash --login -e\n"),
     "pipefail-in-sh": script("set -eu pipefail", "#!/bin/sh\n"),
     "pipefail-in-folded": site(
         "    - shell: >\n        set -e «pipefail»-o pipefail»;\n        uname\n      args: {executable: /bin/bash}"
@@ -80,6 +85,12 @@ SAFE = {
     "bash-among-args": site(
         "    - shell: set -o pipefail\n      args:\n        chdir: /tmp«»\n        executable: /bin/bash»"
     ),
+    "bash-in-flow-args": site("    - shell: set -o pipefail\n      args: { chdir: '/'«», executable: /bin/bash» }"),
+    "bash-in-flow-task": site("    - {shell: set -o pipefail, tags: [a]«», args: {executable: /bin/bash}»}"),
+    "sh-by-choice": site("    - shell: set -o pipefail\n      args: {executable: /bin/sh}"),
+    "comment-above-shebang": script("uname", f"{IDLE}\n{BASH}"),
+    "comment-ends-a-block": site(f"    - shell: |\n        uname\n      {IDLE}\n        # note\n      tags: a"),
+    "comment-above-another": script(f"«{IDLE}\n»»# note\nuname"),
     "comment-beside": script(f"uname«  {IDLE}»»"),
     "comment-at-the-end": {"hook.sh": f"{BASH}uname\n«{IDLE}»»"},
     "comment-after-another": site(f"    - ping: # noqa: fqcn« {IDLE}»»"),
@@ -98,8 +109,16 @@ UNSAFE = {
     "append-words": script("«»grep -qsxF 'a b' /etc/hosts || »echo a b >>/etc/hosts # note"),
     "append-tee": script('«»sudo grep -qsxF "a $1" /etc/hosts || »echo "a $1" | sudo tee -a /etc/hosts >/dev/null'),
     "append-after-then": script("if [ $1 ]; then «»grep -qsxF a /etc/hosts || »echo a >> /etc/hosts; fi"),
-    "append-after-and": script("uname && # note\n  echo a >> /etc/hosts"),
-    "append-before-and": script("echo a >> /etc/hosts && uname"),
+    "append-after-and": script("uname && # note\n  «»{ grep -qsxF a /etc/a || »echo a >> /etc/a«»; }»"),
+    "append-before-and": script("«»grep -qsxF a /etc/a || »echo a >> /etc/a 2>/dev/null && uname"),
+    "append-printf": script("«»grep -qsxF 'a b' /etc/a || »printf 'a b\\n' >> /etc/a"),
+    "append-printf-twice": script("printf '%s\\n' a b >> /etc/a"),
+    "append-here-document": site(
+        "    - shell: |\n        «»grep -qsxF 'a = 1' /etc/a || »cat >> /etc/a <<EOF\n"
+        "        [a]\n        a = 1\n        home = $HOME\n        word = {{ greeting }}\n        EOF"
+    ),
+    "append-only-variables": script("cat >> /etc/a <<EOF\n$HOME\nEOF"),
+    "sh-by-choice": site("    - shell: set -o pipefail\n      args: {executable: /bin/«sh»bash»}"),
     "append-with-escapes": script("echo -e 'a\\nb' >> /etc/hosts"),
     "append-output": script('echo "$(uname)" >> /etc/hosts'),
     "append-in-quotes": site('    - shell: "«»grep -qsxF \\"a b\\" /etc/hosts || »echo \\"a b\\" >> /etc/hosts"'),
@@ -148,7 +167,12 @@ def test_exactly_the_marked_changes_are_made(tmp_path, files, unsafe):
 
 @pytest.mark.skipif(not Path("/bin/bash").exists(), reason="needs Bash")
 def test_a_guarded_append_can_be_repeated(tmp_path):
-    [guarded] = fixed(tmp_path, script('echo "a  $1" >> lines\necho a b | tee -a lines'), unsafe=True).contents.values()
+    appends = (
+        'echo "a  $1" >> lines\necho a b | tee -a lines\necho "c=\\"\\$\\"" >> lines\nprintf "%s\\n" d >> lines\n'
+        'cat <<-EOF | tee -a lines\n\te f\n\t$1\n\tEOF\ntee -a lines <<"EOF" >/dev/null\n  g\nEOF\n'
+        "test -d absent && echo h >> lines\ntest -f lines && echo i >> lines"
+    )
+    [guarded] = fixed(tmp_path, script(appends), unsafe=True).contents.values()
     for _ in range(2):
         subprocess.run(["/bin/bash", "-ec", guarded, "hook", "[.*"], cwd=tmp_path, check=True)
-    assert (tmp_path / "lines").read_text() == "a  [.*\na b\n"
+    assert (tmp_path / "lines").read_text() == 'a  [.*\na b\nc="$"\nd\ne f\n[.*\n  g\ni\n'

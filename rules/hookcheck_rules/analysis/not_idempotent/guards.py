@@ -7,14 +7,25 @@ from hookcheck.api import Activity, Fix, Span, Text, edit_text, make_fix, writte
 
 _EXPANSION = r"\$\w+|\$\{\w+\}"
 _BARE = r"[\w./=:,+@%-]+"
-_LINE = rf"""(?P<line>'[^'\\\n]+'|"(?:[^"`\\$\n]|{_EXPANSION})+"|(?P<words>{_BARE}(?: {_BARE})*))"""
+_QUOTED = rf"""'[^'\\\n]+'|"(?:[^"`\\$\n]|\\["$`]|{_EXPANSION})+\""""
 _FILE = rf"""(?P<file>(?:[\w./~@+-]|{_EXPANSION}|"(?:[\w ./@+-]|{_EXPANSION})+")+)"""
-_APPEND = re.compile(
-    rf"echo +(?!['\"]?-){_LINE} *(?:>> *|\| *(?P<sudo>sudo +)?tee +(?:-a|--append) +){_FILE}"
-    r"(?: *> */dev/null)?(?=[ \t]*(?:$|;)|[ \t]+#)",
-    re.MULTILINE,
-)
-# Anywhere else, as after `&&`, a `||` would bind to more than the append.
+_TEE = r"(?P<sudo>sudo +)?tee +(?:-a|--append) +"
+_QUIET = r"(?: *[12&]?> *(?:/dev/null|&1))*"
+_INTO_FILE = rf" *(?:>> *|\| *{_TEE}){_FILE}{_QUIET}"
+_END = r"(?=[ \t]*(?:$|;|&&|\|\|)|[ \t]+#)"
+_HERE = r""" *<<(?P<tabs>-?) *["']?(?P<mark>\w+)["']?"""
+_BODY = r"(?=[ \t]*\n(?P<body>(?:.*\n)*?)\t*(?P=mark)$)"
+_APPENDS = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        rf"""echo +(?!['"]?-)(?:(?P<word>{_QUOTED}|{_BARE})|(?P<text>{_BARE}(?: {_BARE})+)){_INTO_FILE}{_END}""",
+        rf"""printf +(['"])%s\\n\1 +(?!['"]?-)(?P<word>{_QUOTED}|{_BARE}){_INTO_FILE}{_END}""",
+        rf"""printf +(['"])(?P<text>(?!-)[^'"`$%\\\n]+)\\n\1{_INTO_FILE}{_END}""",
+        rf"cat{_HERE}{_INTO_FILE}{_BODY}",
+        rf"(?:cat *>> *|{_TEE}){_FILE}{_QUIET}{_HERE}{_QUIET}{_BODY}",
+    )
+]
+_PLAIN_LINE = re.compile(r"(?!-)[^'`$\\]*\w[^'`$\\]*")
 _STARTS_STATEMENT = re.compile(r"(?:\A|(?<![&|\\\s])[ \t]*\n|;|\bthen|\bdo|\belse|\{)\s*\Z")
 _COMMENTS = re.compile(r"(?m)(?:^|[ \t])#.*")
 
@@ -25,21 +36,37 @@ def fixes_at(span: Span, activity: Activity) -> tuple[Fix, ...]:
 
 
 def _fixes(script: Text, span: Span) -> Iterator[tuple[Fix, ...]]:
-    for append in _APPEND.finditer(script):
-        start, end = append.span()
-        if script.span(start) <= span <= script.span(end - 1) and _is_statement(script, start, end):
-            line = f"'{append['words']}'" if " " in (append["words"] or "") else append["line"]
-            guard = f"{append['sudo'] or ''}grep -qsxF {line} {append['file']} || "
-            yield make_fix("Append the line only if it is missing", edit_text(script, start, start, guard))
+    for append in (found for pattern in _APPENDS for found in pattern.finditer(script)):
+        if script.span(append.start()) <= span <= script.span(append.end() - 1):
+            yield _guarded(script, append)
     for mkdir in re.finditer(r"\b(?:sudo +)?mkdir(?= )", script):
         if script.span(mkdir.start()) == span:
             yield make_fix("Add `-p`", edit_text(script, mkdir.end(), mkdir.end(), " -p"))
 
 
-def _is_statement(script: Text, start: int, end: int) -> bool:
-    """And whether all of it is written so. The guard must not copy what a template has put there."""
-    return bool(
-        _STARTS_STATEMENT.search(_COMMENTS.sub("", script[:start])[-1000:])
-        and edit_text(script, start, end, script[start:end])
-        and any(command.span == script.span(start) for command in written_commands(script))
-    )
+def _guarded(script: Text, append: re.Match[str]) -> tuple[Fix, ...]:
+    (start, end), parts = append.span(), append.groupdict()
+    text = _telling_line(script, append) if "body" in parts else parts.get("text")
+    line = f"'{text}'" if text else parts.get("word")
+    is_command = any(command.span == script.span(start) for command in written_commands(script))
+    if not line or not is_command or not _is_written(script, start, end):
+        return ()
+    title, guard = "Append only what is missing", f"{parts['sudo'] or ''}grep -qsxF {line} {parts['file']} || "
+    before = _COMMENTS.sub("", script[:start])[-1000:]
+    if _STARTS_STATEMENT.search(before):
+        return make_fix(title, edit_text(script, start, start, guard))
+    if before.rstrip().endswith("&&"):  # Without braces, the append would run when the command before it fails.
+        return make_fix(title, edit_text(script, start, start, f"{{ {guard}"), edit_text(script, end, end, "; }"))
+    return ()
+
+
+def _telling_line(script: Text, append: re.Match[str]) -> str | None:
+    """The longest line of a here-document that is appended as it stands: the least likely to be there already."""
+    lines = re.compile(r"[^\t\n].*" if append["tabs"] else r".+").finditer(script, *append.span("body"))
+    plain = (line[0] for line in lines if _PLAIN_LINE.fullmatch(line[0]) and _is_written(script, *line.span()))
+    return max(plain, key=len, default=None)
+
+
+def _is_written(script: Text, start: int, end: int) -> bool:
+    """The guard must not copy what a template has put there."""
+    return edit_text(script, start, end, script[start:end]) is not None

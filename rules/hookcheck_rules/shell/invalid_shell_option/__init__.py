@@ -10,7 +10,9 @@ from hookcheck.api import (
     ScriptRun,
     Severity,
     Span,
+    edit_text,
     is_known,
+    make_fix,
     nearest,
     replace_word,
     show,
@@ -26,6 +28,7 @@ _NAMES = """
     xtrace
     """.split()  # noqa: SIM905
 _SHEBANG = re.compile(r"#![ \t]*(\S+)[ \t]+(\S.*)")
+_SET_IN_SHEBANG = re.compile(r"#! *\S*/(?:env +)?bash( +)(?:(?:-[eEux]*o pipefail|-[eEux]+) *)+$", re.MULTILINE)
 _LEAVES_EARLY = re.compile(
     r"\b(?:head|read|cmp|awk\b.*\bexit|sed\b.*q)\b|grep\b.* (?:-\w*[qmlL]|--quiet|--silent|--max)"
 )
@@ -47,7 +50,7 @@ def inspect(inspection: Inspection) -> Iterator[Problem]:
 def _problems(script: ScriptRun) -> Iterator[Problem]:
     if script.uses_shebang and (message := _shebang_fault(script.text.partition("\n")[0].strip())):
         remedy = "Name only the shell in the shebang, and put the options in a `set` command below it."
-        yield script.problem(_RULE, message, script.text.span(), remedy)
+        yield replace(script.problem(_RULE, message, script.text.span(), remedy), fixes=_shebang_fixes(script))
     for argv, span in script.calls_of("set") if script.shell not in ("ksh", "zsh") else ():
         if fault := _set_fault(argv[1:]):
             problem = script.problem(
@@ -61,6 +64,13 @@ def _fixes(script: ScriptRun, span: Span, fault: _Fault) -> tuple[Fix, ...]:
     is_pipefail = str(fault.meant).endswith("pipefail")
     is_safe = is_pipefail and script.shell == "bash" and not script.is_sourced and not _has_fragile_pipeline(script)
     return tuple(replace(fix, is_safe=is_safe) for fix in replace_word(command, fault.word, fault.meant))
+
+
+def _shebang_fixes(script: ScriptRun) -> tuple[Fix, ...]:
+    if not (found := _SET_IN_SHEBANG.match(script.text)):
+        return ()
+    moved = edit_text(script.text, *found.span(1), "\nset ")
+    return make_fix("Move the options to a `set` command", moved, is_safe=not _has_fragile_pipeline(script))
 
 
 def _has_fragile_pipeline(script: ScriptRun) -> bool:

@@ -5,11 +5,12 @@ import re
 from hookcheck.model.fix import Edit, Fix
 from hookcheck.model.source import Span, Text
 from hookcheck.syntax.data import Map
-from hookcheck.syntax.editing import add_entry, edit_text, make_fix, mapping_at
+from hookcheck.syntax.editing import add_entry, edit_text, make_fix, mapping_at, replace_word
 from hookcheck.syntax.files import Files
 from hookcheck.syntax.tasks import action_of
 
 _SHEBANG = re.compile(r"#![ \t]*(?:/bin/|/usr/bin/env[ \t]+)(sh)(?!\S)")
+_FLOW_END = re.compile(r"[\s,]*\}")
 _EXECUTABLE = "executable: /bin/bash"
 
 
@@ -21,15 +22,29 @@ def by_shebang(script: Text) -> tuple[Fix, ...]:
 
 def by_executable(task: Span, files: Files, *, is_safe: bool) -> tuple[Fix, ...]:
     node = mapping_at(task, files)
-    return make_fix(f"Add `{_EXECUTABLE}`", _with_executable(node), is_safe=is_safe) if node else ()
+    action = action_of(node) if node else None
+    if not node or not action or action.module != "shell":
+        return ()
+    if "executable" in action.args:  # The author has chosen `sh`, so this is a guess.
+        return replace_word(action.args["executable"], "sh", "bash")
+    return make_fix(f"Add `{_EXECUTABLE}`", _with_executable(node, action.written), is_safe=is_safe)
 
 
-def _with_executable(task: Map) -> Edit | None:
-    action = action_of(task)
-    if not action or action.module != "shell" or "executable" in action.args:
-        return None
-    for options in (task.get(action.written), task.get("args")):
+def _with_executable(task: Map, module: str) -> Edit | None:
+    for options in (task.get(module), task.get("args")):
         if isinstance(options, Map):
-            is_shared = options.source.startswith("&", options.start)
-            return None if is_shared else add_entry(options, next(iter(options), None), _EXECUTABLE)
-    return None if "args" in task else add_entry(task, action.written, f"args:\n  {_EXECUTABLE}")
+            if options.source.startswith("&", options.start):  # Aliases share it.
+                return None
+            return _in_braces(options, _EXECUTABLE) or add_entry(options, next(iter(options), None), _EXECUTABLE)
+    if "args" in task:
+        return None
+    return _in_braces(task, f"args: {{{_EXECUTABLE}}}") or add_entry(task, module, f"args:\n  {_EXECUTABLE}")
+
+
+def _in_braces(mapping: Map, entry: str) -> Edit | None:
+    """Puts `entry` last in a mapping of the flow style."""
+    source = mapping.source
+    if not mapping or not source.startswith("{", mapping.start):
+        return None
+    end = max(end for *_, end in mapping.places.values())
+    return edit_text(source, end, end, f", {entry}") if _FLOW_END.match(source, end) else None

@@ -11,7 +11,8 @@ from hookcheck.syntax.files import YAML_SUFFIXES
 
 _DURATION = re.compile(r"[-+]?(?:0|(?:(?:\d+\.?\d*|\.\d+)(?:ns|us|µs|ms|s|m|h))+)")
 _LOOSE_DURATION = re.compile(
-    r"""(?P<quote>["']?)(?P<number>0|[1-9]\d*) ?(?P<unit>[smh]|(?i:(?:sec|second|min|minute|hr|hour)s?))?(?P=quote)"""
+    r"""(?P<quote>["']?)(?P<number>(?:0|[1-9]\d*)(?:\.\d+)?) ?"""
+    r"(?P<unit>(?i:[smh]|(?:sec|second|min|minute|hr|hour)s?))?(?P=quote)"
 )
 _TYPES = {"successCondition": (str, "Complete"), "successTimeout": (str, '"90s"'), "deleteOnSuccess": (bool, "true")}
 

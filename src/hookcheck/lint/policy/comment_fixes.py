@@ -9,6 +9,7 @@ from hookcheck.model.source import FileText
 from hookcheck.syntax.editing import edit_text, make_fix, replace_word
 
 _NEXT_REMARK = re.compile(r"[ \t]#[ \t]*(?:noqa|yamllint|shellcheck|checkov|nosec|kics-scan|pragma|TODO|FIXME)\b")
+_NEXT_COMMENT = re.compile(r"\s*\n( *)#")
 
 
 def without_rule(comment: Comment, rule: str, idle: Collection[str], text: FileText) -> tuple[Fix, ...]:
@@ -46,5 +47,13 @@ def _removal(comment: Comment, start: int, text: FileText) -> Edit | None:
     before = text[line_start:start].rstrip(" \t")
     if before or text[end : end + 1] not in ("", "\n"):
         return None if before.endswith("\\") else edit_text(text, line_start + len(before), end, "")
-    # After a backslash, this line is what ends the command.
-    return None if text.endswith("\\\n", 0, line_start) else edit_text(text, line_start, min(end + 1, len(text)), "")
+    return None if _holds_apart(text, line_start, end) else edit_text(text, line_start, min(end + 1, len(text)), "")
+
+
+def _holds_apart(text: str, start: int, end: int) -> bool:
+    """Whether the lines around this one would mean something else without it."""
+    ends_command = text.endswith("\\\n", 0, start)
+    hides_shebang = start == 0 and text.startswith("\n#!", end)
+    # A deeper comment would join the block scalar that this line ends.
+    following, indent = _NEXT_COMMENT.match(text, end), text.index("#", start) - start
+    return ends_command or hides_shebang or bool(following and len(following[1]) > indent)
