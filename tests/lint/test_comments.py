@@ -127,7 +127,7 @@ def test_a_string_that_is_no_script_holds_no_comment(tmp_path):
     assert rules(report_on(write(tmp_path, {"site.yml": play(tasks)}))) == []
 
 
-def test_a_comment_for_a_deselected_rule_is_not_unused(tmp_path):
+def test_a_comment_for_an_ignored_rule_is_not_unused(tmp_path):
     project = Project.open(write(tmp_path, {"site.yml": play(f"{MARK}\n{HARMLESS}")}))
     assert rules(lint([], project, Plugins.load())) == ["unused-suppression"]
     assert rules(lint([], project, Plugins.load(), LintOptions(ignore=("forbidden-reboot",)))) == []

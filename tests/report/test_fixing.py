@@ -99,7 +99,8 @@ def test_a_fix_that_adds_a_finding_is_left_out_even_if_that_rule_is_deselected(r
     )
     code, out, _ = run({"helmsman.yaml": before}, "--fix", "--select=invalid-hook")
     assert (code, text()) == (1, before.replace("preinstall", "preInstall").replace("predelete", "preDelete"))
-    assert "`invalid-hook` at helmsman.yaml:14, which would add a finding of `missing-dsf-file`" in out
+    assert '"Write `postInstall`" for `invalid-hook` at helmsman.yaml:14, which would add a finding of `missing' in out
+    assert "Make the change by hand, and mend that too." in out
     assert "Fixed 2 findings in 1 file." in out
 
 
@@ -132,6 +133,15 @@ def test_what_is_not_reported_is_not_fixed(run, others, flags):
     assert (code, text()) == (0, BEFORE)
 
 
+@pytest.mark.parametrize(
+    ("flag", "left"), [("--select=unused-suppression", ""), ("--ignore=forbidden-reboot", f" {IDLE}")]
+)
+def test_an_unused_suppression_goes_unless_its_rule_is_ignored(run, flag, left):
+    needed = f"- ansible.builtin.reboot: {IDLE}\n- ansible.builtin.ping:"
+    code, _, _ = run({"site.yml": play(f"{needed} {IDLE}")}, "--fix", "--strict", flag)
+    assert (code, text("site.yml")) == (0, play(needed + left))
+
+
 def test_nothing_in_an_archive_is_offered(run):
     with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
         for name, content in {"metadata.yaml": METADATA, "main.yaml": PIPEFAIL}.items():
@@ -161,7 +171,7 @@ def test_a_link_stays_and_its_target_keeps_its_mode_and_owner(run, tmp_path):
 def test_a_read_only_file_does_not_stop_the_others(run, tmp_path):
     (write(tmp_path, {"a/helmsman.yaml": BEFORE}) / "a/helmsman.yaml").chmod(0o444)
     code, _, err = run({"b/helmsman.yaml": BEFORE}, "--fix")
-    assert (code, text("a/helmsman.yaml"), text("b/helmsman.yaml")) == (1, BEFORE, SAFE)
+    assert (code, text("a/helmsman.yaml"), text("b/helmsman.yaml")) == (2, BEFORE, SAFE)
     assert err == "hookcheck: a/helmsman.yaml was not fixed: it is read-only.\n"
 
 
@@ -223,7 +233,7 @@ def test_a_plugins_bad_fix_does_no_harm(run, tmp_path, edit, said):
     files = {"outside": "", "project/site.yml": LATEST, "project/vault.yml": "$ANSIBLE_VAULT;1.1;AES256\n00\n"}
     write(tmp_path, files | own_rule(f"(Fix('Try', ({edit},), True),)") | {"project/.git/HEAD": ""})
     code, out, err = run({}, "--fix", "--rules-dir=../rules", "site.yml", cwd="project")
-    assert (code, {name: text(tmp_path / name) for name in files}) == (1, files)
+    assert (code, {name: text(tmp_path / name) for name in files}) == (2 if "not fixed" in said else 1, files)
     assert said in out + err
 
 

@@ -57,7 +57,7 @@ def fix(
         project = plugins.open_project(project.cwd, paths, options.linters)
         report = lint(paths, project, plugins, options)
     count, files = sum(mending.fixed[path] for path in written), tuple(map(project.display, written))
-    fixed = Fixed(count, files, mending.left_out, unsafe)
+    fixed = Fixed(count, files, mending.left_out, unsafe, bool(unwritable))
     return replace(report, fixed=fixed), project
 
 

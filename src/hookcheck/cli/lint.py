@@ -45,6 +45,8 @@ def run(arguments: argparse.Namespace) -> Exit:
         complain(HookcheckError(f"{arguments.write_baseline} was not written, as the lint is not complete."))
     if report.failures:
         return Exit.FAILURE
+    if report.fixed and report.fixed.has_unwritable:
+        return Exit.USAGE
     if not report.bundles and not report.untouched and not report.failed():
         complain(nothing_found(paths, plugins, passed_over(report)))
         # A commit hook must let through the commits before the first bundle, and the one that removes the last.

@@ -75,7 +75,7 @@ class Linter:
             )
         self.examiner = Examiner(project, plugins, options, self._baseline.operations if self._baseline else None)
         self._rest = Surroundings(project, plugins, self.examiner)
-        self._audit = Audit(comments, self._rest, plugins, self.selection.includes)
+        self._audit = Audit(comments, self._rest, plugins, self.selection.audits)
 
     def check(
         self,

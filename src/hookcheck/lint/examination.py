@@ -16,9 +16,6 @@ from hookcheck.syntax.reads import Reads
 if TYPE_CHECKING:
     from hookcheck.effects.scripts import ScriptRun
 
-if TYPE_CHECKING:
-    from hookcheck.effects.scripts import ScriptRun
-
 
 @dataclass(frozen=True, slots=True)
 class Examination:

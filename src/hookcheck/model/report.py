@@ -72,6 +72,7 @@ class Fixed:
     files: tuple[str, ...] = ()  # As they are shown.
     left_out: tuple[str, ...] = ()  # A sentence for each fix that was not applied.
     with_unsafe: bool = False
+    has_unwritable: bool = False  # A file that had fixes could not be written.
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,7 +63,7 @@ def mend(
     selection = Selection(replace(options, linters=linters), plugins.rules, plugins.programs)
     baseline = None if options.writes_baseline else options.baseline
     whole = replace(options, select=(), ignore=(), linters=(), baseline=baseline, writes_baseline=False)
-    chosen = replace(whole, select=tuple(filter(selection.includes, plugins.rules)))
+    chosen = replace(whole, select=tuple(filter(selection.includes, plugins.rules)), ignore=options.ignore)
     lint_with = partial(lint, paths, plugins=plugins)
     if not chosen.select:
         return Mending(lint_with(project, options=whole))
@@ -136,13 +136,14 @@ class _Mender:
     def _harm(self, added: list[Fault], fixed: list[Finding]) -> str:
         old = set(map(self._draft.fault, fixed))
         if new := next((fault for fault in added if fault not in old), None):
-            return f"would add a finding of `{new.rule}` in {self._draft.project.display(new.path)}: {new.message}"
+            cause = f"would add a finding of `{new.rule}` in {self._draft.project.display(new.path)}: {new.message}"
+            return f"{cause}. Make the change by hand, and mend that too"
         return "would not mend the finding"
 
     def _refuse(self, offer: _Offer, harm: str) -> None:
         span = offer.finding.span
-        place = f"{self._draft.project.display(span.path)}:{span.line}"
-        self._refused[offer.key] = f"Left out the fix for `{offer.finding.rule}` at {place}, which {harm}."
+        finding = f"`{offer.finding.rule}` at {self._draft.project.display(span.path)}:{span.line}"
+        self._refused[offer.key] = f'Left out the fix "{offer.fix.title}" for {finding}, which {harm}.'
 
     def _offers(self, draft: Draft, findings: Iterable[Finding]) -> list[_Offer]:
         """The best fix of each finding. One that overlaps an earlier one waits."""

@@ -52,4 +52,11 @@ class Selection:
             return False
         selected = not options.select or any(_names(pattern, rule) for pattern in options.select)
         selected |= options.strict_analysis and rule in GAP_RULES
-        return selected and not any(_names(pattern, rule) for pattern in options.ignore)
+        return selected and not self._ignores(rule)
+
+    def audits(self, rule: str) -> bool:
+        """Whether a comment for `rule` can be called unused. Our own rules all run, whichever are selected."""
+        return self.includes(rule) if linter_of(rule) else not self._ignores(rule)
+
+    def _ignores(self, rule: str) -> bool:
+        return any(_names(pattern, rule) for pattern in self._options.ignore)
