@@ -12,7 +12,7 @@ from benchmarks.lsp_client import Client
 from editing import ROLE, corners, editing, rules
 from hookcheck.api import Page, Rule, Severity, hookimpl
 from hookcheck.cli import main
-from hookcheck.lint.session import Session, SessionOptions
+from hookcheck.lint.session import Request, Session, SessionOptions
 from hookcheck.lsp import scheduler
 from hookcheck.plugins import Plugins
 from trees import HARMLESS, METADATA, REBOOT, module, play, report_on, write
@@ -276,3 +276,13 @@ def test_the_command_keeps_its_output_clean_and_imports_nothing_from_the_project
         assert server.stderr.read().split() == [b"loaded", b"checked"] * 2
     assert server.returncode == 0
     assert not (tmp_path / "imported").exists()
+
+
+def test_each_further_key_lints_one_excerpt(root):
+    linted = []
+    session = session_with(lambda activity: linted.append(activity) or ())
+    path = write(root, ROLE) / TASKS
+    for word in ("a", "ab", "abc"):
+        preview = session.preview(Request(path, root, {path: f"{ROLE[TASKS]}- shell: reboot {word}\n"}), ROLE[TASKS])
+        assert (preview.before, [each.rule for each in preview.after.findings]) == ((), [REBOOTS])
+    assert len(linted) == 4

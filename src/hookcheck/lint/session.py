@@ -79,7 +79,8 @@ class Session:
     def __init__(self, options: SessionOptions, plugins: Plugins | None = None) -> None:
         self.options, self._plugins = options, plugins
         self._kept = KeptFiles()
-        self._last_excerpt: tuple[Excerpt, tuple[Finding, ...]] = {}, ()  # The next edit is likely to start from it.
+        # Both sides of the last preview. The next one is likely to start from one of them.
+        self._excerpts: list[tuple[Excerpt, tuple[Finding, ...]]] = []
 
     @property
     def plugins(self) -> Plugins:
@@ -95,6 +96,7 @@ class Session:
             if not (both := excerpts(path, earlier, request.unsaved[path], project.files)):
                 return None
             before, after = (self._lint_excerpt(path, each, project) for each in both)
+            self._excerpts = list(zip(both, (before, after), strict=True))
             texts = dict(_texts(after, request, project.files))
             return Preview(before, Outcome(after, (), texts, stamps, Comments(project.files).of(path)))
         return None
@@ -152,11 +154,11 @@ class Session:
         return linter.check(found.bundles, found.problems, found.failures, is_whole=True)
 
     def _lint_excerpt(self, path: Path, excerpt: Excerpt, project: Project) -> tuple[Finding, ...]:
-        if excerpt != self._last_excerpt[0]:
+        findings = next((found for known, found in self._excerpts if known == excerpt), None)
+        if findings is None:
             report = self._lint_own(path, replace(project, files=showing(excerpt, project.files)))
-            found = (replace(each, fixes=()) for each in report.findings if each.rule not in _NEED_WHOLE_BUNDLE)
-            self._last_excerpt = excerpt, tuple(found)
-        return self._last_excerpt[1]
+            findings = tuple(replace(each, fixes=()) for each in report.findings if each.rule not in _NEED_WHOLE_BUNDLE)
+        return findings
 
     def _options_for(self, project: Project) -> LintOptions:
         return LintOptions(baseline=self.options.baseline and project.cwd / self.options.baseline)

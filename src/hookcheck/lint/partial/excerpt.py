@@ -6,6 +6,7 @@ Linting that takes a moment however large the role is. It is no verdict: the tas
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from hookcheck.loading.roles import enclosing_role
@@ -52,6 +53,10 @@ def excerpts(path: Path, old: str, new: str, files: Files) -> tuple[Excerpt, Exc
         words = {path.name}
     # A loop may add the suffix to the name of a template.
     users = dict(_users(words, role, files)) or dict(_users({word.removesuffix(".j2") for word in words}, role, files))
+    if part == "handlers":
+        users = dict(islice(users.items(), 1))  # Any task that notifies it will do.
+    elif part == "templates":
+        users |= dict.fromkeys(files.below(role / part), b"")  # One task often renders them all.
     return {**users, path: old.encode(errors="replace")}, {**users, path: new.encode(errors="replace")}
 
 
