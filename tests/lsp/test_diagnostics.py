@@ -1,6 +1,7 @@
 """What an editor is told about its files."""
 
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -286,3 +287,12 @@ def test_each_further_key_lints_one_excerpt(root):
         preview = session.preview(Request(path, root, {path: f"{ROLE[TASKS]}- shell: reboot {word}\n"}), ROLE[TASKS])
         assert (preview.before, [each.rule for each in preview.after.findings]) == ((), [REBOOTS])
     assert len(linted) == 4
+
+
+@pytest.mark.posix
+def test_a_wide_lint_that_dies_is_shown_and_the_other_findings_stay(root, editor, wide, monkeypatch):
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
+    wide(True)
+    editor.open(root / "site.yml", play(REBOOT))
+    assert rules(editor.final_answer(root / "site.yml")) == ["", REBOOTS]
+    assert ["ended with the status 1" in message for message in editor.told()] == [True]

@@ -7,6 +7,7 @@ import pickle
 import sys
 import threading
 from contextlib import suppress
+from subprocess import PIPE, Popen
 from typing import Any, BinaryIO
 
 from hookcheck.lint.session import Outcome, Request, Session, SessionOptions
@@ -18,25 +19,33 @@ _NICENESS = 10
 async def check_apart(request: Request, options: SessionOptions) -> Outcome:
     # Without -P, a module in the working directory, which is the project's, could be imported.
     command = sys.executable, "-P", "-X", "utf8", "-m", __name__
-    pipe = asyncio.subprocess.PIPE
     try:
-        process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
+        process = Popen(command, stdin=PIPE, stdout=PIPE)
     except OSError as error:
         return Outcome(errors=(f"The lint of the bundles that use it could not be started: {error}.",))
-    assert process.stdin is not None
-    assert process.stdout is not None
     try:
-        process.stdin.write(pickle.dumps((request, options)))
-        answer = await process.stdout.read()
-        if (code := await process.wait()) or not answer:
-            return Outcome(errors=(f"The lint of the bundles that use it ended with the status {code}.",))
+        # The thread also reaps the process, so it must run even if this is cancelled.
+        exchange = asyncio.get_running_loop().run_in_executor(None, _ask, process, pickle.dumps((request, options)))
+        answer = await asyncio.shield(exchange)
     finally:
-        with suppress(ProcessLookupError):
-            process.kill()
-        process.stdin.close()
-        await process.wait()
+        process.kill()
+    if process.returncode or not answer:
+        return Outcome(errors=(f"The lint of the bundles that use it ended with the status {process.returncode}.",))
     outcome: Outcome = pickle.loads(answer)
     return outcome
+
+
+def _ask(process: Popen[bytes], question: bytes) -> bytes:
+    """Its input stays open to the end, as it takes a closed one for the server's end."""
+    assert process.stdin is not None
+    assert process.stdout is not None
+    with suppress(OSError), process:
+        process.stdin.write(question)
+        process.stdin.flush()
+        answer = process.stdout.read()
+        process.wait()
+        return answer
+    return b""
 
 
 def private_output() -> BinaryIO:
