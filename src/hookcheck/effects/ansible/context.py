@@ -84,7 +84,7 @@ class Context(NamedTuple):
             changes["module_defaults"] = {**self.module_defaults, **given}
         if "delegate_to" in keywords:
             changes["delegate"] = keywords["delegate_to"]
-        changes |= {field: _may_be_true(keywords[key]) for key, field in _FLAGS.items() if key in keywords}
+        changes |= {field: may_be_true(keywords[key]) for key, field in _FLAGS.items() if key in keywords}
         if not keywords.keys().isdisjoint(_CONNECTION):
             changes["is_local"] = _is_local(keywords)
         if "check_mode" in keywords:
@@ -136,7 +136,7 @@ def _is_on_request(tags: object) -> bool:
     return "never" in str(tags) or "{{" in str(tags)
 
 
-def _may_be_true(flag: object) -> bool:
+def may_be_true(flag: object) -> bool:
     return str(flag).lower() not in ("false", "no", "none")
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from hookcheck.effects.ansible.conditions import PERHAPS, InheritedWhen
-from hookcheck.effects.ansible.context import Context, anchored
+from hookcheck.effects.ansible.context import Context, anchored, may_be_true
 from hookcheck.effects.ansible.deferred import Tentative
 from hookcheck.effects.ansible.flow import State
 from hookcheck.effects.ansible.layers import Layer
@@ -123,7 +123,7 @@ class Includes(Tasks):
     def _included_role(self, role: LoadedRole, include: Include, task: Map, outer: Context) -> None:
         context = invoked(role, outer.through(f"runs the role {role.path.name}"), task, {})
         if not include.is_static:
-            self.preloader.role(role, context, is_public=_is_true(include.options.get("public", False)))
+            self.preloader.role(role, context, is_public=may_be_true(include.options.get("public", False)))
         identity = None if include.options.get("allow_duplicates", True) is True else role.path
         if identity in self.roles_run:  # Which includes count as one depends on the series, so it may run again.
             self.roles_run[identity] = False
@@ -178,7 +178,3 @@ def _with_arguments(include: Include, context: Context, items: Layer) -> Context
 def _is_unconditional(task: Map, context: Context) -> bool:
     is_tested = "when" in task or context.inherited_when or context.conditions or context.admitted_by
     return context.site.certain and not (is_tested or loop_keyword(task) or context.site.guards)
-
-
-def _is_true(value: object) -> bool:
-    return str(value).lower() not in ("false", "no", "none")

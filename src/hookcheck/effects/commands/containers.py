@@ -125,7 +125,7 @@ def _interrupts(verb: Verb) -> Judge:
     return lambda _, options: interrupted(verb, options.operands)
 
 
-def _kill(command: Command, options: Options) -> Outcomes:
+def killed(command: Command, options: Options) -> Outcomes:
     if verb := signal_verb(options.value("-s", "--signal")):
         yield from interrupted(verb, options.operands)
 
@@ -179,7 +179,7 @@ _JOINED = Hazard("fails, as the node is in a swarm by then", fails=True)
 _SUBCOMMANDS: dict[str, Action] = {
     "stop|pause": _interrupts(Verb.STOP),
     "restart": _interrupts(Verb.RESTART),
-    "kill": _kill,
+    "kill": killed,
     "rm|remove": both(_interrupts(Verb.STOP), _removes("container")),
     "ps|ls|list": _ps,
     "cp": _copy,

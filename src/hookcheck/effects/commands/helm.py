@@ -2,6 +2,7 @@
 
 import posixpath
 
+from hookcheck.effects.commands.kubectl import is_dry_run
 from hookcheck.effects.commands.options import Options, pflag
 from hookcheck.effects.commands.outcomes import Outcomes, changed, created, deleted, exists, gone
 from hookcheck.effects.commands.subcommands import configures, deletes, subcommands
@@ -29,12 +30,8 @@ SYNTAX = pflag(
 )
 
 
-def _is_dry_run(options: Options) -> bool:
-    return options.enabled("--dry-run") and options.value("--dry-run") != "none"
-
-
 def _install(command: Command, options: Options) -> Outcomes:
-    if _is_dry_run(options):
+    if is_dry_run(options):
         return
     hazard = exists("the release", certain=is_known(options.value("--dry-run") or ""))
     if options.enabled("-g", "--generate-name"):
@@ -43,7 +40,7 @@ def _install(command: Command, options: Options) -> Outcomes:
 
 
 def _upgrade(command: Command, options: Options) -> Outcomes:
-    if not _is_dry_run(options):
+    if not is_dry_run(options):
         is_random = any(map(Hole.VOLATILE.within, options.values(*_SETTERS)))
         hazard = Hazard("sets another value, as it is random or holds the time") if is_random else None
         yield changed(f"release/{options.operand(0)}", hazard)
@@ -51,12 +48,12 @@ def _upgrade(command: Command, options: Options) -> Outcomes:
 
 def _uninstall(command: Command, options: Options) -> Outcomes:
     hazard = None if options.enabled("--ignore-not-found") else gone("it", certain=False)
-    if not _is_dry_run(options):
+    if not is_dry_run(options):
         yield from (deleted(f"release/{name}", hazard) for name in options.operands)
 
 
 def _rollback(command: Command, options: Options) -> Outcomes:
-    if not _is_dry_run(options):
+    if not is_dry_run(options):
         is_relative = options.operand(1) in ("", "0")
         yield changed(f"release/{options.operand(0)}", Hazard("undoes the rollback") if is_relative else None)
 

@@ -96,7 +96,7 @@ def _objects(operands: Sequence[str]) -> list[str]:
     return [f"{_kind(kind)}/{name}" for kind in operands[0].split(",") for name in operands[1:] or [""]]
 
 
-def _is_dry_run(options: Options) -> bool:
+def is_dry_run(options: Options) -> bool:
     return options.enabled("--dry-run") and options.value("--dry-run") != "none"
 
 
@@ -123,7 +123,7 @@ def submission(command: Command) -> Submission | None:
     if GRAMMARS.get(command.name) is not _kubectl:
         return None
     options = SYNTAX.parse(command.args)
-    if not (options.operands and _reads_input(options)) or _is_dry_run(options) or options.enabled("--local"):
+    if not (options.operands and _reads_input(options)) or is_dry_run(options) or options.enabled("--local"):
         return None
     if from_verb(options.operands, _VERBS)[0] not in ("apply", "create", "replace"):
         return None
@@ -266,7 +266,7 @@ def _kubectl(command: Command, options: Options) -> Outcomes:
     verb, *operands = words
     if verb in ("debug", "exec", "run", "create"):  # What follows `--` is a command.
         operands = operands[: max(len(operands) - len(inner), 0)]
-    if _is_dry_run(options) or options.enabled("--local"):
+    if is_dry_run(options) or options.enabled("--local"):
         yield from _preview(command, options, verb, operands)
         return
     files = options.values("-f", "--filename")

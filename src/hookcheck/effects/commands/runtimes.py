@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from hookcheck.effects.commands.containers import ANY_CONTAINER, etcd_client, interrupted, listed
+from hookcheck.effects.commands.containers import ANY_CONTAINER, etcd_client, interrupted, killed, listed
 from hookcheck.effects.commands.options import Options, go_flags, pflag
 from hookcheck.effects.commands.outcomes import Outcomes, created, deleted, exists, unread, written
-from hookcheck.effects.commands.processes import signal_verb
 from hookcheck.effects.commands.subcommands import configures, creates, deletes, subcommands
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command, CommandGrammar, Output
@@ -22,11 +21,6 @@ def _stop(command: Command, options: Options) -> Outcomes:
     yield from interrupted(Verb.STOP, options.operands)
     if options.enabled("-a", "--all") and (command.name != "crictl" or options.enabled("-f", "--force")):
         yield Change(Verb.STOP, Resource.PROCESS, ANY_CONTAINER)
-
-
-def _kill_task(command: Command, options: Options) -> Outcomes:
-    if verb := signal_verb(options.value("-s", "--signal")):
-        yield from interrupted(verb, options.operands)
 
 
 def _run(command: Command, options: Options) -> Outcomes:
@@ -74,7 +68,7 @@ _CTR = subcommands(
     {
         "run, containers|container|c create": _run,
         "containers|container|c delete|del|remove|rm": deletes("container"),
-        "tasks|task|t kill": _kill_task,
+        "tasks|task|t kill": killed,
         "tasks|task|t delete|del|remove|rm|pause": _stop,
         "tasks|task|t exec": unread("what `ctr` runs"),
         "namespaces|namespace|ns create|c": creates("containerd-namespace"),

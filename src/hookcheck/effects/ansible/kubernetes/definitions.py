@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from hookcheck.effects.ansible.context import Context
 from hookcheck.effects.ansible.kubernetes.discovery import discovered
-from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, copied, known
+from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, copied
 from hookcheck.effects.ansible.sources import DEFINITION_FILES
 from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.documents import documents_in
 from hookcheck.effects.jinja.evaluator import Evaluator
 from hookcheck.effects.jinja.values import Unknown
+from hookcheck.kubernetes.objects import known_text
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import Hole, is_known
 from hookcheck.model.source import FileText, located
@@ -85,19 +86,19 @@ class Definitions:
         if self.request.module == "kubernetes":  # It routes by kind alone.
             return whole
         version = next((args[name] for name in ("api_version", "api", "version") if name in args), otherwise or "v1")
-        if known(whole.setdefault("apiVersion", version)) and known(whole.get("kind")):
+        if known_text(whole.setdefault("apiVersion", version)) and known_text(whole.get("kind")):
             is_default = "apiVersion" not in document and "/" not in str(version)
             whole["apiVersion"], whole["kind"] = discovered(whole["apiVersion"], whole["kind"], is_default=is_default)
         if isinstance(metadata := whole.get("metadata", {}), dict):
             given = {key: str(args[name]) for name, key in _METADATA.items() if args.get(name)}
-            given |= {key: args[name] for name, key in _METADATA.items() if known(args.get(name))}
+            given |= {key: args[name] for name, key in _METADATA.items() if known_text(args.get(name))}
             unseen = {"name": otherwise, "namespace": otherwise} if otherwise else {}
             whole["metadata"] = copied(metadata, {**unseen, **given, **metadata})
         return whole
 
 
 def _members(document: Object) -> Iterator[Object]:
-    kind = known(document.get("kind")) or ""
+    kind = known_text(document.get("kind")) or ""
     if not kind.endswith("List") or "items" not in document:
         yield document
         return

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 
-from hookcheck.effects.ansible.kubernetes.request import known
 from hookcheck.effects.calls import TaskCall
+from hookcheck.kubernetes.objects import known_text
 from hookcheck.model.finding import Problem
 from hookcheck.model.fix import Fix
 from hookcheck.syntax.data import listed
@@ -70,7 +70,7 @@ def refusals(request: TaskCall, files: Files) -> Iterator[Problem]:
     for name in () if request.is_open else _REQUIRED.get(module, ()):
         if name not in args:
             yield request.problem(_RULE, f"`{module}` needs `{name}`", f"Add `{name}`.")
-    if (states := _STATES.get(module)) and (state := known(args.get("state"))) and state not in states:
+    if (states := _STATES.get(module)) and (state := known_text(args.get("state"))) and state not in states:
         remedy = _FORMER_STATES.get(state, "") if module == "k8s" else ""
         yield request.problem(_RULE, f"`state: {state}` is not one of {', '.join(states)}", remedy)
     if module != "k8s":
@@ -79,7 +79,7 @@ def refusals(request: TaskCall, files: Files) -> Iterator[Problem]:
         if request.surely_has(first) and request.surely_has(second):
             yield request.problem(_RULE, f"`{first}` and `{second}` exclude each other", "Keep one of the two.")
     for merge_type in listed(args.get("merge_type")):
-        if (word := known(merge_type)) and not set(word.split(",")) <= {"merge", "strategic-merge"}:
+        if (word := known_text(merge_type)) and not set(word.split(",")) <= {"merge", "strategic-merge"}:
             remedy = "Use `kubernetes.core.k8s_json_patch`." if word == "json" else ""
             yield request.problem(_RULE, f"`merge_type: {word}` is not merge or strategic-merge", remedy)
 

@@ -18,10 +18,6 @@ _LOOKS_TYPED = re.compile(r"-?[\d.]+|True|False|None|[\[{].*|", re.DOTALL)
 _ONE_VARIABLE = re.compile(r"\{\{\s*\w+\s*\}\}")
 
 
-def known(value: object) -> str | None:
-    return value if isinstance(value, str) and is_known(value) else None
-
-
 def settled(value: object, evaluator: Evaluator, depth: int = 0) -> Any:
     """`value` as data and holes, in which mappings and lists keep the positions of what was written."""
     raw = value.raw if isinstance(value, Templated) else value

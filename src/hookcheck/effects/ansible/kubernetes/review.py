@@ -13,7 +13,7 @@ from hookcheck.effects.ansible.kubernetes.grading import Grader, softened
 from hookcheck.effects.ansible.kubernetes.names import is_shadowed
 from hookcheck.effects.ansible.kubernetes.namespaces import NamespaceUse, footprint_of
 from hookcheck.effects.ansible.kubernetes.options import refusals
-from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, known, settled
+from hookcheck.effects.ansible.kubernetes.request import DEFINITION, Object, settled
 from hookcheck.effects.ansible.scope import OMIT
 from hookcheck.effects.calls import TaskCall
 from hookcheck.effects.execution import Execution
@@ -21,7 +21,7 @@ from hookcheck.effects.jinja.evaluator import Evaluator, templated
 from hookcheck.effects.pods import run_pods
 from hookcheck.effects.record import Record, Site
 from hookcheck.effects.remarks import Remark, Said, of_task
-from hookcheck.kubernetes.objects import dig, position
+from hookcheck.kubernetes.objects import dig, known_text, position
 from hookcheck.model.effect import Resource, Verb
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.model.holes import Hole
@@ -147,6 +147,6 @@ def _environment(context: Context, evaluator: Evaluator) -> dict[object, object]
     settings: dict[object, object] = {}
     for written in context.environment:
         if "K8S_AUTH_" in str(written) and isinstance(written, dict):
-            names = [name for name in written if "lookup(" not in str(written[name]) and known(name)]
+            names = [name for name in written if "lookup(" not in str(written[name]) and known_text(name)]
             settings |= {name: evaluator.data(templated(written[name], context.scope)) for name in names}
     return settings
