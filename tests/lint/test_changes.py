@@ -205,6 +205,40 @@ def test_a_submodule_changes_as_a_whole(root):
     assert selected(root) == {"modules/c", "vendor/tasks.yml"}
 
 
+def relink(link, target):
+    link.unlink()
+    link.symlink_to(target)
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize(
+    ("included", "lose"),
+    [
+        ("links/file.yml", lambda root: (root / "lib/one/a.yml").unlink()),
+        ("links/file.yml", lambda root: shutil.rmtree(root / "lib/one")),
+        ("links/current/a.yml", lambda root: shutil.rmtree(root / "lib/one")),
+        ("links/current/a.yml", lambda root: relink(root / "links/current", "../lib/two")),
+        ("links/current/a.yml", lambda root: relink(root / "links/current", "nowhere")),
+        ("lib/one/a.yml", lambda root: shutil.rmtree(root / "lib/one") or write(root, {"lib/one": ""})),
+    ],
+)
+def test_a_file_that_is_no_longer_found_selects_what_used_it(tmp_path, included, lose):
+    plays = {"plays/user.yml": play(f"- import_tasks: ../{included}"), "plays/other.yml": play(HARMLESS)}
+    root = write(tmp_path, plays | {"lib/one/a.yml": HARMLESS, "lib/two/keep": "", "links/keep": ""})
+    (root / "links/file.yml").symlink_to("../lib/one/a.yml")
+    (root / "links/current").symlink_to("../lib/one")
+    lose(commit(root))
+    assert selected(root) - {"links/file.yml"} == {"plays/user.yml"}
+
+
+def test_a_file_that_a_submodule_has_lost_selects_what_used_it(tmp_path):
+    commit(tmp_path / "vendor", {"tasks.yml": HARMLESS, "keep": ""})
+    commit(tmp_path, {"plays/user.yml": play("- import_tasks: ../vendor/tasks.yml"), "plays/other.yml": play(HARMLESS)})
+    (tmp_path / "vendor/tasks.yml").unlink()
+    commit(tmp_path / "vendor")
+    assert selected(tmp_path) == {"plays/user.yml"}
+
+
 def test_a_task_file_that_lost_its_includer_is_selected(tmp_path):
     root = commit(tmp_path, {**module("m"), "x/site.yml": play("- include_tasks: a.yml"), "x/a.yml": REBOOT})
     (root / "x/site.yml").unlink()

@@ -12,6 +12,7 @@ from hookcheck.model import limits
 from hookcheck.model.errors import UsageError
 from hookcheck.syntax.decoding import decode
 from hookcheck.syntax.files import normal
+from hookcheck.syntax.reads import name_digest
 
 _EDITED = "M"
 
@@ -60,9 +61,10 @@ class ChangeSet:
         return frozenset(path for path in self.paths if os.path.isdir(path))  # noqa: PTH112 (`Path.is_dir` can raise)
 
     @cached_property
-    def gone(self) -> frozenset[Path]:
-        """The files and directories that are no longer there, and the links that lead nowhere."""
-        return self.vanished.union(path for path in self.paths if not os.path.exists(path))  # noqa: PTH110 (it can raise)
+    def lost_names(self) -> frozenset[tuple[Path, str]]:
+        """Each name on the way to a file that is no longer there, as `Reads.absent` would have it."""
+        gone = (path for path in self.paths if not os.path.exists(path))  # noqa: PTH110 (it can raise)
+        return frozenset((each.parent, name_digest(each.name)) for path in gone for each in (path, *path.parents))
 
     @cached_property
     def vanished(self) -> frozenset[Path]:

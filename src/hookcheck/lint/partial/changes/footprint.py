@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookcheck.lint.partial.changes.change import ChangeSet
-from hookcheck.syntax.reads import Scan, name_digest
+from hookcheck.syntax.reads import Scan
 
 # Such a file matters to what reads it, but not to what lists its directory in search of something else.
 _PROSE = (".md", ".rst", ".adoc", ".txt", ".png", ".jpg", ".svg", ".pdf", "LICENSE", ".gitignore")
@@ -28,16 +28,19 @@ class Footprint:
         links, passed = change.links, set[Path]()
         trees = links.trees(self.trees, passed)
         listed = {links.follow(path, passed) for path in self.listed}
-        paths = {links.follow(path, passed) for path in self.paths} | trees | listed | passed
         searched = {links.follow(path, passed) for path in self.searched}
         picked = {(links.follow(path, passed), pattern) for path, pattern in self.picked}
         absent = {(links.follow(path, passed), name) for path, name in self.absent}
+        dangling = (link for place, name in absent for link in links.named(place, name))
+        paths = {links.follow(path, passed) for path in (*self.paths, *dangling)} | trees | listed | passed
+        lacking = {place for place, _ in absent} if change.directories else ()
         come_or_gone = [
             path for path in change.paths - change.edited | change.vanished if not path.name.endswith(_PROSE)
         ]
         return (
             not paths.isdisjoint(change.paths | change.vanished)
-            or any((path.parent, name_digest(path.name)) in absent for path in change.gone)
+            or not absent.isdisjoint(change.lost_names)
+            or any(not change.directories.isdisjoint((place, *place.parents)) for place in lacking)
             or _any_inside(change.paths, trees)
             or _any_inside(paths, change.directories)
             or any(path.parent in listed for path in come_or_gone)

@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+from hookcheck.syntax.reads import name_digest
 
 _LINK_HOPS = 40
 _Way = tuple[Path, tuple[Path, ...]]  # Where a path ends, and the links that it passes.
@@ -15,6 +18,11 @@ class Links:
     def __init__(self) -> None:
         self._way = cache(self._find_way)
         self._inside = cache(lambda root: tuple(_links_in(root)))
+        self._by_name = cache(_links_by_name)
+
+    def named(self, directory: Path, name: str) -> list[Path]:
+        """The links in `directory` with this digest of a name. One that leads nowhere is recorded as absent."""
+        return self._by_name(directory).get(name, [])
 
     def follow(self, path: Path, passed: set[Path]) -> Path:
         end, links = self._way(path, 0)
@@ -50,6 +58,14 @@ def _links_in(root: Path) -> Iterator[Path]:
         entries = (Path(directory, name) for name in (*inner, *names))
         # A link to an absolute path is meant for a node, and is not worth a walk of this machine.
         yield from (entry for entry in entries if (to := _target(entry)) and not _is_system(to, entry))
+
+
+def _links_by_name(directory: Path) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    with suppress(OSError), os.scandir(directory) as entries:
+        for entry in filter(os.DirEntry.is_symlink, entries):
+            found.setdefault(name_digest(entry.name), []).append(directory / entry.name)
+    return found
 
 
 def _target(path: Path) -> Path | None:
