@@ -1,5 +1,6 @@
 """Bundles are spread over processes, and whatever becomes of those, every bundle is examined."""
 
+import multiprocessing
 import os
 import signal
 from pathlib import Path
@@ -59,6 +60,25 @@ def test_the_bundle_of_a_worker_that_is_killed_is_examined_here():
         return by_whom(bundle)
 
     assert examined_here(examine, 2)[2]
+
+
+@pytest.mark.posix
+def test_no_worker_stays_when_the_system_refuses_another(monkeypatch):
+    """Python would wait for it at its exit, for ever."""
+    forks = [os.fork]
+
+    def fork_once():
+        if not forks:
+            raise BlockingIOError
+        return forks.pop()()
+
+    monkeypatch.setattr(os, "fork", fork_once)
+    before = set(multiprocessing.active_children())
+    assert all(examined_here(by_whom, 2))
+    left = set(multiprocessing.active_children()) - before
+    for worker in left:
+        worker.kill()
+    assert not left
 
 
 @pytest.mark.parametrize("jobs", ["0", "-1", "many"])

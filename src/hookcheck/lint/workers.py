@@ -38,10 +38,8 @@ def _cores() -> int:
 
 def _in_workers(examine: Examine, bundles: Sequence[Bundle], workers: int) -> dict[int, Examination]:
     """What a worker does not deliver is left out. Done again here, it fails as it would without workers."""
-    from concurrent.futures import BrokenExecutor
-
     results = {}
-    with suppress(BrokenExecutor, OSError, NotImplementedError):  # The last two: no semaphores, or no more processes.
+    with suppress(RuntimeError, OSError):  # A worker has died, or the system has no semaphores, threads or processes.
         for index, packed in enumerate(_deliveries([partial(examine, bundle) for bundle in bundles], workers)):
             if packed:
                 results[index] = codec.loads(packed)
@@ -50,13 +48,18 @@ def _in_workers(examine: Examine, bundles: Sequence[Bundle], workers: int) -> di
 
 def _deliveries(work: Sequence[Callable[[], Examination]], workers: int) -> Iterator[bytes | None]:
     from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+    from multiprocessing import active_children, get_context
 
+    others = set(active_children())
     pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (work,))
     try:
         yield from pool.map(_work_on, range(len(work)), chunksize=math.ceil(len(work) / workers / _BATCHES))
     finally:
-        pool.shutdown(cancel_futures=True)
+        with suppress(RuntimeError):  # Its thread could not be started.
+            pool.shutdown(cancel_futures=True)
+        for worker in set(active_children()) - others:  # A pool that started only in part never ends them.
+            worker.kill()
+            worker.join()
 
 
 def _start_worker(work: Sequence[Callable[[], Examination]]) -> None:
