@@ -8,14 +8,16 @@ from pathlib import Path
 import pytest
 
 from hookcheck.cli import main
-from hookcheck.lint import examiner
+from hookcheck.lint import examiner, lint
 from hookcheck.lint.cache import code, codec, store
 from hookcheck.lint.cache.digests import Digests, OpaqueError
 from hookcheck.lint.cache.store import Store
 from hookcheck.lint.examination import Examination
+from hookcheck.lint.options import LintOptions
 from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
+from hookcheck.plugins import Plugins
 from repositories import commit
 from trees import bundles_in, module, play, write
 
@@ -166,6 +168,29 @@ def test_a_plugins_rules_are_cached_only_on_its_promise_and_under_its_code(lints
     assert lints.anew("--rules-dir=../rules") == ALL
 
 
+def test_a_process_that_still_runs_a_plugins_former_code_stores_nothing(lints):
+    """As the language server does while a rule is edited."""
+    write(lints.root.parent, RULE | {f"rules/{code.MARKER}": ""})
+    plugins = Plugins.load(rule_directories=[lints.root.parent / "rules"])
+    for message in ("one", "other"):
+        write(lints.root.parent, {"rules/house/__init__.py": RULE["rules/house/__init__.py"].replace("one", message)})
+        lint([], plugins.open_project(lints.root), plugins, LintOptions(cache=lints.cache / "lint"))
+    assert len(lints.entries()) == len(ALL)
+
+
+def test_a_result_that_cannot_be_stored_is_still_reported(lints):
+    own = RULE["rules/house/__init__.py"].replace("yield Problem", "yield Own") + "\nclass Own(Problem):\n    pass\n"
+    write(lints.root.parent, RULE | {f"rules/{code.MARKER}": "", "rules/house/__init__.py": own})
+    assert lints.anew("--rules-dir=../rules") == ALL
+
+
+def test_a_named_path_brings_in_what_was_looked_for_outside_the_project(lints):
+    write(lints.root, {"outward.yml": play("- script: ../beside/run.sh")})
+    lints.anew("outward.yml")
+    write(lints.root.parent, {"beside/run.sh": "#!/bin/sh\nreboot\n"})
+    assert "outward.yml" in lints.anew("outward.yml", "../beside")
+
+
 def test_a_failure_is_not_cached(lints, capsys):
     broken = {"rules/house/__init__.py": "def check(activity):\n    1 / 0\n", f"rules/{code.MARKER}": ""}
     write(lints.root.parent, RULE | broken)
@@ -210,6 +235,13 @@ def test_it_holds_no_secret(lints, task, is_stored, options):
     assert [path for path in lints.entries() if SECRET.encode() in zlib.decompress(path.read_bytes())] == []
 
 
+def test_it_holds_no_secret_that_a_rule_has_searched_for(lints):
+    script = f'#!/bin/sh\nPASSWORD="{SECRET}"\n. "$(dirname "$0")/$PASSWORD.env"\n'
+    write(lints.root, {"dsf.yaml": DSF.replace("$TOOL", "./hooks/a.sh"), "hooks/a.sh": script})
+    assert "missing-project-file" in str(lints.output())
+    assert [path for path in lints.entries() if SECRET.encode() in zlib.decompress(path.read_bytes())] == []
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -239,6 +271,21 @@ def test_a_cache_inside_the_project_is_not_used(lints, monkeypatch):
     monkeypatch.setenv("HOOKCHECK_CACHE", ".cache")
     lints.anew()
     assert not (lints.root / ".cache").exists()
+
+
+def test_a_cache_inside_a_tree_that_is_named_is_not_used(lints, monkeypatch):
+    monkeypatch.setenv("HOOKCHECK_CACHE", str(lints.root / ".cache"))
+    monkeypatch.chdir(write(lints.root.parent / "elsewhere", {"notes.txt": ""}))
+    assert lints.anew("../project") == ALL
+    assert not (lints.root / ".cache").exists()
+
+
+def test_an_entry_that_is_too_large_leaves_the_others(tmp_path):
+    entries = Store(tmp_path)
+    entries.put("ab0", b"small")
+    os.utime(tmp_path / "ab/0", (0, 0))
+    entries.put("ab1", os.urandom(store.SHARD_BYTES))
+    assert [entries.get("ab0"), entries.get("ab1")] == [b"small", None]
 
 
 @pytest.mark.parametrize(("size", "kept"), [(1, store.SHARD_ENTRIES), (store.SHARD_BYTES * 3 // 10, 3)])

@@ -28,7 +28,6 @@ class Examination:
     # Only that of a single bundle has these.
     applied: frozenset[Path] = frozenset()  # The files in which its hooks, other than manifests, do something.
     reads: Reads = field(default_factory=Reads)
-    is_storable: bool = False
 
     @property
     def coverage(self) -> Coverage:

@@ -85,14 +85,17 @@ class Examiner:
 
     def _examine_anew(self, bundle: Bundle) -> Examination:
         sealer = self._sealer(bundle)
-        with self._project.files.recording(is_apart=True) as reads:
+        with self._project.files.recording(is_apart=True) as recorded:
             found = Judgement(bundle, self._project, self._plugins, self.analyser)
             problems, causes = sealer.problems(found.problems, self._plugins.rules), sealer.causes(found.offences)
             is_storable = not (found.failures or sealer.leaves_a_secret(found.offences))
+        reads = recorded.flattened()
+        if sealer.searched_for_a_secret(reads, problems):
+            is_storable = False
         if self._operations and any(problem.rule == "limit-exceeded" for problem in problems):
             is_storable = False  # What a baseline records of it rests on a search of the whole project.
         examined = Examination(problems, frozenset(found.reached), tuple(found.failures), causes, found.owners)
-        examined = replace(examined, applied=frozenset(found.applied), reads=reads.flattened(), is_storable=is_storable)
+        examined = replace(examined, applied=frozenset(found.applied), reads=reads)
         if self._keeps_scripts:
             scripts = [script for activity in found.activities for script in activity.script_runs]
             return replace(examined, scripts={bundle.path: scripts})

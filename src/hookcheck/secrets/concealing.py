@@ -1,7 +1,7 @@
 """Takes secrets out of findings, effects and source lines."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -55,6 +55,13 @@ class Concealer:
     def text(self, text: str, span: Span, via: Sequence[Hop] = ()) -> str:
         """`text` without the secrets of the files on its trail."""
         return _masker(self._words(span, via)).text(text)
+
+    def masks_any(self, texts: Collection[str], problems: Iterable[Problem]) -> bool:
+        """Whether one of the texts has a secret of the files on these problems' trails."""
+        if not texts:
+            return False
+        masker = _masker(self._configured.union(*(self._words(each.span, each.via) for each in problems)))
+        return any(masker.text(text) != text for text in texts)
 
     def finding(self, finding: Finding, rule: Rule | None = None) -> Finding:
         return finding if finding.is_concealed else replace(self.fault(finding, rule), is_concealed=True)

@@ -12,7 +12,7 @@ class CutFiles(Files):
     """`cut` gives the bytes of a file, or None to leave it as `source` has it."""
 
     def __init__(self, source: Files, cut: Callable[[Path], bytes | None]) -> None:
-        super().__init__(map(Path, source._roots))
+        super().__init__(source.roots)
         self._source, self._cut = source, cut
 
     def head(self, path: Path, length: int) -> bytes:

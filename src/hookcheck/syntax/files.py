@@ -80,7 +80,7 @@ class Files:
     def __init__(self, roots: Iterable[Path]) -> None:
         self._reads = Reads()
         self._remembered: dict[object, tuple[object, Reads]] = {}
-        self._roots = tuple(map(_resolved, roots))
+        self._roots = tuple(sorted(set(map(_resolved, roots))))
         self._paths: dict[Path, Path] = {}
         self._statuses: dict[Path, Status] = {}
         self._directories: dict[str, str] = {}  # Where each leads.
@@ -93,6 +93,11 @@ class Files:
         self._trees: dict[Path, list[Path]] = {}
         self._search_texts: dict[Path, str] = {}
         self._room = _KEPT_CHARACTERS
+
+    @property
+    def roots(self) -> frozenset[Path]:
+        """After all links."""
+        return frozenset(map(Path, self._roots))
 
     def remembered(self, work_out: Callable[["Files", K], T], subject: K) -> T:
         """`work_out(self, subject)`, worked out once however many bundles ask. Its reads count for each of them."""

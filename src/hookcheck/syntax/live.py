@@ -109,7 +109,7 @@ class LiveFiles(UnsavedFiles):
         self._kept, self._stamps, self._is_unwanted = kept, stamps, is_unwanted
         self._own: dict[Path, _Parsed] = {}
         self._unsaved = {stamp_of(str(path)) for path in contents}  # A stamp is the same under each name of a file.
-        super().__init__(map(Path, saved._roots), contents)
+        super().__init__(saved.roots, contents)
 
     def text(self, path: Path) -> FileText:
         self._stop_if_unwanted()

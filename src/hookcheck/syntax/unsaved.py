@@ -23,7 +23,7 @@ class UnsavedFiles(Files):
     @classmethod
     def over(cls, files: Files, contents: Mapping[Path, bytes]) -> "UnsavedFiles":
         """With the roots of `files`, and nothing that those have read or remembered."""
-        return cls(map(Path, files._roots), contents)
+        return cls(files.roots, contents)
 
     def head(self, path: Path, length: int) -> bytes:
         content = self._contents.get(Path(self.status(path).target or _real(path))) if self.is_file(path) else None

@@ -1,6 +1,7 @@
 """Keeps each bundle's examination, and gives it back for as long as nothing that it rests on has changed."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -33,11 +34,11 @@ class ResultCache:
     def open(cls, directory: Path, project: Project, plugins: Plugins, circumstances: object) -> Self | None:
         """None where no result could be trusted. `circumstances` are whatever else the results depend on."""
         # A pull request could bring entries of its own into the project.
-        if Path(os.path.realpath(directory)).is_relative_to(os.path.realpath(project.root)):
+        if any(map(Path(os.path.realpath(directory)).is_relative_to, project.files.roots)):
             return None
         if (code := code_digest(plugins)) is None:
             return None
-        places = project.cwd, project.root, os.path.expanduser("~")  # noqa: PTH111 (it can raise)
+        places = project.cwd, project.root, project.files.roots, os.path.expanduser("~")  # noqa: PTH111 (it can raise)
         try:
             return cls(Store(directory), project, (code, places, project.config, project.programs, circumstances))
         except OpaqueError:
@@ -64,4 +65,5 @@ class ResultCache:
         reads = without_absent_names(examined.reads, self._files)
         answers = self._answers.to(reads)
         if self._answers.are_steady(reads):
-            self._store.put(key, answers + codec.dumps(replace(examined, reads=reads)))
+            with suppress(TypeError):  # A plugin's problem may be of a type of its own.
+                self._store.put(key, answers + codec.dumps(replace(examined, reads=reads)))

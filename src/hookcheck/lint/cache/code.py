@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import hookcheck
 from hookcheck.plugins import Plugins
@@ -14,24 +15,26 @@ from hookcheck.plugins import Plugins
 MARKER = "hookcheck.cacheable"
 _EXAMPLES = ("failing", "passing", "fixed")
 _OURS_FOR_RUNS = ("run", "drivers", "harness")
+_first_digests: WeakKeyDictionary[Plugins, bytes] = WeakKeyDictionary()
 
 
 def code_digest(plugins: Plugins) -> bytes | None:
-    """None if a plugin may read what no record shows."""
+    """None if a plugin may read what no record shows, or has been edited while this process goes on with it."""
     others = plugins.other_analysers
     if not all(directory and (directory / MARKER).is_file() for directory in others):
         return None
     try:
-        return _own_digest(plugins.built_in_rules) + b"".join(_tree_digest(each) for each in others if each)
+        digest = _own_digest(plugins.built_in_rules) + b"".join(_tree_digest(each) for each in others if each)
     except OSError:
         return None
+    return digest if _first_digests.setdefault(plugins, digest) == digest else None
 
 
 @cache
 def _own_digest(rules: Path) -> bytes:
     """A process goes on with the code that it has imported."""
     installed = [name for place in sys.path if os.path.isdir(place) for name in os.listdir(place)]  # noqa: PTH112, PTH208
-    versions = sys.version, sorted(name for name in installed if name.endswith(".dist-info"))
+    versions = sys.version, sorted(name for name in installed if name.endswith((".dist-info", ".egg-info")))
     ours = _tree_digest(Path(hookcheck.__file__).parent, _OURS_FOR_RUNS) + _tree_digest(rules)
     return blake2b(ascii(versions).encode() + ours).digest()
 

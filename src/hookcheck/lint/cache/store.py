@@ -28,12 +28,14 @@ class Store:
         return stored[len(key) :]
 
     def put(self, key: str, content: bytes) -> None:
-        path = self._path(key)
+        path, packed = self._path(key), zlib.compress(key.encode() + content, 1)
+        if len(packed) > SHARD_BYTES:
+            return
         with suppress(OSError):
             self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.parent.mkdir(exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-                draft.write(zlib.compress(key.encode() + content, 1))
+                draft.write(packed)
             Path(draft.name).replace(path)
         with suppress(OSError):
             _evict(path.parent)

@@ -13,6 +13,7 @@ from hookcheck.model.rule import Rule
 from hookcheck.model.source import Notification
 from hookcheck.project import Project
 from hookcheck.secrets.concealing import Concealer
+from hookcheck.syntax.reads import Reads
 
 if TYPE_CHECKING:
     from hookcheck.lint.baseline.operations import Operations
@@ -51,6 +52,10 @@ class Sealer:
         """A fingerprint is one digest of the deeds of all bundles, so those have to stay as they are."""
         effects = (each.effect for each in offences if is_forbidden(each.problem.rule))
         return any(self._concealer.effect(effect).change.name != effect.change.name for effect in effects)
+
+    def searched_for_a_secret(self, reads: Reads, problems: Iterable[Problem]) -> bool:
+        """A search is made again to check a stored result, so its word has to stay as it is."""
+        return self._concealer.masks_any({word for word, _, _ in reads.searched}, problems)
 
     def _sealed(self, problem: Problem, rule: Rule | None) -> Problem:
         recorded = self._operations.fault(problem) if self._operations else ""
