@@ -14,6 +14,7 @@ from hookcheck.effects.record import Record, Site
 from hookcheck.effects.remarks import Said, of_object, of_placeholder, source_at, when_pruned
 from hookcheck.effects.shell.result import NO_STREAMS, Result, Streams
 from hookcheck.kubernetes.objects import Object, dig, objects_in, position
+from hookcheck.kubernetes.readers import KUBECTL
 from hookcheck.model.bundle import Manifest
 from hookcheck.model.effect import Change, Resource, Verb
 from hookcheck.model.grammar import Command
@@ -51,15 +52,16 @@ class ClusterExecution(Execution):
                 return result
             for document in objects_in(documents):
                 if sent.validated:
-                    self._validate(document, sent.partial, site, is_strict=_is_strict(argv))
+                    self._validate(document, sent.partial, site, argv)
                 run_pods(document, self.record, site, documents)
         return result
 
-    def _validate(self, document: Object, partial: bool, site: Site, *, is_strict: bool) -> None:
-        record = self.record
-        if record.validator.is_valid(document, partial=partial, fallback=site.span, is_as_parsed=True):
+    def _validate(self, document: Object, partial: bool, site: Site, argv: Sequence[str]) -> None:
+        record, is_strict = self.record, _is_strict(argv)
+        reader = None if BY_MODULE in argv else KUBECTL  # Ansible's modules parse with PyYAML.
+        if record.validator.is_valid(document, partial=partial, fallback=site.span, is_as_parsed=True, reader=reader):
             return
-        faults = record.validator.faults(document, partial=partial, fallback=site.span)
+        faults = record.validator.faults(document, partial=partial, fallback=site.span, reader=reader)
         # A file that the hook edits first, as with `sed -i`, holds placeholders.
         edited = [each.change.name for each in record.effects if each.change.verb is Verb.EDIT]
         remarks = []

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hookcheck.kubernetes.objects import Fault, Object, Stray, dig, known_text, objects_in, position
+from hookcheck.kubernetes.readers import Reader
 from hookcheck.kubernetes.serving import configured_minor
 from hookcheck.model.finding import Problem
 from hookcheck.model.fix import Fix
@@ -33,7 +34,15 @@ class Validator:
         self._by_content: dict[int, Definition] = {}
         self._verdicts: dict[Hashable, bool] = {}
 
-    def is_valid(self, document: Object, *, partial: bool = False, fallback: Span, is_as_parsed: bool = False) -> bool:
+    def is_valid(
+        self,
+        document: Object,
+        *,
+        partial: bool = False,
+        fallback: Span,
+        is_as_parsed: bool = False,
+        reader: Reader | None = None,
+    ) -> bool:
         """Whether the object has no fault. A template gives the same one in many worlds, so that is kept.
 
         `is_as_parsed` says that nothing has changed it, so that its place in its text tells what it holds.
@@ -41,8 +50,8 @@ class Validator:
         origin = _origin(document)
         content = None if origin and is_as_parsed else hash(repr(document))
         served = tuple(self._served(each, position(each, (), fallback).path) for each in objects_in(document))
-        if (key := (content, origin, partial, served)) not in self._verdicts:
-            self._verdicts[key] = not self.faults(document, partial=partial, fallback=fallback)
+        if (key := (content, origin, partial, served, reader)) not in self._verdicts:
+            self._verdicts[key] = not self.faults(document, partial=partial, fallback=fallback, reader=reader)
         return self._verdicts[key]
 
     def problems(self, document: Object, *, partial: bool = False, fallback: Span | None = None) -> list[Problem]:
@@ -54,12 +63,12 @@ class Validator:
         return [problem for _, problem in self.faults(document, partial=partial, fallback=fallback)]
 
     def faults(
-        self, document: Object, *, partial: bool = False, fallback: Span | None = None
+        self, document: Object, *, partial: bool = False, fallback: Span | None = None, reader: Reader | None = None
     ) -> list[tuple[Fault, Problem]]:
-        """The same problems, each after the fault that it reports."""
+        """The same problems, each after the fault that it reports. Without a `reader`, PyYAML's types hold."""
         at = fallback or Span(self._project.cwd / "-")
         found = []
-        for each in objects_in(document):
+        for each in objects_in(reader.read(document) if reader else document):
             for fault in _one_each(list(self._faults(each, partial, position(each, (), at).path))):
                 span = position(each, fault.trail, at, at_key=fault.at_key)
                 message, kind = _title(each) + fault.message, show(f"the kind `{each.get('kind')}`")

@@ -11,6 +11,7 @@ from hookcheck.formats.helmsman.invocation import HelmsmanCommand
 from hookcheck.formats.helmsman.substitution import DsfSubstitution, LeftPlaceholder
 from hookcheck.kubernetes import object_problems
 from hookcheck.kubernetes.objects import is_namespaced, written_objects
+from hookcheck.kubernetes.readers import KUBECTL
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Hop, Span, Text
 from hookcheck.project import Project
@@ -68,7 +69,7 @@ def read_manifest(
             message = "`kubectl apply`, which Helmsman uses, refuses an object that has only a `generateName`"
             remedy = "Give it a `name`, and set `deleteOnSuccess` so that it can run again."
             problems.append(_refused(message, metadata.key_span("generateName"), remedy))
-        problems += object_problems(item, project)
+        problems += object_problems(KUBECTL.read(item), project)
     return ManifestContent(text, tuple(objects))
 
 

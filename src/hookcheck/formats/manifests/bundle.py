@@ -10,10 +10,12 @@ from hookcheck.formats.manifests.application import Application, Member, members
 from hookcheck.formats.manifests.reading import is_placeholder, read, text_of, written_at
 from hookcheck.formats.manifests.schedule import Moment, moment_of, plans_of, steps_of
 from hookcheck.hookspecs import Claim
+from hookcheck.kubernetes.objects import Object
+from hookcheck.kubernetes.readers import KUBECTL, KUSTOMIZE
 from hookcheck.kubernetes.validator import object_problems
 from hookcheck.model.bundle import Bundle, Hook, Idle, Manifest, Plan
 from hookcheck.model.finding import Problem, Severity
-from hookcheck.model.holes import show
+from hookcheck.model.holes import is_known, show
 from hookcheck.project import Project
 from hookcheck.syntax.data import Map
 
@@ -115,12 +117,21 @@ def _refusals(member: Member, project: Project) -> Iterator[Problem]:
     # kustomize makes a string of each annotation.
     found = argocd.annotations(member.document)
     quoted = {found.value_span(key) for key in found} if member.is_kustomized and isinstance(found, Map) else set()
-    for problem in object_problems(member.document, project, partial=member.is_kustomized):
+    for problem in object_problems(_as_read(member), project, partial=member.is_kustomized):
         if problem.rule == "invalid-object" and is_placeholder(written_at(problem.span, project)):
             remedy = "It looks like a placeholder. Fill it in before the object is applied."
             yield replace(problem, severity=Severity.NOTE, remedy=remedy)
         elif problem.span not in quoted:
             yield problem
+
+
+def _as_read(member: Member) -> Object:
+    """It stays as PyYAML reads it where its reader is in doubt: a template may well be Ansible's."""
+    is_template = not is_known(member.text or "") and not argocd.is_hook(member.document)
+    if member.left_out or is_template:
+        return member.document
+    document: Object = (KUSTOMIZE if member.is_kustomized else KUBECTL).read(member.document)
+    return document
 
 
 def _unseen(message: str, member: Member) -> Problem:
