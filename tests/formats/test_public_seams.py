@@ -10,6 +10,7 @@ import pytest
 from hookcheck import api, formats
 
 PUBLIC_ONLY = ("helm", "manifests")
+FOR_EDITORS = ("Format(completer=)", "hookcheck.model.completion.")  # Plugins cannot offer completions.
 FORMATS = Path(formats.__file__).parent
 EXPORTED = [getattr(api, name) for name in api.__all__]
 INTERNAL_KEYWORDS = {
@@ -43,6 +44,7 @@ def test_these_formats_use_only_what_the_api_exports():
         for package in PUBLIC_ONLY
         for path in sorted((FORMATS / package).rglob("*.py"))
         for name in private_uses(path.read_text(), package)
+        if not name.startswith(FOR_EDITORS)
     ]
     assert not found, "Do without these, or export and document them:\n" + "\n".join(found)
 

@@ -334,3 +334,11 @@ def test_what_the_rules_look_up_once_counts_for_every_bundle(lints, task, change
     write(lints.root, change)
     assert lints.anew("one.yml", "two.yml") == {"one.yml", "two.yml"}
     assert lints.output("one.yml", "two.yml") != before
+
+
+@pytest.mark.parametrize(("name", "counts"), [(".data/a", True), ("fixed/a", True), ("house/failing/a", False)])
+def test_all_of_a_plugin_counts_but_the_examples_of_its_rules(lints, name, counts):
+    write(lints.root.parent, RULE | {f"rules/{code.MARKER}": ""})
+    lints.anew("--rules-dir=../rules")
+    write(lints.root.parent, {f"rules/{name}": ""})
+    assert lints.anew("--rules-dir=../rules") == (ALL if counts else set())

@@ -13,7 +13,8 @@ from hookcheck.plugins import Plugins
 
 # As with `py.typed`, a plugin makes a promise with this file: that it reads the project only through `Project.files`.
 MARKER = "hookcheck.cacheable"
-_EXAMPLES = ("failing", "passing", "fixed")
+_EXAMPLES = ("failing", "passing", "fixed", "fixed-unsafe")
+_NO_CODE = ("__pycache__", ".git")
 _OURS_FOR_RUNS = ("run", "drivers", "harness")
 _first_digests: WeakKeyDictionary[Plugins, bytes] = WeakKeyDictionary()
 
@@ -49,8 +50,10 @@ def _tree_digest(top: Path, left_out: tuple[str, ...] = ()) -> bytes:
 
 
 def _files_in(directory: str, left_out: tuple[str, ...] = ()) -> Iterator[str]:
-    for entry in sorted(os.scandir(directory), key=lambda each: each.name):
+    entries = sorted(os.scandir(directory), key=lambda each: each.name)
+    is_rule = any(entry.name == "README.md" for entry in entries)
+    for entry in entries:
         if entry.is_file():
             yield entry.path
-        elif entry.is_dir() and entry.name[0] != "." and entry.name not in ("__pycache__", *_EXAMPLES, *left_out):
+        elif entry.is_dir() and entry.name not in (*_NO_CODE, *left_out, *_EXAMPLES * is_rule):
             yield from _files_in(entry.path)
