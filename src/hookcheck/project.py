@@ -38,6 +38,11 @@ class Project:
             return path.as_posix()
 
 
+def may_be_project(directory: Path) -> bool:
+    """A home directory is none, nor is the top of a disk."""
+    return directory not in (Path(os.path.expanduser("~")), directory.parent)  # noqa: PTH111 (it can raise)
+
+
 def read_project(cwd: Path, paths: Sequence[Path], formats: Mapping[str, Settings] | None) -> tuple[Config, Files]:
     """The configuration around `cwd`, and its files, widened to hold whatever the user named."""
     cwd = normal(cwd)

@@ -1,6 +1,7 @@
 import pytest
 
 from editing import editing
+from hookcheck.lint import session
 from hookcheck.lsp import scheduler
 
 
@@ -13,7 +14,19 @@ def _only_own_bundles(monkeypatch):
 
 
 @pytest.fixture
-def wide(monkeypatch):
+def large(monkeypatch):
+    """Any project is linted in steps, as a large one is."""
+    monkeypatch.setattr(session, "_FEW_PATHS", -1)
+
+
+@pytest.fixture(params=["small", "large"])
+def size(request):
+    if request.param == "large":
+        request.getfixturevalue("large")
+
+
+@pytest.fixture
+def wide(monkeypatch, large):
     """Switches the wide lint on or off."""
     return lambda is_on: monkeypatch.setattr(scheduler, "_PAUSE_SECONDS", 0 if is_on else 3600)
 

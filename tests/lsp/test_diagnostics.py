@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from benchmarks.lsp_client import Client
+from benchmarks.timing import BenchmarkError
 
 from editing import ROLE, corners, editing, rules
 from hookcheck.api import Page, Rule, Severity, hookimpl
@@ -68,6 +69,7 @@ def test_a_script_keeps_the_mark_that_the_editor_hides(root, editor):
     assert rules(editor.opened(path, "#!/bin/sh\necho b\n")) == ["wrong-encoding"]
 
 
+@pytest.mark.usefixtures("size")
 def test_an_edit_to_the_defaults_changes_the_findings_of_the_tasks(root, editor):
     write(root, ROLE)
     assert editor.opened(root / TASKS) == editor.opened(root / DEFAULTS) == []
@@ -77,6 +79,7 @@ def test_an_edit_to_the_defaults_changes_the_findings_of_the_tasks(root, editor)
     editor.wait_for(root / TASKS)
 
 
+@pytest.mark.usefixtures("size")
 def test_an_edit_to_the_schema_changes_the_findings_of_a_file_that_is_not_open(root, editor, day2_module):
     def schema(*units):
         return json.dumps({"properties": {"unit": {"enum": units}}, "required": ["unit"]})
@@ -91,6 +94,7 @@ def test_an_edit_to_the_schema_changes_the_findings_of_a_file_that_is_not_open(r
     editor.wait_for(directory / "main.yaml")
 
 
+@pytest.mark.usefixtures("size")
 def test_a_finding_in_a_closed_file_shows_from_the_open_one(root, editor):
     write(root, {**module("ntp", HARMLESS + "- import_tasks: more.yaml"), "ntp/more.yaml": HARMLESS + REBOOT})
     main, more = root / "ntp/main.yaml", root / "ntp/more.yaml"
@@ -146,6 +150,7 @@ def test_changes_on_disk_are_followed_without_being_reported(root, editor):
     editor.wait_for(root / TASKS)
 
 
+@pytest.mark.usefixtures("size")
 def test_a_broken_configuration_is_shown_once_and_then_mended(root, editor):
     path = write(root, {**module("ntp", REBOOT), "hookcheck.toml": "colour = 1\n"}) / "ntp/main.yaml"
     editor.opened(path)
@@ -194,6 +199,7 @@ def test_what_is_no_file_is_passed_over(root, editor):
     assert (list(editor.diagnostics), editor.told()) == ([(root / "notes.md").as_uri()], [])
 
 
+@pytest.mark.usefixtures("size")
 def test_a_slow_lint_blocks_no_request_and_only_the_latest_text_is_answered(root):
     started, may_go_on, linted = threading.Event(), threading.Event(), []
 
@@ -217,6 +223,72 @@ def test_a_slow_lint_blocks_no_request_and_only_the_latest_text_is_answered(root
     assert linted == [1, 8]
 
 
+def test_in_a_small_project_the_first_answer_is_the_whole_one(root, editor):
+    path = write(root, {**ROLE, "site.yml": SITE}) / TASKS
+    assert rules(editor.opened(path)) == [RESTART]
+    assert rules(editor.changed(path, f"# hookcheck: ignore[{RESTART}] drained\n{HARMLESS}")) == ["unused-suppression"]
+    assert editor.actions(path, 0)[0]["isPreferred"]
+
+
+def test_the_first_answer_holds_nothing_of_what_other_open_files_found_earlier(root, editor):
+    handlers = "roles/web/handlers/main.yml"
+    write(root, {**ROLE, DEFAULTS: "unit: containerd\n", handlers: "- {name: a, ping: }\n"})
+    for name in (handlers, TASKS, DEFAULTS):
+        editor.opened(root / name)
+    editor.actions(root / handlers, 0)
+    editor.actions(root / TASKS, 0)
+    editor.change(root / DEFAULTS, "unit: nginx\n")
+    assert editor.answer(root / TASKS) == []
+
+
+def test_a_file_that_is_in_no_bundle_shows_what_its_readers_find(root, editor):
+    write(root, {"site.yml": play(ROLE[TASKS]), "other/a.sh": "#!/bin/sh\nreboot\n"})
+    path = root / "group_vars/all.yml"
+    assert editor.opened(path, "unit: containerd\n") == []
+    editor.wait_for(root / "site.yml", RESTART)
+    assert rules(editor.changed(path, "unit: [\n")) == ["syntax-error"]
+    editor.close(path)
+    editor.wait_for(root / "site.yml")
+    assert not editor.published(root / "other/a.sh")
+
+
+def test_a_new_playbook_is_a_user_of_a_role_whether_it_is_saved_or_not(root, editor):
+    path = write(root, ROLE) / TASKS
+    assert editor.opened(path) == []
+    editor.opened(root / "site.yml", SITE)
+    assert rules(editor.answer(path)) == [RESTART]
+    editor.close(root / "site.yml")
+    editor.wait_for(path)
+    write(root, {"site.yml": SITE})
+    editor.wait_for(path, RESTART)
+
+
+def test_without_a_folder_or_a_repository_a_role_is_still_whole(tmp_path):
+    write(tmp_path, {**ROLE, DEFAULTS: "unit: containerd\n"})
+    with editing() as editor:
+        assert rules(editor.opened(tmp_path / TASKS)) == [RESTART]
+
+
+def test_changes_to_ranges_are_applied(root, editor):
+    editor.opened(path := root / "site.yml", play("- shell: echo 😀; true").replace("\n", "\r\n"))
+    changes = [
+        {"range": {"start": {"line": 2, "character": start}, "end": {"line": 2, "character": end}}, "text": text}
+        for start, end, text in [(22, 26, "boot"), (22, 22, "re")]
+    ]
+    editor.versions[path] = 2
+    editor.notify("textDocument/didChange", textDocument={"uri": path.as_uri(), "version": 2}, contentChanges=changes)
+    (found,) = editor.answer(path)
+    assert (found["code"], corners(found["range"])) == (REBOOTS, (2, 22, 2, 28))
+
+
+def test_every_request_is_answered(root, editor):
+    editor.opened(path := root / "site.yml", play(REBOOT))
+    name, place = {"uri": path.as_uri()}, {"line": 2, "character": 0}
+    assert editor.request("textDocument/codeAction", textDocument=name, range={"start": place, "end": place})
+    with pytest.raises(BenchmarkError, match="Invalid Params"):
+        editor.request("textDocument/hover", textDocument=name)
+
+
 def test_what_only_a_playbook_causes_comes_afterwards_and_does_not_flicker(root, editor, wide):
     path = write(root, {**ROLE, "site.yml": SITE}) / TASKS
     wide(True)
@@ -235,6 +307,7 @@ def test_what_only_a_playbook_causes_comes_afterwards_and_does_not_flicker(root,
     editor.wait_for(path, "unused-suppression")
 
 
+@pytest.mark.usefixtures("large")
 def test_a_large_role_gets_a_preview_that_keeps_the_other_findings(root, editor, monkeypatch):
     monkeypatch.setattr(scheduler, "_SLOW_SECONDS", -1)
     restart = "- set_fact: {unit: containerd}\n" + ROLE[TASKS]
@@ -255,6 +328,7 @@ def test_the_command_keeps_its_output_clean_and_imports_nothing_from_the_project
     write(
         tmp_path, {"rules/noisy/__init__.py": noisy, "rules/noisy/README.md": "# noisy (note)\n\nA.\n\n**Fix:** B.\n"}
     )
+    write(root, {"large.txt": "a\n" * 2**16})  # So that a second process lints it too.
     write(root, {"pickle.py": trap, "hookcheck/__init__.py": trap, "site.yml": play(REBOOT)})
     command = [
         sys.executable,

@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib import import_module
-from json import detect_encoding
+from itertools import islice
 from pathlib import Path
 
 from hookcheck.config import NAME, SHARED_NAME, find_config
@@ -14,6 +15,7 @@ from hookcheck.lint.engine import Linter, lint
 from hookcheck.lint.fixes import mend_unsaved
 from hookcheck.lint.options import LintOptions
 from hookcheck.lint.partial.excerpt import Excerpt, excerpts, showing
+from hookcheck.lint.partial.users import code_below, may_be_code
 from hookcheck.lint.policy.comments import Comment, Comments
 from hookcheck.model import limits
 from hookcheck.model.completion import Completion, Cursor
@@ -23,15 +25,18 @@ from hookcheck.model.report import Report
 from hookcheck.model.settings import Config
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins, blaming
-from hookcheck.project import Project
+from hookcheck.project import Project, may_be_project
 from hookcheck.secrets.concealing import Concealer
 from hookcheck.syntax.data import ParseError
-from hookcheck.syntax.files import Files, repository_of
-from hookcheck.syntax.live import KeptFiles, LiveFiles, Stamps
+from hookcheck.syntax.decoding import BOM, decode_as_saved, encode_like
+from hookcheck.syntax.files import Files, real, repository_of
+from hookcheck.syntax.live import FileStamps, KeptFiles, LiveFiles, Stamps
 from hookcheck.syntax.unsaved import UnsavedFiles
 
 UNUSED_SUPPRESSION = "unused-suppression"
-_BOM = "\ufeff"
+_FEW_PATHS, _FEW_BYTES = 200, 2**14  # Lint takes some 10 ms for each KiB of tasks.
+# In this order, they show the top of a project that has no repository and no configuration.
+_SIGNS_OF_TOP = (("ansible.cfg", "roles", "group_vars", "metadata.yaml", "Chart.yaml", "kubeadm.plugins.d"), ("tasks",))
 # What these say of a task rests on the others, which a preview leaves out.
 _NEED_WHOLE_BUNDLE = frozenset({UNUSED_SUPPRESSION, "lost-at-boot", "not-analysed"})
 
@@ -58,7 +63,7 @@ class Outcome:
     texts: Mapping[Path, str] = field(default_factory=dict)
     stamps: Stamps = field(default_factory=Stamps)  # Of all that it rests on.
     comments: tuple[Comment, ...] = ()  # The suppressions in the file itself.
-    has_bundles: bool = False
+    is_failure: bool = False  # Nothing could be linted.
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,15 +95,15 @@ class Session:
 
     def preview(self, request: Request, earlier: str, is_unwanted: Callable[[], bool] = _never) -> Preview | None:
         """Of the edit from the `earlier` text. None if there is no shorter way than `check_own`, or if lint fails."""
-        path, stamps = request.path, Stamps()
+        path = request.path
         with suppress(HookcheckError), blaming("lint"):
-            project = self._open_live(request, stamps, is_unwanted)
+            project = self._open_live(request, FileStamps(), is_unwanted)
             if not (both := excerpts(path, earlier, request.unsaved[path], project.files)):
                 return None
             before, after = (self._lint_excerpt(path, each, project) for each in both)
             self._excerpts = list(zip(both, (before, after), strict=True))
             texts = dict(_texts(after, request, project.files))
-            return Preview(before, Outcome(after, (), texts, stamps, Comments(project.files).of(path)))
+            return Preview(before, Outcome(after, texts=texts, comments=Comments(project.files).of(path)))
         return None
 
     def check_own(self, request: Request, is_unwanted: Callable[[], bool] = _never) -> Outcome:
@@ -109,7 +114,16 @@ class Session:
 
     def check(self, request: Request) -> Outcome:
         """What `hookcheck lint FILE` finds. That takes in every bundle that uses the file."""
-        return self._outcome(request, self._lint, _never)
+        return self._outcome(request, partial(self._lint, cache=self.options.cache), _never)
+
+    def check_if_small(self, request: Request, is_unwanted: Callable[[], bool] = _never) -> Outcome | None:
+        """As `check`, in this thread. None if the project is too large to be linted on each key."""
+        try:
+            with blaming("lint"):
+                is_small = _is_small(self._open(request), request.unsaved)
+        except HookcheckError:  # `check_own` says why.
+            return None
+        return self._outcome(request, self._lint, is_unwanted) if is_small else None
 
     def fixed(self, request: Request, unused: Collection[int]) -> str:
         """The file's text after the safe fixes that keep to it. `unused` are the lines of its unused suppressions."""
@@ -126,7 +140,7 @@ class Session:
                 return replace(report, findings=tuple(_with_fixes_in(path, lines, each) for each in report.findings))
 
             mended = mend_unsaved(project, lint_draft).contents.get(real(path))
-        return text if mended is None else _BOM * text.startswith(_BOM) + as_in_editor(mended)
+        return text if mended is None else BOM * text.startswith(BOM) + decode_as_saved(mended)
 
     def completions(self, request: Request, cursor: Cursor) -> Iterator[Completion]:
         """It may be called during a lint."""
@@ -144,8 +158,15 @@ class Session:
             if kind.completer:
                 yield from import_module(kind.completer).complete(cursor, project)
 
-    def _lint(self, path: Path, project: Project) -> Report:
-        return lint([path], project, self.plugins, replace(self._options_for(project), cache=self.options.cache))
+    def _lint(self, path: Path, project: Project, cache: Path | None = None) -> Report:
+        options = replace(self._options_for(project), cache=cache)
+        report = lint([path], project, self.plugins, options)
+        may_be_read = may_be_code(path) and path.name not in (NAME, SHARED_NAME)
+        if report.bundles or not may_be_read or not may_be_project(project.root):
+            return report
+        # It is in no bundle, as `group_vars` are not.
+        readers = lint([], project, self.plugins, replace(options, changed=(path,)))
+        return readers if readers.bundles else report
 
     def _lint_own(self, path: Path, project: Project) -> Report:
         """As if the project had no other bundle."""
@@ -194,12 +215,8 @@ class Session:
                 texts = dict(_texts(report.findings, request, project.files))
                 comments = Comments(project.files).of(request.path) if report.bundles else ()
         except HookcheckError as error:
-            return Outcome(errors=(str(error),), stamps=stamps)
-        return Outcome(report.findings, errors, texts, stamps, comments, bool(report.bundles))
-
-
-def real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+            return Outcome(errors=(str(error),), stamps=stamps, is_failure=True)
+        return Outcome(report.findings, errors, texts, stamps, comments)
 
 
 def _with_fixes_in(path: Path, unused: Collection[int], finding: Finding) -> Finding:
@@ -210,23 +227,35 @@ def _with_fixes_in(path: Path, unused: Collection[int], finding: Finding) -> Fin
 
 
 def _top(request: Request) -> Path:
-    return request.folder or repository_of(request.path.parent) or request.path.parent
+    """An editor that names no folder may have started the server in the project."""
+    path = request.path
+    if known := request.folder or repository_of(path.parent):
+        return known
+    around = list(filter(may_be_project, path.parents))
+    with suppress(OSError):  # It may have been removed.
+        if (start := Path.cwd()) in around:
+            return start
+    marked = (each for signs in _SIGNS_OF_TOP for each in around if any(os.path.lexists(each / sign) for sign in signs))
+    return next(marked, path.parent)
+
+
+def _is_small(project: Project, unsaved: Mapping[Path, str]) -> bool:
+    paths = list(islice(code_below(project.root, project.files), _FEW_PATHS + 1))
+    sizes = {path: path.stat().st_size for path in paths if project.files.is_file(path)}
+    sizes |= {path: len(text) for path, text in unsaved.items() if may_be_code(path)}
+    total = sum(size for path, size in sizes.items() if not path.name.startswith("."))
+    return len(paths) <= _FEW_PATHS and total <= _FEW_BYTES
 
 
 def _contents(unsaved: Mapping[Path, str], saved: Files) -> dict[Path, bytes]:
-    """As the editor would save each. It does not say in which encoding, but it keeps the one that the file has."""
+    """As the editor would save each."""
     contents = {}
     for path, text in unsaved.items():
         try:
             on_disk = saved.content(path)
         except ParseError:
             on_disk = b""
-        encoding = detect_encoding(on_disk)
-        if on_disk.decode(encoding, errors="replace") == text:
-            contents[path] = on_disk  # Also with the bytes that its encoding does not allow.
-        else:
-            is_marked = text.startswith(_BOM) and encoding in ("utf-8-sig", "utf-16", "utf-32")
-            contents[path] = text[is_marked:].encode(encoding, errors="replace")
+        contents[path] = encode_like(on_disk, text)
     return contents
 
 
@@ -242,9 +271,4 @@ def _texts(findings: tuple[Finding, ...], request: Request, files: Files) -> Ite
             yield target, unsaved[target]
         elif os.path.isfile(path):  # noqa: PTH113 (`Path.is_file` can raise)
             with suppress(ParseError):
-                yield target, as_in_editor(files.head(path, limits.FILE_BYTES))
-
-
-def as_in_editor(content: bytes) -> str:
-    """With its own line ends, and without a byte-order mark."""
-    return content.decode(detect_encoding(content), errors="replace")
+                yield target, decode_as_saved(files.head(path, limits.FILE_BYTES))

@@ -7,7 +7,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from hookcheck.lint.policy.new_comment import suppression_for
-from hookcheck.lint.session import Outcome, as_in_editor
+from hookcheck.lint.session import Outcome
 from hookcheck.lsp.diagnostics import Diagnostics, positions_in
 from hookcheck.lsp.documents import Document, Standing
 from hookcheck.lsp.positions import as_linted, touches
@@ -17,6 +17,7 @@ from hookcheck.model.fix import Edit
 from hookcheck.model.source import FileText
 from hookcheck.report.escaping import printable_lines
 from hookcheck.syntax.data import ParseError
+from hookcheck.syntax.decoding import decode_as_saved
 from hookcheck.syntax.files import Files
 
 FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.hookcheck"
@@ -96,7 +97,7 @@ class Actions:
         if target in self._view.open:
             return self._view.is_unchanged(path, outcome)
         try:
-            return as_in_editor(Files([target.parent]).head(target, limits.FILE_BYTES)) == outcome.texts.get(target)
+            return decode_as_saved(Files([target.parent]).head(target, limits.FILE_BYTES)) == outcome.texts.get(target)
         except ParseError:
             return False
 

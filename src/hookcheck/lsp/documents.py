@@ -6,10 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from hookcheck.lint.session import Outcome, Preview, Request, real
+from hookcheck.lint.session import Outcome, Preview, Request
 from hookcheck.lsp.moving import Move
 from hookcheck.model.finding import Finding
 from hookcheck.model.source import Hop, Span
+from hookcheck.syntax.files import real
 
 _move = lru_cache(maxsize=16)(Move)
 
@@ -23,6 +24,7 @@ class Document:
     own: Outcome | None = None  # The latest of its own bundles.
     wide: Outcome | None = None  # The latest of all the bundles that use it. It may be older.
     preview: Preview | None = None  # Of the edits since `own`.
+    is_in_large_project: bool = False
     is_slow: bool = False  # `own` took so long that a preview is worth its time.
     is_wide_newer: bool = False
     additions: tuple[Finding, ...] = ()  # What `wide` found and its own bundles, at that time, did not.
@@ -35,17 +37,26 @@ class Document:
     def accept_own(self, outcome: Outcome) -> None:
         self.own, self.preview, self.is_wide_newer, self.is_checked = outcome, None, False, True
         self.reported.update((each.rule, each.message) for each in outcome.findings)
-        if not outcome.has_bundles:
+        if outcome.is_failure:
             self.wide, self.additions = None, ()
 
     def accept_wide(self, outcome: Outcome) -> None:
         """`own` is of the same texts."""
         assert self.own is not None
-        if not outcome.has_bundles:  # It has failed, and what is known stands.
+        if outcome.is_failure:  # What is known stands.
             outcome = replace(self.own, errors=outcome.errors)
         self.additions = _without(outcome.findings, self.own.findings)
         self.wide, self.is_wide_newer = outcome, True
         self.reported = {(each.rule, each.message) for each in outcome.findings}
+
+    def accept_whole(self, outcome: Outcome) -> None:
+        """Of all the bundles that use it, in the place of both."""
+        self.accept_own(outcome)
+        self.accept_wide(outcome)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.own is not None and self.own is self.wide
 
     @property
     def errors(self) -> list[str]:
@@ -114,6 +125,8 @@ class View:
             if not (span := self._moved(finding.span, outcome)):
                 continue
             home = self.open.get(self.real(span.path))
+            if home and home is not document and home.is_whole:
+                continue  # It has all that is found in it, and this may be older.
             if home and not self.is_unchanged(span.path, outcome):
                 is_superseded = home is not document and (finding.rule, finding.message) in home.reported
                 if is_superseded or home.is_suppressed(finding.rule, span.line):

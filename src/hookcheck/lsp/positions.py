@@ -12,6 +12,7 @@ from lsprotocol.types import Position, Range, TextEdit
 
 from hookcheck.model.fix import Edit
 from hookcheck.model.source import Span
+from hookcheck.syntax.decoding import BOM, with_line_feeds
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -26,7 +27,7 @@ class Positions:
         self._text = text
         self._codec, self._unit_bytes = _CODECS[encoding]
         self._starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
-        self._lint_starts = [int(text.startswith("\ufeff")), *(end.end() for end in re.finditer(_break(text), text))]
+        self._lint_starts = [int(text.startswith(BOM)), *(end.end() for end in re.finditer(_break(text), text))]
 
     def range(self, span: Span) -> Range:
         """Without an end, it is the rest of the line or, if that is empty, all of the line."""
@@ -52,6 +53,9 @@ class Positions:
         places = [*map(self._position, self._starts[: len(ours)]), self._position(len(self._text))]
         changes = (each[1:] for each in SequenceMatcher(None, ours, theirs).get_opcodes() if each[0] != "equal")
         return [TextEdit(Range(places[a], places[b]), "".join(theirs[start:end])) for a, b, start, end in changes]
+
+    def replaced(self, place: Range, new: str) -> str:
+        return self._text[: self.offset_at(place.start)] + new + self._text[self.offset_at(place.end) :]
 
     def span_before(self, position: Position, length: int) -> Range:
         """Of the characters that end there."""
@@ -88,7 +92,7 @@ class Positions:
 
 def as_linted(text: str) -> str:
     """Without a byte-order mark, and with line feeds."""
-    return text.removeprefix("\ufeff").replace("\r\n" if "\n" in text else "\r", "\n")
+    return with_line_feeds(text.removeprefix(BOM))
 
 
 def _break(text: str) -> str:

@@ -1,7 +1,7 @@
 """Decides what to lint when. The file that was typed in last goes first, and a lint of an older text is given up.
 
-A file's own bundles are linted at once, in a thread, after a preview if they are large. All the bundles that use it
-are linted in a pause, in a process.
+In a small project, all the bundles that use a file are linted at once, in a thread. Elsewhere only its own bundles
+are, after a preview if they are large, and the others follow in a pause, in a process.
 """
 
 import asyncio
@@ -15,10 +15,11 @@ from pathlib import Path
 from threading import Event
 from typing import TypeVar
 
-from hookcheck.lint.session import Outcome, Session, real
+from hookcheck.lint.session import Outcome, Session
 from hookcheck.lsp.documents import Document, Documents
 from hookcheck.lsp.memory import Housekeeper
 from hookcheck.lsp.worker import check_apart
+from hookcheck.syntax.files import real
 from hookcheck.syntax.live import Stamps, names_of, stamp_of
 
 T = TypeVar("T")
@@ -32,9 +33,9 @@ _POLL_SHARE = 0.01  # Of the time, at most.
 
 
 class Scheduler:
-    """All its methods are called in the event loop."""
+    """All its methods are called in the event loop. `publish` is also told if this answers a change."""
 
-    def __init__(self, documents: Documents, session: Session, publish: Callable[[Document], None]) -> None:
+    def __init__(self, documents: Documents, session: Session, publish: Callable[[Document, bool], None]) -> None:
         self._documents, self._session, self._publish = documents, session, publish
         self._due: dict[Document, None] = {}  # The last comes first.
         self._due_wide: dict[Document, None] = {}
@@ -51,14 +52,16 @@ class Scheduler:
         names = names_of(path)
         self._outdated(lambda outcome: not names.isdisjoint(outcome.stamps), document)
 
-    def recheck(self, *, only_wide: bool = False) -> None:
-        self._due_wide |= dict.fromkeys(self._documents)
-        if not only_wide:
-            self._due |= dict.fromkeys(self._documents)
+    def recheck(self) -> None:
+        self._due |= dict.fromkeys(self._documents)
+        self._due_wide |= self._due
         self._restart()
 
     def look_at_disk(self) -> None:
         self._disk_may_differ.set()
+
+    def is_due(self, document: Document) -> bool:
+        return document in self._due
 
     async def checked(self, document: Document) -> None:
         """Returns when its own bundles have been linted with its present text."""
@@ -109,16 +112,30 @@ class Scheduler:
         await asyncio.sleep(_BURST_SECONDS)
         self._unwanted = unwanted = Event()
         while self._due:
-            await self._check_own(next(reversed(self._due)), unwanted.is_set)
+            document = next(reversed(self._due))
+            if not await self._check_whole(document, unwanted.is_set):
+                await self._check_own(document, unwanted.is_set)
+            del self._due[document]
+            self._announce()
+            self._publish(document, True)
         await asyncio.sleep(_PAUSE_SECONDS)
         while self._due_wide:
             document = next(reversed(self._due_wide))
-            if document.own and document.own.has_bundles:
+            if document.own and not document.own.is_failure:
                 document.accept_wide(await check_apart(self._documents.request_for(document), self._session.options))
-                self._publish(document)
+                self._publish(document, False)
             del self._due_wide[document]
         await asyncio.sleep(_IDLE_SECONDS)
         self._thread.submit(gc.collect)
+
+    async def _check_whole(self, document: Document, is_unwanted: Callable[[], bool]) -> bool:
+        if document.is_in_large_project:
+            return False
+        request = self._documents.request_for(document)
+        if outcome := await self._in_thread(partial(self._session.check_if_small, request, is_unwanted)):
+            document.accept_whole(outcome)
+            self._due_wide.pop(document, None)
+        return outcome is not None
 
     async def _check_own(self, document: Document, is_unwanted: Callable[[], bool]) -> None:
         request = self._documents.request_for(document)
@@ -127,15 +144,13 @@ class Scheduler:
             preview = await self._in_thread(partial(self._session.preview, request, earlier, is_unwanted))
             if preview:
                 document.accept_preview(preview)
-                self._publish(document)
+                self._publish(document, True)
                 await asyncio.sleep(_TYPING_SECONDS)
         start = time.monotonic()
         outcome = await self._in_thread(partial(self._session.check_own, request, is_unwanted))
         document.is_slow = time.monotonic() - start > _SLOW_SECONDS
-        del self._due[document]
         document.accept_own(outcome)
-        self._announce()
-        self._publish(document)
+        document.is_in_large_project = not outcome.is_failure
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         """What it leaves behind is cleared away once its result has been sent."""
@@ -148,7 +163,8 @@ class Scheduler:
         pause = _POLL_SECONDS
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._disk_may_differ.wait(), pause)
+                async with asyncio.timeout(pause):  # Unlike `wait_for`, it never swallows a cancellation.
+                    await self._disk_may_differ.wait()
             self._disk_may_differ.clear()
             outcomes = [each.own for each in self._documents if each not in self._due]
             outcomes += (each.wide for each in self._documents if each not in self._due_wide)

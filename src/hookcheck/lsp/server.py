@@ -15,16 +15,15 @@ from pygls.uris import to_fs_path
 from hookcheck.lint.session import UNUSED_SUPPRESSION, Session, SessionOptions
 from hookcheck.lsp import completion
 from hookcheck.lsp.actions import FIX_ALL, WRITE_REASON, Actions
-from hookcheck.lsp.diagnostics import SOURCE, Diagnostics
+from hookcheck.lsp.diagnostics import SOURCE, Diagnostics, positions_in
 from hookcheck.lsp.documents import Document, Documents, View
 from hookcheck.lsp.hover import hover
+from hookcheck.lsp.protocol import Protocol
 from hookcheck.lsp.scheduler import Scheduler
 from hookcheck.lsp.worker import private_output
 from hookcheck.model.errors import HookcheckError
 from hookcheck.report.escaping import printable_lines
 from hookcheck.syntax.files import normal
-
-_NEW_FILES = "**/*.{yml,yaml,toml,json}"  # Those that may start to use an open file.
 
 
 def serve(options: SessionOptions) -> int:
@@ -39,8 +38,8 @@ def serve(options: SessionOptions) -> int:
 
 class Server(LanguageServer):
     def __init__(self, session: Session) -> None:
-        # Whole texts: the protocol's lines are not Python's, by which pygls would apply a change.
-        super().__init__(SOURCE, version("hookcheck"), types.TextDocumentSyncKind.Full)
+        # The protocol's lines are not Python's, by which pygls would apply a change to a range.
+        super().__init__(SOURCE, version("hookcheck"), types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         self.session, self.documents = session, Documents()
         self.scheduler = Scheduler(self.documents, session, self._checked)
         self.is_shut_down = False
@@ -49,10 +48,9 @@ class Server(LanguageServer):
         kinds = types.CodeActionOptions([types.CodeActionKind.QuickFix, FIX_ALL])
         handlers: list[tuple[str, Any, object]] = [
             (types.INITIALIZE, self._read_folders, None),
-            (types.INITIALIZED, self._watch_files, None),
             (types.SHUTDOWN, self._shut_down, None),
             (types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._change_folders, None),
-            (types.WORKSPACE_DID_CHANGE_WATCHED_FILES, self._change_files, None),
+            (types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _: self.scheduler.look_at_disk(), None),
             (types.WORKSPACE_DID_CHANGE_CONFIGURATION, lambda _: None, None),
             (types.TEXT_DOCUMENT_DID_OPEN, self._open, None),
             (types.TEXT_DOCUMENT_DID_CHANGE, self._change, None),
@@ -81,18 +79,6 @@ class Server(LanguageServer):
         self._read_folders(params)
         self.scheduler.recheck()
 
-    def _watch_files(self, _: object) -> None:
-        workspace = self.client_capabilities.workspace
-        if workspace and (watching := workspace.did_change_watched_files) and watching.dynamic_registration:
-            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(_NEW_FILES)])
-            registration = types.Registration(SOURCE, types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
-            self.client_register_capability(types.RegistrationParams([registration]))
-
-    def _change_files(self, params: types.DidChangeWatchedFilesParams) -> None:
-        self.scheduler.look_at_disk()
-        if any(change.type == types.FileChangeType.Created for change in params.changes):
-            self.scheduler.recheck(only_wide=True)
-
     def _shut_down(self, _: object) -> None:
         self.is_shut_down = True
         self.scheduler.stop()
@@ -105,7 +91,11 @@ class Server(LanguageServer):
 
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
         if document := self.documents.by_uri.get(params.text_document.uri):
-            document.text = self.workspace.get_text_document(document.uri).source
+            for change in params.content_changes:
+                if isinstance(change, types.TextDocumentContentChangePartial):  # Some send it unasked.
+                    document.text = positions_in(document.text, self._encoding).replaced(change.range, change.text)
+                else:
+                    document.text = change.text
             document.version, document.is_checked = params.text_document.version, False
             self.scheduler.changed(document.path, document)
         # pygls keeps a future for every notification that it has handled, which would be one for each key.
@@ -118,9 +108,9 @@ class Server(LanguageServer):
             self.scheduler.changed(document.path)
             self._publish()
 
-    def _checked(self, document: Document) -> None:
+    def _checked(self, document: Document, is_answer: bool) -> None:
         try:
-            self._publish(None if document.is_wide_newer else document)
+            self._publish(document if is_answer else None)
         except Exception as error:  # Or the files that wait would not be linted.
             self.report_server_error(error, PyglsError)
         if document.is_wide_newer:
@@ -135,8 +125,8 @@ class Server(LanguageServer):
         for uri in sorted(uris, key=lambda uri: bool(shown.get(uri))):
             diagnostics = [diagnostic for diagnostic, _ in shown.get(uri, ())]
             document = self.documents.by_uri.get(uri)
-            if document and not document.is_checked:
-                continue
+            if document and document is not checked and self.scheduler.is_due(document):
+                continue  # Its own answer follows.
             if diagnostics != self._published.get(uri, []) or (checked and document is checked):
                 number = document.version if document else None
                 self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, number))

@@ -22,7 +22,7 @@ async def check_apart(request: Request, options: SessionOptions) -> Outcome:
     try:
         process = Popen(command, stdin=PIPE, stdout=PIPE)
     except OSError as error:
-        return Outcome(errors=(f"The lint of the bundles that use it could not be started: {error}.",))
+        return _failure(f"could not be started: {error}")
     try:
         # The thread also reaps the process, so it must run even if this is cancelled.
         exchange = asyncio.get_running_loop().run_in_executor(None, _ask, process, pickle.dumps((request, options)))
@@ -30,9 +30,16 @@ async def check_apart(request: Request, options: SessionOptions) -> Outcome:
     finally:
         process.kill()
     if process.returncode or not answer:
-        return Outcome(errors=(f"The lint of the bundles that use it ended with the status {process.returncode}.",))
+        return Outcome(
+            errors=(f"The lint of the bundles that use it ended with the status {process.returncode}.",),
+            is_failure=True,
+        )
     outcome: Outcome = pickle.loads(answer)
     return outcome
+
+
+def _failure(what: str) -> Outcome:
+    return Outcome(errors=(f"The lint of the bundles that use it {what}.",), is_failure=True)
 
 
 def _ask(process: Popen[bytes], question: bytes) -> bytes:

@@ -32,6 +32,9 @@ class CutFiles(Files):
     def holding(self, word: str, root: Path, suffixes: tuple[str, ...]) -> tuple[Path, ...]:
         return self._source.holding(word, root, suffixes)
 
+    def unsaved_in(self, directory: str) -> list[Path]:
+        return self._source.unsaved_in(directory)
+
     def _listing(self, directory: Path) -> list[Path]:
         return self._source._listing(directory)
 

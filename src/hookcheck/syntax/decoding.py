@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hookcheck.model.source import FileText, Span
 
+BOM = "\ufeff"
 # No reader of YAML, TOML or scripts on any platform takes these.
 _UNSUPPORTED = {
     "utf-16-le": "UTF-16 without a byte-order mark",
@@ -32,7 +33,7 @@ class ConvertedText(FileText):
 
     @property
     def with_own_line_ends(self) -> FileText:
-        return FileText(self.content.decode(self.encoding, errors="replace"), self.path)
+        return FileText(decode_as_saved(self.content), self.path)
 
     def first_stray_byte(self) -> tuple[int, Span] | None:
         """The first byte that the file's encoding does not allow, and its place."""
@@ -40,13 +41,27 @@ class ConvertedText(FileText):
             self.content.decode(self.encoding)
         except UnicodeDecodeError as error:
             before = error.object[: error.start].decode(error.encoding)
-            return error.object[error.start], self.span(len(_with_line_feeds(before)))
+            return error.object[error.start], self.span(len(with_line_feeds(before)))
         return None
 
 
 def decode(content: bytes) -> str:
     """UTF-8, UTF-16 or UTF-32, with LF line ends."""
-    return _with_line_feeds(content.decode(detect_encoding(content), errors="replace"))
+    return with_line_feeds(decode_as_saved(content))
+
+
+def decode_as_saved(content: bytes) -> str:
+    """With its own line ends, and without a byte-order mark."""
+    return content.decode(detect_encoding(content), errors="replace")
+
+
+def encode_like(saved: bytes, text: str) -> bytes:
+    """As an editor would save `text` over these bytes. It keeps the encoding, and may hide the byte-order mark."""
+    if decode_as_saved(saved) == text:
+        return saved  # Also with the bytes that its encoding does not allow.
+    encoding = detect_encoding(saved)
+    adds_mark = bool("".encode(encoding))
+    return (text.removeprefix(BOM) if adds_mark else text).encode(encoding, errors="replace")
 
 
 def text_of(content: bytes, path: Path) -> FileText:
@@ -67,6 +82,6 @@ def is_encrypted(start: bytes) -> bool:
     return start.startswith(b"$ANSIBLE_VAULT;")
 
 
-def _with_line_feeds(text: str) -> str:
+def with_line_feeds(text: str) -> str:
     # Among line feeds, a lone carriage return is data, as in a script's `tr -d`.
     return text.replace("\r\n" if "\n" in text else "\r", "\n")

@@ -28,6 +28,11 @@ def normal(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
+def real(path: Path) -> Path:
+    """Where it leads, after all links. Unlike `Path.resolve`, this does not raise."""
+    return Path(os.path.realpath(path))
+
+
 def as_on_linux(path: PurePath) -> str:
     """`path` for a variable of the code that is checked, in which a backslash escapes and only `/` starts at the top.
 
@@ -194,7 +199,7 @@ class Files:
             found = self._trees[root] = []
             for directory, children, names in os.walk(root):
                 children[:] = [name for name in children if not name.startswith(".") and name not in _NOT_SEARCHED]
-                found += map(Path(directory).joinpath, names)
+                found += (*map(Path(directory).joinpath, names), *self.unsaved_in(directory))
         return self._trees[root]
 
     def _search_text(self, path: Path) -> str:
@@ -212,6 +217,10 @@ class Files:
             text = decode(self.head(path, limits.FILE_BYTES))
             return text if path.suffix in YAML_SUFFIXES or "\0" not in text else ""
         return ""
+
+    def unsaved_in(self, directory: str) -> list[Path]:
+        """For whoever walks the disk itself, just before it lists `directory`: the files that it would miss."""
+        return []
 
     def first_file(self, candidates: Iterable[Path]) -> Path | None:
         return next((normal(path) for path in candidates if self.is_file(path)), None)

@@ -67,8 +67,15 @@ class Stamps(dict[str, int]):
             self[name] = stamp_of(name)
         return self[name]
 
-    def note_listing(self, directory: Path) -> None:
+    def note_listing(self, directory: Path | str) -> None:
         self.note(f"{directory}{_LISTING}")
+
+
+class FileStamps(Stamps):
+    """For a result that is not compared with the disk later. It saves listing each directory twice."""
+
+    def note_listing(self, directory: Path | str) -> None:
+        pass
 
 
 def names_of(path: Path) -> set[str]:
@@ -134,8 +141,13 @@ class LiveFiles(UnsavedFiles):
         stamp = self._stamps.note(path)
         return read() if stamp in self._unsaved else self._kept.searchable((self._roots, str(path), stamp), read)
 
-    def _listing(self, directory: Path) -> list[Path]:
+    def unsaved_in(self, directory: str) -> list[Path]:
         self._stamps.note_listing(directory)
+        return super().unsaved_in(directory)
+
+    def _listing(self, directory: Path) -> list[Path]:
+        if self.is_dir(directory):  # What goes on around the project is no reason to lint again.
+            self._stamps.note_listing(directory)
         return super()._listing(directory)
 
     def status(self, path: Path) -> Status:

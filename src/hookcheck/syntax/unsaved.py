@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from hookcheck.syntax.files import Files
+from hookcheck.syntax.files import Files, real
 
 
 class UnsavedFiles(Files):
@@ -13,7 +13,7 @@ class UnsavedFiles(Files):
 
     def __init__(self, roots: Iterable[Path], contents: Mapping[Path, bytes]) -> None:
         super().__init__(roots)
-        self._contents = {_real(path): content for path, content in contents.items() if self.would_hold(path)}
+        self._contents = {real(path): content for path, content in contents.items() if self.would_hold(path)}
         self._new: dict[Path, set[Path]] = {}  # For each directory, its children that are not on disk.
         for path in self._contents:
             while not os.path.lexists(path) and path != path.parent:
@@ -26,7 +26,7 @@ class UnsavedFiles(Files):
         return cls(files.roots, contents)
 
     def head(self, path: Path, length: int) -> bytes:
-        content = self._contents.get(Path(self.status(path).target or _real(path))) if self.is_file(path) else None
+        content = self._contents.get(Path(self.status(path).target or real(path))) if self.is_file(path) else None
         if content is None:
             return super().head(path, length)
         self._reads.read.add(path)
@@ -34,26 +34,19 @@ class UnsavedFiles(Files):
 
     def _listing(self, directory: Path) -> list[Path]:
         saved = super()._listing(directory)
-        if not self._new or not self.is_dir(directory) or not (new := self._new.get(_real(directory))):
+        if not self._new or not self.is_dir(directory) or not (new := self._new.get(real(directory))):
             return saved
         return sorted({*saved, *(directory / path.name for path in new)}, key=lambda child: child.name)
 
-    def _searched(self, root: Path) -> list[Path]:
-        saved = super()._searched(root)
-        if not self._new:
-            return saved
-        top = _real(root)
-        new = (path for path in self._contents if path in self._new.get(path.parent, ()) and path.is_relative_to(top))
-        return [*saved, *(root / path.relative_to(top) for path in new)]
+    def unsaved_in(self, directory: str) -> list[Path]:
+        if not self._new or not (new := self._new.get(top := real(Path(directory)))):
+            return []
+        return [Path(directory, path.relative_to(top)) for path in self._contents if new & {path, *path.parents}]
 
     def _member_mode(self, path: Path) -> int:
         if mode := super()._member_mode(path):
             return mode
         if not self._new or "\0" in str(path):
             return 0
-        real = _real(path)
-        return stat.S_IFREG if real in self._contents else stat.S_IFDIR if real in self._new else 0
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+        target = real(path)
+        return stat.S_IFREG if target in self._contents else stat.S_IFDIR if target in self._new else 0

@@ -63,6 +63,7 @@ class Walk:
         pending, links = [str(start)], []
         while pending:
             directory = pending.pop()
+            unsaved = self._files.unsaved_in(directory)
             try:
                 entries = list(os.scandir(directory))
             except OSError as error:
@@ -72,6 +73,7 @@ class Walk:
                 continue
             if directory != str(start) and any(entry.name == "pyvenv.cfg" for entry in entries):
                 continue
+            self.paths += unsaved
             for entry in entries:
                 if not entry.is_dir(follow_symlinks=False):
                     self.paths.append(path := Path(entry.path))

@@ -16,7 +16,7 @@ from hookcheck.loading.roles import enclosing_role
 from hookcheck.model.bundle import Bundle, Playbook
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins
-from hookcheck.project import Project
+from hookcheck.project import Project, may_be_project
 from hookcheck.syntax.files import YAML_SUFFIXES
 
 _TEMPLATED_IMPORT = re.compile(r"import_playbook\W.*\{\{")
@@ -38,8 +38,8 @@ class Surroundings:
 
     def shared(self, named: Sequence[Path], bundles: Sequence[Bundle]) -> list[Path]:
         """Those of the named files and roles that another bundle may use."""
-        if not bundles or self.root in (Path(os.path.expanduser("~")), self.root.parent):  # noqa: PTH111 (it can raise)
-            return []  # A home directory is no project.
+        if not bundles or not may_be_project(self.root):
+            return []
         return [path for path in named if path.is_relative_to(self.root) and self._may_be_shared(path, bundles)]
 
     def added_to(self, examined: Examination, places: Collection[Path], *, is_only_use: bool = False) -> Examination:

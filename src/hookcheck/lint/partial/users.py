@@ -165,11 +165,7 @@ class Users:
 
     @cached_property
     def _paths(self) -> list[Path]:
-        found: list[Path] = []
-        for directory, children, names in os.walk(self._root):
-            children[:] = [name for name in children if name not in _NOT_SEARCHED]
-            found += (Path(directory, name) for name in (*children, *names) if not name.endswith(_NOT_CODE))
-        return found
+        return list(code_below(self._root, self._files))
 
     @cached_property
     def _links(self) -> dict[Path, Path]:
@@ -232,6 +228,18 @@ class Users:
                 elif re.search(rf"""{name}["']?\s*(?::|=(?!=))|(?:_var|register|name)\W+{name}\b""", line):
                     return {"*"}
         return found
+
+
+def code_below(root: Path, files: Files) -> Iterator[Path]:
+    """The directories, and the files that a bundle may use."""
+    for directory, children, names in os.walk(root):
+        children[:] = [name for name in children if name not in _NOT_SEARCHED]
+        paths = (*(Path(directory, name) for name in (*children, *names)), *files.unsaved_in(directory))
+        yield from filter(may_be_code, paths)
+
+
+def may_be_code(path: Path) -> bool:
+    return not path.name.endswith(_NOT_CODE)
 
 
 def _defined_names(document: object) -> set[str]:
