@@ -14,6 +14,7 @@ from hookcheck.hookspecs import Claim, Format, Reporter, Search, Terminal, hooki
 from hookcheck.inspection import Inspection
 from hookcheck.kubernetes.needs import Need, pod_needs
 from hookcheck.kubernetes.objects import dig, written_objects
+from hookcheck.kubernetes.readers import as_read_by
 from hookcheck.kubernetes.serving import served_apis
 from hookcheck.kubernetes.validator import object_problems
 from hookcheck.model.bundle import (
@@ -190,6 +191,7 @@ __all__ = [  # noqa: RUF022 (grouped by purpose)
     "load_yaml",
     "written_objects",
     "object_problems",
+    "as_read_by",
     "reaches_node",
     "served_apis",
     "read_archive",

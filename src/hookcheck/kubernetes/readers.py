@@ -3,8 +3,9 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
+from hookcheck.kubernetes.objects import Object
 from hookcheck.model.source import Text
 from hookcheck.syntax.data import Map, Seq
 from hookcheck.syntax.scalar import Scalar
@@ -67,6 +68,12 @@ KUBECTL = Reader(  # Helm and Argo CD use the same library.
     (*KUSTOMIZE.true, "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"),
     (*KUSTOMIZE.false, "n", "N", "no", "No", "NO", "off", "Off", "OFF"),
 )
+
+
+def as_read_by(program: Literal["kubectl", "kustomize"], document: Object) -> Object:
+    """The object with the types that this program gives to values without quotes."""
+    typed: Object = {"kubectl": KUBECTL, "kustomize": KUSTOMIZE}[program].read(document)
+    return typed
 
 
 def _number(word: str) -> float | None:

@@ -22,7 +22,7 @@ from hookcheck.formats.helm.recognition import PROGRAM, VALUES, ci_values
 from hookcheck.formats.helm.release import RenderedRelease, release_of
 from hookcheck.formats.helm.values import Unknown, Values
 from hookcheck.kubernetes.objects import dig
-from hookcheck.kubernetes.readers import KUBECTL
+from hookcheck.kubernetes.readers import as_read_by
 from hookcheck.kubernetes.validator import object_problems
 from hookcheck.model.bundle import Hook
 from hookcheck.model.finding import Problem
@@ -148,7 +148,7 @@ class ChartCheck:
                 yield found.as_problem()
             else:
                 for each in found:
-                    yield from object_problems(KUBECTL.read(each), self._project)
+                    yield from object_problems(as_read_by("kubectl", each), self._project)
 
     def _object_problems(self, release: RenderedRelease, unknown: Unknown) -> Iterator[Problem]:
         fired = {hook.document for event in EVENTS.values() for hook in release.hooks_at(event)}
@@ -159,7 +159,7 @@ class ChartCheck:
         definitions = [each for each in applied if each.kind == _DEFINITION]
         needed = [each for each in definitions if each in new or dig(each.content, "spec", "names", "kind") in kinds]
         self._validated.update(new)
-        items = [KUBECTL.read(each.content) for each in dict.fromkeys((*needed, *new))]
+        items = [as_read_by("kubectl", each.content) for each in dict.fromkeys((*needed, *new))]
         for problem in object_problems({"kind": "List", "items": items}, self._project):
             line = self._line(problem.span) if unknown else ""
             if "{{" not in line or not unknown.is_named_in(line):  # Or a stand-in may be what is refused.

@@ -1,8 +1,9 @@
 """Loads a directory with Argo CD hooks, or a file with workloads that reach their node."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from hookcheck.effects.reach import reaches_node
 from hookcheck.formats.manifests import application, argocd
@@ -10,8 +11,7 @@ from hookcheck.formats.manifests.application import Application, Member, members
 from hookcheck.formats.manifests.reading import is_placeholder, read, text_of, written_at
 from hookcheck.formats.manifests.schedule import Moment, moment_of, plans_of, steps_of
 from hookcheck.hookspecs import Claim
-from hookcheck.kubernetes.objects import Object
-from hookcheck.kubernetes.readers import KUBECTL, KUSTOMIZE
+from hookcheck.kubernetes.readers import as_read_by
 from hookcheck.kubernetes.validator import object_problems
 from hookcheck.model.bundle import Bundle, Hook, Idle, Manifest, Plan
 from hookcheck.model.finding import Problem, Severity
@@ -125,13 +125,12 @@ def _refusals(member: Member, project: Project) -> Iterator[Problem]:
             yield problem
 
 
-def _as_read(member: Member) -> Object:
+def _as_read(member: Member) -> Mapping[Any, Any]:
     """It stays as PyYAML reads it where its reader is in doubt: a template may well be Ansible's."""
     is_template = not is_known(member.text or "") and not argocd.is_hook(member.document)
     if member.left_out or is_template:
         return member.document
-    document: Object = (KUSTOMIZE if member.is_kustomized else KUBECTL).read(member.document)
-    return document
+    return as_read_by("kustomize" if member.is_kustomized else "kubectl", member.document)
 
 
 def _unseen(message: str, member: Member) -> Problem:
