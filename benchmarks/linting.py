@@ -11,7 +11,6 @@ from benchmarks.settings import Settings
 from benchmarks.timing import Contender, Sample, interleaved
 
 _EDITED_FILES = 15
-_MOST_SHARED = "roles/kubespray_defaults/defaults/main/main.yml"
 
 
 def kubespray(settings: Settings) -> Iterator[Result]:
@@ -21,12 +20,11 @@ def kubespray(settings: Settings) -> Iterator[Result]:
     cached()
     tasks = sorted(root.glob("roles/**/tasks/**/*.yml"))
     sample = tasks[:: len(tasks) // _EDITED_FILES][:_EDITED_FILES]
-    cold, alone, _, edited, _, yaml, ansible = timings = interleaved(
+    cold, alone, _, edited, yaml, ansible = timings = interleaved(
         Contender("hookcheck lint", lint, settings.repetitions),
         Contender("hookcheck lint --jobs=1", partial(lint, "--jobs=1"), settings.repetitions),
         Contender("hookcheck lint, nothing edited", cached, settings.repetitions),
         Contender("hookcheck lint, one task file edited", _after_editing(sample, cached), len(sample)),
-        Contender("hookcheck lint, the shared defaults edited", _after_editing([root / _MOST_SHARED], cached), 1),
         Contender("yamllint", partial(yamllint, root, "roles", files=400), settings.repetitions),
         Contender("ansible-lint", partial(ansible_lint, root, "roles", files=100), settings.slowest_repetitions),
     )

@@ -28,6 +28,8 @@ from hookcheck.syntax.files import normal
 
 def serve(options: SessionOptions) -> int:
     """Until the editor ends it. The protocol asks for the exit code 1 if that came without a shutdown."""
+    # A key passes between threads several times, and would wait for the one that lints each time.
+    sys.setswitchinterval(0.0002)
     server = Server(Session(options))
     try:
         server.start_io(sys.stdin.buffer, private_output())
