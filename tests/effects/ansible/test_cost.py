@@ -64,7 +64,12 @@ def groups(count):
     return files | {f"group_vars/group{n}.yml": f"tool: tool{n}\n" for n in range(count)}
 
 
-@pytest.mark.parametrize(("tree", "size"), [(appends, 10), (groups, 50)])
+def services(count):
+    tasks = "".join(f"- service: {{name: unit{n}, state: restarted}}\n" for n in range(count))
+    return {"site.yml": play(f"{tasks}- reboot:\n")}
+
+
+@pytest.mark.parametrize(("tree", "size"), [(appends, 10), (groups, 50), (services, 50)])
 def test_ten_times_the_code_takes_about_ten_times_the_work(tmp_path, tree, size):
     rules(tmp_path / "warm", tree(2))  # Imports are work too.
     small, large = (calls(tmp_path / str(count), tree(count)) for count in (size, 10 * size))

@@ -1,9 +1,10 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from hookcheck.api import Change, Inspection, Problem, Resource, Verb, is_known
 from hookcheck_rules.node.lost_at_boot.bundle import Provisions
-from hookcheck_rules.node.lost_at_boot.services import is_left_disabled
+from hookcheck_rules.node.lost_at_boot.services import Services
 from hookcheck_rules.node.steps import Step, is_scratch, tears_down
 from hookcheck_rules.wording import listed
 
@@ -18,11 +19,12 @@ _TRIGGERS = re.compile(r"drop_caches|compact_memory|stat_refresh|\.flush$|binfmt
 
 def inspect(inspection: Inspection) -> Iterator[Problem]:
     bundle = Provisions(inspection)
+    services = cache(partial(Services, bundle))  # Most bundles start none.
     found: dict[object, tuple[Step, str, str, list[str]]] = {}
     for step in bundle.steps:
         if step.is_local or not (step.changes or step.words or step.module == "modprobe"):
             continue
-        for message, thing, remedy in _losses(step, bundle):
+        for message, thing, remedy in _losses(step, bundle, services):
             if not (_runs_at_boot(step) or tears_down(step, inspection)):
                 found.setdefault((step.source.span, message), (step, message, remedy, []))[3].append(thing)
     for step, message, remedy, things in found.values():
@@ -34,7 +36,7 @@ def _runs_at_boot(step: Step) -> bool:
     return step.is_deferred or any(_WORKLOAD.match(hop.message) for hop in step.source.via)
 
 
-def _losses(step: Step, bundle: Provisions) -> Iterator[Loss]:
+def _losses(step: Step, bundle: Provisions, services: Callable[[], Services]) -> Iterator[Loss]:
     if step.program == "swapoff" and step.words and not _keeps_swap_off(bundle):
         message = "`{}` lasts until the next boot, and nothing takes the swap area out of /etc/fstab"
         yield message, " ".join(("swapoff", *step.words)), "Comment out the entry in /etc/fstab, or mask `swap.target`."
@@ -51,7 +53,7 @@ def _losses(step: Step, bundle: Provisions) -> Iterator[Loss]:
         if change.resource is Resource.FILE and change.verb in (Verb.WRITE, Verb.APPEND):
             yield from _kernel_setting(change, bundle)
         elif change.resource is Resource.UNIT and change.verb in (Verb.START, Verb.RESTART):  # noqa: SIM102
-            if is_left_disabled(step, change.name, change.verb, bundle):
+            if services().is_left_disabled(step, change.name, change.verb):
                 message = "starts {}, and nothing enables it for the next boot"
                 yield message, change.name, "Add `enabled: true`, or use `systemctl enable --now`."
 
