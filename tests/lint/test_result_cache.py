@@ -10,6 +10,7 @@ import pytest
 from hookcheck.cli import main
 from hookcheck.lint import examiner, lint
 from hookcheck.lint.cache import code, codec, store
+from hookcheck.lint.cache.answers import Answers
 from hookcheck.lint.cache.digests import Digests, OpaqueError
 from hookcheck.lint.cache.store import Store
 from hookcheck.lint.examination import Examination
@@ -18,6 +19,7 @@ from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
 from hookcheck.plugins import Plugins
+from hookcheck.syntax.files import Files
 from repositories import commit
 from trees import bundles_in, module, play, write
 
@@ -130,6 +132,16 @@ def test_a_file_that_is_saved_during_the_lint_is_analysed_again(lints, monkeypat
         saving.setattr(examiner, "Judgement", judge_and_save)
         assert lints.output()[0] == 0
     assert lints.anew() == {"site.yml", "web"}
+
+
+def test_a_file_that_was_steady_for_one_bundle_is_looked_at_again_for_the_next(tmp_path):
+    files = Files([write(tmp_path, {"run.sh": "reboot\n"})])
+    answers = Answers(files)
+    with files.recording() as reads:
+        files.content(tmp_path / "run.sh")
+    assert answers.are_steady(reads.flattened())
+    write(tmp_path, {"run.sh": "date\n"})
+    assert not answers.are_steady(reads.flattened())
 
 
 @pytest.mark.posix

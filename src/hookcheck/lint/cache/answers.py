@@ -49,7 +49,6 @@ class Answers:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._is_steady = cache(lambda path: not files.has_changed(path))
         self._by_name = cache(self._children_by_name)
         self._askers: dict[str, Callable[[Any], int]] = {
             "sought": _numbered(self._status),
@@ -70,7 +69,7 @@ class Answers:
     def are_steady(self, reads: Reads) -> bool:
         """False if a file was saved during the lint, so that the work may have seen another text."""
         with self._files.recording(is_apart=True):
-            return all(map(self._is_steady, reads.read))
+            return not any(map(self._files.has_changed, reads.read))
 
     def _status(self, path: Path) -> object:
         mode, target, _ = self._files.status(path)
