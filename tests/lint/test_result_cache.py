@@ -15,6 +15,7 @@ from hookcheck.lint.cache.digests import Digests, OpaqueError
 from hookcheck.lint.cache.store import Store
 from hookcheck.lint.examination import Examination
 from hookcheck.lint.options import LintOptions
+from hookcheck.lint.session import Request, Session, SessionOptions
 from hookcheck.model.effect import Change, Effect, Resource, Verb
 from hookcheck.model.finding import Problem
 from hookcheck.model.source import Span
@@ -188,6 +189,17 @@ def test_a_process_that_still_runs_a_plugins_former_code_stores_nothing(lints):
         write(lints.root.parent, {"rules/house/__init__.py": RULE["rules/house/__init__.py"].replace("one", message)})
         lint([], plugins.open_project(lints.root), plugins, LintOptions(cache=lints.cache / "lint"))
     assert len(lints.entries()) == len(ALL)
+
+
+@pytest.mark.parametrize(("message", "entries"), [("one", 1), ("other", 0)])
+def test_a_rule_that_is_edited_before_an_editors_first_check_is_noticed(lints, message, entries):
+    write(lints.root.parent, RULE | {f"rules/{code.MARKER}": ""})
+    session = Session(SessionOptions((lints.root.parent / "rules",), cache=lints.cache / "lint"))
+    request = Request(lints.root / "modules/demo/main.yaml", lints.root)
+    session.check_own(request)
+    write(lints.root.parent, {"rules/house/__init__.py": RULE["rules/house/__init__.py"].replace("one", message)})
+    assert not session.check(request).errors
+    assert len(lints.entries()) == entries
 
 
 def test_a_result_that_cannot_be_stored_is_still_reported(lints):

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from hookcheck.config import NAME, SHARED_NAME, find_config
+from hookcheck.lint.cache.code import code_digest
 from hookcheck.lint.discovery.search import discover
 from hookcheck.lint.engine import Linter, lint
 from hookcheck.lint.fixes import mend_unsaved
@@ -91,6 +92,8 @@ class Session:
     def plugins(self) -> Plugins:
         if self._plugins is None:
             self._plugins = Plugins.load(rule_directories=self.options.rule_directories)
+            if self.options.cache:
+                code_digest(self._plugins)  # The first one is kept, and must be of the code as it is loaded.
         return self._plugins
 
     def preview(self, request: Request, earlier: str, is_unwanted: Callable[[], bool] = _never) -> Preview | None:
