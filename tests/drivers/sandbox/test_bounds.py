@@ -10,11 +10,12 @@ from hookcheck.model.node import NodeSpec
 
 SMALL = {"HOOKCHECK_NODE_MEMORY": "400M", "HOOKCHECK_NODE_PROCESSES": "100", "HOOKCHECK_NODE_DISK": "32M"}
 SPAWN = "import subprocess; [subprocess.Popen(['sleep', '9']) for _ in range(150)]"
-UNRULY = {
-    "a_hangs": "sleep infinity",
-    "b_fills": "test $(df -m --output=size / | tail -1) = 32 && cat /dev/zero > /srv/fill",
-    "c_prints": "yes",
-    "d_kills_init": "kill -s RTMIN+13 1; sleep infinity",
+# Each hook's command, and the cause that its failure names.
+HANGING = {"a_hangs": ("sleep infinity", "a_hangs did not finish")}
+DESTRUCTIVE = {
+    "b_fills": ("test $(df -m --output=size / | tail -1) = 32 && cat /dev/zero > /srv/fill", "No space left on device"),
+    "c_prints": ("yes", "Killed"),
+    "d_kills_init": ("kill -s RTMIN+13 1; sleep infinity", "the node went down"),
 }
 
 
@@ -39,15 +40,21 @@ def test_a_node_cannot_pass_its_bounds(monkeypatch):
 
 
 @pytest.mark.node
-def test_an_unruly_hook_fails_its_own_item_and_the_next_bundle_runs(tmp_path, day2_module, run_gate):
+@pytest.mark.parametrize(
+    ("hooks", "options"),
+    # Only the hook that hangs gets a short deadline: it would race with the filling of the node's memory.
+    [(HANGING, ["--hookcheck-timeout=20"]), (DESTRUCTIVE, [])],
+    ids=["hanging", "destructive"],
+)
+def test_an_unruly_hook_fails_its_own_item_and_the_next_bundle_runs(tmp_path, day2_module, run_gate, hooks, options):
     host = inspect_host()
     assert host.bounds_disk
     assert "memory" in host.cgroups.controllers
-    for name, command in UNRULY.items():
+    for name, (command, _) in hooks.items():
         day2_module(name, f"- ansible.builtin.shell: test -f /etc/hookcheck-node || exit; {command}")
     day2_module("e_good")
-    output = run_gate(tmp_path, "-rpf", "-k", "apply", "--hookcheck-timeout=20", env=SMALL).output
+    output = run_gate(tmp_path, "-rpf", "-k", "apply", *options, env=SMALL).output
     outcomes = re.findall(r"^(PASSED|FAILED) modules/(\w+)::apply", output, re.MULTILINE)
-    assert outcomes == [("PASSED", "e_good"), *(("FAILED", name) for name in UNRULY)], output
-    for cause in ("a_hangs did not finish", "No space left on device", "Killed", "the node went down"):
-        assert cause in output
+    assert outcomes == [("PASSED", "e_good"), *(("FAILED", name) for name in hooks)], output
+    for _, cause in hooks.values():
+        assert cause in output, output
