@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,22 @@ def test_the_bundle_of_a_worker_that_is_killed_is_examined_here():
         return by_whom(bundle)
 
     assert examined_here(examine, 2)[2]
+
+
+@pytest.mark.posix
+def test_a_worker_that_is_killed_halfway_through_its_answer_is_not_waited_for():
+    parent = os.getpid()
+
+    def send_half(pipe, message):
+        os.write(pipe.fileno(), message[: len(message) // 2])
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def examine(bundle):
+        if bundle is BUNDLES[2] and os.getpid() != parent:
+            Connection._send = send_half
+        return by_whom(bundle)
+
+    assert examined_here(examine, 2) == [False, False, True, False]
 
 
 @pytest.mark.posix

@@ -5,19 +5,21 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from hookcheck.lint.cache import codec
 from hookcheck.lint.examination import Examination
 from hookcheck.model.bundle import Bundle
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 Examine = Callable[[Bundle], Examination]
 
 _SOLO_SECONDS = 0.25  # Less work does not repay the workers' start.
 _MOST_WORKERS = 8  # Each has its own copy of what the bundles share.
 _BATCHES = 4  # For each worker. Neighbours share the most, so they go together.
-_inherited: list[Callable[[], Examination]] = []  # In a worker, all the work that it may be asked for.
 
 
 def spread(examine: Examine, bundles: Sequence[Bundle], jobs: int | None) -> list[Examination]:
@@ -37,37 +39,55 @@ def _cores() -> int:
 
 
 def _in_workers(examine: Examine, bundles: Sequence[Bundle], workers: int) -> dict[int, Examination]:
-    """What a worker does not deliver is left out. Done again here, it fails as it would without workers."""
-    results = {}
-    with suppress(RuntimeError, OSError):  # A worker has died, or the system has no semaphores, threads or processes.
-        for index, packed in enumerate(_deliveries([partial(examine, bundle) for bundle in bundles], workers)):
-            if packed:
-                results[index] = codec.loads(packed)
+    """What a worker does not deliver is left out. Done again here, it fails as it would without workers.
+
+    Each has a pipe of its own. A process pool's share one, and it waits for ever if one is killed while it writes.
+    """
+    from multiprocessing.connection import wait
+
+    indexes, size = range(len(bundles)), math.ceil(len(bundles) / workers / _BATCHES)
+    batches = (indexes[start : start + size] for start in indexes[::size])
+    results: dict[int, Examination] = {}
+    with suppress(OSError), ExitStack() as started:  # The system may refuse another process.
+        pipes = [started.enter_context(_worker(examine, bundles)) for _ in range(workers)]
+        while pipes:
+            ready = wait(pipes)
+            for pipe in [each for each in pipes if each in ready]:
+                try:
+                    answers = pipe.recv()
+                    pipe.send(next(batches, None))
+                except (EOFError, OSError):  # It is done, or has died.
+                    pipes.remove(pipe)
+                else:
+                    results |= {index: codec.loads(packed) for index, packed in answers.items() if packed}
     return results
 
 
-def _deliveries(work: Sequence[Callable[[], Examination]], workers: int) -> Iterator[bytes | None]:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import active_children, get_context
+@contextmanager
+def _worker(examine: Examine, bundles: Sequence[Bundle]) -> Iterator["Connection"]:
+    from multiprocessing import get_context
 
-    others = set(active_children())
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _start_worker, (work,))
-    try:
-        yield from pool.map(_work_on, range(len(work)), chunksize=math.ceil(len(work) / workers / _BATCHES))
-    finally:
-        with suppress(RuntimeError):  # Its thread could not be started.
-            pool.shutdown(cancel_futures=True)
-        for worker in set(active_children()) - others:  # A pool that started only in part never ends them.
-            worker.kill()
-            worker.join()
+    context = get_context("fork")
+    ours, theirs = context.Pipe()
+    with ours:
+        with theirs:  # Only the worker may keep it, so that its end shows.
+            process = context.Process(target=_work, args=(examine, bundles, theirs))
+            process.start()
+        try:
+            yield ours
+        finally:
+            process.kill()
+            process.join()
 
 
-def _start_worker(work: Sequence[Callable[[], Examination]]) -> None:
+def _work(examine: Examine, bundles: Sequence[Bundle], pipe: "Connection") -> None:
     from threading import Thread
 
-    _inherited[:] = work
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # The parent reports it.
     Thread(target=_end_with_parent, daemon=True).start()
+    pipe.send({})  # Each answer asks for the next batch.
+    while batch := pipe.recv():
+        pipe.send({index: _packed(examine, bundles[index]) for index in batch})
 
 
 def _end_with_parent() -> None:
@@ -78,8 +98,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work_on(index: int) -> bytes | None:
+def _packed(examine: Examine, bundle: Bundle) -> bytes | None:
     with suppress(Exception):
-        if not (examined := _inherited[index]()).failures:  # A failure's traceback cannot be sent.
+        if not (examined := examine(bundle)).failures:  # A failure's traceback cannot be sent.
             return codec.dumps(examined)
     return None
