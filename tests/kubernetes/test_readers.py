@@ -33,11 +33,18 @@ spec:
     - {name: a, image: a, securityContext: {privileged: true}, args: [089], env: [{name: AT, value: 12:30}]}
 """
 BY_PYYAML, BY_KUSTOMIZE, BY_KUBECTL = {"yes", "12:30"}, {"1234e56", "089"}, {"y", "yes", "1234e56", "089"}
+BY_EITHER = {"yes", "1234e56", "089"}
 HELMSMAN = """\
 namespaces: {a: {}}
 helmRepos: {a: "https://charts.invalid"}
 apps:
   a: {namespace: a, enabled: true, chart: a/a, version: 1.0.0, hooks: {preInstall: pod.yaml}}
+"""
+OPENFUYAO = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: preprocess-all-config, namespace: user-system}
+data: {config.json: '{"scripts": []}'}
 """
 
 
@@ -78,7 +85,7 @@ def quoted(report):
     [
         ({}, BY_KUBECTL),
         ({"kustomization.yaml": "resources: [pod.yaml]\n"}, BY_KUSTOMIZE),
-        ({"kustomization.yaml": "resources: []\n"}, BY_PYYAML),
+        ({"kustomization.yaml": "resources: []\n"}, BY_EITHER),
         ({"pod.yaml": POD + "  nodeName: '{{ node }}'\n"}, BY_PYYAML),
         ({"helmsman.yaml": HELMSMAN}, BY_KUBECTL),
         ({"site.yaml": play("- ansible.builtin.command: kubectl apply -f {{ playbook_dir }}/pod.yaml")}, BY_KUBECTL),
@@ -88,6 +95,13 @@ def quoted(report):
 )
 def test_a_plain_scalar_is_judged_as_its_reader_takes_it(tmp_path, files, words):
     assert quoted(report_on(write(tmp_path, {"pod.yaml": POD} | files))) == words
+
+
+@pytest.mark.parametrize(("files", "words"), [({}, BY_KUBECTL), ({"kustomization.yaml": "resources: []\n"}, BY_EITHER)])
+def test_openfuyaos_files_are_not_read_by_pyyaml(tmp_path, files, words):
+    report = report_on(write(tmp_path, {"scripts.yaml": f"{POD}---\n{OPENFUYAO}"} | files))
+    assert [bundle.format for bundle in report.bundles] == ["openfuyao"]
+    assert quoted(report) == words
 
 
 @pytest.mark.slow(helm=True)

@@ -64,10 +64,12 @@ class Reader:
 
 
 KUSTOMIZE = Reader(("true", "True", "TRUE"), ("false", "False", "FALSE"))  # It prints the other words in quotes.
-KUBECTL = Reader(  # Helm and Argo CD use the same library.
-    (*KUSTOMIZE.true, "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"),
-    (*KUSTOMIZE.false, "n", "N", "no", "No", "NO", "off", "Off", "OFF"),
+# They agree on numbers. Where they differ, this takes PyYAML's side.
+KUBECTL_OR_KUSTOMIZE = Reader(
+    (*KUSTOMIZE.true, "yes", "Yes", "YES", "on", "On", "ON"), (*KUSTOMIZE.false, "no", "No", "NO", "off", "Off", "OFF")
 )
+# Helm and Argo CD use the same library.
+KUBECTL = Reader((*KUBECTL_OR_KUSTOMIZE.true, "y", "Y"), (*KUBECTL_OR_KUSTOMIZE.false, "n", "N"))
 
 
 def as_read_by(program: Literal["kubectl", "kustomize"], document: Object) -> Object:

@@ -11,7 +11,7 @@ from hookcheck.formats.manifests.application import Application, Member, members
 from hookcheck.formats.manifests.reading import is_placeholder, read, text_of, written_at
 from hookcheck.formats.manifests.schedule import Moment, moment_of, plans_of, steps_of
 from hookcheck.hookspecs import Claim
-from hookcheck.kubernetes.readers import as_read_by
+from hookcheck.kubernetes.readers import KUBECTL, KUBECTL_OR_KUSTOMIZE, KUSTOMIZE
 from hookcheck.kubernetes.validator import object_problems
 from hookcheck.model.bundle import Bundle, Hook, Idle, Manifest, Plan
 from hookcheck.model.finding import Problem, Severity
@@ -126,11 +126,12 @@ def _refusals(member: Member, project: Project) -> Iterator[Problem]:
 
 
 def _as_read(member: Member) -> Mapping[Any, Any]:
-    """It stays as PyYAML reads it where its reader is in doubt: a template may well be Ansible's."""
-    is_template = not is_known(member.text or "") and not argocd.is_hook(member.document)
-    if member.left_out or is_template:
+    """A template may well be Ansible's, so it stays as PyYAML reads it."""
+    if not is_known(member.text or "") and not argocd.is_hook(member.document):
         return member.document
-    return as_read_by("kustomize" if member.is_kustomized else "kubectl", member.document)
+    reader = KUBECTL_OR_KUSTOMIZE if member.left_out else KUSTOMIZE if member.is_kustomized else KUBECTL
+    typed: Mapping[Any, Any] = reader.read(member.document)
+    return typed
 
 
 def _unseen(message: str, member: Member) -> Problem:

@@ -9,7 +9,7 @@ from hookcheck.formats.openfuyao.configmap import ConfigMap, as_config_map
 from hookcheck.formats.openfuyao.generators import KUSTOMIZATIONS, generated_in, not_built
 from hookcheck.kubernetes import object_problems
 from hookcheck.kubernetes.objects import written_objects
-from hookcheck.kubernetes.readers import KUBECTL
+from hookcheck.kubernetes.readers import KUBECTL, KUBECTL_OR_KUSTOMIZE
 from hookcheck.model.finding import Problem, Severity
 from hookcheck.project import Project
 from hookcheck.syntax.data import Map, ParseError
@@ -40,12 +40,11 @@ def take_inventory(paths: Sequence[Path], project: Project, problems: list[Probl
             problems += map(not_built, generated)
             complete = False
         namespace = _kustomize_namespace(path.parent, project.files)
-        # Under a kustomization, either kustomize or kubectl may read the file, and they differ.
         is_kustomized = any(project.files.first_file(each / name for name in KUSTOMIZATIONS) for each in path.parents)
         for document in written_objects(documents):
             if document.get("kind") in ("Kustomization", "Component", "ConfigMapGenerator"):  # No cluster gets these.
                 continue
-            as_read = document if is_kustomized else KUBECTL.read(document)
+            as_read = (KUBECTL_OR_KUSTOMIZE if is_kustomized else KUBECTL).read(document)
             faults = list(object_problems(as_read, project)) or list(_oversized(document))
             problems += faults
             refused = any(fault.severity in (None, Severity.ERROR) for fault in faults)
