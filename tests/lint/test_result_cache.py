@@ -182,7 +182,6 @@ def test_a_plugins_rules_are_cached_only_on_its_promise_and_under_its_code(lints
 
 
 def test_a_process_that_still_runs_a_plugins_former_code_stores_nothing(lints):
-    """As the language server does while a rule is edited."""
     write(lints.root.parent, RULE | {f"rules/{code.MARKER}": ""})
     plugins = Plugins.load(rule_directories=[lints.root.parent / "rules"])
     for message in ("one", "other"):
