@@ -11,7 +11,7 @@ from hookcheck.formats.manifests.application import Application, Member, members
 from hookcheck.formats.manifests.reading import is_placeholder, read, text_of, written_at
 from hookcheck.formats.manifests.schedule import Moment, moment_of, plans_of, steps_of
 from hookcheck.hookspecs import Claim
-from hookcheck.kubernetes.readers import KUBECTL, KUBECTL_OR_KUSTOMIZE, KUSTOMIZE
+from hookcheck.kubernetes.readers import as_read_by
 from hookcheck.kubernetes.validator import object_problems
 from hookcheck.model.bundle import Bundle, Hook, Idle, Manifest, Plan
 from hookcheck.model.finding import Problem, Severity
@@ -129,9 +129,9 @@ def _as_read(member: Member) -> Mapping[Any, Any]:
     """A template may well be Ansible's, so it stays as PyYAML reads it."""
     if not is_known(member.text or "") and not argocd.is_hook(member.document):
         return member.document
-    reader = KUBECTL_OR_KUSTOMIZE if member.left_out else KUSTOMIZE if member.is_kustomized else KUBECTL
-    typed: Mapping[Any, Any] = reader.read(member.document)
-    return typed
+    if member.left_out:
+        return as_read_by("either", member.document)
+    return as_read_by("kustomize" if member.is_kustomized else "kubectl", member.document)
 
 
 def _unseen(message: str, member: Member) -> Problem:
