@@ -13,6 +13,7 @@ from hookcheck.authoring import packing
 from hookcheck.cli import main
 from hookcheck.model import limits
 from hookcheck.syntax.quoting import yaml_string
+from repositories import commit, git
 from trees import HARMLESS, METADATA, REBOOT, module, play, write
 
 ARCHIVE = Path("demo-1.0.0.tgz")
@@ -148,6 +149,35 @@ def test_an_environment_file_is_packed_only_if_the_module_names_it(tmp_path):
     assert pack() == clean
     write(tmp_path, module("m", COPY.format(".env")))
     assert list(members()) == [".env", "main.yaml", "metadata.yaml"]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_what_git_ignores_is_packed_only_if_the_module_names_it(is_committed, tmp_path, capsys):
+    git(tmp_path, "init")
+    write(tmp_path, {".gitignore": ".vault_pass\n*.log\nscratch/\n*.bin\n", "m/files/kept.log": ""})
+    write(tmp_path, module("m", COPY.format("tool.bin")) | {"m/files/tool.bin": ""})
+    git(tmp_path, "add", "--force", "m/files/kept.log")
+    if is_committed:
+        commit(tmp_path)
+    write(tmp_path / "m", {".vault_pass": "a", "new/a.log": "", "new/b": "", "scratch/a.yaml": "a: scratch\n"})
+    kept = {"files", "files/kept.log", "files/tool.bin", "main.yaml", "metadata.yaml", "new", "new/b"}
+    assert members().keys() == kept
+    assert "# Left out m/.vault_pass\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("pattern", ["m/", "*", "*.yaml"])
+def test_a_module_that_git_ignores_is_packed_whole(pattern, tmp_path):
+    write(tmp_path, {"m/files/a.yaml": "{}\n"})
+    whole = pack()
+    commit(tmp_path, {".gitignore": f"{pattern}\n"})
+    assert pack() == whole
+
+
+def test_it_says_when_git_cannot_be_asked(tmp_path, monkeypatch, capsys):
+    commit(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    pack()
+    assert "Files that git ignores are packed too" in capsys.readouterr().err
 
 
 def test_the_output_is_not_the_name_of_the_archive(refusal):

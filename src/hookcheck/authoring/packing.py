@@ -1,13 +1,14 @@
 """Packs a bundle that has passed lint, and makes sure that the archive is as good as the directory."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hookcheck.hookspecs import traits_of
 from hookcheck.lint import check, discover
+from hookcheck.lint.partial.changes.git import Repository
 from hookcheck.model.bundle import Bundle
 from hookcheck.model.errors import UsageError
 from hookcheck.model.finding import Finding, Severity
@@ -17,7 +18,7 @@ from hookcheck.model.report import Report
 from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.creating import all_or_nothing
-from hookcheck.syntax.files import Files, leaves_repository, normal
+from hookcheck.syntax.files import Files, leaves_repository, normal, repository_of
 
 
 def bundle_at(directory: Path, bundles: Sequence[Bundle], project: Project) -> Bundle:
@@ -29,14 +30,24 @@ def bundle_at(directory: Path, bundles: Sequence[Bundle], project: Project) -> B
     raise UsageError(f"{project.display(directory)} is not the directory of a day-2 module.", remedy)
 
 
-def packed(
-    bundle: Bundle, report: Report, output: Path, baseline: Path | None, project: Project, plugins: Plugins
-) -> PackedBundle:
-    pack = traits_of(bundle).pack
-    assert pack
+def request_for(
+    bundle: Bundle, output: Path, baseline: Path | None, project: Project, warn: Callable[[str], None]
+) -> PackRequest:
     own_files = [normal(path) for path in (project.config.file, baseline) if path]
     values_files = [path for case in project.config.cases for path in case.sources]
-    package = pack(bundle, project, PackRequest(output, own_files, values_files))
+    directory = bundle.path.resolve()
+    try:
+        ignored = Repository(top).ignored(directory) if (top := repository_of(directory)) else []
+    except UsageError:
+        warn("Files that git ignores are packed too, as `git ls-files` does not work here.")
+        ignored = []
+    return PackRequest(output, own_files, values_files, ignored)
+
+
+def packed(bundle: Bundle, report: Report, request: PackRequest, project: Project, plugins: Plugins) -> PackedBundle:
+    pack = traits_of(bundle).pack
+    assert pack
+    package = pack(bundle, project, request)
     if lost := _only_in_archive(package, bundle, report, project, plugins):
         left_out = ", ".join(map(project.display, package.left_out))
         remedy = f"Move or rename what the module needs. These are left out: {left_out}" if left_out else ""

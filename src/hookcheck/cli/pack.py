@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 from hookcheck.cli import lint_options
@@ -30,7 +31,7 @@ def register(add_command: AddCommand) -> None:
 def run(arguments: argparse.Namespace) -> Exit:
     from hashlib import sha256
 
-    from hookcheck.authoring.packing import bundle_at, packed, store
+    from hookcheck.authoring.packing import bundle_at, packed, request_for, store
     from hookcheck.model.package import UnpackableError
 
     _check_arguments(arguments)
@@ -49,8 +50,9 @@ def run(arguments: argparse.Namespace) -> Exit:
         return Exit.FINDINGS
     # From here on, standard output is YAML.
     sys.stderr.write(render(report, project, Terminal()))
+    request = request_for(bundle, output, arguments.baseline, project, partial(print, file=sys.stderr))
     try:
-        package = packed(bundle, report, output, arguments.baseline, project, plugins)
+        package = packed(bundle, report, request, project, plugins)
     except UnpackableError as error:
         complain(error)
         return Exit.FINDINGS

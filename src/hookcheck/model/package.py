@@ -16,6 +16,7 @@ class PackRequest:
     output: Path  # The directory that gets the archive. It may be inside the bundle.
     own_files: Collection[Path] = ()  # hookcheck's configuration and baseline, whatever their names.
     values_files: Collection[Path] = ()  # Those of the cases.
+    ignored: Collection[Path] = ()  # By git. A clean checkout does not have them.
 
 
 @dataclass(frozen=True, slots=True)

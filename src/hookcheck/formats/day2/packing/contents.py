@@ -10,6 +10,7 @@ from pathlib import Path
 from hookcheck.config import NAME
 from hookcheck.config.schema import SCHEMA_COPY
 from hookcheck.formats.day2.archives import SUFFIXES, holds_module
+from hookcheck.formats.day2.metadata import METADATA
 from hookcheck.model import limits
 from hookcheck.model.package import PackRequest, UnpackableError
 from hookcheck.project import Project
@@ -40,12 +41,14 @@ class Contents:
         self._add_children(module, ())
 
     def _unused(self, request: PackRequest) -> set[Path]:
-        """A case's values and a developer's environment may be secret. A playbook may use the same file, though."""
-        private = (*map(_real, request.values_files), *self._top.glob(".env*"))
+        """A case's values, a developer's environment and what git ignores may be secret. A playbook may use them."""
+        metadata = self._top / METADATA
+        is_built = any(metadata.is_relative_to(path) for path in request.ignored)  # So no checkout has the module.
+        private = (*map(_real, request.values_files), *self._top.glob(".env*"), *(() if is_built else request.ignored))
         if not (inside := {path for path in private if path.is_relative_to(self._top)}):
             return set()
         tasks = [path for path in self._project.files.below(self._module) if path.suffix in YAML_SUFFIXES]
-        texts = [decode(self._read(path)) for path in tasks if _real(path) not in inside]
+        texts = [decode(self._read(path)) for path in tasks if inside.isdisjoint((_real(path), *_real(path).parents))]
         return {path for path in inside if not any(path.name in text for text in texts)}
 
     def _add_children(self, directory: Path, above: tuple[Path, ...]) -> None:

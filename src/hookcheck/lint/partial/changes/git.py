@@ -69,6 +69,11 @@ class Repository:
     def untracked(self) -> list[Path]:
         return [self.top / name for name in self._fields("ls-files", "-z", "--others", "--exclude-standard")]
 
+    def ignored(self, directory: Path) -> list[Path]:
+        """The untracked paths in it that git ignores. A directory stands for all that it holds."""
+        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [self.top / name for name in self._fields("ls-files", *options, "--", f":(literal){directory}")]
+
     def files(self) -> list[Path]:
         """Those that are tracked, and those that could be."""
         names = self._fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
