@@ -196,6 +196,18 @@ def test_in_a_subdirectory_the_cases_go_to_the_top(top, tmp_path, monkeypatch):
     assert passes_lint()
 
 
+@pytest.mark.posix
+def test_the_configuration_keeps_its_owner_and_is_not_changed_if_read_only(tmp_path, refusal):
+    config = write(tmp_path, {"hookcheck.toml": "version = 1\n"}) / "hookcheck.toml"
+    owner = (1234, 5678) if os.geteuid() == 0 else (config.stat().st_uid, config.stat().st_gid)
+    os.chown(config, *owner)
+    new("day2", "a")
+    assert cases()
+    assert (config.stat().st_uid, config.stat().st_gid) == owner
+    config.chmod(0o444)
+    assert "hookcheck.toml cannot be" in refusal("day2", "b")
+
+
 def test_other_bundles_keep_their_checks(tmp_path):
     write(tmp_path, {**module("old"), "pyproject.toml": "[project]\n"})
     new("day2", "a")

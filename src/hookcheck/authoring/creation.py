@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hookcheck.authoring.cases import extended_config, first_config, plan_cases
+from hookcheck.authoring.cases import Table, extended_config, first_config, plan_cases
 from hookcheck.config import NAME, find_config
 from hookcheck.config.schema import SCHEMA_COPY, schema_text
 from hookcheck.hookspecs import Format, traits_of
@@ -17,7 +17,7 @@ from hookcheck.plugins import Plugins
 from hookcheck.project import Project
 from hookcheck.syntax.creating import Creator, all_or_nothing
 from hookcheck.syntax.files import normal
-from hookcheck.syntax.saving import save
+from hookcheck.syntax.saving import check_writable, rewrite
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +50,17 @@ def create(format_id: str, name: str, cwd: Path, plugins: Plugins) -> Creation:
             if not os.path.lexists(schema := config.with_name(SCHEMA_COPY)):
                 creator.file(schema, schema_text(plugins.settings).encode())
         elif cases.tables:  # Last, as it alone cannot be taken back.
-            save(config, extended_config(config, cases.tables, project))
+            _extend(config, cases.tables, project)
     return Creation(bundle, tuple(creator.files), config, cases.names, (*new.notes, *cases.notes))
+
+
+def _extend(config: Path, tables: Sequence[Table], project: Project) -> None:
+    check_writable(config)
+    try:
+        rewrite(config.resolve(), config.read_bytes(), extended_config(config, tables, project))
+    except OSError as error:
+        cause = f"{project.display(config)} cannot be changed, so nothing was written: {error.strerror or error}."
+        raise UsageError(cause, "Make it writable.") from None
 
 
 def _format(format_id: str, plugins: Plugins) -> Format:
