@@ -1,4 +1,4 @@
-"""Real Ansible judges what the rules in the group `node` say about modes, links, paths and repeated runs."""
+"""Real Ansible judges what the rules say about modes, links, paths, repeated runs and shells."""
 
 import pytest
 
@@ -43,3 +43,17 @@ def test_ansible_does_what_the_findings_say(tmp_path):
     assert f'the text "{looped}"' in said[5]
     assert f"mode 0{target} on the link" in said[8]
     assert changed == "changed=2"
+
+
+def test_a_task_fails_for_want_of_bash_where_lint_says_so(tmp_path):
+    choices = ("", "vars: {ansible_shell_executable: /bin/bash}", "vars: {ansible_shell_executable: /bin/dash}")
+    task = '- {{shell: "[[ -d /srv ]] && touch /srv/{}", ignore_errors: true, {}}}'
+    tasks = (task.format(line, choice) for line, choice in enumerate(choices, 3))
+    report = report_on(write(tmp_path, {"site.yml": play("\n".join(tasks))}), "site.yml")
+    with SandboxDriver().node(NodeSpec(ansible="2.16"), print) as node:
+        node.put(tmp_path / "site.yml", "/opt/site.yml")
+        done = node.run(
+            ["sh", "-ec", "ansible-playbook -i localhost, -c local /opt/site.yml >&2; ls /srv"], timeout=300
+        )
+    assert done.stdout.split() == [b"4"], done.stderr.decode()
+    assert [each.span.line for each in report.findings if each.rule == "bash-syntax-in-sh"] == [3, 5]

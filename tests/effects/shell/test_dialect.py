@@ -104,6 +104,27 @@ def test_an_ansible_shell_task_gets_a_warning_unless_it_names_bash(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("hosts", "options", "is_sh"),
+    [
+        ("a ansible_shell_executable=/opt/bash", "{}", False),
+        ("a ansible_shell_executable=/opt/bash", "{executable: /bin/sh}", True),
+        ("a ansible_shell_executable=/opt/bash\nb", "{}", True),
+        ("a\nb ansible_shell_executable=/opt/bash", "{}", True),
+        ("a ansible_shell_executable=/bin/dash", "{}", True),
+    ],
+)
+def test_a_shell_task_runs_in_the_shell_that_each_host_names(tmp_path, hosts, options, is_sh):
+    files = {"site.yaml": play(f'- shell: "[[ -d /srv ]]"\n  args: {options}'), "hosts": f"{hosts}\n"}
+    assert ("bash-syntax-in-sh" in {each.rule for each in report_on(write(tmp_path, files)).findings}) == is_sh
+
+
+def test_one_inventory_s_shell_says_nothing_of_another_s(tmp_path):
+    files = {"site.yaml": play('- shell: "[[ -d /srv ]]"'), "inventories/a/hosts": "a\n", "inventories/b/hosts": "b\n"}
+    write(tmp_path, files | {"inventories/b/group_vars/all.yml": "ansible_shell_executable: /bin/bash\n"})
+    assert "bash-syntax-in-sh" in {each.rule for each in report_on(tmp_path).findings}
+
+
+@pytest.mark.parametrize(
     ("others", "severity"),
     [
         ({}, "warning"),

@@ -143,7 +143,8 @@ def _command(module: str, args: Arguments, context: Context, evaluator: Evaluato
         outcomes = (_unseen(f"a `{module}` task without a command"),)
     elif module in ("shell", "raw"):
         environment = _environment(line, context, evaluator)
-        outcomes = (RunScript(located(line, context.site.span), args.text("executable") or "sh"),)
+        shell = args.text("executable") or (_default_shell(context, evaluator) if module == "shell" else "sh")
+        outcomes = (RunScript(located(line, context.site.span), shell),)
     elif argv := tuple(map(evaluator.text, listed(args.get("argv")))) or _words(line):
         if module != "script":
             environment = _environment(" ".join(argv), context, evaluator)
@@ -158,6 +159,12 @@ def _command(module: str, args: Arguments, context: Context, evaluator: Evaluato
     streams = streams.with_variables([f"{name}={value}" for name, value in environment.items()])
     streams = streams._replace(environment=_environment_names(context))
     return ActionCall(outcomes, script, streams, guards, MAY_CHANGE if guards else True)
+
+
+def _default_shell(context: Context, evaluator: Evaluator) -> str:
+    with evaluator.allowing_undefined():  # Only some of the hosts may have it.
+        chosen = evaluator.force(evaluator.variable(context.scope, "ansible_shell_executable"))
+    return "bash" if isinstance(chosen, str) and posixpath.basename(chosen) == "bash" else "sh"
 
 
 def _words(line: str) -> tuple[str, ...]:

@@ -15,6 +15,8 @@ _MOST_NAMED = 4
 _CODE = (*YAML_SUFFIXES, ".sh")
 _RED_HAT_SIGNS = ("yum:", "dnf:", "yum_repository:", "yum install", "dnf install")
 _DEBIAN_SIGNS = ("apt:", "apt_", "apt-get", "apt install", "Debian", "debian", "Ubuntu", "ubuntu")
+_OTHER_SHELL_SIGNS = ("ansible_shell_executable", "Alpine", "apk:", "FreeBSD", "OpenBSD", "NixOS")
+_INVENTORIES = (*YAML_SUFFIXES, ".ini", "hosts", "inventory")
 
 
 class PlainShell(NamedTuple):
@@ -44,19 +46,32 @@ class PlainShell(NamedTuple):
         fixes = to_bash.by_shebang(text) if self.chosen_by == "shebang" else ()
         if self.chosen_by == "task":
             only_pipefail = all(each.construct == "`set -o pipefail`" for each in found)
-            fixes = to_bash.by_executable(site.span, record.files, is_safe=only_pipefail)
+            is_safe = only_pipefail and not _may_lack_bin_bash(span.path, record.files)
+            fixes = to_bash.by_executable(site.span, record.files, is_safe=is_safe)
         problem = Problem("bash-syntax-in-sh", message, span, site.via, remedy, severity, record.stage, fixes=fixes)
         record.problems.append(problem)
 
 
 def _is_only_for_red_hat(path: Path, files: Files) -> bool:
     """Whether the tree that holds `path` installs with yum or dnf, and has no word of Debian's family."""
-    root = next((parent for parent in reversed(path.parents) if files.is_dir(parent)), None)
+    root = _top(path, files)
     if root is None or not any(files.holding(sign, root, _CODE) for sign in _RED_HAT_SIGNS):
         return False
     mentions = (found for sign in _DEBIAN_SIGNS for found in files.holding(sign, root, _CODE))
     # A hidden file sets up CI, and a vendored definition describes its fields in prose.
     return all(found.name.startswith(".") or "CustomResourceDefinition" in files.glance(found) for found in mentions)
+
+
+def _may_lack_bin_bash(path: Path, files: Files) -> bool:
+    """Whether the tree that holds `path` chooses its nodes' shell, or names a system that comes without that file."""
+    root = _top(path, files)
+    if root is None or files.holding("\nexecutable", root, ("ansible.cfg",)):
+        return True
+    return any(files.holding(sign, root, _INVENTORIES) for sign in _OTHER_SHELL_SIGNS)
+
+
+def _top(path: Path, files: Files) -> Path | None:
+    return next((parent for parent in reversed(path.parents) if files.is_dir(parent)), None)
 
 
 def plain_shell(text: str, shell: str | None, shebang: str | None, caller: str) -> PlainShell | None:
