@@ -183,11 +183,11 @@ def test_a_file_that_has_changed_meanwhile_is_kept(tmp_path):
 
 
 def test_json_and_sarif_carry_the_fixes(reports):
-    site = play(f"- ansible.builtin.reboot:\n- ansible.builtin.ping: {IDLE}") + PIPEFAIL
+    site = play(f"- service: {{name: containerd, state: restarted}}\n- ansible.builtin.ping: {IDLE}") + PIPEFAIL
     _, shown = reports({"site.yml": site.replace("\n", "\r\n")})
-    reboot, comment, _ = json.loads(shown["json"])["findings"]
+    restart, comment, _ = json.loads(shown["json"])["findings"]
     removal = {"path": "site.yml", "line": 4, "column": 28, "end_line": 4, "end_column": 71, "text": ""}
-    assert "fixes" not in reboot
+    assert "fixes" not in restart
     assert comment["fixes"] == [{"title": "Remove the suppression", "safe": True, "edits": [removal]}]
     sarif = json.loads(shown["sarif"])
     schema = json.loads((Path(__file__).parent / "sarif/sarif-schema-2.1.0.json").read_text("utf-8"))

@@ -74,6 +74,15 @@ SAFE = {
     "pipefail-and-head": script("set -eu pipefail\nuname | head -1"),
     "pipefail-and-quiet-grep": script("set -eu pipefail\nif uname | grep -q Linux; then :; fi"),
     "pipefail-after-grep": script("set -eu pipefail\nn=$(grep a /etc/hosts | wc -l)"),
+    "pipefail-and-download": script("set -eu «pipefail»-o pipefail»\ncurl -f $1 | sudo tar -xC /opt || exit"),
+    "pipefail-and-search": script("set -eu pipefail\nif kubectl get ns a | grep NotFound; then :; fi"),
+    "pipefail-and-part": script("set -eu pipefail\ntr -dc a-z </dev/urandom | dd bs=1 count=16"),
+    "pipefail-and-loop": script("set -eu pipefail\ngrep a /etc/hosts | while read -r a; do :; done"),
+    "pipefail-and-expected-error": script("set -eu pipefail\nn=$(cat /etc/a 2>/dev/null \\\n | wc -l)"),
+    "pipefail-and-no-table": script("set -eu pipefail\ncrontab -l | sort"),
+    "pipefail-off": script("set +e «pipefail»+o pipefail»"),
+    "pipefail-denied": script("set -eo nopipefail\nset -e no-pipefail\nset --nopipefail"),
+    "pipefail-unnamed": script("set -ex -o"),
     "pipefail-in-shebang": script("uname | tr a b", "#!/usr/bin/env bash« »\nset »-euo pipefail\n"),
     "shebang-and-head": script("uname | head -1", "#!/bin/bash -euo pipefail\n"),
     "shebang-with-other-options": script("uname", "#!/bin/bash --login -e\n"),
@@ -88,6 +97,13 @@ SAFE = {
     "bash-in-flow-args": site("    - shell: set -o pipefail\n      args: { chdir: '/'«», executable: /bin/bash» }"),
     "bash-in-flow-task": site("    - {shell: set -o pipefail, tags: [a]«», args: {executable: /bin/bash}»}"),
     "sh-by-choice": site("    - shell: set -o pipefail\n      args: {executable: /bin/sh}"),
+    "bash-may-be-missing": site("    - shell: set -o pipefail\n      when: ansible_os_family == 'Alpine'"),
+    "shell-in-inventory": site("    - shell: set -o pipefail") | {"hosts": "a ansible_shell_executable=/opt/sh\n"},
+    "shell-in-settings": site("    - shell: set -o pipefail") | {"ansible.cfg": "[defaults]\nexecutable=/opt/bash\n"},
+    "comment-misplaced": script(f"uname\n{IDLE}\n\nreboot"),
+    "comment-beside-a-used-one": script(f"uname«  {IDLE}»»\nreboot {IDLE}"),
+    "comment-before-prose": script(f"uname «{IDLE}  »»# see #12"),
+    "comment-with-number": script("uname« # hookcheck: ignore[forbidden-reboot] # see #12»»"),
     "comment-above-shebang": script("uname", f"{IDLE}\n{BASH}"),
     "comment-ends-a-block": site(f"    - shell: |\n        uname\n      {IDLE}\n        # note\n      tags: a"),
     "comment-above-another": script(f"«{IDLE}\n»»# note\nuname"),
@@ -105,6 +121,12 @@ SAFE = {
 }
 UNSAFE = {
     "pipefail-and-head": script("set -eu «pipefail»-o pipefail»\nuname | head -1"),
+    "comment-misplaced": script(f"uname\n«{IDLE}\n»»\nreboot"),
+    "append-twice": script(
+        "«»grep -qsxF b /etc/a || »echo b >> /etc/a\necho 'on=1' >> /etc/a\ncat >> /etc/a <<EOF\n[c]\non=1\nEOF\n"
+        "«»grep -qsxF on=1 /etc/b || »echo on=1 >> /etc/b"
+    ),
+    "append-in-two-tasks": site("    - shell: echo a b >> /etc/a\n    - shell: echo 'a b' | tee -a /etc/a"),
     "directory": script("sudo mkdir«» -p» /etc/agent"),
     "append-words": script("«»grep -qsxF 'a b' /etc/hosts || »echo a b >>/etc/hosts # note"),
     "append-tee": script('«»sudo grep -qsxF "a $1" /etc/hosts || »echo "a $1" | sudo tee -a /etc/hosts >/dev/null'),

@@ -1,7 +1,7 @@
 """Fixes that let a shell command be repeated."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hookcheck.api import Activity, Fix, Span, Text, edit_text, make_fix, written_commands
 
@@ -31,25 +31,31 @@ _COMMENTS = re.compile(r"(?m)(?:^|[ \t])#.*")
 
 
 def fixes_at(span: Span, activity: Activity) -> tuple[Fix, ...]:
-    scripts = (run.text for run in activity.script_runs if run.text and run.text.span().path == span.path)
-    return next((fixes for script in scripts for fixes in _fixes(script, span) if fixes), ())
+    scripts = [run.text for run in activity.script_runs if run.text and run.text.span().path == span.path]
+    return next((fixes for script in scripts for fixes in _fixes(script, span, scripts) if fixes), ())
 
 
-def _fixes(script: Text, span: Span) -> Iterator[tuple[Fix, ...]]:
-    for append in (found for pattern in _APPENDS for found in pattern.finditer(script)):
+def _fixes(script: Text, span: Span, neighbours: Sequence[Text]) -> Iterator[tuple[Fix, ...]]:
+    for append in _appends(script):
         if script.span(append.start()) <= span <= script.span(append.end() - 1):
-            yield _guarded(script, append)
+            yield _guarded(script, append, neighbours)
     for mkdir in re.finditer(r"\b(?:sudo +)?mkdir(?= )", script):
         if script.span(mkdir.start()) == span:
             yield make_fix("Add `-p`", edit_text(script, mkdir.end(), mkdir.end(), " -p"))
 
 
-def _guarded(script: Text, append: re.Match[str]) -> tuple[Fix, ...]:
+def _appends(script: Text) -> Iterator[re.Match[str]]:
+    return (found for pattern in _APPENDS for found in pattern.finditer(script))
+
+
+def _guarded(script: Text, append: re.Match[str], neighbours: Sequence[Text]) -> tuple[Fix, ...]:
     (start, end), parts = append.span(), append.groupdict()
     text = _telling_line(script, append) if "body" in parts else parts.get("text")
     line = f"'{text}'" if text else parts.get("word")
     is_command = any(command.span == script.span(start) for command in written_commands(script))
     if not line or not is_command or not _is_written(script, start, end):
+        return ()
+    if len(_places_that_append(line.strip("'\""), parts["file"], neighbours)) > 1:  # A guard would drop the second.
         return ()
     title, guard = "Append only what is missing", f"{parts['sudo'] or ''}grep -qsxF {line} {parts['file']} || "
     before = _COMMENTS.sub("", script[:start])[-1000:]
@@ -58,6 +64,22 @@ def _guarded(script: Text, append: re.Match[str]) -> tuple[Fix, ...]:
     if before.rstrip().endswith("&&"):  # Without braces, the append would run when the command before it fails.
         return make_fix(title, edit_text(script, start, start, f"{{ {guard}"), edit_text(script, end, end, "; }"))
     return ()
+
+
+def _places_that_append(line: str, file: str, scripts: Sequence[Text]) -> set[Span]:
+    return {
+        script.span(append.start())
+        for script in scripts
+        if file in script
+        for append in _appends(script)
+        if append["file"] == file and line.strip() in _lines(append)
+    }
+
+
+def _lines(append: re.Match[str]) -> list[str]:
+    parts = append.groupdict()
+    text = parts.get("body") or parts.get("text") or parts.get("word") or ""
+    return [line.strip("'\"").strip() for line in text.split("\n")]
 
 
 def _telling_line(script: Text, append: re.Match[str]) -> str | None:

@@ -18,6 +18,7 @@ from hookcheck.api import (
     show,
     written_commands,
 )
+from hookcheck_rules.shell.invalid_shell_option.pipelines import has_fragile_pipeline
 from hookcheck_rules.shell.scripts import judge_scripts
 
 _RULE = "invalid-shell-option"
@@ -29,10 +30,6 @@ _NAMES = """
     """.split()  # noqa: SIM905
 _SHEBANG = re.compile(r"#![ \t]*(\S+)[ \t]+(\S.*)")
 _SET_IN_SHEBANG = re.compile(r"#! *\S*/(?:env +)?bash( +)(?:(?:-[eEux]*o pipefail|-[eEux]+) *)+$", re.MULTILINE)
-_LEAVES_EARLY = re.compile(
-    r"\b(?:head|read|cmp|awk\b.*\bexit|sed\b.*q)\b|grep\b.* (?:-\w*[qmlL]|--quiet|--silent|--max)"
-)
-_FAILS_TO_ANSWER = re.compile(r"\b(?:[efpz]?grep|yes|diff|ls|which|command -v|status|is-\w+)\b")
 
 
 class _Fault(NamedTuple):
@@ -61,8 +58,9 @@ def _problems(script: ScriptRun) -> Iterator[Problem]:
 
 def _fixes(script: ScriptRun, span: Span, fault: _Fault) -> tuple[Fix, ...]:
     command = next((each.text for each in written_commands(script.text) if each.span == span), None)
-    is_pipefail = str(fault.meant).endswith("pipefail")
-    is_safe = is_pipefail and script.shell == "bash" and not script.is_sourced and not _has_fragile_pipeline(script)
+    # A bare `-o` might have had any name, and `nopipefail` asks for the opposite.
+    is_pipefail = str(fault.meant).endswith("pipefail") and not re.fullmatch(r"[-+]o|[-+]*no.*", fault.word)
+    is_safe = is_pipefail and script.shell == "bash" and not script.is_sourced and not has_fragile_pipeline(script)
     return tuple(replace(fix, is_safe=is_safe) for fix in replace_word(command, fault.word, fault.meant))
 
 
@@ -70,18 +68,7 @@ def _shebang_fixes(script: ScriptRun) -> tuple[Fix, ...]:
     if not (found := _SET_IN_SHEBANG.match(script.text)):
         return ()
     moved = edit_text(script.text, *found.span(1), "\nset ")
-    return make_fix("Move the options to a `set` command", moved, is_safe=not _has_fragile_pipeline(script))
-
-
-def _has_fragile_pipeline(script: ScriptRun) -> bool:
-    """Whether a pipeline that works may fail with `pipefail`. One in a sourced file counts too."""
-    texts = (script.text, *(text for own in script.sourced.values() for text in own))
-    piped = (command for text in texts for command in written_commands(text) if command.before)
-    return any(
-        _LEAVES_EARLY.search(" ".join(command.words))
-        or any(not stage or _FAILS_TO_ANSWER.search(" ".join(stage)) for stage in command.before)
-        for command in piped
-    )
+    return make_fix("Move the options to a `set` command", moved, is_safe=not has_fragile_pipeline(script))
 
 
 def _shebang_fault(line: str) -> str | None:
@@ -94,13 +81,14 @@ def _shebang_fault(line: str) -> str | None:
 
 
 def _set_fault(words: list[str]) -> _Fault | None:
-    pending = list(words)
+    pending, sign = list(words), ""  # That of the last option.
     while pending:
         word = pending.pop(0)
         if word in ("-", "--") or "$" in word or not is_known(word):
             return None
         if not word.startswith(("-", "+")):
-            return _operand_fault(word, is_first=len(pending) + 1 == len(words))
+            return _operand_fault(word, sign)
+        sign = word[0]
         if wrong := next((letter for letter in word[1:] if letter not in _LETTERS), None):
             meant = nearest(word.lstrip("-+"), _NAMES)
             cause, remedy = (
@@ -128,12 +116,13 @@ def _with_name(word: str, name: str | None) -> str | None:
     return f"{word[0]}{letters}o {name}" if name else None
 
 
-def _operand_fault(word: str, *, is_first: bool) -> _Fault | None:
+def _operand_fault(word: str, sign: str) -> _Fault | None:
     if word in _NAMES or (len(word) > 6 and nearest(word, ["pipefail"])):
         meant = word if word in _NAMES else "pipefail"
         cause = f"does not set `{meant}`: without `-o` the word becomes `$1`"
-        return _Fault(cause, f"Write `-o {meant}`.", Severity.WARNING, word, f"-o {meant}")
-    if is_first and re.fullmatch(r"[\u2013\u2014]\w+|[euxo]+", word):
+        option = f"{sign or '-'}o {meant}"
+        return _Fault(cause, f"Write `{option}`.", Severity.WARNING, word, option)
+    if not sign and re.fullmatch(r"[\u2013\u2014]\w+|[euxo]+", word):
         cause, meant = f"sets no option: `{word}` does not start with `-`", "-" + word.lstrip("\u2013\u2014")
         return _Fault(cause, "Start it with a plain hyphen.", Severity.WARNING, word, meant)
     return None

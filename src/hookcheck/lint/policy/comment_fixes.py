@@ -8,21 +8,26 @@ from hookcheck.model.fix import Edit, Fix
 from hookcheck.model.source import FileText
 from hookcheck.syntax.editing import edit_text, make_fix, replace_word
 
-_NEXT_REMARK = re.compile(r"[ \t]#[ \t]*(?:noqa|yamllint|shellcheck|checkov|nosec|kics-scan|pragma|TODO|FIXME)\b")
+# Another tool's directive, or a comment after the reason. The reason itself may start with a `#`.
+_NEXT_REMARK = re.compile(
+    r"[ \t](?=#[ \t]*(?:noqa|yamllint|shellcheck|checkov|nosec|kics-scan|pragma|TODO|FIXME)\b)|[^\]\s][ \t]+(?=# )"
+)
 _NEXT_COMMENT = re.compile(r"\s*\n( *)#")
 
 
-def without_rule(comment: Comment, rule: str, idle: Collection[str], text: FileText) -> tuple[Fix, ...]:
+def without_rule(
+    comment: Comment, rule: str, idle: Collection[str], text: FileText, *, is_safe: bool
+) -> tuple[Fix, ...]:
     """The whole comment goes if all of its rules are `idle`."""
     if (start := _start(comment, text)) is None:
         return ()
     if set(comment.rules) <= set(idle):
-        return make_fix("Remove the suppression", _removal(comment, start, text), is_safe=True)
+        return make_fix("Remove the suppression", _removal(comment, start, text), is_safe=is_safe)
     name = rf"(?<=[\[,\s]){re.escape(rule)}"
     first, last = comment.written.index("["), comment.written.index("]") + 1
     found = re.compile(rf"{name}[,\s]++(?!\])|[,\s]+{name}(?=[,\s]*\])").search(comment.written, first, last)
     removal = edit_text(text, start + found.start(), start + found.end(), "") if found else None
-    return make_fix(f"Remove `{rule}` from the suppression", removal, is_safe=True)
+    return make_fix(f"Remove `{rule}` from the suppression", removal, is_safe=is_safe)
 
 
 def with_rule_renamed(comment: Comment, rule: str, meant: str | None, text: FileText) -> tuple[Fix, ...]:
@@ -40,7 +45,7 @@ def _start(comment: Comment, text: FileText) -> int | None:
 
 def _removal(comment: Comment, start: int, text: FileText) -> Edit | None:
     if remark := _NEXT_REMARK.search(comment.written):
-        return edit_text(text, start, start + remark.start() + 1, "")
+        return edit_text(text, start, start + remark.end(), "")
     end, line_start = start + len(comment.written), text.rfind("\n", 0, start) + 1
     if text.startswith("#", end):  # Another directive.
         return edit_text(text, start, end, "")

@@ -35,13 +35,19 @@ class Audit:
             idle = [rule for rule in known if self._is_idle(comment, rule, examined, is_whole)]
             # Fixes are tried without the other linters.
             surely_idle = [rule for rule in idle if not linter_of(rule) and self._is_sure(comment, examined, is_whole)]
+            is_safe = not any(self._may_be_misplaced(comment, rule, examined) for rule in idle)
             for rule in idle:
-                fixes = without_rule(comment, rule, surely_idle, text) if rule in surely_idle else ()
+                fixes = without_rule(comment, rule, surely_idle, text, is_safe=is_safe) if rule in surely_idle else ()
                 message = f"this comment covers no finding of `{rule}`"
                 yield Problem("unused-suppression", message, comment.span, fixes=fixes)
         for path in sorted(self._comments.overfull):
             message = f"holds more than the limit of {limits.SUPPRESSIONS:,} suppression comments, so none counts"
             yield Problem("limit-exceeded", message, Span(path))
+
+    def _may_be_misplaced(self, comment: Comment, rule: str, examined: Examination) -> bool:
+        """Whether its file has a finding that it may have been meant for."""
+        spans = (each.span for each in examined.problems if each.rule == rule and each.span.path == comment.span.path)
+        return any(not self._comments.covering(rule, span) for span in spans)
 
     def _is_sure(self, comment: Comment, examined: Examination, is_whole: bool) -> bool:
         """Whether every use of the code that it covers was analysed. A run may need it for the others."""

@@ -1,0 +1,4 @@
+- hosts: all
+  tasks:
+    - ansible.builtin.ping:
+    - ansible.builtin.reboot:
