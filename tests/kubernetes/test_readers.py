@@ -85,7 +85,7 @@ def quoted(report):
     [
         ({}, BY_KUBECTL),
         ({"kustomization.yaml": "resources: [pod.yaml]\n"}, BY_KUSTOMIZE),
-        ({"kustomization.yaml": "resources: []\n"}, BY_EITHER),
+        ({"kustomization.yaml": "resources: []\n"}, BY_KUBECTL),
         ({"pod.yaml": POD + "  nodeName: '{{ node }}'\n"}, BY_PYYAML),
         ({"helmsman.yaml": HELMSMAN}, BY_KUBECTL),
         ({"site.yaml": play("- ansible.builtin.command: kubectl apply -f {{ playbook_dir }}/pod.yaml")}, BY_KUBECTL),

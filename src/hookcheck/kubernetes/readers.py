@@ -72,9 +72,9 @@ KUBECTL_OR_KUSTOMIZE = Reader(
 KUBECTL = Reader((*KUBECTL_OR_KUSTOMIZE.true, "y", "Y"), (*KUBECTL_OR_KUSTOMIZE.false, "n", "N"))
 
 
-def as_read_by(program: Literal["kubectl", "kustomize", "either"], document: Object) -> Object:
+def as_read_by(program: Literal["kubectl", "kustomize"], document: Object) -> Object:
     """The object with the types that this program gives to values without quotes."""
-    typed: Object = {"kubectl": KUBECTL, "kustomize": KUSTOMIZE, "either": KUBECTL_OR_KUSTOMIZE}[program].read(document)
+    typed: Object = {"kubectl": KUBECTL, "kustomize": KUSTOMIZE}[program].read(document)
     return typed
 
 

@@ -129,9 +129,7 @@ def _as_read(member: Member) -> Mapping[Any, Any]:
     """A template may well be Ansible's, so it stays as PyYAML reads it."""
     if not is_known(member.text or "") and not argocd.is_hook(member.document):
         return member.document
-    if member.left_out:
-        return as_read_by("either", member.document)
-    return as_read_by("kustomize" if member.is_kustomized else "kubectl", member.document)
+    return as_read_by("kustomize" if member.is_kustomized and not member.left_out else "kubectl", member.document)
 
 
 def _unseen(message: str, member: Member) -> Problem:
