@@ -39,10 +39,6 @@ def defined_by(definition: Object) -> tuple[str, str]:
     return str(dig(definition, "spec", "group")), str(dig(definition, "spec", "names", "kind"))
 
 
-def tree_of(path: Path, files: Files) -> Path | None:
-    return next((parent for parent in reversed(path.parents) if files.is_dir(parent)), None)
-
-
 def definitions_of(files: Files, wanted: tuple[Path | None, str, str]) -> list[Definition]:
     """Those of a group and a kind under a root. Each one once: a tree may hold many copies."""
     root, group, kind = wanted

@@ -102,7 +102,7 @@ class Validator:
         if not api_version or not kind or checks.is_built_in(api_version):
             return ()
         files, group = self._project.files, api_version.rpartition("/")[0]
-        in_tree = files.remembered(custom.definitions_of, (custom.tree_of(path, files), group, kind))
+        in_tree = files.remembered(custom.definitions_of, (files.tree_of(path), group, kind))
         return (*(each for each in self.applied if each.defines == (group, kind)), *in_tree)
 
     def _definition(self, document: Object) -> "Definition":

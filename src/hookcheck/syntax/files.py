@@ -185,6 +185,10 @@ class Files:
     def yaml_below(self, directory: Path) -> list[Path]:
         return [path for path in self.below(directory) if path.suffix in YAML_SUFFIXES]
 
+    def tree_of(self, path: Path) -> Path | None:
+        """The highest directory above `path` that may be read."""
+        return next((parent for parent in reversed(path.parents) if self.is_dir(parent)), None)
+
     def holding(self, word: str, root: Path, suffixes: tuple[str, ...]) -> tuple[Path, ...]:
         """The files under `root` with one of these suffixes and with `word` in them."""
         self._reads.searched.add(key := (word, root, suffixes))

@@ -54,7 +54,7 @@ class PlainShell(NamedTuple):
 
 def _is_only_for_red_hat(path: Path, files: Files) -> bool:
     """Whether the tree that holds `path` installs with yum or dnf, and has no word of Debian's family."""
-    root = _top(path, files)
+    root = files.tree_of(path)
     if root is None or not any(files.holding(sign, root, _CODE) for sign in _RED_HAT_SIGNS):
         return False
     mentions = (found for sign in _DEBIAN_SIGNS for found in files.holding(sign, root, _CODE))
@@ -64,14 +64,10 @@ def _is_only_for_red_hat(path: Path, files: Files) -> bool:
 
 def _may_lack_bin_bash(path: Path, files: Files) -> bool:
     """Whether the tree that holds `path` chooses its nodes' shell, or names a system that comes without that file."""
-    root = _top(path, files)
+    root = files.tree_of(path)
     if root is None or files.holding("\nexecutable", root, ("ansible.cfg",)):
         return True
     return any(files.holding(sign, root, _INVENTORIES) for sign in _OTHER_SHELL_SIGNS)
-
-
-def _top(path: Path, files: Files) -> Path | None:
-    return next((parent for parent in reversed(path.parents) if files.is_dir(parent)), None)
 
 
 def plain_shell(text: str, shell: str | None, shebang: str | None, caller: str) -> PlainShell | None:
