@@ -55,7 +55,7 @@ def create(format_id: str, name: str, cwd: Path, plugins: Plugins) -> Creation:
 
 
 def _extend(config: Path, tables: Sequence[Table], project: Project) -> None:
-    check_writable(config)
+    check_writable(config)  # Refuses a link out of the repository.
     try:
         rewrite(config.resolve(), config.read_bytes(), extended_config(config, tables, project))
     except OSError as error:
