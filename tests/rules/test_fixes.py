@@ -77,6 +77,7 @@ SAFE = {
     "pipefail-and-download": script("set -eu «pipefail»-o pipefail»\ncurl -f $1 | sudo tar -xC /opt || exit"),
     "pipefail-and-search": script("set -eu pipefail\nif kubectl get ns a | grep NotFound; then :; fi"),
     "pipefail-and-part": script("set -eu pipefail\ntr -dc a-z </dev/urandom | dd bs=1 count=16"),
+    "pipefail-and-inline-script": script("set -eu pipefail\nuname | sudo sh -ec 'head -1'"),
     "pipefail-and-loop": script("set -eu pipefail\ngrep a /etc/hosts | while read -r a; do :; done"),
     "pipefail-and-expected-error": script("set -eu pipefail\nn=$(cat /etc/a 2>/dev/null \\\n | wc -l)"),
     "pipefail-and-no-table": script("set -eu pipefail\ncrontab -l | sort"),

@@ -6,13 +6,14 @@ from hookcheck.api import ScriptRun, Text, written_commands
 
 # Any other command may leave early, which kills the stage before it, or may only look for that stage's error.
 _READS_TO_THE_END = re.compile(
-    r"(?:sudo (?:-E )?)?(?:apt-key|(?:ba)?sh|base64|cat|chpasswd|cut|envsubst|gpg|gunzip|gzip|jq|kubectl|sha\d+sum"
-    r"|sort|tail|tar|tee|tr|uniq|wc|xargs|awk(?!.*\bexit\b)|sed(?!.*[qQ]\b))(?: |$)",
+    r"(?:sudo (?:-E )?)?(?:apt-key|base64|cat|chpasswd|cut|envsubst|gpg|gunzip|gzip|jq|kubectl|sha\d+sum"
+    r"|sort|tail|tar|tee|tr|uniq|wc|xargs|(?:ba)?sh(?!.* -\w*c)|awk(?!.*\bexit\b)|sed(?!.*[qQ]\b))(?: |$)",
     re.DOTALL,
 )
 _FAILS_TO_ANSWER = re.compile(r"\b(?:[efpz]?grep|yes|diff|ls|which|command -v|status|is-\w+|crontab)\b")
 _PIPE = r"(?<!\|)\|(?!\|)"
-_EXPECTS_AN_ERROR = re.compile(rf"[2&]>(?:[^\n;|]|\\\n)*{_PIPE}|\|&")
+# It stops at the next redirection, or a line with many would take quadratic time.
+_EXPECTS_AN_ERROR = re.compile(rf"[2&]>(?:(?![2&]>)[^\n;|]|\\\n)*{_PIPE}|\|&")
 _INTO_COMPOUND = re.compile(rf"{_PIPE}[\s\\]*(?:[({{]|(?:while|until|for|if|case)\b)")
 
 
